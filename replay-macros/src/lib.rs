@@ -1,1 +1,80 @@
-//! Macros.
+//! The macros of `replay-runtime`. Depend on that crate, which re-exports them.
+
+mod cassette;
+mod diagnostics;
+mod options;
+mod replayable;
+
+use proc_macro::TokenStream;
+
+/// Runs a test against a cassette: `RECORD=1 cargo test` records its calls, and `cargo test` replays them.
+///
+/// ```text
+/// #[cassette("github/latest_release", ignore = ["query:ts"])]
+/// #[tokio::test]
+/// async fn finds_the_latest_release() { … }
+/// ```
+///
+/// It goes above or below `#[test]`, `#[tokio::test]`, `#[should_panic]` and the attributes of rstest, test-case and
+/// serial_test. rstest gives an attribute that stands between `#[rstest]` and a `#[case]` to that case alone, so put
+/// `#[cassette]` first or last to cover every case.
+///
+/// # The name
+///
+/// The name is a path under `tests/cassettes/`, without `.json`, and must be valid on Linux, macOS and Windows. `{test}`
+/// in it stands for the name of the test function, or of the case in a parameterised test. With no name, the test's
+/// module path and name are used, which gives every case a file of its own.
+///
+/// # Options
+///
+/// Each setting of `cassette.toml` is also an option. A constant may stand wherever a literal does.
+///
+/// | Kind | Example |
+/// |---|---|
+/// | list | `ignore = ["$.nonce", "query:ts"]`, or `ignore = "$.nonce"` |
+/// | flag | `sealed`, or `sealed = false` |
+/// | text | `version = "2024-06-01"` |
+/// | count | `max_calls = 3` |
+/// | map | `origin_names = { api = "https://api.example.com" }` |
+///
+/// `configure = path::to::function` names a `fn(BrokerBuilder) -> BrokerBuilder`, for what takes a closure: the live
+/// responder, guards, normalisers and filters. It runs after the other options.
+#[proc_macro_attribute]
+pub fn cassette(args: TokenStream, item: TokenStream) -> TokenStream {
+    cassette::expand(args.into(), item.into()).into()
+}
+
+/// Generates a wrapper that implements a trait by recording and replaying each of its methods.
+///
+/// ```text
+/// #[replayable]
+/// trait Users {
+///     fn name_of(&self, id: u64) -> Option<String>;
+/// }
+///
+/// let users = ReplayableUsers::new(|| Database::connect());
+/// ```
+///
+/// The wrapper is named `Replayable` plus the trait's name. The closure runs at the first call that goes live, so never
+/// in replay. If every method is asynchronous, `new_async` takes a future instead. Arguments must implement
+/// `Serialize`, and results `Deserialize` too.
+///
+/// | Option | On | Effect |
+/// |---|---|---|
+/// | `error_from = function` | trait or method | Stores an error's message, and rebuilds the error with `function(String)` |
+/// | `error_as = Type` | trait or method | Stores an error as a serde `Type` that has `From` conversions both ways |
+/// | `skip(a, b)` | method | Passes these arguments on, but neither stores nor matches them |
+/// | `default` | method | Keeps the method's default body, so the calls that it makes are recorded instead |
+///
+/// An error is converted while recording too, so the caller sees the same one in every mode.
+#[proc_macro_attribute]
+pub fn replayable(args: TokenStream, item: TokenStream) -> TokenStream {
+    replayable::expand(args.into(), item.into()).into()
+}
+
+/// Checks the options of `#[cassette]` against the runtime's table of settings, and applies them to a builder.
+#[doc(hidden)]
+#[proc_macro]
+pub fn apply_options(input: TokenStream) -> TokenStream {
+    options::apply(input.into()).into()
+}

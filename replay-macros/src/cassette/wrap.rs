@@ -1,0 +1,74 @@
+//! The code that runs a test function under the runtime's harness.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Result;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::args::Args;
+use super::function::Function;
+use super::{handover, name};
+use crate::diagnostics::generated_at;
+
+pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
+    let Function { attrs, vis, sig, body } = function;
+    let ident = &sig.ident;
+    let test = ident.unraw().to_string();
+    let test_path = quote!(::core::module_path!(), "::", #test);
+    let cassette = match &args.name {
+        Some(name) => name.with_test(&test).map(|name| quote!(#name))?,
+        None => name::check_default(ident).map(|()| test_path.clone())?,
+    };
+    let should_panic = function.should_panic().map(|expected| match expected {
+        Some(text) => quote!(.should_panic(::core::option::Option::Some(#text))),
+        None => quote!(.should_panic(::core::option::Option::None)),
+    });
+    let configure = configure(args);
+    let body = handover::rewrite(body.clone());
+    let mut callee = ident.clone();
+    callee.set_span(ident.span().located_at(sig.output.span()));
+    let report = quote_spanned!(generated_at(sig.output.span())=> ::std::process::Termination::report(#callee()));
+
+    // The inner function keeps the test's name, which insta gives to its snapshots. The marker around the cassette's
+    // name lets `cargo cassette prune` find it in the executable.
+    Ok(quote! {
+        #(#attrs)*
+        #vis fn #ident() {
+            #sig #body
+
+            fn __cassette_body() -> ::std::process::ExitCode {
+                #report
+            }
+
+            ::replay_runtime::__private::Test::new(
+                ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
+                ::core::concat!(#test_path),
+                ::core::file!(),
+                ::core::env!("CARGO_PKG_NAME"),
+                ::core::env!("CARGO_MANIFEST_DIR"),
+            )
+            #should_panic
+            .run(#configure, __cassette_body);
+        }
+    })
+}
+
+/// An expression of type `fn(BrokerBuilder) -> BrokerBuilder`.
+fn configure(Args { settings, configure, .. }: &Args) -> TokenStream {
+    if settings.is_empty() {
+        return configure.as_ref().map_or_else(|| quote!(::core::convert::identity), |function| quote!(#function));
+    }
+    let builder = Ident::new("builder", Span::mixed_site());
+    let configured = quote! {{
+        ::replay_runtime::__settings_table! { replay_runtime::__private::apply_options! { #builder, #(#settings),* } }
+    }};
+    match configure {
+        None => quote!(|#builder| #configured),
+        Some(function) => quote! {
+            |#builder| ::core::convert::identity::<
+                fn(::replay_runtime::BrokerBuilder) -> ::replay_runtime::BrokerBuilder
+            >(#function)(#configured)
+        },
+    }
+}
