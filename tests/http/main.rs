@@ -1,0 +1,42 @@
+//! One conformance suite, run through every HTTP adapter.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+/// Makes one test for each adapter out of each `async fn(Rig)` named.
+macro_rules! through {
+    (every_adapter: $($case:ident),+ $(,)?) => {
+        through!([middleware, server, proxy, client, layer]: $($case),+);
+    };
+    ($adapters:tt: $($case:ident),+ $(,)?) => {
+        $(through!(@case $case $adapters);)+
+    };
+    (@case $case:ident [$($adapter:ident),+]) => {
+        mod $case {
+            $(#[test]
+            fn $adapter() {
+                crate::support::runtime::block_on(super::$case(crate::rig::Rig::new(stringify!($adapter).into())));
+            })+
+        }
+    };
+}
+
+mod adapters;
+mod answer;
+mod rig;
+
+mod blocking;
+mod bodies;
+mod failures;
+mod faults;
+mod grpc;
+mod https;
+mod lifecycle;
+mod links;
+mod logins;
+mod matching;
+mod outbound_proxy;
+mod quirks;
+mod routing;
+mod secrets;
+mod streams;

@@ -1,0 +1,15 @@
+//! Servers, tokens and assertions shared by the test binaries.
+
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+pub mod authority;
+pub mod child;
+pub mod codings;
+pub mod random;
+pub mod reply;
+pub mod runtime;
+pub mod seen;
+pub mod tape;
+pub mod text;
+pub mod tokens;
+pub mod upstream;
