@@ -1,1 +1,84 @@
-//! Runtime.
+//! Record a test's calls to any service once, then replay them offline, with no secret stored.
+//!
+//! ```ignore
+//! use replay_runtime::{cassette, http, secret};
+//!
+//! #[cassette("github/latest_release")]
+//! #[tokio::test]
+//! async fn finds_the_latest_release() {
+//!     let github = GitHub::new(http::client(), secret("GITHUB_TOKEN"));
+//!     assert_eq!(github.latest("rust-lang/rust").await.unwrap().tag, "1.95.0");
+//! }
+//! ```
+//!
+//! `RECORD=1 cargo test` runs this against the real service and writes `tests/cassettes/github/latest_release.json`.
+//! Plain `cargo test` replays it, with no network and no token, and fails on any call that is changed, extra or missing.
+//!
+//! # Routing calls through the cassette
+//!
+//! **A client that is not routed through this library is not intercepted.** Give the code under test one of these:
+//!
+//! | The code takes | Give it | Feature |
+//! |---|---|---|
+//! | a `reqwest::Client` | `http::client()` | `reqwest` |
+//! | a reqwest-middleware client | `http::Middleware` | `middleware` |
+//! | a tower service: hyper, tonic | `http::Layer` | `tower` |
+//! | a base URL | `http::Server` | `server` |
+//! | a proxy, or is a child process | `http::Proxy` | `proxy` |
+//! | a trait of your own | a wrapper from [`macro@replayable`] | |
+//! | any function | [`call`], [`call_async`] | |
+//! | any other protocol | a [`Client`] | |
+//!
+//! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring` in its place.
+//!
+//! # Modes
+//!
+//! | `RECORD` | [`Mode`] |
+//! |---|---|
+//! | unset | Replays. Never goes live and never writes |
+//! | `1` | Every call goes live. A passing test replaces its cassette |
+//! | `auto` | Only calls that are not recorded go live |
+//! | `verify` | Recorded calls go live, mutating ones too, and the answers are compared |
+//!
+//! # Matching and secrets
+//!
+//! A call is matched by its action, target and body, and each entry is used once. Values from [`secret`] and under
+//! well-known names are replaced with placeholders. If anything that looks like a token is left, nothing is written.
+//!
+//! The settings are methods of [`BrokerBuilder`], options of [`macro@cassette`], and keys of a `cassette.toml`. A
+//! [`Broker`] also works without the macro.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod body;
+mod broker;
+mod client;
+mod exchange;
+mod harness;
+#[cfg(feature = "_http")]
+pub mod http;
+mod policy;
+mod store;
+
+pub use replay_macros::{cassette, replayable};
+
+pub use crate::broker::{Broker, BrokerBuilder, Mode, Outcome, Stub};
+pub use crate::client::{ChunkStream, Chunks, Client, call, call_async};
+pub use crate::exchange::{
+    Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError, TransportErrorKind, printable,
+};
+pub use crate::harness::{Bound, Entered, InCassette, bind, cassette_dir, secret};
+pub use crate::policy::Settings;
+pub use crate::policy::secrets::Finding;
+pub use crate::store::{Cassette, CassetteStore, Change, Entry, FileStore, MemoryStore};
+
+/// For the macros. It is not part of the API, and changes with them.
+#[doc(hidden)]
+pub mod __private {
+    pub use replay_macros::apply_options;
+    pub use serde;
+
+    pub use crate::client::replayable;
+    pub use crate::harness::{Test, own_runtime};
+    pub use crate::policy::selector::check_selector;
+}

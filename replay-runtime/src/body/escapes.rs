@@ -1,0 +1,119 @@
+//! Reading a text with its escapes undone, while knowing where each byte came from.
+
+use std::ops::Range;
+
+use super::{json, run_end};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Escape {
+    Json,
+    Html,
+    Percent,
+    /// The line breaks of wrapped base64 or hex.
+    LineBreak,
+    /// The zero bytes of UTF-16.
+    Zero,
+}
+
+/// Escapes as they nest in practice: JSON in a JSON string, a URL in HTML or in a URL, JSON in a form field.
+pub(crate) const NESTED: [Escape; 6] =
+    [Escape::Json, Escape::Json, Escape::Html, Escape::Percent, Escape::Percent, Escape::Json];
+
+/// For each escape, where it ends in the view and in the text below.
+type Marks = Vec<(u32, u32)>;
+
+/// Leads from a view back to the original text.
+pub(crate) struct Trail(Vec<Marks>);
+
+impl Trail {
+    pub(crate) fn back(&self, span: Range<usize>) -> Range<usize> {
+        let below = |at: usize, marks: &Marks| match marks.partition_point(|mark| mark.0 as usize <= at) {
+            0 => at,
+            after => marks[after - 1].1 as usize + (at - marks[after - 1].0 as usize),
+        };
+        self.0.iter().rev().fold(span, |span, marks| below(span.start, marks)..below(span.end, marks))
+    }
+}
+
+/// Calls `look` with `text`, and again after each of `escapes` that changes it.
+pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8], &Trail)) {
+    let (mut trail, mut view) = (Trail(Vec::new()), None::<Vec<u8>>);
+    look(text, &trail);
+    let (mut rest, mut idle) = (escapes, None);
+    while let [escape, others @ ..] = rest {
+        rest = others;
+        if idle == Some(*escape) {
+            continue;
+        }
+        let Some((next, marks)) = escape.undo(view.as_deref().unwrap_or(text)) else {
+            idle = Some(*escape);
+            continue;
+        };
+        trail.0.push(marks);
+        look(view.insert(next), &trail);
+        idle = None;
+    }
+}
+
+impl Escape {
+    fn undo(self, text: &[u8]) -> Option<(Vec<u8>, Marks)> {
+        let trigger = match self {
+            Self::Json => b'\\',
+            Self::Html => b'&',
+            Self::Percent => b'%',
+            Self::LineBreak => b'\n',
+            Self::Zero => 0,
+        };
+        if !text.contains(&trigger) {
+            return None;
+        }
+        let (mut out, mut marks, mut at) = (Vec::with_capacity(text.len()), Marks::new(), 0);
+        while at < text.len() {
+            let start = run_end(text, at, |byte| byte != trigger);
+            out.extend_from_slice(&text[at..start]);
+            let Some(rest) = self.read(&text[start..], &mut out) else {
+                out.extend(text.get(start));
+                at = start + 1;
+                continue;
+            };
+            at = text.len() - rest.len();
+            // Bodies are far smaller than 4 GiB.
+            marks.push((out.len() as u32, at as u32));
+        }
+        (!marks.is_empty()).then_some((out, marks))
+    }
+
+    /// If `text` starts with this escape, writes what it stands for and returns what follows.
+    fn read<'a>(self, text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
+        match (self, text) {
+            (Self::Json, _) => json::escape_at(text, out),
+            (Self::Percent, [_, high, low, rest @ ..]) => {
+                out.push((char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?) as u8);
+                Some(rest)
+            }
+            (Self::Html, [_, rest @ ..]) => {
+                let (name, rest) = rest.split_at(rest.iter().take(10).position(|byte| *byte == b';')?);
+                out.extend_from_slice(entity(str::from_utf8(name).ok()?)?.encode_utf8(&mut [0; 4]).as_bytes());
+                Some(&rest[1..])
+            }
+            (Self::LineBreak, [_, rest @ ..]) => {
+                out.pop_if(|last| *last == b'\r');
+                Some(rest)
+            }
+            (Self::Zero, [_, rest @ ..]) => Some(rest),
+            _ => None,
+        }
+    }
+}
+
+fn entity(name: &str) -> Option<char> {
+    match (name, name.strip_prefix("#x").or(name.strip_prefix("#X"))) {
+        ("amp", _) => Some('&'),
+        ("lt", _) => Some('<'),
+        ("gt", _) => Some('>'),
+        ("quot", _) => Some('"'),
+        ("apos", _) => Some('\''),
+        (_, Some(hex)) => char::from_u32(u32::from_str_radix(hex, 16).ok()?),
+        (_, None) => char::from_u32(name.strip_prefix('#')?.parse().ok()?),
+    }
+}

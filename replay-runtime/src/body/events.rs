@@ -1,0 +1,82 @@
+//! Cutting a stream into events, however the network split it.
+
+use bytes::{Bytes, BytesMut};
+
+use super::Media;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Framing {
+    /// Server-sent events: each ends with a blank line.
+    BlankLine,
+    Line,
+    /// gRPC: a flag byte, a four-byte length, and the message.
+    LengthPrefixed,
+}
+
+impl Framing {
+    /// How a body of this type is cut, if it is a stream of events.
+    pub(crate) fn of(media: Media<'_>) -> Option<Self> {
+        match media {
+            Media::EventStream => Some(Self::BlankLine),
+            Media::JsonLines => Some(Self::Line),
+            Media::Grpc => Some(Self::LengthPrefixed),
+            _ => None,
+        }
+    }
+
+    /// The events of a whole body. The last may be unfinished.
+    pub(crate) fn split(self, body: &[u8]) -> Vec<Bytes> {
+        let mut splitter = Splitter::new(self);
+        splitter.feed(body);
+        let mut events: Vec<Bytes> = std::iter::from_fn(|| splitter.next_event()).collect();
+        events.extend(splitter.remainder());
+        events
+    }
+}
+
+pub(crate) struct Splitter {
+    framing: Framing,
+    buffer: BytesMut,
+    /// How much of the buffer is known to end no event.
+    searched: usize,
+}
+
+impl Splitter {
+    pub(crate) fn new(framing: Framing) -> Self {
+        Self { framing, buffer: BytesMut::new(), searched: 0 }
+    }
+
+    pub(crate) fn feed(&mut self, bytes: &[u8]) {
+        self.buffer.extend_from_slice(bytes);
+    }
+
+    pub(crate) fn next_event(&mut self) -> Option<Bytes> {
+        let end = self.event_end();
+        self.searched = if end.is_some() { 0 } else { self.buffer.len().saturating_sub(2) };
+        Some(self.buffer.split_to(end?).freeze())
+    }
+
+    /// The bytes after the last whole event.
+    pub(crate) fn remainder(&mut self) -> Option<Bytes> {
+        self.searched = 0;
+        (!self.buffer.is_empty()).then(|| self.buffer.split().freeze())
+    }
+
+    fn event_end(&self) -> Option<usize> {
+        let buffer = &self.buffer[..];
+        let unsearched = &buffer[self.searched..];
+        let mut line_ends = memchr::memchr2_iter(b'\n', b'\r', unsearched).map(|at| self.searched + at);
+        match self.framing {
+            Framing::Line => line_ends.find(|&at| buffer[at] == b'\n').map(|at| at + 1),
+            Framing::BlankLine => line_ends.find_map(|at| match buffer[at..] {
+                [b'\n', b'\n', ..] | [b'\r', b'\r', ..] => Some(at + 2),
+                [b'\n', b'\r', b'\n', ..] => Some(at + 3),
+                _ => None,
+            }),
+            Framing::LengthPrefixed => {
+                let length = u32::from_be_bytes(buffer.get(1..5)?.try_into().ok()?);
+                usize::try_from(length).ok()?.checked_add(5).filter(|end| *end <= buffer.len())
+            }
+        }
+    }
+}

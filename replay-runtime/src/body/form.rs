@@ -1,0 +1,63 @@
+//! Query strings and URL-encoded forms.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub(crate) struct Pair<'a> {
+    pub(crate) raw_name: &'a [u8],
+    /// Where the value stands. `a` has none, and `a=` has an empty one.
+    pub(crate) value: Option<Range<usize>>,
+}
+
+impl<'a> Pair<'a> {
+    pub(crate) fn name(&self) -> Cow<'a, [u8]> {
+        decode(self.raw_name)
+    }
+}
+
+pub(crate) fn pairs(text: &[u8]) -> Vec<Pair<'_>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    while start < text.len() || (start == text.len() && start > 0) {
+        let end = super::run_end(text, start, |byte| byte != b'&');
+        let name_end = super::run_end(&text[..end], start, |byte| byte != b'=');
+        found.push(Pair { raw_name: &text[start..name_end], value: (name_end < end).then_some(name_end + 1..end) });
+        start = end + 1;
+    }
+    found
+}
+
+pub(crate) fn decode(raw: &[u8]) -> Cow<'_, [u8]> {
+    if super::run_end(raw, 0, |byte| byte != b'%' && byte != b'+') == raw.len() {
+        return Cow::Borrowed(raw);
+    }
+    let spaced: Vec<u8> = raw.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+    Cow::Owned(percent_encoding::percent_decode(&spaced).collect())
+}
+
+/// Writes decoded pairs, always with the same escapes.
+pub(crate) fn join<'a>(pairs: impl IntoIterator<Item = (&'a [u8], Option<&'a [u8]>)>) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (name, value) in pairs {
+        encode(name, &mut out);
+        if let Some(value) = value {
+            out.push(b'=');
+            encode(value, &mut out);
+        }
+        out.push(b'&');
+    }
+    out.pop();
+    out
+}
+
+fn encode(text: &[u8], out: &mut Vec<u8>) {
+    let mut rest = text;
+    while let [byte, others @ ..] = rest {
+        match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => out.push(*byte),
+            b'/' | b':' | b',' | b'@' | b'*' | b'$' | b'[' | b']' | b'(' | b')' => out.push(*byte),
+            b' ' => out.push(b'+'),
+            _ => out.extend_from_slice(percent_encoding::percent_encode_byte(*byte).as_bytes()),
+        }
+        rest = others;
+    }
+}

@@ -1,0 +1,304 @@
+//! The scanner. Its loops use slice patterns and plain indexing, as iterators are slow when unoptimised.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::unescape;
+
+/// How deep arrays and objects may nest.
+pub(crate) const MAX_DEPTH: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Object,
+    Array,
+    String,
+    Number,
+    Boolean,
+    Null,
+}
+
+#[derive(Debug)]
+pub(crate) struct SyntaxError {
+    pub(crate) at: usize,
+    pub(crate) problem: Problem,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    Expected(&'static str),
+    TooDeep,
+}
+
+/// A string as written, without its quotes.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'a> {
+    pub(crate) raw: &'a [u8],
+    pub(crate) has_escapes: bool,
+}
+
+impl<'a> Text<'a> {
+    pub(crate) fn decoded(self) -> Cow<'a, [u8]> {
+        if self.has_escapes { Cow::Owned(unescape(self.raw)) } else { Cow::Borrowed(self.raw) }
+    }
+}
+
+/// The bytes that stand for themselves inside a string.
+pub(super) static PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0x20);
+    while byte < 256 {
+        table[byte] = byte != b'"' as usize && byte != b'\\' as usize;
+        byte += 1;
+    }
+    table
+};
+
+pub(crate) struct Cursor<'a> {
+    bytes: &'a [u8],
+    rest: &'a [u8],
+    depth: usize,
+    line: usize,
+    /// While compacting: the output, and where the run that is not yet copied begins.
+    compacting: Option<(Vec<u8>, usize)>,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, rest: bytes, depth: 0, line: 1, compacting: None }
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.bytes.len() - self.rest.len()
+    }
+
+    pub(crate) fn line(&self) -> usize {
+        self.line
+    }
+
+    /// Whether only white space is left.
+    pub(crate) fn at_end(&mut self) -> bool {
+        self.skip_space();
+        self.rest.is_empty()
+    }
+
+    pub(crate) fn expected(&self, what: &'static str) -> SyntaxError {
+        SyntaxError { at: self.position(), problem: Problem::Expected(what) }
+    }
+
+    /// The kind of the next value. The cursor moves to its first byte.
+    pub(crate) fn peek(&mut self) -> Result<Kind, SyntaxError> {
+        self.skip_space();
+        match self.rest {
+            [b'"', ..] => Ok(Kind::String),
+            [b'{', ..] => Ok(Kind::Object),
+            [b'[', ..] => Ok(Kind::Array),
+            [b'-' | b'0'..=b'9', ..] => Ok(Kind::Number),
+            [b't' | b'f', ..] => Ok(Kind::Boolean),
+            [b'n', ..] => Ok(Kind::Null),
+            _ => Err(self.expected("a value")),
+        }
+    }
+
+    /// Checks the next value and returns where it stands.
+    pub(crate) fn value(&mut self) -> Result<Range<usize>, SyntaxError> {
+        self.skip_space();
+        let start = self.position();
+        self.skip_value()?;
+        Ok(start..self.position())
+    }
+
+    /// Checks the next value as a document of its own, and returns it without white space.
+    pub(crate) fn compact(&mut self) -> Result<Vec<u8>, SyntaxError> {
+        self.skip_space();
+        self.compacting = Some((Vec::new(), self.position()));
+        let outer_depth = std::mem::take(&mut self.depth);
+        let checked = self.skip_value();
+        self.depth = outer_depth;
+        let (mut out, start) = self.compacting.take().unwrap_or_default();
+        out.extend_from_slice(&self.bytes[start..self.position()]);
+        checked.map(|()| out)
+    }
+
+    pub(crate) fn string(&mut self) -> Result<Text<'a>, SyntaxError> {
+        self.skip_space();
+        let [b'"', content @ ..] = self.rest else { return Err(self.expected("a string")) };
+        let has_escapes = self.skip_string()?;
+        Ok(Text { raw: &content[..content.len() - self.rest.len() - 1], has_escapes })
+    }
+
+    /// Calls `member` with each key. It must consume the value.
+    pub(crate) fn object<E: From<SyntaxError>>(
+        &mut self,
+        mut member: impl FnMut(&mut Self, Text<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut more = self.open(b'{', b'}')?;
+        while more {
+            let key = self.string()?;
+            self.colon()?;
+            member(self, key)?;
+            more = self.advance(b'}')?;
+        }
+        Ok(())
+    }
+
+    /// Calls `element` with each index. It must consume the value.
+    pub(crate) fn array<E: From<SyntaxError>>(
+        &mut self,
+        mut element: impl FnMut(&mut Self, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut more, mut index) = (self.open(b'[', b']')?, 0);
+        while more {
+            element(self, index)?;
+            index += 1;
+            more = self.advance(b']')?;
+        }
+        Ok(())
+    }
+
+    fn skip_value(&mut self) -> Result<(), SyntaxError> {
+        self.skip_space();
+        self.rest = match self.rest {
+            [b'"', ..] => return self.skip_string().map(drop),
+            [b'{', ..] => return self.object(|cursor, _| cursor.skip_value()),
+            [b'[', ..] => return self.array(|cursor, _| cursor.skip_value()),
+            [b'-' | b'0'..=b'9', ..] => return self.skip_number(),
+            [b't', b'r', b'u', b'e', rest @ ..] | [b'n', b'u', b'l', b'l', rest @ ..] => rest,
+            [b'f', b'a', b'l', b's', b'e', rest @ ..] => rest,
+            _ => return Err(self.expected("a value")),
+        };
+        Ok(())
+    }
+
+    /// Enters a container and tells whether it holds anything.
+    fn open(&mut self, opening: u8, closing: u8) -> Result<bool, SyntaxError> {
+        self.skip_space();
+        match self.rest {
+            [byte, ..] if *byte == opening && self.depth == MAX_DEPTH => {
+                return Err(SyntaxError { at: self.position(), problem: Problem::TooDeep });
+            }
+            [byte, rest @ ..] if *byte == opening => self.rest = rest,
+            _ => return Err(self.expected(if opening == b'{' { "an object" } else { "an array" })),
+        }
+        self.skip_space();
+        match self.rest {
+            [byte, rest @ ..] if *byte == closing => {
+                self.rest = rest;
+                Ok(false)
+            }
+            _ => {
+                self.depth += 1;
+                Ok(true)
+            }
+        }
+    }
+
+    /// Passes a comma, or leaves the container. Tells whether more follows.
+    fn advance(&mut self, closing: u8) -> Result<bool, SyntaxError> {
+        self.skip_space();
+        match self.rest {
+            [b',', rest @ ..] => {
+                self.rest = rest;
+                Ok(true)
+            }
+            [byte, rest @ ..] if *byte == closing => {
+                self.rest = rest;
+                self.depth -= 1;
+                Ok(false)
+            }
+            _ => Err(self.expected(if closing == b'}' { "`,` or `}`" } else { "`,` or `]`" })),
+        }
+    }
+
+    fn colon(&mut self) -> Result<(), SyntaxError> {
+        self.skip_space();
+        let [b':', rest @ ..] = self.rest else { return Err(self.expected("`:`")) };
+        self.rest = rest;
+        Ok(())
+    }
+
+    fn skip_space(&mut self) {
+        let mut rest = self.rest;
+        loop {
+            match rest {
+                [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', after @ ..] => rest = after,
+                [b' ' | b'\r' | b'\t', after @ ..] => rest = after,
+                [b'\n', after @ ..] => (rest, self.line) = (after, self.line + 1),
+                _ => break,
+            }
+        }
+        if rest.len() == self.rest.len() {
+            return;
+        }
+        if let Some((out, start)) = &mut self.compacting {
+            out.extend_from_slice(&self.bytes[*start..self.bytes.len() - self.rest.len()]);
+            *start = self.bytes.len() - rest.len();
+        }
+        self.rest = rest;
+    }
+
+    /// Passes the string that starts here and tells whether it has escapes.
+    fn skip_string(&mut self) -> Result<bool, SyntaxError> {
+        let [_, rest @ ..] = self.rest else { return Err(self.expected("a string")) };
+        let (mut rest, mut has_escapes) = (rest, false);
+        loop {
+            rest = skip_plain(rest);
+            match rest {
+                [b'"', after @ ..] => {
+                    self.rest = after;
+                    return Ok(has_escapes);
+                }
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', after @ ..] => rest = after,
+                [b'\\', b'u', a, b, c, d, after @ ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => {
+                    rest = after;
+                }
+                _ => {
+                    self.rest = rest;
+                    return Err(self.expected(if rest.starts_with(b"\\") {
+                        "a valid escape"
+                    } else {
+                        "a closing quote"
+                    }));
+                }
+            }
+            has_escapes = true;
+        }
+    }
+
+    fn skip_number(&mut self) -> Result<(), SyntaxError> {
+        if let [b'-', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        match self.rest {
+            [b'0', rest @ ..] => self.rest = rest,
+            _ => self.skip_digits()?,
+        }
+        if let [b'.', rest @ ..] = self.rest {
+            self.rest = rest;
+            self.skip_digits()?;
+        }
+        if let [b'e' | b'E', b'+' | b'-', rest @ ..] | [b'e' | b'E', rest @ ..] = self.rest {
+            self.rest = rest;
+            self.skip_digits()?;
+        }
+        Ok(())
+    }
+
+    fn skip_digits(&mut self) -> Result<(), SyntaxError> {
+        let [b'0'..=b'9', ..] = self.rest else { return Err(self.expected("a digit")) };
+        while let [b'0'..=b'9', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        Ok(())
+    }
+}
+
+/// What follows the bytes that need no escape.
+pub(super) fn skip_plain(mut rest: &[u8]) -> &[u8] {
+    while let [byte, after @ ..] = rest {
+        if !PLAIN[*byte as usize] {
+            break;
+        }
+        rest = after;
+    }
+    rest
+}

@@ -1,0 +1,15 @@
+//! One JSON scanner that keeps spans, shared by loading, matching and redaction.
+//!
+//! `serde_json` would round numbers, reorder keys, and take four times as long in the unoptimised builds that tests use.
+
+mod cursor;
+mod diff;
+mod layout;
+mod rewrite;
+mod text;
+
+pub(crate) use cursor::{Cursor, Kind, MAX_DEPTH, Problem, SyntaxError, Text};
+pub(crate) use diff::{Difference, differences};
+pub(crate) use layout::{Style, lay_out};
+pub(crate) use rewrite::{Fate, Form, rewrite};
+pub(crate) use text::{escape_at, quote, unescape};

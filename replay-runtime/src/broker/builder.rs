@@ -1,0 +1,198 @@
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use futures_util::Stream;
+
+use super::report::Context;
+use super::{Broker, Hooks, Mode, Run, Shelf, State};
+use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
+use crate::policy::origins::Origins;
+use crate::policy::{Policy, Settings};
+use crate::store::CassetteStore;
+
+/// Describes a [`Broker`]. Each setting of `cassette.toml` is a method of the same name, and lists add up.
+#[must_use]
+pub struct BrokerBuilder {
+    store: Box<dyn CassetteStore>,
+    mode: Mode,
+    own: Settings,
+    shared: Settings,
+    hooks: Hooks,
+    label: Option<String>,
+    rerun: String,
+}
+
+macro_rules! setter {
+    ($(#[$doc:meta])* $name:ident: flag) => {
+        $(#[$doc])*
+        pub fn $name(mut self, on: bool) -> Self {
+            self.own.$name = Some(on);
+            self
+        }
+    };
+    ($(#[$doc:meta])* $name:ident: count) => {
+        $(#[$doc])*
+        pub fn $name(mut self, count: usize) -> Self {
+            self.own.$name = Some(count);
+            self
+        }
+    };
+    ($(#[$doc:meta])* $name:ident: text) => {
+        $(#[$doc])*
+        pub fn $name(mut self, text: impl Into<String>) -> Self {
+            self.own.$name = Some(text.into());
+            self
+        }
+    };
+    ($(#[$doc:meta])* $name:ident: map) => {
+        $(#[$doc])*
+        pub fn $name(mut self, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+            self.own.$name.extend(pairs.into_iter().map(|(name, text)| (name.as_ref().into(), text.as_ref().into())));
+            self
+        }
+    };
+    ($(#[$doc:meta])* $name:ident: $list:ident) => {
+        $(#[$doc])*
+        pub fn $name(mut self, items: impl IntoIterator<Item: AsRef<str>>) -> Self {
+            self.own.$name.extend(items.into_iter().map(|item| item.as_ref().into()));
+            self
+        }
+    };
+}
+
+macro_rules! setters {
+    ({} $($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
+        /// The settings.
+        impl BrokerBuilder {
+            $(setter!($(#[$doc])* $name: $kind);)*
+        }
+    };
+}
+
+impl BrokerBuilder {
+    pub(super) fn new(store: Box<dyn CassetteStore>) -> Self {
+        let (own, shared, hooks) = Default::default();
+        Self { store, mode: Mode::Replay, own, shared, hooks, label: None, rerun: "cargo test".into() }
+    }
+
+    /// The mode, which is [`Mode::Replay`] unless set. [`Mode::from_env`] reads `RECORD`.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Settings from `cassette.toml`. This builder's own methods win over them.
+    pub fn settings(mut self, mut settings: Settings) -> Self {
+        settings.lay_over(self.shared);
+        self.shared = settings;
+        self
+    }
+
+    /// The test's name in reports.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    /// The command that reports put after `RECORD=1`.
+    pub fn rerun(self, command: impl Into<String>) -> Self {
+        Self { rerun: command.into(), ..self }
+    }
+
+    /// Makes the live calls of a [`Client`](crate::Client) that has no responder of its own. Replay never runs it.
+    pub fn responder<F, I>(mut self, responder: F) -> Self
+    where
+        F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
+        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+    {
+        self.hooks.responders.set_blocking(responder);
+        self
+    }
+
+    /// Like [`responder`](Self::responder), for asynchronous calls.
+    pub fn async_responder<F, S>(mut self, responder: F) -> Self
+    where
+        F: Fn(&Request) -> S + Send + Sync + 'static,
+        S: Stream<Item: Into<Result<ResponseChunk, TransportError>>> + Send + 'static,
+    {
+        self.hooks.responders.set_async(responder);
+        self
+    }
+
+    /// Adds a guard that refuses a call, in every mode, by giving a reason.
+    pub fn admit(mut self, guard: impl Fn(&Request) -> Result<(), String> + Send + Sync + 'static) -> Self {
+        self.hooks.admit.push(Box::new(guard));
+        self
+    }
+
+    /// Refuses a mutating call, in every mode, unless it has an idempotency key and `is_persisted` confirms it.
+    pub fn checkpoint(mut self, is_persisted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        self.hooks.checkpoint = Some(Box::new(is_persisted));
+        self
+    }
+
+    /// Says which calls mutate, for `read_only` and [`checkpoint`](Self::checkpoint).
+    ///
+    /// Without it, HTTP calls do by their method, [`call`](crate::call)s never do, and other protocols' always do.
+    pub fn mutating(mut self, mutates: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Self {
+        self.hooks.mutating = Some(Box::new(mutates));
+        self
+    }
+
+    /// Adds a change to each request before it is matched and stored. The service gets the request as it was.
+    pub fn normalize(mut self, normalizer: impl Fn(Request) -> Request + Send + Sync + 'static) -> Self {
+        self.hooks.normalizers.push(Box::new(normalizer));
+        self
+    }
+
+    /// Adds a change to each whole live response, for the caller and the cassette alike.
+    ///
+    /// `label` is part of the policy digest: change it when the closure changes, and old entries are refused.
+    pub fn filter(
+        mut self,
+        label: &str,
+        filter: impl Fn(&Request, Response) -> Response + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.filters.push((label.to_owned(), Box::new(filter)));
+        self
+    }
+
+    /// Checks the settings and loads the cassette.
+    pub fn build(mut self) -> Result<Broker, Error> {
+        self.own.lay_over(self.shared);
+        let labels: Vec<&str> = self.hooks.filters.iter().map(|(label, _)| &label[..]).collect();
+        let policy = Policy::new(self.own, &labels)?;
+        let context = Context { label: self.label, location: self.store.location(), rerun: self.rerun };
+        let cassette = match (self.store.load(), self.mode) {
+            (Ok(None), Mode::Replay | Mode::Verify) => return Err(context.missing()),
+            (Err(_), Mode::Record) => None,
+            (loaded, _) => loaded?,
+        };
+        let replayed = cassette.as_ref().filter(|_| self.mode != Mode::Record);
+        let state = Mutex::new(State {
+            shelf: Shelf::new(replayed.map_or(&[], |cassette| cassette.entries()), &policy)?,
+            origins: Origins::new(&policy),
+            vault: Default::default(),
+            journal: Default::default(),
+            ledger: Default::default(),
+            watchlist: Default::default(),
+            originals: Default::default(),
+            stubs: Vec::new(),
+            variables: Vec::new(),
+            calls: 0,
+            is_finished: false,
+            resources: Vec::new(),
+        });
+        let run = Run { mode: self.mode, policy, hooks: self.hooks, store: self.store, context, cassette, state };
+        Ok(Broker { run: Arc::new(run), is_nested: false })
+    }
+}
+
+crate::__settings_table! { setters! {} }
+
+impl fmt::Debug for BrokerBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BrokerBuilder")
+            .field("mode", &self.mode)
+            .field("cassette", &self.store.location())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,188 @@
+//! Checks that give the same verdict in every mode, so that a replayed test still proves them.
+
+use super::{Run, State};
+use crate::exchange::{CALL, Error, ErrorKind, Request, Response, Target, counted};
+use crate::policy::parts::edit_response;
+use crate::policy::secrets::{CREDENTIAL_HEADERS, Vault, placeholder};
+use crate::policy::{short_digest, volatile};
+use crate::store::{Entry, Stored};
+
+/// Why a call may not be made, and what to do about it.
+pub(super) struct Refusal {
+    pub(super) kind: ErrorKind,
+    pub(super) reason: String,
+    pub(super) advice: String,
+}
+
+pub(super) type Verdict = Result<(), Refusal>;
+
+fn refuse(kind: ErrorKind, reason: impl Into<String>, advice: impl Into<String>) -> Verdict {
+    Err(Refusal { kind, reason: reason.into(), advice: advice.into() })
+}
+
+impl Run {
+    /// Runs the user's closures, so the state must not be locked. `earlier` counts the calls before this one.
+    pub(super) fn admit(&self, request: &Request, earlier: usize) -> Verdict {
+        let settings = &self.policy.settings;
+        if !settings.origins.is_empty() {
+            let target = request.target_parts();
+            if !target.host.is_empty() && !settings.origins.iter().any(|allowed| self.is_origin(allowed, &target)) {
+                let advice = "If the call is meant, add its origin to `origins`.";
+                return refuse(ErrorKind::Admission, "its origin is not among `origins`", advice);
+            }
+        }
+        if settings.read_only == Some(true) && self.mutates(request) {
+            let advice = "If the call changes nothing, say so with a `mutating` closure.";
+            return refuse(ErrorKind::Admission, "it is a mutating call, and `read_only` is set", advice);
+        }
+        if let Some(budget) = settings.max_calls.filter(|budget| earlier >= *budget) {
+            let reason = format!("`max_calls` allows {}", counted(budget, "call"));
+            return refuse(ErrorKind::Admission, reason, "If the test needs more, raise `max_calls`.");
+        }
+        for guard in &self.hooks.admit {
+            guard(request)
+                .or_else(|reason| refuse(ErrorKind::Admission, format!("an `admit` guard said: {reason}"), ""))?;
+        }
+        let Some(is_persisted) = self.hooks.checkpoint.as_ref().filter(|_| self.mutates(request)) else {
+            return Ok(());
+        };
+        match volatile::idempotency_key(request) {
+            Some(key) if is_persisted(&key) => Ok(()),
+            Some(_) => refuse(
+                ErrorKind::Checkpoint,
+                "the `checkpoint` guard did not confirm its idempotency key",
+                "Persist the key before the call is sent.",
+            ),
+            None => refuse(
+                ErrorKind::Checkpoint,
+                "it is a mutating call with no idempotency key for the `checkpoint` guard",
+                "Send an `Idempotency-Key` header, or a field of that name.",
+            ),
+        }
+    }
+
+    fn mutates(&self, request: &Request) -> bool {
+        match &self.hooks.mutating {
+            Some(mutates) => mutates(request),
+            None if request.is_http() => !matches!(&request.action[..], "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY"),
+            None => request.protocol != CALL,
+        }
+    }
+
+    /// `pattern` is an origin, a host with or without a port, `*.host`, or the name of an origin.
+    fn is_origin(&self, pattern: &str, target: &Target<'_>) -> bool {
+        let named = self.policy.settings.origin_names.iter().find(|(name, _)| name == pattern);
+        let (pattern, origin) = (named.map_or(pattern, |(_, origin)| origin).to_ascii_lowercase(), target.origin());
+        let allowed = Target::split(&pattern, true).origin();
+        let (allowed, own) = match allowed.split_once("://").zip(origin.split_once("://")) {
+            Some(((scheme, _), (own, _))) if scheme != own => return false,
+            Some(((_, allowed), (_, own))) => (allowed, own.to_owned()),
+            None => (&pattern[..], target.host.to_ascii_lowercase()),
+        };
+        let host = own.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).map_or(&own[..], |(host, _)| host);
+        // A test's own servers take a new port on each run.
+        let any_port = !pattern.contains("://") || matches!(host, "127.0.0.1" | "localhost" | "[::1]");
+        let fits = |own: &str| {
+            allowed.strip_prefix('*').map_or(allowed == own, |domain| domain.starts_with('.') && own.ends_with(domain))
+        };
+        fits(&own) || (any_port && fits(host))
+    }
+
+    pub(super) fn check_destination(&self, state: &mut State, request: &Request) -> Result<Verdict, Error> {
+        let bindings = &self.policy.settings.secret_origins;
+        if bindings.is_empty() || request.protocol == CALL {
+            return Ok(Ok(()));
+        }
+        for name in state.watchlist.variables.carried_by(request)? {
+            let mut origins = bindings.iter().filter(|(bound, _)| *bound == name).map(|(_, origin)| origin).peekable();
+            if origins.peek().is_some() && !origins.any(|origin| self.is_origin(origin, &request.target_parts())) {
+                let reason = format!("it carries the secret {name}, which `secret_origins` binds to another origin");
+                return Ok(refuse(ErrorKind::Credentials, reason, "Send the secret only to its own origin."));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// A call that was recorded with a credential header must have it.
+    pub(super) fn check_credentials(&self, request: &Request, entry: &Entry) -> Verdict {
+        let is_missing =
+            |name: &str| request.headers.get(name).is_none() && !(name == "cookie" && self.cookies_expire());
+        let missing = match &entry.request {
+            Stored::Open(recorded) => {
+                let mut names = recorded.headers.0.iter().map(|(name, _)| &name[..]);
+                names.find(|name| is_missing(name) && self.policy.is_credential(name))
+            }
+            Stored::Sealed { credentials, .. } => credentials.iter().find_map(|digest| {
+                let is_it = |name: &&str| short_digest(name) == *digest;
+                let known =
+                    CREDENTIAL_HEADERS.iter().copied().chain(self.policy.redact.headers().iter().map(String::as_str));
+                let name = request.headers.iter().map(|(name, _)| name).chain(known).find(is_it);
+                Some(name.unwrap_or("(sealed)")).filter(|name| is_missing(name) && !self.policy.ignore.has_header(name))
+            }),
+        };
+        let Some(name) = missing else { return Ok(()) };
+        let advice = format!(
+            "Send the header, with any value. If it is gone for good, record again:\n    {}",
+            self.context.command("1")
+        );
+        refuse(
+            ErrorKind::Credentials,
+            format!("it was recorded with the credential header `{name}`, and now has none"),
+            advice,
+        )
+    }
+
+    /// A client rightly stops sending a recorded cookie once its date has passed.
+    fn cookies_expire(&self) -> bool {
+        let mut headers = self.entries().iter().flat_map(|entry| entry.response.headers.iter());
+        headers.any(|(name, value)| {
+            name == "set-cookie" && String::from_utf8_lossy(value).to_ascii_lowercase().contains("expires=")
+        })
+    }
+}
+
+/// Values that may not go everywhere.
+#[derive(Default)]
+pub(super) struct Watchlist {
+    /// What `secret` gave out, real or not.
+    variables: Vault,
+    /// The placeholders that the caller holds, which mean nothing to the service.
+    placeholders: Vault,
+}
+
+impl Watchlist {
+    pub(super) fn add_variable(&mut self, name: &str, given: &str, is_placeholder: bool) {
+        self.variables.add_variable(name, given);
+        if is_placeholder {
+            self.placeholders.add_variable(name, given);
+        }
+    }
+
+    pub(super) fn add_placeholders(&mut self, replayed: &Response) -> Result<(), Error> {
+        edit_response(&mut replayed.clone(), &mut |part| {
+            for span in placeholder::plain_in(part.text)
+                .into_iter()
+                .chain(placeholder::stand_ins(part.text).into_iter().map(|token| token.span))
+            {
+                self.placeholders.add_variable("", &String::from_utf8_lossy(&part.text[span]));
+            }
+            Ok(Vec::new())
+        })
+    }
+
+    pub(super) fn check_placeholders(&mut self, request: &Request, record: &str) -> Result<Verdict, Error> {
+        Ok(match self.placeholders.carried_by(request)?.first().map(String::as_str) {
+            None => Ok(()),
+            Some("") => refuse(
+                ErrorKind::Placeholder,
+                "it is not recorded, and would take a placeholder from a replayed response to the service",
+                format!("Record the whole test, so that it gets a real value:\n    {record}"),
+            ),
+            Some(name) => refuse(
+                ErrorKind::Placeholder,
+                format!("it is not recorded, and needs the secret {name}, which is not set"),
+                format!("Set the environment variable {name}."),
+            ),
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! The user's closures.
+
+use std::sync::Arc;
+
+use futures_util::stream::{self, BoxStream, Stream, StreamExt};
+
+use crate::exchange::{Request, Response, ResponseChunk, TransportError};
+
+/// A live answer. One that is made from an iterator is always ready.
+pub(crate) type Source = BoxStream<'static, Result<ResponseChunk, TransportError>>;
+
+type Hook<Argument, Output> = Box<dyn Fn(&Argument) -> Output + Send + Sync>;
+type Respond = Arc<dyn Fn(&Request) -> Source + Send + Sync>;
+type Filter = Box<dyn Fn(&Request, Response) -> Response + Send + Sync>;
+
+#[derive(Default)]
+pub(super) struct Hooks {
+    pub(super) responders: Responders,
+    pub(super) admit: Vec<Hook<Request, Result<(), String>>>,
+    pub(super) checkpoint: Option<Hook<str, bool>>,
+    pub(super) mutating: Option<Hook<Request, bool>>,
+    pub(super) normalizers: Vec<Box<dyn Fn(Request) -> Request + Send + Sync>>,
+    pub(super) filters: Vec<(String, Filter)>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Responders {
+    blocking: Option<Respond>,
+    asynchronous: Option<Respond>,
+}
+
+impl Responders {
+    pub(crate) fn set_blocking<F, I>(&mut self, responder: F)
+    where
+        F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
+        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+    {
+        self.blocking = Some(Arc::new(move |request| match responder(request) {
+            Ok(chunks) => {
+                let mut chunks = chunks.into_iter();
+                stream::iter(std::iter::from_fn(move || chunks.next().map(Into::into))).boxed()
+            }
+            Err(error) => stream::iter([Err(error)]).boxed(),
+        }));
+    }
+
+    pub(crate) fn set_async<F, S>(&mut self, responder: F)
+    where
+        F: Fn(&Request) -> S + Send + Sync + 'static,
+        S: Stream<Item: Into<Result<ResponseChunk, TransportError>>> + Send + 'static,
+    {
+        self.asynchronous = Some(Arc::new(move |request| responder(request).map(Into::into).boxed()));
+    }
+
+    /// The responder for a caller. One that can't wait can't use the asynchronous one.
+    pub(crate) fn choose(&self, can_wait: bool) -> Option<&Respond> {
+        self.asynchronous.as_ref().filter(|_| can_wait).or(self.blocking.as_ref())
+    }
+}

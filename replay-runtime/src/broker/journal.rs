@@ -1,0 +1,67 @@
+//! The calls of a run that records or verifies, in the order they began and with their secrets still in them.
+
+use crate::exchange::{Response, TransportError, TransportErrorKind};
+use crate::store::Exchange;
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pub(super) slots: Vec<Slot>,
+    /// The slots that reports have not learned all secrets from yet.
+    unread: Vec<usize>,
+}
+
+pub(super) struct Slot {
+    pub(super) exchange: Exchange,
+    pub(super) stage: Stage,
+    /// The entry that `verify` compares it with.
+    pub(super) entry: Option<usize>,
+    pub(super) is_stored: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// The caller is waiting for the service.
+    Waiting,
+    /// The caller has all that it asked for so far.
+    Idle,
+    Ended,
+}
+
+impl Journal {
+    pub(super) fn add(&mut self, slot: Slot) -> usize {
+        self.unread.push(self.slots.len());
+        self.slots.push(slot);
+        self.slots.len() - 1
+    }
+
+    /// The slots that have had news since the last time.
+    pub(super) fn news(&mut self) -> impl Iterator<Item = (usize, &Slot)> {
+        let (news, slots) = (self.unread.clone(), &self.slots);
+        self.unread.retain(|index| slots[*index].stage != Stage::Ended);
+        news.into_iter().map(move |index| (index, &slots[index]))
+    }
+}
+
+impl Slot {
+    pub(super) fn new(exchange: Exchange, stage: Stage) -> Self {
+        Self { exchange, stage, entry: None, is_stored: true }
+    }
+
+    /// The call as it stands. One that has not ended was given up by its caller.
+    pub(super) fn close(mut self) -> Exchange {
+        let response = &mut self.exchange.response;
+        let (kind, message) = match self.stage {
+            Stage::Ended => return self.exchange,
+            _ if has_declared_length(response) => return self.exchange,
+            Stage::Waiting => (TransportErrorKind::Cancelled, "the caller stopped waiting"),
+            Stage::Idle => (TransportErrorKind::Incomplete, "the caller read no further"),
+        };
+        response.error = Some(TransportError::new(kind, message));
+        self.exchange
+    }
+}
+
+/// A client that knows a body's length need not ask for its end.
+fn has_declared_length(response: &Response) -> bool {
+    response.headers.text("content-length").parse() == Ok(response.body_len())
+}

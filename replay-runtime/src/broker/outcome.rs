@@ -1,0 +1,54 @@
+use std::fmt;
+
+use super::Mode;
+use super::report::list_changes;
+use crate::exchange::{counted, printable};
+use crate::store::Change;
+
+/// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a replay.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    mode: Mode,
+    location: String,
+    pub(super) calls: usize,
+    pub(super) saved: bool,
+    pub(super) unused: Vec<String>,
+    pub(super) changes: Vec<Change>,
+}
+
+impl Outcome {
+    pub(super) fn new(mode: Mode, location: &str) -> Self {
+        let location = printable(location).into_owned();
+        Self { mode, location, calls: 0, saved: false, unused: Vec::new(), changes: Vec::new() }
+    }
+
+    /// Whether the cassette was written. One that has not changed is left alone.
+    pub fn saved(&self) -> bool {
+        self.saved
+    }
+
+    /// The recorded calls that were not made, under `allow_unused`.
+    pub fn unused(&self) -> &[String] {
+        &self.unused
+    }
+
+    /// What `verify` found changed but not broken.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (location, calls) = (&self.location, counted(self.calls, "call"));
+        match self.mode {
+            Mode::Replay => Ok(()),
+            Mode::Verify if self.changes.is_empty() => write!(f, "cassette: verified {location} ({calls})"),
+            Mode::Verify => {
+                write!(f, "cassette: verified {location} ({calls}), with changes{}", list_changes(&self.changes))
+            }
+            _ if self.saved => write!(f, "cassette: wrote {location} ({calls})"),
+            _ => write!(f, "cassette: {location} is up to date ({calls})"),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Recording the result of any function.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Chunks, exact};
+use crate::body::json::{self, Fate, Form};
+use crate::body::too_deep;
+use crate::broker::{Answer, Broker, Route, Ticket, play};
+use crate::exchange::{
+    CALL, Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
+};
+use crate::harness::{no_broker, panic_message};
+
+/// Records the result of `real`, matched by `name` and `args`. In replay `real` is not run.
+///
+/// The result passes through JSON in every mode, so the caller sees the same value in each.
+///
+/// ```
+/// # fn test() {
+/// let started = replay_runtime::call("now", &(), std::time::SystemTime::now);
+/// # }
+/// ```
+///
+/// # Panics
+///
+/// With the report of a miss or another fault, and outside a test with a cassette.
+#[track_caller]
+pub fn call<T>(name: &str, args: &(impl Serialize + ?Sized), real: impl FnOnce() -> T) -> T
+where
+    T: Serialize + DeserializeOwned,
+{
+    call_encoded(name, serde_json::to_vec(args), real)
+}
+
+/// Like [`call`], for a future. In replay it is never polled.
+pub fn call_async<T, A, F>(name: &str, args: &A, real: F) -> impl Future<Output = T> + use<T, A, F>
+where
+    T: Serialize + DeserializeOwned,
+    A: Serialize + ?Sized,
+    F: Future<Output = T>,
+{
+    let (name, args) = (name.to_owned(), serde_json::to_vec(args));
+    async move { call_encoded_async(&name, args, real).await }
+}
+
+#[track_caller]
+pub(crate) fn call_encoded<T>(name: &str, args: serde_json::Result<Vec<u8>>, real: impl FnOnce() -> T) -> T
+where
+    T: Serialize + DeserializeOwned,
+{
+    let (call, route) = or_panic(Call::begin(name, args));
+    let answer = match route {
+        Route::Recorded(response) => play(response, false),
+        Route::Live(ticket) => {
+            let entered = call.broker.nested().enter();
+            let result = panic::catch_unwind(AssertUnwindSafe(real));
+            drop(entered);
+            match result {
+                Ok(value) => or_panic(call.submit(ticket, &value)),
+                Err(payload) => {
+                    let failure = TransportError::new(TransportErrorKind::Other, panic_message(&*payload));
+                    Chunks(ticket.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
+                    panic::resume_unwind(payload)
+                }
+            }
+        }
+    };
+    or_panic(Chunks(answer).collect::<Result<_, _>>().and_then(|chunks| call.decode(chunks)))
+}
+
+pub(crate) async fn call_encoded_async<T>(
+    name: &str,
+    args: serde_json::Result<Vec<u8>>,
+    real: impl Future<Output = T>,
+) -> T
+where
+    T: Serialize + DeserializeOwned,
+{
+    let (call, route) = or_panic(Call::begin(name, args));
+    let answer = match route {
+        Route::Recorded(response) => play(response, true),
+        Route::Live(ticket) => {
+            let value = call.broker.nested().bind_future(real).await;
+            or_panic(call.submit(ticket, &value))
+        }
+    };
+    or_panic(answer.try_collect().await.and_then(|chunks| call.decode(chunks)))
+}
+
+struct Call {
+    broker: Broker,
+    request: Request,
+}
+
+impl Call {
+    fn begin(name: &str, args: serde_json::Result<Vec<u8>>) -> Result<(Self, Route), Error> {
+        let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
+        let mut call = Self { broker, request: Request::new(CALL, name, "") };
+        let args = args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
+        if args != b"null" {
+            call.request.body = args.into();
+        }
+        let route = call.broker.route(&call.request)?;
+        Ok((call, route))
+    }
+
+    fn submit<T: Serialize>(&self, ticket: Box<Ticket>, value: &T) -> Result<Answer, Error> {
+        let written =
+            serde_json::to_vec(value).map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
+        // Sorted, so that a `HashMap` gives the same file every time.
+        let sorted = json::rewrite(&written, Form::Canonical, &mut |_, _| Fate::Keep);
+        let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
+        Ok(ticket.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))
+    }
+
+    fn decode<T: DeserializeOwned>(&self, chunks: Vec<ResponseChunk>) -> Result<T, Error> {
+        let body = chunks.into_iter().fold(Response::new(), Response::with).body();
+        exact::from_slice(&body).map_err(|error| {
+            let problem = "its result does not fit its type. If the type has changed, record again with RECORD=1";
+            self.unfit(problem, &error)
+        })
+    }
+
+    fn unfit(&self, problem: &str, cause: &serde_json::Error) -> Error {
+        // serde quotes the value that it could not read, which may be a secret.
+        let cause: Vec<_> = cause.to_string().split('"').step_by(2).map(str::to_owned).collect();
+        let cause = shorten(&self.broker.mask(&cause.join("\"…\"")), 300);
+        self.broker.fault_in(&self.request, &Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}")))
+    }
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}

@@ -1,0 +1,137 @@
+//! Clients for any protocol, and for plain functions.
+
+mod call;
+mod chunks;
+mod exact;
+pub mod replayable;
+
+use std::fmt;
+
+use futures_util::stream::{self, Stream, StreamExt, TryStreamExt};
+
+pub use call::{call, call_async};
+pub use chunks::{ChunkStream, Chunks};
+
+use crate::broker::{Answer, Broker, Responders, Route, play};
+use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError};
+use crate::harness::{Binding, Destination};
+
+/// Sends [`Request`]s of any protocol through the current test's broker.
+///
+/// Its *live responder* makes the real call. That runs for every call when recording, and never in replay.
+///
+/// ```
+/// # use replay_runtime::{Client, Request, ResponseChunk};
+/// # fn query_the_real_database(_: &str) -> std::io::Result<Vec<String>> { Ok(Vec::new()) }
+/// # fn test() -> Result<(), replay_runtime::Error> {
+/// let database = Client::new(|request| Ok(query_the_real_database(request.target())?.into_iter().map(ResponseChunk::data)));
+/// let rows = database.send(Request::new("sql", "query", "SELECT name FROM users"))?;
+/// # Ok(()) }
+/// ```
+///
+/// `Client::default()` uses the responder that was given to the broker.
+#[derive(Clone, Default)]
+pub struct Client {
+    binding: Binding,
+    responders: Responders,
+}
+
+impl Client {
+    /// A client whose live responder returns the chunks of an answer, or a failure.
+    pub fn new<F, I>(responder: F) -> Self
+    where
+        F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
+        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+    {
+        let mut client = Self::default();
+        client.responders.set_blocking(responder);
+        client
+    }
+
+    /// A client whose live responder returns a stream. Only the asynchronous methods can use it.
+    pub fn new_async<F, S>(responder: F) -> Self
+    where
+        F: Fn(&Request) -> S + Send + Sync + 'static,
+        S: Stream<Item: Into<Result<ResponseChunk, TransportError>>> + Send + 'static,
+    {
+        let mut client = Self::default();
+        client.responders.set_async(responder);
+        client
+    }
+
+    /// Sends every call to this broker, whichever is current.
+    #[must_use]
+    pub fn with_broker(mut self, broker: Broker) -> Self {
+        self.binding.given = Some(broker);
+        self
+    }
+
+    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this client.
+    #[must_use]
+    pub fn allow_live(mut self) -> Self {
+        self.binding.allows_live = true;
+        self
+    }
+
+    /// Makes a call and gathers its answer. A failure of the service is an error of kind [`ErrorKind::Transport`].
+    pub fn send(&self, request: Request) -> Result<Response, Error> {
+        self.stream(request)?.try_fold(Response::new(), |response, chunk| Ok(response.with(chunk?)))
+    }
+
+    /// Like [`send`](Self::send), without blocking.
+    pub async fn send_async(&self, request: Request) -> Result<Response, Error> {
+        self.stream_async(request)?.try_fold(Response::new(), async |response, chunk| Ok(response.with(chunk))).await
+    }
+
+    /// Makes a call and gives each chunk as it arrives.
+    pub fn stream(&self, request: Request) -> Result<Chunks, Error> {
+        self.answer(&request, false).map(Chunks)
+    }
+
+    /// Like [`stream`](Self::stream), without blocking.
+    pub fn stream_async(&self, request: Request) -> Result<ChunkStream, Error> {
+        self.answer(&request, true).map(ChunkStream)
+    }
+
+    fn answer(&self, request: &Request, can_wait: bool) -> Result<Answer, Error> {
+        let Destination::Broker(broker) = self.binding.destination()? else {
+            return Ok(self.responders.choose(can_wait).ok_or_else(no_responder)?(request).err_into().boxed());
+        };
+        let ticket = match broker.route(request)? {
+            Route::Recorded(response) => return Ok(play(response, can_wait)),
+            Route::Live(ticket) => ticket,
+        };
+        let responder = self.responders.choose(can_wait).or(broker.responders().choose(can_wait));
+        let responder = responder.ok_or_else(|| broker.fault_in(request, &no_responder()))?;
+        let nested = broker.nested();
+        let mut source = {
+            let _entered = nested.enter();
+            responder(&ticket.request)
+        };
+        let source = stream::poll_fn(move |context| {
+            let _entered = nested.enter();
+            source.poll_next_unpin(context)
+        });
+        Ok(ticket.answer(source.boxed()))
+    }
+}
+
+impl Broker {
+    /// A client that sends its calls to this broker, and uses its responder.
+    pub fn client(&self) -> Client {
+        Client::default().with_broker(self.clone())
+    }
+}
+
+fn no_responder() -> Error {
+    let report = "this call must go live, and there is no live responder to make it\n\
+                  Give one to `Client::new` or to the builder's `responder`. An asynchronous one serves only \
+                  `send_async` and `stream_async`.";
+    Error::new(ErrorKind::NoResponder, report)
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("binding", &self.binding).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,1 @@
+//! What the code that `#[replayable]` generates is built on.

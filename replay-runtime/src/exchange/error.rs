@@ -1,0 +1,135 @@
+use std::fmt;
+
+use super::{TransportError, printable};
+
+/// Why a call, a cassette or a test was refused.
+///
+/// `Display` and `Debug` both give the full report, with secrets replaced.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    report: String,
+    transport: Option<TransportError>,
+}
+
+/// The class of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The cassette holds no unused entry for the call.
+    Miss,
+    /// The test ended without making a recorded call.
+    Unused,
+    /// Under `ordered`, a call came before its turn.
+    OutOfOrder,
+    /// The caller read past the point where the recorded stream was dropped. This does not fail the test by itself.
+    Incomplete,
+    /// The entry was recorded under other `redact`, `public`, `drop`, `keep` or filter settings.
+    PolicyMismatch,
+    /// The entry was recorded under another provider `version`.
+    VersionMismatch,
+    /// `origins`, `read_only`, `max_calls` or an `admit` closure refused the call.
+    Admission,
+    /// A secret was sent to the wrong origin, or a credential is missing.
+    Credentials,
+    /// The idempotency key of a mutating call was not confirmed.
+    Checkpoint,
+    /// A live call would have carried a replayed placeholder.
+    Placeholder,
+    /// A secret would have been stored.
+    Secret,
+    /// A body could not be inspected or filtered.
+    Uninspectable,
+    /// A body or a file is past a size or nesting limit.
+    Limit,
+    /// `RECORD=verify` found a breaking change.
+    Drift,
+    /// There is no cassette to replay.
+    MissingCassette,
+    /// The cassette can't be parsed.
+    Corrupt,
+    /// A file or a socket failed.
+    Io,
+    /// A setting or an environment variable is wrong.
+    Settings,
+    /// No running test owns the call.
+    NoBroker,
+    /// A call must go live, and nothing can make it.
+    NoResponder,
+    /// The arguments or the result of a [`call`](crate::call) don't fit JSON.
+    Serde,
+    /// The service failed, now or when it was recorded. This does not fail the test by itself.
+    Transport,
+}
+
+impl ErrorKind {
+    /// The value that HTTP adapters put in `x-cassette-error`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Miss => "miss",
+            Self::Unused => "unused",
+            Self::OutOfOrder => "out-of-order",
+            Self::Incomplete => "incomplete",
+            Self::PolicyMismatch => "policy-mismatch",
+            Self::VersionMismatch => "version-mismatch",
+            Self::Admission => "admission",
+            Self::Credentials => "credentials",
+            Self::Checkpoint => "checkpoint",
+            Self::Placeholder => "placeholder",
+            Self::Secret => "secret",
+            Self::Uninspectable => "uninspectable",
+            Self::Limit => "limit",
+            Self::Drift => "drift",
+            Self::MissingCassette => "missing-cassette",
+            Self::Corrupt => "corrupt",
+            Self::Io => "io",
+            Self::Settings => "settings",
+            Self::NoBroker => "no-broker",
+            Self::NoResponder => "no-responder",
+            Self::Serde => "serde",
+            Self::Transport => "transport",
+        }
+    }
+}
+
+impl Error {
+    /// An error with this report, for a custom [`CassetteStore`](crate::CassetteStore).
+    pub fn new(kind: ErrorKind, report: impl AsRef<str>) -> Self {
+        Self { kind, report: printable(report.as_ref()).into_owned(), transport: None }
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The service's failure, if the kind is [`ErrorKind::Transport`].
+    pub fn transport(&self) -> Option<&TransportError> {
+        self.transport.as_ref()
+    }
+}
+
+impl From<TransportError> for Error {
+    fn from(error: TransportError) -> Self {
+        Self { transport: Some(error.clone()), ..Self::new(ErrorKind::Transport, error.to_string()) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+// `unwrap` prints `Debug`, and a report with escaped line ends is unreadable.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.transport.as_ref().map(|error| error as _)
+    }
+}

@@ -1,0 +1,17 @@
+//! Requests, responses and errors: plain data for any protocol.
+
+mod error;
+mod headers;
+mod printable;
+mod request;
+mod response;
+mod transport;
+
+pub use error::{Error, ErrorKind};
+pub use headers::Headers;
+pub use printable::printable;
+pub(crate) use printable::{counted, did_you_mean, line_at, shorten};
+pub use request::Request;
+pub(crate) use request::{CALL, HTTP, Target};
+pub use response::{Response, ResponseChunk};
+pub use transport::{TransportError, TransportErrorKind};

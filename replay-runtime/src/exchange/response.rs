@@ -1,0 +1,179 @@
+use std::fmt;
+
+use bytes::Bytes;
+
+use super::{Headers, TransportError};
+
+/// A whole answer: the head, the chunks, and the trailers or the failure that ended it.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Response {
+    pub(crate) status: Option<u16>,
+    pub(crate) headers: Headers,
+    pub(crate) chunks: Vec<Bytes>,
+    pub(crate) trailers: Headers,
+    pub(crate) error: Option<TransportError>,
+}
+
+/// One piece of an answer, as a live responder yields it and a caller receives it.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ResponseChunk {
+    /// Comes first, if the protocol has one.
+    Head {
+        /// The status code, if the protocol has one.
+        status: Option<u16>,
+        /// The headers.
+        headers: Headers,
+    },
+    /// Bytes of the body: one event, message or row.
+    Data(Bytes),
+    /// Comes last, if the protocol has them.
+    Trailers(Headers),
+}
+
+impl ResponseChunk {
+    /// A [`Data`](Self::Data) chunk.
+    pub fn data(bytes: impl Into<Bytes>) -> Self {
+        Self::Data(bytes.into())
+    }
+}
+
+/// Lets a responder that can't fail midway yield bare chunks.
+impl From<ResponseChunk> for Result<ResponseChunk, TransportError> {
+    fn from(chunk: ResponseChunk) -> Self {
+        Ok(chunk)
+    }
+}
+
+impl Response {
+    /// An empty answer.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the status code.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Adds a header.
+    #[must_use]
+    pub fn with_header(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
+        self.headers.append(name, value);
+        self
+    }
+
+    /// Adds a chunk to the body.
+    #[must_use]
+    pub fn with_chunk(mut self, chunk: impl Into<Bytes>) -> Self {
+        self.chunks.push(chunk.into());
+        self
+    }
+
+    /// Adds a trailer.
+    #[must_use]
+    pub fn with_trailer(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
+        self.trailers.append(name, value);
+        self
+    }
+
+    /// Ends the answer with a failure, after whatever else it holds.
+    #[must_use]
+    pub fn with_error(self, error: TransportError) -> Self {
+        Self { error: Some(error), ..self }
+    }
+
+    /// The status code, if the protocol has one and it arrived.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// The headers.
+    pub fn headers(&self) -> &Headers {
+        &self.headers
+    }
+
+    /// The body, a chunk at a time.
+    pub fn chunks(&self) -> &[Bytes] {
+        &self.chunks
+    }
+
+    /// The chunks, joined.
+    pub fn body(&self) -> Bytes {
+        match &self.chunks[..] {
+            [only] => only.clone(),
+            chunks => chunks.concat().into(),
+        }
+    }
+
+    /// The trailers.
+    pub fn trailers(&self) -> &Headers {
+        &self.trailers
+    }
+
+    /// The failure that ended the answer.
+    pub fn error(&self) -> Option<&TransportError> {
+        self.error.as_ref()
+    }
+
+    pub(crate) fn body_len(&self) -> usize {
+        self.chunks.iter().map(Bytes::len).sum()
+    }
+
+    pub(crate) fn with(mut self, chunk: ResponseChunk) -> Self {
+        self.push(chunk);
+        self
+    }
+
+    pub(crate) fn push(&mut self, chunk: ResponseChunk) {
+        match chunk {
+            ResponseChunk::Head { status, headers } => {
+                self.status = status.or(self.status);
+                self.headers.0.extend(headers.0);
+            }
+            ResponseChunk::Data(bytes) => self.chunks.push(bytes),
+            ResponseChunk::Trailers(trailers) => self.trailers.0.extend(trailers.0),
+        }
+    }
+
+    /// Everything but the error, in the order a caller receives it.
+    pub(crate) fn into_chunks(self) -> Vec<ResponseChunk> {
+        let mut pieces = Vec::with_capacity(self.chunks.len() + 2);
+        if self.status.is_some() || !self.headers.is_empty() {
+            pieces.push(ResponseChunk::Head { status: self.status, headers: self.headers });
+        }
+        for chunk in self.chunks {
+            pieces.push(ResponseChunk::Data(chunk));
+        }
+        if !self.trailers.is_empty() {
+            pieces.push(ResponseChunk::Trailers(self.trailers));
+        }
+        pieces
+    }
+}
+
+/// Leaves out header values and the body: any of them may hold a secret.
+impl fmt::Debug for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Response")
+            .field("status", &self.status)
+            .field("headers", &self.headers)
+            .field("body_len", &self.body_len())
+            .field("trailers", &self.trailers)
+            .field("error", &self.error)
+            .finish()
+    }
+}
+
+impl fmt::Debug for ResponseChunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Head { status, headers } => {
+                f.debug_struct("Head").field("status", status).field("headers", headers).finish()
+            }
+            Self::Data(bytes) => write!(f, "Data({} bytes)", bytes.len()),
+            Self::Trailers(trailers) => f.debug_tuple("Trailers").field(trailers).finish(),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The only module that reads environment variables. Nothing sets one.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::binding::no_broker;
+use crate::broker::{Broker, Mode};
+use crate::exchange::{Error, ErrorKind, shorten};
+use crate::store::FileStore;
+
+impl Mode {
+    /// The mode that `RECORD` names.
+    pub fn from_env() -> Result<Self, Error> {
+        env::var_os("RECORD").unwrap_or_default().to_string_lossy().parse()
+    }
+}
+
+impl FileStore {
+    /// The cassette at `path`. Its folder is made when it is saved.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self::logging_to(path_in("CASSETTE_USAGE_LOG"), path.into())
+    }
+}
+
+/// Where a package keeps its cassettes: `tests/cassettes`, or `CASSETTE_DIR`, which may be relative to the package.
+pub fn cassette_dir(package_folder: impl AsRef<Path>) -> PathBuf {
+    package_folder.as_ref().join(path_in("CASSETTE_DIR").unwrap_or_else(|| Path::new("tests").join("cassettes")))
+}
+
+/// Where a package is now, which is not where it was built if its tests were moved.
+pub(super) fn package_folder(package: &str, built_in: &str) -> PathBuf {
+    let is_running = env::var_os("CARGO_PKG_NAME").is_some_and(|running| running == package);
+    path_in("CARGO_MANIFEST_DIR").filter(|_| is_running).unwrap_or_else(|| built_in.into())
+}
+
+/// The user's own outbound proxy: `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, in either case.
+#[cfg(feature = "_listener")]
+pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
+    hyper_util::client::proxy::matcher::Matcher::from_env()
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// The environment variable `name` when the test goes live, and a placeholder in replay.
+///
+/// Its value is replaced wherever it stands in the cassette.
+///
+/// # Panics
+///
+/// Outside a test with a cassette, and when recording if the variable is not set.
+#[track_caller]
+pub fn secret(name: &str) -> String {
+    match Broker::current().ok_or_else(|| no_broker("`secret`")).and_then(|broker| broker.secret(name)) {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+impl Broker {
+    /// Like [`secret`], for this broker.
+    pub fn secret(&self, name: &str) -> Result<String, Error> {
+        let value = match self.mode() {
+            Mode::Replay => None,
+            // Only a call that goes live needs it, and that call is refused.
+            Mode::Auto => env::var(name).ok(),
+            mode => Some(env::var(name).map_err(|error| {
+                let problem = if error == env::VarError::NotPresent { "is not set" } else { "is not valid Unicode" };
+                let name = shorten(&self.mask(name), 80);
+                let report =
+                    format!("the environment variable {name} {problem}. Set it: RECORD={mode} calls the real service.");
+                self.fault(Error::new(ErrorKind::Settings, report))
+            })?),
+        };
+        Ok(self.issue_secret(name, value))
+    }
+}

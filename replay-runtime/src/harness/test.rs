@@ -1,0 +1,113 @@
+//! Running a `#[cassette]` test to its verdict.
+
+use std::any::Any;
+use std::panic;
+use std::process::ExitCode;
+
+use super::{announce, cassette_dir, claims, environment};
+use crate::broker::{Broker, BrokerBuilder, Mode};
+use crate::exchange::Error;
+use crate::policy::Settings;
+use crate::store::FileStore;
+
+/// What `#[cassette]` knows about its test.
+#[derive(Debug)]
+pub struct Test {
+    name: &'static str,
+    path: &'static str,
+    source: &'static str,
+    package: &'static str,
+    package_folder: &'static str,
+    /// The text that an expected panic holds.
+    expected_panic: Option<&'static str>,
+}
+
+impl Test {
+    /// `marked_name` is the cassette's name, inside the marker that `cargo cassette prune` looks for.
+    pub fn new(
+        marked_name: &'static str,
+        path: &'static str,
+        source: &'static str,
+        package: &'static str,
+        package_folder: &'static str,
+    ) -> Self {
+        let name = marked_name.split_once(':').map_or(marked_name, |(_, name)| name).trim_end_matches('\u{2}');
+        Self { name, path, source, package, package_folder, expected_panic: None }
+    }
+
+    /// The test passes by panicking, with this text if there is one.
+    #[must_use]
+    pub fn should_panic(self, expected: Option<&'static str>) -> Self {
+        Self { expected_panic: Some(expected.unwrap_or("")), ..self }
+    }
+
+    /// Runs the test. Only one that passes saves its recording.
+    #[track_caller]
+    pub fn run(self, configure: fn(BrokerBuilder) -> BrokerBuilder, body: fn() -> ExitCode) {
+        let broker = match self.broker(configure) {
+            Ok(broker) => broker,
+            Err(error) => return self.fail(&error),
+        };
+        let entered = broker.enter();
+        let ending = panic::catch_unwind(body);
+        drop(entered);
+        let has_passed = match (&ending, self.expected_panic) {
+            (Ok(code), None) => *code == ExitCode::SUCCESS,
+            (Err(payload), Some(expected)) => message(&**payload).contains(expected),
+            _ => false,
+        };
+        let verdict = if has_passed {
+            broker.finish().map(|outcome| outcome.to_string())
+        } else {
+            broker.abandon().map(|()| String::new())
+        };
+        match (verdict, ending) {
+            (Err(fault), Err(payload)) if self.expected_panic.is_none() => {
+                if !message(&*payload).contains(&fault.to_string()) {
+                    eprintln!("\n{fault}\n");
+                }
+                panic::resume_unwind(payload);
+            }
+            (Err(fault), _) => self.fail(&fault),
+            (Ok(news), ending) => {
+                if !news.is_empty() {
+                    announce(&news);
+                }
+                if ending.unwrap_or_else(|payload| panic::resume_unwind(payload)) != ExitCode::SUCCESS {
+                    self.fail(&"the test returned a failure");
+                }
+            }
+        }
+    }
+
+    fn broker(&self, configure: fn(BrokerBuilder) -> BrokerBuilder) -> Result<Broker, Error> {
+        let package = environment::package_folder(self.package, self.package_folder);
+        let file = cassette_dir(&package).join(format!("{}.json", self.name.replace("r#", "").replace("::", "/")));
+        let filter = self.path.split_once("::").map_or(self.path, |(_, in_crate)| in_crate);
+        let builder = Broker::builder(FileStore::new(&file).shown_from(&package))
+            .mode(Mode::from_env()?)
+            .settings(Settings::discover(&package)?)
+            .label(self.path)
+            .rerun(format!("cargo test -- --exact {filter}"));
+        let broker = configure(builder).build()?;
+        if matches!(broker.mode(), Mode::Record | Mode::Auto) {
+            // `file!()` is relative to the workspace.
+            let source = package.ancestors().map(|folder| folder.join(self.source)).find(|path| path.is_file());
+            claims::claim(&file, self.path, &source.unwrap_or_default())?;
+        }
+        Ok(broker)
+    }
+
+    /// Under `should_panic`, a test fails by returning.
+    #[track_caller]
+    fn fail(&self, report: &dyn std::fmt::Display) {
+        match self.expected_panic {
+            Some(_) => eprintln!("\n{report}\n\nThis does not count as the panic that the test expects.\n"),
+            None => panic!("{report}\n"),
+        }
+    }
+}
+
+pub(crate) fn message(payload: &(dyn Any + Send)) -> &str {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied()).unwrap_or("")
+}

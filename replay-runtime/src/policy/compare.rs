@@ -1,0 +1,165 @@
+//! How two redacted responses differ in meaning. `verify`, `diff` and re-recording all ask here.
+
+use std::collections::BTreeSet;
+
+use super::{Policy, headers, parts, volatile};
+use crate::body::Media;
+use crate::body::documents::Contents;
+use crate::body::json::{self, Fate, Form, Kind};
+use crate::body::path::{self, Step, last_key};
+use crate::body::reshape::reshape;
+use crate::exchange::{Headers, Response};
+
+/// One place where two requests or two responses differ. Values are whole here, and cut when they are shown.
+pub(crate) struct Difference {
+    pub(crate) place: String,
+    pub(crate) old: Option<Vec<u8>>,
+    pub(crate) new: Option<Vec<u8>>,
+    pub(crate) is_breaking: bool,
+}
+
+impl Difference {
+    pub(crate) fn new(place: impl Into<String>, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
+        Self { place: place.into(), old: old.map(<[u8]>::to_vec), new: new.map(<[u8]>::to_vec), is_breaking: false }
+    }
+
+    fn breaking_if(self, is_breaking: bool) -> Self {
+        Self { is_breaking, ..self }
+    }
+}
+
+impl Policy {
+    /// Leaves out volatile fields.
+    pub(crate) fn differences(&self, old: &Response, new: &Response) -> Vec<Difference> {
+        let mut found = Vec::new();
+        let status = |response: &Response| response.status.map(|status| status.to_string().into_bytes());
+        let failure = |response: &Response| response.error.as_ref().map(|error| error.kind().as_str().into());
+        for (place, old, new) in [("status", status(old), status(new)), ("failure", failure(old), failure(new))] {
+            if old != new {
+                found.push(Difference { place: place.into(), old, new, is_breaking: true });
+            }
+        }
+        let bodies_differ = old.chunks != new.chunks;
+        if bodies_differ {
+            self.compare_bodies(old, new, &mut found);
+        }
+        self.compare_headers("header", &old.headers, &new.headers, bodies_differ, &mut found);
+        self.compare_headers("trailer", &old.trailers, &new.trailers, bodies_differ, &mut found);
+        found
+    }
+
+    fn compare_headers(
+        &self,
+        noun: &str,
+        old: &Headers,
+        new: &Headers,
+        bodies_differ: bool,
+        found: &mut Vec<Difference>,
+    ) {
+        if old == new {
+            return;
+        }
+        for name in old.iter().chain(new.iter()).map(|(name, _)| name).collect::<BTreeSet<_>>() {
+            let follows_body =
+                bodies_differ && (matches!(name, "content-length" | "etag") || headers::is_checksum(name));
+            let is_noise = headers::pinned_value(name, true).is_some()
+                && !self.settings.keep_headers.iter().any(|kept| kept == name);
+            if follows_body || is_noise || volatile::is_response_header(name) || self.volatile.has_header(name) {
+                continue;
+            }
+            let (old, new) = (joined(old, name), joined(new, name));
+            if old != new {
+                found.push(Difference {
+                    place: format!("{noun}:{name}"),
+                    old,
+                    new,
+                    is_breaking: name == "grpc-status",
+                });
+            }
+        }
+    }
+
+    fn compare_bodies(&self, old: &Response, new: &Response, found: &mut Vec<Difference>) {
+        let plain = |response: &Response| {
+            parts::decode(&response.headers, response.body(), true).map_or(response.body(), |plain| plain.0)
+        };
+        let (old_body, new_body) = (plain(old), plain(new));
+        let (old_media, new_media) = (Media::of(&old.headers), Media::of(&new.headers));
+        if old_body == new_body {
+            let count = |response: &Response| response.chunks.len().to_string();
+            if old.body() == new.body() {
+                found.push(Difference::new("chunks", Some(count(old).as_bytes()), Some(count(new).as_bytes())));
+            }
+            return;
+        }
+        if self.volatile.select(&[]) {
+            return;
+        }
+        let old_contents = Contents::of(&old_body, old_media).unwrap_or_default();
+        let new_contents = Contents::of(&new_body, new_media).unwrap_or_default();
+        let (old_documents, new_documents) = (&old_contents.documents, &new_contents.documents);
+        let is_stream = old_documents.len() > 1 || new_documents.len() > 1;
+        // Events seldom line up from one run to the next, so a field is gone only if no event has it.
+        let new_fields: BTreeSet<_> =
+            new_documents.iter().filter(|_| is_stream).flat_map(|new| fields(&new.text)).collect();
+        let (before, mut any_differ) = (found.len(), false);
+        for (index, (old, new)) in old_documents.iter().zip(new_documents).enumerate() {
+            for json::Difference { path, old, new } in json::differences(&old.text, &new.text) {
+                any_differ = true;
+                if self.is_volatile(&path) {
+                    continue;
+                }
+                let is_lost = match (old.map(Kind::of), new.map(Kind::of)) {
+                    (Some(kind), _) if new_fields.contains(&(path::general(&path), kind)) => false,
+                    (Some(_), None) => matches!(path[..], [.., Step::Key(_)]),
+                    (old, new) => old.is_some() && old != new,
+                };
+                let event = if is_stream { format!("event {}, ", index + 1) } else { String::new() };
+                found.push(Difference::new(event + &path::exact(&path), old, new).breaking_if(is_lost));
+            }
+        }
+        let lost_json = !old_documents.is_empty() && new_documents.is_empty();
+        if is_stream && old_documents.len() != new_documents.len() {
+            let [old, new] = [old_documents.len(), new_documents.len()].map(|count| count.to_string().into_bytes());
+            found.push(Difference::new("events", Some(&old), Some(&new)).breaking_if(lost_json));
+        } else if found.len() == before {
+            let only_json_differs = !any_differ && !old_documents.is_empty();
+            if only_json_differs || self.steady(&old_body, old_media) != self.steady(&new_body, new_media) {
+                found.push(Difference::new("body", Some(&old_body), Some(&new_body)).breaking_if(lost_json));
+            }
+        }
+    }
+
+    fn is_volatile(&self, path: &[Step<'_>]) -> bool {
+        self.volatile.select(path) || last_key(path).is_some_and(volatile::is_idempotency_key)
+    }
+
+    /// A body without its volatile fields.
+    fn steady(&self, body: &[u8], media: Media<'_>) -> Vec<u8> {
+        let mut judge = |path: &[Step<'_>], _| if self.is_volatile(path) { Fate::Remove } else { Fate::Keep };
+        reshape(body, media, Form::Canonical, &mut judge).map_or_else(|_| body.to_vec(), |reshaped| reshaped.body)
+    }
+}
+
+/// The path and type of every value in a document.
+fn fields(document: &[u8]) -> Vec<(String, Kind)> {
+    let mut all = Vec::new();
+    let _ = json::rewrite(document, Form::AsWritten, &mut |path, kind| {
+        all.push((path::general(path), kind));
+        Fate::Keep
+    });
+    all
+}
+
+/// All values of a header. A cookie's lifetime is left out, as it moves with the clock.
+pub(crate) fn joined(headers: &Headers, name: &str) -> Option<Vec<u8>> {
+    let is_lifetime = |attribute: &[u8]| attribute.trim_ascii().to_ascii_lowercase().starts_with(b"expires=");
+    let steady = |value: &[u8]| match name {
+        "set-cookie" => {
+            value.split(|byte| *byte == b';').filter(|part| !is_lifetime(part)).collect::<Vec<_>>().join(&b';')
+        }
+        _ => value.to_vec(),
+    };
+    let values: Vec<_> = headers.iter().filter(|(own, _)| *own == name).map(|(_, value)| steady(value)).collect();
+    (!values.is_empty()).then(|| values.join(&b", "[..]))
+}

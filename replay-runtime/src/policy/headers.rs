@@ -1,0 +1,94 @@
+//! What well-known headers mean for matching and storing. Names are in lower case.
+
+/// Marks one message of a call that streams both ways. It is never sent.
+pub(crate) const TURN: &str = "x-cassette-turn";
+
+/// Whether an HTTP request header chooses the operation.
+pub(crate) fn chooses_operation(name: &str) -> bool {
+    matches!(
+        name.as_bytes(),
+        b"range" | b"if-match" | b"if-none-match" | b"x-amz-target" | b"soapaction" | b"x-http-method-override"
+    ) || name == TURN
+}
+
+/// Whether a header is about one connection, not about the message.
+pub(crate) fn is_hop_by_hop(name: &str) -> bool {
+    matches!(
+        name.as_bytes(),
+        b"connection"
+            | b"keep-alive"
+            | b"proxy-connection"
+            | b"proxy-authorization"
+            | b"transfer-encoding"
+            | b"upgrade"
+    )
+}
+
+/// Whether an HTTP request header tells only which library sent it, and how.
+pub(crate) fn describes_client(name: &str, value: &[u8]) -> bool {
+    let plumbing =
+        ["host", "te", "expect", "content-length", "accept-encoding", "grpc-accept-encoding", "x-goog-api-client"];
+    plumbing.contains(&name)
+        || (name, value) == ("accept", b"*/*")
+        || name.ends_with("user-agent")
+        || name.starts_with("x-stainless-")
+        || is_hop_by_hop(name)
+        || is_checksum(name)
+}
+
+/// Whether a header holds only for the exact bytes of its body.
+pub(crate) fn is_checksum(name: &str) -> bool {
+    let known = [
+        "content-md5",
+        "content-digest",
+        "repr-digest",
+        "digest",
+        "docker-content-digest",
+        "x-amz-content-sha256",
+        "x-amz-crc32",
+        "x-goog-hash",
+        "x-ms-content-crc64",
+        "x-ms-blob-content-md5",
+    ];
+    known.contains(&name) || name.starts_with("x-amz-checksum-") || name.starts_with("x-checksum")
+}
+
+/// The fixed value that stands for a response header which differs on every call.
+pub(crate) fn pinned_value(name: &str, is_http: bool) -> Option<&'static str> {
+    const NETWORK: &[&str] = &[
+        "age",
+        "akamai-grn",
+        "cache-status",
+        "cf-cache-status",
+        "cf-ray",
+        "nel",
+        "report-to",
+        "reporting-endpoints",
+        "server-timing",
+        "via",
+        "x-amz-apigw-id",
+        "x-amz-cf-id",
+        "x-amz-cf-pop",
+        "x-amz-id-2",
+        "x-azure-ref",
+        "x-cache",
+        "x-cache-hits",
+        "x-cache-status",
+        "x-fb-debug",
+        "x-guploader-uploadid",
+        "x-msedge-ref",
+        "x-served-by",
+        "x-timer",
+        "x-varnish",
+        "x-vercel-cache",
+        "x-vercel-id",
+    ];
+    const TIMINGS: &[&str] =
+        &["-runtime", "response-time", "-service-time", "-processing-ms", "process-time", "-latency"];
+    if name == "date" {
+        return Some("Thu, 01 Jan 1970 00:00:00 GMT");
+    }
+    let is_noise = super::volatile::names_one_call(name)
+        || (is_http && (NETWORK.contains(&name) || TIMINGS.iter().any(|ending| name.ends_with(ending))));
+    is_noise.then_some("0")
+}

@@ -1,0 +1,66 @@
+//! The match key: the bound parts of a redacted, normalised request, as bytes.
+//!
+//! Format 1 fixes this layout, since a sealed entry holds nothing but its SHA-256.
+
+use super::Policy;
+use super::secrets::placeholder::ANY;
+use crate::body::find;
+use crate::exchange::{Error, Request};
+
+/// Ends each text in a key. UTF-8 never holds it.
+const END: u8 = 0xff;
+
+impl Policy {
+    pub(crate) fn key(&self, request: &Request) -> Result<Vec<u8>, Error> {
+        let mut key = Vec::with_capacity(request.target.len() + request.body.len() + 32);
+        key.extend_from_slice(request.protocol.as_bytes());
+        key.push(END);
+        key.extend_from_slice(request.action.as_bytes());
+        key.push(END);
+        self.write_normal_target(request, &mut key);
+        key.push(END);
+
+        let (is_http, mut bound, mut rest) = (request.is_http(), Vec::new(), &request.headers.0[..]);
+        while let [(name, value), others @ ..] = rest {
+            if self.binds_header(name, is_http) {
+                bound.push((&name[..], &value[..]));
+            }
+            rest = others;
+        }
+        if request.body.is_empty() && bound.is_empty() {
+            key.push(END);
+            return Ok(key);
+        }
+        let (body, content_type) = self.normal_body(request)?;
+        bound.sort_by_key(|(name, _)| *name);
+        for (name, value) in bound {
+            let value = content_type.as_ref().filter(|_| name == "content-type").map_or(value, String::as_bytes);
+            key.extend_from_slice(format!("{name}: {}", value.escape_ascii()).as_bytes());
+            key.push(END);
+        }
+        key.push(END);
+        key.extend_from_slice(&body);
+        Ok(key)
+    }
+}
+
+/// Whether `key` is `pattern` with some value in the place of each [`ANY`].
+pub(crate) fn fits(pattern: &[u8], key: &[u8]) -> bool {
+    let Some(start) = find(pattern, ANY.as_bytes()) else { return pattern == key };
+    let (Some(mut key), mut pattern) = (key.strip_prefix(&pattern[..start]), &pattern[start + ANY.len()..]) else {
+        return false;
+    };
+    // A value does not reach into the next field.
+    let is_value =
+        |text: &[u8]| !text.is_empty() && !text.iter().any(|byte| matches!(*byte, END | b'"' | b'&' | b'?' | b'\n'));
+    while let Some(end) = find(pattern, ANY.as_bytes()) {
+        let Some(length) = key.get(1..).and_then(|rest| find(rest, &pattern[..end])).map(|at| at + 1) else {
+            return false;
+        };
+        if !is_value(&key[..length]) {
+            return false;
+        }
+        (key, pattern) = (&key[length + end..], &pattern[end + ANY.len()..]);
+    }
+    key.strip_suffix(pattern).is_some_and(is_value)
+}

@@ -1,0 +1,122 @@
+//! Settings, checked and ready to apply.
+
+use sha2::{Digest, Sha256};
+
+use super::Settings;
+use super::secrets::is_credential_header;
+use super::selector::Selectors;
+use crate::exchange::{Error, ErrorKind, Target, shorten};
+
+pub(crate) struct Policy {
+    pub(crate) settings: Settings,
+    pub(crate) ignore: Selectors,
+    pub(crate) redact: Selectors,
+    pub(crate) public: Selectors,
+    pub(crate) drop: Selectors,
+    pub(crate) keep: Selectors,
+    pub(crate) volatile: Selectors,
+    /// The settings that shape a response, as `(setting, value)`, in order.
+    pub(crate) rules: Vec<(&'static str, String)>,
+    pub(crate) summary: Summary,
+    /// The digest of `rules`, if there are any.
+    pub(crate) digest: Option<String>,
+}
+
+/// What a cassette says about the policy that it was written under.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    /// `setting:digest` for each rule. The name of a dropped field may itself be private.
+    pub(crate) rules: Vec<String>,
+    /// With `allow_opaque`, what the scan needs to accept the cassette again without its test.
+    pub(crate) public: Vec<String>,
+    pub(crate) allow_opaque: bool,
+}
+
+impl Policy {
+    /// `filters` are the labels of the user's filter closures.
+    pub(crate) fn new(mut settings: Settings, filters: &[&str]) -> Result<Self, Error> {
+        for name in settings.match_headers.iter_mut().chain(&mut settings.keep_headers) {
+            *name = name.trim().to_ascii_lowercase().trim_start_matches("header:").to_owned();
+        }
+        for (name, origin) in &mut settings.origin_names {
+            *origin = named_origin(name, origin)?;
+        }
+        let shaping = [
+            ("redact", &settings.redact),
+            ("public", &settings.public),
+            ("drop", &settings.drop),
+            ("keep", &settings.keep),
+        ];
+        let mut rules: Vec<_> = filters.iter().map(|label| ("filter", label.to_string())).collect();
+        for (setting, selectors) in shaping {
+            let spelling =
+                |text: &String| if text.starts_with("header:") { text.to_ascii_lowercase() } else { text.clone() };
+            rules.extend(selectors.iter().map(|text| (setting, spelling(text))));
+        }
+        rules.sort();
+        rules.dedup();
+        let mut summary = Summary {
+            rules: rules.iter().map(|(setting, value)| Summary::rule(setting, value)).collect(),
+            public: rules.iter().filter(|rule| rule.0 == "public").map(|rule| rule.1.clone()).collect(),
+            allow_opaque: settings.allow_opaque == Some(true),
+        };
+        summary.rules.sort();
+        Ok(Self {
+            ignore: Selectors::parse("ignore", &settings.ignore)?,
+            redact: Selectors::parse("redact", &settings.redact)?,
+            public: Selectors::parse("public", &settings.public)?,
+            drop: Selectors::parse("drop", &settings.drop)?,
+            keep: Selectors::parse("keep", &settings.keep)?,
+            volatile: Selectors::parse("volatile", &settings.volatile)?,
+            digest: summary.digest(),
+            summary,
+            rules,
+            settings,
+        })
+    }
+
+    /// Whether a call that was recorded with this header must have it.
+    pub(crate) fn is_credential(&self, name: &str) -> bool {
+        (is_credential_header(name) || self.redact.has_header(name))
+            && !self.ignore.has_header(name)
+            && !self.public.has_header(name)
+    }
+}
+
+impl Summary {
+    pub(crate) fn rule(setting: &str, value: &str) -> String {
+        format!("{setting}:{}", short_digest(value))
+    }
+
+    /// An entry's `policy_digest`.
+    pub(crate) fn digest(&self) -> Option<String> {
+        (!self.rules.is_empty()).then(|| digest(self.rules.join("\n").as_bytes()))
+    }
+
+    /// `settings`, and what this cassette's own test allowed.
+    pub(crate) fn widen(&self, mut settings: Settings) -> Settings {
+        settings.public.extend(self.public.iter().cloned());
+        settings.allow_opaque = settings.allow_opaque.max(Some(self.allow_opaque));
+        settings
+    }
+}
+
+fn named_origin(name: &str, url: &str) -> Result<String, Error> {
+    let is_label = !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+    let target = Target::split(url, true);
+    let problem = match () {
+        () if !is_label => "a name is made of lower-case letters, digits, `-` and `_`",
+        () if target.host.is_empty() || !matches!(target.path, "" | "/") => "an origin is `scheme://host[:port]`",
+        () => return Ok(target.origin()),
+    };
+    Err(Error::new(ErrorKind::Settings, format!("`origin_names` has `{}`: {problem}", shorten(name, 40))))
+}
+
+/// SHA-256, in hex.
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+pub(crate) fn short_digest(text: &str) -> String {
+    digest(text.as_bytes())[..16].to_owned()
+}

@@ -1,0 +1,22 @@
+//! Secrets are found by name, replaced wherever their values stand, and then searched for again by value and by shape.
+
+mod finding;
+mod jwt;
+mod lexical;
+mod names;
+mod needles;
+mod originals;
+pub(crate) mod placeholder;
+mod places;
+mod redact;
+mod scan;
+mod shapes;
+mod sites;
+mod values;
+mod vault;
+mod vendors;
+
+pub use finding::Finding;
+pub(crate) use names::{CREDENTIAL_HEADERS, is_credential_header};
+pub(crate) use originals::Originals;
+pub(crate) use vault::{Moment, Vault};

@@ -1,0 +1,78 @@
+//! Putting real values back into requests, for `verify`, whose caller holds only placeholders.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::placeholder::{SUPPLIED, is_any_kind, plain_in, stand_ins};
+use super::sites;
+use crate::body::documents::Contents;
+use crate::body::edit::{self, Edit};
+use crate::body::json::{self, Cursor};
+use crate::body::{Media, form};
+use crate::exchange::{Error, Request, Response};
+use crate::policy::Policy;
+use crate::policy::parts::{self, Part, Role};
+
+/// The values that a live service gave where the cassette has placeholders, to send in their stead.
+#[derive(Default)]
+pub(crate) struct Originals(BTreeMap<Vec<u8>, Vec<u8>>);
+
+impl Originals {
+    pub(crate) fn learn(&mut self, recorded: &Response, live: &Response, policy: &Policy) -> Result<(), Error> {
+        let named = |response: &Response| {
+            let mut values = BTreeMap::<Vec<u8>, Vec<Vec<u8>>>::new();
+            parts::edit_response(&mut response.clone(), &mut |part| {
+                for site in sites::find(part, policy, false)? {
+                    values.entry(site.name).or_default().push(site.value);
+                }
+                Ok(Vec::new())
+            })?;
+            Ok::<_, Error>(values)
+        };
+        let mut live_values = named(live)?;
+        for (name, placeholders) in named(recorded)? {
+            self.0.extend(placeholders.into_iter().zip(live_values.remove(&name).unwrap_or_default()));
+        }
+        // A value can also be known as a secret only from its later use.
+        let (old_body, new_body) = (recorded.body(), live.body());
+        let old = Contents::of(&old_body, Media::of(&recorded.headers))?.documents;
+        for (old, new) in old.iter().zip(Contents::of(&new_body, Media::of(&live.headers))?.documents) {
+            let string = |value: Option<&[u8]>| Some(Cursor::new(value?).string().ok()?.decoded().into_owned());
+            let differences = json::differences(&old.text, &new.text);
+            self.0.extend(differences.into_iter().filter_map(|found| string(found.old).zip(string(found.new))));
+        }
+        self.0.retain(|placeholder, _| is_any_kind(placeholder) && placeholder != SUPPLIED.as_bytes());
+        Ok(())
+    }
+
+    pub(crate) fn restore(&self, request: &Request) -> Result<Request, Error> {
+        let restored = parts::edit_request(request, &mut |part| {
+            let (Role::Header("authorization"), Some(encoded)) = (part.role, part.text.strip_prefix(b"Basic ")) else {
+                return Ok(self.edits(part));
+            };
+            let text = STANDARD.decode(encoded).unwrap_or_default();
+            let edits = self.edits(Part { text: &text, ..part });
+            let is_changed = !edits.is_empty();
+            Ok(Vec::from_iter(
+                is_changed.then(|| Edit::new(6..part.text.len(), STANDARD.encode(edit::apply(&text, edits)))),
+            ))
+        });
+        Ok(restored?.into_owned())
+    }
+
+    fn edits(&self, part: Part<'_>) -> Vec<Edit> {
+        let spans = plain_in(part.text).into_iter().chain(stand_ins(part.text).into_iter().map(|found| found.span));
+        let written = |value: &[u8]| match part.role {
+            Role::Target { .. } | Role::Body { media: Media::Form, .. } => form::join([(value, None)]),
+            Role::Body { media: Media::Json, .. } => {
+                let mut quoted = Vec::new();
+                json::quote(value, &mut quoted);
+                quoted[1..quoted.len() - 1].to_vec()
+            }
+            _ => value.to_vec(),
+        };
+        spans.filter_map(|span| Some(Edit { text: written(self.0.get(&part.text[span.clone()])?), span })).collect()
+    }
+}

@@ -1,0 +1,194 @@
+//! Replacing secrets with placeholders.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::sites::{self, Kind};
+use super::values::{DISTINCT_LENGTH, is_mask};
+use super::{Finding, Moment, Vault, placeholder, places};
+use crate::body::edit::Edit;
+use crate::body::fields::{self, Syntax};
+use crate::body::{form, run_end};
+use crate::exchange::{Error, Request, Response, Target};
+use crate::policy::Policy;
+use crate::policy::parts::{self, Part, Role};
+
+/// Where to note each replacement, if anyone asks.
+pub(crate) type Log<'l> = Option<&'l mut Vec<Finding>>;
+
+impl Vault {
+    /// Learns the named secrets of one call, so that they are replaced in earlier ones too.
+    pub(crate) fn learn_from(
+        &mut self,
+        call: usize,
+        request: Option<&Request>,
+        response: &Response,
+        policy: &Policy,
+    ) -> Result<(), Error> {
+        let mut learn = |part: Part<'_>, moment: Moment| {
+            for site in sites::find(part, policy, !moment.is_response)? {
+                self.learn(&site, &part.text[site.span.clone()], moment);
+            }
+            if part.text.contains(&b'R') {
+                placeholder::plain_in(part.text).into_iter().for_each(|span| self.reserve(&part.text[span]));
+                placeholder::stand_ins(part.text).iter().for_each(|token| self.reserve(&token.plain));
+            }
+            Ok(Vec::new())
+        };
+        if let Some(request) = request {
+            parts::edit_request(request, &mut |part| learn(part, Moment::request(call)))?;
+        }
+        parts::edit_response(&mut response.clone(), &mut |part| learn(part, Moment::response(call)))
+    }
+
+    /// Redacts a request that has not been learned from.
+    pub(crate) fn redact_call<'r>(
+        &mut self,
+        call: usize,
+        request: &'r Request,
+        policy: &Policy,
+    ) -> Result<Cow<'r, Request>, Error> {
+        let known = self.secrets.len();
+        let redacted = self.redact_request(call, request, policy, None)?;
+        // A value that was learned from a later part may stand in an earlier one.
+        if self.secrets.len() == known { Ok(redacted) } else { self.redact_request(call, request, policy, None) }
+    }
+
+    /// Redacts only what can be part of a key, and uses no value that it has learned.
+    pub(crate) fn redact_bound<'r>(
+        &mut self,
+        request: &'r Request,
+        policy: &Policy,
+    ) -> Result<Cow<'r, Request>, Error> {
+        parts::edit_request(request, &mut |part| match part.role {
+            Role::Header(name) if !policy.binds_header(name, request.is_http()) => Ok(Vec::new()),
+            _ => {
+                if !self.secrets.is_empty() {
+                    *self = Self::default();
+                }
+                self.edits(part, Moment::request(0), policy, &mut None)
+            }
+        })
+    }
+
+    pub(crate) fn redact_request<'r>(
+        &mut self,
+        call: usize,
+        request: &'r Request,
+        policy: &Policy,
+        mut log: Log<'_>,
+    ) -> Result<Cow<'r, Request>, Error> {
+        parts::edit_request(request, &mut |part| self.edits(part, Moment::request(call), policy, &mut log))
+    }
+
+    pub(crate) fn redact_response(
+        &mut self,
+        call: usize,
+        response: &mut Response,
+        policy: &Policy,
+        mut log: Log<'_>,
+    ) -> Result<(), Error> {
+        parts::edit_response(response, &mut |part| self.edits(part, Moment::response(call), policy, &mut log))
+    }
+
+    fn edits(
+        &mut self,
+        part: Part<'_>,
+        moment: Moment,
+        policy: &Policy,
+        log: &mut Log<'_>,
+    ) -> Result<Vec<Edit>, Error> {
+        // Each span, with the secret that stands there or the text to put there.
+        let mut spans: Vec<(Range<usize>, Result<usize, &str>)> = Vec::new();
+        for site in sites::find(part, policy, !moment.is_response)? {
+            match (self.learn(&site, &part.text[site.span.clone()], moment), site.kind) {
+                (_, Kind::Inner) => {}
+                (Some(_), Kind::Number) => spans.push((site.span, Err(placeholder::NUMBER))),
+                (Some(id), _) => spans.push((site.span, Ok(id))),
+                (None, _) if !moment.is_response && is_mask(&site.value) => {
+                    spans.push((site.span, Err(placeholder::SUPPLIED)))
+                }
+                (None, _) => {}
+            }
+        }
+        if !self.secrets.is_empty() {
+            let mut found = self.occurrences(part.text);
+            found.extend(self.whole_fields_in(part, moment)?);
+            if !found.is_empty() && !part.is_binary() {
+                let numbers = numbers_around(part, &found)?;
+                spans.extend(numbers.into_iter().map(|span| (span, Err(placeholder::NUMBER))));
+                spans.extend(found.into_iter().map(|(span, id)| (span, Ok(id))));
+            }
+        }
+        let mut edits = Vec::new();
+        if !spans.is_empty() {
+            spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+            spans.dedup_by(|later, earlier| later.0.start < earlier.0.end);
+            for (span, secret) in spans {
+                let text = secret.map_or_else(str::to_owned, |id| self.placeholder(id, moment));
+                edits.push(Edit { span, text: text.into_bytes() });
+            }
+        }
+        if let Some(log) = log {
+            let secrets = edits.iter().filter(|edit| !is_mask(&part.text[edit.span.clone()]));
+            let offsets: Vec<usize> = secrets.map(|edit| edit.span.start).collect();
+            let places = places::at(part, &offsets).into_iter();
+            log.extend(places.map(|place| Finding::replaced(moment, &self.mask(place.selector.as_bytes()))));
+        }
+        if !moment.is_response && part.text.len() > 48 && part.text.contains(&b'U') {
+            edits.extend(placeholder::stand_ins(part.text).into_iter().map(|token| Edit::new(token.span, token.plain)));
+        }
+        Ok(edits)
+    }
+
+    /// Where a short secret is a whole path segment, parameter, header or field.
+    fn whole_fields_in(&self, part: Part<'_>, moment: Moment) -> Result<Vec<(Range<usize>, usize)>, Error> {
+        let mut found = Vec::new();
+        if self.whole_fields.is_empty() {
+            return Ok(found);
+        }
+        let mut look = |span: Range<usize>, syntax: Syntax| {
+            if span.len() < 128 && syntax != Syntax::JsonNumber {
+                let value = syntax.decode(&part.text[span.clone()]);
+                // In a response, a very short value is more likely a coincidence than an echo.
+                let id =
+                    self.whole_fields.get(&value[..]).filter(|_| !moment.is_response || value.len() >= DISTINCT_LENGTH);
+                found.extend(id.map(|id| (span, *id)));
+            }
+        };
+        match part.role {
+            Role::Body { media, .. } => fields::visit(part.text, media, &mut |_, span, syntax| look(span, syntax))?,
+            Role::Target { is_http } => {
+                let query = Target::split(str::from_utf8(part.text).unwrap_or(""), is_http).query;
+                let (path, mut start) = (&part.text[..query.start], 0);
+                while start < path.len() {
+                    let end = run_end(path, start, |byte| !matches!(byte, b'/' | b'?' | b' '));
+                    look(start..end, Syntax::Percent);
+                    start = end + 1;
+                }
+                let values = form::pairs(&part.text[query.clone()]).into_iter().filter_map(|pair| pair.value);
+                values.for_each(|value| look(query.start + value.start..query.start + value.end, Syntax::Percent));
+            }
+            _ => look(0..part.text.len(), Syntax::Plain),
+        }
+        Ok(found)
+    }
+}
+
+/// The JSON numbers that hold one of these spans. A placeholder of letters would break them.
+fn numbers_around(part: Part<'_>, found: &[(Range<usize>, usize)]) -> Result<Vec<Range<usize>>, Error> {
+    let is_numeric = |span: &Range<usize>| part.text[span.clone()].iter().all(|byte| b"0123456789.-+eE".contains(byte));
+    let mut starts: Vec<usize> =
+        found.iter().filter(|(span, _)| is_numeric(span)).map(|(span, _)| span.start).collect();
+    let mut numbers = Vec::new();
+    if let (Role::Body { media, .. }, false) = (part.role, starts.is_empty()) {
+        starts.sort_unstable();
+        fields::visit(part.text, media, &mut |_, span, syntax| {
+            let next = starts.get(starts.partition_point(|start| *start < span.start));
+            if syntax == Syntax::JsonNumber && next.is_some_and(|start| *start < span.end) {
+                numbers.push(span);
+            }
+        })?;
+    }
+    Ok(numbers)
+}

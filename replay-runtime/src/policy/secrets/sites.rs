@@ -1,0 +1,190 @@
+//! The places in one part of a message where a name or a selector says that a secret stands.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::names::{self, Verdict};
+use super::values::looks_issued;
+use super::{lexical, placeholder, shapes};
+use crate::body::fields::{self, Syntax};
+use crate::body::path::{Step, last_key};
+use crate::body::{Media, form, run_end};
+use crate::exchange::{Error, Target};
+use crate::policy::Policy;
+use crate::policy::parts::{Part, Role};
+
+pub(super) struct Site {
+    pub(super) span: Range<usize>,
+    pub(super) name: Vec<u8>,
+    /// Decoded.
+    pub(super) value: Vec<u8>,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Text,
+    Number,
+    Cookie,
+    /// A value inside another site, such as the password of `Basic`. It is learned, and has no span of its own.
+    Inner,
+}
+
+pub(super) fn find(part: Part<'_>, policy: &Policy, is_request: bool) -> Result<Vec<Site>, Error> {
+    let mut finder = Finder { text: part.text, policy, sites: Vec::new() };
+    match part.role {
+        Role::Target { is_http } => finder.target(is_http),
+        Role::Header(name) => finder.header(name),
+        Role::Body { media, .. } if !part.is_binary() => finder.body(media, is_request)?,
+        Role::Message => finder.loose(0..part.text.len(), Syntax::Plain),
+        Role::Body { .. } | Role::Opaque(_) => {}
+    }
+    Ok(finder.sites)
+}
+
+struct Finder<'a> {
+    text: &'a [u8],
+    policy: &'a Policy,
+    sites: Vec<Site>,
+}
+
+impl Finder<'_> {
+    fn add(&mut self, span: Range<usize>, name: &[u8], syntax: Syntax, kind: Kind) {
+        let value = syntax.decode(&self.text[span.clone()]).into_owned();
+        if !value.is_empty() {
+            self.sites.push(Site { span, name: name.to_vec(), value, kind });
+        }
+    }
+
+    fn loose(&mut self, span: Range<usize>, syntax: Syntax) {
+        let (text, mut found) = (&self.text[span.clone()], Vec::new());
+        lexical::find(text, &mut found);
+        for lexical::Found { name, value, is_in_url } in found {
+            let name = if name.is_empty() { b"password" } else { &text[name] };
+            if !(is_in_url && self.policy.public.has_query(name)) {
+                let decoded = syntax.decode(&text[value.clone()]);
+                let decoded = if is_in_url { form::decode(&decoded).into_owned() } else { decoded.into_owned() };
+                let span = span.start + value.start..span.start + value.end;
+                self.sites.push(Site { span, name: name.to_vec(), value: decoded, kind: Kind::Text });
+            }
+        }
+    }
+
+    fn target(&mut self, is_http: bool) {
+        let query = Target::split(str::from_utf8(self.text).unwrap_or(""), is_http).query;
+        // In a URL, only user information and `;name=value` can name a secret before the query.
+        if !self.policy.public.has_path && (!is_http || self.text.contains(&b'@') || self.text.contains(&b';')) {
+            self.loose(0..query.start, Syntax::Plain);
+        }
+        if query.is_empty() {
+            return;
+        }
+        for pair in form::pairs(&self.text[query.clone()]) {
+            let (name, Some(value)) = (pair.name(), pair.value) else { continue };
+            let span = query.start + value.start..query.start + value.end;
+            let is_vendor_key = || *name == *b"key" && !shapes::find(&self.text[span.clone()]).is_empty();
+            if self.policy.redact.has_query(&name) {
+                self.add(span, &name, Syntax::Percent, Kind::Text);
+            } else if self.policy.public.has_query(&name) {
+            } else if names::judge(&name) != Verdict::Harmless || is_vendor_key() {
+                self.add(span, &name, Syntax::Percent, Kind::Text);
+            }
+        }
+    }
+
+    fn header(&mut self, name: &str) {
+        let whole = 0..self.text.len();
+        let is_chosen = self.policy.redact.has_header(name);
+        match name.as_bytes() {
+            _ if !is_chosen && self.policy.public.has_header(name) => {}
+            b"cookie" => self.cookies(usize::MAX),
+            b"set-cookie" | b"set-cookie2" => self.cookies(1),
+            b"authorization" | b"proxy-authorization" => self.authorization(),
+            b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
+            _ if is_chosen || names::is_credential_header(name) => {
+                let scheme = if self.text.starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
+                self.add(scheme..whole.end, name.as_bytes(), Syntax::Plain, Kind::Text);
+            }
+            _ => self.loose(whole, Syntax::Plain),
+        }
+    }
+
+    fn cookies(&mut self, most: usize) {
+        let mut start = 0;
+        for pair in self.text.split(|byte| *byte == b';').take(most) {
+            let sign = pair.iter().position(|byte| *byte == b'=');
+            let after = &pair[sign.map_or(0, |at| at + 1)..];
+            let from = pair.len() - after.len() + run_end(after, 0, |byte| byte == b' ' || byte == b'"');
+            let to = run_end(pair, from, |byte| byte != b'"').min(pair.trim_ascii_end().len()).max(from);
+            let name = pair[..sign.unwrap_or(0)].trim_ascii();
+            self.add(start + from..start + to, name, Syntax::Percent, Kind::Cookie);
+            start += pair.len() + 1;
+        }
+    }
+
+    fn authorization(&mut self) {
+        let scheme_end = run_end(self.text, 0, |byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        let has_scheme = scheme_end <= 20 && self.text.get(scheme_end) == Some(&b' ');
+        let start = if has_scheme { run_end(self.text, scheme_end, |byte| byte == b' ') } else { 0 };
+        if !self.text.eq_ignore_ascii_case(b"bearer") {
+            self.add(start..self.text.len(), b"authorization", Syntax::Plain, Kind::Text);
+        }
+        let credentials = &self.text[start..];
+        let inner = match &self.text[..scheme_end] {
+            b"Bearer" => None,
+            basic if basic.eq_ignore_ascii_case(b"basic") => STANDARD.decode(credentials).ok().map(|pair| {
+                let (user, password) = pair.split_at(run_end(&pair, 0, |byte| byte != b':'));
+                // Some services take the key as the user name, with no password or a fixed one.
+                let has_no_password =
+                    matches!(password, b"" | b":" | b":X" | b":x" | b":x-oauth-basic" | b":api_token");
+                if has_no_password { user.to_vec() } else { password[1..].to_vec() }
+            }),
+            _ => credentials.strip_prefix(b"Credential=").map(|id| id[..run_end(id, 0, |byte| byte != b'/')].to_vec()),
+        };
+        let inner = inner.map(|value| Site { span: start..start, name: b"password".into(), value, kind: Kind::Inner });
+        self.sites.extend(inner);
+        if credentials.contains(&b'"') || credentials.starts_with(b"token=") {
+            self.loose(start..self.text.len(), Syntax::Plain);
+        }
+    }
+
+    fn body(&mut self, media: Media<'_>, is_request: bool) -> Result<(), Error> {
+        fields::visit(self.text, media, &mut |path, span, syntax| {
+            let name = last_key(path).unwrap_or(b"body");
+            let kind = if syntax == Syntax::JsonNumber { Kind::Number } else { Kind::Text };
+            let verdict = match names::judge(name) {
+                _ if self.policy.redact.select(path) => return self.add(span, name, syntax, kind),
+                _ if self.policy.public.select(path) => return,
+                Verdict::Harmless => Verdict::Harmless,
+                _ if !is_request && is_about_fields(path) => Verdict::Harmless,
+                verdict => verdict,
+            };
+            let is_secret = match (verdict, kind) {
+                (Verdict::Secret, _) => true,
+                (Verdict::Ambiguous, Kind::Text) => {
+                    let value = syntax.decode(&self.text[span.clone()]);
+                    looks_issued(&value) || placeholder::is_plain(&value)
+                }
+                _ => false,
+            };
+            if is_secret {
+                let scheme = if self.text[span.clone()].starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
+                self.add(span.start + scheme..span.end, name, syntax, kind);
+            } else if span.len() >= 8 && matches!(syntax, Syntax::JsonString | Syntax::Plain) {
+                let is_file =
+                    || !path.is_empty() && syntax == Syntax::Plain && str::from_utf8(&self.text[span.clone()]).is_err();
+                if !is_file() {
+                    self.loose(span, syntax);
+                }
+            }
+        })
+    }
+}
+
+/// Whether a value only speaks of a field, as in a validation error, or is a word that a language model chose.
+fn is_about_fields(path: &[Step<'_>]) -> bool {
+    let is_topic = |key: &[u8]| matches!(key, b"errors" | b"field_errors" | b"fieldErrors" | b"logprobs");
+    path.iter().any(|step| matches!(step, Step::Key(key) if is_topic(key)))
+}

@@ -1,0 +1,42 @@
+//! What can be told from a value alone.
+
+use super::names::{Verdict, judge};
+
+/// A shorter value may be ordinary text, and is not searched for.
+pub(super) const DISTINCT_LENGTH: usize = 8;
+
+/// Whether finding this value in other text means that it is the same value.
+pub(super) fn is_distinctive(value: &[u8]) -> bool {
+    let is_word =
+        || value.len() < 11 && value[1..].iter().all(u8::is_ascii_lowercase) && value[0].is_ascii_alphabetic();
+    value.len() >= DISTINCT_LENGTH && !is_word() && !is_field_name(value)
+}
+
+/// Whether a value such as `password` or `access_token` is likely to stand elsewhere as a name.
+pub(super) fn is_field_name(value: &[u8]) -> bool {
+    let separators = value.iter().filter(|byte| !byte.is_ascii_lowercase()).count();
+    matches!(value, b"password" | b"authorization")
+        || (separators == 1
+            && [&b"access_"[..], b"refresh_", b"client_", b"id_"].iter().any(|start| value.starts_with(start)))
+            && judge(value) == Verdict::Secret
+}
+
+/// Whether a value under an ambiguous name, or in prose, was made by a machine.
+pub(super) fn looks_issued(value: &[u8]) -> bool {
+    let has = |test: fn(&u8) -> bool| value.iter().any(test);
+    let (has_digit, has_letter) = (has(u8::is_ascii_digit), has(u8::is_ascii_alphabetic));
+    let is_long_enough = value.len() >= 16
+        || (has_letter && (has_digit && value.len() >= 6 || value.len() >= 8 && has(u8::is_ascii_punctuation)));
+    is_long_enough && value.iter().all(u8::is_ascii_graphic) && !value.starts_with(b"http")
+}
+
+/// Whether another tool or a person has put a marker here: `<API_KEY>`, `[FILTERED]`, `${TOKEN}`, `****`.
+pub(super) fn is_mask(value: &[u8]) -> bool {
+    let is_label = |label: &[u8]| label.iter().all(|byte| byte.is_ascii_alphabetic() || b"_- .:".contains(byte));
+    match value {
+        [b'<', label @ .., b'>'] | [b'[', label @ .., b']'] | [b'{', b'{', label @ .., b'}', b'}'] => is_label(label),
+        [b'$', b'{', label @ .., b'}'] => is_label(label),
+        [first @ (b'*' | b'x' | b'X'), rest @ ..] => rest.len() >= 2 && rest.iter().all(|byte| byte == first),
+        _ => false,
+    }
+}

@@ -1,0 +1,138 @@
+//! What changed between two cassettes, call by call.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+
+use super::{Cassette, Entry};
+use crate::body::common_prefix;
+use crate::exchange::{Response, shorten};
+use crate::policy::compare::Difference;
+use crate::policy::secrets::Vault;
+use crate::policy::{Policy, Settings, digest};
+
+/// How many characters of a value are shown.
+const WIDTH: usize = 72;
+
+/// One difference in meaning between two recordings of a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    call: String,
+    text: String,
+    is_breaking: bool,
+}
+
+impl Change {
+    /// The call, such as `GET https://api.example.com/users`.
+    pub fn call(&self) -> &str {
+        &self.call
+    }
+
+    /// Whether the status changed, or a JSON field is gone or has another type.
+    pub fn is_breaking(&self) -> bool {
+        self.is_breaking
+    }
+
+    pub(crate) fn between(old: &Entry, new: &Response, policy: &Policy, vault: &mut Vault) -> Vec<Self> {
+        let differences = policy.differences(&old.response, new);
+        let call = if differences.is_empty() { String::new() } else { call_of(old, vault) };
+        let change = |found: &Difference| Self {
+            call: call.clone(),
+            text: describe(found, vault),
+            is_breaking: found.is_breaking,
+        };
+        differences.iter().map(change).collect()
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+fn call_of(entry: &Entry, vault: &mut Vault) -> String {
+    shorten(&vault.mask(entry.title().as_bytes()), 200)
+}
+
+impl Cassette {
+    /// How `new` differs from this cassette. Calls are paired by their match keys, and volatile fields are left out.
+    pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
+        // `Settings` are checked when they are read.
+        let Ok(policy) = Policy::new(settings.clone(), &[]) else { return Vec::new() };
+        let (mut vault, mut changes, mut is_paired) = (Vault::default(), Vec::new(), vec![false; self.entries.len()]);
+        for (index, entry) in self.entries.iter().chain(&new.entries).enumerate() {
+            // Either side may have been edited by hand.
+            let _ = vault.learn_from(index, entry.request(), &entry.response, &policy);
+        }
+        let whole = |entry: &Entry, text: &str, vault: &mut Vault| Change {
+            call: call_of(entry, vault),
+            text: text.into(),
+            is_breaking: false,
+        };
+        for (entry, partner) in new.entries.iter().zip(pair(self, new, &policy)) {
+            let Some(partner) = partner else {
+                changes.push(whole(entry, "call added", &mut vault));
+                continue;
+            };
+            let old = &self.entries[partner];
+            is_paired[partner] = true;
+            if old.provider_version != entry.provider_version {
+                let versions = Difference::new(
+                    "version",
+                    old.provider_version().map(str::as_bytes),
+                    entry.provider_version().map(str::as_bytes),
+                );
+                changes.push(whole(entry, &describe(&versions, &mut vault), &mut vault));
+            }
+            changes.extend(Change::between(old, &entry.response, &policy, &mut vault));
+        }
+        for (entry, _) in self.entries.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
+            changes.push(whole(entry, "call removed", &mut vault));
+        }
+        changes
+    }
+}
+
+/// For each new entry, the old one in the same place of the same key's queue.
+pub(super) fn pair(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Option<usize>> {
+    let by_digest = old.entries.iter().chain(&new.entries).any(|entry| entry.request().is_none());
+    let key = |entry: &Entry| match entry.request().and_then(|request| policy.key(request).ok()) {
+        Some(key) if by_digest => digest(&key).into_bytes(),
+        Some(key) => key,
+        None => entry.match_digest.clone().into_bytes(),
+    };
+    let mut queues = BTreeMap::<Vec<u8>, VecDeque<usize>>::new();
+    for (index, entry) in old.entries.iter().enumerate() {
+        queues.entry(key(entry)).or_default().push_back(index);
+    }
+    new.entries.iter().map(|entry| queues.get_mut(&key(entry))?.pop_front()).collect()
+}
+
+/// `place: old → new`, on one line and with no secret.
+pub(crate) fn describe(difference: &Difference, vault: &mut Vault) -> String {
+    let place = shorten(&vault.mask(difference.place.as_bytes()), 2 * WIDTH);
+    if let (Some(old), Some(new)) = (&difference.old, &difference.new)
+        && (str::from_utf8(old).is_err() || str::from_utf8(new).is_err())
+    {
+        return format!(
+            "{place}: {} bytes → {} bytes, different from byte {}",
+            old.len(),
+            new.len(),
+            common_prefix(old, new)
+        );
+    }
+    // Masked before they are cut, since half a secret would not be recognised.
+    let [old, new] = [&difference.old, &difference.new].map(|value| value.as_ref().map(|value| vault.mask(value)));
+    let (old_text, new_text) = (old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
+    let shared = old_text.chars().zip(new_text.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if shared > WIDTH - 16 { shared - WIDTH / 3 } else { 0 };
+    let show = |value: Option<String>| match value {
+        None => "(absent)".to_owned(),
+        Some(text) if text.is_empty() => "(empty)".to_owned(),
+        Some(text) if skipped > 0 => {
+            format!("…{}", shorten(&text.chars().skip(skipped).take(WIDTH + 1).collect::<String>(), WIDTH))
+        }
+        Some(text) => shorten(&text, WIDTH),
+    };
+    format!("{place}: {} → {}", show(old), show(new))
+}

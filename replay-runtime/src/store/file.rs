@@ -1,0 +1,91 @@
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Cassette, CassetteStore, format};
+use crate::exchange::{Error, ErrorKind};
+
+/// A cassette in a file. A save is atomic: whatever happens, the old file or the new one is there, whole.
+#[derive(Clone, Debug)]
+pub struct FileStore {
+    path: PathBuf,
+    location: String,
+    /// Where `cargo cassette prune` learns which files the tests open.
+    usage_log: Option<PathBuf>,
+}
+
+impl FileStore {
+    pub(crate) fn logging_to(usage_log: Option<PathBuf>, path: PathBuf) -> Self {
+        Self { location: path.display().to_string(), path, usage_log }
+    }
+
+    fn log_usage(&self) -> Result<(), Error> {
+        let Some(log) = &self.usage_log else { return Ok(()) };
+        let append = || {
+            let line = format!("{}\n", std::path::absolute(&self.path)?.display());
+            File::options().create(true).append(true).open(log)?.write_all(line.as_bytes())
+        };
+        append().map_err(|error| {
+            Error::new(ErrorKind::Io, format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display()))
+        })
+    }
+
+    /// Names the file from `folder` in reports, if it is inside.
+    pub(crate) fn shown_from(self, folder: &Path) -> Self {
+        Self { location: self.path.strip_prefix(folder).unwrap_or(&self.path).display().to_string(), ..self }
+    }
+
+    fn read(&self) -> io::Result<Option<Vec<u8>>> {
+        let file = File::open(&self.path)?;
+        let (length, mut bytes) = (file.metadata()?.len(), Vec::new());
+        if length > format::MAX_FILE as u64 {
+            return Ok(None);
+        }
+        bytes.reserve_exact(length as usize + 1);
+        file.take(format::MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        // A link stays a link.
+        let path = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        // If the process is killed, git sees neither a file named `.git` nor the folder that holds only that.
+        let staging = tempfile::Builder::new().prefix(".saving-").tempdir_in(folder)?;
+        let staged = staging.path().join(".git");
+        let mut file = File::create(&staged)?;
+        file.write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()?;
+        drop(file);
+        fs::rename(staged, path)
+    }
+}
+
+impl CassetteStore for FileStore {
+    fn load(&self) -> Result<Option<Cassette>, Error> {
+        self.log_usage()?;
+        match self.read() {
+            Ok(Some(bytes)) => format::read(&bytes, &self.location).map(Some),
+            Ok(None) => Err(format::too_large(&self.location)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::new(ErrorKind::Io, format!("can't read {}: {error}", self.location))),
+        }
+    }
+
+    fn save(&self, cassette: &Cassette) -> Result<(), Error> {
+        self.log_usage()?;
+        self.replace(&cassette.to_bytes()?).map_err(|error| {
+            let advice =
+                "Any old cassette is unchanged. Check that the folder can be written and that the disk has room.";
+            Error::new(ErrorKind::Io, format!("can't write {}: {error}\n{advice}", self.location))
+        })
+    }
+
+    fn location(&self) -> String {
+        self.location.clone()
+    }
+}
