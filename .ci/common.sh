@@ -1,0 +1,101 @@
+# Sourced by every step: strict mode, one target folder, a scratch folder, and servers that end with the step.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+
+# One folder and one profile for all workspaces, so that a dependency is built once.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target} CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
+unset RECORD CASSETTE_DIR
+tools=$CARGO_TARGET_DIR/tools
+
+scratch=$(mktemp -d)
+servers=()
+trap 'stop_servers; rm -rf "$scratch"' EXIT
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# need PROGRAM [DEBIAN_PACKAGE]
+need() {
+  command -v "$1" >/dev/null || { apt-get update -qq && apt-get install -y -qq "${2:-$1}"; }
+}
+
+need_nextest() {
+  command -v cargo-nextest >/dev/null || cargo install --locked cargo-nextest
+}
+
+# Provides $flask too.
+need_httpbin() {
+  flask=$tools/httpbin/bin/flask
+  [ -x "$flask" ] || { python3 -m venv "$tools/httpbin" && "$tools/httpbin/bin/pip" install --quiet httpbin==0.10.4; }
+}
+
+# start_server NAME COMMAND... logs to $scratch/NAME.log.
+start_server() {
+  "${@:2}" >"$scratch/$1.log" 2>&1 &
+  servers+=($!)
+}
+
+stop_servers() {
+  for pid in "${servers[@]}"; do
+    kill -KILL "$pid" 2>/dev/null || true
+    wait "$pid" 2>/dev/null || true
+  done
+  servers=()
+}
+
+# wait_for NAME COMMAND... repeats the command until it succeeds.
+wait_for() {
+  for _ in {1..600}; do
+    "${@:2}" >/dev/null 2>&1 && return
+    sleep 0.2
+  done
+  tail -n 30 "$scratch/$1.log" >&2
+  fail "$1 did not start"
+}
+
+# start_httpbin [FLASK_OPTION...] exports its URL as HTTPBIN.
+start_httpbin() {
+  need_httpbin
+  start_server httpbin "$flask" --app httpbin:app run --host 127.0.0.1 --port 0 "$@"
+  wait_for httpbin grep 'Running on' "$scratch/httpbin.log"
+  HTTPBIN=$(grep -Eom1 'https?://127.0.0.1:[0-9]+' "$scratch/httpbin.log")
+  export HTTPBIN
+}
+
+# Writes ca.pem to $scratch, and cert.pem and key.pem for 127.0.0.1.
+make_certificates() {
+  need openssl
+  local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
+  "${new[@]}" -subj '/CN=Test CA' -keyout "$scratch/ca-key.pem" -out "$scratch/ca.pem" 2>/dev/null
+  "${new[@]}" -subj /CN=127.0.0.1 -keyout "$scratch/key.pem" -out "$scratch/cert.pem" \
+    -CA "$scratch/ca.pem" -CAkey "$scratch/ca-key.pem" \
+    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE 2>/dev/null
+}
+
+# expect_cassettes COUNT FOLDER
+expect_cassettes() {
+  local found
+  found=$(find "$2" -name '*.json' | wc -l)
+  [ "$found" = "$1" ] || fail "expected $1 cassettes in $2, found $found"
+}
+
+# expect_absent TEXT FOLDER
+expect_absent() {
+  if grep -rlF -- "$1" "$2"; then fail "a secret was stored in the files above"; fi
+}
+
+# enter_consumer SOURCE copies checks/consumer out of the checkout, with SOURCE in place of its `path = ...`.
+enter_consumer() {
+  local copy
+  copy=$(mktemp -d -p "$scratch")
+  cp -r "$root/checks/consumer/." "$root/checks/Cargo.lock" "$copy"
+  cd "$copy"
+  sed -i "s|path = \"../../replay-runtime\"|$1|" Cargo.toml
+}
+
+# What a user writes for a git dependency. It sees the last commit, not the work tree.
+git_source="git = \"file://$root\""
