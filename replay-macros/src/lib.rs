@@ -27,7 +27,7 @@ use proc_macro::TokenStream;
 ///
 /// # Options
 ///
-/// Each setting of `cassette.toml` is also an option. A constant may stand wherever a literal does.
+/// Each setting of `cassette.toml` is also an option. A constant may stand for a whole value or for a list's item.
 ///
 /// | Kind | Example |
 /// |---|---|

@@ -15,7 +15,8 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
     let Function { attrs, vis, sig, body } = function;
     let ident = &sig.ident;
     let test = ident.unraw().to_string();
-    let test_path = quote!(::core::module_path!(), "::", #test);
+    let test_path = ident.to_string();
+    let test_path = quote!(::core::module_path!(), "::", #test_path);
     let cassette = match &args.name {
         Some(name) => name.with_test(&test).map(|name| quote!(#name))?,
         None => name::check_default(ident).map(|()| test_path.clone())?,
@@ -24,6 +25,7 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
         Some(text) => quote!(.should_panic(::core::option::Option::Some(#text))),
         None => quote!(.should_panic(::core::option::Option::None)),
     });
+    let ignored = attrs.iter().any(|attribute| attribute.path().is_ident("ignore")).then(|| quote!(.ignored()));
     let configure = configure(args);
     let body = handover::rewrite(body.clone());
     let mut callee = ident.clone();
@@ -49,6 +51,7 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
                 ::core::env!("CARGO_MANIFEST_DIR"),
             )
             #should_panic
+            #ignored
             .run(#configure, __cassette_body);
         }
     })
@@ -61,7 +64,8 @@ fn configure(Args { settings, configure, .. }: &Args) -> TokenStream {
     }
     let builder = Ident::new("builder", Span::mixed_site());
     let configured = quote! {{
-        ::replay_runtime::__settings_table! { replay_runtime::__private::apply_options! { #builder, #(#settings),* } }
+        use ::replay_runtime::__private::apply_options as __apply_options;
+        ::replay_runtime::__settings_table! { __apply_options! { #builder, #(#settings),* } }
     }};
     match configure {
         None => quote!(|#builder| #configured),

@@ -43,7 +43,7 @@ impl Kind {
             (Self::Map, Value::Map(pairs)) => {
                 let pairs = pairs.iter().map(|(key, value)| self.text(name, value).map(|value| quote!((#key, #value))));
                 let pairs = pairs.collect::<Result<Vec<_>>>()?;
-                return Ok(quote!(::std::vec::Vec::<(&str, &str)>::from([#(#pairs),*])));
+                return Ok(quote!(::core::convert::identity::<&[(&str, &str)]>(&[#(#pairs),*]).to_vec()));
             }
             (_, Value::Absent | Value::Map(_)) => return Err(self.mismatch(name, name)),
             (_, Value::Expr(value)) => ungrouped(value),

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Attribute, ItemTrait, Meta, TraitItem, WherePredicate, parse_quote};
 
 use super::method::{Access, Method};
-use super::output::Delivery;
+use super::output::{Delivery, find_bound};
 use super::scan::Words;
 
 /// `real_type` is the wrapper's type parameter, and `real` is `<Real as Trait>`.
@@ -21,6 +21,11 @@ pub(super) fn predicates(
     let boxes_as_send = async_trait.is_some_and(|attribute| matches!(attribute.meta, Meta::Path(_)));
     let support = quote!(::replay_runtime::__private::replayable);
     let mut predicates: Vec<WherePredicate> = Vec::new();
+    // Any thread that shares the wrapper may be the one that builds or drops the real value.
+    let requires = |name: &str| find_bound(&definition.supertraits, name).is_some();
+    if requires("Sync") || (requires("Clone") && requires("Send")) {
+        predicates.push(parse_quote!(#real_type: ::core::marker::Send + ::core::marker::Sync));
+    }
     for method in methods {
         let send = match method.output.delivery {
             Delivery::Now => false,
@@ -37,7 +42,7 @@ pub(super) fn predicates(
         for (name, path) in &open_types {
             let passed_as = || method.arguments.iter().filter(|argument| Words::of(&argument.ty).mentions(name));
             if passed_as().any(|argument| argument.recorded) {
-                predicates.push(parse_quote!(#path: ::replay_runtime::__private::serde::Serialize));
+                predicates.push(parse_quote!(#path: #support::Argument));
             }
             if Words::of(method.stored_value()).mentions(name) {
                 predicates.push(parse_quote!(#path: #support::Recordable));

@@ -1,8 +1,11 @@
 //! Recording the result of any function.
 
+use std::any::Any;
+use std::future::poll_fn;
 use std::panic::{self, AssertUnwindSafe};
+use std::task::Poll;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -48,7 +51,7 @@ where
 }
 
 #[track_caller]
-pub(crate) fn call_encoded<T>(name: &str, args: serde_json::Result<Vec<u8>>, real: impl FnOnce() -> T) -> T
+pub(super) fn call_encoded<T>(name: &str, args: serde_json::Result<Vec<u8>>, real: impl FnOnce() -> T) -> T
 where
     T: Serialize + DeserializeOwned,
 {
@@ -61,18 +64,14 @@ where
             drop(entered);
             match result {
                 Ok(value) => or_panic(call.submit(ticket, &value)),
-                Err(payload) => {
-                    let failure = TransportError::new(TransportErrorKind::Other, panic_message(&*payload));
-                    Chunks(ticket.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
-                    panic::resume_unwind(payload)
-                }
+                Err(payload) => record_panic(ticket, payload),
             }
         }
     };
     or_panic(Chunks(answer).collect::<Result<_, _>>().and_then(|chunks| call.decode(chunks)))
 }
 
-pub(crate) async fn call_encoded_async<T>(
+pub(super) async fn call_encoded_async<T>(
     name: &str,
     args: serde_json::Result<Vec<u8>>,
     real: impl Future<Output = T>,
@@ -84,11 +83,25 @@ where
     let answer = match route {
         Route::Recorded(response) => play(response, true),
         Route::Live(ticket) => {
-            let value = call.broker.nested().bind_future(real).await;
-            or_panic(call.submit(ticket, &value))
+            let mut real = call.broker.nested().bind_future(real);
+            let caught = poll_fn(|context| match panic::catch_unwind(AssertUnwindSafe(|| real.poll_unpin(context))) {
+                Ok(poll) => poll.map(Ok),
+                Err(payload) => Poll::Ready(Err(payload)),
+            });
+            match caught.await {
+                Ok(value) => or_panic(call.submit(ticket, &value)),
+                Err(payload) => record_panic(ticket, payload),
+            }
         }
     };
     or_panic(answer.try_collect().await.and_then(|chunks| call.decode(chunks)))
+}
+
+/// Stores a panic as the call's failure, so that replay panics with the same message, and lets it go on.
+fn record_panic(ticket: Box<Ticket>, payload: Box<dyn Any + Send>) -> ! {
+    let failure = TransportError::new(TransportErrorKind::Other, panic_message(&*payload));
+    Chunks(ticket.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
+    panic::resume_unwind(payload)
 }
 
 struct Call {

@@ -20,6 +20,7 @@ pub struct Test {
     package_folder: &'static str,
     /// The text that an expected panic holds.
     expected_panic: Option<&'static str>,
+    is_ignored: bool,
 }
 
 impl Test {
@@ -32,13 +33,19 @@ impl Test {
         package_folder: &'static str,
     ) -> Self {
         let name = marked_name.split_once(':').map_or(marked_name, |(_, name)| name).trim_end_matches('\u{2}');
-        Self { name, path, source, package, package_folder, expected_panic: None }
+        Self { name, path, source, package, package_folder, expected_panic: None, is_ignored: false }
     }
 
     /// The test passes by panicking, with this text if there is one.
     #[must_use]
     pub fn should_panic(self, expected: Option<&'static str>) -> Self {
         Self { expected_panic: Some(expected.unwrap_or("")), ..self }
+    }
+
+    /// The test runs only when it is asked for.
+    #[must_use]
+    pub fn ignored(self) -> Self {
+        Self { is_ignored: true, ..self }
     }
 
     /// Runs the test. Only one that passes saves its recording.
@@ -82,13 +89,12 @@ impl Test {
 
     fn broker(&self, configure: fn(BrokerBuilder) -> BrokerBuilder) -> Result<Broker, Error> {
         let package = environment::package_folder(self.package, self.package_folder);
-        let file = cassette_dir(&package).join(format!("{}.json", self.name.replace("r#", "").replace("::", "/")));
-        let filter = self.path.split_once("::").map_or(self.path, |(_, in_crate)| in_crate);
+        let file = cassette_dir(&package).join(self.file_name());
         let builder = Broker::builder(FileStore::new(&file).shown_from(&package))
             .mode(Mode::from_env()?)
             .settings(Settings::discover(&package)?)
             .label(self.path)
-            .rerun(format!("cargo test -- --exact {filter}"));
+            .rerun(self.command());
         let broker = configure(builder).build()?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             // `file!()` is relative to the workspace.
@@ -96,6 +102,21 @@ impl Test {
             claims::claim(&file, self.path, &source.unwrap_or_default())?;
         }
         Ok(broker)
+    }
+
+    /// A given name can't hold `::`, so one that does is the test's path.
+    fn file_name(&self) -> String {
+        match self.name.contains("::") {
+            true => format!("{}.json", self.name.replace("r#", "").replace("::", "/")),
+            false => format!("{}.json", self.name),
+        }
+    }
+
+    /// The command that runs this test alone, from anywhere in its workspace.
+    fn command(&self) -> String {
+        let filter = self.path.split_once("::").map_or(self.path, |(_, in_crate)| in_crate);
+        let ignored = if self.is_ignored { " --ignored" } else { "" };
+        format!("cargo test -p {} --{ignored} --exact {filter}", self.package)
     }
 
     /// Under `should_panic`, a test fails by returning.

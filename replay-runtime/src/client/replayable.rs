@@ -1,1 +1,0 @@
-//! What the code that `#[replayable]` generates is built on.
