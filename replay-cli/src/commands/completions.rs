@@ -1,0 +1,29 @@
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::cli::Command;
+use crate::failure::{Result, Status};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  source <(cargo cassette completions bash)
+  cargo cassette completions zsh > ~/.zfunc/_cargo-cassette";
+
+/// Print a shell's completion script for cargo-cassette
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub(crate) fn run(self) -> Result<Status> {
+        // The generator panics on a closed pipe, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Command::command(), "cargo-cassette", &mut script);
+        terminal::text(String::from_utf8_lossy(&script).trim_end())?;
+        Ok(Status::Success)
+    }
+}

@@ -1,0 +1,70 @@
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use replay_runtime::{Cassette, Change, Settings};
+
+use crate::failure::{Failure, Result, Status};
+use crate::terminal::{self, BOLD, PLAIN, RED};
+use crate::{files, vetted};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo cassette diff old.json new.json
+
+As git's diff driver:
+  echo '**/tests/cassettes/**/*.json diff=cassette' >> .gitattributes
+  git config diff.cassette.command 'cargo cassette diff'";
+
+/// Say what changed in meaning between two cassettes, call by call
+///
+/// Exits with 1 if they differ. Changes that would fail RECORD=verify are marked with "!". Given the arguments that git
+/// passes to a diff driver, it exits with 0, as git requires.
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES, override_usage = "cargo cassette diff <OLD> <NEW>")]
+pub(crate) struct Diff {
+    /// The old cassette and the new one
+    #[arg(required = true, value_name = "FILE")]
+    arguments: Vec<PathBuf>,
+}
+
+impl Diff {
+    pub(crate) fn run(self) -> Result<Status> {
+        match &self.arguments[..] {
+            [old, new] => compare(old, new, &files::settings_for(new)?),
+            // The last two come with a rename.
+            [path, old, _, _, new, _, _] | [_, old, _, _, new, _, _, path, _] => {
+                terminal::line(&[(BOLD, &format!("cassette {}", path.display()))])?;
+                match files::settings_for(path).and_then(|settings| compare(old, new, &settings)) {
+                    Ok(Status::Success) => terminal::text("no change in meaning")?,
+                    Ok(_) => {}
+                    Err(failure) => terminal::text(format!("can't compare: {}", failure.message))?,
+                }
+                Ok(Status::Success)
+            }
+            [path] if std::env::var_os("GIT_DIFF_PATH_COUNTER").is_some() => {
+                terminal::line(&[(BOLD, &format!("cassette {} is unmerged", path.display()))])?;
+                Ok(Status::Success)
+            }
+            _ => Err(Failure::misuse("diff takes two cassettes: cargo cassette diff OLD NEW")),
+        }
+    }
+}
+
+fn compare(old: &Path, new: &Path, settings: &Settings) -> Result<Status> {
+    let changes = load(old, settings)?.diff(&load(new, settings)?, settings);
+    changes.chunk_by(|one, next| one.call() == next.call()).try_for_each(print_call)?;
+    Ok(if changes.is_empty() { Status::Success } else { Status::Findings })
+}
+
+/// On every system, git names the missing side of an added or deleted file `/dev/null`.
+fn load(path: &Path, settings: &Settings) -> Result<Cassette> {
+    if path == Path::new("/dev/null") { Ok(Cassette::default()) } else { vetted::load_with(path, settings) }
+}
+
+fn print_call(changes: &[Change]) -> Result<()> {
+    terminal::line(&[(BOLD, changes[0].call())])?;
+    changes.iter().try_for_each(|change| {
+        let (style, mark) = if change.is_breaking() { (RED, '!') } else { (PLAIN, ' ') };
+        terminal::line(&[(style, &format!("{mark} {change}"))])
+    })
+}

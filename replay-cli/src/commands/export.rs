@@ -1,0 +1,68 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tempfile::NamedTempFile;
+
+use crate::failure::{Failure, Result, Status};
+use crate::formats::har;
+use crate::terminal::{self, counted};
+use crate::{files, vetted};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo cassette export api.json --har > api.har
+  cargo cassette export api.json --har -o api.har --force";
+
+/// Write a cassette's HTTP calls as HAR, for a browser's network panel
+///
+/// Importing the result gives the same exchanges.
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Export {
+    /// The cassette
+    file: PathBuf,
+    /// Write HAR 1.2
+    #[arg(long, required = true)]
+    har: bool,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the output file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+}
+
+impl Export {
+    pub(crate) fn run(self) -> Result<Status> {
+        let cassette = vetted::load(&self.file)?;
+        let entries = cassette.entries().iter().filter_map(|entry| {
+            let request = entry.request().filter(|request| request.protocol() == "http")?;
+            Some(har::entry(request, entry.response()))
+        });
+        let entries: Vec<_> = entries.collect();
+        match cassette.entries().len() - entries.len() {
+            0 => {}
+            _ if entries.is_empty() => {
+                return Err(Failure::finding("nothing to export: each call is sealed or not HTTP").in_file(&self.file));
+            }
+            skipped => terminal::warning(format!("skipped {}: sealed or not HTTP", counted(skipped, "call"))),
+        }
+        let json = terminal::to_json(&har::log(entries))?;
+        match &self.output {
+            Some(path) => {
+                files::refuse_overwrite(path, self.force)?;
+                write_atomically(path, &json).map_err(|error| Failure::io(path, &error))?;
+            }
+            None => terminal::text(json)?,
+        }
+        Ok(Status::Success)
+    }
+}
+
+fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    writeln!(file, "{text}")?;
+    file.persist(path)?;
+    Ok(())
+}

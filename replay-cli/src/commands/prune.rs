@@ -1,0 +1,98 @@
+use std::fs;
+use std::path::Path;
+
+use clap::Args;
+
+use crate::failure::{Failure, Result, Status};
+use crate::files;
+use crate::owners::{Owners, Ownership};
+use crate::terminal::{self, DIM, PLAIN, RED, counted};
+use crate::workspace::Workspace;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo cassette prune --dry-run
+  cargo cassette prune --features postgres";
+
+/// Run the test suite, then remove the cassettes that no test owns
+///
+/// The whole workspace is tested, in replay, and nothing is removed unless it passes. Ignored tests keep their
+/// cassettes. So do tests behind a feature or a cfg that is off: they are found in the source.
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Prune {
+    /// Only say what would be removed
+    #[arg(long)]
+    dry_run: bool,
+    /// Test with these features
+    #[arg(short = 'F', long)]
+    features: Vec<String>,
+    /// Test with all features
+    #[arg(long)]
+    all_features: bool,
+    /// Test without the default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// Taken only to explain why it is refused.
+    #[arg(hide = true)]
+    filter: Vec<String>,
+}
+
+impl Prune {
+    pub(crate) fn run(self) -> Result<Status> {
+        if !self.filter.is_empty() {
+            return Err(Failure::misuse(
+                "nothing was removed: a filtered run can't tell which cassettes are unused\n\
+                 prune runs the whole suite, and passes on only --features, --all-features and --no-default-features",
+            ));
+        }
+        let workspace = Workspace::find()?.ok_or_else(|| Failure::misuse("run prune inside a Cargo package"))?;
+        // Listed first, so that a cassette which is recorded while the suite runs is left alone.
+        let cassettes: Vec<_> = workspace.folders_in_scope().iter().flat_map(|path| files::json_files(path)).collect();
+        let owners = Owners::find(&workspace, &self.cargo_arguments())?;
+
+        let (total, mut removed) = (cassettes.len(), 0);
+        let verb = if self.dry_run { "would remove " } else { "removed " };
+        let prune = |path: &Path| self.prune(path, &owners);
+        let status = files::each(cassettes, prune, |path, fate| {
+            let path = path.display().to_string();
+            match fate? {
+                Fate::Owned => {}
+                Fate::Kept(reason) => terminal::line(&[(DIM, &format!("kept {path}: {reason}"))])?,
+                Fate::Removed => {
+                    removed += 1;
+                    terminal::line(&[(RED, verb), (PLAIN, &path)])?;
+                }
+            }
+            Ok(Status::Success)
+        });
+        terminal::text(format!("{verb}{removed} of {}", counted(total, "file")))?;
+        Ok(status)
+    }
+
+    fn cargo_arguments(&self) -> Vec<String> {
+        let flags = [(self.all_features, "--all-features"), (self.no_default_features, "--no-default-features")];
+        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
+        flags.chain(self.features.iter().map(|features| format!("--features={features}"))).collect()
+    }
+
+    fn prune(&self, path: &Path, owners: &Owners) -> Result<Fate> {
+        Ok(match owners.of(path) {
+            Ownership::Owned => Fate::Owned,
+            Ownership::Named(place) => Fate::Kept(format!("{place} may use it")),
+            Ownership::None if path.is_symlink() => Fate::Kept("it is a link".to_owned()),
+            Ownership::None if files::load(path).is_err() => Fate::Kept("it does not load as a cassette".to_owned()),
+            Ownership::None if self.dry_run => Fate::Removed,
+            Ownership::None => {
+                fs::remove_file(path).map_err(|error| Failure::io(path, &error))?;
+                Fate::Removed
+            }
+        })
+    }
+}
+
+enum Fate {
+    Owned,
+    Kept(String),
+    Removed,
+}

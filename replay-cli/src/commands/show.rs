@@ -1,0 +1,66 @@
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use clap::Args;
+use replay_runtime::{Entry, Headers};
+
+use crate::failure::{Result, Status};
+use crate::summary::Summary;
+use crate::terminal::{self, BOLD, DIM, PLAIN, RED};
+use crate::{coding, readable, vetted};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo cassette show tests/cassettes/github/latest_release.json | less";
+
+/// Print each request and response of a cassette, with decoded bodies
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Show {
+    /// The cassette
+    file: PathBuf,
+}
+
+impl Show {
+    pub(crate) fn run(self) -> Result<Status> {
+        vetted::load(&self.file)?.entries().iter().try_for_each(print_entry)?;
+        Ok(Status::Success)
+    }
+}
+
+fn print_entry(entry: &Entry) -> Result<()> {
+    let (summary, response) = (Summary::of(entry), entry.response());
+    terminal::line(&[(BOLD, "> "), (BOLD, &summary.call())])?;
+    if let Some(request) = entry.request() {
+        print_headers("> ", request.headers())?;
+        print_body(request.headers(), std::slice::from_ref(request.body()))?;
+    }
+    let (style, outcome) = summary.outcome();
+    terminal::line(&[(BOLD, "< "), (style.bold(), &outcome), (PLAIN, "  "), (DIM, &summary.size())])?;
+    print_headers("< ", response.headers())?;
+    if coding::declared(response.headers()).is_empty() {
+        print_body(response.headers(), response.chunks())?;
+    } else {
+        print_body(response.headers(), &[response.body()])?;
+    }
+    print_headers("< trailer ", response.trailers())?;
+    if let Some(error) = response.error() {
+        terminal::line(&[(RED, &format!("< error: {error}"))])?;
+    }
+    terminal::line(&[])
+}
+
+fn print_headers(prefix: &str, headers: &Headers) -> Result<()> {
+    headers.iter().try_for_each(|(name, value)| {
+        terminal::line(&[(DIM, &format!("{prefix}{name}: ")), (PLAIN, &String::from_utf8_lossy(value))])
+    })
+}
+
+/// Indented, so that no line of a body can pose as a header or a call.
+fn print_body(headers: &Headers, chunks: &[Bytes]) -> Result<()> {
+    chunks.iter().filter(|chunk| !chunk.is_empty()).try_for_each(|chunk| {
+        let text = readable::body(headers, chunk);
+        let indent = |line: &str| if line.is_empty() { String::new() } else { format!("    {line}") };
+        terminal::text(text.lines().map(indent).collect::<Vec<_>>().join("\n"))
+    })
+}

@@ -1,0 +1,132 @@
+//! JSON to a tree. serde_json tells a visitor no position, so the reader under it counts lines.
+
+use std::cell::Cell;
+use std::{fmt, io};
+
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::{DEPTH_LIMIT, Node, Remark, Value, too_deep};
+
+pub(super) fn parse(text: &str) -> Result<Node, Remark> {
+    let line = Cell::new(1);
+    let text = without_lone_surrogates(text);
+    let reader = LineCounter { rest: &text, line: &line, after_break: false };
+    let mut json = serde_json::Deserializer::from_reader(reader);
+    let parsed = Seed { line: &line, depth: 0 }.deserialize(&mut json).and_then(|root| json.end().map(|()| root));
+    parsed.map_err(|error| match error.classify() {
+        serde_json::error::Category::Eof => Remark::new(line.get(), "the JSON is cut short"),
+        _ => Remark::new(line.get(), format!("bad JSON: {error}")),
+    })
+}
+
+/// Browsers write half a surrogate pair where they cut a body short, and serde_json refuses that.
+fn without_lone_surrogates(text: &str) -> Vec<u8> {
+    let mut bytes = text.as_bytes().to_vec();
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut next = 0;
+    while let Some(at) = bytes.get(next..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|found| next + found) {
+        next = at + 2;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => next = at + 12,
+            Some(0xd800..0xe000) => bytes[at + 2..at + 6].copy_from_slice(b"fffd"),
+            _ => {}
+        }
+    }
+    bytes
+}
+
+struct LineCounter<'a> {
+    rest: &'a [u8],
+    line: &'a Cell<usize>,
+    after_break: bool,
+}
+
+impl io::Read for LineCounter<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let ([byte, rest @ ..], [slot, ..]) = (self.rest, buffer) else { return Ok(0) };
+        // A break belongs to the line that it ends: the parser looks one byte past a number.
+        if self.after_break {
+            self.line.set(self.line.get() + 1);
+        }
+        (*slot, self.rest, self.after_break) = (*byte, rest, *byte == b'\n');
+        Ok(1)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Seed<'a> {
+    line: &'a Cell<usize>,
+    depth: usize,
+}
+
+impl Seed<'_> {
+    fn node(self, value: Value) -> Node {
+        Node { line: self.line.get(), value }
+    }
+
+    fn bare(self, value: impl ToString) -> Node {
+        self.node(Value::Bare(value.to_string().into()))
+    }
+
+    fn deeper<E: de::Error>(self) -> Result<Self, E> {
+        if self.depth == DEPTH_LIMIT { Err(E::custom(too_deep())) } else { Ok(Self { depth: self.depth + 1, ..self }) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(self.node(Value::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
+        Ok(self.bare(value))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
+        Ok(self.bare(value))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(self.bare(value))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
+        Ok(self.bare(serde_json::Value::from(value)))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Node, E> {
+        Ok(self.node(Value::Text(value.to_owned().into())))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let (line, inner) = (self.line.get(), self.deeper()?);
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(inner)? {
+            items.push(item);
+        }
+        Ok(Node { line, value: Value::List(items.into()) })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let (line, inner) = (self.line.get(), self.deeper()?);
+        let mut pairs = Vec::new();
+        while let Some(pair) = access.next_entry_seed(inner, inner)? {
+            pairs.push(pair);
+        }
+        Ok(Node { line, value: Value::Map(pairs.into()) })
+    }
+}

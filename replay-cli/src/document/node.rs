@@ -1,0 +1,111 @@
+//! The tree, and typed access to it. Errors name the line and never the value, which may be a secret.
+
+use std::fmt::Display;
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use bytes::Bytes;
+
+use super::Remark;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) line: usize,
+    pub(crate) value: Value,
+}
+
+/// Cheap to clone, since a YAML alias is a clone.
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Null,
+    /// An unquoted scalar: a number, a boolean, or in YAML any word.
+    Bare(Bytes),
+    Text(Bytes),
+    Binary(Bytes),
+    List(Rc<[Node]>),
+    Map(Rc<[(Node, Node)]>),
+}
+
+impl Node {
+    pub(crate) fn remark(&self, message: impl Display) -> Remark {
+        Remark::new(self.line, message)
+    }
+
+    /// The value of a key, unless it is missing or null.
+    pub(crate) fn get(&self, key: &str) -> Option<&Node> {
+        let Value::Map(pairs) = &self.value else { return None };
+        let (_, value) = pairs.iter().rfind(|(name, _)| name.scalar().is_some_and(|name| name == key.as_bytes()))?;
+        (!matches!(value.value, Value::Null)).then_some(value)
+    }
+
+    pub(crate) fn require(&self, key: &str) -> Result<&Node, Remark> {
+        self.get(key).ok_or_else(|| self.remark(format!("`{key}` is missing here")))
+    }
+
+    /// The text of a key, if it has any.
+    pub(crate) fn text_of(&self, key: &str) -> Option<&str> {
+        self.get(key)?.text().ok().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn scalar(&self) -> Option<&Bytes> {
+        match &self.value {
+            Value::Bare(bytes) | Value::Text(bytes) | Value::Binary(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> Result<Bytes, Remark> {
+        self.scalar().cloned().ok_or_else(|| self.remark("expected a string here"))
+    }
+
+    pub(crate) fn text(&self) -> Result<&str, Remark> {
+        self.scalar().and_then(|bytes| str::from_utf8(bytes).ok()).ok_or_else(|| self.remark("expected text here"))
+    }
+
+    pub(crate) fn integer(&self) -> Result<i64, Remark> {
+        let integer = self.text().ok().and_then(|text| text.trim().parse().ok());
+        integer.ok_or_else(|| self.remark("expected a whole number here"))
+    }
+
+    pub(crate) fn base64(&self) -> Result<Bytes, Remark> {
+        from_base64(&self.bytes()?).ok_or_else(|| self.remark("expected base64 here"))
+    }
+
+    pub(crate) fn list(&self) -> Result<&[Node], Remark> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ => Err(self.remark("expected a list here")),
+        }
+    }
+
+    /// The items of a key's list; none if the key is missing.
+    pub(crate) fn list_of(&self, key: &str) -> Result<&[Node], Remark> {
+        self.get(key).map_or(Ok(&[]), Node::list)
+    }
+
+    /// Compact JSON, with keys in the order they stand.
+    pub(crate) fn to_json(&self) -> String {
+        let quoted = |bytes: &[u8]| serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string();
+        match &self.value {
+            Value::Null => "null".to_owned(),
+            Value::Bare(bytes) if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() => {
+                String::from_utf8_lossy(bytes).into_owned()
+            }
+            Value::Bare(bytes) | Value::Text(bytes) | Value::Binary(bytes) => quoted(bytes),
+            Value::List(items) => format!("[{}]", items.iter().map(Node::to_json).collect::<Vec<_>>().join(",")),
+            Value::Map(pairs) => {
+                let name = |key: &Node| quoted(key.scalar().map_or(b"null", |name| name));
+                let members: Vec<_> = pairs.iter().map(|(key, value)| name(key) + ":" + &value.to_json()).collect();
+                format!("{{{}}}", members.join(","))
+            }
+        }
+    }
+}
+
+/// Base64 as recorders write it: wrapped or not, padded or not.
+pub(crate) fn from_base64(text: &[u8]) -> Option<Bytes> {
+    let mut digits: Vec<u8> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    while digits.pop_if(|last| *last == b'=').is_some() {}
+    STANDARD_NO_PAD.decode(digits).ok().map(Bytes::from)
+}

@@ -1,0 +1,137 @@
+//! YAML to a tree. Tags construct nothing: `binary` is decoded, and the rest only mark a scalar as text.
+
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{Event, Parser, ScalarStyle, Tag};
+
+use super::{DEPTH_LIMIT, Node, Remark, Value, from_base64, too_deep};
+use crate::coding::MIB;
+
+pub(super) fn parse(text: &str) -> Result<Node, Remark> {
+    let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
+    let mut tree = Tree { alias_budget: 4 * MIB + text.len().saturating_mul(10), ..Tree::default() };
+    for event in Parser::new_from_str_with_options(text, options) {
+        let (event, span) =
+            event.map_err(|error| Remark::new(error.marker().line(), format!("bad YAML: {}", error.info())))?;
+        let line = span.start.line();
+        tree.take(event, line, span.start.col()).map_err(|message| Remark::new(line, message))?;
+    }
+    Ok(tree.root.unwrap_or(Node { line: 1, value: Value::Null }))
+}
+
+/// A node, with the size and height that it would have if its aliases were written out.
+#[derive(Clone)]
+struct Measured {
+    node: Node,
+    size: usize,
+    height: usize,
+}
+
+struct OpenCollection {
+    line: usize,
+    anchor: usize,
+    children: Vec<Node>,
+    size: usize,
+    height: usize,
+}
+
+#[derive(Default)]
+struct Tree {
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, Measured>,
+    alias_budget: usize,
+    root: Option<Node>,
+}
+
+impl Tree {
+    fn take(&mut self, event: Event<'_>, line: usize, column: usize) -> Result<(), String> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let size = value.len() + size_of::<Node>();
+                let text = without_indent_after_separators(value.into_owned(), style, column);
+                let node = Node { line, value: scalar(text, style, tag.as_deref())? };
+                self.add(Measured { node, size, height: 0 }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let target = self.anchors.get(&anchor_id).ok_or("this alias refers to what contains it")?.clone();
+                let left = self.alias_budget.checked_sub(target.size);
+                self.alias_budget = left.ok_or("aliases expand past the limit of ten times the file's size")?;
+                self.add(target, 0)
+            }
+            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
+                self.open.push(OpenCollection { line, anchor, children: vec![], size: size_of::<Node>(), height: 1 });
+                if self.open.len() > DEPTH_LIMIT { Err(too_deep()) } else { Ok(()) }
+            }
+            Event::SequenceEnd { .. } => self.close(|items| Value::List(items.into())),
+            Event::MappingEnd { .. } => self.close(mapping),
+            _ => Ok(()),
+        }
+    }
+
+    fn close(&mut self, build: fn(Vec<Node>) -> Value) -> Result<(), String> {
+        let OpenCollection { line, anchor, children, size, height } = self.open.pop().ok_or("bad YAML")?;
+        self.add(Measured { node: Node { line, value: build(children) }, size, height }, anchor)
+    }
+
+    fn add(&mut self, child: Measured, anchor: usize) -> Result<(), String> {
+        if self.open.len() + child.height > DEPTH_LIMIT {
+            return Err(too_deep());
+        }
+        if anchor != 0 {
+            self.anchors.insert(anchor, child.clone());
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                parent.size = parent.size.saturating_add(child.size);
+                parent.height = parent.height.max(child.height + 1);
+                parent.children.push(child.node);
+            }
+            None if matches!(child.node.value, Value::Null) => {}
+            None if self.root.is_some() => return Err("a second YAML document; give each its own file".to_owned()),
+            None => self.root = Some(child.node),
+        }
+        Ok(())
+    }
+}
+
+/// These recorders write YAML 1.1, in which U+2028 and U+2029 end a line, so they indent what follows one.
+fn without_indent_after_separators(text: String, style: ScalarStyle, column: usize) -> String {
+    const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
+    let indent = match style {
+        ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => column,
+        ScalarStyle::SingleQuoted { .. } => usize::MAX,
+        _ => return text,
+    };
+    let mut lines = text.split_inclusive(SEPARATORS);
+    let first = lines.next().unwrap_or_default();
+    let rest = lines.map(|line| &line[line.bytes().take(indent).take_while(|byte| *byte == b' ').count()..]);
+    std::iter::once(first).chain(rest).collect()
+}
+
+fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
+    let bare = matches!(style, ScalarStyle::Plain { .. });
+    Ok(match tag.map(Tag::suffix) {
+        // `!!binary`, or Ruby's `!binary`.
+        Some("binary") => Value::Binary(from_base64(text.as_bytes()).ok_or("this binary value is not base64")?),
+        Some("null" | "python/none") => Value::Null,
+        None if bare && matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => Value::Null,
+        None if bare => Value::Bare(text.into()),
+        _ => Value::Text(text.into()),
+    })
+}
+
+/// Pairs keys with values, and resolves `<<`, the merge key.
+fn mapping(children: Vec<Node>) -> Value {
+    let mut children = children.into_iter();
+    let (merges, mut pairs): (Vec<_>, Vec<_>) = std::iter::from_fn(|| children.next().zip(children.next()))
+        .partition(|(key, _)| matches!(&key.value, Value::Bare(key) if key == "<<"));
+    if !merges.is_empty() {
+        let mut taken: HashSet<_> = pairs.iter().map(|(key, _)| key.scalar().cloned()).collect();
+        for source in merges.iter().flat_map(|(_, value)| value.list().unwrap_or(std::slice::from_ref(value))) {
+            if let Value::Map(inherited) = &source.value {
+                pairs.extend(inherited.iter().filter(|(key, _)| taken.insert(key.scalar().cloned())).cloned());
+            }
+        }
+    }
+    Value::Map(pairs.into())
+}

@@ -1,0 +1,92 @@
+//! The bytes behind a HAR `content` or `postData` object.
+
+use bytes::Bytes;
+use replay_runtime::Headers;
+
+use crate::document::{Node, Remark, Value, from_base64};
+use crate::formats::{Context, fields};
+use crate::{coding, readable};
+
+pub(super) fn read(content: &Node, headers: &mut Headers, context: &mut Context<'_>) -> Result<Bytes, Remark> {
+    if let Some(text) = content.get("text").filter(|text| text.scalar().is_none_or(|text| !text.is_empty())) {
+        return from_text(content, text, headers);
+    }
+    if let params @ [_, ..] = content.list_of("params")? {
+        return from_params(params, headers);
+    }
+    if let Some(attached) = content.text_of("_file").and_then(|name| context.document.attachment(name)) {
+        return Ok(attached);
+    }
+    let size = content.get("size").and_then(|size| size.integer().ok());
+    if content.get("_file").is_some() || size.is_some_and(|size| size > 0) {
+        context.warnings.push(content.remark("this body was not saved with the file; it is imported as empty"));
+    }
+    Ok(Bytes::new())
+}
+
+fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Remark> {
+    if matches!(text.value, Value::Map(_) | Value::List(_)) {
+        return Ok(text.to_json().into());
+    }
+    let stored = text.bytes()?;
+    let from_hex = |text: &[u8]| hex::decode(text).ok().map(Bytes::from);
+    if content.text_of("encoding").or(content.text_of("_encoding")).is_some_and(|name| name == "base64") {
+        return polly_chunks(&stored, from_base64).map_or_else(|| text.base64(), Ok);
+    }
+    // Before version 6, Polly.js used hex, and left compressed chunks unmarked.
+    if content.text_of("_isBinary") == Some("true") {
+        let bytes = polly_chunks(&stored, from_hex).or_else(|| from_hex(&stored));
+        return bytes.ok_or_else(|| text.remark("expected hex here"));
+    }
+    let codings = coding::declared(headers);
+    let is_compressed =
+        |bytes: &Bytes| matches!(coding::decode(&codings, bytes), Ok(Some(_)) | Err(coding::Undecodable::TooLarge));
+    Ok(polly_chunks(&stored, from_hex).filter(is_compressed).unwrap_or(stored))
+}
+
+/// Polly.js stores a compressed body as a JSON list of encoded chunks.
+fn polly_chunks(text: &[u8], decode: impl Fn(&[u8]) -> Option<Bytes>) -> Option<Bytes> {
+    let chunks: Vec<String> = serde_json::from_slice(text).ok()?;
+    let chunks: Option<Vec<_>> = chunks.iter().map(|chunk| decode(chunk.as_bytes())).collect();
+    Some(chunks?.concat().into())
+}
+
+pub(super) fn params(items: &[Node]) -> Result<Vec<(String, Bytes)>, Remark> {
+    let field = |param: &Node| {
+        let value = param.get("value").map(Node::bytes).transpose()?.unwrap_or_default();
+        Ok((param.require("name")?.text()?.to_owned(), value))
+    };
+    items.iter().map(field).collect()
+}
+
+fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
+    let pairs = params(items)?;
+    if !fields::has_media_type(headers, "multipart/") {
+        return Ok(fields::form(&pairs));
+    }
+    // Multipart bodies match by their parts, so any boundary will do.
+    const BOUNDARY: &str = "cassette-import-5f0c1e7a";
+    headers.remove("content-type");
+    headers.append("content-type", format!("multipart/form-data; boundary={BOUNDARY}"));
+    let escape = |text: &str| text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
+    let mut body = Vec::new();
+    for (param, (name, value)) in items.iter().zip(pairs) {
+        let mut head = format!("--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"", escape(&name));
+        head.extend(param.text_of("fileName").map(|file| format!("; filename=\"{}\"", escape(file))));
+        head.extend(param.text_of("contentType").map(|media| format!("\r\nContent-Type: {}", escape(media))));
+        body.extend([head.as_bytes(), b"\r\n\r\n", &value, b"\r\n"].concat());
+    }
+    body.extend(format!("--{BOUNDARY}--\r\n").bytes());
+    Ok(body.into())
+}
+
+/// HAR holds text as UTF-8, whatever it came in, so the header has to say so.
+pub(super) fn declare_utf8(content: &Node, headers: &mut Headers) {
+    let is_transcoded =
+        content.get("encoding").is_none() && content.text_of("text").is_some_and(|text| !text.is_ascii());
+    if is_transcoded && readable::charset(headers).is_some() {
+        let old = String::from_utf8_lossy(headers.get("content-type").unwrap_or_default()).into_owned();
+        headers.remove("content-type");
+        headers.append("content-type", format!("{}; charset=utf-8", old.split(';').next().unwrap_or_default()));
+    }
+}

@@ -1,0 +1,53 @@
+//! Ruby VCR, in YAML or JSON, and the tools that took its format: rvcr and reqwest-vcr.
+
+use bytes::Bytes;
+use encoding_rs::Encoding;
+
+use super::http::{Call, Message};
+use super::{Context, Exchange, fields};
+use crate::document::{Node, Remark, Value};
+
+pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
+    let (request, response) = (item.require("request")?, item.require("response")?);
+    let method = request.require("method")?;
+    Call {
+        // rvcr writes an unusual method as `{"other": …}`, and VCR 1 wrote a Ruby symbol.
+        method: method.get("other").unwrap_or(method).text()?.trim_start_matches(':'),
+        url: request.require("uri")?.text()?,
+        request: message(request)?,
+        status: fields::status(response.require("status")?)?,
+        response: message(response)?,
+        ..Call::default()
+    }
+    .finish(item, context)
+}
+
+fn message(node: &Node) -> Result<Message, Remark> {
+    let body = node.get("body").map(body).transpose()?.unwrap_or_default();
+    Ok(Message { headers: fields::headers(node.get("headers"))?, body })
+}
+
+fn body(node: &Node) -> Result<Bytes, Remark> {
+    if !matches!(node.value, Value::Map(_)) {
+        return node.bytes();
+    }
+    if let Some(encoded) = node.get("base64_string").filter(|_| node.text_of("string").is_none()) {
+        return encoded.base64();
+    }
+    let Some(string) = node.get("string") else { return Ok(Bytes::new()) };
+    match (node.text_of("encoding"), &string.value) {
+        (Some("base64"), _) => string.base64(),
+        (None | Some("US-ASCII"), _) | (_, Value::Binary(_)) => string.bytes(),
+        (Some(label), _) => transcoded(string.text()?, label).map_or_else(|| string.bytes(), Ok),
+    }
+}
+
+/// The file holds text as UTF-8. VCR serves it in the encoding that it came in, or unchanged if that can't be done.
+fn transcoded(text: &str, label: &str) -> Option<Bytes> {
+    // To the web, and so to encoding_rs, this label means Windows-1252. Ruby means what it says.
+    if label.eq_ignore_ascii_case("ISO-8859-1") {
+        return text.chars().map(|character| u8::try_from(character).ok()).collect();
+    }
+    let (bytes, _, unmappable) = Encoding::for_label(label.as_bytes())?.encode(text);
+    (!unmappable).then(|| bytes.into_owned().into())
+}

@@ -1,0 +1,64 @@
+//! Which cassettes have an owner. Building and running the suite shows most; the source shows those of code that is
+//! not compiled here. In doubt, a cassette has an owner.
+
+mod mentions;
+mod source;
+mod suite;
+mod tokens;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use mentions::Mentions;
+use source::Source;
+
+use crate::failure::Result;
+use crate::workspace::Workspace;
+
+pub(crate) struct Owners {
+    owned: HashSet<String>,
+    /// Each package's cassette folder and source.
+    packages: Vec<(PathBuf, Source)>,
+    mentions: Mentions,
+}
+
+pub(crate) enum Ownership {
+    Owned,
+    /// No compiled test owns it, but the code at this place may.
+    Named(String),
+    None,
+}
+
+impl Owners {
+    /// Fails unless the suite passes.
+    pub(crate) fn find(workspace: &Workspace, cargo_arguments: &[String]) -> Result<Self> {
+        let mut owned = suite::compiled_in(cargo_arguments)?;
+        owned.extend(suite::opened_by_run(cargo_arguments)?);
+        let packages = workspace.packages.iter().map(|package| Ok((package.cassette_folder(), Source::read(package)?)));
+        Ok(Self {
+            owned: owned.iter().map(|path| identity(path)).collect(),
+            packages: packages.collect::<Result<_>>()?,
+            mentions: Mentions::read(&workspace.workspace_root)?,
+        })
+    }
+
+    pub(crate) fn of(&self, cassette: &Path) -> Ownership {
+        let path = identity(cassette);
+        if self.owned.contains(&path) {
+            return Ownership::Owned;
+        }
+        let place = self.packages.iter().find_map(|(folder, source)| {
+            let name = path.strip_prefix(&identity(folder))?.strip_prefix('/')?.strip_suffix(".json")?;
+            source.owner_of(name).or_else(|| self.mentions.of(name))
+        });
+        place.map_or(Ownership::None, |place| Ownership::Named(place.to_owned()))
+    }
+}
+
+/// The same for each way to name a file on any system: through a link, or in another letter case.
+fn identity(path: &Path) -> String {
+    let resolved =
+        path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
+    let path = resolved.map_or_else(|| path.to_owned(), |(known, rest)| known.join(rest).components().collect());
+    path.to_string_lossy().replace('\\', "/").to_lowercase()
+}

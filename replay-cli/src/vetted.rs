@@ -1,0 +1,23 @@
+//! Loading a cassette in order to print it. A hand edit may have put a secret in, and output ends up in logs.
+
+use std::path::Path;
+
+use replay_runtime::{Cassette, Settings};
+
+use crate::failure::{Failure, Result};
+use crate::{files, terminal};
+
+pub(crate) fn load(path: &Path) -> Result<Cassette> {
+    load_with(path, &files::settings_for(path)?)
+}
+
+pub(crate) fn load_with(path: &Path, settings: &Settings) -> Result<Cassette> {
+    let cassette = files::load(path)?;
+    if cassette.check(settings).is_empty() {
+        return Ok(cassette);
+    }
+    let withheld = |error| Failure::finding(format!("not shown, since it holds a secret\n{error}")).in_file(path);
+    let (scrubbed, _) = cassette.scrub(settings).map_err(withheld)?;
+    terminal::warning(format!("{}: holds secrets, replaced here; run `cargo cassette scrub`", path.display()));
+    Ok(scrubbed)
+}

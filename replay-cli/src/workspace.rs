@@ -1,0 +1,83 @@
+//! The packages of the Cargo workspace around the current folder.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use replay_runtime::cassette_dir;
+use serde::Deserialize;
+
+use crate::failure::{Failure, Result};
+use crate::files;
+
+#[derive(Deserialize)]
+pub(crate) struct Workspace {
+    pub(crate) packages: Vec<Package>,
+    pub(crate) workspace_root: PathBuf,
+    /// The folder of the nearest manifest.
+    #[serde(skip)]
+    here: PathBuf,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Package {
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    pub(crate) src_path: PathBuf,
+}
+
+impl Package {
+    pub(crate) fn folder(&self) -> &Path {
+        self.manifest_path.parent().unwrap_or(&self.manifest_path)
+    }
+
+    pub(crate) fn cassette_folder(&self) -> PathBuf {
+        cassette_dir(self.folder())
+    }
+}
+
+impl Workspace {
+    pub(crate) fn find() -> Result<Option<Self>> {
+        let current = files::absolute(Path::new("."))?;
+        let Some(here) = current.ancestors().find(|folder| folder.join("Cargo.toml").is_file()) else {
+            return Ok(None);
+        };
+        let output = cargo().args(["metadata", "--no-deps", "--format-version=1"]).output().map_err(cargo_missing)?;
+        if !output.status.success() {
+            return Err(Failure::misuse(format!("cargo metadata failed\n{}", String::from_utf8_lossy(&output.stderr))));
+        }
+        let workspace = serde_json::from_slice(&output.stdout).map_err(Failure::finding)?;
+        Ok(Some(Self { here: here.to_owned(), ..workspace }))
+    }
+
+    /// Where commands look when they are given no path.
+    pub(crate) fn cassette_folders() -> Result<Vec<PathBuf>> {
+        Ok(match Self::find()? {
+            Some(workspace) => workspace.folders_in_scope(),
+            None => Some(cassette_dir("")).into_iter().filter(|folder| folder.is_dir()).collect(),
+        })
+    }
+
+    /// The cassette folders of the current package and of the packages below it.
+    pub(crate) fn folders_in_scope(&self) -> Vec<PathBuf> {
+        let packages = self.packages.iter().filter(|package| package.folder().starts_with(&self.here));
+        let folders = packages.map(Package::cassette_folder).filter(|folder| folder.is_dir());
+        let mut folders: Vec<_> = folders.map(|folder| files::shortened(&folder)).collect();
+        folders.sort_by_cached_key(|folder| folder.canonicalize().ok());
+        folders.dedup_by_key(|folder| folder.canonicalize().ok());
+        folders
+    }
+}
+
+/// The Cargo that started this subcommand, or else the one on the path.
+pub(crate) fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+pub(crate) fn cargo_missing(error: std::io::Error) -> Failure {
+    Failure::misuse(format!("can't run cargo: {error}"))
+}

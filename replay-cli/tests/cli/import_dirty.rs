@@ -1,0 +1,120 @@
+//! Recordings as browsers and old tools really leave them.
+
+use replay_runtime::{Response, TransportErrorKind};
+use serde_json::{Value, json};
+
+use crate::support::{Project, base64_content, gzip, har, har_get, vendor_token, zip};
+
+const URL: &str = "https://api.test/";
+
+fn imported(entry: Value) -> Response {
+    let project = Project::new();
+    project.import(har(&[entry])).exits(0);
+    project.cassette("out.json").entries()[0].response().clone()
+}
+
+#[test]
+fn credentials_are_replaced_and_their_places_named() {
+    let (project, token) = (Project::new(), vendor_token());
+    let cookies = [("Set-Cookie", "sid=s3ss10n-0f-us3r; Path=/\ntheme=c00kie-numb3r-2")];
+    let mut entry =
+        har_get("https://bot:pa55w0rd-x@api.test/?api_key=k3y-0f-the-us3r", &cookies, json!({"text": token}));
+    entry["request"]["headers"] = json!([{"name": "Authorization", "value": format!("Bearer {token}")}]);
+    let mut ran = project.import(har(&[entry.clone(), entry])).exits(0).says("in:2: replaced").says("2 times");
+    for (place, secret) in [("authorization", &*token), ("set-cookie", "s3ss10n"), ("api_key", "k3y-0f")] {
+        ran = ran.says(place).never_says(secret);
+    }
+    let cassette = project.read("out.json");
+    assert!([&*token, "s3ss10n", "c00kie", "k3y-0f", "pa55w0rd"].iter().all(|secret| !cassette.contains(secret)));
+    project.run("check out.json").exits(0);
+}
+
+#[test]
+fn a_token_that_no_rule_names_stops_the_import_until_one_does() {
+    let (project, token) = (Project::new(), vendor_token());
+    let headers = [("content-type", "application/json"), ("content-encoding", "gzip")];
+    let recording =
+        har(&[har_get(URL, &headers, base64_content(&gzip(json!({"note": token}).to_string().as_bytes())))]);
+    project.import(&recording).exits(1).says("$.note").says("redact").never_says(&token);
+    assert!(!project.has("out.json"));
+    project.write("cassette.toml", "redact = ['$.note']");
+    project.import(&recording).exits(0).says("replaced response $.note");
+}
+
+#[test]
+fn a_body_is_decoded_whether_or_not_the_recorder_did_so() {
+    let zstd = b"\x28\xb5\x2f\xfd\x20\x02\x11\x00\x00hi";
+    for (coding, stored) in [
+        ("gzip", &b"hi"[..]),
+        ("GZIP", &gzip(b"hi")),
+        ("gzip, gzip", &gzip(&gzip(b"hi"))),
+        ("deflate", b"\x78\x9c\xcb\xc8\x04\x00\x01\x3b\x00\xd2"),
+        ("deflate", b"\xcb\xc8\x04\x00"),
+        ("br", b"\x8b\x00\x80hi\x03"),
+        ("zstd", zstd),
+    ] {
+        let response =
+            imported(har_get(URL, &[("content-encoding", coding), ("content-length", "77")], base64_content(stored)));
+        let header = |name| response.headers().get(name);
+        assert_eq!((&response.body()[..], header("content-encoding")), (&b"hi"[..], None), "{coding}");
+        assert_eq!(header("content-length"), Some(&b"2"[..]));
+    }
+}
+
+#[test]
+fn a_compressed_download_stays_as_it_is() {
+    assert_eq!(imported(har_get(URL, &[], base64_content(&gzip(b"hi")))).body(), gzip(b"hi"));
+}
+
+#[test]
+fn text_that_har_transcoded_is_declared_as_utf8() {
+    let response = imported(har_get(URL, &[("content-type", "text/html; charset=ISO-8859-1")], json!({"text": "é"})));
+    assert_eq!(response.headers().get("content-type").unwrap(), b"text/html; charset=utf-8");
+}
+
+#[test]
+fn a_failed_request_becomes_a_transport_failure() {
+    let entry =
+        json!({"request": {"method": "GET", "url": URL}, "response": {"status": 0, "_error": "net::ERR_TIMED_OUT"}});
+    assert_eq!(imported(entry).error().unwrap().kind(), TransportErrorKind::TimedOut);
+}
+
+#[test]
+fn a_query_outside_the_url_and_half_a_surrogate_pair_are_read() {
+    let project = Project::new();
+    let mut entry = har_get(URL, &[], json!({"text": "HALF \\ud83d"}));
+    entry["request"]["queryString"] = json!([{"name": "q", "value": "a&b"}]);
+    project.import(har(&[entry]).replace("HALF", r"\ud83d\ude00\ud83d")).exits(0);
+    let cassette = project.cassette("out.json");
+    assert_eq!(cassette.entries()[0].request().unwrap().target(), "https://api.test/?q=a%26b");
+    assert_eq!(cassette.entries()[0].response().body(), "😀\u{fffd} \\ud83d");
+}
+
+#[test]
+fn what_cannot_be_replayed_is_skipped_by_line() {
+    let project = Project::new();
+    let mut upgrade = har_get(URL, &[], json!({}));
+    upgrade["response"]["status"] = 101.into();
+    let cut = har_get(URL, &[("content-encoding", "gzip")], base64_content(&gzip(b"hello")[..14]));
+    let unsaved = har_get(URL, &[("bad name", "x")], json!({"size": 9}));
+    let ran =
+        project.import(har(&[har_get("data:text/plain,x", &[], json!({})), upgrade.clone(), cut, unsaved])).exits(0);
+    let ran = ran.says("in:2: skipped").says("in:3: skipped").says("in:4: skipped").says("1 call from");
+    ran.says("in:5: this body was not saved").says("in:5: left out a header");
+    project.import(har(&[upgrade])).exits(1).says("no call can be imported");
+}
+
+#[test]
+fn only_playwrights_own_attachments_are_read() {
+    let (project, name) = (Project::new(), format!("{}.txt", "ab".repeat(20)));
+    let recording = |file: &str| har(&[har_get(URL, &[], json!({"_file": file}))]);
+    project.write(&name, "beside");
+    project.write("notes.txt", "private");
+    let archive =
+        zip(zip::CompressionMethod::Deflated, &[("har.har", recording(&name).as_bytes()), (&name, b"inside")]);
+    for (file, body) in [(recording(&name).into(), "beside"), (archive, "inside"), (recording("notes.txt").into(), "")]
+    {
+        project.import(file).exits(0);
+        assert_eq!(project.cassette("out.json").entries()[0].response().body(), body);
+    }
+}

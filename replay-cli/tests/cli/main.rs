@@ -1,0 +1,12 @@
+//! Runs `cargo-cassette` as a user would, in a folder of its own.
+
+mod check_and_scrub;
+mod diff;
+mod export;
+mod import_dirty;
+mod import_files;
+mod import_formats;
+mod import_limits;
+mod list_and_show;
+mod prune;
+mod support;
