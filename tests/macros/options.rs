@@ -66,8 +66,8 @@ fn every_option_leaves_out_no_setting() {
 
 #[test]
 fn the_options_show_in_the_file() {
-    let file = std::fs::read_to_string("tests/cassettes/macros/named/every option.json").unwrap();
-    let cassette = replay_runtime::Cassette::from_bytes(&file).unwrap();
+    let file = include_str!("../cassettes/macros/named/every option.json");
+    let cassette = replay_runtime::Cassette::from_bytes(file).unwrap();
     let [entry] = cassette.entries() else { panic!("{file}") };
     assert_eq!((entry.request(), entry.provider_version()), (None, Some(VERSION)));
     assert!(!file.contains("\"4921\""));

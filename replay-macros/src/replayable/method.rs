@@ -46,7 +46,8 @@ impl Method {
         let access = access(&mut sig)?;
         let arguments = arguments(&mut sig, &own.skip)?;
         let output = Output::of(&sig);
-        if own.error.is_some() && !output.is_result() {
+        // On the method itself, the option vouches for an alias of any name.
+        if own.error.is_some() && !output.is_result() && output.success().is_none() {
             return Err(Error::new(
                 sig.ident.span(),
                 "`error_as` and `error_from` are for methods that return a `Result`",

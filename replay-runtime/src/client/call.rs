@@ -12,11 +12,12 @@ use serde::de::DeserializeOwned;
 use super::{Chunks, exact};
 use crate::body::json::{self, Fate, Form};
 use crate::body::too_deep;
-use crate::broker::{Answer, Broker, Route, Ticket, play};
+use crate::broker::{Answer, Broker, Mode, Route, Ticket, play};
 use crate::exchange::{
     CALL, Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
 };
 use crate::harness::{no_broker, panic_message};
+use crate::policy::secrets::placeholder;
 
 /// Records the result of `real`, matched by `name` and `args`. In replay `real` is not run.
 ///
@@ -107,17 +108,20 @@ fn record_panic(ticket: Box<Ticket>, payload: Box<dyn Any + Send>) -> ! {
 struct Call {
     broker: Broker,
     request: Request,
+    /// The result comes from the real function, and not from the cassette.
+    is_live: bool,
 }
 
 impl Call {
     fn begin(name: &str, args: serde_json::Result<Vec<u8>>) -> Result<(Self, Route), Error> {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
-        let mut call = Self { broker, request: Request::new(CALL, name, "") };
+        let mut call = Self { broker, request: Request::new(CALL, name, ""), is_live: false };
         let args = args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
         if args != b"null" {
             call.request.body = args.into();
         }
         let route = call.broker.route(&call.request)?;
+        call.is_live = matches!(route, Route::Live(_)) && call.broker.mode() != Mode::Verify;
         Ok((call, route))
     }
 
@@ -133,7 +137,15 @@ impl Call {
     fn decode<T: DeserializeOwned>(&self, chunks: Vec<ResponseChunk>) -> Result<T, Error> {
         let body = chunks.into_iter().fold(Response::new(), Response::with).body();
         exact::from_slice(&body).map_err(|error| {
-            let problem = "its result does not fit its type. If the type has changed, record again with RECORD=1";
+            let problem = if self.is_live {
+                "its result can't be read back from its own JSON. Look for a NaN, an infinity, or a field that \
+                 `drop`, `keep` or serde leaves out"
+            } else if placeholder::plain_in(&body).is_empty() {
+                "its result does not fit its type. If the type has changed, record again with RECORD=1"
+            } else {
+                "its result does not fit its type. If the type has changed, record again with RECORD=1. If the type \
+                 refuses a secret's placeholder, make that field a `String`, or name it in `public` if it is no secret"
+            };
             self.unfit(problem, &error)
         })
     }

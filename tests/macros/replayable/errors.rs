@@ -29,11 +29,15 @@ impl From<StoredIo> for io::Error {
     }
 }
 
+type Fallible<T> = io::Result<T>;
+
 #[replayable(error_as = StoredIo)]
 trait Disk {
     fn read(&self, name: &str) -> io::Result<String>;
     #[replayable(error_from = Into::into)]
     fn parse(&self, text: &str) -> Result<u8, Box<dyn Error + Send + Sync + 'static>>;
+    #[replayable(error_from = io::Error::other)]
+    fn remove(&self) -> Fallible<()>;
     fn exists(&self) -> bool;
 }
 
@@ -49,6 +53,10 @@ impl Disk for tempfile::TempDir {
 
     fn parse(&self, text: &str) -> Result<u8, Box<dyn Error + Send + Sync>> {
         Ok(text.parse()?)
+    }
+
+    fn remove(&self) -> Fallible<()> {
+        Err(io::Error::new(io::ErrorKind::ResourceBusy, "in use"))
     }
 
     fn exists(&self) -> bool {
@@ -80,6 +88,15 @@ fn error_from_rebuilds_an_error_from_its_message() {
         (disk.parse("7").unwrap(), error.to_string(), error.is::<std::num::ParseIntError>())
     });
     assert_eq!(result, (7, "invalid digit found in string".into(), false));
+}
+
+#[test]
+fn an_option_on_the_method_reaches_an_alias_of_any_name() {
+    let (result, _) = in_both_modes(|| {
+        let error = ReplayableDisk::new(real(tempfile::tempdir().unwrap())).remove().unwrap_err();
+        (error.kind(), error.to_string())
+    });
+    assert_eq!(result, (io::ErrorKind::Other, "in use".into()));
 }
 
 #[test]

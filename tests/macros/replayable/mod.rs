@@ -3,6 +3,7 @@
 mod asynchronous;
 mod errors;
 mod matching;
+mod results;
 mod shapes;
 
 use std::fmt::Debug;
