@@ -56,6 +56,12 @@ impl Splitter {
         Some(self.buffer.split_to(end?).freeze())
     }
 
+    /// How many bytes wait for the end of their event.
+    #[cfg(feature = "_http")]
+    pub(crate) fn pending(&self) -> usize {
+        self.buffer.len()
+    }
+
     /// The bytes after the last whole event.
     pub(crate) fn remainder(&mut self) -> Option<Bytes> {
         self.searched = 0;

@@ -1,6 +1,7 @@
 //! The calls of a run that records or verifies, in the order they began and with their secrets still in them.
 
 use crate::exchange::{Response, TransportError, TransportErrorKind};
+use crate::policy::reply;
 use crate::store::Exchange;
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub(super) struct Slot {
     /// The entry that `verify` compares it with.
     pub(super) entry: Option<usize>,
     pub(super) is_stored: bool,
+    /// The network chose where its chunks end, which is not worth storing.
+    pub(super) is_split_by_chance: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,24 +47,28 @@ impl Journal {
 
 impl Slot {
     pub(super) fn new(exchange: Exchange, stage: Stage) -> Self {
-        Self { exchange, stage, entry: None, is_stored: true }
+        Self { exchange, stage, entry: None, is_stored: true, is_split_by_chance: false }
     }
 
     /// The call as it stands. One that has not ended was given up by its caller.
     pub(super) fn close(mut self) -> Exchange {
         let response = &mut self.exchange.response;
-        let (kind, message) = match self.stage {
-            Stage::Ended => return self.exchange,
-            _ if has_declared_length(response) => return self.exchange,
-            Stage::Waiting => (TransportErrorKind::Cancelled, "the caller stopped waiting"),
-            Stage::Idle => (TransportErrorKind::Incomplete, "the caller read no further"),
-        };
-        response.error = Some(TransportError::new(kind, message));
+        if self.stage != Stage::Ended && !shows_its_end(response) {
+            response.error = Some(match self.stage {
+                Stage::Waiting => TransportError::new(TransportErrorKind::Cancelled, "the caller stopped waiting"),
+                _ => TransportError::new(TransportErrorKind::Incomplete, "the caller read no further"),
+            });
+        }
+        if self.is_split_by_chance {
+            reply::join(response);
+        }
         self.exchange
     }
 }
 
-/// A client that knows a body's length need not ask for its end.
-fn has_declared_length(response: &Response) -> bool {
+/// A client that has all of a declared length, or the trailers, need not ask for the end.
+fn shows_its_end(response: &Response) -> bool {
     response.headers.text("content-length").parse() == Ok(response.body_len())
+        || !response.trailers.is_empty()
+        || response.headers.get("grpc-status").is_some()
 }

@@ -19,6 +19,11 @@ impl Ledger {
         }
     }
 
+    #[cfg(feature = "_http")]
+    pub(super) fn holds(&self, fault: &Error) -> bool {
+        self.kept.contains(fault)
+    }
+
     pub(super) fn count(&self) -> usize {
         self.kept.len() + self.others
     }

@@ -25,6 +25,8 @@ pub(crate) use hooks::{Responders, Source};
 pub(crate) use live::Ticket;
 pub use mode::Mode;
 pub use outcome::Outcome;
+#[cfg(feature = "_http")]
+pub(crate) use playback::wait;
 pub(crate) use playback::{Answer, play};
 pub(crate) use route::Route;
 pub use stub::Stub;
@@ -129,6 +131,11 @@ impl Broker {
         error
     }
 
+    #[cfg(feature = "_http")]
+    pub(crate) fn has_noted(&self, error: &Error) -> bool {
+        self.state().ledger.holds(error)
+    }
+
     /// Keeps `resource` until the run ends.
     pub(crate) fn hold(&self, resource: impl Send + 'static) {
         let mut state = self.state();
@@ -172,6 +179,11 @@ impl Broker {
 }
 
 impl WeakBroker {
+    #[cfg(feature = "reqwest")]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+
     pub(crate) fn upgrade(&self) -> Option<Broker> {
         Some(Broker { run: self.0.upgrade()?, is_nested: false })
     }

@@ -39,7 +39,7 @@ async fn failure(error: TransportError, can_wait: bool) -> Error {
 }
 
 /// A timer that needs no runtime, and that tokio's paused clock does not skip. Its thread ends when it is dropped.
-async fn wait(duration: Duration) {
+pub(crate) async fn wait(duration: Duration) {
     let ((_alive, dropped), (ring, rung)) = (mpsc::channel::<()>(), tokio::sync::oneshot::channel());
     std::thread::spawn(move || {
         if dropped.recv_timeout(duration) == Err(RecvTimeoutError::Timeout) {

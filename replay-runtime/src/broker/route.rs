@@ -21,6 +21,19 @@ impl Broker {
         self.try_route(request).map_err(|error| self.fault(error))
     }
 
+    /// Whether an unused entry fits a request. None is used up, and no guard is asked.
+    #[cfg(any(feature = "tower", feature = "_listener"))]
+    pub(crate) fn awaits(&self, request: &Request) -> bool {
+        let run = &*self.run;
+        let normal = run.hooks.normalizers.iter().fold(request.clone(), |request, normalizer| normalizer(request));
+        let state = &mut *self.state();
+        let key = state
+            .origins
+            .hide_in_request(&normal)
+            .and_then(|named| run.policy.key(&*state.vault.redact_call(state.calls, &named, &run.policy)?));
+        run.mode != Mode::Record && key.is_ok_and(|key| state.shelf.has_unused(&key))
+    }
+
     fn try_route(&self, request: &Request) -> Result<Route, Error> {
         let run = &*self.run;
         let (earlier, stubs) = {

@@ -1,1 +1,42 @@
-//! Adapters for HTTP clients.
+//! Adapters for HTTP clients. Each is behind a feature, and all of them read and write the same cassettes.
+//!
+//! A call that the broker refuses, such as a miss, gets `500 Internal Server Error` with the report as its body and
+//! the [kind](crate::ErrorKind::as_str) in the header `x-cassette-error`. The test then fails at its end, whatever the
+//! caller did with that response.
+
+mod body;
+#[cfg(feature = "reqwest")]
+mod client;
+mod failure;
+#[cfg(any(feature = "tower", feature = "_listener"))]
+mod grpc;
+mod inflow;
+#[cfg(feature = "tower")]
+mod layer;
+#[cfg(feature = "_listener")]
+mod listener;
+mod mediate;
+mod message;
+#[cfg(feature = "middleware")]
+mod middleware;
+mod reshaper;
+mod respond;
+#[cfg(any(feature = "tower", feature = "_listener"))]
+mod serve;
+
+#[cfg(feature = "tower")]
+pub use body::Body;
+#[cfg(feature = "reqwest")]
+pub use client::{blocking, client, client_builder};
+#[cfg(feature = "tower")]
+pub use layer::{Layer, Service};
+#[cfg(any(feature = "server", feature = "proxy"))]
+pub use listener::Listen;
+#[cfg(feature = "proxy")]
+pub use listener::Proxy;
+#[cfg(feature = "server")]
+pub use listener::Server;
+#[cfg(feature = "middleware")]
+pub use middleware::Middleware;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -3,6 +3,9 @@
 /// Marks one message of a call that streams both ways. It is never sent.
 pub(crate) const TURN: &str = "x-cassette-turn";
 
+/// Holds the URL where a client's own redirects ended. No caller receives it.
+pub(crate) const FINAL_URL: &str = "x-cassette-final-url";
+
 /// Whether an HTTP request header chooses the operation.
 pub(crate) fn chooses_operation(name: &str) -> bool {
     matches!(

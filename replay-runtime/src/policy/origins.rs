@@ -10,6 +10,10 @@ use crate::exchange::{Error, Request, Response};
 const FIRST_RANDOM_PORT: u16 = 32768;
 pub(crate) const SUFFIX: &str = ".invalid";
 
+/// An address as it is, in JSON that escapes slashes, and in a query.
+pub(crate) const SPELLINGS: [fn(&str) -> String; 3] =
+    [str::to_owned, |text| text.replace('/', "\\/"), |text| text.replace(':', "%3A").replace('/', "%2F")];
+
 /// One address, and the name that a cassette has for it.
 struct Alias {
     real: String,
@@ -33,9 +37,7 @@ impl Origins {
     }
 
     fn add(&mut self, real: &str, name: &str) {
-        let spellings: [fn(&str) -> String; 3] =
-            [str::to_owned, |text| text.replace('/', "\\/"), |text| text.replace(':', "%3A").replace('/', "%2F")];
-        for spell in spellings {
+        for spell in SPELLINGS {
             let (real, name) = (spell(real), spell(name));
             if self.aliases.iter().all(|alias| alias.real != real) {
                 let is_restored = self.aliases.iter().all(|alias| alias.name != name);

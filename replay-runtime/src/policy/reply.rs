@@ -57,6 +57,15 @@ pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), E
     Ok(())
 }
 
+/// Makes one chunk of a body. A whole one states its length, since a server's choice between that and chunks is noise.
+pub(crate) fn join(response: &mut Response) {
+    let body = response.body();
+    if response.error.is_none() && response.trailers.is_empty() && response.headers.get("content-length").is_none() {
+        response.headers.append("content-length", body.len().to_string());
+    }
+    response.chunks = if body.is_empty() { Vec::new() } else { vec![body] };
+}
+
 /// How a body is cut into events, if it is a stream of them in no coding.
 pub(crate) fn framing(headers: &Headers) -> Option<Framing> {
     Framing::of(Media::of(headers)).filter(|_| Coding::declared(headers).is_ok_and(|codings| codings.is_empty()))

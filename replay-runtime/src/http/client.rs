@@ -1,0 +1,99 @@
+//! Plain reqwest clients. reqwest has no hook of its own, so they go by way of the proxy.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use reqwest::dns::{Name, Resolve, Resolving};
+
+use super::BoxError;
+use super::listener::{Listen, tls};
+use crate::broker::{Broker, WeakBroker};
+
+/// The URL and the certificate of each running test's proxy, which all of its clients share.
+static PROXIES: Mutex<Vec<(WeakBroker, String, &'static str)>> = Mutex::new(Vec::new());
+
+/// A `reqwest::Client` whose calls go to the current test's cassette, from any thread or task.
+///
+/// It stops working when that test ends, so build one in each test.
+///
+/// # Panics
+///
+/// Outside a test with a cassette, and if the proxy behind it can't start.
+#[track_caller]
+pub fn client() -> reqwest::Client {
+    or_panic(client_builder().build())
+}
+
+/// Like [`client`], to add options of your own. Leave its proxy and TLS options as they are.
+///
+/// # Panics
+///
+/// As [`client`] does.
+#[track_caller]
+pub fn client_builder() -> reqwest::ClientBuilder {
+    or_panic(try_builder())
+}
+
+/// The same for reqwest's blocking API.
+pub mod blocking {
+    /// The blocking twin of [`client`](super::client), which says when it panics.
+    #[track_caller]
+    pub fn client() -> reqwest::blocking::Client {
+        super::or_panic(client_builder().build())
+    }
+
+    /// The blocking twin of [`client_builder`](super::client_builder), which says when it panics.
+    #[track_caller]
+    pub fn client_builder() -> reqwest::blocking::ClientBuilder {
+        super::client_builder().into()
+    }
+}
+
+fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
+    let current = Broker::current();
+    let running = proxies().iter().find(|(owner, ..)| current.as_ref().is_some_and(|broker| broker.is(owner))).cloned();
+    let (url, ca_pem) = match running {
+        Some((_, url, ca_pem)) => (url, ca_pem),
+        None => {
+            let (broker, url, ca_pem) = Listen::new().start_proxy()?;
+            proxies().push((broker.downgrade(), url.clone(), ca_pem));
+            broker.hold(Listed(broker.downgrade()));
+            (url, ca_pem)
+        }
+    };
+    let config = tls::trusting(tls::parse_roots(ca_pem.as_bytes(), "the proxy's certificate")?.pop())?;
+    Ok(reqwest::Client::builder()
+        .proxy(reqwest::Proxy::all(url)?)
+        .tls_backend_preconfigured(config)
+        .dns_resolver(NoNames))
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, impl std::fmt::Display>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+fn proxies() -> MutexGuard<'static, Vec<(WeakBroker, String, &'static str)>> {
+    PROXIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Listed(WeakBroker);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        proxies().retain(|(owner, ..)| !owner.is(&self.0));
+    }
+}
+
+/// The proxy has an address, not a name. A lookup means that `no_proxy` has been called, and the call would go live.
+struct NoNames;
+
+impl Resolve for NoNames {
+    fn resolve(&self, _: Name) -> Resolving {
+        Box::pin(async {
+            Err("this client must use the cassette's proxy; don't call `no_proxy` on its builder".into())
+        })
+    }
+}

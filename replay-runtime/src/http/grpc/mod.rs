@@ -1,0 +1,46 @@
+//! gRPC, whose requests may be streams and whose failures are statuses.
+
+mod conversation;
+mod line;
+mod status;
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::future::{Either, select};
+use futures_util::stream::{self, StreamExt};
+use http_body::Frame;
+
+pub(super) use self::status::with_status;
+use super::BoxError;
+use super::body::Body;
+use super::serve::Incoming;
+use crate::broker::{Broker, wait};
+use crate::exchange::Headers;
+
+/// A request that has not ended by now may be waiting for a reply.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// In replay, the same for a request that was not recorded as waiting for one.
+const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
+
+/// gRPC-Web is ordinary HTTP: its requests end before their answers begin, and its trailers are in the body.
+pub(super) fn is_grpc(headers: &Headers) -> bool {
+    headers.text("content-type").strip_prefix("application/grpc").is_some_and(|rest| !rest.starts_with("-web"))
+}
+
+/// A request that ends promptly is one entry. Any other is a conversation, with an entry for each message.
+pub(super) async fn serve(mut incoming: Incoming, broker: Broker) -> Result<http::Response<Body>, BoxError> {
+    let was_conversation = broker.awaits(&conversation::opening(&incoming.request));
+    let patience = if was_conversation || broker.goes_live() { PATIENCE } else { REPLAY_PATIENCE };
+    let mut sent = Vec::new();
+    let has_ended = match select(pin!(incoming.body.read_into(&mut sent)), pin!(wait(patience))).await {
+        Either::Left((result, _)) => result.map(|()| true)?,
+        Either::Right(_) => false,
+    };
+    let whole = incoming.request.clone().with_body(sent);
+    if has_ended && (!was_conversation || broker.awaits(&whole)) {
+        return Ok(with_status(Incoming { request: whole, ..incoming }.serve_whole(broker).await));
+    }
+    let frames = stream::iter([Ok(Frame::data(whole.body))]).chain(incoming.body.into_frames());
+    Ok(with_status(conversation::hold(Incoming { body: Body::streamed(frames), ..incoming }, broker).await))
+}

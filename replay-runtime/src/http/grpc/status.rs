@@ -1,0 +1,62 @@
+//! Faults and failures, as the statuses that a gRPC client understands.
+
+use futures_util::StreamExt;
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderValue};
+use http_body::Frame;
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+
+use crate::exchange::{TransportError, TransportErrorKind};
+use crate::http::body::Body;
+use crate::http::failure::causes;
+use crate::http::mediate::Reply;
+use crate::http::respond::FAULT;
+
+const DEADLINE_EXCEEDED: u16 = 4;
+const INTERNAL: u16 = 13;
+const UNAVAILABLE: u16 = 14;
+
+/// Clients refuse metadata over 8 KiB, and escapes may triple a message.
+const MAX_MESSAGE: usize = 2048;
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b' ');
+
+pub(in crate::http) fn with_status(reply: Reply) -> http::Response<Body> {
+    let mut response = match reply {
+        Ok(response) => response,
+        Err(failure) => {
+            let mut response = http::Response::new(Body::default());
+            *response.headers_mut() = status_of(&failure);
+            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
+            return response;
+        }
+    };
+    match response.body().as_whole().cloned() {
+        Some(report) if response.headers().contains_key(FAULT) => {
+            response.headers_mut().extend(status(INTERNAL, &String::from_utf8_lossy(&report)));
+            response
+        }
+        Some(_) => response,
+        None => response.map(|body| {
+            Body::streamed(body.into_frames().map(|item| item.or_else(|error| Ok(Frame::trailers(status_of(&*error))))))
+        }),
+    }
+}
+
+fn status_of(error: &(dyn std::error::Error + 'static)) -> HeaderMap {
+    let code = match causes(error).find_map(|cause| cause.downcast_ref::<TransportError>()).map(TransportError::kind) {
+        None | Some(TransportErrorKind::Incomplete) => INTERNAL,
+        Some(TransportErrorKind::TimedOut | TransportErrorKind::Cancelled) => DEADLINE_EXCEEDED,
+        Some(_) => UNAVAILABLE,
+    };
+    status(code, &error.to_string())
+}
+
+fn status(code: u16, message: &str) -> HeaderMap {
+    let end = message.char_indices().map(|(at, _)| at).find(|at| *at >= MAX_MESSAGE).unwrap_or(message.len());
+    let mut headers = HeaderMap::new();
+    headers.insert("grpc-status", code.into());
+    if let Ok(message) = percent_encode(&message.as_bytes()[..end], ESCAPED).to_string().parse() {
+        headers.insert("grpc-message", message);
+    }
+    headers
+}

@@ -1,0 +1,100 @@
+//! The adapters that listen on loopback, for clients that have no hook.
+
+#[cfg(feature = "proxy")]
+mod authority;
+mod dial;
+#[cfg(feature = "server")]
+mod links;
+#[cfg(feature = "proxy")]
+mod proxy;
+mod relay;
+#[cfg(feature = "server")]
+mod server;
+mod thread;
+pub(super) mod tls;
+mod upstream;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::{fmt, io};
+
+#[cfg(feature = "proxy")]
+pub use self::proxy::Proxy;
+use self::relay::{Observer, Relay};
+#[cfg(feature = "server")]
+pub use self::server::Server;
+use self::upstream::Upstream;
+use crate::broker::Broker;
+use crate::exchange::{Error, ErrorKind};
+use crate::harness::no_broker;
+
+/// Starts a `Server` or a `Proxy` with options.
+///
+/// A listener binds 127.0.0.1 only and runs on a thread of its own. It stops when its broker finishes or is dropped,
+/// whether or not its handle is kept.
+#[derive(Clone, Default)]
+pub struct Listen {
+    broker: Option<Broker>,
+    port: u16,
+    extra_roots: Vec<String>,
+    observer: Option<Observer>,
+}
+
+/// A listener that has its port, and does not accept yet.
+struct Bound {
+    broker: Broker,
+    socket: TcpListener,
+    address: SocketAddr,
+    relay: Relay,
+}
+
+impl Listen {
+    /// For the current test's broker, on a free port.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Serves this broker, whichever is current.
+    #[must_use]
+    pub fn with_broker(self, broker: Broker) -> Self {
+        Self { broker: Some(broker), ..self }
+    }
+
+    /// Listens on this port. `0` stands for any free one.
+    #[must_use]
+    pub fn port(self, port: u16) -> Self {
+        Self { port, ..self }
+    }
+
+    /// Trusts these PEM certificates upstream, besides the system's and those of the setting `extra_roots`.
+    #[must_use]
+    pub fn extra_root(mut self, pem: impl Into<String>) -> Self {
+        self.extra_roots.push(pem.into());
+        self
+    }
+
+    /// Calls `log` with a line about each exchange. The line holds no secret and no control character.
+    #[must_use]
+    pub fn on_exchange(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(log)), ..self }
+    }
+
+    fn bind(self) -> Result<Bound, Error> {
+        let broker = self.broker.or_else(Broker::current).filter(|broker| !broker.is_finished());
+        let broker = broker.ok_or_else(|| no_broker("this listener"))?;
+        let upstream = Upstream::new(&broker, &self.extra_roots)?;
+        let failed = |error: io::Error| {
+            let report = format!("can't listen on 127.0.0.1:{}: {error}. Choose another port.", self.port);
+            Error::new(ErrorKind::Io, report)
+        };
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(failed)?;
+        let address = socket.local_addr().map_err(failed)?;
+        Ok(Bound { relay: Relay::new(broker.downgrade(), upstream, self.observer), broker, socket, address })
+    }
+}
+
+impl fmt::Debug for Listen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Listen").field("broker", &self.broker).field("port", &self.port).finish_non_exhaustive()
+    }
+}

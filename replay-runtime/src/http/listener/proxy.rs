@@ -1,0 +1,151 @@
+//! The adapter for clients that take a proxy.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use http::{Method, StatusCode, uri};
+use hyper::body::Incoming;
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio_rustls::TlsAcceptor;
+
+use super::authority::Authority;
+use super::relay::Relay;
+use super::thread::{self, Handled};
+use super::{Bound, Listen};
+use crate::broker::Broker;
+use crate::exchange::{Error, ErrorKind, Target, shorten};
+use crate::http::BoxError;
+use crate::http::body::Body;
+
+const TLS_HANDSHAKE: u8 = 0x16;
+
+/// A loopback HTTP proxy that records and replays whatever is sent through it, HTTPS included.
+///
+/// ```
+/// # fn test() -> Result<(), Box<dyn std::error::Error>> {
+/// let proxy = replay_runtime::http::Proxy::start()?;
+/// let output = std::process::Command::new("curl").arg("https://example.com").envs(proxy.env()).output()?;
+/// # Ok(()) }
+/// ```
+///
+/// In replay it neither dials nor resolves anything. When recording it verifies upstream certificates, and honours
+/// `HTTPS_PROXY` and its kin. The proxy stops when its test ends; [`Listen`] starts one with options.
+#[derive(Clone, Debug)]
+pub struct Proxy {
+    url: String,
+    ca_pem: &'static str,
+    ca_file: String,
+}
+
+impl Proxy {
+    /// Starts a proxy for the current test's broker.
+    pub fn start() -> Result<Self, Error> {
+        Listen::new().proxy()
+    }
+
+    /// `http://127.0.0.1:PORT`, for both HTTP and HTTPS.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The root certificate that a client must trust. Its key exists only in this process's memory.
+    pub fn ca_pem(&self) -> &str {
+        self.ca_pem
+    }
+
+    /// The environment variables that send a child process through this proxy and make it trust the certificate.
+    pub fn env(&self) -> Vec<(&'static str, String)> {
+        let proxies = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
+        let roots = [
+            "SSL_CERT_FILE",
+            "CURL_CA_BUNDLE",
+            "REQUESTS_CA_BUNDLE",
+            "GIT_SSL_CAINFO",
+            "NODE_EXTRA_CA_CERTS",
+            "AWS_CA_BUNDLE",
+        ];
+        let fixed = [("NO_PROXY", ""), ("no_proxy", ""), ("NODE_USE_ENV_PROXY", "1")];
+        let variables =
+            proxies.map(|name| (name, &*self.url)).into_iter().chain(roots.map(|name| (name, &*self.ca_file)));
+        variables.chain(fixed).map(|(name, value)| (name, value.to_owned())).collect()
+    }
+}
+
+impl Listen {
+    /// Starts a [`Proxy`].
+    pub fn proxy(self) -> Result<Proxy, Error> {
+        let (broker, url, ca_pem) = self.start_proxy()?;
+        let write = || {
+            let mut file = tempfile::Builder::new().prefix("cassette-ca-").suffix(".pem").tempfile()?;
+            file.write_all(ca_pem.as_bytes()).map(|()| file.into_temp_path())
+        };
+        let file = write().map_err(|error: io::Error| {
+            Error::new(ErrorKind::Io, format!("can't write the proxy's certificate to the temporary folder: {error}"))
+        })?;
+        let ca_file = file.display().to_string();
+        broker.hold(file);
+        Ok(Proxy { url, ca_pem, ca_file })
+    }
+
+    /// Gives the broker, the proxy's URL and its certificate.
+    pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String, &'static str), Error> {
+        let authority = Authority::get()?;
+        let Bound { broker, socket, address, relay } = self.bind()?;
+        let gateway = Arc::new(Gateway { relay, authority, address });
+        thread::accept(&broker, socket, move |stream| {
+            let gateway = gateway.clone();
+            thread::serve(stream, move |request| gateway.clone().handle(request))
+        })?;
+        Ok((broker, format!("http://{address}"), &authority.pem))
+    }
+}
+
+struct Gateway {
+    relay: Relay,
+    authority: &'static Authority,
+    address: SocketAddr,
+}
+
+impl Gateway {
+    async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
+        let Some(host) = request.uri().authority().filter(|host| **host != self.address.to_string()).cloned() else {
+            let mut response =
+                http::Response::new(Body::whole("This is a proxy. Give its URL as one, not as a base URL.\n".into()));
+            *response.status_mut() = StatusCode::BAD_REQUEST;
+            return Ok(response);
+        };
+        if request.method() != Method::CONNECT {
+            let target = request.uri().to_string();
+            return self.relay.pass(request, target, |_| {}).await;
+        }
+        let upgrade = hyper::upgrade::on(&mut request);
+        tokio::spawn(async move {
+            if let Err(error) = self.clone().tunnel(upgrade, &host).await {
+                let host = shorten(host.host(), 200);
+                self.relay.tell(&format!("CONNECT {host} -> {error}. Does the client trust the proxy's certificate?"));
+            }
+        });
+        Ok(http::Response::default())
+    }
+
+    /// Some clients tunnel plain HTTP too. The first byte tells.
+    async fn tunnel(self: Arc<Self>, upgrade: OnUpgrade, host: &uri::Authority) -> Result<(), BoxError> {
+        let mut io = BufReader::new(TokioIo::new(upgrade.await?));
+        let is_secure = io.fill_buf().await?.first() == Some(&TLS_HANDSHAKE);
+        let origin = Target::split(&format!("{}://{host}", if is_secure { "https" } else { "http" }), true).origin();
+        let config = is_secure.then(|| self.authority.impersonate(host.host().trim_matches(['[', ']'])));
+        let handle = move |request: http::Request<Incoming>| {
+            let target = format!("{origin}{}", request.uri().path_and_query().map_or("/", |path| path.as_str()));
+            let relay = self.relay.clone();
+            async move { relay.pass(request, target, |_| {}).await }
+        };
+        match config.transpose()? {
+            Some(config) => thread::serve(TlsAcceptor::from(config).accept(io).await?, handle).await,
+            None => thread::serve(io, handle).await,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! The adapter for clients that take a base URL.
+
+use std::sync::Arc;
+
+use http::Uri;
+use http::header::HOST;
+use hyper::body::Incoming;
+
+use super::links::Links;
+use super::relay::Relay;
+use super::thread::{self, Handled};
+use super::{Bound, Listen};
+use crate::exchange::{Error, ErrorKind, Target};
+
+/// A loopback HTTP server that stands in for one upstream, which may be HTTPS.
+///
+/// ```
+/// # fn test() -> Result<(), replay_runtime::Error> {
+/// let server = replay_runtime::http::Server::start("https://api.github.com")?;
+/// let base_url = server.url();
+/// # Ok(()) }
+/// ```
+///
+/// The upstream's address in headers and text bodies becomes the server's, so a client that follows a link comes back
+/// here. The cassette holds the upstream's. The server stops when its test ends; [`Listen`] starts one with options.
+#[derive(Clone, Debug)]
+pub struct Server {
+    url: String,
+}
+
+struct Site {
+    relay: Relay,
+    /// `scheme://host[:port]`, or empty for a cassette whose targets are only paths.
+    upstream: String,
+    inward: Links,
+    outward: Links,
+}
+
+impl Server {
+    /// Starts a server for the current test's broker.
+    pub fn start(upstream_url: &str) -> Result<Self, Error> {
+        Listen::new().server(upstream_url)
+    }
+
+    /// What to use in place of the upstream's URL. It has that URL's path, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Listen {
+    /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only paths.
+    pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
+        let Bound { broker, socket, address, relay } = self.bind()?;
+        if !upstream_url.is_empty() || broker.goes_live() {
+            check(upstream_url)?;
+        }
+        let (target, own) = (Target::split(upstream_url, true), format!("http://{address}"));
+        let upstream = target.origin();
+        let site = Arc::new(Site {
+            relay,
+            inward: Links::new(&upstream, &own),
+            outward: Links::new(&own, &upstream),
+            upstream,
+        });
+        thread::accept(&broker, socket, move |stream| {
+            let site = site.clone();
+            thread::serve(stream, move |request| site.clone().handle(request))
+        })?;
+        Ok(Server { url: own + target.path.trim_end_matches('/') })
+    }
+}
+
+impl Site {
+    async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
+        request.headers_mut().remove(HOST);
+        let is_head = request.method() == http::Method::HEAD;
+        let target = format!("{}{}", self.upstream, request.uri().path_and_query().map_or("/", |path| path.as_str()));
+        let response = self.relay.pass(request, target, |request| self.outward.in_request(request)).await?;
+        Ok(self.inward.in_response(response, is_head))
+    }
+}
+
+/// The URL is not repeated, as it may hold a password.
+fn check(upstream_url: &str) -> Result<(), Error> {
+    let uri = upstream_url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+    let problem = match uri {
+        None => "must look like https://api.example.com",
+        Some(uri) if uri.authority().is_some_and(|authority| authority.as_str().contains('@')) => {
+            "must hold no user name or password: give those to the client"
+        }
+        Some(uri) if uri.query().is_some() => "must have no query: let the client send it",
+        Some(_) => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Settings, format!("the upstream's URL {problem}")))
+}
