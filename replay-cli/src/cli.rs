@@ -2,7 +2,7 @@
 
 use clap::Parser;
 
-use crate::commands::{check, completions, diff, export, import, list, prune, scrub, /*TMP serve,*/ show};
+use crate::commands::{check, completions, diff, exec, export, import, list, prune, scrub, serve, show};
 use crate::failure::{Result, Status};
 
 const AFTER_HELP: &str = "\
@@ -23,6 +23,8 @@ Exit codes:
 #[derive(Debug, Parser)]
 #[command(name = "cargo-cassette", bin_name = "cargo cassette", version, after_help = AFTER_HELP)]
 pub(crate) enum Command {
+    Serve(serve::Serve),
+    Exec(exec::Exec),
     List(list::List),
     Show(show::Show),
     Diff(diff::Diff),
@@ -46,6 +48,8 @@ impl Command {
 
     pub(crate) fn run(self) -> Result<Status> {
         match self {
+            Self::Serve(command) => command.run(),
+            Self::Exec(command) => command.run(),
             Self::List(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Diff(command) => command.run(),

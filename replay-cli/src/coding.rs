@@ -1,6 +1,6 @@
 //! Undoing content codings, within a limit.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use replay_runtime::Headers;
@@ -49,7 +49,7 @@ pub(crate) fn undo(coding: &str, bytes: &[u8], limit: usize) -> Result<Option<Ve
     match coding {
         _ if as_text(bytes).is_some() => Ok(None),
         "gzip" | "x-gzip" if bytes.starts_with(b"\x1f\x8b") => read(MultiGzDecoder::new(bytes), limit).map(Some),
-        "zstd" if bytes.starts_with(b"\x28\xb5\x2f\xfd") => read(ZstdFrames::new(bytes), limit).map(Some),
+        "zstd" if bytes.starts_with(b"\x28\xb5\x2f\xfd") => read_zstd(bytes, limit).map(Some),
         "gzip" | "x-gzip" | "zstd" => Ok(None),
         "zlib" => attempt(read(ZlibDecoder::new(bytes), limit)),
         "deflate" => match undo("zlib", bytes, limit)? {
@@ -82,30 +82,11 @@ pub(crate) fn read(decoder: impl Read, limit: usize) -> Result<Vec<u8>, Undecoda
 }
 
 /// A zstd stream may hold many frames, and the library's reader stops after one.
-struct ZstdFrames<'a> {
-    rest: &'a [u8],
-    frame: Option<StreamingDecoder<&'a [u8], ruzstd::decoding::FrameDecoder>>,
-}
-
-impl<'a> ZstdFrames<'a> {
-    fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, frame: None }
+fn read_zstd(mut bytes: &[u8], limit: usize) -> Result<Vec<u8>, Undecodable> {
+    let mut decoded = Vec::new();
+    while !bytes.is_empty() {
+        let frame = StreamingDecoder::new(&mut bytes).map_err(|_| Undecodable::Damaged)?;
+        decoded.append(&mut read(frame, limit - decoded.len())?);
     }
-}
-
-impl Read for ZstdFrames<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            if let Some(frame) = &mut self.frame {
-                match frame.read(buffer)? {
-                    0 => self.rest = frame.get_ref(),
-                    count => return Ok(count),
-                }
-            }
-            if self.rest.is_empty() {
-                return Ok(0);
-            }
-            self.frame = Some(StreamingDecoder::new(self.rest).map_err(io::Error::other)?);
-        }
-    }
+    Ok(decoded)
 }

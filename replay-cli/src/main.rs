@@ -10,6 +10,8 @@ mod findings;
 mod formats;
 mod owners;
 mod readable;
+mod session;
+mod signals;
 mod summary;
 mod terminal;
 mod vetted;

@@ -3,9 +3,11 @@
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod diff;
+pub(crate) mod exec;
 pub(crate) mod export;
 pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod prune;
 pub(crate) mod scrub;
+pub(crate) mod serve;
 pub(crate) mod show;

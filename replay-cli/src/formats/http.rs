@@ -5,7 +5,7 @@ use http::{HeaderName, HeaderValue, Method};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use replay_runtime::{Headers, Request, Response, TransportError, TransportErrorKind};
 
-use super::{Context, Exchange, Rejection};
+use super::{Context, Exchange, Rejection, fields};
 use crate::coding::{self, BODY_LIMIT, MIB, Undecodable};
 use crate::document::Node;
 
@@ -46,6 +46,10 @@ impl Call<'_> {
             Ok(None) if is_compression(&self.request.headers) => self.request.headers.remove("content-encoding"),
             Err(Undecodable::TooLarge) => return Err(too_large(item)),
             _ => {}
+        }
+        if self.request.body.is_empty() && promises_a_body(&self.request.headers) {
+            let advice = "so the call will miss; record it again, or set `ignore = [\"$\"]`";
+            context.warnings.push(item.remark(format!("this request's body was not saved with the file, {advice}")));
         }
         let request = Request::new("http", &method, target(self.url)?)
             .with_headers(sendable(&self.request.headers, item, context))
@@ -104,6 +108,15 @@ impl Message {
             }
         }
         Ok(())
+    }
+}
+
+/// Most recorders drop a request body that is streamed or binary.
+fn promises_a_body(headers: &Headers) -> bool {
+    let uploads = ["multipart/", "image/", "audio/", "video/", "application/octet-stream"];
+    match headers.get("content-length") {
+        Some(length) => length.iter().any(|digit| matches!(digit, b'1'..=b'9')),
+        None => uploads.iter().any(|prefix| fields::has_media_type(headers, prefix)),
     }
 }
 

@@ -28,13 +28,15 @@ fn message(node: &Node) -> Result<Message, Remark> {
 }
 
 fn body(node: &Node) -> Result<Bytes, Remark> {
-    if !matches!(node.value, Value::Map(_)) {
-        return node.bytes();
-    }
+    let Value::Map(pairs) = &node.value else { return node.bytes() };
     if let Some(encoded) = node.get("base64_string").filter(|_| node.text_of("string").is_none()) {
         return encoded.base64();
     }
-    let Some(string) = node.get("string") else { return Ok(Bytes::new()) };
+    let Some(string) = node.get("string") else {
+        let is_known = |key: &Node| matches!(key.text(), Ok("encoding" | "string" | "base64_string"));
+        let unknown = || node.remark("expected a body with `string` or `base64_string` here");
+        return pairs.iter().all(|(key, _)| is_known(key)).then(Bytes::new).ok_or_else(unknown);
+    };
     match (node.text_of("encoding"), &string.value) {
         (Some("base64"), _) => string.base64(),
         (None | Some("US-ASCII"), _) | (_, Value::Binary(_)) => string.bytes(),

@@ -1,6 +1,6 @@
 //! Recordings as browsers and old tools really leave them.
 
-use replay_runtime::{Response, TransportErrorKind};
+use replay_runtime::{Broker, FileStore, Request, Response, TransportErrorKind};
 use serde_json::{Value, json};
 
 use crate::support::{Project, base64_content, gzip, har, har_get, vendor_token, zip};
@@ -70,6 +70,29 @@ fn a_compressed_download_stays_as_it_is() {
 fn text_that_har_transcoded_is_declared_as_utf8() {
     let response = imported(har_get(URL, &[("content-type", "text/html; charset=ISO-8859-1")], json!({"text": "é"})));
     assert_eq!(response.headers().get("content-type").unwrap(), b"text/html; charset=utf-8");
+}
+
+#[test]
+fn text_that_is_wrongly_marked_as_base64_and_headers_as_pairs_are_read() {
+    let mut entry = har_get(URL, &[], json!({"encoding": "base64", "text": "<plain/>"}));
+    entry["response"]["headers"] = json!([["X-Colour", "red"]]);
+    let response = imported(entry);
+    assert_eq!((&response.body()[..], response.headers().get("x-colour")), (&b"<plain/>"[..], Some(&b"red"[..])));
+}
+
+#[test]
+fn a_request_body_that_was_not_saved_gets_a_warning_whose_advice_works() {
+    let project = Project::new();
+    let upload = |name: &str, value: &str| {
+        let request = json!({"method": "PUT", "url": URL, "headers": [{"name": name, "value": value}]});
+        har(&[json!({"request": request, "response": {"status": 201}})])
+    };
+    project.import(upload("content-length", "0")).exits(0).never_says("warning");
+    for (name, value) in [("content-length", "10"), ("content-type", "multipart/form-data; boundary=x")] {
+        project.import(upload(name, value)).exits(0).says("in:2: this request's body").says(r#"ignore = ["$"]"#);
+    }
+    let broker = Broker::builder(FileStore::new(project.path("out.json"))).ignore(["$"]).build().unwrap();
+    assert_eq!(broker.client().send(Request::new("http", "PUT", URL).with_body("photo")).unwrap().status(), Some(201));
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Runs `cargo-cassette` as a user would, in a folder of its own.
 
 mod check_and_scrub;
+mod conventions;
 mod diff;
+#[cfg(unix)]
+mod exec;
 mod export;
 mod import_dirty;
 mod import_files;
@@ -9,4 +12,6 @@ mod import_formats;
 mod import_limits;
 mod list_and_show;
 mod prune;
+#[cfg(unix)]
+mod serve;
 mod support;

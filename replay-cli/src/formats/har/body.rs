@@ -4,6 +4,7 @@ use bytes::Bytes;
 use replay_runtime::Headers;
 
 use crate::document::{Node, Remark, Value, from_base64};
+use crate::formats::http::Message;
 use crate::formats::{Context, fields};
 use crate::{coding, readable};
 
@@ -31,7 +32,8 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
     let stored = text.bytes()?;
     let from_hex = |text: &[u8]| hex::decode(text).ok().map(Bytes::from);
     if content.text_of("encoding").or(content.text_of("_encoding")).is_some_and(|name| name == "base64") {
-        return polly_chunks(&stored, from_base64).map_or_else(|| text.base64(), Ok);
+        // Firefox marks some text as base64 and does not encode it.
+        return Ok(polly_chunks(&stored, from_base64).or_else(|| from_base64(&stored)).unwrap_or(stored));
     }
     // Before version 6, Polly.js used hex, and left compressed chunks unmarked.
     if content.text_of("_isBinary") == Some("true") {
@@ -81,9 +83,8 @@ fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
 }
 
 /// HAR holds text as UTF-8, whatever it came in, so the header has to say so.
-pub(super) fn declare_utf8(content: &Node, headers: &mut Headers) {
-    let is_transcoded =
-        content.get("encoding").is_none() && content.text_of("text").is_some_and(|text| !text.is_ascii());
+pub(super) fn declare_utf8(content: &Node, Message { headers, body }: &mut Message) {
+    let is_transcoded = content.text_of("encoding").is_none() && !body.is_ascii() && str::from_utf8(body).is_ok();
     if is_transcoded && readable::charset(headers).is_some() {
         let old = String::from_utf8_lossy(headers.get("content-type").unwrap_or_default()).into_owned();
         headers.remove("content-type");

@@ -19,7 +19,7 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
     let content = response.get("content").filter(|_| !has_no_body(method, status));
     let mut received = message(response, content, context)?;
     if let (Some(content), None) = (content, &exact_chunks) {
-        body::declare_utf8(content, &mut received.headers);
+        body::declare_utf8(content, &mut received);
     }
     Call {
         method,
@@ -60,8 +60,12 @@ fn message(node: &Node, content: Option<&Node>, context: &mut Context<'_>) -> Re
 fn headers(items: &[Node]) -> Result<Headers, Remark> {
     let mut headers = Headers::new();
     for item in items {
-        let name = item.require("name")?.text()?;
-        match item.get("value") {
+        let (name, value) = match item.list() {
+            // Slack's form.
+            Ok([name, value]) => (name.text()?, Some(value)),
+            _ => (item.require("name")?.text()?, item.get("value")),
+        };
+        match value {
             None => headers.append(name, ""),
             Some(value) if item.text_of("_encoding") == Some("base64") => headers.append(name, value.base64()?),
             // Early Polly.js stored repeated headers as a list.

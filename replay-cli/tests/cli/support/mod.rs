@@ -1,3 +1,7 @@
+#[cfg(unix)]
+pub(crate) mod network;
+#[cfg(unix)]
+pub(crate) mod running;
 
 use std::fs;
 use std::io::Write;

@@ -1,0 +1,79 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use replay_runtime::http::Listen;
+use replay_runtime::{FileStore, Mode};
+
+use crate::failure::{Failure, Result, Status};
+use crate::{files, session, signals, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  RECORD=1 cargo cassette serve api.json --upstream https://api.example.com
+  cargo cassette serve api.json --port 8080";
+
+/// Serve a cassette over HTTP on 127.0.0.1, until SIGINT or SIGTERM
+///
+/// The first line of standard output is the server's URL, and the log goes to standard error. When stopped, it saves
+/// if recording, lists unused entries, and exits with 1 if a call missed or was refused.
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Serve {
+    /// The cassette
+    file: PathBuf,
+    /// The real service; not needed to replay a cassette with one origin
+    #[arg(long, value_name = "URL")]
+    upstream: Option<String>,
+    /// The port to listen on [default: a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+impl Serve {
+    pub(crate) fn run(self) -> Result<Status> {
+        let rerun = format!("cargo cassette serve {} --upstream URL", session::quoted(&self.file));
+        let builder = session::builder(FileStore::new(&self.file), &self.file, "serve")?;
+        let broker = builder.rerun(rerun).allow_unused(true).build()?;
+        let upstream = match (self.upstream, broker.mode()) {
+            (Some(upstream), _) => upstream,
+            (None, Mode::Replay) => only_origin(&self.file)?,
+            // Where live calls go is never left to a file, which anyone may have written.
+            (None, _) => return Err(Failure::misuse("RECORD sends calls to the real service; pass --upstream URL")),
+        };
+        let listen = Listen::new().with_broker(broker.clone()).on_exchange(|line| terminal::log(line));
+        let server = listen.port(self.port.unwrap_or(0)).server(&upstream).map_err(Failure::misuse)?;
+        signals::catching(async |mut signals| {
+            terminal::text(server.url())?;
+            terminal::log(format!("serving {} in {} mode; stop with Ctrl-C", self.file.display(), broker.mode()));
+            signals.next().await;
+            Ok(())
+        })?;
+        session::finish(&broker)
+    }
+}
+
+fn only_origin(file: &Path) -> Result<String> {
+    let cassette = files::load(file)?;
+    let requests: Option<Vec<_>> = cassette.entries().iter().map(|entry| entry.request()).collect();
+    let unknown = |cause: String| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
+    let requests = requests.ok_or_else(|| unknown("a sealed cassette does not say its origin".to_owned()))?;
+    let http = requests.into_iter().filter(|request| request.protocol() == "http");
+    let origins: Vec<_> = http.map(|request| origin(request.target())).collect::<BTreeSet<_>>().into_iter().collect();
+    match &origins[..] {
+        [] => Ok(String::new()),
+        [only] => Ok(only.clone()),
+        many => Err(unknown(format!("this cassette has {} origins ({})", many.len(), many.join(", ")))),
+    }
+}
+
+/// Without user information or a default port. Empty for a target that is only a path.
+fn origin(target: &str) -> String {
+    let Some((scheme, rest)) = target.split_once("://").filter(|_| !target.starts_with('/')) else {
+        return String::new();
+    };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let origin = format!("{scheme}://{}", authority.rsplit('@').next().unwrap_or_default()).to_ascii_lowercase();
+    let default_port = if origin.starts_with("https:") { ":443" } else { ":80" };
+    origin.strip_suffix(default_port).unwrap_or(&origin).to_owned()
+}

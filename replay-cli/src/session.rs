@@ -1,0 +1,32 @@
+//! What `serve` and `exec` share: a broker on one file, and its verdict.
+
+use std::path::Path;
+
+use replay_runtime::{Broker, BrokerBuilder, CassetteStore, Mode};
+
+use crate::failure::{Result, Status};
+use crate::{files, terminal};
+
+pub(crate) fn builder(store: impl CassetteStore, file: &Path, command: &str) -> Result<BrokerBuilder> {
+    let builder = Broker::builder(store).mode(Mode::from_env()?).settings(files::settings_for(file)?);
+    Ok(builder.label(format!("cargo cassette {command}")))
+}
+
+/// A path as a word of a command that a report suggests.
+pub(crate) fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| "FILE".to_owned(), String::from)
+}
+
+/// Saves if recording, and says what became of the cassette.
+pub(crate) fn finish(broker: &Broker) -> Result<Status> {
+    let outcome = broker.finish()?;
+    let announcement = outcome.to_string();
+    if !announcement.is_empty() {
+        terminal::log(announcement);
+    }
+    for call in outcome.unused() {
+        terminal::log(format!("unused: {call}"));
+    }
+    Ok(Status::Success)
+}

@@ -1,0 +1,67 @@
+//! Requests to stop: SIGINT and SIGTERM, or Ctrl-C and Ctrl-Break.
+
+use std::io;
+
+use tokio::process::Child;
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+
+use crate::failure::{Failure, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    Interrupt,
+    Terminate,
+}
+
+#[cfg(unix)]
+pub(crate) struct Signals(Signal, Signal);
+#[cfg(windows)]
+pub(crate) struct Signals(CtrlC, CtrlBreak);
+
+/// Runs `work` with the signals caught from its start, so that none can end the process before it has saved.
+pub(crate) fn catching<T>(work: impl AsyncFnOnce(Signals) -> Result<T>) -> Result<T> {
+    let failure = |error| Failure::finding(format!("can't listen for signals: {error}"));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failure)?;
+    runtime.block_on(async { work(Signals::new().map_err(failure)?).await })
+}
+
+impl Signals {
+    fn new() -> io::Result<Self> {
+        #[cfg(unix)]
+        return Ok(Self(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?));
+        #[cfg(windows)]
+        return Ok(Self(ctrl_c()?, ctrl_break()?));
+    }
+
+    pub(crate) async fn next(&mut self) -> Stop {
+        tokio::select! {
+            _ = self.0.recv() => Stop::Interrupt,
+            _ = self.1.recv() => Stop::Terminate,
+        }
+    }
+}
+
+#[cfg(unix)]
+pub(crate) fn forward(stop: Stop, child: &Child) {
+    use std::io::IsTerminal;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let signal = match stop {
+        // A terminal sends Ctrl-C to the child too, and many programs take a second one as an order to abort.
+        Stop::Interrupt if io::stdin().is_terminal() => return,
+        Stop::Interrupt => Signal::INT,
+        Stop::Terminate => Signal::TERM,
+    };
+    if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        // This fails only if the child has just ended.
+        let _ = kill_process(pid, signal);
+    }
+}
+
+/// The console sends its events to every process that is attached to it.
+#[cfg(windows)]
+pub(crate) fn forward(_: Stop, _: &Child) {}
