@@ -1,0 +1,92 @@
+//! Runs the scenarios, each measurement in a process of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::cargo::{Profile, stdout_of};
+use crate::measure::Sample;
+use crate::report::{self, Results};
+use crate::scenario::{Scenario, Work};
+use crate::tools::Tool;
+
+/// A tool that has taken this long on a scenario is not run again.
+const ENOUGH: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Options {
+    /// Only these scenarios
+    #[arg(long, short, value_delimiter = ',')]
+    scenario: Vec<Scenario>,
+    /// Only these tools
+    #[arg(long, short, value_delimiter = ',')]
+    tool: Vec<Tool>,
+    /// Only this profile
+    #[arg(long, short, value_delimiter = ',')]
+    profile: Vec<Profile>,
+    /// How many processes each median is taken from; fewer once they have taken 10 s
+    #[arg(long, short, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+impl Options {
+    pub fn is_unfiltered(&self) -> bool {
+        self.scenario.is_empty() && self.tool.is_empty() && self.profile.is_empty()
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (scenarios, tools) = (or_all(&options.scenario), or_all(&options.tool));
+    let mut prepared = BTreeSet::new();
+    let mut results = Results::new();
+    // Release goes first, because it prepares the cassettes sooner.
+    for &profile in or_all(&options.profile).iter().rev() {
+        let program = profile.build()?;
+        for &scenario in scenarios {
+            eprintln!("{} {}", profile.name(), scenario.name);
+            let tools: Vec<Tool> = tools.iter().copied().filter(|tool| scenario.tools.contains(tool)).collect();
+            for &tool in tools.iter().filter(|&&tool| tool != Tool::Floor && scenario.work != Work::Record) {
+                if prepared.insert((tool, scenario.shape, scenario.calls)) {
+                    step(&program, "prepare", scenario, tool)?;
+                }
+            }
+            for (tool, samples) in sample(&program, scenario, &tools, options.runs)? {
+                results.insert((profile, scenario.name, tool), median(samples));
+            }
+        }
+    }
+    report::print(&results);
+    Ok(())
+}
+
+/// The values chosen with a filter, or all of them without one.
+pub fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
+    if chosen.is_empty() { T::value_variants() } else { chosen }
+}
+
+/// The tools take turns, so that a busy moment of the machine doesn't fall on one of them.
+fn sample(program: &Path, scenario: Scenario, tools: &[Tool], runs: u16) -> Result<BTreeMap<Tool, Vec<Sample>>> {
+    let mut samples: BTreeMap<Tool, Vec<Sample>> = BTreeMap::new();
+    for _ in 0..runs {
+        for &tool in tools {
+            let taken = samples.entry(tool).or_default();
+            if taken.iter().map(|sample| sample.time).sum::<Duration>() < ENOUGH {
+                taken.push(step(program, "measure", scenario, tool)?.parse()?);
+            }
+        }
+    }
+    Ok(samples)
+}
+
+fn step(program: &Path, step: &str, scenario: Scenario, tool: Tool) -> Result<String> {
+    stdout_of(Command::new(program).args([step, scenario.name, tool.name()]))
+}
+
+fn median(mut samples: Vec<Sample>) -> Sample {
+    samples.sort_by_key(|sample| sample.time);
+    samples[samples.len() / 2]
+}
