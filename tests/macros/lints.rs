@@ -11,6 +11,7 @@
 use ::replay_runtime::{BrokerBuilder, cassette, replayable};
 use ::std::assert_eq;
 use ::std::fmt::Error;
+use ::std::option::Option::Some;
 use ::std::result::Result;
 use ::std::string::String;
 
@@ -35,7 +36,7 @@ impl Counter for u32 {
         *self = 0;
     }
 
-    async fn finish(self) -> u32 {
+    async fn finish(self) -> Self {
         self
     }
 }
@@ -50,6 +51,6 @@ fn under_strict_lints() -> Result<(), Error> {
     let mut counter = ReplayableCounter::new(|| 7);
     counter.reset();
     assert_eq!(counter.add(2, true)?, 2);
-    assert_eq!(::futures_util::FutureExt::now_or_never(counter.finish()), ::std::option::Option::Some(2));
+    assert_eq!(::futures_util::FutureExt::now_or_never(counter.finish()), Some(2));
     Result::Ok(())
 }
