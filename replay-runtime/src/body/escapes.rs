@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{json, run_end};
+use super::{json, run_end, run_start};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Escape {
@@ -13,11 +13,17 @@ pub(crate) enum Escape {
     LineBreak,
     /// The zero bytes of UTF-16.
     Zero,
+    /// `[104,105]`, as serde writes bytes.
+    Decimal,
 }
 
 /// Escapes as they nest in practice: JSON in a JSON string, a URL in HTML or in a URL, JSON in a form field.
 pub(crate) const NESTED: [Escape; 6] =
     [Escape::Json, Escape::Json, Escape::Html, Escape::Percent, Escape::Percent, Escape::Json];
+
+/// Those, and then a list of bytes. What stands in one can be found, but not replaced.
+pub(crate) const READABLE: [Escape; 7] =
+    [NESTED[0], NESTED[1], NESTED[2], NESTED[3], NESTED[4], NESTED[5], Escape::Decimal];
 
 /// For each escape, where it ends in the view and in the text below.
 type Marks = Vec<(u32, u32)>;
@@ -63,13 +69,16 @@ impl Escape {
             Self::Percent => b'%',
             Self::LineBreak => b'\n',
             Self::Zero => 0,
+            Self::Decimal => b',',
         };
-        if !text.contains(&trigger) {
+        let is_present = if self == Self::Decimal { has_number_list(text) } else { text.contains(&trigger) };
+        if !is_present {
             return None;
         }
+        let other_trigger = if self == Self::Decimal { b'[' } else { trigger };
         let (mut out, mut marks, mut at) = (Vec::with_capacity(text.len()), Marks::new(), 0);
         while at < text.len() {
-            let start = run_end(text, at, |byte| byte != trigger);
+            let start = run_end(text, at, |byte| byte != trigger && byte != other_trigger);
             out.extend_from_slice(&text[at..start]);
             let Some(rest) = self.read(&text[start..], &mut out) else {
                 out.extend(text.get(start));
@@ -101,9 +110,32 @@ impl Escape {
                 Some(rest)
             }
             (Self::Zero, [_, rest @ ..]) => Some(rest),
+            (Self::Decimal, [_, rest @ ..]) => {
+                let rest = rest.trim_ascii_start();
+                let (digits, rest) = rest.split_at(run_end(rest, 0, |byte| byte.is_ascii_digit()));
+                out.push(str::from_utf8(digits).ok()?.parse().ok()?);
+                Some(rest)
+            }
             _ => None,
         }
     }
+}
+
+/// Whether a list of several whole numbers stands in the text. Most of it need not be looked at.
+fn has_number_list(text: &[u8]) -> bool {
+    const SHORTEST: usize = 24;
+    let (is_listed, mut at) = (|byte| matches!(byte, b'0'..=b'9' | b',' | b' '), SHORTEST - 1);
+    while at < text.len() {
+        let end = run_end(text, at, is_listed);
+        if end > at {
+            let start = run_start(text, at, is_listed);
+            if end - start >= SHORTEST && text[..start].ends_with(b"[") {
+                return true;
+            }
+        }
+        at = end + SHORTEST;
+    }
+    false
 }
 
 fn entity(name: &str) -> Option<char> {

@@ -132,7 +132,10 @@ impl Stream for Live {
             }
             let Some(source) = &mut this.source else {
                 this.is_over = true;
-                return Poll::Ready(this.error.take().map(|error| Err(error.into())));
+                // A transport quotes the URL, and the caller may log what it says.
+                let masked =
+                    |error: TransportError| TransportError::new(error.kind(), this.ticket.broker.mask(error.message()));
+                return Poll::Ready(this.error.take().map(|error| Err(masked(error).into())));
             };
             let Poll::Ready(item) = source.poll_next_unpin(context) else {
                 let is_relayed = this.ticket.is_relayed;

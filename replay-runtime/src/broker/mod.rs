@@ -118,9 +118,13 @@ impl Broker {
     pub(crate) fn issue_secret(&self, name: &str, value: Option<String>) -> String {
         let (state, given) = (&mut *self.state(), value.clone().unwrap_or_else(|| placeholder::for_variable(name)));
         state.watchlist.add_variable(name, &given, value.is_none());
-        if let Some(value) = value {
-            state.vault.add_variable(name, &value);
-            state.variables.push((name.to_owned(), value));
+        match value {
+            None => state.vault.add_absent_variable(name),
+            Some(value) if state.variables.iter().all(|(known, _)| known != name) => {
+                state.vault.add_variable(name, &value);
+                state.variables.push((name.to_owned(), value));
+            }
+            Some(_) => {}
         }
         given
     }

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::journal::{Slot, Stage};
 use super::shelf::Lookup;
 use super::{Broker, Mode, Run, State, Ticket};
-use crate::exchange::{Error, Request, Response, TransportErrorKind};
+use crate::exchange::{Error, ErrorKind, Request, Response, TransportErrorKind};
+use crate::policy::secrets::Originals;
 use crate::policy::{decoded, fit_length};
-use crate::store::Exchange;
+use crate::store::{Exchange, Stored};
 
 pub(crate) enum Route {
     /// From a stub or the cassette.
@@ -18,7 +19,11 @@ pub(crate) enum Route {
 
 impl Broker {
     pub(crate) fn route(&self, request: &Request) -> Result<Route, Error> {
-        self.try_route(request).map_err(|error| self.fault(error))
+        self.try_route(request).map_err(|error| match error.kind() {
+            // The layers below know neither the test nor the call.
+            ErrorKind::Limit => self.fault_in(request, &error),
+            _ => self.fault(error),
+        })
     }
 
     /// Whether an unused entry fits a request. None is used up, and no guard is asked.
@@ -83,6 +88,10 @@ impl Broker {
         let entry = &run.entries()[index];
         let mut response = entry.response.clone();
         state.origins.restore(&mut response)?;
+        if !state.variables.is_empty() {
+            // The caller holds the real values, and may compare them with what comes back.
+            Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
+        }
         fit_length(request, &mut response);
         let was_answered = entry.response.error().is_none_or(|error| error.kind() != TransportErrorKind::Cancelled);
         match run.mode {
@@ -145,6 +154,9 @@ impl Run {
         for (index, slot) in state.journal.news() {
             // A call that can't be read is refused when the run ends.
             let _ = slot.exchange.teach(index, &mut state.vault, &self.policy);
+            if let Stored::Open(request) = &slot.exchange.request {
+                let _ = state.vault.redact_request(index, request, &self.policy, None);
+            }
             let _ = state.vault.redact_response(index, &mut slot.exchange.response.clone(), &self.policy, None);
             if let Some(entry) = slot.entry {
                 let _ = state.originals.learn(&self.entries()[entry].response, &slot.exchange.response, &self.policy);

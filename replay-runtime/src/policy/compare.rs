@@ -1,5 +1,6 @@
 //! How two redacted responses differ in meaning. `verify`, `diff` and re-recording all ask here.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::{Policy, headers, parts, volatile};
@@ -102,6 +103,8 @@ impl Policy {
         // Events seldom line up from one run to the next, so a field is gone only if no event has it.
         let new_fields: BTreeSet<_> =
             new_documents.iter().filter(|_| is_stream).flat_map(|new| fields(&new.text)).collect();
+        let old_fields =
+            LazyCell::new(|| old_documents.iter().flat_map(|old| fields(&old.text)).collect::<BTreeSet<_>>());
         let (before, mut any_differ) = (found.len(), false);
         for (index, (old, new)) in old_documents.iter().zip(new_documents).enumerate() {
             for json::Difference { path, old, new } in json::differences(&old.text, &new.text) {
@@ -112,7 +115,9 @@ impl Policy {
                 let is_lost = match (old.map(Kind::of), new.map(Kind::of)) {
                     (Some(kind), _) if new_fields.contains(&(path::general(&path), kind)) => false,
                     (Some(_), None) => matches!(path[..], [.., Step::Key(_)]),
-                    (old, new) => old.is_some() && old != new,
+                    // A field that had this type elsewhere in its list has not changed its type.
+                    (Some(old), Some(new)) => old != new && !old_fields.contains(&(path::general(&path), new)),
+                    (None, _) => false,
                 };
                 let event = if is_stream { format!("event {}, ", index + 1) } else { String::new() };
                 found.push(Difference::new(event + &path::exact(&path), old, new).breaking_if(is_lost));

@@ -13,7 +13,7 @@ use crate::body::{MAX_BODY, Media, too_large};
 use crate::exchange::{Error, Headers, Request};
 
 /// Stands for a value that is not part of the match, where leaving it out would hide something.
-const IGNORED: &str = "IGNORED";
+pub(super) const IGNORED: &str = "IGNORED";
 
 /// The request with the content codings of its body undone, if they all can be.
 pub(crate) fn decoded(request: &Request) -> Result<Cow<'_, Request>, Error> {

@@ -41,6 +41,8 @@ impl Policy {
         for (name, origin) in &mut settings.origin_names {
             *origin = named_origin(name, origin)?;
         }
+        settings.origins.iter().try_for_each(|pattern| check_origin_pattern("origins", pattern))?;
+        settings.secret_origins.iter().try_for_each(|(_, pattern)| check_origin_pattern("secret_origins", pattern))?;
         let shaping = [
             ("redact", &settings.redact),
             ("public", &settings.public),
@@ -99,6 +101,16 @@ impl Summary {
         settings.allow_opaque = settings.allow_opaque.max(Some(self.allow_opaque));
         settings
     }
+}
+
+/// A path would seem to narrow a guard, and would not.
+fn check_origin_pattern(setting: &str, pattern: &str) -> Result<(), Error> {
+    let host = pattern.split_once("://").map_or(pattern, |(_, rest)| rest.trim_end_matches('/'));
+    if !host.is_empty() && !host.contains(['/', '?', '#', ',', ' ']) {
+        return Ok(());
+    }
+    let forms = "an origin is `scheme://host[:port]`, a host, `*.host`, or a name from `origin_names`";
+    Err(Error::new(ErrorKind::Settings, format!("`{setting}` has `{}`: {forms}", shorten(pattern, 80))))
 }
 
 fn named_origin(name: &str, url: &str) -> Result<String, Error> {

@@ -3,15 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
-use super::{Cassette, Entry};
-use crate::body::common_prefix;
+use super::{Cassette, Entry, Excerpt};
 use crate::exchange::{Response, shorten};
 use crate::policy::compare::Difference;
 use crate::policy::secrets::Vault;
 use crate::policy::{Policy, Settings, digest};
-
-/// How many characters of a value are shown.
-const WIDTH: usize = 72;
 
 /// One difference in meaning between two recordings of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +33,7 @@ impl Change {
         let call = if differences.is_empty() { String::new() } else { call_of(old, vault) };
         let change = |found: &Difference| Self {
             call: call.clone(),
-            text: describe(found, vault),
+            text: Excerpt::of(found, vault).to_string(),
             is_breaking: found.is_breaking,
         };
         differences.iter().map(change).collect()
@@ -82,7 +78,7 @@ impl Cassette {
                     old.provider_version().map(str::as_bytes),
                     entry.provider_version().map(str::as_bytes),
                 );
-                changes.push(whole(entry, &describe(&versions, &mut vault), &mut vault));
+                changes.push(whole(entry, &Excerpt::of(&versions, &mut vault).to_string(), &mut vault));
             }
             changes.extend(Change::between(old, &entry.response, &policy, &mut vault));
         }
@@ -106,33 +102,4 @@ pub(super) fn pair(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Optio
         queues.entry(key(entry)).or_default().push_back(index);
     }
     new.entries.iter().map(|entry| queues.get_mut(&key(entry))?.pop_front()).collect()
-}
-
-/// `place: old → new`, on one line and with no secret.
-pub(crate) fn describe(difference: &Difference, vault: &mut Vault) -> String {
-    let place = shorten(&vault.mask(difference.place.as_bytes()), 2 * WIDTH);
-    if let (Some(old), Some(new)) = (&difference.old, &difference.new)
-        && (str::from_utf8(old).is_err() || str::from_utf8(new).is_err())
-    {
-        return format!(
-            "{place}: {} bytes → {} bytes, different from byte {}",
-            old.len(),
-            new.len(),
-            common_prefix(old, new)
-        );
-    }
-    // Masked before they are cut, since half a secret would not be recognised.
-    let [old, new] = [&difference.old, &difference.new].map(|value| value.as_ref().map(|value| vault.mask(value)));
-    let (old_text, new_text) = (old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
-    let shared = old_text.chars().zip(new_text.chars()).take_while(|(a, b)| a == b).count();
-    let skipped = if shared > WIDTH - 16 { shared - WIDTH / 3 } else { 0 };
-    let show = |value: Option<String>| match value {
-        None => "(absent)".to_owned(),
-        Some(text) if text.is_empty() => "(empty)".to_owned(),
-        Some(text) if skipped > 0 => {
-            format!("…{}", shorten(&text.chars().skip(skipped).take(WIDTH + 1).collect::<String>(), WIDTH))
-        }
-        Some(text) => shorten(&text, WIDTH),
-    };
-    format!("{place}: {} → {}", show(old), show(new))
 }

@@ -3,6 +3,7 @@
 mod cassette;
 mod changes;
 mod entry;
+mod excerpt;
 mod file;
 mod format;
 mod memory;
@@ -11,9 +12,9 @@ mod renew;
 
 pub use cassette::Cassette;
 pub use changes::Change;
-pub(crate) use changes::describe;
 pub use entry::Entry;
 pub(crate) use entry::Stored;
+pub(crate) use excerpt::Excerpt;
 pub use file::FileStore;
 pub use memory::MemoryStore;
 pub(crate) use recording::{Exchange, Recording};

@@ -134,5 +134,5 @@ pub(super) fn refusal(findings: &[Finding], entries: &[Entry], vault: &mut Vault
     if findings.len() > distinct.len() {
         let _ = write!(report, "\n  and {}\n", counted(findings.len() - distinct.len(), "more place"));
     }
-    Error::new(findings[0].kind, report + "\nSettings go in `#[cassette(…)]` or in cassette.toml.")
+    Error::new(findings[0].kind, report + "\n  Settings go in `#[cassette(…)]` or in cassette.toml.")
 }

@@ -46,9 +46,10 @@ impl Recording<'_> {
         let (mut old_response, mut new_response) = (old.response.clone(), new.response.clone());
         let has_expired = blur(&mut old_response, with_numbers);
         blur(&mut new_response, with_numbers);
-        let same_headers = match (&old.request, &new.request) {
+        let same_request = match (&old.request, &new.request) {
             (Stored::Open(old), Stored::Open(new)) => {
                 old.headers.iter().map(|(name, _)| name).eq(new.headers.iter().map(|(name, _)| name))
+                    && self.policy.normalized(old).is_ok_and(|normal| normal == *old)
             }
             (old, new) => old == new,
         };
@@ -57,7 +58,7 @@ impl Recording<'_> {
                 old == new || pinned_value(new.0, true).is_none_or(|pinned| pinned.as_bytes() != new.1)
             });
         (&old.policy_digest, &old.provider_version) == (&new.policy_digest, &new.provider_version)
-            && same_headers
+            && same_request
             && same_noise
             && !has_expired
             && self.policy.differences(&old_response, &new_response).is_empty()

@@ -1,6 +1,7 @@
 //! White space between tokens.
 
 use super::cursor::skip_plain;
+use crate::body::MAX_BODY;
 
 /// A way that servers commonly space JSON.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +38,7 @@ impl Style {
     }
 }
 
-/// Writes valid, compact JSON in `style`, as if it stood `depth` levels in.
+/// Writes valid, compact JSON in `style`, as if it stood `depth` levels in. It stops once it is past the body limit.
 pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<u8>) {
     let unit: &[u8] = match style {
         Style::Compact => return out.extend_from_slice(compact),
@@ -47,7 +48,7 @@ pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<
         Style::Tabs => b"\t",
     };
     let mut line_start = if unit.is_empty() { Vec::new() } else { [b"\n", &unit.repeat(depth)[..]].concat() };
-    let (mut rest, mut uncopied) = (compact, compact);
+    let (mut rest, mut uncopied, limit) = (compact, compact, out.len() + MAX_BODY);
     loop {
         let (after, space): (&[u8], &[u8]) = match rest {
             [] => return out.extend_from_slice(uncopied),
@@ -72,6 +73,9 @@ pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<
             out.extend_from_slice(&uncopied[..uncopied.len() - after.len()]);
             out.extend_from_slice(space);
             uncopied = after;
+            if out.len() > limit {
+                return;
+            }
         }
         rest = after;
     }

@@ -1,6 +1,6 @@
 //! The reports of faults other than a miss.
 
-use super::{Report, list};
+use super::{MOST_LINES, Report, list};
 use crate::broker::guards::Refusal;
 use crate::broker::{Run, State};
 use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
@@ -36,7 +36,7 @@ impl Run {
 
     pub(in crate::broker) fn left_unused(&self, state: &mut State, unused: &[usize]) -> Error {
         Report::new(ErrorKind::Unused, format!("the test left {} unused", counted(unused.len(), "recorded call")))
-            .and(format!("never asked for:{}", list(unused, "entry", |index| self.cite(state, *index))))
+            .and(format!("never asked for:{}", list(unused, MOST_LINES, "entry", |index| self.cite(state, *index))))
             .and(format!("If the code is right to make fewer calls, record again:\n    {}", self.context.command("1")))
             .and("If the number of calls varies, set `allow_unused`.")
             .render(&self.context)
@@ -72,7 +72,7 @@ impl Run {
         if changes.is_empty() {
             "its `policy_digest` differs".into()
         } else {
-            format!("since then:{}", list(&changes, "rule", String::clone))
+            format!("since then:{}", list(&changes, MOST_LINES, "rule", String::clone))
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The report of a call that the cassette can't answer.
 
+use super::advice::Advice;
 use super::nearest::Candidate;
-use super::{Report, list};
+use super::{MOST_LINES, Report, list};
 use crate::broker::{Run, State};
 use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
-use crate::store::describe;
+use crate::store::Excerpt;
 
-/// More fields than this that differ are another request, not noise.
-const MOST_IGNORES: usize = 5;
+/// How many characters of a difference fit on one line.
+const LINE_WIDTH: usize = 96;
 
 impl Run {
     pub(in crate::broker) fn miss(&self, state: &mut State, request: &Request, key: &[u8]) -> Error {
@@ -19,10 +20,12 @@ impl Run {
         report = report.about(self.title_of_raw(state, &request));
         let candidates = self.nearest(state, &request, key);
         for (rank, Candidate { entry, mismatches, is_used }) in candidates.iter().enumerate() {
-            let (lead, used) =
-                (if rank == 0 { "nearest " } else { "also near" }, if *is_used { "  (already used)" } else { "" });
-            let lines = list(mismatches, "difference", |mismatch| describe(&mismatch.difference, &mut state.vault));
-            let legend = if rank == 0 { "\n  recorded → sent:" } else { "" };
+            let (lead, legend, most) =
+                if rank == 0 { ("nearest", "\n  recorded → sent:", 8) } else { ("also near", "", 2) };
+            let used = if *is_used { "  (already used)" } else { "" };
+            let lines = list(mismatches, most, "difference", |mismatch| {
+                lay_out(&Excerpt::of(&mismatch.difference, &mut state.vault))
+            });
             report = report.and(format!("{lead:<9} {}{used}{legend}{lines}", self.cite(state, *entry)));
         }
         if self.entries().is_empty() {
@@ -31,12 +34,14 @@ impl Run {
             report = report.and(self.sealed_hints(state, &request));
         }
         let (record, auto) = (self.context.command("1"), self.context.command("auto"));
-        report = report.and(format!(
-            "If the request is right, record again, or record only what is new:\n    {record}\n    {auto}"
-        ));
-        report
-            .and(candidates.first().map_or(String::new(), |nearest| setting_for(nearest, state)))
-            .render(&self.context)
+        let record =
+            format!("If the request is right, record again, or record only what is new:\n    {record}\n    {auto}");
+        match candidates.first().and_then(|nearest| nearest.advice(&mut state.vault)) {
+            Some(Advice::Likely(advice)) => report.and(advice).and(record),
+            Some(Advice::Possible(advice)) => report.and(record).and(advice),
+            None => report.and(record),
+        }
+        .render(&self.context)
     }
 
     pub(in crate::broker) fn used_up(
@@ -65,35 +70,18 @@ impl Run {
             text += &format!("\n  The body that was sent:\n    {}", shorten(&state.vault.mask(&request.body), 400));
         }
         if !unused.is_empty() {
-            text += &format!("\n  Not used yet:{}", list(&unused, "entry", |index| self.cite(state, *index)));
+            text +=
+                &format!("\n  Not used yet:{}", list(&unused, MOST_LINES, "entry", |index| self.cite(state, *index)));
         }
         text + "\n  If a field differs on every run, `ignore` it and record again."
     }
 }
 
-/// The setting that would make the nearest entry match, if there is one.
-fn setting_for(nearest: &Candidate, state: &mut State) -> String {
-    if let [only] = &nearest.mismatches[..]
-        && only.difference.place == "origin"
-    {
-        return "If the address differs between machines, name it and record again:\n    origin_names = { api = \"…\" }".into();
+/// One line, or for long values one above the other, with a mark where they part.
+fn lay_out(excerpt: &Excerpt) -> String {
+    let (line, Excerpt { place, old, new }) = (excerpt.to_string(), excerpt);
+    match line.chars().count() <= LINE_WIDTH {
+        true => line,
+        false => format!("{place}:\n        {old}\n      → {new}\n        {}^", " ".repeat(excerpt.column())),
     }
-    let Some(mut selectors) =
-        nearest.mismatches.iter().map(|mismatch| mismatch.selector.as_ref()).collect::<Option<Vec<_>>>()
-    else {
-        return String::new();
-    };
-    selectors.sort();
-    selectors.dedup();
-    if selectors.is_empty() || selectors.len() > MOST_IGNORES || nearest.is_used {
-        return String::new();
-    }
-    let quoted: Vec<String> = selectors
-        .iter()
-        .map(|selector| format!("{:?}", shorten(&state.vault.mask(selector.as_bytes()), 120)))
-        .collect();
-    format!(
-        "If what differs is new on every run, leave it out of the match, in #[cassette(…)] or cassette.toml:\n    ignore = [{}]",
-        quoted.join(", ")
-    )
 }

@@ -1,5 +1,6 @@
 //! Reports. Each is gathered as data, from redacted values only, and then laid out in one way.
 
+mod advice;
 mod faults;
 mod miss;
 mod nearest;
@@ -148,10 +149,10 @@ impl Run {
 }
 
 /// An indented line for each of the first items, and a count of the rest.
-fn list<T>(items: &[T], noun: &str, mut line: impl FnMut(&T) -> String) -> String {
-    let mut text: String = items.iter().take(MOST_LINES).map(|item| format!("\n    {}", line(item))).collect();
-    if items.len() > MOST_LINES {
-        let _ = write!(text, "\n    and {}", counted(items.len() - MOST_LINES, &format!("more {noun}")));
+fn list<T>(items: &[T], most: usize, noun: &str, mut line: impl FnMut(&T) -> String) -> String {
+    let mut text: String = items.iter().take(most).map(|item| format!("\n    {}", line(item))).collect();
+    if items.len() > most {
+        let _ = write!(text, "\n    and {}", counted(items.len() - most, &format!("more {noun}")));
     }
     text
 }
@@ -162,7 +163,7 @@ pub(super) fn list_changes(changes: &[Change]) -> String {
     let mut text: String = calls
         .iter()
         .take(MOST_LINES)
-        .map(|own| format!("\n  {}{}", own[0].call(), list(own, "change", line)))
+        .map(|own| format!("\n  {}{}", own[0].call(), list(own, MOST_LINES, "change", line)))
         .collect();
     if calls.len() > MOST_LINES {
         let _ = write!(text, "\n  and {}", counted(calls.len() - MOST_LINES, "more call"));

@@ -6,6 +6,7 @@ use std::ops::Bound;
 use crate::body::common_prefix;
 use crate::broker::{Run, State};
 use crate::exchange::Request;
+use crate::policy::compare::Difference;
 use crate::policy::request_diff::Mismatch;
 
 /// How many keys are compared field by field.
@@ -54,12 +55,23 @@ impl Run {
 impl Candidate {
     /// Another path is further away than several other fields, and an entry that was used is less likely to be the one.
     fn distance(&self) -> usize {
-        let is_field = |mismatch: &&Mismatch| {
-            !matches!(&mismatch.difference.place[..], "protocol" | "origin" | "method" | "action" | "path" | "target")
-        };
-        let fields = self.mismatches.iter().filter(is_field).count();
-        (self.mismatches.len() - fields) * 10 + fields.min(4) * 2 + if self.is_used { 3 } else { 0 }
+        let (mut distance, mut fields) = (if self.is_used { 3 } else { 0 }, 0);
+        for Mismatch { difference, .. } in &self.mismatches {
+            match &difference.place[..] {
+                "protocol" | "origin" | "method" | "action" => distance += 10,
+                "path" | "target" => distance += 8 + 2 * changed_words(difference).clamp(1, 5),
+                _ => fields += 1,
+            }
+        }
+        distance + fields.min(4) * 2
     }
+}
+
+/// How many segments of a path, or words of a statement, differ.
+fn changed_words(difference: &Difference) -> usize {
+    let [old, new] = [&difference.old, &difference.new]
+        .map(|text| text.as_deref().unwrap_or(b"").split(|byte| matches!(byte, b'/' | b' ')).collect::<Vec<_>>());
+    old.len().max(new.len()) - old.iter().zip(&new).filter(|(old, new)| old == new).count()
 }
 
 /// A rough measure that is quick for many keys. The start of a key, its action and target, counts most.

@@ -90,6 +90,8 @@ fn assignment(text: &[u8], sign: usize) -> Option<Found> {
     let end = value_end(text, start, |byte| {
         !is_quoted && matches!(byte, b'&' | b';' | b',' | b'#' | b'(' | b')' | b'{' | b'}' | b'[' | b']' | b'`')
     });
+    // A sentence may end with the value.
+    let end = if is_quoted { end } else { run_start(text, end, |byte| matches!(byte, b'.' | b':')).max(start) };
     let value = &text[start..end];
     let is_data = is_in_url || (is_quoted && name.end < sign && text[name.end] != b' ');
     // Prose and source code assign words and expressions to these names too.
@@ -107,14 +109,15 @@ fn assignment(text: &[u8], sign: usize) -> Option<Found> {
     })
 }
 
-/// `<Name>value</Name>`
+/// `<prefix:Name attribute="…">value</prefix:Name>`
 fn element(text: &[u8], bracket: usize) -> Option<Found> {
-    let name = run_start(text, bracket, is_name_byte)..bracket;
+    let opening = run_start(text, bracket, |byte| byte != b'<' && byte != b'>');
+    let name_end = run_end(text, opening, |byte| byte == b':' || is_name_byte(byte));
+    let name = run_start(text, name_end, is_name_byte)..name_end;
     let verdict = judge(&text[name.clone()]);
-    if verdict == Verdict::Harmless || !matches!(text[..name.start], [.., b'<' | b':']) {
+    if verdict == Verdict::Harmless || text[bracket - 1] == b'/' {
         return None;
     }
-    let opening = run_start(text, name.start, |byte| byte == b':' || is_name_byte(byte));
     let value = bracket + 1..run_end(text, bracket + 1, |byte| byte != b'<' && byte != b'>');
     let content = text[value.clone()].trim_ascii();
     let is_leaf =

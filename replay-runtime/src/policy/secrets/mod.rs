@@ -15,6 +15,7 @@ mod sites;
 mod values;
 mod vault;
 mod vendors;
+mod wrapped;
 
 pub use finding::Finding;
 pub(crate) use names::{CREDENTIAL_HEADERS, is_credential_header};

@@ -91,7 +91,6 @@ const HARMLESS_TOKENS: &[&str] = &[
 /// What comes before `key` in the name of a credential.
 const CREDENTIAL_KEYS: &[&str] = &[
     "access",
-    "account",
     "admin",
     "api",
     "app",
@@ -108,8 +107,6 @@ const CREDENTIAL_KEYS: &[&str] = &[
     "private",
     "rapidapi",
     "secret",
-    "service",
-    "session",
     "shared",
     "signing",
     "subscription",
@@ -139,6 +136,9 @@ pub(super) fn judge(name: &[u8]) -> Verdict {
             Verdict::Secret
         }
         [.., "public" | "publishable", _, "key"] => Verdict::Harmless,
+        [.., "account" | "service" | "session", "key"] | ["accountkey" | "servicekey" | "sessionkey"] => {
+            Verdict::Ambiguous
+        }
         [.., kind, "key"] if CREDENTIAL_KEYS.contains(&kind) => Verdict::Secret,
         [.., kind, "token"] if CREDENTIAL_TOKENS.contains(&kind) => Verdict::Secret,
         [.., kind, "token"] if HARMLESS_TOKENS.contains(&kind) || name == b"ClientToken" => Verdict::Harmless,
@@ -158,6 +158,11 @@ pub(crate) fn is_credential_header(name: &str) -> bool {
     name == "cookie"
         || judge(name.as_bytes()) != Verdict::Harmless
         || matches!(name, "x-session-id" | "x-auth-key" | "authentication")
+}
+
+/// Whether a secret of this name was probably chosen by a person, and so may be short.
+pub(super) fn is_password(name: &[u8]) -> bool {
+    crate::body::find(&squash(name), b"pass").is_some()
 }
 
 /// Whether a cookie's name suggests that it grants access.

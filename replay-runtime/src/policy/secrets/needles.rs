@@ -6,14 +6,16 @@ use std::ops::{Bound, Range};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
-use super::values::DISTINCT_LENGTH;
-use crate::body::common_prefix;
+use super::values::{DISTINCT_LENGTH, SHORT_LENGTH};
+use crate::body::{common_prefix, run_end};
 
 #[derive(Default)]
 pub(super) struct Needles {
     values: BTreeMap<Vec<u8>, usize>,
     /// Marks the hash of each value's first eight bytes, so that most places in a text need no look-up.
     starts: Vec<bool>,
+    /// Values too short for that, which count only as whole words.
+    words: BTreeMap<Vec<u8>, usize>,
 }
 
 /// The length of `starts` is a power of two.
@@ -23,13 +25,15 @@ fn slot(window: u64, length: usize) -> usize {
 
 impl Needles {
     pub(super) fn is_empty(&self) -> bool {
-        self.starts.is_empty()
+        self.starts.is_empty() && self.words.is_empty()
     }
 
-    /// Values shorter than eight bytes are left out.
     pub(super) fn insert(&mut self, value: Vec<u8>, id: usize) {
         let window = |value: &[u8]| value.first_chunk::<DISTINCT_LENGTH>().map(|start| u64::from_be_bytes(*start));
-        let Some(own) = window(&value) else { return };
+        let Some(own) = window(&value) else {
+            self.words.entry(value).or_insert(id);
+            return;
+        };
         self.values.entry(value).or_insert(id);
         let mut windows = vec![own];
         if self.starts.len() < self.values.len() * 32 {
@@ -55,7 +59,22 @@ impl Needles {
                 found.push((at - DISTINCT_LENGTH..covered, id));
             }
         }
+        if !self.words.is_empty() {
+            self.find_words(text, &mut found);
+        }
         found
+    }
+
+    fn find_words(&self, text: &[u8], found: &mut Vec<(Range<usize>, usize)>) {
+        let mut start = 0;
+        while start + SHORT_LENGTH <= text.len() {
+            for end in start + SHORT_LENGTH..(start + DISTINCT_LENGTH).min(text.len() + 1) {
+                if !text.get(end).is_some_and(u8::is_ascii_alphanumeric) {
+                    found.extend(self.words.get(&text[start..end]).map(|id| (start..end, *id)));
+                }
+            }
+            start = run_end(text, start, |byte| byte.is_ascii_alphanumeric()) + 1;
+        }
     }
 
     /// The greatest value that sorts before `text` either starts it, or shows how much of `text` can still matter.
@@ -85,5 +104,6 @@ pub(super) fn encodings(value: &[u8]) -> Vec<Vec<u8>> {
             [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| engine.encode(&shifted).as_bytes()[own.clone()].to_vec()),
         );
     }
+    all.retain(|encoded| encoded.len() >= DISTINCT_LENGTH);
     all
 }

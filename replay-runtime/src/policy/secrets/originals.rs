@@ -1,11 +1,11 @@
-//! Putting real values back into requests, for `verify`, whose caller holds only placeholders.
+//! Putting real values back where a cassette has placeholders, for the modes that mix recorded and live calls.
 
 use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::placeholder::{SUPPLIED, is_any_kind, plain_in, stand_ins};
+use super::placeholder::{SUPPLIED, for_variable, is_any_kind, plain_in, stand_ins};
 use super::sites;
 use crate::body::documents::Contents;
 use crate::body::edit::{self, Edit};
@@ -15,11 +15,16 @@ use crate::exchange::{Error, Request, Response};
 use crate::policy::Policy;
 use crate::policy::parts::{self, Part, Role};
 
-/// The values that a live service gave where the cassette has placeholders, to send in their stead.
+/// The real value of each placeholder.
 #[derive(Default)]
 pub(crate) struct Originals(BTreeMap<Vec<u8>, Vec<u8>>);
 
 impl Originals {
+    pub(crate) fn of_variables(variables: &[(String, String)]) -> Self {
+        Self(variables.iter().map(|(name, value)| (for_variable(name).into(), value.trim().into())).collect())
+    }
+
+    /// Learns what the service gives today where the recorded response has placeholders.
     pub(crate) fn learn(&mut self, recorded: &Response, live: &Response, policy: &Policy) -> Result<(), Error> {
         let named = |response: &Response| {
             let mut values = BTreeMap::<Vec<u8>, Vec<Vec<u8>>>::new();
@@ -62,11 +67,15 @@ impl Originals {
         Ok(restored?.into_owned())
     }
 
+    pub(crate) fn restore_echoes(&self, response: &mut Response) -> Result<(), Error> {
+        parts::edit_response(response, &mut |part| Ok(self.edits(part)))
+    }
+
     fn edits(&self, part: Part<'_>) -> Vec<Edit> {
         let spans = plain_in(part.text).into_iter().chain(stand_ins(part.text).into_iter().map(|found| found.span));
         let written = |value: &[u8]| match part.role {
             Role::Target { .. } | Role::Body { media: Media::Form, .. } => form::join([(value, None)]),
-            Role::Body { media: Media::Json, .. } => {
+            Role::Body { .. } if matches!(part.text.trim_ascii_start(), [b'{' | b'[' | b'"', ..]) => {
                 let mut quoted = Vec::new();
                 json::quote(value, &mut quoted);
                 quoted[1..quoted.len() - 1].to_vec()

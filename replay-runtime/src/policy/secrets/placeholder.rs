@@ -7,7 +7,7 @@ use crate::body::{find, run_end, run_start};
 
 /// For a secret that the client brought. Any other such value matches it.
 pub(super) const SUPPLIED: &str = "REDACTED";
-/// For a secret that was sent before anything showed it to be one, so replay can't know it either. Any value matches.
+/// For a secret that replay can't recognise, as it was sent before anything showed it to be one. Any value matches.
 pub(crate) const ANY: &str = "REDACTED_ANY";
 /// For a secret that is a JSON number.
 pub(super) const NUMBER: &str = "0";

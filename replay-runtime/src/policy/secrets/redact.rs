@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::sites::{self, Kind};
-use super::values::{DISTINCT_LENGTH, is_mask};
+use super::values::{DISTINCT_LENGTH, is_mask, is_word_or_number};
 use super::{Finding, Moment, Vault, placeholder, places};
 use crate::body::edit::Edit;
 use crate::body::fields::{self, Syntax};
@@ -112,12 +112,17 @@ impl Vault {
             }
         }
         if !self.secrets.is_empty() {
-            let mut found = self.occurrences(part.text);
-            found.extend(self.whole_fields_in(part, moment)?);
-            if !found.is_empty() && !part.is_binary() {
+            let (found, fields) = (self.occurrences(part.text), self.whole_fields_in(part, moment)?);
+            if !(found.is_empty() && fields.is_empty()) && !part.is_binary() {
                 let numbers = numbers_around(part, &found)?;
                 spans.extend(numbers.into_iter().map(|span| (span, Err(placeholder::NUMBER))));
                 spans.extend(found.into_iter().map(|(span, id)| (span, Ok(id))));
+                // A word or a number may be there by chance, and then replay sends it instead of the placeholder.
+                let may_be_wild = !moment.is_response && policy.settings.sealed != Some(true);
+                spans.extend(fields.into_iter().map(|(span, id)| match &self.secrets[id].value {
+                    value if may_be_wild && is_word_or_number(value) => (span, Err(placeholder::ANY)),
+                    _ => (span, Ok(id)),
+                }));
             }
         }
         let mut edits = Vec::new();

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::places::{self, Place};
+use super::values::SHORT_LENGTH;
 use super::{Finding, Moment, Vault, placeholder, shapes};
 use crate::body::coding::{Coding, DecodeError};
 use crate::body::edit::{self, Edit};
@@ -88,7 +89,7 @@ impl Vault {
 
     fn hits(&mut self, text: &[u8]) -> Vec<(Range<usize>, Hit)> {
         let mut hits = Vec::new();
-        if text.len() < 8 {
+        if text.len() < SHORT_LENGTH {
             return hits;
         }
         hits.extend(self.traces(text).into_iter().map(|(span, id)| (span, Hit::Learned(id))));
@@ -96,7 +97,7 @@ impl Vault {
             text,
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]
         );
-        let escapes: &[Escape] = if is_utf16 { &[Escape::Zero] } else { &escapes::NESTED };
+        let escapes: &[Escape] = if is_utf16 { &[Escape::Zero] } else { &escapes::READABLE };
         escapes::views(text, escapes, &mut |view, trail| {
             hits.extend(shapes::find(view).into_iter().map(|(span, what)| (trail.back(span), Hit::Shape(what))));
         });
@@ -105,7 +106,12 @@ impl Vault {
 
     /// A text for a report, with everything that is or looks like a secret replaced.
     pub(crate) fn mask(&mut self, text: &[u8]) -> String {
-        let edits = self.hits(text).into_iter().map(|(span, _)| Edit::new(span, placeholder::SUPPLIED));
+        let edits = self.hits(text).into_iter().map(|(span, hit)| match hit {
+            Hit::Learned(id) => {
+                Edit::new(span, self.secrets[id].placeholder.as_deref().unwrap_or(placeholder::SUPPLIED))
+            }
+            Hit::Shape(_) => Edit::new(span, placeholder::SUPPLIED),
+        });
         String::from_utf8_lossy(&edit::apply(text, edits.collect())).into_owned()
     }
 
@@ -136,7 +142,7 @@ fn enclosed(part: Part<'_>) -> Vec<(Range<usize>, bool)> {
             let messages = Framing::LengthPrefixed.split(part.text).into_iter().filter(|message| message.len() >= 5);
             let spans = messages.map(|message| {
                 end += message.len();
-                (end - message.len() + 5..end, message[0] & 1 == 1)
+                (end - message.len() + 5..end, message[0] == 1)
             });
             spans.collect()
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::jwt::{Jwt, is_base64url};
 use super::vendors::{Piece, VENDORS, Vendor};
+use super::wrapped;
 use crate::body::{find as find_text, run_end, run_start};
 
 /// No token is shorter, so the search can take steps of this size.
@@ -31,7 +32,7 @@ static OPENINGS: [u128; 128] = {
 };
 
 pub(super) fn find(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
-    let (mut found, mut at, length) = (Vec::new(), SHORTEST - 1, text.len());
+    let (mut found, mut at, length, mut unwrapped) = (Vec::new(), SHORTEST - 1, text.len(), 0);
     while at < length {
         if !IS_TOKEN_BYTE[text[at] as usize] {
             at += SHORTEST;
@@ -46,6 +47,12 @@ pub(super) fn find(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
         }
         if end - start >= SHORTEST {
             find_in_run(&text[start..end], start, &mut found);
+            if start >= unwrapped
+                && let Some((span, inner)) = wrapped::decode(text, start..end)
+            {
+                unwrapped = span.end;
+                found.extend(find(&inner).first().map(|(_, what)| (span, *what)));
+            }
         }
         at = end + SHORTEST;
     }
@@ -74,6 +81,12 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
             found.push((offset + at..offset + at + length, what));
             length
         });
+    }
+    // The one form that is known by its end: 32 hex digits and a data centre.
+    if let [key @ .., b'-', b'u', b's', b'1'..=b'9'] | [key @ .., b'-', b'u', b's', b'1'..=b'9', b'0'..=b'9'] = run
+        && key.len() - run_start(key, key.len(), |byte| byte.is_ascii_hexdigit()) == 32
+    {
+        found.push((offset + key.len() - 32..offset + run.len(), "a Mailchimp key"));
     }
 }
 

@@ -6,8 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::names::{self, Verdict};
-use super::values::looks_issued;
+use super::values::{looks_issued, names_a_thing};
 use super::{lexical, placeholder, shapes};
+use crate::body::escapes::{self, Escape};
 use crate::body::fields::{self, Syntax};
 use crate::body::path::{Step, last_key};
 use crate::body::{Media, form, run_end};
@@ -36,7 +37,7 @@ pub(super) fn find(part: Part<'_>, policy: &Policy, is_request: bool) -> Result<
     let mut finder = Finder { text: part.text, policy, sites: Vec::new() };
     match part.role {
         Role::Target { is_http } => finder.target(is_http),
-        Role::Header(name) => finder.header(name),
+        Role::Header(name) => finder.header(name, is_request),
         Role::Body { media, .. } if !part.is_binary() => finder.body(media, is_request)?,
         Role::Message => finder.loose(0..part.text.len(), Syntax::Plain),
         Role::Body { .. } | Role::Opaque(_) => {}
@@ -59,15 +60,32 @@ impl Finder<'_> {
     }
 
     fn loose(&mut self, span: Range<usize>, syntax: Syntax) {
-        let (text, mut found) = (&self.text[span.clone()], Vec::new());
+        let text = &self.text[span.clone()];
+        let shift = |inner: Range<usize>| span.start + inner.start..span.start + inner.end;
+        if syntax != Syntax::Percent {
+            return self.loose_in(text, syntax, &shift);
+        }
+        // A parameter may hold a whole URL or document, and then it has escapes.
+        if text.contains(&b'%') {
+            let spaced: Vec<u8> = text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+            escapes::views(&spaced, &[Escape::Percent], &mut |view, trail| {
+                if view.len() < spaced.len() {
+                    self.loose_in(view, Syntax::Plain, &|inner| shift(trail.back(inner)));
+                }
+            });
+        }
+    }
+
+    /// `locate` leads from `text` back to the part.
+    fn loose_in(&mut self, text: &[u8], syntax: Syntax, locate: &dyn Fn(Range<usize>) -> Range<usize>) {
+        let mut found = Vec::new();
         lexical::find(text, &mut found);
         for lexical::Found { name, value, is_in_url } in found {
             let name = if name.is_empty() { b"password" } else { &text[name] };
             if !(is_in_url && self.policy.public.has_query(name)) {
                 let decoded = syntax.decode(&text[value.clone()]);
                 let decoded = if is_in_url { form::decode(&decoded).into_owned() } else { decoded.into_owned() };
-                let span = span.start + value.start..span.start + value.end;
-                self.sites.push(Site { span, name: name.to_vec(), value: decoded, kind: Kind::Text });
+                self.sites.push(Site { span: locate(value), name: name.to_vec(), value: decoded, kind: Kind::Text });
             }
         }
     }
@@ -84,17 +102,22 @@ impl Finder<'_> {
         for pair in form::pairs(&self.text[query.clone()]) {
             let (name, Some(value)) = (pair.name(), pair.value) else { continue };
             let span = query.start + value.start..query.start + value.end;
-            let is_vendor_key = || *name == *b"key" && !shapes::find(&self.text[span.clone()]).is_empty();
-            if self.policy.redact.has_query(&name) {
-                self.add(span, &name, Syntax::Percent, Kind::Text);
-            } else if self.policy.public.has_query(&name) {
-            } else if names::judge(&name) != Verdict::Harmless || is_vendor_key() {
-                self.add(span, &name, Syntax::Percent, Kind::Text);
+            let is_secret = match names::judge(&name) {
+                _ if self.policy.redact.has_query(&name) => true,
+                _ if self.policy.public.has_query(&name) => continue,
+                Verdict::Secret => true,
+                Verdict::Ambiguous => !names_a_thing(&self.text[span.clone()]),
+                Verdict::Harmless => *name == *b"key" && !shapes::find(&self.text[span.clone()]).is_empty(),
+            };
+            if is_secret {
+                self.add(span, &name, Syntax::Percent, Kind::Text)
+            } else {
+                self.loose(span, Syntax::Percent)
             }
         }
     }
 
-    fn header(&mut self, name: &str) {
+    fn header(&mut self, name: &str, is_request: bool) {
         let whole = 0..self.text.len();
         let is_chosen = self.policy.redact.has_header(name);
         match name.as_bytes() {
@@ -103,7 +126,8 @@ impl Finder<'_> {
             b"set-cookie" | b"set-cookie2" => self.cookies(1),
             b"authorization" | b"proxy-authorization" => self.authorization(),
             b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
-            _ if is_chosen || names::is_credential_header(name) => {
+            // A response also has switches under such names, as in `access-control-allow-credentials: true`.
+            _ if is_chosen || (names::is_credential_header(name) && (is_request || !names_a_thing(self.text))) => {
                 let scheme = if self.text.starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
                 self.add(scheme..whole.end, name.as_bytes(), Syntax::Plain, Kind::Text);
             }
@@ -172,7 +196,7 @@ impl Finder<'_> {
             if is_secret {
                 let scheme = if self.text[span.clone()].starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
                 self.add(span.start + scheme..span.end, name, syntax, kind);
-            } else if span.len() >= 8 && matches!(syntax, Syntax::JsonString | Syntax::Plain) {
+            } else if span.len() >= 8 && syntax != Syntax::JsonNumber {
                 let is_file =
                     || !path.is_empty() && syntax == Syntax::Plain && str::from_utf8(&self.text[span.clone()]).is_err();
                 if !is_file() {

@@ -1,21 +1,35 @@
 //! What can be told from a value alone.
 
 use super::names::{Verdict, judge};
+use crate::policy::normalize::IGNORED;
 
 /// A shorter value may be ordinary text, and is not searched for.
 pub(super) const DISTINCT_LENGTH: usize = 8;
+
+/// A password of this length is still searched for as a whole word, if it mixes letters with digits.
+pub(super) const SHORT_LENGTH: usize = 6;
+
+pub(super) fn is_short_mix(value: &[u8]) -> bool {
+    (SHORT_LENGTH..DISTINCT_LENGTH).contains(&value.len())
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic)
+}
+
+pub(super) fn is_word_or_number(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit)
+}
 
 /// Whether finding this value in other text means that it is the same value.
 pub(super) fn is_distinctive(value: &[u8]) -> bool {
     let is_word =
         || value.len() < 11 && value[1..].iter().all(u8::is_ascii_lowercase) && value[0].is_ascii_alphabetic();
-    value.len() >= DISTINCT_LENGTH && !is_word() && !is_field_name(value)
+    value.len() >= DISTINCT_LENGTH && !is_word() && !is_commonplace(value)
 }
 
-/// Whether a value such as `password` or `access_token` is likely to stand elsewhere as a name.
-pub(super) fn is_field_name(value: &[u8]) -> bool {
+/// Whether a value such as `postgres` or `access_token` is likely to stand elsewhere as a name.
+pub(super) fn is_commonplace(value: &[u8]) -> bool {
     let separators = value.iter().filter(|byte| !byte.is_ascii_lowercase()).count();
-    matches!(value, b"password" | b"authorization")
+    matches!(value, b"password" | b"authorization" | b"postgres" | b"rabbitmq" | b"minioadmin" | b"database")
         || (separators == 1
             && [&b"access_"[..], b"refresh_", b"client_", b"id_"].iter().any(|start| value.starts_with(start)))
             && judge(value) == Verdict::Secret
@@ -27,16 +41,25 @@ pub(super) fn looks_issued(value: &[u8]) -> bool {
     let (has_digit, has_letter) = (has(u8::is_ascii_digit), has(u8::is_ascii_alphabetic));
     let is_long_enough = value.len() >= 16
         || (has_letter && (has_digit && value.len() >= 6 || value.len() >= 8 && has(u8::is_ascii_punctuation)));
-    is_long_enough && value.iter().all(u8::is_ascii_graphic) && !value.starts_with(b"http")
+    is_long_enough && value.iter().all(u8::is_ascii_graphic) && !value.starts_with(b"http") && !names_a_thing(value)
 }
 
-/// Whether another tool or a person has put a marker here: `<API_KEY>`, `[FILTERED]`, `${TOKEN}`, `****`.
+/// Whether a value under an ambiguous name is a switch, a small number, a ticker symbol or a blockchain address.
+pub(super) fn names_a_thing(value: &[u8]) -> bool {
+    match value {
+        b"true" | b"false" => true,
+        [b'0', b'x', digits @ ..] => digits.len() == 40 && digits.iter().all(u8::is_ascii_hexdigit),
+        _ => value.len() <= 5 && (value.iter().all(u8::is_ascii_digit) || value.iter().all(u8::is_ascii_uppercase)),
+    }
+}
+
+/// Whether a marker stands here: `<API_KEY>`, `[FILTERED]`, `${TOKEN}`, `****`.
 pub(super) fn is_mask(value: &[u8]) -> bool {
     let is_label = |label: &[u8]| label.iter().all(|byte| byte.is_ascii_alphabetic() || b"_- .:".contains(byte));
     match value {
         [b'<', label @ .., b'>'] | [b'[', label @ .., b']'] | [b'{', b'{', label @ .., b'}', b'}'] => is_label(label),
         [b'$', b'{', label @ .., b'}'] => is_label(label),
         [first @ (b'*' | b'x' | b'X'), rest @ ..] => rest.len() >= 2 && rest.iter().all(|byte| byte == first),
-        _ => false,
+        _ => value == IGNORED.as_bytes(),
     }
 }

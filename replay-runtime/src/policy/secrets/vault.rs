@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::jwt::Jwt;
 use super::needles::{self, Needles};
 use super::sites::{Kind, Site};
-use super::values::{DISTINCT_LENGTH, is_distinctive, is_field_name, is_mask};
+use super::values::{DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix};
 use super::{names, placeholder};
 use crate::body::escapes::{self, Escape};
 
@@ -33,9 +33,9 @@ pub(super) struct Secret {
     pub(super) name: String,
     learned: Moment,
     /// Chosen where the value first stands, unless it is a variable's or a number's.
-    placeholder: Option<String>,
-    /// It was sent before it was learned.
-    is_early: bool,
+    pub(super) placeholder: Option<String>,
+    /// Replay can't tell what a request will hold in its stead: it was sent before it was learned, or has two names.
+    is_wild: bool,
 }
 
 #[derive(Default)]
@@ -49,22 +49,44 @@ pub(crate) struct Vault {
     needles: Needles,
     /// The other encodings of the values in `needles`, made when first needed.
     encoded: Needles,
-    not_yet_encoded: Vec<usize>,
+    not_yet_encoded: Vec<(Vec<u8>, usize)>,
     /// The last number given to each name.
     numbers: BTreeMap<String, usize>,
+    /// The placeholders that `secret` gave out in place of values.
+    given: Vec<String>,
 }
 
 impl Vault {
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
         for value in [value.trim(), value] {
-            if !value.is_empty() && !self.ids.contains_key(value.as_bytes()) {
+            if let Some(id) = self.ids.get(value.as_bytes()) {
+                let other = &mut self.secrets[*id];
+                other.is_wild |=
+                    other.name != name && other.placeholder == Some(placeholder::for_variable(&other.name));
+            } else if !value.is_empty() {
                 let id =
                     self.push(value.into(), name.to_owned(), Moment::request(0), Some(placeholder::for_variable(name)));
                 self.ids.insert(value.into(), id);
-                self.spread(id, value.len() >= DISTINCT_LENGTH && !is_field_name(value.as_bytes()), true);
+                let is_long = value.len() >= DISTINCT_LENGTH && !is_commonplace(value.as_bytes());
+                self.spread(id, is_long || is_short_mix(value.as_bytes()), true);
             }
         }
+    }
+
+    /// Notes that `secret(name)` gave out its placeholder.
+    pub(crate) fn add_absent_variable(&mut self, name: &str) {
+        let given = placeholder::for_variable(name);
+        if !self.given.contains(&given) {
+            self.given.push(given);
+        }
+    }
+
+    /// Whether the caller made this value by adding to a variable, as some logins join a password and a token.
+    fn extends_variable(&self, value: &[u8]) -> bool {
+        let is_numbered = |rest: &[u8]| matches!(rest, [b'_', digits @ ..] if digits.iter().all(u8::is_ascii_digit));
+        let rests = || self.given.iter().filter_map(|given| value.strip_prefix(given.as_bytes()));
+        rests().next().is_some() && !rests().any(|rest| rest.is_empty() || is_numbered(rest))
     }
 
     /// Keeps the number in a placeholder that already stands in the cassette from being given again.
@@ -80,7 +102,7 @@ impl Vault {
     /// The id of the value at a site. A placeholder or a mask has none. `written` is the value before decoding.
     pub(super) fn learn(&mut self, site: &Site, written: &[u8], moment: Moment) -> Option<usize> {
         let value = &site.value[..];
-        if placeholder::is_any_kind(value)
+        if (placeholder::is_any_kind(value) && !self.extends_variable(value))
             || is_mask(value)
             || value.is_empty()
             || (site.kind == Kind::Number && value == b"0")
@@ -94,7 +116,8 @@ impl Vault {
             Kind::Cookie if !names::is_session_cookie(&site.name) => {
                 value.len() >= 16 && value.iter().any(u8::is_ascii_digit)
             }
-            _ => is_distinctive(value),
+            Kind::Cookie => is_distinctive(value),
+            _ => is_distinctive(value) || (is_short_mix(value) && names::is_password(&site.name)),
         };
         let is_plain_cookie = site.kind == Kind::Cookie && !is_searched;
         if is_plain_cookie && let Some(id) = self.plain_cookies.get(value) {
@@ -105,13 +128,13 @@ impl Vault {
         let table = if is_plain_cookie { &mut self.plain_cookies } else { &mut self.ids };
         table.insert(value.to_vec(), id);
         let is_issued = moment.is_response && site.kind == Kind::Text;
-        let is_word = value.len() >= DISTINCT_LENGTH && !is_plain_cookie && !is_field_name(value);
+        let is_word = value.len() >= DISTINCT_LENGTH && !is_plain_cookie && !is_commonplace(value);
         self.spread(id, is_searched, is_issued || is_word);
         Some(id)
     }
 
     fn push(&mut self, value: Vec<u8>, name: String, learned: Moment, placeholder: Option<String>) -> usize {
-        self.secrets.push(Secret { value, name, learned, placeholder, is_early: false });
+        self.secrets.push(Secret { value, name, learned, placeholder, is_wild: false });
         self.secrets.len() - 1
     }
 
@@ -119,9 +142,14 @@ impl Vault {
     fn spread(&mut self, id: usize, everywhere: bool, in_whole_fields: bool) {
         let value = self.secrets[id].value.clone();
         if everywhere {
-            self.needles.insert(value.iter().map(|&byte| if byte == b' ' { b'+' } else { byte }).collect(), id);
-            self.needles.insert(value, id);
-            self.not_yet_encoded.push(id);
+            // In a form or a cookie, a `+` may be a space or itself.
+            let with_plus = value
+                .contains(&b' ')
+                .then(|| value.iter().map(|&byte| if byte == b' ' { b'+' } else { byte }).collect());
+            for spelling in with_plus.into_iter().chain([value]) {
+                self.needles.insert(spelling.clone(), id);
+                self.not_yet_encoded.push((spelling, id));
+            }
         } else if in_whole_fields {
             self.whole_fields.insert(value, id);
         }
@@ -130,8 +158,8 @@ impl Vault {
     /// What stands for a value at this moment. Messages must be asked about in order.
     pub(super) fn placeholder(&mut self, id: usize, moment: Moment) -> String {
         let secret = &mut self.secrets[id];
-        secret.is_early |= secret.placeholder.is_none() && !moment.is_response && moment < secret.learned;
-        if secret.is_early && !moment.is_response {
+        secret.is_wild |= secret.placeholder.is_none() && !moment.is_response && moment < secret.learned;
+        if secret.is_wild && !moment.is_response {
             return placeholder::ANY.to_owned();
         }
         let plain = secret.placeholder.get_or_insert_with(|| {
@@ -159,16 +187,16 @@ impl Vault {
 
     /// Where learned values stand in any encoding at all.
     pub(super) fn traces(&mut self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
-        for id in std::mem::take(&mut self.not_yet_encoded) {
-            needles::encodings(&self.secrets[id].value).into_iter().for_each(|form| self.encoded.insert(form, id));
+        for (value, id) in std::mem::take(&mut self.not_yet_encoded) {
+            needles::encodings(&value).into_iter().for_each(|form| self.encoded.insert(form, id));
         }
-        let escapes = [&escapes::NESTED[..], &[Escape::LineBreak]].concat();
+        let escapes = [&escapes::READABLE[..], &[Escape::LineBreak]].concat();
         self.search(text, &escapes, &[&self.needles, &self.encoded])
     }
 
     fn search(&self, text: &[u8], escapes: &[Escape], sets: &[&Needles]) -> Vec<(Range<usize>, usize)> {
         let mut found = Vec::new();
-        if text.len() < DISTINCT_LENGTH || self.needles.is_empty() {
+        if text.len() < SHORT_LENGTH || self.needles.is_empty() {
             return found;
         }
         escapes::views(text, escapes, &mut |view, trail| {

@@ -3,6 +3,7 @@
 use super::diagnose::Flaw;
 use super::read_values::{Read, body, flag, headers, members, named, text, texts};
 use super::{MAX_FILE, VERSION, too_large};
+use crate::body::MAX_BODY;
 use crate::body::json::Cursor;
 use crate::exchange::{Error, Request, Response, TransportError, TransportErrorKind};
 use crate::policy::Summary;
@@ -101,7 +102,7 @@ fn sealed(cursor: &mut Cursor<'_>) -> Read<Stored> {
 }
 
 fn response(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Response> {
-    let mut response = Response::new();
+    let (mut response, mut size) = (Response::new(), 0);
     members(cursor, &["status", "headers", "chunks", "trailers", "error"], &mut |cursor, key| {
         match key {
             0 => {
@@ -110,7 +111,12 @@ fn response(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Response> {
                     Some(status.map_err(|_| Flaw::new(cursor.position(), "a status is a number from 0 to 65535"))?);
             }
             1 => response.headers = headers(cursor)?,
-            2 => cursor.array(|cursor, _| body(cursor).map(|chunk| response.chunks.push(chunk)))?,
+            2 => cursor.array(|cursor, _| {
+                let chunk = body(cursor)?;
+                size += chunk.len();
+                response.chunks.push(chunk);
+                if size > MAX_BODY { Err(Flaw::body_too_large(cursor.position())) } else { Ok(()) }
+            })?,
             3 => response.trailers = headers(cursor)?,
             _ => response.error = Some(error(cursor)?),
         }
