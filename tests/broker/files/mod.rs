@@ -1,0 +1,10 @@
+//! The cassette as a file: stores, hand edits, damage, and the tools that work on it offline.
+
+mod damage;
+mod edits;
+mod exactness;
+mod json;
+mod limits;
+mod noise;
+mod stores;
+mod tools;

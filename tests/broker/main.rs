@@ -1,0 +1,15 @@
+//! The runtime without the macro. Every service here is a closure, so no test opens a socket.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod messages;
+mod play;
+
+mod calls;
+mod files;
+mod frozen;
+mod policy;
+mod reports;
+mod secrets;
+mod settings;
