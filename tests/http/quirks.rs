@@ -3,16 +3,20 @@
 use flate2::{Compression, read::DeflateEncoder};
 use http_body_util::BodyExt;
 
+use crate::adapters::Adapter;
 use crate::answer::{Fetch, read_rest};
 use crate::rig::{Http, Rig};
 use crate::support::codings::encode;
-use crate::support::reply::{Reply, Step};
+use crate::support::reply::{Gate, Reply, Step};
 use crate::support::tokens::{assert_hidden, opaque};
 use crate::support::upstream::Upstream;
 
 through!(every_adapter:
     unusual_spellings_of_a_coding_are_decoded,
     an_empty_body_may_claim_a_coding,
+    only_a_client_that_signs_with_its_clock_gets_todays_date,
+    a_slow_body_is_stored_like_a_quick_one,
+    a_websocket_is_refused_with_advice,
     a_range_of_a_compressed_object_is_exact_or_refused,
     old_versions_interim_responses_and_odd_statuses_replay,
     a_target_reaches_the_upstream_as_it_was_written,
@@ -38,6 +42,47 @@ async fn unusual_spellings_of_a_coding_are_decoded(rig: Rig) {
         let get = async |http: &Http| http.get(api.url("/")).header("accept-encoding", accepted).answer().await;
         assert_eq!(rig.round_trip(&api, get).await.body, "one two", "{coding}");
     }
+}
+
+async fn only_a_client_that_signs_with_its_clock_gets_todays_date(rig: Rig) {
+    let api = Upstream::start(|_| Reply::ok().header("Date", "Mon, 02 Mar 2026 10:00:00 GMT").body(""));
+    let says_1970 = async |http: &Http| {
+        let signed = http.get(api.url("/a")).header("x-amz-date", "20260302T100000Z").answer().await;
+        [signed, http.get(api.url("/b")).answer().await].map(|answer| answer.header("date").unwrap().contains("1970"))
+    };
+    rig.record(says_1970).await;
+    assert_eq!(rig.replay(says_1970).await, [false, true]);
+}
+
+async fn a_slow_body_is_stored_like_a_quick_one(rig: Rig) {
+    let read = async |rig: &Rig, is_slow: bool| {
+        let gate = Gate::new();
+        let (held, open) = (gate.clone(), || gate.open());
+        let api = Upstream::start(move |seen| {
+            let link = format!(r#"{{"next":"http://{}/2"}}"#, seen.header("host").unwrap());
+            Reply::stream("application/json").chunk(&link[..20]).wait(&held).chunk(&link[20..]).end()
+        });
+        (!is_slow).then(open);
+        rig.record(async |http| {
+            let response = http.get(api.url("/")).send().await.unwrap();
+            let expected = format!(r#"{{"next":"{}2"}}"#, response.url());
+            open();
+            let body = response.text().await.unwrap();
+            assert!(body == expected || rig.adapter == Adapter::Layer, "{body}");
+        })
+        .await;
+        rig.tape.text()
+    };
+    assert_eq!(read(&rig.fresh(), true).await, read(&rig, false).await);
+}
+
+async fn a_websocket_is_refused_with_advice(rig: Rig) {
+    let api = Upstream::counter();
+    let upgrade = async |http: &Http| http.get(api.url("/")).header("upgrade", "websocket").answer().await;
+    let (refusal, report) =
+        rig.fails(replay_runtime::Mode::Record, replay_runtime::ErrorKind::Uninspectable, upgrade).await;
+    refusal.assert_fault("uninspectable");
+    assert!(report.contains("WebSocket") && api.connections() == 0, "{report}");
 }
 
 async fn an_empty_body_may_claim_a_coding(rig: Rig) {

@@ -91,8 +91,8 @@ async fn an_abandoned_stream_is_incomplete_and_reading_further_is_an_error(rig: 
     let ((chunks, ended), verdict) = rig.run(Mode::Replay, all).await;
     assert_eq!(chunks.concat(), b"data: 1\n\ndata: 2\n\n");
     assert!(!ended, "a clean end");
-    // A listener can't tell how far its client reads, so only the client learns of it.
-    assert!(verdict.is_err() || !rig.adapter.is_in_process());
+    // A buffering client may read ahead by itself, so only the client learns of it.
+    verdict.unwrap();
 }
 
 async fn an_endless_stream_records_what_was_read(rig: Rig) {

@@ -57,7 +57,6 @@ impl Splitter {
     }
 
     /// How many bytes wait for the end of their event.
-    #[cfg(feature = "_http")]
     pub(crate) fn pending(&self) -> usize {
         self.buffer.len()
     }

@@ -19,7 +19,6 @@ impl Ledger {
         }
     }
 
-    #[cfg(feature = "_http")]
     pub(super) fn holds(&self, fault: &Error) -> bool {
         self.kept.contains(fault)
     }

@@ -54,17 +54,13 @@ impl Ticket {
             change(slot);
         }
     }
-}
 
-#[cfg(feature = "_http")]
-impl Ticket {
     /// Has the answer stored as one chunk, however many it arrives in.
     pub(crate) fn join_chunks(&self) {
         self.note(|slot| slot.is_split_by_chance = true);
     }
 
     /// Under `verify`, the answer that the live one is compared with.
-    #[cfg(any(feature = "tower", feature = "_listener"))]
     pub(crate) fn recorded(&self) -> Option<&Response> {
         self.recorded.as_ref()
     }

@@ -25,9 +25,7 @@ pub(crate) use hooks::{Responders, Source};
 pub(crate) use live::Ticket;
 pub use mode::Mode;
 pub use outcome::Outcome;
-#[cfg(feature = "_http")]
-pub(crate) use playback::wait;
-pub(crate) use playback::{Answer, play};
+pub(crate) use playback::{Answer, play, wait};
 pub(crate) use route::Route;
 pub use stub::Stub;
 
@@ -135,7 +133,6 @@ impl Broker {
         error
     }
 
-    #[cfg(feature = "_http")]
     pub(crate) fn has_noted(&self, error: &Error) -> bool {
         self.state().ledger.holds(error)
     }
@@ -172,7 +169,6 @@ impl Broker {
         &self.run.hooks.responders
     }
 
-    #[cfg(feature = "_listener")]
     pub(crate) fn extra_roots(&self) -> &[String] {
         &self.run.policy.settings.extra_roots
     }
@@ -183,7 +179,6 @@ impl Broker {
 }
 
 impl WeakBroker {
-    #[cfg(feature = "reqwest")]
     pub(crate) fn is(&self, other: &Self) -> bool {
         self.0.ptr_eq(&other.0)
     }

@@ -27,7 +27,6 @@ impl Broker {
     }
 
     /// Whether an unused entry fits a request. None is used up, and no guard is asked.
-    #[cfg(any(feature = "tower", feature = "_listener"))]
     pub(crate) fn awaits(&self, request: &Request) -> bool {
         let run = &*self.run;
         let normal = run.hooks.normalizers.iter().fold(request.clone(), |request, normalizer| normalizer(request));

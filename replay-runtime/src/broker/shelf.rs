@@ -82,7 +82,6 @@ impl Shelf {
         Lookup::Fresh(waiting[0])
     }
 
-    #[cfg(any(feature = "tower", feature = "_listener"))]
     pub(super) fn has_unused(&mut self, key: &[u8]) -> bool {
         self.queue_of(key).is_some_and(|queue| self.queues[queue].asked < self.queues[queue].entries.len())
     }

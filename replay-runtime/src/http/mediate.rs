@@ -1,12 +1,15 @@
 //! One HTTP call's way through the broker. Every adapter ends here.
 
+use std::time::SystemTime;
+
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 
 use super::body::Body;
 use super::inflow::Inflow;
 use super::respond;
 use crate::broker::{Answer, Broker, Route, Source, Ticket, play};
-use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
+use crate::exchange::{Error, ErrorKind, Request, Response, TransportError, TransportErrorKind};
+use crate::policy::headers::pinned_value;
 
 /// A response, which may be a marked fault, or the failure that stood in its place.
 pub(super) type Reply = Result<http::Response<Body>, TransportError>;
@@ -29,7 +32,11 @@ pub(super) fn begin(broker: Broker, request: Request) -> Step {
         let report = "a WebSocket can't be recorded over HTTP. Record its messages with a `Client` or `#[replayable]`.";
         return Step::Done(conclude(&broker, &request, Err(Error::new(ErrorKind::Uninspectable, report))));
     }
-    match broker.route(&request) {
+    let mut route = broker.route(&request);
+    if let Ok(Route::Recorded(response)) = &mut route {
+        unpin_date(&request, response);
+    }
+    match route {
         Err(error) => Step::Done(Ok(respond::fault(&error))),
         Ok(Route::Recorded(response)) if respond::is_plain(&response) => {
             Step::Done(conclude(&broker, &request, respond::plain(response)))
@@ -38,12 +45,20 @@ pub(super) fn begin(broker: Broker, request: Request) -> Step {
     }
 }
 
+/// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and misdate signatures.
+fn unpin_date(request: &Request, response: &mut Response) {
+    if !request.headers.text("x-amz-date").is_empty()
+        && Some(response.headers.text("date")) == pinned_value("date", true)
+    {
+        response.headers.update("date", httpdate::fmt_http_date(SystemTime::now()));
+    }
+}
+
 pub(super) fn wants_websocket(request: &Request) -> bool {
     request.headers.text("upgrade").eq_ignore_ascii_case("websocket")
 }
 
 impl Call {
-    #[cfg(any(feature = "tower", feature = "_listener"))]
     pub(super) fn relayed(mut self: Box<Self>, is_relayed: bool) -> Box<Self> {
         if let Route::Live(ticket) = &mut self.route {
             ticket.is_relayed = is_relayed;

@@ -8,7 +8,6 @@ use crate::policy::headers::FINAL_URL;
 
 /// Where a client's own redirects ended, as an extension of the response.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "middleware"), allow(dead_code))]
 pub(super) struct FinalUrl(pub(super) String);
 
 pub(super) fn request(method: &Method, target: String, headers: &HeaderMap, body: Bytes) -> Request {

@@ -1,5 +1,7 @@
 //! Decoding a body and cutting it into events, as it arrives.
 
+use bytes::Bytes;
+
 use crate::body::coding::{DecodeError, Decoder};
 use crate::body::events::Splitter;
 use crate::body::{MAX_BODY, too_large};
@@ -7,20 +9,24 @@ use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError, T
 use crate::policy::{body_changed, reply};
 
 pub(super) struct Reshaper {
-    decoder: Option<Decoder>,
+    /// Outermost first.
+    decoders: Vec<Decoder>,
     splitter: Option<Splitter>,
 }
 
 impl Reshaper {
     /// Takes the head of the response, and makes it describe the body that will be given.
     pub(super) fn new(request: &Request, head: &mut Response) -> Self {
-        let coding = reply::requested_coding(request, head.status, &head.headers);
-        if coding.is_some() {
+        let codings = reply::requested_codings(request, head.status, &head.headers);
+        if !codings.is_empty() {
             head.headers.remove("content-encoding");
             head.headers.remove("content-length");
             body_changed(head);
         }
-        Self { decoder: coding.map(Decoder::new), splitter: reply::framing(&head.headers).map(Splitter::new) }
+        Self {
+            decoders: codings.into_iter().map(Decoder::new).collect(),
+            splitter: reply::framing(&head.headers).map(Splitter::new),
+        }
     }
 
     /// What can be given once this item, or the end, has arrived.
@@ -28,14 +34,14 @@ impl Reshaper {
         &mut self,
         item: Option<Result<ResponseChunk, TransportError>>,
     ) -> Vec<Result<ResponseChunk, Error>> {
+        let is_end = !matches!(item, Some(Ok(ResponseChunk::Data(_))));
         let (mut bytes, mut last) = match item {
             Some(Ok(head @ ResponseChunk::Head { .. })) => return vec![Ok(head)],
-            Some(Ok(ResponseChunk::Data(bytes))) => (Some(bytes), None),
-            ending => (None, ending.map(|item| item.map_err(Error::from))),
+            Some(Ok(ResponseChunk::Data(bytes))) => (bytes, None),
+            ending => (Bytes::new(), ending.map(|item| item.map_err(Error::from))),
         };
-        let is_end = bytes.is_none();
-        if let Some(mut decoder) = self.decoder.take() {
-            match if let Some(bytes) = &bytes { decoder.write(bytes) } else { decoder.finish() } {
+        for decoder in &mut self.decoders {
+            match decoder.write(&bytes).and_then(|()| if is_end { decoder.finish() } else { Ok(()) }) {
                 Err(DecodeError::TooLarge) => return vec![Err(too_large())],
                 Err(DecodeError::Corrupt) if !matches!(last, Some(Err(_))) => {
                     let message = "the body is not in the coding that its content-encoding names";
@@ -43,20 +49,22 @@ impl Reshaper {
                 }
                 _ => {}
             }
-            bytes = Some(decoder.take().into());
-            self.decoder = (!is_end).then_some(decoder);
+            bytes = decoder.take().into();
+        }
+        if is_end {
+            self.decoders.clear();
         }
         let mut pieces = Vec::new();
         match &mut self.splitter {
             Some(splitter) => {
-                splitter.feed(&bytes.unwrap_or_default());
+                splitter.feed(&bytes);
                 pieces.extend(std::iter::from_fn(|| splitter.next_event()));
                 if splitter.pending() > MAX_BODY {
                     return vec![Err(too_large())];
                 }
                 pieces.extend((is_end || last.is_some()).then(|| splitter.remainder()).flatten());
             }
-            None => pieces.extend(bytes.filter(|bytes| !bytes.is_empty())),
+            None => pieces.extend(Some(bytes).filter(|bytes| !bytes.is_empty())),
         }
         pieces.into_iter().map(|bytes| Ok(ResponseChunk::Data(bytes))).chain(last).collect()
     }

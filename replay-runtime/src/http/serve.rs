@@ -59,7 +59,6 @@ pub(super) fn outgoing(mut head: Parts, request: &Request, body: Body) -> Result
 }
 
 /// The answer to a call that reached no broker.
-#[cfg(feature = "tower")]
 pub(super) fn refusal(request_headers: &http::HeaderMap, error: &Error) -> http::Response<Body> {
     let fault = super::respond::fault(error);
     if grpc::is_grpc(&message::from_map(request_headers)) { grpc::with_status(Ok(fault)) } else { fault }

@@ -11,7 +11,7 @@ use crate::body::{Media, too_large};
 use crate::exchange::{Error, Headers, Request, Response};
 
 /// More layers of compression than this are not opened.
-const MAX_CODINGS: usize = 4;
+pub(super) const MAX_CODINGS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Part<'a> {

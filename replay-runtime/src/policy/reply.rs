@@ -1,5 +1,6 @@
 //! The form in which an HTTP response reaches its caller and the cassette, whichever way it came.
 
+use super::parts::MAX_CODINGS;
 use super::{body_changed, fit_length, headers};
 use crate::body::coding::{Coding, DecodeError};
 use crate::body::events::Framing;
@@ -11,18 +12,25 @@ pub(crate) fn is_bodiless(request: &Request, status: Option<u16>) -> bool {
     request.action == "HEAD" || matches!(status, Some(204 | 304))
 }
 
-/// The response's coding, if the request asked for it. Any other coding is part of the content.
-pub(crate) fn requested_coding(request: &Request, status: Option<u16>, headers: &Headers) -> Option<Coding> {
-    let [coding] = Coding::declared(headers).ok()?[..] else { return None };
+/// The response's codings, outermost first, if the request asked for them all. Any others are part of the content.
+pub(crate) fn requested_codings(request: &Request, status: Option<u16>, headers: &Headers) -> Vec<Coding> {
+    let mut codings = Coding::declared(headers).unwrap_or_default();
+    // A range is a range of the coded bytes.
+    let is_whole = status != Some(206) && !is_bodiless(request, status);
+    if !is_whole || codings.len() > MAX_CODINGS || !codings.iter().all(|coding| accepts(request, *coding)) {
+        codings.clear();
+    }
+    codings.reverse();
+    codings
+}
+
+fn accepts(request: &Request, coding: Coding) -> bool {
     let lists = request.headers.iter().filter(|(name, _)| *name == "accept-encoding");
-    let mut accepted = lists.flat_map(|(_, list)| str::from_utf8(list).unwrap_or("").split(','));
-    let is_asked_for = accepted.any(|item| {
+    lists.flat_map(|(_, list)| str::from_utf8(list).unwrap_or("").split(',')).any(|item| {
         let (name, weight) = item.split_once(';').unwrap_or((item, ""));
         let is_refused = weight.trim().strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0));
         !is_refused && (name.trim() == "*" || Coding::named(name) == Some(coding))
-    });
-    // A range is a range of the coded bytes.
-    (is_asked_for && status != Some(206) && !is_bodiless(request, status)).then_some(coding)
+    })
 }
 
 pub(crate) fn remove_hop_by_hop(headers: &mut Headers) {
@@ -39,14 +47,19 @@ pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), E
     }
     remove_hop_by_hop(&mut response.headers);
     let mut body = response.body();
-    match requested_coding(request, response.status, &response.headers).map(|coding| coding.decode(&body)) {
-        Some((_, Err(DecodeError::TooLarge))) => return Err(too_large()),
-        Some((plain, Ok(()))) => {
-            body = plain.into();
+    let codings = requested_codings(request, response.status, &response.headers);
+    let decoded = codings.iter().try_fold(body.clone(), |coded, coding| {
+        let (plain, result) = coding.decode(&coded);
+        result.map(|()| plain.into())
+    });
+    match decoded {
+        Err(DecodeError::TooLarge) => return Err(too_large()),
+        Ok(plain) if !codings.is_empty() => {
+            body = plain;
             response.headers.remove("content-encoding");
             body_changed(response);
         }
-        Some((_, Err(DecodeError::Corrupt))) | None => {}
+        Ok(_) | Err(DecodeError::Corrupt) => {}
     }
     response.chunks = match framing(&response.headers) {
         _ if body.is_empty() => Vec::new(),
