@@ -1,0 +1,14 @@
+//! Unmodified SDKs, recorded and replayed by `.ci/steps/sdks`. The recipes of docs/clients.md are excerpts.
+
+mod failures;
+mod recipes;
+
+mod sdk {
+    mod github;
+    mod grpc;
+    mod openai;
+    mod s3;
+    mod ureq;
+}
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
