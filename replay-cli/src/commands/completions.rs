@@ -5,6 +5,7 @@ use crate::cli::Command;
 use crate::failure::{Result, Status};
 use crate::terminal;
 
+const PROGRAM: &str = "cargo-cassette";
 const EXAMPLES: &str = "\
 Examples:
   source <(cargo cassette completions bash)
@@ -22,8 +23,10 @@ impl Completions {
     pub(crate) fn run(self) -> Result<Status> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Command::command(), "cargo-cassette", &mut script);
-        terminal::text(String::from_utf8_lossy(&script).trim_end())?;
+        // With a hyphen in the name, its bash script completes nothing after a subcommand.
+        let name = if self.shell == Shell::Bash { "cargo_cassette" } else { PROGRAM };
+        clap_complete::generate(self.shell, &mut Command::command(), name, &mut script);
+        terminal::text(String::from_utf8_lossy(&script).replace(name, PROGRAM).trim_end())?;
         Ok(Status::Success)
     }
 }

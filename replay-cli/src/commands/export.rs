@@ -1,8 +1,7 @@
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use clap::Args;
-use tempfile::NamedTempFile;
 
 use crate::failure::{Failure, Result, Status};
 use crate::formats::har;
@@ -52,17 +51,10 @@ impl Export {
         match &self.output {
             Some(path) => {
                 files::refuse_overwrite(path, self.force)?;
-                write_atomically(path, &json).map_err(|error| Failure::io(path, &error))?;
+                fs::write(path, json + "\n").map_err(|error| Failure::io(path, &error))?;
             }
             None => terminal::text(json)?,
         }
         Ok(Status::Success)
     }
-}
-
-fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    writeln!(file, "{text}")?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -48,7 +48,7 @@ impl Call<'_> {
             _ => {}
         }
         if self.request.body.is_empty() && promises_a_body(&self.request.headers) {
-            let advice = "so the call will miss; record it again, or set `ignore = [\"$\"]`";
+            let advice = "so the call will miss; record it again, or give its test `ignore = [\"$\"]`";
             context.warnings.push(item.remark(format!("this request's body was not saved with the file, {advice}")));
         }
         let request = Request::new("http", &method, target(self.url)?)

@@ -4,51 +4,6 @@ use replay_runtime::{Request, Response};
 
 use crate::support::{Project, Ran, get};
 
-/// Every command with every flag. The command line is frozen, so a flag is added here when it is added there.
-const COMMANDS: [(&str, &str); 11] = [
-    ("serve", "absent.json --upstream http://127.0.0.1:1 --port 0"),
-    ("exec", "absent.json --strict -- program"),
-    ("list", "--json absent.json"),
-    ("show", "absent.json"),
-    ("diff", "absent.json absent.json"),
-    ("check", "--json absent.json"),
-    ("scrub", "absent.json"),
-    ("prune", "--dry-run --features a -F b --all-features --no-default-features"),
-    ("import", "absent.json --output out.json --force"),
-    ("export", "absent.json --har --output out.har --force"),
-    ("completions", "bash"),
-];
-
-#[test]
-fn every_command_has_examples_and_exactly_these_flags() {
-    let project = Project::new();
-    let help = project.run("--help").exits(0).says("Examples:").stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let listed: Vec<_> =
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
-    assert_eq!(listed, COMMANDS.map(|(name, _)| name));
-
-    for (name, arguments) in COMMANDS {
-        let help = project.run(&format!("{name} -h")).exits(0).says("Examples:\n  ").stdout;
-        let options = help.split("Options:").nth(1).unwrap().split("Examples:").next().unwrap();
-        let flags = |text: &str| -> Vec<String> {
-            let is_flag = |word: &&str| word.starts_with("--") && !["--", "--help"].contains(word);
-            text.split_whitespace().filter(is_flag).map(str::to_owned).collect()
-        };
-        assert_eq!(flags(options), flags(arguments), "{name}");
-        let ran = project.run(&format!("{name} {arguments}")).never_says("Usage:");
-        ran.exits(if name == "completions" { 0 } else { 2 });
-    }
-}
-
-#[test]
-fn runs_as_a_cargo_subcommand_and_directly() {
-    let project = Project::new();
-    for words in ["cassette --version", "-V"] {
-        project.run(words).exits(0).says(env!("CARGO_PKG_VERSION"));
-    }
-}
-
 #[test]
 fn misuse_exits_with_2() {
     let project = Project::new();

@@ -6,6 +6,8 @@ mod diff;
 #[cfg(unix)]
 mod exec;
 mod export;
+#[cfg(unix)]
+mod flags;
 mod import_dirty;
 mod import_files;
 mod import_formats;
