@@ -80,7 +80,7 @@ fn a_recording_that_panics_or_returns_err_leaves_the_old_cassette() {
     let before = project.files();
     project.upstream_answers(401, json!("expired"));
     for (record, ending) in [("1", "panic"), ("1", "fail"), ("auto", "panic"), ("auto", "fail")] {
-        project.script(record, &format!("GET /new, {ending}")).fails().says("gave 401");
+        project.script(record, &format!("GET /new, {ending}")).fails().says("gave 401").says("nothing was written");
         assert_eq!(project.files(), before);
     }
 }

@@ -34,27 +34,26 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
 
     // The inner function keeps the test's name, which insta gives to its snapshots. The marker around the cassette's
     // name lets `cargo cassette prune` find it in the executable.
-    Ok(quote! {
-        #(#attrs)*
-        #vis fn #ident() {
-            #sig #body
+    let statements = quote! {
+        #sig #body
 
-            fn __cassette_body() -> ::std::process::ExitCode {
-                #report
-            }
-
-            ::replay_runtime::__private::Test::new(
-                ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
-                ::core::concat!(#test_path),
-                ::core::file!(),
-                ::core::env!("CARGO_PKG_NAME"),
-                ::core::env!("CARGO_MANIFEST_DIR"),
-            )
-            #should_panic
-            #ignored
-            .run(#configure, __cassette_body);
+        fn __cassette_body() -> ::std::process::ExitCode {
+            #report
         }
-    })
+
+        ::replay_runtime::__private::Test::new(
+            ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
+            ::core::concat!(#test_path),
+            ::core::file!(),
+            ::core::env!("CARGO_PKG_NAME"),
+            ::core::env!("CARGO_MANIFEST_DIR"),
+        )
+        #should_panic
+        #ignored
+        .run(#configure, __cassette_body);
+    };
+    // With the user's own span, a function that lacks `#[test]` still gets the compiler's warning that it is never used.
+    Ok(quote_spanned!(ident.span()=> #(#attrs)* #vis fn #ident() { #statements }))
 }
 
 /// An expression of type `fn(BrokerBuilder) -> BrokerBuilder`.

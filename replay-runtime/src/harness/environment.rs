@@ -65,11 +65,11 @@ impl Broker {
             Mode::Replay => None,
             // Only a call that goes live needs it, and that call is refused.
             Mode::Auto => env::var(name).ok(),
-            mode => Some(env::var(name).map_err(|error| {
+            _ => Some(env::var(name).map_err(|error| {
                 let problem = if error == env::VarError::NotPresent { "is not set" } else { "is not valid Unicode" };
                 let name = shorten(&self.mask(name), 80);
                 let report =
-                    format!("the environment variable {name} {problem}. Set it: RECORD={mode} calls the real service.");
+                    format!("the environment variable {name} {problem}. Set it, or unset RECORD to replay without it.");
                 self.fault(Error::new(ErrorKind::Settings, report))
             })?),
         };

@@ -66,6 +66,9 @@ impl Test {
         let verdict = if has_passed {
             broker.finish().map(|outcome| outcome.to_string())
         } else {
+            if matches!(broker.mode(), Mode::Record | Mode::Auto) {
+                eprintln!("cassette: nothing was written, since the test failed");
+            }
             broker.abandon().map(|()| String::new())
         };
         match (verdict, ending) {
