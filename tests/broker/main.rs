@@ -6,6 +6,7 @@ mod support;
 mod messages;
 mod play;
 
+mod api;
 mod calls;
 mod files;
 mod frozen;

@@ -1,9 +1,8 @@
 //! Checks that give the same verdict in every mode, so that a replayed test still proves them.
 
 use super::{Run, State};
-use crate::exchange::{CALL, Error, ErrorKind, Request, Response, Target, counted};
-use crate::policy::parts::edit_response;
-use crate::policy::secrets::{CREDENTIAL_HEADERS, Vault, placeholder};
+use crate::exchange::{CALL, Error, ErrorKind, Request, Target, counted};
+use crate::policy::secrets::CREDENTIAL_HEADERS;
 use crate::policy::{short_digest, volatile};
 use crate::store::{Entry, Stored};
 
@@ -16,7 +15,7 @@ pub(super) struct Refusal {
 
 pub(super) type Verdict = Result<(), Refusal>;
 
-fn refuse(kind: ErrorKind, reason: impl Into<String>, advice: impl Into<String>) -> Verdict {
+pub(super) fn refuse(kind: ErrorKind, reason: impl Into<String>, advice: impl Into<String>) -> Verdict {
     Err(Refusal { kind, reason: reason.into(), advice: advice.into() })
 }
 
@@ -137,52 +136,6 @@ impl Run {
         let mut headers = self.entries().iter().flat_map(|entry| entry.response.headers.iter());
         headers.any(|(name, value)| {
             name == "set-cookie" && String::from_utf8_lossy(value).to_ascii_lowercase().contains("expires=")
-        })
-    }
-}
-
-/// Values that may not go everywhere.
-#[derive(Default)]
-pub(super) struct Watchlist {
-    /// What `secret` gave out, real or not.
-    variables: Vault,
-    /// The placeholders that the caller holds, which mean nothing to the service.
-    placeholders: Vault,
-}
-
-impl Watchlist {
-    pub(super) fn add_variable(&mut self, name: &str, given: &str, is_placeholder: bool) {
-        self.variables.add_variable(name, given);
-        if is_placeholder {
-            self.placeholders.add_variable(name, given);
-        }
-    }
-
-    pub(super) fn add_placeholders(&mut self, replayed: &Response) -> Result<(), Error> {
-        edit_response(&mut replayed.clone(), &mut |part| {
-            for span in placeholder::plain_in(part.text)
-                .into_iter()
-                .chain(placeholder::stand_ins(part.text).into_iter().map(|token| token.span))
-            {
-                self.placeholders.add_variable("", &String::from_utf8_lossy(&part.text[span]));
-            }
-            Ok(Vec::new())
-        })
-    }
-
-    pub(super) fn check_placeholders(&mut self, request: &Request, record: &str) -> Result<Verdict, Error> {
-        Ok(match self.placeholders.carried_by(request)?.first().map(String::as_str) {
-            None => Ok(()),
-            Some("") => refuse(
-                ErrorKind::Placeholder,
-                "it is not recorded, and would take a placeholder from a replayed response to the service",
-                format!("Record the whole test, so that it gets a real value:\n    {record}"),
-            ),
-            Some(name) => refuse(
-                ErrorKind::Placeholder,
-                format!("it is not recorded, and needs the secret {name}, which is not set"),
-                format!("Set the environment variable {name}."),
-            ),
         })
     }
 }

@@ -16,6 +16,7 @@ mod shelf;
 mod sieve;
 mod stub;
 mod verify;
+mod watchlist;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -29,12 +30,12 @@ pub(crate) use playback::{Answer, play, wait};
 pub(crate) use route::Route;
 pub use stub::Stub;
 
-use self::guards::Watchlist;
 use self::hooks::Hooks;
 use self::journal::Journal;
 use self::ledger::Ledger;
 use self::report::Context;
 use self::shelf::Shelf;
+use self::watchlist::Watchlist;
 use crate::exchange::Error;
 use crate::policy::Policy;
 use crate::policy::origins::Origins;

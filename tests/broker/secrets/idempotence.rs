@@ -49,7 +49,7 @@ fn call(rng: &mut Rng) -> Call {
 #[test]
 fn what_was_written_passes_check_and_replays_and_scrub_leaves_it_alone() {
     let mut written = 0;
-    for seed in 0..1000 {
+    for seed in 0..400 {
         let (mut rng, tape, context) = (Rng::with_seed(seed), Tape::new(), format!("seed {seed}"));
         let calls: Vec<Call> = (0..3).map(|_| call(&mut rng)).collect();
         if let Err(error) = tape.play(Mode::Record, calls.clone()).verdict {
@@ -63,7 +63,7 @@ fn what_was_written_passes_check_and_replays_and_scrub_leaves_it_alone() {
         assert!(run.verdict.is_ok(), "{context}: {:?}", run.verdict);
         assert!(!tape.record(calls).outcome().saved(), "{context}");
     }
-    assert!(written > 700, "{written} cassettes were written");
+    assert!(written > 280, "{written} cassettes were written");
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn ids_hashes_cursors_and_counts_are_stored_unchanged() {
         json!({"key": "photos/2026/cat.png", "public_key": shaped("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5<base64:48>", 13)}),
         json!({"branch": "task-management-for-the-risk-assessment-of-desk-bookings", "package": "sk-learn"}),
         json!({"region": "ASIAPACIFIC", "help": "Tokens start with ghp_ or xoxb-, as in sk_live_..."}),
+        json!({"show_password": "false", "url": "https://api.test/keys?include_secret=true"}),
         json!({"has_password": true, "password_policy": "strict", "token_endpoint": "https://api.test/token"}),
         json!({"schema": {"password": {"type": "string", "description": "The account's password"}}}),
         json!({"author": "Ada Lovelace", "secretary": "Charles Babbage", "authorization_url": "https://api.test/a"}),

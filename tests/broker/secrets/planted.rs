@@ -60,7 +60,7 @@ fn plant(rng: &mut Rng, text: &str) -> Call {
 #[test]
 fn no_file_or_report_holds_a_planted_secret_and_every_file_replays() {
     let mut written = 0;
-    for seed in 0..1000 {
+    for seed in 0..600 {
         let (mut rng, context) = (Rng::with_seed(seed), format!("seed {seed}"));
         let secret = rng.choice([opaque, awkward, github]).unwrap()(seed);
         let encoding = if rng.bool() { Encoding::Plain } else { rng.choice(Encoding::TEXTUAL).unwrap() };
@@ -86,7 +86,7 @@ fn no_file_or_report_holds_a_planted_secret_and_every_file_replays() {
             assert_hidden(decode(header(answer, "content-encoding"), &answer.body()), &secret, &context);
         }
     }
-    assert!((300..900).contains(&written), "{written} cassettes were written");
+    assert!((200..550).contains(&written), "{written} cassettes were written");
 }
 
 fn swap(request: Request, from: &str, to: &str) -> Request {

@@ -55,6 +55,7 @@ fn a_named_secret_in_a_request_is_never_stored() {
     let s = opaque(1);
     let requests = [
         ("a bare token", get(&format!("/?token={s}"))),
+        ("a bare key", get(&format!("/?key={s}"))),
         ("a nested form field", upload("/", FORM, format!("user%5Bpassword%5D={s}"))),
         ("a form with no type", get("/").with_body(format!("grant_type=password&password={s}"))),
         ("JSON in a form field", upload("/", FORM, format!("data=%7B%22password%22%3A%22{s}%22%7D"))),

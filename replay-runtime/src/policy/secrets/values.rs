@@ -44,10 +44,20 @@ pub(super) fn looks_issued(value: &[u8]) -> bool {
     is_long_enough && value.iter().all(u8::is_ascii_graphic) && !value.starts_with(b"http") && !names_a_thing(value)
 }
 
+/// Whether a value only says yes or no, as in `show_password=true`.
+pub(super) fn is_switch(value: &[u8]) -> bool {
+    matches!(value, b"true" | b"false" | b"null" | b"True" | b"False")
+}
+
+/// Whether a value under a name as plain as `key` is far more like an API key than like the name of an object.
+pub(super) fn is_opaque(value: &[u8]) -> bool {
+    value.len() >= 24 && value.iter().all(u8::is_ascii_alphanumeric) && !is_word_or_number(value)
+}
+
 /// Whether a value under an ambiguous name is a switch, a small number, a ticker symbol or a blockchain address.
 pub(super) fn names_a_thing(value: &[u8]) -> bool {
     match value {
-        b"true" | b"false" => true,
+        _ if is_switch(value) => true,
         [b'0', b'x', digits @ ..] => digits.len() == 40 && digits.iter().all(u8::is_ascii_hexdigit),
         _ => value.len() <= 5 && (value.iter().all(u8::is_ascii_digit) || value.iter().all(u8::is_ascii_uppercase)),
     }

@@ -1,0 +1,69 @@
+//! The secrets of one header.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::{Finder, Kind, Site};
+use crate::body::fields::Syntax;
+use crate::body::run_end;
+use crate::policy::secrets::names;
+use crate::policy::secrets::values::names_a_thing;
+
+impl Finder<'_> {
+    pub(super) fn header(&mut self, name: &str, is_request: bool) {
+        let whole = 0..self.text.len();
+        let is_chosen = self.policy.redact.has_header(name);
+        match name.as_bytes() {
+            _ if !is_chosen && self.policy.public.has_header(name) => {}
+            b"cookie" => self.cookies(usize::MAX),
+            b"set-cookie" | b"set-cookie2" => self.cookies(1),
+            b"authorization" | b"proxy-authorization" => self.authorization(),
+            b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
+            // A response also has switches under such names, as in `access-control-allow-credentials: true`.
+            _ if is_chosen || (names::is_credential_header(name) && (is_request || !names_a_thing(self.text))) => {
+                let scheme = if self.text.starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
+                self.add(scheme..whole.end, name.as_bytes(), Syntax::Plain, Kind::Text);
+            }
+            _ => self.loose(whole, Syntax::Plain),
+        }
+    }
+
+    fn cookies(&mut self, most: usize) {
+        let mut start = 0;
+        for pair in self.text.split(|byte| *byte == b';').take(most) {
+            let sign = pair.iter().position(|byte| *byte == b'=');
+            let after = &pair[sign.map_or(0, |at| at + 1)..];
+            let from = pair.len() - after.len() + run_end(after, 0, |byte| byte == b' ' || byte == b'"');
+            let to = run_end(pair, from, |byte| byte != b'"').min(pair.trim_ascii_end().len()).max(from);
+            let name = pair[..sign.unwrap_or(0)].trim_ascii();
+            self.add(start + from..start + to, name, Syntax::Percent, Kind::Cookie);
+            start += pair.len() + 1;
+        }
+    }
+
+    fn authorization(&mut self) {
+        let scheme_end = run_end(self.text, 0, |byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        let has_scheme = scheme_end <= 20 && self.text.get(scheme_end) == Some(&b' ');
+        let start = if has_scheme { run_end(self.text, scheme_end, |byte| byte == b' ') } else { 0 };
+        if !self.text.eq_ignore_ascii_case(b"bearer") {
+            self.add(start..self.text.len(), b"authorization", Syntax::Plain, Kind::Text);
+        }
+        let credentials = &self.text[start..];
+        let inner = match &self.text[..scheme_end] {
+            b"Bearer" => None,
+            basic if basic.eq_ignore_ascii_case(b"basic") => STANDARD.decode(credentials).ok().map(|pair| {
+                let (user, password) = pair.split_at(run_end(&pair, 0, |byte| byte != b':'));
+                // Some services take the key as the user name, with no password or a fixed one.
+                let has_no_password =
+                    matches!(password, b"" | b":" | b":X" | b":x" | b":x-oauth-basic" | b":api_token");
+                if has_no_password { user.to_vec() } else { password[1..].to_vec() }
+            }),
+            _ => credentials.strip_prefix(b"Credential=").map(|id| id[..run_end(id, 0, |byte| byte != b'/')].to_vec()),
+        };
+        let inner = inner.map(|value| Site { span: start..start, name: b"password".into(), value, kind: Kind::Inner });
+        self.sites.extend(inner);
+        if credentials.contains(&b'"') || credentials.starts_with(b"token=") {
+            self.loose(start..self.text.len(), Syntax::Plain);
+        }
+    }
+}
