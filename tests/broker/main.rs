@@ -10,6 +10,7 @@ mod api;
 mod calls;
 mod files;
 mod frozen;
+mod manual;
 mod policy;
 mod reports;
 mod secrets;

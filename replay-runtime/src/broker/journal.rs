@@ -59,8 +59,13 @@ impl Slot {
                 _ => TransportError::new(TransportErrorKind::Incomplete, "the caller read no further"),
             });
         }
+        self.into_exchange()
+    }
+
+    /// The call as far as it has come.
+    pub(super) fn into_exchange(mut self) -> Exchange {
         if self.is_split_by_chance {
-            reply::join(response);
+            reply::join(&mut self.exchange.response);
         }
         self.exchange
     }

@@ -28,7 +28,7 @@ impl Run {
     pub(super) fn drift(&self, slots: Vec<Slot>, recording: &mut Recording<'_>) -> Result<Vec<Change>, Error> {
         let compared: Vec<_> =
             slots.iter().map(|slot| slot.entry.map(|entry| (entry, slot.stage == Stage::Ended))).collect();
-        let live = recording.redact(slots.into_iter().map(|slot| slot.exchange).collect(), None)?;
+        let live = recording.redact(slots.into_iter().map(Slot::into_exchange).collect(), None)?;
         let mut changes = Vec::new();
         for (live, (entry, has_ended)) in
             live.entries.into_iter().zip(compared).filter_map(|(live, entry)| Some((live, entry?)))
