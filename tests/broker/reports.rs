@@ -86,6 +86,15 @@ fn a_call_out_of_order() {
 }
 
 #[test]
+fn a_function_with_other_arguments() {
+    let count = |item| {
+        Request::new("call", "Stock::count", "").with_body(json!({"item": item, "api_key": opaque(1)}).to_string())
+    };
+    assert_snapshot!(report([get("/"), count("tea")], [count("jam")]));
+    assert_omits(report([get("/")], [count("jam")]), &["nearest"]);
+}
+
+#[test]
 fn one_call_too_many() {
     assert_snapshot!(report(["/job/1"; 3].map(get), ["/job/1"; 4].map(get)));
 }

@@ -41,14 +41,19 @@ impl Outcome {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (location, calls) = (&self.location, counted(self.calls, "call"));
+        let hint = if self.calls == 0 {
+            ". A client that is not routed through replay_runtime is not intercepted"
+        } else {
+            ""
+        };
         match self.mode {
             Mode::Replay => Ok(()),
             Mode::Verify if self.changes.is_empty() => write!(f, "cassette: verified {location} ({calls})"),
             Mode::Verify => {
                 write!(f, "cassette: verified {location} ({calls}), with changes{}", list_changes(&self.changes))
             }
-            _ if self.saved => write!(f, "cassette: wrote {location} ({calls})"),
-            _ => write!(f, "cassette: {location} is up to date ({calls})"),
+            _ if self.saved => write!(f, "cassette: wrote {location} ({calls}){hint}"),
+            _ => write!(f, "cassette: {location} is up to date ({calls}){hint}"),
         }
     }
 }

@@ -93,10 +93,12 @@ impl Request {
 
     /// The line that names this call in reports. Only for a request that has been redacted.
     pub(crate) fn title(&self) -> String {
-        match &self.protocol[..] {
-            HTTP | CALL => format!("{} {}", self.action, self.target),
+        let title = match &self.protocol[..] {
+            HTTP => format!("{} {}", self.action, self.target),
+            CALL => format!("{} {}", self.action, String::from_utf8_lossy(&self.body)),
             other => format!("{other} {} {}", self.action, self.target),
-        }
+        };
+        title.trim_end().to_owned()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Where two normalised requests differ in the parts that are matched.
+//! Where two normalised requests of one protocol differ in the parts that are matched.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,8 +19,7 @@ impl Policy {
         let (old_target, new_target) = (old.target_parts(), new.target_parts());
         let (action, path) = if new.is_http() { ("method", "path") } else { ("action", "target") };
         let fixed = [
-            ("protocol", &old.protocol[..], &new.protocol[..]),
-            (action, &old.action, &new.action),
+            (action, &old.action[..], &new.action[..]),
             ("origin", &old_target.origin(), &new_target.origin()),
             (path, old_target.path, new_target.path),
         ];

@@ -50,13 +50,17 @@ impl FileStore {
         // A link stays a link.
         let path = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
         let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        let old = fs::metadata(&path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other("something other than a file is there"));
+        }
         fs::create_dir_all(folder)?;
         // If the process is killed, git sees neither a file named `.git` nor the folder that holds only that.
         let staging = tempfile::Builder::new().prefix(".saving-").tempdir_in(folder)?;
         let staged = staging.path().join(".git");
         let mut file = File::create(&staged)?;
         file.write_all(bytes)?;
-        if let Ok(old) = fs::metadata(&path) {
+        if let Some(old) = old {
             file.set_permissions(old.permissions())?;
         }
         file.sync_all()?;

@@ -75,7 +75,8 @@ fn an_unchanged_cassette_is_not_written_again() {
 
 #[test]
 fn a_test_with_no_calls_gets_a_cassette_too() {
-    let tape = recorded([]);
+    let tape = Tape::new();
+    assert_mentions(tape.record([]).outcome(), &["0 calls", "not routed"]);
     assert_eq!(tape.cassette().entries().len(), 0);
     tape.replay([]).passed();
     tape.replay([get("/")]).failed(ErrorKind::Miss);

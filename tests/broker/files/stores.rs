@@ -106,6 +106,16 @@ fn a_saved_cassette_has_the_permissions_of_any_new_file() {
     assert_eq!(fs::metadata(path).unwrap().permissions(), fs::metadata(ordinary).unwrap().permissions());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_save_replaces_nothing_but_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("socket");
+    let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
+    assert_mentions(call(&path, Mode::Record, "1").failed(ErrorKind::Io), &["other than a file"]);
+    assert!(!fs::metadata(path).unwrap().is_file());
+}
+
 struct FullBucket;
 
 impl CassetteStore for FullBucket {

@@ -4,7 +4,7 @@ use super::advice::Advice;
 use super::nearest::Candidate;
 use super::{MOST_LINES, Report, list};
 use crate::broker::{Run, State};
-use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
+use crate::exchange::{CALL, Error, ErrorKind, Request, counted, shorten};
 use crate::store::Excerpt;
 
 /// How many characters of a difference fit on one line.
@@ -30,8 +30,10 @@ impl Run {
         }
         if self.entries().is_empty() {
             report = report.and("The cassette holds no calls.");
-        } else if candidates.is_empty() {
+        } else if candidates.is_empty() && self.entries().iter().any(|entry| entry.request().is_none()) {
             report = report.and(self.sealed_hints(state, &request));
+        } else if candidates.is_empty() {
+            report = report.and("The cassette holds only calls of other protocols.");
         }
         let (record, auto) = (self.context.command("1"), self.context.command("auto"));
         let record =
@@ -66,7 +68,7 @@ impl Run {
     fn sealed_hints(&self, state: &mut State, request: &Request) -> String {
         let unused: Vec<usize> = state.shelf.unused().collect();
         let mut text = String::from("The cassette is sealed, so it holds no requests to compare with.");
-        if !request.body.is_empty() {
+        if !request.body.is_empty() && request.protocol != CALL {
             text += &format!("\n  The body that was sent:\n    {}", shorten(&state.vault.mask(&request.body), 400));
         }
         if !unused.is_empty() {

@@ -8,7 +8,7 @@ mod nearest;
 use std::fmt::Write;
 
 use super::{Broker, Run, State};
-use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
+use crate::exchange::{CALL, Error, ErrorKind, Request, counted, shorten};
 use crate::store::Change;
 
 /// How many characters of a call's title are shown.
@@ -122,9 +122,10 @@ impl Broker {
 impl Run {
     fn title_of_raw(&self, state: &mut State, request: &Request) -> String {
         self.catch_up(state);
-        // The body has no part in a title, and may be what is wrong with the request.
-        let _ = state.vault.redact_call(state.calls, request, &self.policy);
-        let bare = request.clone().with_body("");
+        // The body may be what is wrong with the request. Only a function's arguments are part of its title.
+        let is_readable = state.vault.redact_call(state.calls, request, &self.policy).is_ok();
+        let has_arguments = is_readable && request.protocol == CALL;
+        let bare = if has_arguments { request.clone() } else { request.clone().with_body("") };
         let title = state.origins.hide_in_request(&bare).and_then(|named| {
             Ok(self.policy.normalized(&*state.vault.redact_call(state.calls, &named, &self.policy)?)?.title())
         });

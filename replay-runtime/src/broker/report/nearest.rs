@@ -39,7 +39,8 @@ impl Run {
             }
         }
         let compare = |(_, is_unused, Reverse(entry)): (usize, bool, Reverse<usize>)| {
-            let redacted = state.vault.redact_call(state.calls, self.entries()[entry].request()?, &self.policy).ok()?;
+            let recorded = self.entries()[entry].request().filter(|recorded| recorded.protocol == request.protocol)?;
+            let redacted = state.vault.redact_call(state.calls, recorded, &self.policy).ok()?;
             let mismatches = self.policy.mismatches(&self.policy.normalized(&redacted).ok()?, request);
             Some(Candidate { entry, mismatches, is_used: !is_unused })
         };
@@ -58,7 +59,7 @@ impl Candidate {
         let (mut distance, mut fields) = (if self.is_used { 3 } else { 0 }, 0);
         for Mismatch { difference, .. } in &self.mismatches {
             match &difference.place[..] {
-                "protocol" | "origin" | "method" | "action" => distance += 10,
+                "origin" | "method" | "action" => distance += 10,
                 "path" | "target" => distance += 8 + 2 * changed_words(difference).clamp(1, 5),
                 _ => fields += 1,
             }
