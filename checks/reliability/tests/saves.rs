@@ -57,10 +57,10 @@ impl Stage {
         assert!(self.holds(&self.old));
     }
 
-    fn assert_a_later_save_works(&self) {
+    fn assert_nothing_is_in_the_way(&self) {
+        assert_eq!(self.files_that_git_would_add(), "rows.json\n");
         assert!(self.start_save().wait().unwrap().success());
         assert!(self.holds(&self.new));
-        assert_eq!(self.files_that_git_would_add(), "rows.json\n");
     }
 
     fn files_that_git_would_add(&self) -> String {
@@ -100,7 +100,7 @@ fn sigkill_at_a_random_moment_leaves_a_whole_cassette() {
             (late, delay) = (late + 1, delay.div_f64(1.1));
         }
     }
-    stage.assert_a_later_save_works();
+    stage.assert_nothing_is_in_the_way();
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn death_at_a_random_byte_of_the_write_leaves_the_old_cassette() {
         assert_eq!(stage.save_under("prlimit", &["--core=0", &limit]).status.signal(), Some(SIGXFSZ));
         assert!(stage.holds(&stage.old));
     }
-    stage.assert_a_later_save_works();
+    stage.assert_nothing_is_in_the_way();
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_full_disk_keeps_the_old_cassette() {
         stage.assert_refused(&stage.save_under("env", &[]), "No space left");
     }
     fs::remove_file(filler).unwrap();
-    stage.assert_a_later_save_works();
+    stage.assert_nothing_is_in_the_way();
 }
 
 #[test]
@@ -137,5 +137,5 @@ fn a_read_only_folder_keeps_the_old_cassette() {
     stage
         .assert_refused(&stage.save_under("setpriv", &["--bounding-set=-all", "--inh-caps=-all"]), "Permission denied");
     fs::set_permissions(&stage.folder, Permissions::from_mode(0o755)).unwrap();
-    stage.assert_a_later_save_works();
+    stage.assert_nothing_is_in_the_way();
 }

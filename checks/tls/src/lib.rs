@@ -9,6 +9,7 @@ mod tests {
     type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
     /// rustls panics here if the build has both providers or none, unless someone has installed a default.
+    #[expect(deprecated, reason = "users call it all the same")]
     fn own_config() -> ClientConfig {
         ClientConfig::builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth()
     }
