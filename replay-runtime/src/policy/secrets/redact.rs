@@ -113,7 +113,7 @@ impl Vault {
         }
         if !self.secrets.is_empty() {
             let (found, fields) = (self.occurrences(part.text), self.whole_fields_in(part, moment)?);
-            if !(found.is_empty() && fields.is_empty()) && !part.is_binary() {
+            if found.len() + fields.len() > 0 && !part.is_binary() {
                 let numbers = numbers_around(part, &found)?;
                 spans.extend(numbers.into_iter().map(|span| (span, Err(placeholder::NUMBER))));
                 spans.extend(found.into_iter().map(|(span, id)| (span, Ok(id))));
