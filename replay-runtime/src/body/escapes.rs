@@ -1,5 +1,6 @@
 //! Reading a text with its escapes undone, while knowing where each byte came from.
 
+use std::io::BufRead;
 use std::ops::Range;
 
 use super::{json, run_end, run_start};
@@ -45,6 +46,9 @@ impl Trail {
 pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8], &Trail)) {
     let (mut trail, mut view) = (Trail(Vec::new()), None::<Vec<u8>>);
     look(text, &trail);
+    if !may_hold_escapes(text) {
+        return;
+    }
     let (mut rest, mut idle) = (escapes, None);
     while let [escape, others @ ..] = rest {
         rest = others;
@@ -61,6 +65,17 @@ pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8],
     }
 }
 
+/// Most short texts hold none, which one pass shows sooner than a search for each.
+fn may_hold_escapes(mut text: &[u8]) -> bool {
+    if text.len() > 128 {
+        return true;
+    }
+    while let [b']'..=u8::MAX | b'\''..=b'Z' | b' '..=b'$', rest @ ..] = text {
+        text = rest;
+    }
+    !text.is_empty()
+}
+
 impl Escape {
     fn undo(self, text: &[u8]) -> Option<(Vec<u8>, Marks)> {
         let trigger = match self {
@@ -75,10 +90,12 @@ impl Escape {
         if !is_present {
             return None;
         }
-        let other_trigger = if self == Self::Decimal { b'[' } else { trigger };
         let (mut out, mut marks, mut at) = (Vec::with_capacity(text.len()), Marks::new(), 0);
         while at < text.len() {
-            let start = run_end(text, at, |byte| byte != trigger && byte != other_trigger);
+            let start = match self {
+                Self::Decimal => run_end(text, at, |byte| byte != trigger && byte != b'['),
+                _ => at + length_before(&text[at..], trigger),
+            };
             out.extend_from_slice(&text[at..start]);
             let Some(rest) = self.read(&text[start..], &mut out) else {
                 out.extend(text.get(start));
@@ -119,6 +136,12 @@ impl Escape {
             _ => None,
         }
     }
+}
+
+/// How many bytes come before the first `stop`. The standard library's search is optimised in every build.
+fn length_before(text: &[u8], stop: u8) -> usize {
+    let passed = (&*text).skip_until(stop).unwrap_or(0);
+    passed - usize::from(passed > 0 && text[passed - 1] == stop)
 }
 
 /// Whether a list of several whole numbers stands in the text. Most of it need not be looked at.

@@ -27,11 +27,35 @@ pub(crate) fn pairs(text: &[u8]) -> Vec<Pair<'_>> {
 }
 
 pub(crate) fn decode(raw: &[u8]) -> Cow<'_, [u8]> {
-    if super::run_end(raw, 0, |byte| byte != b'%' && byte != b'+') == raw.len() {
+    if skip_unreserved(raw).is_empty() || !(raw.contains(&b'%') || raw.contains(&b'+')) {
         return Cow::Borrowed(raw);
     }
     let spaced: Vec<u8> = raw.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
     Cow::Owned(percent_encoding::percent_decode(&spaced).collect())
+}
+
+/// Whether pairs have no escapes, are in order, and have no name to drop. Most queries are so, and need no rewriting.
+pub(crate) fn is_canonical(mut rest: &[u8], is_dropped: &dyn Fn(&[u8]) -> bool) -> bool {
+    let mut previous: &[u8] = b"";
+    loop {
+        let after_name = skip_unreserved(rest);
+        let name = &rest[..rest.len() - after_name.len()];
+        let [b'=', value @ ..] = after_name else { return false };
+        if (!previous.is_empty() && name < previous) || is_dropped(name) {
+            return false;
+        }
+        match skip_unreserved(value) {
+            [b'&', others @ ..] => (previous, rest) = (name, others),
+            left => return left.is_empty(),
+        }
+    }
+}
+
+fn skip_unreserved(mut rest: &[u8]) -> &[u8] {
+    while let [b'a'..=b'z' | b'0'..=b'9' | b'A'..=b'Z' | b'-' | b'.' | b'_' | b'~', after @ ..] = rest {
+        rest = after;
+    }
+    rest
 }
 
 /// Writes decoded pairs, always with the same escapes.

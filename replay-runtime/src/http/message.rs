@@ -1,5 +1,7 @@
 //! Translating between the `http` crate's types and the broker's.
 
+use std::cell::RefCell;
+
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 
@@ -24,18 +26,41 @@ pub(super) fn from_map(map: &HeaderMap) -> Headers {
     headers
 }
 
+thread_local! {
+    /// The headers that were translated last. A service sends mostly the same ones each time, and checking them
+    /// again would be a tenth of a replay.
+    static RECENT: RefCell<Vec<Translated>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Translated {
+    from: (String, Vec<u8>),
+    to: (HeaderName, HeaderValue),
+}
+
 /// Fails only for headers that a person wrote, in a stub or in a cassette.
 pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
-    let mut map = HeaderMap::new();
-    for (name, value) in headers.0 {
-        let is_added = match (HeaderName::from_bytes(name.as_bytes()), HeaderValue::from_bytes(&value)) {
-            (Ok(name), Ok(value)) => map.try_append(name, value).is_ok(),
-            _ => false,
+    let (mut map, mut recent, mut place) = (HeaderMap::new(), RECENT.take(), 0);
+    for from in headers.0 {
+        let known = recent.get(place).filter(|known| known.from.0 == from.0);
+        let to = match known {
+            Some(known) if known.from.1 == from.1 => known.to.clone(),
+            _ => {
+                let name = known.map_or_else(|| from.0.parse().ok(), |known| Some(known.to.0.clone()));
+                let to = name.zip(HeaderValue::from_bytes(&from.1).ok());
+                let to = to.ok_or_else(|| invalid(&format!("the header `{}`", shorten(&from.0, 80))))?;
+                let translated = Translated { from, to: to.clone() };
+                if place < recent.len() {
+                    recent[place] = translated
+                } else {
+                    recent.push(translated)
+                }
+                to
+            }
         };
-        if !is_added {
-            return Err(invalid(&format!("the header `{}`", shorten(&name, 80))));
-        }
+        map.try_append(to.0, to.1).map_err(|_| invalid("this number of headers"))?;
+        place += 1;
     }
+    RECENT.set(recent);
     Ok(map)
 }
 

@@ -9,7 +9,7 @@ use crate::body::coding::{Coding, DecodeError};
 use crate::body::json::{Fate, Form};
 use crate::body::path::Step;
 use crate::body::reshape::{reshape, reshape_pairs};
-use crate::body::{MAX_BODY, Media, too_large};
+use crate::body::{MAX_BODY, Media, form, too_large};
 use crate::exchange::{Error, Headers, Request};
 
 /// Stands for a value that is not part of the match, where leaving it out would hide something.
@@ -92,10 +92,14 @@ impl Policy {
             return;
         }
         let is_signed = volatile::is_signed(query);
-        let query = reshape_pairs(query, Form::Canonical, &mut |path, _| match path {
-            [Step::Key(name)] if self.ignore.has_query(name) || volatile::is_parameter(name, is_signed) => Fate::Remove,
-            _ => Fate::Keep,
-        });
+        let is_dropped = |name: &[u8]| self.ignore.has_query(name) || volatile::is_parameter(name, is_signed);
+        let query: Cow<'_, [u8]> = match form::is_canonical(query, &is_dropped) {
+            true => Cow::Borrowed(query),
+            false => Cow::Owned(reshape_pairs(query, Form::Canonical, &mut |path, _| match path {
+                [Step::Key(name)] if is_dropped(name) => Fate::Remove,
+                _ => Fate::Keep,
+            })),
+        };
         if !query.is_empty() {
             out.push(b'?');
             out.extend_from_slice(&query);

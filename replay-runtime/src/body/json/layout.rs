@@ -1,6 +1,6 @@
 //! White space between tokens.
 
-use super::cursor::skip_plain;
+use super::grammar::skip_plain;
 use crate::body::MAX_BODY;
 
 /// A way that servers commonly space JSON.

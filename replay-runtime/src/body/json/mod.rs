@@ -2,14 +2,17 @@
 //!
 //! `serde_json` would round numbers, reorder keys, and take four times as long in the unoptimised builds that tests use.
 
+mod compacted;
 mod cursor;
 mod diff;
+mod grammar;
 mod layout;
 mod rewrite;
 mod text;
 
-pub(crate) use cursor::{Cursor, Kind, MAX_DEPTH, Problem, SyntaxError, Text};
+pub(crate) use cursor::{Cursor, Kind, SyntaxError, Text};
 pub(crate) use diff::{Difference, differences};
+pub(crate) use grammar::{MAX_DEPTH, Problem};
 pub(crate) use layout::{Style, lay_out};
 pub(crate) use rewrite::{Fate, Form, rewrite};
 pub(crate) use text::{escape_at, quote, unescape};

@@ -1,6 +1,6 @@
 //! JSON string escapes. A lone surrogate is kept, as three bytes, so that different strings stay different.
 
-use super::cursor::skip_plain;
+use super::grammar::skip_plain;
 
 /// Decodes the content of a string. A backslash that starts no escape stands for itself.
 pub(crate) fn unescape(raw: &[u8]) -> Vec<u8> {

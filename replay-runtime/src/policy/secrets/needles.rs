@@ -9,54 +9,74 @@ use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use super::values::{DISTINCT_LENGTH, SHORT_LENGTH};
 use crate::body::{common_prefix, run_end};
 
+/// How many bytes of a text are looked at in one step.
+const SAMPLE: usize = 6;
+const LONGEST_STEP: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Needles {
     values: BTreeMap<Vec<u8>, usize>,
-    /// Marks the hash of each value's first eight bytes, so that most places in a text need no look-up.
-    starts: Vec<bool>,
+    /// So long that each value, wherever it stands, covers one sample of the text.
+    step: usize,
+    /// A bit for the hash of each sample that a value may cover, and one for that of its start.
+    marks: Vec<u8>,
     /// Values too short for that, which count only as whole words.
     words: BTreeMap<Vec<u8>, usize>,
 }
 
-/// The length of `starts` is a power of two.
-fn slot(window: u64, length: usize) -> usize {
-    (window.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & (length - 1)
+/// The byte of `marks`, whose length is a power of two, and the bit there.
+fn mark(text: &[u8], at: usize, is_start: bool, marks: usize) -> (usize, u8) {
+    let [a, b, c, d, e, f, ref rest @ ..] = text[at..] else { return (0, 0) };
+    let (g, h) = if let (true, [g, h, ..]) = (is_start, rest) { (*g, *h) } else { (0, 0) };
+    let hash = u64::from_le_bytes([a, b, c, d, e, f, g, h]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let hash = (hash ^ hash >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    ((hash >> 32) as usize & (marks - 1), 1 << (hash >> 61))
+}
+
+fn add_marks(value: &[u8], step: usize, marks: &mut [u8]) {
+    for (at, is_start) in (0..step).map(|at| (at, false)).chain([(0, true)]) {
+        let (byte, bit) = mark(value, at, is_start, marks.len());
+        marks[byte] |= bit;
+    }
 }
 
 impl Needles {
     pub(super) fn is_empty(&self) -> bool {
-        self.starts.is_empty() && self.words.is_empty()
+        self.step == 0 && self.words.is_empty()
     }
 
     pub(super) fn insert(&mut self, value: Vec<u8>, id: usize) {
-        let window = |value: &[u8]| value.first_chunk::<DISTINCT_LENGTH>().map(|start| u64::from_be_bytes(*start));
-        let Some(own) = window(&value) else {
+        if value.len() < DISTINCT_LENGTH {
             self.words.entry(value).or_insert(id);
             return;
-        };
-        self.values.entry(value).or_insert(id);
-        let mut windows = vec![own];
-        if self.starts.len() < self.values.len() * 32 {
-            self.starts = vec![false; (self.values.len() * 64).next_power_of_two().max(1024)];
-            windows = self.values.keys().filter_map(|value| window(value)).collect();
         }
-        let length = self.starts.len();
-        windows.into_iter().for_each(|window| self.starts[slot(window, length)] = true);
+        let step = (value.len() - SAMPLE + 1).min(if self.step == 0 { LONGEST_STEP } else { self.step });
+        if step != self.step || self.marks.len() < self.values.len() * 32 {
+            (self.step, self.marks) = (step, vec![0; (self.values.len() * 64).next_power_of_two().max(1024)]);
+            self.values.keys().for_each(|value| add_marks(value, step, &mut self.marks));
+        }
+        add_marks(&value, step, &mut self.marks);
+        self.values.entry(value).or_insert(id);
     }
 
     /// Where values stand, and their ids. At each place, the longest.
     pub(super) fn find(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
-        let (mut found, starts, length) = (Vec::new(), &self.starts[..], text.len());
-        let (mut at, mut window, mut covered, size) = (0, 0_u64, 0, starts.len());
-        while at < length && size > 0 {
-            window = window << 8 | text[at] as u64;
-            at += 1;
-            if starts[slot(window, size)]
-                && at >= covered + DISTINCT_LENGTH
-                && let Some((value_length, id)) = self.longest_at(&text[at - DISTINCT_LENGTH..])
-            {
-                covered = at - DISTINCT_LENGTH + value_length;
-                found.push((at - DISTINCT_LENGTH..covered, id));
+        let (mut found, marks, step) = (Vec::new(), &self.marks[..], self.step);
+        let is_marked = |at: usize, is_start: bool| {
+            let (byte, bit) = mark(text, at, is_start, marks.len());
+            marks[byte] & bit != 0
+        };
+        // Each step tries the starts from `at` up to its sample.
+        let mut at = 0;
+        while step > 0 && at + step - 1 + SAMPLE <= text.len() {
+            let next = at + step;
+            if !is_marked(next - 1, false) {
+                at = next;
+            }
+            while at < next {
+                let value = if is_marked(at, true) { self.longest_at(&text[at..]) } else { None };
+                found.extend(value.map(|(length, id)| (at..at + length, id)));
+                at += value.map_or(1, |(length, _)| length);
             }
         }
         if !self.words.is_empty() {

@@ -9,7 +9,7 @@ use super::{Finding, Moment, Vault, placeholder, places};
 use crate::body::edit::Edit;
 use crate::body::fields::{self, Syntax};
 use crate::body::{form, run_end};
-use crate::exchange::{Error, Request, Response, Target};
+use crate::exchange::{Error, Headers, Request, Response, Target};
 use crate::policy::Policy;
 use crate::policy::parts::{self, Part, Role};
 
@@ -78,7 +78,35 @@ impl Vault {
         policy: &Policy,
         mut log: Log<'_>,
     ) -> Result<Cow<'r, Request>, Error> {
-        parts::edit_request(request, &mut |part| self.edits(part, Moment::request(call), policy, &mut log))
+        let Some(redacted) = self.redacted_headers(&request.headers).filter(|_| log.is_none()) else {
+            let known = self.secrets.len();
+            let edited =
+                parts::edit_request(request, &mut |part| self.edits(part, Moment::request(call), policy, &mut log))?;
+            // Editing a coded body may change the headers too.
+            if request.headers.text("content-encoding").is_empty() {
+                self.last_headers = Some((known, request.headers.clone(), edited.headers.clone()));
+            }
+            return Ok(edited);
+        };
+        let known = self.secrets.len();
+        let edited = parts::edit_request(request, &mut |part| match part.role {
+            Role::Header(_) => Ok(Vec::new()),
+            _ => self.edits(part, Moment::request(call), policy, &mut None),
+        })?;
+        if self.secrets.len() != known {
+            return self.redact_request(call, request, policy, None);
+        }
+        let Request { protocol, action, target, body, .. } = &*edited;
+        let (protocol, action, target, body) = (protocol.clone(), action.clone(), target.clone(), body.clone());
+        Ok(Cow::Owned(Request { protocol, action, target, headers: redacted, body }))
+    }
+
+    /// A client sends mostly the same headers each time. With no new secret, they are redacted the same.
+    fn redacted_headers(&self, headers: &Headers) -> Option<Headers> {
+        match &self.last_headers {
+            Some((known, raw, redacted)) if *known == self.secrets.len() && raw == headers => Some(redacted.clone()),
+            _ => None,
+        }
     }
 
     pub(crate) fn redact_response(

@@ -67,7 +67,7 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
         let mut hit = None;
         if !(in_word && is_letter) {
             if OPENINGS[run[at] as usize] >> run[at + 1] & 1 == 1 {
-                hit = VENDORS.iter().find_map(|vendor| Some((vendor.length_at(run, at)?, vendor.what)));
+                hit = vendor_token(run, at);
             }
             if hit.is_none() && run[at] == b'e' && at >= no_jwt_before {
                 hit = Jwt::at(&run[at..])
@@ -88,6 +88,22 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
     {
         found.push((offset + key.len() - 32..offset + run.len(), "a Mailchimp key"));
     }
+}
+
+/// The length and the name of the token that starts here.
+fn vendor_token(run: &[u8], start: usize) -> Option<(usize, &'static str)> {
+    let mut vendors = VENDORS;
+    while let [vendor, others @ ..] = vendors {
+        let prefix = vendor.prefix.as_bytes();
+        if prefix[0] == run[start]
+            && prefix[1] == run[start + 1]
+            && let Some(length) = vendor.length_at(run, start)
+        {
+            return Some((length, vendor.what));
+        }
+        vendors = others;
+    }
+    None
 }
 
 impl Vendor {

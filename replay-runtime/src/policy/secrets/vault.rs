@@ -9,6 +9,7 @@ use super::sites::{Kind, Site};
 use super::values::{DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix};
 use super::{names, placeholder};
 use crate::body::escapes::{self, Escape};
+use crate::exchange::Headers;
 
 /// A point in a run: the request or the response of the call with this index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,11 +55,14 @@ pub(crate) struct Vault {
     numbers: BTreeMap<String, usize>,
     /// The placeholders that `secret` gave out in place of values.
     given: Vec<String>,
+    /// The number of secrets when a request was last redacted, and its headers before and after.
+    pub(super) last_headers: Option<(usize, Headers, Headers)>,
 }
 
 impl Vault {
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
+        self.last_headers = None;
         for value in [value.trim(), value] {
             if let Some(id) = self.ids.get(value.as_bytes()) {
                 let other = &mut self.secrets[*id];
@@ -76,6 +80,7 @@ impl Vault {
 
     /// Notes that `secret(name)` gave out its placeholder.
     pub(crate) fn add_absent_variable(&mut self, name: &str) {
+        self.last_headers = None;
         let given = placeholder::for_variable(name);
         if !self.given.contains(&given) {
             self.given.push(given);

@@ -57,14 +57,21 @@ pub(super) fn flag(cursor: &mut Cursor<'_>) -> Read<bool> {
 pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
     let mut all = Vec::new();
     cursor.object(|cursor, key| {
-        let mut name = String::from_utf8_lossy(&key.decoded()).into_owned();
-        name.make_ascii_lowercase();
+        let name = header_name(&key.decoded());
         match cursor.peek()? {
             Kind::Array => cursor.array(|cursor, _| header_value(cursor).map(|value| all.push((name.clone(), value)))),
             _ => header_value(cursor).map(|value| all.push((name, value))),
         }
     })?;
     Ok(Headers(all))
+}
+
+fn header_name(written: &[u8]) -> String {
+    let (name, mut rest) = (String::from_utf8_lossy(written).into_owned(), written);
+    while let [b'a'..=b'z' | b'-', after @ ..] = rest {
+        rest = after;
+    }
+    if rest.is_empty() { name } else { name.to_ascii_lowercase() }
 }
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {

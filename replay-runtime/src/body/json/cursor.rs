@@ -1,16 +1,11 @@
-//! The scanner. Its loops use slice patterns and plain indexing, as iterators are slow when unoptimised.
-
-mod tokens;
+//! Reading JSON a value at a time, knowing where each stands.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(super) use tokens::skip_plain;
-
+use super::compacted::Compacted;
+use super::grammar::{self, MAX_DEPTH, Passed, Problem};
 use super::unescape;
-
-/// How deep arrays and objects may nest.
-pub(crate) const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -26,12 +21,6 @@ pub(crate) enum Kind {
 pub(crate) struct SyntaxError {
     pub(crate) at: usize,
     pub(crate) problem: Problem,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Problem {
-    Expected(&'static str),
-    TooDeep,
 }
 
 /// A string as written, without its quotes.
@@ -52,13 +41,11 @@ pub(crate) struct Cursor<'a> {
     rest: &'a [u8],
     depth: usize,
     line: usize,
-    /// While compacting: the output, and where the run that is not yet copied begins.
-    compacting: Option<(Vec<u8>, usize)>,
 }
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, rest: bytes, depth: 0, line: 1, compacting: None }
+        Self { bytes, rest: bytes, depth: 0, line: 1 }
     }
 
     pub(crate) fn position(&self) -> usize {
@@ -97,26 +84,28 @@ impl<'a> Cursor<'a> {
     pub(crate) fn value(&mut self) -> Result<Range<usize>, SyntaxError> {
         self.skip_space();
         let start = self.position();
-        self.skip_value()?;
+        let passed = grammar::pass_value(self.rest, self.depth, &mut self.line, None);
+        self.move_past(passed)?;
         Ok(start..self.position())
     }
 
     /// Checks the next value as a document of its own, and returns it without white space.
     pub(crate) fn compact(&mut self) -> Result<Vec<u8>, SyntaxError> {
-        self.skip_space();
-        self.compacting = Some((Vec::new(), self.position()));
-        let outer_depth = std::mem::take(&mut self.depth);
-        let checked = self.skip_value();
-        self.depth = outer_depth;
-        let (mut out, start) = self.compacting.take().unwrap_or_default();
-        out.extend_from_slice(&self.bytes[start..self.position()]);
-        checked.map(|()| out)
+        let mut out = Compacted::new();
+        let passed = grammar::pass_value(self.rest, 0, &mut self.line, Some(&mut out));
+        self.move_past(passed).map(|()| out.take())
     }
 
     pub(crate) fn string(&mut self) -> Result<Text<'a>, SyntaxError> {
         self.skip_space();
         let [b'"', content @ ..] = self.rest else { return Err(self.expected("a string")) };
-        let has_escapes = self.skip_string()?;
+        let has_escapes = match grammar::skip_plain(content) {
+            [b'"', after @ ..] => {
+                self.rest = after;
+                false
+            }
+            escaped => self.move_past(grammar::pass_string(escaped)).map(|()| true)?,
+        };
         Ok(Text { raw: &content[..content.len() - self.rest.len() - 1], has_escapes })
     }
 
@@ -149,18 +138,13 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    fn skip_value(&mut self) -> Result<(), SyntaxError> {
-        self.skip_space();
-        self.rest = match self.rest {
-            [b'"', ..] => return self.skip_string().map(drop),
-            [b'{', ..] => return self.object(|cursor, _| cursor.skip_value()),
-            [b'[', ..] => return self.array(|cursor, _| cursor.skip_value()),
-            [b'-' | b'0'..=b'9', ..] => return self.skip_number(),
-            [b't', b'r', b'u', b'e', rest @ ..] | [b'n', b'u', b'l', b'l', rest @ ..] => rest,
-            [b'f', b'a', b'l', b's', b'e', rest @ ..] => rest,
-            _ => return Err(self.expected("a value")),
-        };
-        Ok(())
+    fn move_past(&mut self, passed: Passed<'a>) -> Result<(), SyntaxError> {
+        let (Ok(rest) | Err((_, rest))) = passed;
+        self.rest = rest;
+        match passed {
+            Ok(_) => Ok(()),
+            Err((problem, _)) => Err(SyntaxError { at: self.position(), problem }),
+        }
     }
 
     /// Enters a container and tells whether it holds anything.
@@ -208,5 +192,11 @@ impl<'a> Cursor<'a> {
         let [b':', rest @ ..] = self.rest else { return Err(self.expected("`:`")) };
         self.rest = rest;
         Ok(())
+    }
+
+    fn skip_space(&mut self) {
+        if let [0..=b' ', ..] = self.rest {
+            self.rest = grammar::skip_space(self.rest, &mut self.line);
+        }
     }
 }
