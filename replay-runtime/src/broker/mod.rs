@@ -95,7 +95,10 @@ struct State {
 
 /// A handle that does not keep its broker alive.
 #[derive(Clone)]
-pub(crate) struct WeakBroker(Weak<Run>);
+pub(crate) struct WeakBroker {
+    run: Weak<Run>,
+    is_nested: bool,
+}
 
 impl Broker {
     /// Starts to describe a broker for the cassette in `store`.
@@ -155,11 +158,11 @@ impl Broker {
     }
 
     pub(crate) fn is(&self, other: &WeakBroker) -> bool {
-        std::ptr::eq(Arc::as_ptr(&self.run), other.0.as_ptr())
+        std::ptr::eq(Arc::as_ptr(&self.run), other.run.as_ptr())
     }
 
     pub(crate) fn downgrade(&self) -> WeakBroker {
-        WeakBroker(Arc::downgrade(&self.run))
+        WeakBroker { run: Arc::downgrade(&self.run), is_nested: self.is_nested }
     }
 
     pub(crate) fn nested(&self) -> Self {
@@ -181,11 +184,16 @@ impl Broker {
 
 impl WeakBroker {
     pub(crate) fn is(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0)
+        self.run.ptr_eq(&other.run)
     }
 
     pub(crate) fn upgrade(&self) -> Option<Broker> {
-        Some(Broker { run: self.0.upgrade()?, is_nested: false })
+        Some(Broker { run: self.run.upgrade()?, is_nested: self.is_nested })
+    }
+
+    /// Whether both are handles of one run, and both nested or both not.
+    pub(crate) fn is_like(&self, other: &Broker) -> bool {
+        other.is(self) && other.is_nested == self.is_nested
     }
 }
 

@@ -7,6 +7,7 @@ use reqwest::dns::{Name, Resolve, Resolving};
 use super::BoxError;
 use super::listener::{Listen, tls};
 use crate::broker::{Broker, WeakBroker};
+use crate::harness::no_broker;
 
 /// The URL and the certificate of each running test's proxy, which all of its clients share.
 static PROXIES: Mutex<Vec<(WeakBroker, String, &'static str)>> = Mutex::new(Vec::new());
@@ -49,8 +50,8 @@ pub mod blocking {
 }
 
 fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
-    let current = Broker::current();
-    let running = proxies().iter().find(|(owner, ..)| current.as_ref().is_some_and(|broker| broker.is(owner))).cloned();
+    let current = Broker::current().ok_or_else(|| no_broker("this client"))?;
+    let running = proxies().iter().find(|(owner, ..)| owner.is_like(&current)).cloned();
     let (url, ca_pem) = match running {
         Some((_, url, ca_pem)) => (url, ca_pem),
         None => {

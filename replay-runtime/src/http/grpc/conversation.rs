@@ -34,7 +34,7 @@ struct Conversation {
     is_closed: bool,
     /// What the caller has still to receive, oldest turn first.
     answers: VecDeque<Answer>,
-    reader: Option<Waker>,
+    reader: Waker,
 }
 
 pub(super) fn opening(request: &Request) -> Request {
@@ -59,7 +59,7 @@ pub(super) async fn hold(mut incoming: Incoming, broker: Broker) -> Reply {
         is_end_due: false,
         is_closed: false,
         answers: VecDeque::new(),
-        reader: None,
+        reader: Waker::noop().clone(),
     };
     conversation.take_turn(Ok(route));
     let shared = Arc::new(Mutex::new(conversation));
@@ -89,8 +89,10 @@ async fn listen(conversation: Arc<Mutex<Conversation>>, body: Body) {
     }
     // The end is a turn only once the caller reads on. If it leaves instead, it would race with the end of the test.
     conversation.is_end_due = true;
-    conversation.line.as_mut().map(Line::end_request);
-    conversation.reader.take().map(Waker::wake);
+    if let Some(line) = &mut conversation.line {
+        line.end_request();
+    }
+    conversation.reader.wake_by_ref();
 }
 
 impl Conversation {
@@ -104,7 +106,7 @@ impl Conversation {
         let turn = if self.is_closed { "end".to_owned() } else { self.turns.to_string() };
         let request = self.request.clone().with_header(TURN, turn).with_body(message.unwrap_or_default());
         self.take_turn(self.broker.route(&request));
-        self.reader.take().map(Waker::wake);
+        self.reader.wake_by_ref();
     }
 
     fn take_turn(&mut self, route: Result<Route, Error>) {
@@ -136,7 +138,7 @@ impl Conversation {
     }
 
     fn poll_reply(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<ResponseChunk, Error>>> {
-        self.reader = Some(context.waker().clone());
+        self.reader.clone_from(context.waker());
         loop {
             let is_caught_up = self.answers.len() <= usize::from(self.line.is_some());
             if is_caught_up && std::mem::take(&mut self.is_end_due) {
