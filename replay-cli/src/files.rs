@@ -9,11 +9,15 @@ use crate::failure::{Failure, Result, Status};
 use crate::terminal;
 use crate::workspace::Workspace;
 
-pub(crate) fn load(path: &Path) -> Result<Cassette> {
+pub(crate) fn store(path: &Path) -> Result<FileStore> {
     if path.is_dir() {
         return Err(Failure::misuse("this is a folder; name one cassette").in_file(path));
     }
-    FileStore::new(path).load()?.ok_or_else(|| Failure::misuse("no such file").in_file(path))
+    Ok(FileStore::new(path))
+}
+
+pub(crate) fn load(path: &Path) -> Result<Cassette> {
+    store(path)?.load()?.ok_or_else(|| Failure::misuse("no such file").in_file(path))
 }
 
 /// The settings of the project that holds the file, or else of the one that holds the current folder.

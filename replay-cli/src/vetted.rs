@@ -16,8 +16,8 @@ pub(crate) fn load_with(path: &Path, settings: &Settings) -> Result<Cassette> {
     if cassette.check(settings).is_empty() {
         return Ok(cassette);
     }
-    let withheld = |error| Failure::finding(format!("not shown, since it holds a secret\n{error}")).in_file(path);
-    let (scrubbed, _) = cassette.scrub(settings).map_err(withheld)?;
+    let withheld = "not shown, since it may hold a secret; `cargo cassette check` says where";
+    let (scrubbed, _) = cassette.scrub(settings).map_err(|_| Failure::finding(withheld).in_file(path))?;
     terminal::warning(format!("{}: holds secrets, replaced here; run `cargo cassette scrub`", path.display()));
     Ok(scrubbed)
 }

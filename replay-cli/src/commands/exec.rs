@@ -10,7 +10,7 @@ use replay_runtime::{Cassette, CassetteStore, Error, FileStore, Mode};
 use tokio::process::Command;
 
 use crate::failure::{Failure, Result, Status};
-use crate::{session, signals, terminal};
+use crate::{files, session, signals, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +37,7 @@ pub(crate) struct Exec {
 impl Exec {
     pub(crate) fn run(self) -> Result<Status> {
         let succeeded = Arc::new(AtomicBool::new(false));
-        let store = SaveOnSuccess { file: FileStore::new(&self.file), succeeded: succeeded.clone() };
+        let store = SaveOnSuccess { file: files::store(&self.file)?, succeeded: succeeded.clone() };
         // The program's arguments may hold a secret, so no report repeats them.
         let rerun = format!("cargo cassette exec {} -- COMMAND", session::quoted(&self.file));
         let builder = session::builder(store, &self.file, "exec")?.rerun(rerun);

@@ -1,5 +1,5 @@
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use clap::Args;
 use replay_runtime::{Cassette, CassetteStore, FileStore, Finding};
@@ -91,9 +91,10 @@ impl Import {
     }
 
     fn output_for(&self, source: &Path) -> PathBuf {
+        let is_folder = self.output.is_dir() || self.output.to_string_lossy().ends_with(path::is_separator);
         let name = match source.strip_prefix(&self.source) {
             Ok(below) if source != self.source => below,
-            _ if self.output.is_dir() => Path::new(source.file_name().unwrap_or_default()),
+            _ if is_folder => Path::new(source.file_name().unwrap_or_default()),
             _ => return self.output.clone(),
         };
         self.output.join(name.with_extension("json"))

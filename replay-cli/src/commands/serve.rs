@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use replay_runtime::Mode;
 use replay_runtime::http::Listen;
-use replay_runtime::{FileStore, Mode};
 
 use crate::failure::{Failure, Result, Status};
 use crate::{files, session, signals, terminal};
@@ -33,7 +33,7 @@ pub(crate) struct Serve {
 impl Serve {
     pub(crate) fn run(self) -> Result<Status> {
         let rerun = format!("cargo cassette serve {} --upstream URL", session::quoted(&self.file));
-        let builder = session::builder(FileStore::new(&self.file), &self.file, "serve")?;
+        let builder = session::builder(files::store(&self.file)?, &self.file, "serve")?;
         let broker = builder.rerun(rerun).allow_unused(true).build()?;
         let upstream = match (self.upstream, broker.mode()) {
             (Some(upstream), _) => upstream,

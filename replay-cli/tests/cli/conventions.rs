@@ -8,9 +8,18 @@ use crate::support::{Project, Ran, get};
 fn misuse_exits_with_2() {
     let project = Project::new();
     project.record("a.json", []);
-    for words in
-        ["", "cassette", "frobnicate", "list --nope", "export a.json", "exec a.json", "import a.json", "show ."]
-    {
+    for words in [
+        "",
+        "cassette",
+        "frobnicate",
+        "list --nope",
+        "export a.json",
+        "exec a.json",
+        "import a.json",
+        "show .",
+        "serve .",
+        "exec . -- a",
+    ] {
         assert_eq!(project.run(words).exits(2).stdout, "", "{words}");
     }
     Ran::from(project.command("serve a.json").env("RECORD", "recrod").output().unwrap()).exits(2).says("auto");

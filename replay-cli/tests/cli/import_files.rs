@@ -28,6 +28,15 @@ fn a_folder_keeps_its_layout_and_a_bad_file_does_not_stop_it() {
 }
 
 #[test]
+fn one_file_keeps_its_name_in_an_output_folder() {
+    let project = Project::new();
+    project.write("x.har", fixture("browser.har"));
+    project.run("import x.har -o new/").exits(0);
+    project.run("import x.har -o .").exits(0);
+    assert_eq!(project.read("new/x.json"), project.read("x.json"));
+}
+
+#[test]
 fn two_sources_never_share_a_cassette() {
     let project = Project::new();
     project.write("old/x.har", fixture("browser.har"));

@@ -71,6 +71,14 @@ fn auto_goes_live_only_on_a_miss() {
 }
 
 #[test]
+fn auto_keeps_entries_that_this_run_did_not_use() {
+    let (project, upstream) = (Project::new(), Upstream::start("1"));
+    project.record("api.json", [get("https://api.test/spare", "2")]);
+    serve_one_call(&project, "auto", &upstream).exits(0).says("unused: GET https://api.test/spare");
+    assert_eq!(project.cassette("api.json").entries().len(), 2);
+}
+
+#[test]
 fn verify_fails_on_a_breaking_change_only_and_never_writes() {
     let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1,"name":"a"}"#));
     serve_one_call(&project, "1", &upstream).exits(0);

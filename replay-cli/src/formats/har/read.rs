@@ -1,8 +1,9 @@
 //! One entry of a HAR file.
 
-use replay_runtime::{Headers, TransportError, TransportErrorKind};
+use replay_runtime::TransportErrorKind::{Cancelled, CutShort, Incomplete, Other, Refused, Reset, TimedOut};
+use replay_runtime::{Headers, TransportError};
 
-use super::{ERROR_KINDS, body};
+use super::body;
 use crate::document::{Node, Remark, Value};
 use crate::formats::http::{Call, Message, has_no_body};
 use crate::formats::{Context, Exchange, Rejection, fields};
@@ -81,21 +82,23 @@ fn headers(items: &[Node]) -> Result<Headers, Remark> {
 fn error(response: &Node, status: u16) -> Option<TransportError> {
     let keys = ["_error", "_failureText", "_errorMessage"];
     let message = keys.into_iter().find_map(|key| response.text_of(key));
-    if let Some((_, kind)) = ERROR_KINDS.iter().find(|(name, _)| response.text_of("_errorKind") == Some(name)) {
-        return Some(TransportError::new(*kind, message.unwrap_or_default()));
+    if let Some(name) = response.text_of("_errorKind") {
+        let mut kinds = [Refused, Reset, CutShort, TimedOut, Cancelled, Incomplete].into_iter();
+        let kind = kinds.find(|kind| kind.as_str() == name).unwrap_or(Other);
+        return Some(TransportError::new(kind, message.unwrap_or_default()));
     }
     // Browsers also note an error beside a whole response, such as one that a page was not allowed to read.
     let message = message.filter(|_| status == 0)?;
     let words = message.to_ascii_lowercase().replace('_', " ");
     let has = |clues: &[&str]| clues.iter().any(|clue| words.contains(clue));
     let kind = if has(&["timed out", "timeout"]) {
-        TransportErrorKind::TimedOut
+        TimedOut
     } else if has(&["reset", "closed", "empty response"]) {
-        TransportErrorKind::Reset
+        Reset
     } else if has(&["refused", "connect", "resolve", "unreachable", "unknown host"]) {
-        TransportErrorKind::Refused
+        Refused
     } else {
-        TransportErrorKind::Other
+        Other
     };
     Some(TransportError::new(kind, message))
 }

@@ -5,8 +5,6 @@ use base64::engine::general_purpose::STANDARD;
 use replay_runtime::{Headers, Request, Response};
 use serde_json::{Value, json};
 
-use super::ERROR_KINDS;
-
 pub(crate) fn log(entries: Vec<Value>) -> Value {
     let creator = json!({ "name": "cargo-cassette", "version": env!("CARGO_PKG_VERSION") });
     let mut har = json!({ "log": { "version": "1.2", "creator": creator } });
@@ -54,8 +52,7 @@ fn response(response: &Response) -> Value {
         har["_trailers"] = headers(response.trailers());
     }
     if let Some(error) = response.error() {
-        let kind = ERROR_KINDS.iter().find(|(_, kind)| *kind == error.kind());
-        har["_errorKind"] = kind.map_or("other", |(name, _)| name).into();
+        har["_errorKind"] = error.kind().as_str().into();
         har["_error"] = error.message().into();
     }
     har
