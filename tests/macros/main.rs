@@ -1,5 +1,7 @@
 //! `#[cassette]` and `#[replayable]` as they are meant to be used. Their compile errors are in `replay-macros/tests`.
 
+#[path = "../../examples/support/api.rs"]
+mod api;
 mod attributes;
 mod cases;
 #[path = "../workflow/child.rs"]

@@ -3,6 +3,7 @@
 mod asynchronous;
 mod errors;
 mod matching;
+mod nested;
 mod results;
 mod shapes;
 
