@@ -4,6 +4,7 @@ mod failures;
 mod recipes;
 
 mod sdk {
+    mod curl;
     mod github;
     mod grpc;
     mod openai;

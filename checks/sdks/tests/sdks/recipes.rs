@@ -1,7 +1,8 @@
 use std::fs;
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     include_str!("failures.rs"),
+    include_str!("sdk/curl.rs"),
     include_str!("sdk/github.rs"),
     include_str!("sdk/grpc.rs"),
     include_str!("sdk/openai.rs"),

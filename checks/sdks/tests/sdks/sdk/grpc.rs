@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use check_sdks::calculator_client::CalculatorClient;
 use check_sdks::{GRPC_URL, Number};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -64,5 +66,21 @@ async fn tonic_sends_each_message_after_the_last_reply() -> crate::Result {
     }
     drop(sender);
     assert_eq!(totals.message().await?, None);
+    Ok(())
+}
+
+#[cassette("sdk/grpc-pace")]
+#[tokio::test]
+async fn the_pace_of_a_stream_does_not_matter() -> crate::Result {
+    let is_recording = std::env::var_os("RECORD").is_some();
+    for (first, is_slow) in [(1, is_recording), (10, !is_recording)] {
+        let numbers = stream::iter([first, 2]).then(move |value| async move {
+            if is_slow {
+                tokio::time::sleep(Duration::from_millis(300)).await;
+            }
+            Number { value }
+        });
+        assert_eq!(client().sum(numbers).await?.into_inner().value, first + 2);
+    }
     Ok(())
 }

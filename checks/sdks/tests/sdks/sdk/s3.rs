@@ -1,6 +1,10 @@
+use std::time::Duration;
+
 use aws_sdk_s3::config::{BehaviorVersion, Credentials, Region};
 use aws_sdk_s3::error::ProvideErrorMetadata;
+use aws_sdk_s3::presigning::PresigningConfig;
 use aws_sdk_s3::primitives::ByteStream;
+use aws_sdk_s3::types::{CompletedMultipartUpload, CompletedPart};
 use aws_smithy_http_client::Connector;
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
@@ -57,5 +61,34 @@ async fn aws_sdk_puts_gets_and_lists() -> crate::Result {
 async fn the_server_checks_signatures() -> crate::Result {
     let error = client("S3_WRONG_SECRET")?.list_buckets().send().await.unwrap_err();
     assert_eq!(error.code(), Some("SignatureDoesNotMatch"));
+    Ok(())
+}
+
+#[cassette("sdk/s3-parts")]
+#[tokio::test]
+async fn aws_sdk_uploads_in_parts_presigns_and_deletes() -> crate::Result {
+    let s3 = client("S3_SECRET")?;
+    s3.create_bucket().bucket("films").send().await?;
+    let id = s3.create_multipart_upload().bucket("films").key("a").send().await?.upload_id.ok_or("no upload id")?;
+    let part = s3.upload_part().bucket("films").key("a").upload_id(&id).part_number(1);
+    let etag = part.body(ByteStream::from_static(b"reel one")).send().await?.e_tag;
+    let parts =
+        CompletedMultipartUpload::builder().parts(CompletedPart::builder().part_number(1).set_e_tag(etag).build());
+    s3.complete_multipart_upload()
+        .bucket("films")
+        .key("a")
+        .upload_id(id)
+        .multipart_upload(parts.build())
+        .send()
+        .await?;
+
+    let a_minute = PresigningConfig::expires_in(Duration::from_secs(60))?;
+    let link = s3.get_object().bucket("films").key("a").presigned(a_minute).await?;
+    assert_eq!(replay_runtime::http::client().get(link.uri()).send().await?.text().await?, "reel one");
+
+    let head = || s3.head_object().bucket("films").key("a").send();
+    assert_eq!(head().await?.content_length(), Some(8));
+    s3.delete_object().bucket("films").key("a").send().await?;
+    assert!(head().await.unwrap_err().into_service_error().is_not_found());
     Ok(())
 }
