@@ -69,10 +69,12 @@ impl Tape {
         Run::of(&self.broker(mode), calls)
     }
 
-    /// A recording that must pass.
+    /// A recording that must pass, and whose file must pass `check`.
     #[track_caller]
     pub fn record(&self, calls: impl IntoIterator<Item = Call>) -> Run {
-        self.play(Mode::Record, calls).passed()
+        let run = self.play(Mode::Record, calls).passed();
+        assert_eq!(self.cassette().check(&Default::default()), []);
+        run
     }
 
     /// A replay that may fail, but must not go live.

@@ -29,6 +29,7 @@ fn call(rng: &mut Rng) -> Call {
         4 => post("/", &document),
         5 => upload("/", FORM, format!("z=1&{pair}")),
         6 => multipart("B", &[("z", "1"), (name, &value)]),
+        7 => get("/").with_header("authorization", format!("Basic {}", Encoding::Base64(2).text(&value))),
         _ => get("/"),
     };
     let response = match rng.u8(..12) {

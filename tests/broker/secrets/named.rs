@@ -4,7 +4,7 @@ use replay_runtime::{ErrorKind, Mode, Request, Response, TransportError, Transpo
 use serde_json::json;
 
 use super::record_without_leaking;
-use crate::messages::{FORM, get, json_of, multipart, ok, plain, post, typed, upload};
+use crate::messages::{FORM, get, json_of, multipart, ok, plain, post, text_of, typed, upload};
 use crate::play::recorded;
 use crate::support::tape::Tape;
 use crate::support::text::{assert_mentions, assert_omits};
@@ -59,7 +59,8 @@ fn a_password_in_a_url_is_redacted() {
 fn a_password_inside_basic_credentials_is_learned() {
     let basic = |secret: &str| format!("Basic {}", Encoding::Base64(2).text(secret));
     let request = get("/").with_header("authorization", basic(&opaque(1)));
-    record_without_leaking([(request, plain(format!("wrong password {}!", opaque(1))))], &opaque(1), "basic");
+    let answer = Tape::new().round_trip(request, plain(format!("wrong password {}!", opaque(1))));
+    assert_mentions(text_of(&answer), &["wrong password REDACTED"]);
 }
 
 #[test]

@@ -51,13 +51,15 @@ impl Finder<'_> {
         let credentials = &self.text[start..];
         let inner = match &self.text[..scheme_end] {
             b"Bearer" => None,
-            basic if basic.eq_ignore_ascii_case(b"basic") => STANDARD.decode(credentials).ok().map(|pair| {
-                let (user, password) = pair.split_at(run_end(&pair, 0, |byte| byte != b':'));
-                // Some services take the key as the user name, with no password or a fixed one.
-                let has_no_password =
-                    matches!(password, b"" | b":" | b":X" | b":x" | b":x-oauth-basic" | b":api_token");
-                if has_no_password { user.to_vec() } else { password[1..].to_vec() }
-            }),
+            basic if basic.eq_ignore_ascii_case(b"basic") => {
+                STANDARD.decode(credentials).ok().filter(|pair| is_pair(pair)).map(|pair| {
+                    let (user, password) = pair.split_at(run_end(&pair, 0, |byte| byte != b':'));
+                    // Some services take the key as the user name, with no password or a fixed one.
+                    let has_no_password =
+                        matches!(password, b"" | b":" | b":X" | b":x" | b":x-oauth-basic" | b":api_token");
+                    if has_no_password { user.to_vec() } else { password[1..].to_vec() }
+                })
+            }
             _ => credentials.strip_prefix(b"Credential=").map(|id| id[..run_end(id, 0, |byte| byte != b'/')].to_vec()),
         };
         let inner = inner.map(|value| Site { span: start..start, name: b"password".into(), value, kind: Kind::Inner });
@@ -66,4 +68,9 @@ impl Finder<'_> {
             self.loose(start..self.text.len(), Syntax::Plain);
         }
     }
+}
+
+/// A placeholder or a mask may be valid base64 too, and then decodes to noise.
+fn is_pair(decoded: &[u8]) -> bool {
+    decoded.contains(&b':') || decoded.iter().all(u8::is_ascii_graphic)
 }
