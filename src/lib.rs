@@ -1,1 +1,17 @@
-//! Tests.
+//! Holds no code. It has `cargo test` compile the Rust in the manual.
+//!
+//! The recipes of `docs/clients.md` need SDKs, so `checks/sdks` compares them with its own tests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("../docs/matching.md")]
+mod matching {}
+
+#[doc = include_str!("../docs/secrets.md")]
+mod secrets {}
+
+#[doc = include_str!("../docs/traits.md")]
+mod traits {}

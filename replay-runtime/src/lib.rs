@@ -1,13 +1,15 @@
 //! Record a test's calls to any service once, then replay them offline, with no secret stored.
 //!
-//! ```ignore
-//! use replay_runtime::{cassette, http, secret};
+//! ```no_run,test_harness
+//! use replay_runtime::{call, cassette, secret};
+//! # fn latest_tag(_repository: &str, _token: &str) -> String { String::new() }
 //!
 //! #[cassette("github/latest_release")]
-//! #[tokio::test]
-//! async fn finds_the_latest_release() {
-//!     let github = GitHub::new(http::client(), secret("GITHUB_TOKEN"));
-//!     assert_eq!(github.latest("rust-lang/rust").await.unwrap().tag, "1.95.0");
+//! #[test]
+//! fn finds_the_latest_release() {
+//!     let (repository, token) = ("rust-lang/rust", secret("GITHUB_TOKEN"));
+//!     let tag: String = call("latest_tag", &repository, || latest_tag(repository, &token));
+//!     assert_eq!(tag, "1.95.0");
 //! }
 //! ```
 //!
@@ -81,7 +83,6 @@ pub use crate::store::{Cassette, CassetteStore, Change, Entry, FileStore, Memory
 #[doc(hidden)]
 pub mod __private {
     pub use replay_macros::apply_options;
-    pub use serde;
 
     pub use crate::client::replayable;
     pub use crate::harness::{Test, own_runtime};

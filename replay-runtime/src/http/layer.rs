@@ -16,11 +16,13 @@ use crate::harness::{Binding, Destination};
 /// Records and replays the calls of a tower service, such as a hyper client or a tonic channel.
 ///
 /// ```
+/// # #[cfg(feature = "server")] {
 /// use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 /// use replay_runtime::http::{Body, Layer};
 ///
 /// let hyper = Client::builder(TokioExecutor::new()).build_http::<Body>();
 /// let client = tower_layer::Layer::layer(&Layer::new(), hyper);
+/// # }
 /// ```
 ///
 /// The inner service takes requests with a [`Body`]. In replay it is never polled or called.
