@@ -30,6 +30,18 @@ fn credentials_are_replaced_and_their_places_named() {
 }
 
 #[test]
+fn each_kind_of_replaced_credential_passes_check() {
+    for credential in
+        ["Basic dTpwdzEyMzQ1Njc4", "Basic", "token 0123456789abcdef", r#"Digest username="u", response="0a1b2c3d4e""#]
+    {
+        let (project, mut entry) = (Project::new(), har_get(URL, &[], json!({})));
+        entry["request"]["headers"] = json!([{"name": "Authorization", "value": credential}]);
+        project.import(har(&[entry])).exits(0);
+        project.run("check out.json").exits(0);
+    }
+}
+
+#[test]
 fn a_token_that_no_rule_names_stops_the_import_until_one_does() {
     let (project, token) = (Project::new(), vendor_token());
     let headers = [("content-type", "application/json"), ("content-encoding", "gzip")];
