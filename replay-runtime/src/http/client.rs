@@ -2,15 +2,19 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use once_cell::sync::OnceCell;
 use reqwest::dns::{Name, Resolve, Resolving};
+use tokio_rustls::rustls::ClientConfig;
 
 use super::BoxError;
+use super::listener::authority::Authority;
 use super::listener::{Listen, tls};
 use crate::broker::{Broker, WeakBroker};
+use crate::exchange::Error;
 use crate::harness::no_broker;
 
-/// The URL and the certificate of each running test's proxy, which all of its clients share.
-static PROXIES: Mutex<Vec<(WeakBroker, String, &'static str)>> = Mutex::new(Vec::new());
+/// The URL of each running test's proxy, which all of its clients share.
+static PROXIES: Mutex<Vec<(WeakBroker, String)>> = Mutex::new(Vec::new());
 
 /// A `reqwest::Client` whose calls go to the current test's cassette, from any thread or task.
 ///
@@ -50,22 +54,24 @@ pub mod blocking {
 }
 
 fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
+    // Clients that share this resume each other's TLS sessions.
+    static TLS: OnceCell<ClientConfig> = OnceCell::new();
+
+    let proxy = reqwest::Proxy::all(proxy_url()?)?;
+    let tls =
+        TLS.get_or_try_init(|| tls::trusting(tls::parse_roots(Authority::get()?.pem.as_bytes(), "the proxy")?.pop()))?;
+    Ok(reqwest::Client::builder().proxy(proxy).tls_backend_preconfigured(tls.clone()).dns_resolver(NoNames))
+}
+
+fn proxy_url() -> Result<String, Error> {
     let current = Broker::current().ok_or_else(|| no_broker("this client"))?;
-    let running = proxies().iter().find(|(owner, ..)| owner.is_like(&current)).cloned();
-    let (url, ca_pem) = match running {
-        Some((_, url, ca_pem)) => (url, ca_pem),
-        None => {
-            let (broker, url, ca_pem) = Listen::new().start_proxy()?;
-            proxies().push((broker.downgrade(), url.clone(), ca_pem));
-            broker.hold(Listed(broker.downgrade()));
-            (url, ca_pem)
-        }
-    };
-    let config = tls::trusting(tls::parse_roots(ca_pem.as_bytes(), "the proxy's certificate")?.pop())?;
-    Ok(reqwest::Client::builder()
-        .proxy(reqwest::Proxy::all(url)?)
-        .tls_backend_preconfigured(config)
-        .dns_resolver(NoNames))
+    if let Some((_, url)) = proxies().iter().find(|(owner, _)| owner.is_like(&current)) {
+        return Ok(url.clone());
+    }
+    let (broker, url) = Listen::new().start_proxy()?;
+    proxies().push((broker.downgrade(), url.clone()));
+    broker.hold(Listed(broker.downgrade()));
+    Ok(url)
 }
 
 #[track_caller]
@@ -76,7 +82,7 @@ fn or_panic<T>(result: Result<T, impl std::fmt::Display>) -> T {
     }
 }
 
-fn proxies() -> MutexGuard<'static, Vec<(WeakBroker, String, &'static str)>> {
+fn proxies() -> MutexGuard<'static, Vec<(WeakBroker, String)>> {
     PROXIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -84,7 +90,7 @@ struct Listed(WeakBroker);
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        proxies().retain(|(owner, ..)| !owner.is(&self.0));
+        proxies().retain(|(owner, _)| !owner.is(&self.0));
     }
 }
 

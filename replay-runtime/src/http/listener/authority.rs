@@ -10,14 +10,14 @@ use self::signer::Signer;
 use super::tls;
 use crate::exchange::Error;
 
-pub(super) struct Authority {
+pub(in crate::http) struct Authority {
     signer: Signer,
-    pub(super) pem: String,
+    pub(in crate::http) pem: String,
     hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
 }
 
 impl Authority {
-    pub(super) fn get() -> Result<&'static Self, Error> {
+    pub(in crate::http) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
         AUTHORITY.get_or_try_init(|| Signer::new().map(|(signer, pem)| Self { signer, pem, hosts: Mutex::default() }))
     }

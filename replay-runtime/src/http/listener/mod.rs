@@ -1,7 +1,7 @@
 //! The adapters that listen on loopback, for clients that have no hook.
 
 #[cfg(feature = "proxy")]
-mod authority;
+pub(super) mod authority;
 mod dial;
 #[cfg(feature = "server")]
 mod links;

@@ -77,7 +77,7 @@ impl Proxy {
 impl Listen {
     /// Starts a [`Proxy`].
     pub fn proxy(self) -> Result<Proxy, Error> {
-        let (broker, url, ca_pem) = self.start_proxy()?;
+        let ((broker, url), ca_pem) = (self.start_proxy()?, &*Authority::get()?.pem);
         let write = || {
             let mut file = tempfile::Builder::new().prefix("cassette-ca-").suffix(".pem").tempfile()?;
             file.write_all(ca_pem.as_bytes()).map(|()| file.into_temp_path())
@@ -90,8 +90,8 @@ impl Listen {
         Ok(Proxy { url, ca_pem, ca_file })
     }
 
-    /// Gives the broker, the proxy's URL and its certificate.
-    pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String, &'static str), Error> {
+    /// Gives the broker and the proxy's URL.
+    pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
         let authority = Authority::get()?;
         let Bound { broker, socket, address, relay } = self.bind()?;
         let gateway = Arc::new(Gateway { relay, authority, address });
@@ -99,7 +99,7 @@ impl Listen {
             let gateway = gateway.clone();
             thread::serve(stream, move |request| gateway.clone().handle(request))
         })?;
-        Ok((broker, format!("http://{address}"), &authority.pem))
+        Ok((broker, format!("http://{address}")))
     }
 }
 

@@ -46,11 +46,13 @@ pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
     Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?)).with_no_client_auth())
 }
 
-/// Trusts nothing but `root`.
+/// For a client that talks only to this process, and trusts nothing but `root`.
 #[cfg(feature = "reqwest")]
 pub(in crate::http) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
-    let mut roots = rustls::RootCertStore::empty();
+    let (mut roots, mut provider) = (rustls::RootCertStore::empty(), Arc::unwrap_or_clone(provider()?));
     root.into_iter().try_for_each(|root| roots.add(root)).map_err(failed)?;
-    let builder = ClientConfig::builder_with_provider(provider()?).with_safe_default_protocol_versions();
+    // A post-quantum exchange would be most of a short test's time.
+    provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+    let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
     Ok(builder.map_err(failed)?.with_root_certificates(roots).with_no_client_auth())
 }
