@@ -117,6 +117,10 @@ fn print_scale_targets(results: &Results, profile: Profile) {
     }
     if let Some(large) = ours("body-20mib").filter(|sample| sample.peak_bytes > 0) {
         print_target(profile, "body-20mib memory / the body", large.peak_bytes as f64 / (20.0 * MIB), 3.0);
+        if let Some(idle) = results.get(&(profile, "replay-10", Tool::Floor)) {
+            let added = large.peak_bytes.saturating_sub(idle.peak_bytes) as f64;
+            print_target(profile, "the same, less an idle process", added / (20.0 * MIB), 3.0);
+        }
     }
 }
 

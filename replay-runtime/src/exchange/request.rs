@@ -127,40 +127,33 @@ pub(crate) struct Target<'a> {
 
 impl<'a> Target<'a> {
     pub(crate) fn split(target: &'a str, is_http: bool) -> Self {
-        let (bytes, length) = (target.as_bytes(), target.len());
-        let mut at = 0;
-        while at < length && matches!(bytes[at], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.') {
-            at += 1;
+        let (mut rest, length) = (target.as_bytes(), target.len());
+        while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.', after @ ..] = rest {
+            rest = after;
         }
         let (mut scheme, mut host) = ("", "");
-        if at > 0 && matches!(bytes[at..], [b':', b'/', b'/', ..]) {
-            scheme = &target[..at];
-            at += 3;
-            let mut host_start = at;
-            while at < length && !matches!(bytes[at], b'/' | b'?' | b'#') {
-                if bytes[at] == b'@' {
-                    host_start = at + 1;
+        match rest {
+            [b':', b'/', b'/', authority @ ..] if rest.len() < length => {
+                scheme = &target[..length - rest.len()];
+                let mut from_host = authority;
+                rest = authority;
+                loop {
+                    match rest {
+                        [] | [b'/' | b'?' | b'#', ..] => break,
+                        [b'@', after @ ..] => (rest, from_host) = (after, after),
+                        [_, after @ ..] => rest = after,
+                    }
                 }
-                at += 1;
+                host = &target[length - from_host.len()..length - rest.len()];
             }
-            host = &target[host_start..at];
-        } else if is_http {
-            at = 0;
-        } else {
-            return Self { scheme, host, path: target, query: length..length };
+            _ if is_http => rest = target.as_bytes(),
+            _ => return Self { scheme, host, path: target, query: length..length },
         }
-        // HTTP never sends a fragment. Another protocol may give it a meaning.
-        let fragment = if is_http { b'#' } else { b'?' };
-        let path_start = at;
-        while at < length && bytes[at] != b'?' && bytes[at] != fragment {
-            at += 1;
-        }
-        let path = &target[path_start..at];
-        let query_start = if at < length && bytes[at] == b'?' { at + 1 } else { at };
-        while at < length && !(is_http && bytes[at] == b'#') {
-            at += 1;
-        }
-        Self { scheme, host, path, query: query_start..at }
+        let from_query = skip_until(rest, b'?', is_http);
+        let path = &target[length - rest.len()..length - from_query.len()];
+        let ([b'?', query @ ..] | query) = from_query;
+        let after_query = if is_http { skip_until(query, b'#', true).len() } else { 0 };
+        Self { scheme, host, path, query: length - query.len()..length - after_query }
     }
 
     /// `scheme://host[:port]` in lower case and without a default port, or `""` if the target has none.
@@ -189,6 +182,18 @@ impl<'a> Target<'a> {
             [b'h', b't', b't', b'p', b':', .., b':', b'8', b'0'] => out.truncate(out.len() - 3),
             [b'h', b't', b't', b'p', b's', b':', .., b':', b'4', b'4', b'3'] => out.truncate(out.len() - 4),
             _ => {}
+        }
+    }
+}
+
+/// What is left from `stop` on. HTTP never sends a fragment, but another protocol may give `#` a meaning.
+fn skip_until(mut rest: &[u8], stop: u8, is_http: bool) -> &[u8] {
+    loop {
+        rest = match rest {
+            [b'@'..=255, b'@'..=255, b'@'..=255, after @ ..] => after,
+            [byte, ..] if *byte == stop || (is_http && *byte == b'#') => return rest,
+            [_, after @ ..] => after,
+            [] => return rest,
         }
     }
 }

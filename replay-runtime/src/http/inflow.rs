@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, FutureExt, select};
 use futures_util::stream::{self, StreamExt};
 
 use super::body::Body;
@@ -54,7 +54,9 @@ impl Inflow {
         };
         loop {
             let before = self.response.chunks.len();
-            let has_timed_out = matches!(select(pin!(self.read(most)), pin!(wait(patience))).await, Either::Right(_));
+            // The timer costs a thread, and most bodies need only a turn for their connection's task.
+            let timer = tokio::task::yield_now().then(|()| wait(patience));
+            let has_timed_out = matches!(select(pin!(self.read(most)), pin!(timer)).await, Either::Right(_));
             if !(has_timed_out && declared.is_some() && self.response.chunks.len() > before) {
                 return;
             }

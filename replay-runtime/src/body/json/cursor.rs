@@ -189,7 +189,7 @@ impl<'a> Cursor<'a> {
 
     fn colon(&mut self) -> Result<(), SyntaxError> {
         self.skip_space();
-        let [b':', rest @ ..] = self.rest else { return Err(self.expected("`:`")) };
+        let ([b':', b' ', rest @ ..] | [b':', rest @ ..]) = self.rest else { return Err(self.expected("`:`")) };
         self.rest = rest;
         Ok(())
     }

@@ -53,6 +53,14 @@ pub(super) fn pass_value<'a>(
                 due = Due::Colon;
                 continue;
             }
+            // The commonest space needs no search for its end.
+            ([b':', b' ', after @ ..], Due::Colon) => {
+                if let Some(out) = &mut out {
+                    out.push(uncopied, uncopied.len() - after.len() - 1);
+                }
+                (rest, uncopied, due) = (after, after, Due::Value);
+                continue;
+            }
             ([b':', after @ ..], Due::Colon) | ([b',', after @ ..], Due::MoreElements) => {
                 (rest, due) = (after, Due::Value);
                 continue;
@@ -144,6 +152,7 @@ fn pass_digits(mut rest: &[u8]) -> Passed<'_> {
 pub(super) fn skip_space<'a>(mut rest: &'a [u8], line: &mut usize) -> &'a [u8] {
     loop {
         rest = match rest {
+            [b'!'..=u8::MAX, ..] => return rest,
             [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', after @ ..] => after,
             [b' ', b' ', after @ ..] | [b' ' | b'\r' | b'\t', after @ ..] => after,
             [b'\n', after @ ..] => {

@@ -28,9 +28,9 @@ pub(super) struct Needles {
 fn mark(text: &[u8], at: usize, is_start: bool, marks: usize) -> (usize, u8) {
     let [a, b, c, d, e, f, ref rest @ ..] = text[at..] else { return (0, 0) };
     let (g, h) = if let (true, [g, h, ..]) = (is_start, rest) { (*g, *h) } else { (0, 0) };
-    let hash = u64::from_le_bytes([a, b, c, d, e, f, g, h]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let hash = (hash ^ hash >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    ((hash >> 32) as usize & (marks - 1), 1 << (hash >> 61))
+    // A wide product needs no call to wrap, and its middle depends on every byte.
+    let hash = (u64::from_le_bytes([a, b, c, d, e, f, g, h]) as u128 * 0x9e37_79b9_7f4a_7c15) >> 56;
+    ((hash >> 3) as usize & (marks - 1), 1 << (hash & 7))
 }
 
 fn add_marks(value: &[u8], step: usize, marks: &mut [u8]) {

@@ -25,8 +25,10 @@ impl Vault {
         response: &Response,
         policy: &Policy,
     ) -> Result<(), Error> {
+        let mut is_body_named = false;
         let mut learn = |part: Part<'_>, moment: Moment| {
             for site in sites::find(part, policy, !moment.is_response)? {
+                is_body_named |= moment.is_response && matches!(part.role, Role::Body { .. });
                 self.learn(&site, &part.text[site.span.clone()], moment);
             }
             if part.text.contains(&b'R') {
@@ -38,7 +40,12 @@ impl Vault {
         if let Some(request) = request {
             parts::edit_request(request, &mut |part| learn(part, Moment::request(call)))?;
         }
-        parts::edit_response(&mut response.clone(), &mut |part| learn(part, Moment::response(call)))
+        parts::edit_response(&mut response.clone(), &mut |part| learn(part, Moment::response(call)))?;
+        match &response.chunks[..] {
+            [body] if !is_body_named => self.unnamed_bodies.insert(call, body.clone()),
+            _ => self.unnamed_bodies.remove(&call),
+        };
+        Ok(())
     }
 
     /// Redacts a request that has not been learned from.
@@ -128,7 +135,9 @@ impl Vault {
     ) -> Result<Vec<Edit>, Error> {
         // Each span, with the secret that stands there or the text to put there.
         let mut spans: Vec<(Range<usize>, Result<usize, &str>)> = Vec::new();
-        for site in sites::find(part, policy, !moment.is_response)? {
+        let unnamed = if moment.is_response { self.unnamed_bodies.get(&moment.call) } else { None };
+        let is_unnamed = unnamed.is_some_and(|body| std::ptr::eq(&**body, part.text));
+        for site in if is_unnamed { Vec::new() } else { sites::find(part, policy, !moment.is_response)? } {
             match (self.learn(&site, &part.text[site.span.clone()], moment), site.kind) {
                 (_, Kind::Inner) => {}
                 (Some(_), Kind::Number) => spans.push((site.span, Err(placeholder::NUMBER))),

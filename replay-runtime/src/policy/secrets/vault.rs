@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use bytes::Bytes;
+
 use super::jwt::Jwt;
 use super::needles::{self, Needles};
 use super::sites::{Kind, Site};
@@ -57,6 +59,8 @@ pub(crate) struct Vault {
     given: Vec<String>,
     /// The number of secrets when a request was last redacted, and its headers before and after.
     pub(super) last_headers: Option<(usize, Headers, Headers)>,
+    /// For each call, its response's body if no name there announces a secret. Those very bytes need no second look.
+    pub(super) unnamed_bodies: BTreeMap<usize, Bytes>,
 }
 
 impl Vault {

@@ -55,13 +55,14 @@ pub(super) fn flag(cursor: &mut Cursor<'_>) -> Read<bool> {
 }
 
 pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
-    let mut all = Vec::new();
+    let mut all = Vec::with_capacity(8);
     cursor.object(|cursor, key| {
-        let name = header_name(&key.decoded());
-        match cursor.peek()? {
-            Kind::Array => cursor.array(|cursor, _| header_value(cursor).map(|value| all.push((name.clone(), value)))),
-            _ => header_value(cursor).map(|value| all.push((name, value))),
+        let name = if key.has_escapes { header_name(&key.decoded()) } else { header_name(key.raw) };
+        if let Ok(Kind::Array) = cursor.peek() {
+            return cursor.array(|cursor, _| header_value(cursor).map(|value| all.push((name.clone(), value))));
         }
+        all.push((name, header_value(cursor)?));
+        Ok(())
     })?;
     Ok(Headers(all))
 }
@@ -75,10 +76,11 @@ fn header_name(written: &[u8]) -> String {
 }
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
-    match cursor.peek()? {
-        Kind::Object => Ok(body(cursor)?.into()),
-        _ => Ok(cursor.string()?.decoded().into_owned()),
+    if let Ok(Kind::Object) = cursor.peek() {
+        return Ok(body(cursor)?.into());
     }
+    let written = cursor.string()?;
+    Ok(if written.has_escapes { json::unescape(written.raw) } else { written.raw.to_vec() })
 }
 
 pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
