@@ -16,7 +16,7 @@ const VENDORS: &[(&str, &[&str])] = &[
     ("Atlassian", &["ATATT3xFfGF0<url:171>=<upper:8>"]),
     ("AWS", &["AKIA<base32:16>", "ASIA<base32:16>"]),
     ("Brevo", &["xkeysib-<hex:64>-<alnum:16>"]),
-    ("crates.io", &["cio<alnum:32>"]),
+    ("Cargo registry", &["cio<alnum:32>"]),
     ("Databricks", &["dapi<hex:32>"]),
     ("DigitalOcean", &["dop_v1_<hex:64>", "doo_v1_<hex:64>"]),
     ("Docker", &["dckr_pat_<url:27>"]),
