@@ -8,7 +8,8 @@ use replay_runtime::{call, cassette};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
 use seq_macro::seq;
 
-async fn exercise(test: usize) {
+async fn exercise(pair: usize, threads: usize) {
+    let test = 2 * pair + threads;
     let upstream = env::var("HTTPBIN").expect("HTTPBIN is the URL of an httpbin on loopback");
     let plain = || reqwest::Client::builder().tls_certs_only([]).build().unwrap();
     let (client, url): (ClientWithMiddleware, _) = match test % 3 {
@@ -35,13 +36,13 @@ seq!(N in 0..250 {
         #[cassette]
         #[tokio::test]
         async fn one_thread_~N() {
-            exercise(N).await;
+            exercise(N, 1).await;
         }
 
         #[cassette]
         #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
         async fn two_threads_~N() {
-            exercise(250 + N).await;
+            exercise(N, 2).await;
         }
     )*
 
