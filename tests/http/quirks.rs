@@ -2,6 +2,7 @@
 
 use flate2::{Compression, read::DeflateEncoder};
 use http_body_util::BodyExt;
+use replay_runtime::{ErrorKind, Mode};
 
 use crate::adapters::Adapter;
 use crate::answer::{Fetch, read_rest};
@@ -51,7 +52,9 @@ async fn only_a_client_that_signs_with_its_clock_gets_todays_date(rig: Rig) {
         [signed, http.get(api.url("/b")).answer().await].map(|answer| answer.header("date").unwrap().contains("1970"))
     };
     rig.record(says_1970).await;
-    assert_eq!(rig.replay(says_1970).await, [false, true]);
+    for mode in [Mode::Replay, Mode::Auto, Mode::Verify] {
+        assert_eq!(rig.passes(mode, says_1970).await, [false, true], "{mode}");
+    }
 }
 
 async fn a_slow_body_is_stored_like_a_quick_one(rig: Rig) {
@@ -79,8 +82,7 @@ async fn a_slow_body_is_stored_like_a_quick_one(rig: Rig) {
 async fn a_websocket_is_refused_with_advice(rig: Rig) {
     let api = Upstream::counter();
     let upgrade = async |http: &Http| http.get(api.url("/")).header("upgrade", "websocket").answer().await;
-    let (refusal, report) =
-        rig.fails(replay_runtime::Mode::Record, replay_runtime::ErrorKind::Uninspectable, upgrade).await;
+    let (refusal, report) = rig.fails(Mode::Record, ErrorKind::Uninspectable, upgrade).await;
     refusal.assert_fault("uninspectable");
     assert!(report.contains("WebSocket") && api.connections() == 0, "{report}");
 }
@@ -103,7 +105,7 @@ async fn a_range_of_a_compressed_object_is_exact_or_refused(rig: Rig) {
     let get = async |http: &Http| {
         http.get(api.url("/")).header("range", "bytes=12-29").header("accept-encoding", "gzip").answer().await
     };
-    rig.fails(replay_runtime::Mode::Record, replay_runtime::ErrorKind::Uninspectable, get).await;
+    rig.fails(Mode::Record, ErrorKind::Uninspectable, get).await;
     assert_eq!(rig.with(|b| b.allow_opaque(true)).round_trip(&api, get).await.body, part);
 }
 

@@ -17,6 +17,7 @@ through!(every_adapter:
     an_abandoned_stream_is_incomplete_and_reading_further_is_an_error,
     an_endless_stream_records_what_was_read,
     a_body_that_is_never_read_gives_the_same_file_every_time,
+    a_policy_filters_compressed_events_as_they_arrive_in_every_mode,
 );
 
 const EVENT_STREAM: &str = "text/event-stream";
@@ -118,5 +119,21 @@ async fn a_body_that_is_never_read_gives_the_same_file_every_time(rig: Rig) {
         let again = rig.fresh();
         again.record(statuses).await;
         assert!(again.tape.text() == rig.tape.text(), "the files differ");
+    }
+}
+
+async fn a_policy_filters_compressed_events_as_they_arrive_in_every_mode(rig: Rig) {
+    let api = Upstream::start(|_| {
+        let head = Reply::ok().header("Content-Type", EVENT_STREAM).header("Content-Encoding", "gzip");
+        head.chunked().chunks_of(9, encode("gzip", "data: {\"n\":1,\"debug\":2}\n\ndata: [DONE]\n\n")).hang()
+    });
+    let read = async |http: &Http| {
+        let request = http.get(api.url("/")).header("accept-encoding", "gzip");
+        read_events(&mut request.send().await.unwrap(), "\n\n", 2).await
+    };
+    for rig in [rig.with(|builder| builder.drop(["$.debug"])), rig.with(|builder| builder.keep(["$.n"]))] {
+        for mode in [Mode::Record, Mode::Replay, Mode::Auto, Mode::Verify] {
+            assert_eq!(rig.passes(mode, read).await, "data: {\"n\":1}\n\ndata: [DONE]\n\n", "{mode}");
+        }
     }
 }

@@ -37,8 +37,12 @@ impl Body {
     }
 
     pub(super) fn wrap(body: impl http_body::Body<Error: Into<BoxError>> + Send + 'static) -> Self {
+        if body.is_end_stream() {
+            return Self::default();
+        }
+        let length = body.size_hint().exact();
         let body = body.map_frame(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())));
-        Self::streamed(BodyStream::new(body.map_err(Into::into)))
+        Self::streamed(BodyStream::new(body.map_err(Into::into))).with_length(length)
     }
 
     pub(super) fn with_length(self, remaining: Option<u64>) -> Self {
@@ -64,7 +68,7 @@ impl Body {
         Ok(())
     }
 
-    pub(super) async fn gather(mut self) -> Result<Bytes, BoxError> {
+    pub(super) async fn gather(&mut self) -> Result<Bytes, BoxError> {
         let mut bytes = Vec::new();
         self.read_into(&mut bytes).await.map(|()| bytes.into())
     }

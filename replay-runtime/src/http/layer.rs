@@ -7,8 +7,8 @@ use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
 use super::BoxError;
 use super::body::Body;
-use super::failure::classify;
-use super::serve::{self, Incoming, Transport};
+use super::incoming::{self, Incoming};
+use super::live::failure::classify;
 use crate::broker::Broker;
 use crate::exchange::TransportErrorKind;
 use crate::harness::{Binding, Destination};
@@ -89,11 +89,10 @@ where
         let broker = match self.binding.destination() {
             Ok(Destination::Broker(broker)) => broker,
             Ok(Destination::Live) => return send(inner, request),
-            Err(error) => return future::ready(Ok(serve::refusal(request.headers(), &error))).boxed(),
+            Err(error) => return future::ready(Ok(incoming::refusal(request.headers(), &error))).boxed(),
         };
-        let transport: Transport = Box::new(|request| {
-            send(inner, request).map_err(|error| classify(&*error, TransportErrorKind::Reset)).boxed()
-        });
+        let transport =
+            |request| send(inner, request).map_err(|error| classify(&*error, TransportErrorKind::Reset)).boxed();
         let target = request.uri().to_string();
         let serving = Incoming::new(request, target, transport).serve(broker, |_| {});
         serving.map(|served| Ok(served?.map_err(io::Error::from)?)).boxed()

@@ -64,12 +64,24 @@ pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
     Ok(map)
 }
 
-/// The headers that go to the service, with a length that fits the body.
-pub(super) fn outgoing_headers(request: &Request) -> Result<HeaderMap, Error> {
+/// The headers that go to the service, with a length that fits the body. `original` are the caller's own.
+pub(super) fn outgoing_headers(request: &Request, original: &HeaderMap) -> Result<HeaderMap, Error> {
     let mut headers = request.headers.clone();
     headers.update("content-length", request.body.len().to_string());
     headers.remove("transfer-encoding");
-    to_map(headers)
+    let mut headers = to_map(headers)?;
+    // The mark keeps a value out of the logs of whatever handles the request next.
+    for (name, value) in &mut headers {
+        value.set_sensitive(original.get_all(name).iter().any(HeaderValue::is_sensitive));
+    }
+    Ok(headers)
+}
+
+pub(super) fn remove_headers(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
+    let unwanted: Vec<_> = headers.keys().filter(|name| is_unwanted(name.as_str())).cloned().collect();
+    for name in unwanted {
+        headers.remove(name);
+    }
 }
 
 pub(super) fn response_head<B>(body: B, status: Option<u16>, mut headers: Headers) -> Result<http::Response<B>, Error> {
@@ -79,10 +91,21 @@ pub(super) fn response_head<B>(body: B, status: Option<u16>, mut headers: Header
         headers.remove(FINAL_URL);
     }
     if let Some(status) = status {
+        if let 100..200 = status {
+            return Err(not_final(status));
+        }
         *response.status_mut() = status.try_into().map_err(|_| invalid(&format!("the status {status}")))?;
     }
     *response.headers_mut() = to_map(headers)?;
     Ok(response)
+}
+
+fn not_final(status: u16) -> Error {
+    let report = format!(
+        "the status {status} ends no HTTP call. In a cassette or a stub, give one from 200 up. If the service \
+         switched protocols, record its messages with a `Client` or `#[replayable]`."
+    );
+    Error::new(ErrorKind::Uninspectable, report)
 }
 
 pub(super) fn invalid(what: &str) -> Error {

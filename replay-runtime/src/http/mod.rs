@@ -5,24 +5,22 @@
 //! caller did with that response.
 
 mod body;
+mod call;
 #[cfg(feature = "reqwest")]
 mod client;
-mod failure;
 #[cfg(any(feature = "tower", feature = "_listener"))]
 mod grpc;
-mod inflow;
+#[cfg(any(feature = "tower", feature = "_listener"))]
+mod incoming;
 #[cfg(feature = "tower")]
 mod layer;
 #[cfg(feature = "_listener")]
 mod listener;
-mod mediate;
+mod live;
 mod message;
 #[cfg(feature = "middleware")]
 mod middleware;
-mod reshaper;
 mod respond;
-#[cfg(any(feature = "tower", feature = "_listener"))]
-mod serve;
 
 #[cfg(feature = "tower")]
 pub use body::Body;
@@ -40,3 +38,6 @@ pub use listener::Server;
 pub use middleware::Middleware;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A response, which may be a marked fault, or the failure that stood in its place.
+type Reply = Result<http::Response<body::Body>, crate::exchange::TransportError>;

@@ -1,13 +1,29 @@
-//! gRPC through the `Layer`: messages, trailers, and calls that stream both ways.
+//! gRPC: messages, trailers, and calls that stream both ways.
 
+mod conversations;
+mod service;
 mod wire;
 
-use futures_util::FutureExt;
-use replay_runtime::{Broker, ErrorKind, Mode};
+use std::time::Duration;
 
-use crate::support::runtime::block_on;
-use crate::support::tape::Tape;
-use wire::{Inbox, Service};
+use replay_runtime::{Broker, ErrorKind, Mode};
+use tokio::time::{sleep, timeout};
+
+use self::service::Service;
+use self::wire::Inbox;
+use crate::rig::Rig;
+
+through!([layer, server, proxy]:
+    unary_and_one_way_streaming_calls_replay_with_their_status,
+    calls_to_one_method_are_told_apart_by_their_messages,
+    a_changed_missing_or_extra_message_fails_the_run,
+    a_status_with_no_messages_ends_the_stream_with_its_head,
+    a_caller_may_give_up_on_a_stream_again,
+    verify_waits_for_a_request_that_has_become_slow,
+);
+
+/// Longer than a request may take before it counts as a conversation.
+const A_WHILE: Duration = Duration::from_millis(300);
 
 /// Sends all of a request, and reads all of its response.
 async fn exchange(service: &Service, broker: &Broker, method: &str, messages: &[&str]) -> (Vec<String>, Inbox) {
@@ -18,21 +34,20 @@ async fn exchange(service: &Service, broker: &Broker, method: &str, messages: &[
     (inbox.rest().await, inbox)
 }
 
-fn round_trip(calls: impl AsyncFn(&Service, &Broker)) -> Tape {
-    let tape = Tape::new();
-    block_on(async {
-        for mode in [Mode::Record, Mode::Replay] {
-            let (service, broker) = (Service::start().await, tape.broker(mode));
-            calls(&service, &broker).await;
-            broker.finish().unwrap();
-            assert_eq!(service.connections() > 0, mode == Mode::Record);
+async fn in_every_mode(rig: &Rig, calls: impl AsyncFn(&Service, &Broker)) {
+    for mode in [Mode::Record, Mode::Replay, Mode::Auto, Mode::Verify] {
+        let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(mode));
+        calls(&service, &broker).await;
+        broker.finish().unwrap_or_else(|error| panic!("failed in {mode:?}:\n{error}"));
+        match mode {
+            Mode::Replay | Mode::Auto => assert_eq!(service.connections(), 0),
+            Mode::Record => assert_ne!(service.connections(), 0),
+            _ => {}
         }
-    });
-    tape
+    }
 }
 
-#[test]
-fn unary_and_one_way_streaming_calls_replay_with_their_status() {
+async fn unary_and_one_way_streaming_calls_replay_with_their_status(rig: Rig) {
     let calls: [(&str, &[&str], &[&str], &str); 6] = [
         ("Join", &["one"], &["one"], "0"),
         ("Join", &[""], &[""], "0"),
@@ -41,79 +56,78 @@ fn unary_and_one_way_streaming_calls_replay_with_their_status() {
         ("Fail", &["so far"], &["so", "far"], "5"),
         ("Missing", &["x"], &[], "12"),
     ];
-    let tape = round_trip(async |service, broker| {
+    in_every_mode(&rig, async |service, broker| {
         for (method, sent, expected, status) in calls {
             let (received, inbox) = exchange(service, broker, method, sent).await;
             assert_eq!(received, expected, "{method}");
             assert_eq!(inbox.status(), Some(status), "{method}");
         }
-    });
-    assert_eq!(tape.cassette().entries()[3].response().chunks().len(), 3, "one chunk a message");
+    })
+    .await;
+    assert!(
+        rig.tape.cassette().entries().iter().any(|entry| entry.response().chunks().len() == 3),
+        "a chunk a message"
+    );
 }
 
-#[test]
-fn calls_to_one_method_are_told_apart_by_their_messages() {
-    let tape = Tape::new();
-    block_on(async {
-        let service = Service::start().await;
-        for (mode, words) in [(Mode::Record, ["red", "blue"]), (Mode::Replay, ["blue", "red"])] {
-            let broker = tape.broker(mode);
-            for word in words {
-                assert_eq!(exchange(&service, &broker, "Join", &["dark", word]).await.0, [format!("dark {word}")]);
-            }
-            broker.finish().unwrap();
+async fn calls_to_one_method_are_told_apart_by_their_messages(rig: Rig) {
+    let service = Service::start(rig.adapter).await;
+    for (mode, words) in [(Mode::Record, ["red", "blue"]), (Mode::Replay, ["blue", "red"])] {
+        let broker = rig.tape.broker(mode);
+        for word in words {
+            assert_eq!(exchange(&service, &broker, "Join", &["dark", word]).await.0, [format!("dark {word}")]);
         }
-    });
+        broker.finish().unwrap();
+    }
 }
 
-#[test]
-fn each_reply_of_a_conversation_waits_for_the_message_before_it() {
-    round_trip(async |service, broker| {
-        let (outbox, response) = service.call(broker, "Shout");
-        let mut inbox = response.await;
-        assert_eq!(inbox.next().await.unwrap(), "ready");
-        for word in ["ping", "pong", "ping"] {
-            assert_eq!(inbox.next().now_or_never(), None, "a reply came before {word} was sent");
-            outbox.send(word);
-            assert_eq!(inbox.next().await.unwrap(), word.to_uppercase());
-        }
-        drop(outbox);
-        assert_eq!((inbox.next().await, inbox.status()), (None, Some("0")));
-    });
-}
-
-#[test]
-fn a_changed_missing_or_extra_message_fails_the_run() {
+async fn a_changed_missing_or_extra_message_fails_the_run(rig: Rig) {
     for method in ["Join", "Shout"] {
-        let tape = round_trip(async |service, broker| drop(exchange(service, broker, method, &["a", "b"]).await));
+        in_every_mode(&rig, async |service, broker| drop(exchange(service, broker, method, &["a", "b"]).await)).await;
         for messages in [&["a", "x"][..], &["a"], &["a", "b", "c"]] {
-            block_on(async {
-                let (service, broker) = (Service::start().await, tape.broker(Mode::Replay));
-                let (_, inbox) = exchange(&service, &broker, method, messages).await;
-                assert_ne!(inbox.status(), Some("0"), "{method} {messages:?}");
-                assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss, "{method} {messages:?}");
-                assert_eq!(service.connections(), 0);
-            });
+            let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(Mode::Replay));
+            let (_, inbox) = exchange(&service, &broker, method, messages).await;
+            assert_ne!(inbox.status(), Some("0"), "{method} {messages:?}");
+            assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss, "{method} {messages:?}");
+            assert_eq!(service.connections(), 0);
         }
     }
 }
 
-#[test]
-fn a_conversation_that_takes_another_turn_misses() {
-    let talk = async |service: &Service, broker: &Broker, word: &str| {
-        let (outbox, response) = service.call(broker, "Shout");
+/// Most gRPC libraries take a status from the head only if nothing follows it.
+async fn a_status_with_no_messages_ends_the_stream_with_its_head(rig: Rig) {
+    for ends_its_request in [true, false] {
+        in_every_mode(&rig, async |service, broker| {
+            let (outbox, response) = service.call(broker, "Missing");
+            outbox.send("x");
+            let _open = (!ends_its_request).then_some(outbox);
+            let inbox = response.await;
+            assert_eq!((inbox.status(), inbox.has_ended()), (Some("12"), true), "{}", broker.mode());
+        })
+        .await;
+    }
+}
+
+async fn a_caller_may_give_up_on_a_stream_again(rig: Rig) {
+    in_every_mode(&rig, async |service, broker| {
+        let (_, response) = service.call(broker, "Watch");
         let mut inbox = response.await;
-        inbox.next().await.unwrap();
-        outbox.send(word);
-        let reply = inbox.next().await;
-        drop(outbox);
-        inbox.rest().await;
-        reply
-    };
-    let tape = round_trip(async |service, broker| assert_eq!(talk(service, broker, "yes").await.unwrap(), "YES"));
-    block_on(async {
-        let broker = tape.broker(Mode::Replay);
-        assert_eq!(talk(&Service::start().await, &broker, "no").await, None);
-        assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
-    });
+        assert_eq!(inbox.next().await.unwrap(), "first");
+        assert!(timeout(A_WHILE, inbox.next()).await.is_err(), "the stream ended in {}", broker.mode());
+    })
+    .await;
+}
+
+async fn verify_waits_for_a_request_that_has_become_slow(rig: Rig) {
+    in_every_mode(&rig, async |service, broker| {
+        let (outbox, response) = service.call(broker, "Join");
+        let send = async move {
+            if broker.mode() == Mode::Verify {
+                sleep(A_WHILE).await;
+            }
+            outbox.send("late");
+        };
+        assert_eq!(tokio::join!(send, response).1.rest().await, ["late"]);
+    })
+    .await;
 }

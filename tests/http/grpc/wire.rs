@@ -1,29 +1,21 @@
-//! Hand-framed gRPC over HTTP/2: a small service, and a call to it through the `Layer`.
-
-use std::convert::Infallible;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+//! Hand-framed gRPC messages, in and out of an HTTP body.
 
 use bytes::{Bytes, BytesMut};
-use http::{HeaderMap, Request, Response};
+use http::HeaderMap;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, StreamBody};
-use hyper::body::{Frame, Incoming};
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use replay_runtime::Broker;
-use replay_runtime::http::Layer;
+use hyper::body::Frame;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
-use tower::{BoxError, Layer as _, ServiceExt};
+use tower::BoxError;
 
-type Body = UnsyncBoxBody<Bytes, BoxError>;
+pub type Body = UnsyncBoxBody<Bytes, BoxError>;
 
-pub struct Outbox(UnboundedSender<Frame<Bytes>>);
+pub struct Outbox(UnboundedSender<Result<Frame<Bytes>, BoxError>>);
 
 impl Outbox {
-    fn open() -> (Self, Body) {
+    pub fn open() -> (Self, Body) {
         let (sender, mut receiver) = unbounded_channel();
-        let frames = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context).map(|f| f.map(Ok)));
+        let frames = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context));
         (Self(sender), StreamBody::new(frames).boxed_unsync())
     }
 
@@ -31,14 +23,17 @@ impl Outbox {
     pub fn send(&self, message: &str) {
         let mut framed = Bytes::from([&[0], &(message.len() as u32).to_be_bytes()[..], message.as_bytes()].concat());
         for piece in [framed.split_to(3), framed] {
-            self.0.send(Frame::data(piece)).ok();
+            self.0.send(Ok(Frame::data(piece))).ok();
         }
     }
 
-    fn finish(self, status: &str) {
-        self.0
-            .send(Frame::trailers(HeaderMap::from_iter([("grpc-status".parse().unwrap(), status.parse().unwrap())])))
-            .ok();
+    pub fn finish(self, status: &str) {
+        let trailers = HeaderMap::from_iter([("grpc-status".parse().unwrap(), status.parse().unwrap())]);
+        self.0.send(Ok(Frame::trailers(trailers))).ok();
+    }
+
+    pub fn fail(self) {
+        self.0.send(Err("the message can't be encoded".into())).ok();
     }
 }
 
@@ -50,7 +45,7 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    fn new(body: Body, metadata: HeaderMap) -> Self {
+    pub fn new(body: Body, metadata: HeaderMap) -> Self {
         Self { body, pending: BytesMut::new(), metadata }
     }
 
@@ -75,72 +70,11 @@ impl Inbox {
         messages
     }
 
+    pub fn has_ended(&self) -> bool {
+        hyper::body::Body::is_end_stream(&self.body)
+    }
+
     pub fn status(&self) -> Option<&str> {
         self.metadata.get("grpc-status").map(|status| status.to_str().unwrap())
     }
-}
-
-pub struct Service {
-    origin: String,
-    connections: Arc<AtomicUsize>,
-}
-
-impl Service {
-    pub async fn start() -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let service =
-            Self { origin: format!("http://{}", listener.local_addr().unwrap()), connections: Arc::default() };
-        let connections = service.connections.clone();
-        tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
-                connections.fetch_add(1, SeqCst);
-                stream.set_nodelay(true).unwrap();
-                let server = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
-                tokio::spawn(server.serve_connection(TokioIo::new(stream), hyper::service::service_fn(answer)));
-            }
-        });
-        service
-    }
-
-    pub fn connections(&self) -> usize {
-        self.connections.load(SeqCst)
-    }
-
-    /// The request's messages, and the response once its head has come.
-    pub fn call(&self, broker: &Broker, method: &str) -> (Outbox, impl Future<Output = Inbox> + use<>) {
-        let (outbox, body) = Outbox::open();
-        let request = Request::post(format!("{}/words.Words/{method}", self.origin));
-        let request = request.header("content-type", "application/grpc").header("te", "trailers").body(body).unwrap();
-        let transport = Client::builder(TokioExecutor::new()).http2_only(true).build_http();
-        let response = Layer::new().with_broker(broker.clone()).layer(transport).oneshot(request);
-        (outbox, async {
-            let (head, body) = response.await.unwrap().into_parts();
-            Inbox::new(body.map_err(BoxError::from).boxed_unsync(), head.headers)
-        })
-    }
-}
-
-async fn answer(request: Request<Incoming>) -> Result<Response<Body>, Infallible> {
-    let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
-    let mut inbox = Inbox::new(request.into_body().map_err(BoxError::from).boxed_unsync(), HeaderMap::new());
-    let response = Response::builder().header("content-type", "application/grpc");
-    if method == "Missing" {
-        inbox.rest().await;
-        return Ok(response.header("grpc-status", "12").body(Body::default()).unwrap());
-    }
-    let (outbox, body) = Outbox::open();
-    tokio::spawn(async move {
-        match &*method {
-            "Join" => outbox.send(&inbox.rest().await.join(" ")),
-            "Split" | "Fail" => inbox.rest().await[0].split(' ').for_each(|word| outbox.send(word)),
-            _ => {
-                outbox.send("ready");
-                while let Some(word) = inbox.next().await {
-                    outbox.send(&word.to_uppercase());
-                }
-            }
-        }
-        outbox.finish(if method == "Fail" { "5" } else { "0" });
-    });
-    Ok(response.body(body).unwrap())
 }

@@ -4,29 +4,30 @@
 //! the message that preceded it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker, ready};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
 
-use super::line::Line;
+use super::live_call::LiveCall;
+use super::lock;
+use super::status::has_status;
 use crate::body::MAX_BODY;
 use crate::body::events::{Framing, Splitter};
-use crate::broker::{Answer, Broker, Route, play};
-use crate::exchange::{Error, ErrorKind, Request, ResponseChunk};
+use crate::broker::{Answer, Broker, Mode, Route, play};
+use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind};
 use crate::http::body::Body;
-use crate::http::mediate::{self, Reply};
-use crate::http::respond;
-use crate::http::serve::Incoming;
+use crate::http::incoming::Incoming;
+use crate::http::{BoxError, Reply, call, respond};
 use crate::policy::headers::TURN;
 
 struct Conversation {
     broker: Broker,
     request: Request,
     /// The service, unless the call is replayed.
-    line: Option<Line>,
+    live: Option<LiveCall>,
     turns: usize,
     /// The caller has ended its request, and that turn has not been taken yet.
     is_end_due: bool,
@@ -41,20 +42,19 @@ pub(super) fn opening(request: &Request) -> Request {
     request.clone().with_header(TURN, "0")
 }
 
-pub(super) async fn hold(mut incoming: Incoming, broker: Broker) -> Reply {
-    let (request, body) = (incoming.request.clone(), std::mem::take(&mut incoming.body));
+pub(super) async fn hold(Incoming { request, body, transport, .. }: Incoming, broker: Broker) -> Reply {
     let opened = broker.route(&opening(&request)).and_then(|route| match &route {
         Route::Recorded(_) => Ok((None, route)),
-        Route::Live(ticket) => Ok((Some(Line::open(&broker, incoming, &ticket.request)?), route)),
+        Route::Live(ticket) => Ok((Some(LiveCall::open(&broker, transport, &ticket.request)?), route)),
     });
-    let (line, route) = match opened {
+    let (live, route) = match opened {
         Ok(opened) => opened,
-        Err(error) => return mediate::conclude(&broker, &request, Err(error)),
+        Err(error) => return call::conclude(&broker, &request, Err(error)),
     };
     let mut conversation = Conversation {
         broker: broker.clone(),
         request: request.clone(),
-        line,
+        live,
         turns: 0,
         is_end_due: false,
         is_closed: false,
@@ -69,7 +69,13 @@ pub(super) async fn hold(mut incoming: Incoming, broker: Broker) -> Reply {
         let _listening = &listening;
         lock(&shared).poll_reply(context)
     });
-    mediate::conclude(&broker, &request, respond::streamed(answer.boxed()).await)
+    let mut answer = Box::pin(answer.peekable());
+    let response = match answer.as_mut().peek().await {
+        // Clients take a status from the head only if the stream ends there.
+        Some(Ok(ResponseChunk::Head { headers, .. })) if has_status(headers) => respond::prefetched(answer).await,
+        _ => respond::streamed(answer).await,
+    };
+    call::conclude(&broker, &request, response)
 }
 
 async fn listen(conversation: Arc<Mutex<Conversation>>, body: Body) {
@@ -77,8 +83,10 @@ async fn listen(conversation: Arc<Mutex<Conversation>>, body: Body) {
     while splitter.pending() <= MAX_BODY
         && let Some(frame) = frames.next().await
     {
-        let Ok(frame) = frame else { return };
-        splitter.feed(frame.data_ref().map_or(&[], |data| data));
+        match frame {
+            Ok(frame) => splitter.feed(frame.data_ref().map_or(&[], |data| data)),
+            Err(error) => return lock(&conversation).break_off(&error),
+        }
         while let Some(message) = splitter.next_event() {
             lock(&conversation).say(Some(message));
         }
@@ -89,16 +97,20 @@ async fn listen(conversation: Arc<Mutex<Conversation>>, body: Body) {
     }
     // The end is a turn only once the caller reads on. If it leaves instead, it would race with the end of the test.
     conversation.is_end_due = true;
-    if let Some(line) = &mut conversation.line {
-        line.end_request();
+    if let Some(live) = &mut conversation.live {
+        live.end_request();
     }
     conversation.reader.wake_by_ref();
 }
 
 impl Conversation {
+    fn is_over(&self) -> bool {
+        self.is_closed || self.live.as_ref().is_some_and(LiveCall::has_ended)
+    }
+
     /// Takes the turn of a message, or of the request's end.
     fn say(&mut self, message: Option<Bytes>) {
-        if self.line.as_ref().is_some_and(Line::has_ended) || self.is_closed {
+        if self.is_over() {
             return;
         }
         self.turns += 1;
@@ -109,15 +121,25 @@ impl Conversation {
         self.reader.wake_by_ref();
     }
 
+    fn break_off(&mut self, cause: &BoxError) {
+        if self.is_over() {
+            return;
+        }
+        let message = self.broker.mask(&format!("the request failed: {cause}"));
+        self.live = None;
+        self.take_turn(Err(TransportError::new(TransportErrorKind::Incomplete, message).into()));
+        self.reader.wake_by_ref();
+    }
+
     fn take_turn(&mut self, route: Result<Route, Error>) {
-        let answer = match (route, &mut self.line) {
-            (Ok(Route::Recorded(response)), None) => {
-                let has_status = !response.trailers.is_empty() || response.headers.get("grpc-status").is_some();
-                self.is_closed |= has_status || response.error.is_some();
+        let answer = match (route, &mut self.live) {
+            // `verify` does not repeat the turn in which the caller gave up.
+            (Ok(Route::Recorded(response)), live) if live.is_none() || self.broker.mode() == Mode::Verify => {
+                self.is_closed |= ends_call(&response);
                 Ok(play(response, true))
             }
-            (Ok(Route::Live(ticket)), Some(line)) => {
-                let answer = line.turn(ticket);
+            (Ok(Route::Live(ticket)), Some(live)) => {
+                let answer = live.turn(ticket);
                 // The turn before has ended with that, which the journal must learn even if the caller reads no further.
                 if let Some(previous) = self.answers.pop_back() {
                     self.answers.push_back(prefetch(previous));
@@ -140,13 +162,12 @@ impl Conversation {
     fn poll_reply(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<ResponseChunk, Error>>> {
         self.reader.clone_from(context.waker());
         loop {
-            let is_caught_up = self.answers.len() <= usize::from(self.line.is_some());
+            let is_caught_up = self.answers.len() <= usize::from(self.live.is_some());
             if is_caught_up && std::mem::take(&mut self.is_end_due) {
                 self.say(None);
             }
             let Some(answer) = self.answers.front_mut() else {
-                let is_over = self.is_closed || self.line.as_ref().is_some_and(Line::has_ended);
-                return if is_over { Poll::Ready(None) } else { Poll::Pending };
+                return if self.is_over() { Poll::Ready(None) } else { Poll::Pending };
             };
             match ready!(answer.poll_next_unpin(context)) {
                 None => drop(self.answers.pop_front()),
@@ -158,6 +179,13 @@ impl Conversation {
     }
 }
 
+/// A recording that its caller left has not ended, so a further message is a miss.
+fn ends_call(turn: &Response) -> bool {
+    use TransportErrorKind::{Cancelled, Incomplete};
+    let has_failed = turn.error().is_some_and(|error| !matches!(error.kind(), Cancelled | Incomplete));
+    has_failed || !turn.trailers.is_empty() || has_status(&turn.headers)
+}
+
 fn prefetch(mut answer: Answer) -> Answer {
     let mut ready = Vec::new();
     loop {
@@ -167,10 +195,6 @@ fn prefetch(mut answer: Answer) -> Answer {
             None => return stream::iter(ready).chain(answer).boxed(),
         }
     }
-}
-
-fn lock(conversation: &Mutex<Conversation>) -> MutexGuard<'_, Conversation> {
-    conversation.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct AbortOnDrop(tokio::task::JoinHandle<()>);

@@ -6,10 +6,10 @@ use http::{HeaderMap, HeaderValue};
 use http_body::Frame;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
-use crate::exchange::{TransportError, TransportErrorKind};
+use crate::exchange::{Headers, TransportError, TransportErrorKind};
+use crate::http::Reply;
 use crate::http::body::Body;
-use crate::http::failure::causes;
-use crate::http::mediate::Reply;
+use crate::http::live::failure::transport_error;
 use crate::http::respond::FAULT;
 
 const DEADLINE_EXCEEDED: u16 = 4;
@@ -19,6 +19,11 @@ const UNAVAILABLE: u16 = 14;
 /// Clients refuse metadata over 8 KiB, and escapes may triple a message.
 const MAX_MESSAGE: usize = 2048;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b' ');
+
+/// Whether these headers or trailers end a call.
+pub(super) fn has_status(headers: &Headers) -> bool {
+    headers.get("grpc-status").is_some()
+}
 
 pub(in crate::http) fn with_status(reply: Reply) -> http::Response<Body> {
     let mut response = match reply {
@@ -43,7 +48,7 @@ pub(in crate::http) fn with_status(reply: Reply) -> http::Response<Body> {
 }
 
 fn status_of(error: &(dyn std::error::Error + 'static)) -> HeaderMap {
-    let code = match causes(error).find_map(|cause| cause.downcast_ref::<TransportError>()).map(TransportError::kind) {
+    let code = match transport_error(error).map(TransportError::kind) {
         None | Some(TransportErrorKind::Incomplete) => INTERNAL,
         Some(TransportErrorKind::TimedOut | TransportErrorKind::Cancelled) => DEADLINE_EXCEEDED,
         Some(_) => UNAVAILABLE,

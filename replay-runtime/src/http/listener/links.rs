@@ -13,6 +13,7 @@ use crate::body::edit::{self, replace_address};
 use crate::exchange::Request;
 use crate::http::BoxError;
 use crate::http::body::Body;
+use crate::http::message::remove_headers;
 use crate::http::respond::FAULT;
 use crate::policy::headers::is_checksum;
 use crate::policy::origins::SPELLINGS;
@@ -58,8 +59,7 @@ impl Links {
                 None => Some(self.in_stream(std::mem::take(&mut body))),
             };
             if let Some(edited) = edited {
-                let stale = head.headers.keys().filter(|name| is_checksum(name.as_str()) || *name == CONTENT_LENGTH);
-                stale.cloned().collect::<Vec<_>>().iter().for_each(|name| drop(head.headers.remove(name)));
+                remove_headers(&mut head.headers, |name| is_checksum(name) || name == CONTENT_LENGTH);
                 body = edited;
             }
         }

@@ -3,13 +3,17 @@
 #[cfg(feature = "proxy")]
 pub(super) mod authority;
 mod dial;
+#[cfg(feature = "proxy")]
+mod gateway;
 #[cfg(feature = "server")]
 mod links;
+mod pacing;
 #[cfg(feature = "proxy")]
 mod proxy;
 mod relay;
 #[cfg(feature = "server")]
 mod server;
+mod socket;
 mod thread;
 pub(super) mod tls;
 mod upstream;

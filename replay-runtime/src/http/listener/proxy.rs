@@ -1,26 +1,13 @@
 //! The adapter for clients that take a proxy.
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
 use std::sync::Arc;
 
-use http::{Method, StatusCode, uri};
-use hyper::body::Incoming;
-use hyper::upgrade::OnUpgrade;
-use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio_rustls::TlsAcceptor;
-
 use super::authority::Authority;
-use super::relay::Relay;
-use super::thread::{self, Handled};
-use super::{Bound, Listen};
+use super::gateway::Gateway;
+use super::{Bound, Listen, thread};
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind, Target, shorten};
-use crate::http::BoxError;
-use crate::http::body::Body;
-
-const TLS_HANDSHAKE: u8 = 0x16;
+use crate::exchange::{Error, ErrorKind};
 
 /// A loopback HTTP proxy that records and replays whatever is sent through it, HTTPS included.
 ///
@@ -95,57 +82,7 @@ impl Listen {
         let authority = Authority::get()?;
         let Bound { broker, socket, address, relay } = self.bind()?;
         let gateway = Arc::new(Gateway { relay, authority, address });
-        thread::accept(&broker, socket, move |stream| {
-            let gateway = gateway.clone();
-            thread::serve(stream, move |request| gateway.clone().handle(request))
-        })?;
+        thread::accept(&broker, socket, move |request| gateway.clone().handle(request))?;
         Ok((broker, format!("http://{address}")))
-    }
-}
-
-struct Gateway {
-    relay: Relay,
-    authority: &'static Authority,
-    address: SocketAddr,
-}
-
-impl Gateway {
-    async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
-        let Some(host) = request.uri().authority().filter(|host| **host != self.address.to_string()).cloned() else {
-            let mut response =
-                http::Response::new(Body::whole("This is a proxy. Give its URL as one, not as a base URL.\n".into()));
-            *response.status_mut() = StatusCode::BAD_REQUEST;
-            return Ok(response);
-        };
-        if request.method() != Method::CONNECT {
-            let target = request.uri().to_string();
-            return self.relay.pass(request, target, |_| {}).await;
-        }
-        let upgrade = hyper::upgrade::on(&mut request);
-        tokio::spawn(async move {
-            if let Err(error) = self.clone().tunnel(upgrade, &host).await {
-                let host = shorten(host.host(), 200);
-                self.relay.tell(&format!("CONNECT {host} -> {error}. Does the client trust the proxy's certificate?"));
-            }
-        });
-        Ok(http::Response::default())
-    }
-
-    /// Some clients tunnel plain HTTP too. The first byte tells.
-    async fn tunnel(self: Arc<Self>, upgrade: OnUpgrade, host: &uri::Authority) -> Result<(), BoxError> {
-        let mut io = BufReader::new(TokioIo::new(upgrade.await?));
-        let is_secure = io.fill_buf().await?.first() == Some(&TLS_HANDSHAKE);
-        let origin = Target::split(&format!("{}://{host}", if is_secure { "https" } else { "http" }), true).origin();
-        let config = is_secure.then(|| self.authority.impersonate(host.host().trim_matches(['[', ']'])));
-        let handle = move |request: http::Request<Incoming>| {
-            let target = format!("{origin}{}", request.uri().path_and_query().map_or("/", |path| path.as_str()));
-            let relay = self.relay.clone();
-            async move { relay.pass(request, target, |_| {}).await }
-        };
-        match config.transpose()? {
-            Some(config) => thread::serve(TlsAcceptor::from(config).accept(io).await?, handle).await,
-            None => thread::serve(io, handle).await,
-        }
-        Ok(())
     }
 }

@@ -1,29 +1,23 @@
 //! What both listeners do with a request once they know its URL.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::stream::{self, StreamExt};
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
+use super::pacing::{paced, pause_before};
 use super::thread::Handled;
 use super::upstream::Upstream;
 use crate::broker::{Broker, WeakBroker};
-use crate::exchange::{Error, ErrorKind, Request, shorten};
+use crate::exchange::{Request, shorten};
 use crate::harness::no_broker;
 use crate::http::body::Body;
-use crate::http::mediate::{Reply, wants_websocket};
-use crate::http::respond::{self, FAULT};
-use crate::http::serve::Incoming;
+use crate::http::call::wants_websocket;
+use crate::http::incoming::{self, Incoming};
+use crate::http::respond::FAULT;
+use crate::http::{Reply, message};
+use crate::policy::headers::is_hop_by_hop;
 use crate::policy::reply::remove_hop_by_hop;
-
-/// How long a live event is held to see whether the stream ends with it. A client may leave once it has its last
-/// event, and the end would then be recorded only sometimes.
-const LOOKAHEAD: Duration = Duration::from_millis(20);
-/// How long an incomplete stream stays open after its last event. A relay can't tell a client that had left from one
-/// that was still waiting, and that one must be able to give up again.
-const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -45,16 +39,23 @@ impl Relay {
         target: String,
         adapt: impl FnOnce(&mut Request),
     ) -> Handled {
-        let Some(broker) = self.broker.upgrade() else { return Ok(respond::fault(&no_broker("this call"))) };
+        let Some(broker) = self.broker.upgrade() else {
+            return Ok(incoming::refusal(request.headers(), &no_broker("this call")));
+        };
         let upstream = self.upstream.clone();
-        let mut incoming =
-            Incoming::new(request.map(Body::wrap), target, Box::new(|request| upstream.send(request).boxed()));
+        let mut incoming = Incoming::new(request.map(Body::wrap), target, |request| upstream.send(request).boxed());
         incoming.is_relayed = true;
         remove_connection_headers(&mut incoming.request);
         let call = incoming.request.clone();
         let reply = incoming.serve(broker.clone(), adapt).await?;
         self.log(&broker, &call, &reply);
-        Ok(reply?.map(|body| paced(body, broker.goes_live())))
+        if let Some(pause) = reply.as_ref().err().and_then(|failure| pause_before(failure)) {
+            sleep(pause).await;
+        }
+        let mut response = reply?.map(|body| paced(body, broker.goes_live()));
+        // A person may have written one, and hyper would frame the response by it.
+        message::remove_headers(response.headers_mut(), is_hop_by_hop);
+        Ok(response)
     }
 
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {
@@ -83,6 +84,10 @@ impl Relay {
     }
 }
 
+pub(super) fn url_at(origin: &str, asked: &http::Uri) -> String {
+    format!("{origin}{}", asked.path_and_query().map_or("/", |path| path.as_str()))
+}
+
 fn remove_connection_headers(request: &mut Request) {
     // A request for a WebSocket must stay recognisable, to be refused.
     if !wants_websocket(request) {
@@ -90,23 +95,4 @@ fn remove_connection_headers(request: &mut Request) {
     }
     // The listener has answered it.
     request.headers.remove("expect");
-}
-
-fn paced(body: Body, is_live: bool) -> Body {
-    if body.as_whole().is_some() {
-        return body;
-    }
-    let length = http_body::Body::size_hint(&body).exact();
-    let frames = stream::unfold(Box::pin(body.into_frames().peekable()), move |mut frames| async move {
-        let item = frames.next().await?;
-        match &item {
-            Ok(_) if is_live => drop(timeout(LOOKAHEAD, frames.as_mut().peek()).await),
-            Ok(_) => {}
-            Err(error) if error.downcast_ref().map(Error::kind) == Some(ErrorKind::Incomplete) => sleep(LINGER).await,
-            // hyper drops what it has not written when a body fails.
-            Err(_) => sleep(LOOKAHEAD).await,
-        }
-        Some((item, frames))
-    });
-    Body::streamed(frames).with_length(length)
 }

@@ -7,7 +7,7 @@ use http::header::HOST;
 use hyper::body::Incoming;
 
 use super::links::Links;
-use super::relay::Relay;
+use super::relay::{Relay, url_at};
 use super::thread::{self, Handled};
 use super::{Bound, Listen};
 use crate::exchange::{Error, ErrorKind, Target};
@@ -63,10 +63,7 @@ impl Listen {
             outward: Links::new(&own, &upstream),
             upstream,
         });
-        thread::accept(&broker, socket, move |stream| {
-            let site = site.clone();
-            thread::serve(stream, move |request| site.clone().handle(request))
-        })?;
+        thread::accept(&broker, socket, move |request| site.clone().handle(request))?;
         Ok(Server { url: own + target.path.trim_end_matches('/') })
     }
 }
@@ -75,7 +72,7 @@ impl Site {
     async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
         request.headers_mut().remove(HOST);
         let is_head = request.method() == http::Method::HEAD;
-        let target = format!("{}{}", self.upstream, request.uri().path_and_query().map_or("/", |path| path.as_str()));
+        let target = url_at(&self.upstream, request.uri());
         let response = self.relay.pass(request, target, |request| self.outward.in_request(request)).await?;
         Ok(self.inward.in_response(response, is_head))
     }

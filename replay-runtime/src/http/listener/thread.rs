@@ -13,7 +13,6 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
@@ -28,14 +27,14 @@ const BACKOFF: Duration = Duration::from_millis(10);
 /// An error closes the connection.
 pub(super) type Handled = Result<http::Response<Body>, BoxError>;
 
-/// Hands each connection to `connected`, until the broker's run ends.
+/// Serves each connection with `handle`, until the broker's run ends.
 pub(super) fn accept<F>(
     broker: &Broker,
     socket: TcpListener,
-    connected: impl Fn(TcpStream) -> F + Send + 'static,
+    handle: impl Fn(http::Request<Incoming>) -> F + Clone + Send + 'static,
 ) -> Result<(), Error>
 where
-    F: Future<Output = ()> + Send + 'static,
+    F: Future<Output = Handled> + Send + 'static,
 {
     let ((stop, stopped), (fail, failed)) = (oneshot::channel::<()>(), mpsc::channel());
     let run = move || {
@@ -44,7 +43,7 @@ where
         let accepting = async move {
             loop {
                 match socket.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-                    Ok(stream) => drop(tokio::spawn(connected(stream))),
+                    Ok(stream) => drop(tokio::spawn(serve(stream, handle.clone()))),
                     Err(_) => tokio::time::sleep(BACKOFF).await,
                 }
             }

@@ -5,6 +5,7 @@
 
 use std::net::Ipv4Addr;
 use std::pin::pin;
+use std::thread;
 use std::time::Duration;
 
 use futures_util::future::{Either, select};
@@ -12,11 +13,12 @@ use once_cell::sync::OnceCell;
 use reqwest_middleware::Error;
 use reqwest_middleware::reqwest::{self, Url};
 use tokio::net::TcpListener;
+use tokio::runtime;
 
 use crate::exchange::TransportError;
-use crate::exchange::TransportErrorKind::{Cancelled, CutShort, Other, Refused, Reset, TimedOut};
+use crate::exchange::TransportErrorKind::{self, Cancelled, CutShort, Other, Refused, Reset, TimedOut};
 use crate::http::BoxError;
-use crate::http::failure::classify;
+use crate::http::live::failure::classify;
 
 pub(super) fn for_cassette(error: &Error) -> TransportError {
     match error {
@@ -26,18 +28,22 @@ pub(super) fn for_cassette(error: &Error) -> TransportError {
 }
 
 /// `original` is the live call's own error, if there was one.
-pub(super) async fn for_caller(failure: TransportError, original: Option<Error>, url: Url) -> Error {
+pub(super) fn for_caller(failure: TransportError, original: Option<Error>, url: Url) -> Error {
     if let Some(original) = original.filter(|original| failure.kind() != Other && for_cassette(original) == failure) {
         return original;
     }
-    match imitate(&failure).await {
-        Ok(Some(error)) => error.with_url(url).into(),
-        Ok(None) | Err(_) => Error::middleware(failure),
+    // On a runtime of its own, since the caller's may have no sockets, or a paused clock that jumps when it waits.
+    let kind = failure.kind();
+    let imitation =
+        thread::spawn(move || runtime::Builder::new_current_thread().enable_all().build()?.block_on(imitate(kind)));
+    match imitation.join() {
+        Ok(Ok(Some(error))) => error.with_url(url).into(),
+        _ => Error::middleware(failure),
     }
 }
 
-async fn imitate(failure: &TransportError) -> Result<Option<reqwest::Error>, BoxError> {
-    let timeout = match failure.kind() {
+async fn imitate(kind: TransportErrorKind) -> Result<Option<reqwest::Error>, BoxError> {
+    let timeout = match kind {
         // Nothing can listen on port 0.
         Refused => return Ok(client()?.get("http://127.0.0.1:0").send().await.err()),
         TimedOut | Cancelled => Some(Duration::ZERO),

@@ -9,9 +9,9 @@ use reqwest_middleware::reqwest::{self, ResponseBuilderExt, Url};
 use reqwest_middleware::{Next, Result};
 
 use super::body::Body;
-use super::mediate::{self, Reply, Step};
+use super::call::{self, Call, Step};
 use super::message::{self, FinalUrl};
-use super::respond;
+use super::{Reply, respond};
 use crate::broker::Broker;
 use crate::exchange::Request;
 use crate::harness::{Binding, Destination};
@@ -73,38 +73,32 @@ impl reqwest_middleware::Middleware for Middleware {
         };
         let request = message::request(sent.method(), sent.url().as_str().to_owned(), sent.headers(), body);
         let url = sent.url().clone();
-        match mediate::begin(broker, request) {
-            Step::Done(Ok(response)) => to_reqwest(response, url),
-            step => finish(step, sent, extensions, next).await,
+        match call::begin(broker, request) {
+            Step::Done(response) => to_reqwest(response, url),
+            Step::Later(call) => finish(call, sent, extensions, next).await,
         }
     }
 }
 
 /// Boxed, so that a replayed call does not pay for the size of a live one's future.
 fn finish<'a>(
-    step: Step,
+    call: Box<Call>,
     mut sent: reqwest::Request,
     extensions: &'a mut Extensions,
     next: Next<'a>,
 ) -> BoxFuture<'a, Result<reqwest::Response>> {
     async move {
         let (url, mut original) = (sent.url().clone(), None);
-        let reply = match step {
-            Step::Done(reply) => reply,
-            Step::Later(call) => {
-                let original = &mut original;
-                let send = move |request: &Request| {
-                    *sent.url_mut() = request.target.parse().map_err(|_| message::invalid("the URL"))?;
-                    *sent.headers_mut() = message::outgoing_headers(request)?;
-                    *sent.body_mut() = sent.body().map(|_| request.body.clone().into());
-                    Ok(go_live(sent, extensions, next, original))
-                };
-                call.finish(send).await
-            }
+        let original_slot = &mut original;
+        let send = move |request: &Request| {
+            *sent.url_mut() = request.target.parse().map_err(|_| message::invalid("the URL"))?;
+            *sent.headers_mut() = message::outgoing_headers(request, sent.headers())?;
+            *sent.body_mut() = sent.body().map(|_| request.body.clone().into());
+            Ok(go_live(sent, extensions, next, original_slot))
         };
-        match reply {
+        match call.finish(send).await {
             Ok(response) => to_reqwest(response, url),
-            Err(failure) => Err(errors::for_caller(failure, original, url).await),
+            Err(failure) => Err(errors::for_caller(failure, original, url)),
         }
     }
     .boxed()

@@ -1,23 +1,26 @@
 //! The live end of a conversation: one real call, whose replies are dealt out to its turns.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Poll, ready};
 
+use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
 use http_body::Frame;
 use tokio::sync::mpsc;
 
+use super::lock;
+use super::status::has_status;
 use crate::broker::{Answer, Broker, Source, Ticket};
 use crate::exchange::{Error, Headers, Request, ResponseChunk};
+use crate::http::BoxError;
 use crate::http::body::Body;
-use crate::http::inflow::Inflow;
-use crate::http::mediate;
-use crate::http::serve::{self, Incoming};
+use crate::http::incoming::Transport;
+use crate::http::live::{self, LiveResponse};
 use crate::policy::headers::TURN;
 
-pub(super) struct Line {
-    outbox: Option<mpsc::UnboundedSender<bytes::Bytes>>,
+pub(super) struct LiveCall {
+    outbox: Option<mpsc::UnboundedSender<Result<Frame<Bytes>, BoxError>>>,
     replies: Arc<Mutex<Replies>>,
 }
 
@@ -28,19 +31,20 @@ struct Replies {
     has_head: bool,
 }
 
-impl Line {
-    pub(super) fn open(broker: &Broker, incoming: Incoming, opening: &Request) -> Result<Self, Error> {
+impl LiveCall {
+    pub(super) fn open(broker: &Broker, transport: Transport, opening: &Request) -> Result<Self, Error> {
         let mut request = opening.clone();
         request.headers.remove(TURN);
         request.headers.remove("content-length");
         let (outbox, mut messages) = mpsc::unbounded_channel();
-        let frames = stream::poll_fn(move |context| messages.poll_recv(context)).map(|bytes| Ok(Frame::data(bytes)));
-        let sending = (incoming.transport)(serve::outgoing(incoming.head, &request, Body::streamed(frames))?);
+        let frames = stream::poll_fn(move |context| messages.poll_recv(context));
+        let sending = transport.send(&request, Body::streamed(frames))?;
         let chunks = sending.map(move |reply| {
-            let chunks = reply.map_err(Error::from).and_then(|response| Inflow::new(response).into_chunks(&request));
+            let chunks =
+                reply.map_err(Error::from).and_then(|response| LiveResponse::new(response).into_chunks(&request));
             chunks.unwrap_or_else(|error| stream::iter([Err(error)]).boxed())
         });
-        let source = Some(mediate::source(broker, opening, chunks.flatten_stream().boxed()));
+        let source = Some(live::source(broker, opening, chunks.flatten_stream().boxed()));
         Ok(Self { outbox: Some(outbox), replies: Arc::new(Mutex::new(Replies { source, turn: 0, has_head: false })) })
     }
 
@@ -48,7 +52,7 @@ impl Line {
     pub(super) fn turn(&mut self, ticket: Box<Ticket>) -> Answer {
         if let Some(outbox) = self.outbox.as_ref().filter(|_| !ticket.request.body.is_empty()) {
             // If the service no longer listens, its replies say why.
-            let _ = outbox.send(ticket.request.body.clone());
+            let _ = outbox.send(Ok(Frame::data(ticket.request.body.clone())));
         }
         let (replies, recorded) = (self.replies.clone(), ticket.recorded().cloned());
         let own_turn = {
@@ -74,9 +78,7 @@ impl Line {
             let item = ready!(source.poll_next_unpin(context));
             match &item {
                 Some(Ok(ResponseChunk::Data(_))) => {}
-                Some(Ok(ResponseChunk::Head { headers, .. })) if headers.get("grpc-status").is_none() => {
-                    replies.has_head = true
-                }
+                Some(Ok(ResponseChunk::Head { headers, .. })) if !has_status(headers) => replies.has_head = true,
                 _ => replies.source = None,
             }
             Poll::Ready(item)
@@ -93,6 +95,11 @@ impl Line {
     }
 }
 
-fn lock(replies: &Mutex<Replies>) -> MutexGuard<'_, Replies> {
-    replies.lock().unwrap_or_else(PoisonError::into_inner)
+/// A request that is broken off must not look whole to the service.
+impl Drop for LiveCall {
+    fn drop(&mut self) {
+        if let Some(outbox) = &self.outbox {
+            let _ = outbox.send(Err("the caller broke off its request".into()));
+        }
+    }
 }

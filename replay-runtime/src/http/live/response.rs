@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use futures_util::future::{Either, FutureExt, select};
 use futures_util::stream::{self, StreamExt};
+use http_body::{Body as _, Frame};
+use http_body_util::BodyExt;
 
-use super::body::Body;
 use super::failure::classify;
-use super::message::from_map;
 use super::reshaper::Reshaper;
 use crate::body::events::Framing;
 use crate::body::{MAX_BODY, Media};
 use crate::broker::{Answer, wait};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind};
+use crate::http::body::Body;
+use crate::http::message::from_map;
 use crate::policy::reply;
 
 /// How long, and how far, a body of unknown length is read ahead of the caller. It may be endless.
@@ -22,29 +24,30 @@ const OPEN_ENDED: (Duration, usize) = (Duration::from_millis(250), 16 << 20);
 const STALL: Duration = Duration::from_secs(1);
 
 /// A live response: what has been read of it, and the rest if it has not ended.
-pub(super) struct Inflow {
+pub(in crate::http) struct LiveResponse {
     response: Response,
     rest: Option<Body>,
 }
 
-impl Inflow {
-    pub(super) fn new(response: http::Response<Body>) -> Self {
+impl LiveResponse {
+    pub(in crate::http) fn new(response: http::Response<Body>) -> Self {
         let (head, body) = response.into_parts();
         let mut headers = from_map(&head.headers);
         reply::remove_hop_by_hop(&mut headers);
-        Self { response: Response { status: Some(head.status.as_u16()), headers, ..Response::new() }, rest: Some(body) }
+        let response = Response { status: Some(head.status.as_u16()), headers, ..Response::new() };
+        Self { response, rest: (!body.is_end_stream()).then_some(body) }
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    pub(in crate::http) fn has_ended(&self) -> bool {
         self.rest.is_none()
     }
 
-    pub(super) fn is_events(&self) -> bool {
+    pub(in crate::http) fn is_events(&self) -> bool {
         Framing::of(Media::of(&self.response.headers)).is_some()
     }
 
     /// Reads a body that is about to end anyway, so that the recording is whole whether or not the caller reads it.
-    pub(super) async fn read_ahead(&mut self, request: &Request) {
+    pub(in crate::http) async fn read_ahead(&mut self, request: &Request) {
         let declared = self.response.headers.text("content-length").parse::<usize>().ok();
         let (patience, most) = match declared {
             _ if reply::is_bodiless(request, self.response.status) => OPEN_ENDED,
@@ -79,7 +82,7 @@ impl Inflow {
     }
 
     /// The head, the body, and how it ends. A coding that the request asked for is undone.
-    pub(super) fn into_chunks(self, request: &Request) -> Result<Answer, Error> {
+    pub(in crate::http) fn into_chunks(self, request: &Request) -> Result<Answer, Error> {
         let Self { mut response, rest } = self;
         if rest.is_none() && response.error.is_none() {
             reply::settle(request, &mut response)?;
@@ -98,7 +101,7 @@ impl Inflow {
 }
 
 async fn next_chunk(body: &mut Body) -> Option<Result<ResponseChunk, TransportError>> {
-    Some(match http_body_util::BodyExt::frame(body).await?.map(http_body::Frame::into_data) {
+    Some(match body.frame().await?.map(Frame::into_data) {
         Ok(Ok(bytes)) => Ok(ResponseChunk::Data(bytes)),
         Ok(Err(frame)) => Ok(ResponseChunk::Trailers(frame.trailers_ref().map(from_map).unwrap_or_default())),
         Err(error) => Err(classify(&*error, TransportErrorKind::CutShort)),

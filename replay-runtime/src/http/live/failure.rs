@@ -7,12 +7,12 @@ use crate::exchange::TransportError;
 use crate::exchange::TransportErrorKind::{self, Other, Refused, TimedOut};
 
 /// `otherwise` is the kind of an error that nothing tells more about.
-pub(super) fn classify(error: &(dyn Error + 'static), otherwise: TransportErrorKind) -> TransportError {
+pub(in crate::http) fn classify(error: &(dyn Error + 'static), otherwise: TransportErrorKind) -> TransportError {
+    if let Some(known) = transport_error(error) {
+        return known.clone();
+    }
     let (mut kind, mut root) = (None, error);
     for cause in causes(error) {
-        if let Some(known) = cause.downcast_ref::<TransportError>() {
-            return known.clone();
-        }
         // A timeout is one whatever was being done, and a failure to connect is one whatever its cause.
         kind = match (kind, kind_of(cause)) {
             (_, Some(TimedOut)) => Some(TimedOut),
@@ -28,7 +28,12 @@ pub(super) fn classify(error: &(dyn Error + 'static), otherwise: TransportErrorK
     TransportError::new(kind.unwrap_or(otherwise), message)
 }
 
-pub(super) fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
+/// The failure behind an error, if it has been classified already.
+pub(in crate::http) fn transport_error<'e>(error: &'e (dyn Error + 'static)) -> Option<&'e TransportError> {
+    causes(error).find_map(|cause| cause.downcast_ref())
+}
+
+fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
     // An `io::Error` gives as its source not the error that it wraps, but that error's source.
     std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
         Some(error) => error.get_ref().map(|inner| inner as _),

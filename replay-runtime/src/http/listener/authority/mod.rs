@@ -1,0 +1,41 @@
+//! The proxy's certificate authority. Its key is made once in a process, and never leaves memory.
+
+#[cfg_attr(not(any(feature = "aws-lc-rs", feature = "ring")), path = "no_signer.rs")]
+mod signer;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use once_cell::sync::OnceCell;
+use tokio_rustls::rustls::ServerConfig;
+
+use self::signer::Signer;
+use super::tls;
+use crate::exchange::Error;
+
+pub(in crate::http) struct Authority {
+    signer: Signer,
+    pub(in crate::http) pem: String,
+    hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
+}
+
+impl Authority {
+    pub(in crate::http) fn get() -> Result<&'static Self, Error> {
+        static AUTHORITY: OnceCell<Authority> = OnceCell::new();
+        AUTHORITY.get_or_try_init(|| Signer::new().map(|(signer, pem)| Self { signer, pem, hosts: Mutex::default() }))
+    }
+
+    pub(super) fn impersonate(&self, host: &str) -> Result<Arc<ServerConfig>, Error> {
+        let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(config) = hosts.get(host) {
+            return Ok(config.clone());
+        }
+        let (certificate, key) = self.signer.certify(host)?;
+        let builder = ServerConfig::builder_with_provider(tls::provider()?).with_safe_default_protocol_versions();
+        let builder = builder.map_err(tls::failed)?.with_no_client_auth();
+        let mut config = builder.with_single_cert(vec![certificate], key).map_err(tls::failed)?;
+        // HTTP/2 is for the clients that offer nothing else, as gRPC's do.
+        config.alpn_protocols = vec!["http/1.1".into(), "h2".into(), "http/1.0".into()];
+        Ok(hosts.entry(host.to_owned()).or_insert(Arc::new(config)).clone())
+    }
+}

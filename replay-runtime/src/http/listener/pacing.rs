@@ -1,0 +1,47 @@
+//! When a listener passes on each part of a reply. Its client can tell only what a socket shows.
+
+use std::time::Duration;
+
+use futures_util::stream::{self, StreamExt};
+use http_body::Body as _;
+use tokio::time::{sleep, timeout};
+
+use crate::exchange::{Error, ErrorKind, TransportErrorKind};
+use crate::http::body::Body;
+use crate::http::live::failure::transport_error;
+
+/// How long a live event is held to see whether the stream ends with it. A client may leave once it has its last
+/// event, and the end would then be recorded only sometimes.
+const LOOKAHEAD: Duration = Duration::from_millis(20);
+/// hyper drops what it has not written when a body fails.
+const FLUSH: Duration = Duration::from_millis(20);
+/// How long an incomplete stream stays open after its last event. A relay can't tell a client that had left from one
+/// that was still waiting, and that one must be able to give up again.
+const LINGER: Duration = Duration::from_secs(2);
+/// How long a client has for its own timer to fire. Many are set to 30 seconds.
+const SILENCE: Duration = Duration::from_secs(35);
+
+pub(super) fn paced(body: Body, is_live: bool) -> Body {
+    if body.as_whole().is_some() {
+        return body;
+    }
+    let length = body.size_hint().exact();
+    let frames = stream::unfold(Box::pin(body.into_frames().peekable()), move |mut frames| async move {
+        let item = frames.next().await?;
+        match &item {
+            Ok(_) if is_live => drop(timeout(LOOKAHEAD, frames.as_mut().peek()).await),
+            Ok(_) => {}
+            Err(error) => sleep(pause_before(&**error).unwrap_or(FLUSH)).await,
+        }
+        Some((item, frames))
+    });
+    Body::streamed(frames).with_length(length)
+}
+
+/// How long the connection stays open before this error closes it, if the client should leave first.
+pub(super) fn pause_before(error: &(dyn std::error::Error + 'static)) -> Option<Duration> {
+    if error.downcast_ref().map(Error::kind) == Some(ErrorKind::Incomplete) {
+        return Some(LINGER);
+    }
+    (transport_error(error)?.kind() == TransportErrorKind::TimedOut).then_some(SILENCE)
+}
