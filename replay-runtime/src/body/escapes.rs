@@ -65,6 +65,11 @@ pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8],
     }
 }
 
+/// Whether a text starts as UTF-16 does.
+pub(crate) fn is_utf16(text: &[u8]) -> bool {
+    matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
+}
+
 /// Most short texts hold none, which one pass shows sooner than a search for each.
 fn may_hold_escapes(mut text: &[u8]) -> bool {
     if text.len() > 128 {

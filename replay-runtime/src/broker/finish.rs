@@ -1,9 +1,9 @@
 //! The end of a run.
 
-use super::journal::{Slot, Stage};
+use super::journal::{Reader, Slot, Stage};
 use super::{Broker, Mode, Outcome, Run, State};
 use crate::exchange::Error;
-use crate::store::{Cassette, Change, Recording};
+use crate::store::{Cassette, Change, Entry, Recording};
 
 impl Broker {
     /// Ends a test that has passed so far, and gives the verdict: any fault, any unused entry, any drift.
@@ -12,7 +12,12 @@ impl Broker {
     /// Later calls are refused. A broker that is dropped without this writes nothing.
     pub fn finish(&self) -> Result<Outcome, Error> {
         let slots = self.close()?;
-        let (outcome, cassette) = self.conclude(slots)?;
+        let mut results = Vec::new();
+        let (outcome, cassette) = self.conclude(slots, &mut results)?;
+        for (reader, entry) in results {
+            let error = reader(&entry.response.body()).err();
+            error.map_or(Ok(()), |error| Err(self.explain(&entry, &error)))?;
+        }
         cassette.map_or(Ok(()), |cassette| self.run.store.save(&cassette))?;
         Ok(outcome)
     }
@@ -22,8 +27,12 @@ impl Broker {
         self.close().map(drop)
     }
 
-    /// The outcome, and the cassette if it has changed.
-    fn conclude(&self, slots: Vec<Slot>) -> Result<(Outcome, Option<Cassette>), Error> {
+    /// The outcome, and the cassette if it has changed. `results` gets those of functions that redaction has changed.
+    fn conclude(
+        &self,
+        slots: Vec<Slot>,
+        results: &mut Vec<(Reader, Entry)>,
+    ) -> Result<(Outcome, Option<Cassette>), Error> {
         let (run, state) = (&*self.run, &mut *self.state());
         let mut outcome = Outcome::new(run.mode, &run.context.location);
         outcome.unused = run.unused(state)?;
@@ -38,19 +47,29 @@ impl Broker {
             let has_drifted = outcome.changes.iter().any(Change::is_breaking);
             return if has_drifted { Err(run.context.drift(&outcome.changes)) } else { Ok((outcome, None)) };
         }
-        let (mut stored, mut calls) = (slots, Vec::new());
+        let (mut stored, mut calls, mut readers) = (slots, Vec::new(), Vec::new());
         if run.policy.settings.allow_unused == Some(true) {
             stored
                 .extend(state.shelf.unused().map(|index| Slot::new(run.entries()[index].clone().into(), Stage::Ended)));
         }
         for slot in stored {
-            match slot.is_stored {
-                true => calls.push(slot.close()),
-                false => slot.exchange.teach(calls.len().saturating_sub(1), &mut recording.vault, &run.policy)?,
+            if slot.is_stored {
+                readers.extend(slot.reader.map(|reader| (calls.len(), reader, slot.exchange.response.body())));
+                calls.push(slot.close());
+            } else {
+                recording.nested.push(slot.exchange);
             }
         }
         let approved = recording.redact(calls, None).and_then(|redacted| recording.approve(redacted));
         let mut cassette = approved.map_err(|error| run.context.locate(&error))?;
+        for (index, reader, live) in readers {
+            let entry = &cassette.entries()[index];
+            if entry.response.body() != live {
+                let mut entry = entry.clone();
+                state.origins.restore(&mut entry.response)?;
+                results.push((reader, entry));
+            }
+        }
         if let Some(old) = &run.cassette {
             cassette = recording.renew(old, cassette);
         }

@@ -1,6 +1,6 @@
 //! The calls of a run that records or verifies, in the order they began and with their secrets still in them.
 
-use crate::exchange::{Response, TransportError, TransportErrorKind};
+use crate::exchange::{Error, Response, TransportError, TransportErrorKind};
 use crate::policy::reply;
 use crate::store::Exchange;
 
@@ -19,7 +19,11 @@ pub(super) struct Slot {
     pub(super) is_stored: bool,
     /// The network chose where its chunks end, which is not worth storing.
     pub(super) is_split_by_chance: bool,
+    pub(super) reader: Option<Reader>,
 }
+
+/// Reads a function's result as its caller will in replay.
+pub(super) type Reader = fn(&[u8]) -> Result<(), Error>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
@@ -47,7 +51,7 @@ impl Journal {
 
 impl Slot {
     pub(super) fn new(exchange: Exchange, stage: Stage) -> Self {
-        Self { exchange, stage, entry: None, is_stored: true, is_split_by_chance: false }
+        Self { exchange, stage, entry: None, is_stored: true, is_split_by_chance: false, reader: None }
     }
 
     /// The call as it stands. One that has not ended was given up by its caller.

@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use futures_util::stream::{Stream, StreamExt};
 
-use super::journal::{Slot, Stage};
+use super::journal::{Reader, Slot, Stage};
 use super::sieve::Sieve;
 use super::{Answer, Broker, Source, verify};
 use crate::body::{MAX_BODY, too_large};
@@ -58,6 +58,11 @@ impl Ticket {
     /// Has the answer stored as one chunk, however many it arrives in.
     pub(crate) fn join_chunks(&self) {
         self.note(|slot| slot.is_split_by_chance = true);
+    }
+
+    /// Has the recording refused if `reader` can't read the answer once its secrets are replaced.
+    pub(crate) fn read_back_with(&self, reader: Reader) {
+        self.note(|slot| slot.reader = Some(reader));
     }
 
     /// Under `verify`, the answer that the live one is compared with.

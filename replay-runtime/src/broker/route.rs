@@ -6,7 +6,7 @@ use super::journal::{Slot, Stage};
 use super::shelf::Lookup;
 use super::{Broker, Mode, Run, State, Ticket};
 use crate::exchange::{Error, ErrorKind, Request, Response, TransportErrorKind};
-use crate::policy::secrets::Originals;
+use crate::policy::secrets::{Originals, without_dummies};
 use crate::policy::{decoded, fit_length};
 use crate::store::{Exchange, Stored};
 
@@ -123,17 +123,23 @@ impl Run {
     fn find(&self, state: &mut State, request: &Request) -> Result<Option<(usize, bool)>, Error> {
         let redacted = state.vault.redact_call(state.calls, request, &self.policy)?;
         let key = self.policy.key(&redacted)?;
-        let (index, is_fresh) =
-            match (state.shelf.take(&key, &redacted, self.entries(), &self.policy), state.shelf.stale) {
-                (Lookup::Fresh(index), _) => (index, true),
-                (Lookup::Repeated(index), _) => (index, false),
-                (_, Some(stale)) => return Err(self.stale(state, &redacted, stale)),
-                _ if self.mode == Mode::Auto => return Ok(None),
-                (Lookup::UsedUp { recorded, asked, last }, _) => {
-                    return Err(self.used_up(state, &redacted, last, recorded, asked));
-                }
-                (Lookup::Absent, _) => return Err(self.miss(state, &redacted, &key)),
-            };
+        let mut lookup = state.shelf.take(&key, &redacted, self.entries(), &self.policy);
+        // In replay a test may send `test` where it had a real key, and only that key's looks made it a secret.
+        if matches!(lookup, Lookup::Absent)
+            && let Cow::Owned(blanked) = without_dummies(&redacted, &self.policy)?
+        {
+            lookup = state.shelf.take(&self.policy.key(&blanked)?, &redacted, self.entries(), &self.policy);
+        }
+        let (index, is_fresh) = match (lookup, state.shelf.stale) {
+            (Lookup::Fresh(index), _) => (index, true),
+            (Lookup::Repeated(index), _) => (index, false),
+            (_, Some(stale)) => return Err(self.stale(state, &redacted, stale)),
+            _ if self.mode == Mode::Auto => return Ok(None),
+            (Lookup::UsedUp { recorded, asked, last }, _) => {
+                return Err(self.used_up(state, &redacted, last, recorded, asked));
+            }
+            (Lookup::Absent, _) => return Err(self.miss(state, &redacted, &key)),
+        };
         let (entry, settings) = (&self.entries()[index], &self.policy.settings);
         if state.shelf.stale.is_some() && !entry.is_current(&self.policy) {
             return Err(self.stale(state, &redacted, index));
@@ -153,6 +159,7 @@ impl Run {
         for (index, slot) in state.journal.news() {
             // A call that can't be read is refused when the run ends.
             let _ = slot.exchange.teach(index, &mut state.vault, &self.policy);
+            let _ = slot.exchange.teach_unstored(&mut state.vault, &self.policy);
             if let Stored::Open(request) = &slot.exchange.request {
                 let _ = state.vault.redact_request(index, request, &self.policy, None);
             }

@@ -104,6 +104,12 @@ impl Shelf {
             patterns.sort_by_key(|(_, queue)| *queue);
             patterns
         });
+        if !patterns.is_empty()
+            && let Some(queue) = self.open.get(&key::likely_pattern(key)).filter(|queue| has_more(**queue))
+            && patterns.binary_search_by_key(queue, |(_, queue)| *queue).is_ok()
+        {
+            return Some(*queue);
+        }
         let fitting = |wants_more: bool| {
             patterns.iter().find(|(pattern, queue)| has_more(*queue) == wants_more && key::fits(pattern, key))
         };

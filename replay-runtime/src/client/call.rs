@@ -125,12 +125,13 @@ impl Call {
         Ok((call, route))
     }
 
-    fn submit<T: Serialize>(&self, ticket: Box<Ticket>, value: &T) -> Result<Answer, Error> {
+    fn submit<T: Serialize + DeserializeOwned>(&self, ticket: Box<Ticket>, value: &T) -> Result<Answer, Error> {
         let written =
             serde_json::to_vec(value).map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
         // Sorted, so that a `HashMap` gives the same file every time.
         let sorted = json::rewrite(&written, Form::Canonical, &mut |_, _| Fate::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
+        ticket.read_back_with(read_redacted::<T>);
         Ok(ticket.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))
     }
 
@@ -156,6 +157,17 @@ impl Call {
         let cause = shorten(&self.broker.mask(&cause.join("\"…\"")), 300);
         self.broker.fault_in(&self.request, &Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}")))
     }
+}
+
+fn read_redacted<T: DeserializeOwned>(body: &[u8]) -> Result<(), Error> {
+    exact::from_slice::<T>(body).map(drop).map_err(|cause| {
+        let report = format!(
+            "call failed: its result's type refuses a secret's placeholder, so it would not replay. Nothing was written\n\
+             {}\n  Make that field a `String`, or name it in `public` if it is no secret.",
+            shorten(&cause.to_string(), 300)
+        );
+        Error::new(ErrorKind::Serde, report)
+    })
 }
 
 #[track_caller]

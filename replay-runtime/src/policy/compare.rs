@@ -1,11 +1,11 @@
 //! How two redacted responses differ in meaning. `verify`, `diff` and re-recording all ask here.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Policy, headers, parts, volatile};
 use crate::body::Media;
-use crate::body::documents::Contents;
+use crate::body::documents::{Contents, Document};
 use crate::body::json::{self, Fate, Form, Kind};
 use crate::body::path::{self, Step, last_key};
 use crate::body::reshape::reshape;
@@ -101,10 +101,13 @@ impl Policy {
         let (old_documents, new_documents) = (&old_contents.documents, &new_contents.documents);
         let is_stream = old_documents.len() > 1 || new_documents.len() > 1;
         // Events seldom line up from one run to the next, so a field is gone only if no event has it.
-        let new_fields: BTreeSet<_> =
-            new_documents.iter().filter(|_| is_stream).flat_map(|new| fields(&new.text)).collect();
-        let old_fields =
-            LazyCell::new(|| old_documents.iter().flat_map(|old| fields(&old.text)).collect::<BTreeSet<_>>());
+        let (old_fields, new_fields) =
+            (LazyCell::new(|| census(old_documents)), LazyCell::new(|| census(new_documents)));
+        // Nor do the items of a list whose members vary.
+        let is_optional = |path: &[Step<'_>], kind: Kind| {
+            let holders = old_fields.get(&(path::general(&path[..path.len() - 1]), Kind::Object));
+            old_fields.get(&(path::general(path), kind)) < holders
+        };
         let (before, mut any_differ) = (found.len(), false);
         for (index, (old, new)) in old_documents.iter().zip(new_documents).enumerate() {
             for json::Difference { path, old, new } in json::differences(&old.text, &new.text) {
@@ -112,11 +115,14 @@ impl Policy {
                 if self.is_volatile(&path) {
                     continue;
                 }
+                let remains = |kind: Kind| new_fields.contains_key(&(path::general(&path), kind));
                 let is_lost = match (old.map(Kind::of), new.map(Kind::of)) {
-                    (Some(kind), _) if new_fields.contains(&(path::general(&path), kind)) => false,
-                    (Some(_), None) => matches!(path[..], [.., Step::Key(_)]),
+                    (Some(kind), _) if is_stream && remains(kind) => false,
+                    (Some(kind), None) => {
+                        matches!(path[..], [.., Step::Key(_)]) && !(remains(kind) && is_optional(&path, kind))
+                    }
                     // A field that had this type elsewhere in its list has not changed its type.
-                    (Some(old), Some(new)) => old != new && !old_fields.contains(&(path::general(&path), new)),
+                    (Some(old), Some(new)) => old != new && !old_fields.contains_key(&(path::general(&path), new)),
                     (None, _) => false,
                 };
                 let event = if is_stream { format!("event {}, ", index + 1) } else { String::new() };
@@ -146,14 +152,16 @@ impl Policy {
     }
 }
 
-/// The path and type of every value in a document.
-fn fields(document: &[u8]) -> Vec<(String, Kind)> {
-    let mut all = Vec::new();
-    let _ = json::rewrite(document, Form::AsWritten, &mut |path, kind| {
-        all.push((path::general(path), kind));
-        Fate::Keep
-    });
-    all
+/// How many values of each type stand at each path.
+fn census(documents: &[Document<'_>]) -> BTreeMap<(String, Kind), usize> {
+    let mut counts = BTreeMap::new();
+    for document in documents {
+        let _ = json::rewrite(&document.text, Form::AsWritten, &mut |path, kind| {
+            *counts.entry((path::general(path), kind)).or_default() += 1;
+            Fate::Keep
+        });
+    }
+    counts
 }
 
 /// All values of a header. A cookie's lifetime is left out, as it moves with the clock.

@@ -62,6 +62,7 @@ pub(crate) fn pinned_value(name: &str, is_http: bool) -> Option<&'static str> {
         "age",
         "akamai-grn",
         "cache-status",
+        "cdn-cache",
         "cf-cache-status",
         "cf-ray",
         "nel",
@@ -75,23 +76,46 @@ pub(crate) fn pinned_value(name: &str, is_http: bool) -> Option<&'static str> {
         "x-amz-id-2",
         "x-azure-ref",
         "x-cache",
+        "x-cache-age",
         "x-cache-hits",
         "x-cache-status",
+        "x-cdn",
+        "x-edge-location",
         "x-fb-debug",
         "x-guploader-uploadid",
+        "x-ms-ags-diagnostic",
         "x-msedge-ref",
+        "x-proxy-cache",
         "x-served-by",
         "x-timer",
         "x-varnish",
         "x-vercel-cache",
         "x-vercel-id",
     ];
-    const TIMINGS: &[&str] =
-        &["-runtime", "response-time", "-service-time", "-processing-ms", "process-time", "-latency"];
-    if name == "date" {
+    const TIMINGS: &[&str] = &[
+        "-elapsed",
+        "-elapsed-time",
+        "-execution-time",
+        "-latency",
+        "-processing",
+        "-processing-time",
+        "-render-time",
+        "-request-time",
+        "-runtime",
+        "-service-time",
+        "-timing",
+        "-took",
+        "-upstream-time",
+        "process-time",
+        "request-duration",
+        "response-time",
+        "x-duration",
+    ];
+    if matches!(name, "date" | "x-amzn-remapped-date") {
         return Some("Thu, 01 Jan 1970 00:00:00 GMT");
     }
+    let is_timing = |name: &str| TIMINGS.iter().any(|ending| name.ends_with(ending));
     let is_noise = super::volatile::names_one_call(name)
-        || (is_http && (NETWORK.contains(&name) || TIMINGS.iter().any(|ending| name.ends_with(ending))));
+        || (is_http && (NETWORK.contains(&name) || is_timing(name.strip_suffix("-ms").unwrap_or(name))));
     is_noise.then_some("0")
 }

@@ -3,7 +3,8 @@
 //! Format 1 fixes this layout, since a sealed entry holds nothing but its SHA-256.
 
 use super::Policy;
-use super::secrets::placeholder::ANY;
+use super::secrets::placeholder::{ANY, plain_in};
+use crate::body::edit::{self, Edit};
 use crate::body::find;
 use crate::exchange::{Error, Request};
 
@@ -50,9 +51,6 @@ pub(crate) fn fits(pattern: &[u8], key: &[u8]) -> bool {
     let (Some(mut key), mut pattern) = (key.strip_prefix(&pattern[..start]), &pattern[start + ANY.len()..]) else {
         return false;
     };
-    // A value does not reach into the next field.
-    let is_value =
-        |text: &[u8]| !text.is_empty() && !text.iter().any(|byte| matches!(*byte, END | b'"' | b'&' | b'?' | b'\n'));
     while let Some(end) = find(pattern, ANY.as_bytes()) {
         let Some(length) = key.get(1..).and_then(|rest| find(rest, &pattern[..end])).map(|at| at + 1) else {
             return false;
@@ -63,4 +61,18 @@ pub(crate) fn fits(pattern: &[u8], key: &[u8]) -> bool {
         (key, pattern) = (&key[length + end..], &pattern[end + ANY.len()..]);
     }
     key.strip_suffix(pattern).is_some_and(is_value)
+}
+
+/// Whether a text is one value, and does not reach into the next field or path segment.
+fn is_value(text: &[u8]) -> bool {
+    let may_be_base64 = || text.len() >= 12 && !text.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'/');
+    !text.is_empty()
+        && !text.iter().any(|byte| matches!(*byte, END | b'"' | b'&' | b'?' | b'\n'))
+        && (!text.contains(&b'/') || (may_be_base64() && plain_in(text).is_empty()))
+}
+
+/// The pattern that a key most likely fits: itself, with [`ANY`] for each placeholder that has a name.
+pub(crate) fn likely_pattern(key: &[u8]) -> Vec<u8> {
+    let named = plain_in(key).into_iter().filter(|span| key[span.clone()].contains(&b'_'));
+    edit::apply(key, named.map(|span| Edit::new(span, ANY)).collect())
 }

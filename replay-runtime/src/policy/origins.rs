@@ -56,6 +56,9 @@ impl Origins {
         if self.aliases.is_empty() {
             return Ok(Cow::Borrowed(request));
         }
+        // A replayed link to a server that the test has not addressed itself still takes that server's number.
+        let linked = host.strip_prefix("loopback-").and_then(|rest| rest.strip_suffix(SUFFIX)?.parse::<u16>().ok());
+        self.loopbacks = self.loopbacks.max(linked.map_or(0, usize::from));
         parts::edit_request(request, &mut |part| Ok(self.edits(part, false)))
     }
 

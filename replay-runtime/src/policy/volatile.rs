@@ -35,11 +35,11 @@ pub(crate) fn names_one_call(header: &str) -> bool {
         [.., b'r', b'e', b'q', b'u', b'e', b's', b't', b'i', b'd'] | [.., b't', b'r', b'a', b'c', b'e', b'i', b'd'] => {
             true
         }
-        [.., b's', b'p', b'a', b'n', b'i', b'd'] | [b'x', b'b', b'3', ..] => true,
+        [.., b's', b'p', b'a', b'n', b'i', b'd'] | [.., b'r', b'e', b'q', b'i', b'd'] | [b'x', b'b', b'3', ..] => true,
         b"traceparent" | b"tracestate" | b"traceresponse" | b"baggage" | b"b3" | b"sentrytrace" | b"grpctracebin" => {
             true
         }
-        b"xcloudtracecontext" | b"amzsdkinvocationid" | b"originalrequest" | b"xreqid" | b"newrelic" => true,
+        b"xcloudtracecontext" | b"amzsdkinvocationid" | b"originalrequest" | b"xtrace" | b"newrelic" => true,
         [b'x', b'd', b'a', b't', b'a', b'd', b'o', b'g', ..] => true,
         squashed => squashed.ends_with(b"correlationid") || is_idempotency_key(header.as_bytes()),
     }
@@ -48,7 +48,8 @@ pub(crate) fn names_one_call(header: &str) -> bool {
 pub(crate) fn is_request_header(name: &str) -> bool {
     ["date", "x-amz-date", "x-ms-date", "x-goog-date", "x-request-start", "amz-sdk-request", "grpc-timeout"]
         .contains(&name)
-        || ["timestamp", "nonce", "signature"].iter().any(|ending| name.ends_with(ending))
+        || matches!(name, "ts" | "x-ts" | "sent-at" | "sent_at" | "request-time" | "x-request-time")
+        || ["timestamp", "timestamp-ms", "nonce", "signature"].iter().any(|ending| name.ends_with(ending))
         || names_one_call(name)
 }
 

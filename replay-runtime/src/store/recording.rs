@@ -32,16 +32,17 @@ impl Exchange {
     }
 
     pub(crate) fn teach(&self, index: usize, vault: &mut Vault, policy: &Policy) -> Result<(), Error> {
-        if self.unnormalized.is_some() || self.unfiltered.is_some() {
-            vault.learn_from(
-                index,
-                self.unnormalized.as_ref(),
-                self.unfiltered.as_ref().unwrap_or(&Response::new()),
-                policy,
-            )?;
-        }
         let request = if let Stored::Open(request) = &self.request { Some(request) } else { None };
         vault.learn_from(index, request, &self.response, policy)
+    }
+
+    /// Teaches the secrets of what is not stored. Replay never learns them, so they count as named after the last call.
+    pub(crate) fn teach_unstored(&self, vault: &mut Vault, policy: &Policy) -> Result<(), Error> {
+        if self.unnormalized.is_none() && self.unfiltered.is_none() {
+            return Ok(());
+        }
+        let response = self.unfiltered.as_ref();
+        vault.learn_from(usize::MAX, self.unnormalized.as_ref(), response.unwrap_or(&Response::new()), policy)
     }
 }
 
@@ -55,11 +56,13 @@ pub(crate) struct Recording<'a> {
     pub(super) policy: &'a Policy,
     origins: &'a Origins,
     pub(crate) vault: Vault,
+    /// Calls that live responders made in turn. They are not stored, but their secrets may stand in those that are.
+    pub(crate) nested: Vec<Exchange>,
 }
 
 impl<'a> Recording<'a> {
     pub(crate) fn new(policy: &'a Policy, origins: &'a Origins) -> Self {
-        Self { policy, origins, vault: Vault::default() }
+        Self { policy, origins, vault: Vault::default(), nested: Vec::new() }
     }
 
     /// A scanned cassette, and what was replaced in it.
@@ -77,6 +80,8 @@ impl<'a> Recording<'a> {
     ) -> Result<Cassette, Error> {
         let (policy, vault) = (self.policy, &mut self.vault);
         calls.iter().enumerate().try_for_each(|(index, call)| call.teach(index, vault, policy))?;
+        self.nested.iter().try_for_each(|call| call.teach(usize::MAX, vault, policy))?;
+        calls.iter().chain(&self.nested).try_for_each(|call| call.teach_unstored(vault, policy))?;
         let mut entries = Vec::with_capacity(calls.len());
         for (index, Exchange { mut request, mut response, mut match_digest, .. }) in calls.into_iter().enumerate() {
             if let Stored::Open(open) = &mut request {

@@ -2,7 +2,7 @@
 
 use replay_runtime::Request;
 
-use crate::messages::{FORM, get, multipart, post, request, upload};
+use crate::messages::{FORM, get, multipart, plain, post, request, upload};
 use crate::support::tape::Tape;
 
 #[track_caller]
@@ -139,4 +139,17 @@ fn a_normaliser_shapes_the_key_but_not_the_live_call() {
     let tape = Tape::new().with(move |b| b.normalize(without_date));
     assert_eq!(tape.record([(get("/reports/monday"), Default::default())]).sent, [get("/reports/monday")]);
     tape.replay([get("/reports/friday")]).passed();
+}
+
+#[test]
+fn a_server_that_is_reached_only_by_a_link_keeps_its_number() {
+    let health = |origin: &str| Request::new("http", "GET", format!("http://{origin}/health"));
+    let tape = Tape::new();
+    tape.record([
+        (health("127.0.0.1:41001"), plain("http://127.0.0.1:41002/health")),
+        (health("127.0.0.1:41002"), plain("second")),
+        (health("127.0.0.1:41003"), plain("third")),
+    ]);
+    let replayed = tape.replay(["127.0.0.1:52001", "loopback-2.invalid", "127.0.0.1:52003"].map(health));
+    assert_eq!(replayed.texts(), ["http://loopback-2.invalid/health", "second", "third"]);
 }

@@ -106,3 +106,15 @@ fn misses_and_unused_entries_fail_as_in_replay() {
     tape.play(Mode::Verify, []).failed(ErrorKind::Unused);
     assert_omits(tape.text(), &["/b"]);
 }
+
+#[test]
+fn a_member_that_only_some_items_have_is_gone_only_if_none_has_it() {
+    let verdict = |today: &str| {
+        let tape = Tape::new();
+        tape.record([(get("/"), ok(r#"[{"id":1,"push":1},{"id":2,"fork":1}]"#))]);
+        tape.play(Mode::Verify, [(get("/"), ok(today))]).verdict.map(drop).map_err(|error| error.kind())
+    };
+    assert_eq!(verdict(r#"[{"id":3,"fork":1},{"id":4,"push":1}]"#), Ok(()));
+    assert_eq!(verdict(r#"[{"id":3,"fork":1},{"id":4}]"#), Err(ErrorKind::Drift));
+    assert_eq!(verdict(r#"[{"id":3,"fork":1},{"push":1}]"#), Err(ErrorKind::Drift));
+}

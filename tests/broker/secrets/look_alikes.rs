@@ -43,12 +43,28 @@ fn ids_hashes_cursors_and_counts_are_stored_unchanged() {
         json!({"region": "ASIAPACIFIC", "help": "Tokens start with ghp_ or xoxb-, as in sk_live_..."}),
         json!({"show_password": "false", "url": "https://api.test/keys?include_secret=true"}),
         json!({"has_password": true, "password_policy": "strict", "token_endpoint": "https://api.test/token"}),
+        json!({"is_secret": 1, "requires_api_key": "yes", "forgot_password": "https://api.test/forgot"}),
+        json!({"auth": "oauth2", "credentials": "same-origin", "pwd": "/home/ada/shop", "page": {"token": cursor}}),
+        json!({"tokens": [{"token": "internationalization"}], "image": shaped("docker://alpine:3@sha256:<hex:64>", 15)}),
+        json!({"code": "login(\n  password=\"example\"\n)\npassword: correct-horse\n", "name": "max_tokens", "value": "5"}),
+        json!({"document": r#"{"password":"","user":"ada"}"#}),
         json!({"schema": {"password": {"type": "string", "description": "The account's password"}}}),
         json!({"author": "Ada Lovelace", "secretary": "Charles Babbage", "authorization_url": "https://api.test/a"}),
         json!({"pem": format!("{0}BEGIN CERTIFICATE{0}\n{1}\n{0}END CERTIFICATE{0}", "-----", shaped("MII<base64:61>", 14))}),
     ];
     let changed: Vec<_> = bodies.iter().filter(|body| !is_stored_unchanged(body)).map(Value::to_string).collect();
     assert!(changed.is_empty(), "{changed:#?}");
+}
+
+#[test]
+fn what_a_service_says_about_a_secret_is_stored_unchanged() {
+    for body in [
+        json!({"password": ["This field is required."], "email": ["This field is required."]}),
+        json!({"detail": {"password": "must be at least 8 characters"}, "labels": {"password": "Password"}}),
+        json!({"help": "Get https://api.test/?access_token=$TOKEN, or send {\"api_key\": \"your-api-key\"}"}),
+    ] {
+        assert_eq!(Tape::new().round_trip(get("/"), ok(&body)).body(), body.to_string());
+    }
 }
 
 #[test]

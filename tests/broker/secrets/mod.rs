@@ -1,5 +1,6 @@
 //! No secret reaches a file or a report, and nothing harmless is taken for one.
 
+mod embedded;
 mod environment;
 mod functions;
 mod idempotence;
@@ -7,6 +8,7 @@ mod issued;
 mod look_alikes;
 mod named;
 mod planted;
+mod replayable;
 mod services;
 mod vendors;
 

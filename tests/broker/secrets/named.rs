@@ -25,7 +25,8 @@ fn assert_redacted(place: &str, request: impl Fn(&str) -> Request) {
 #[test]
 fn credential_headers_are_redacted_in_any_protocol() {
     let names = "Authorization Proxy-Authorization X-Api-Key api-key apikey X-Auth-Token X-Goog-Api-Key Private-Token \
-                 X-Amz-Security-Token X-Vault-Token Ocp-Apim-Subscription-Key X-Shopify-Access-Token DD-API-KEY";
+                 X-Amz-Security-Token X-Vault-Token Ocp-Apim-Subscription-Key X-Shopify-Access-Token DD-API-KEY \
+                 X-Forwarded-Authorization X-Api-Key-V2";
     for protocol in ["http", "amqp"] {
         let bare = || Request::new(protocol, "GET", "https://api.test/");
         names.split_whitespace().for_each(|name| assert_redacted(name, |secret| bare().with_header(name, secret)));
@@ -39,7 +40,8 @@ fn credential_headers_are_redacted_in_any_protocol() {
 #[test]
 fn credential_fields_are_redacted_in_any_spelling_and_any_kind_of_body() {
     let names = "api_key apiKey API-KEY access_token AccessToken refresh_token client_secret clientSecret password \
-                 passwd new_password private_key secret_access_key client_assertion";
+                 passwd new_password private_key secret_access_key client_assertion password2 passWord db_pass \
+                 apiKeyV2 AWSSecretKey secretaccesskey secret_key_base private_key_pem passwordConfirm token auth";
     for name in names.split_whitespace() {
         assert_redacted(name, |secret| get(&format!("/?q=1&{name}={secret}")));
         assert_redacted(name, |secret| upload("/", FORM, format!("{name}={secret}&q=1")));

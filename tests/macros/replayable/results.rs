@@ -70,8 +70,8 @@ fn a_result_that_cannot_be_read_back_is_refused_while_recording() {
 #[test]
 fn a_type_that_refuses_a_placeholder_is_explained() {
     let (store, session) = (MemoryStore::new(), || ReplayableService::new(real(())).session());
-    run(&store, Mode::Record, session).unwrap();
-    let error = run(&store, Mode::Replay, session).unwrap_err();
+    let error = run(&store, Mode::Record, session).unwrap_err();
+    assert_eq!(store.bytes(), None);
     assert!(error.to_string().contains("placeholder") && error.to_string().contains("not hex"), "{error}");
 }
 

@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use super::{Broker, Run, State};
 use crate::exchange::{CALL, Error, ErrorKind, Request, counted, shorten};
-use crate::store::Change;
+use crate::store::{Change, Entry};
 
 /// How many characters of a call's title are shown.
 const TITLE_WIDTH: usize = 200;
@@ -104,6 +104,11 @@ impl Broker {
     /// Notes a fault that arose in the course of a call.
     pub(crate) fn fault_in(&self, request: &Request, error: &Error) -> Error {
         self.fault(explained(error).about(self.title(request)).render(&self.run.context))
+    }
+
+    /// The report of a fault in an entry that has been redacted and scanned.
+    pub(super) fn explain(&self, entry: &Entry, error: &Error) -> Error {
+        explained(error).about(shorten(&entry.title(), TITLE_WIDTH)).render(&self.run.context)
     }
 
     /// The line that names a call, with no secret in it.

@@ -1,5 +1,6 @@
 //! Secrets are found by name, replaced wherever their values stand, and then searched for again by value and by shape.
 
+mod assignment;
 mod finding;
 mod jwt;
 mod lexical;
@@ -15,9 +16,11 @@ mod sites;
 mod values;
 mod vault;
 mod vendors;
+mod vocabulary;
 mod wrapped;
 
 pub use finding::Finding;
 pub(crate) use names::{CREDENTIAL_HEADERS, is_credential_header};
 pub(crate) use originals::Originals;
+pub(crate) use sites::without_dummies;
 pub(crate) use vault::{Moment, Vault};

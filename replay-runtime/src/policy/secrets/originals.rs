@@ -36,9 +36,9 @@ impl Originals {
             })?;
             Ok::<_, Error>(values)
         };
-        let mut live_values = named(live)?;
+        let (mut live_values, mut pairs) = (named(live)?, Vec::new());
         for (name, placeholders) in named(recorded)? {
-            self.0.extend(placeholders.into_iter().zip(live_values.remove(&name).unwrap_or_default()));
+            pairs.extend(placeholders.into_iter().zip(live_values.remove(&name).unwrap_or_default()));
         }
         // A value can also be known as a secret only from its later use.
         let (old_body, new_body) = (recorded.body(), live.body());
@@ -46,9 +46,10 @@ impl Originals {
         for (old, new) in old.iter().zip(Contents::of(&new_body, Media::of(&live.headers))?.documents) {
             let string = |value: Option<&[u8]>| Some(Cursor::new(value?).string().ok()?.decoded().into_owned());
             let differences = json::differences(&old.text, &new.text);
-            self.0.extend(differences.into_iter().filter_map(|found| string(found.old).zip(string(found.new))));
+            pairs.extend(differences.into_iter().filter_map(|found| string(found.old).zip(string(found.new))));
         }
-        self.0.retain(|placeholder, _| is_any_kind(placeholder) && placeholder != SUPPLIED.as_bytes());
+        pairs.retain(|(placeholder, _)| is_any_kind(placeholder) && placeholder != SUPPLIED.as_bytes());
+        self.0.extend(pairs);
         Ok(())
     }
 

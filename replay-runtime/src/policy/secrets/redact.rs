@@ -183,7 +183,7 @@ impl Vault {
         Ok(edits)
     }
 
-    /// Where a short secret is a whole path segment, parameter, header or field.
+    /// Where a short secret is a whole path segment, parameter, header, field or XML element.
     fn whole_fields_in(&self, part: Part<'_>, moment: Moment) -> Result<Vec<(Range<usize>, usize)>, Error> {
         let mut found = Vec::new();
         if self.whole_fields.is_empty() {
@@ -199,13 +199,21 @@ impl Vault {
             }
         };
         match part.role {
-            Role::Body { media, .. } => fields::visit(part.text, media, &mut |_, span, syntax| look(span, syntax))?,
+            Role::Body { media, .. } => fields::visit(part.text, media, &mut |_, span, syntax| {
+                look(span.clone(), syntax);
+                if syntax == Syntax::Plain && part.text[span.clone()].starts_with(b"<") {
+                    element_texts(part.text, span).for_each(|text| look(text, syntax));
+                }
+            })?,
             Role::Target { is_http } => {
                 let query = Target::split(str::from_utf8(part.text).unwrap_or(""), is_http).query;
                 let (path, mut start) = (&part.text[..query.start], 0);
                 while start < path.len() {
                     let end = run_end(path, start, |byte| !matches!(byte, b'/' | b'?' | b' '));
                     look(start..end, Syntax::Percent);
+                    if path[start..end].ends_with(b".json") {
+                        look(start..end - ".json".len(), Syntax::Percent);
+                    }
                     start = end + 1;
                 }
                 let values = form::pairs(&part.text[query.clone()]).into_iter().filter_map(|pair| pair.value);
@@ -215,6 +223,12 @@ impl Vault {
         }
         Ok(found)
     }
+}
+
+/// What stands between the tags of the XML in `span`.
+fn element_texts(text: &[u8], span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let starts = span.clone().filter(|at| text[*at] == b'>').map(|at| at + 1);
+    starts.map(move |start| start..run_end(&text[..span.end], start, |byte| byte != b'<' && byte != b'>'))
 }
 
 /// The JSON numbers that hold one of these spans. A placeholder of letters would break them.

@@ -93,11 +93,7 @@ impl Vault {
             return hits;
         }
         hits.extend(self.traces(text).into_iter().map(|(span, id)| (span, Hit::Learned(id))));
-        let is_utf16 = matches!(
-            text,
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]
-        );
-        let escapes: &[Escape] = if is_utf16 { &[Escape::Zero] } else { &escapes::READABLE };
+        let escapes: &[Escape] = if escapes::is_utf16(text) { &[Escape::Zero] } else { &escapes::READABLE };
         escapes::views(text, escapes, &mut |view, trail| {
             hits.extend(shapes::find(view).into_iter().map(|(span, what)| (trail.back(span), Hit::Shape(what))));
         });

@@ -1,5 +1,7 @@
 //! The secrets of one header.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -7,30 +9,37 @@ use super::{Finder, Kind, Site};
 use crate::body::fields::Syntax;
 use crate::body::run_end;
 use crate::policy::secrets::names;
-use crate::policy::secrets::values::names_a_thing;
+use crate::policy::secrets::values::{is_literal, names_a_thing, scheme_length};
 
 impl Finder<'_> {
-    pub(super) fn header(&mut self, name: &str, is_request: bool) {
+    pub(super) fn header(&mut self, name: &str) {
         let whole = 0..self.text.len();
         let is_chosen = self.policy.redact.has_header(name);
         match name.as_bytes() {
             _ if !is_chosen && self.policy.public.has_header(name) => {}
-            b"cookie" => self.cookies(usize::MAX),
-            b"set-cookie" | b"set-cookie2" => self.cookies(1),
+            b"cookie" => self.cookies(whole, usize::MAX),
+            b"set-cookie" | b"set-cookie2" => self.cookies(whole, 1),
             b"authorization" | b"proxy-authorization" => self.authorization(),
             b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
             // A response also has switches under such names, as in `access-control-allow-credentials: true`.
-            _ if is_chosen || (names::is_credential_header(name) && (is_request || !names_a_thing(self.text))) => {
-                let scheme = if self.text.starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
-                self.add(scheme..whole.end, name.as_bytes(), Syntax::Plain, Kind::Text);
+            _ if is_chosen || (names::is_credential_header(name) && (self.is_request || !names_a_thing(self.text))) => {
+                self.add(
+                    scheme_length(name.as_bytes(), self.text)..whole.end,
+                    name.as_bytes(),
+                    Syntax::Plain,
+                    Kind::Text,
+                );
+            }
+            _ if self.is_request && self.text.len() >= 16 && names::is_key_header(name) && is_literal(self.text) => {
+                self.add(whole, name.as_bytes(), Syntax::Plain, Kind::Text);
             }
             _ => self.loose(whole, Syntax::Plain),
         }
     }
 
-    fn cookies(&mut self, most: usize) {
-        let mut start = 0;
-        for pair in self.text.split(|byte| *byte == b';').take(most) {
+    pub(super) fn cookies(&mut self, span: Range<usize>, most: usize) {
+        let mut start = span.start;
+        for pair in self.text[span].split(|byte| *byte == b';').take(most) {
             let sign = pair.iter().position(|byte| *byte == b'=');
             let after = &pair[sign.map_or(0, |at| at + 1)..];
             let from = pair.len() - after.len() + run_end(after, 0, |byte| byte == b' ' || byte == b'"');

@@ -1,19 +1,21 @@
 //! The places in one part of a message where a name or a selector says that a secret stands.
 
+mod bodies;
 mod headers;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::names::{self, Verdict};
-use super::values::{is_opaque, is_switch, looks_issued, names_a_thing};
+use super::values::{is_opaque, is_remark, is_switch, names_a_thing};
 use super::{lexical, placeholder, shapes};
+use crate::body::edit::Edit;
 use crate::body::escapes::{self, Escape};
-use crate::body::fields::{self, Syntax};
-use crate::body::path::{Step, last_key};
-use crate::body::{Media, form};
-use crate::exchange::{Error, Target};
+use crate::body::fields::Syntax;
+use crate::body::{form, json};
+use crate::exchange::{Error, Request, Target};
 use crate::policy::Policy;
-use crate::policy::parts::{Part, Role};
+use crate::policy::parts::{self, Part, Role};
 
 pub(super) struct Site {
     pub(super) span: Range<usize>,
@@ -33,24 +35,41 @@ pub(super) enum Kind {
 }
 
 pub(super) fn find(part: Part<'_>, policy: &Policy, is_request: bool) -> Result<Vec<Site>, Error> {
-    let mut finder = Finder { text: part.text, policy, sites: Vec::new() };
-    match part.role {
-        Role::Target { is_http } => finder.target(is_http),
-        Role::Header(name) => finder.header(name, is_request),
-        Role::Body { media, .. } if !part.is_binary() => finder.body(media, is_request)?,
-        Role::Message => finder.loose(0..part.text.len(), Syntax::Plain),
-        Role::Body { .. } | Role::Opaque(_) => {}
-    }
-    Ok(finder.sites)
+    Finder { text: part.text, policy, is_request, takes_any_value: false, sites: Vec::new() }.run(part)
+}
+
+/// A redacted request with a placeholder for each value that only its looks kept from being one, as in `?key=test`.
+pub(crate) fn without_dummies<'r>(request: &'r Request, policy: &Policy) -> Result<Cow<'r, Request>, Error> {
+    parts::edit_request(request, &mut |part| {
+        let finder = Finder { text: part.text, policy, is_request: true, takes_any_value: true, sites: Vec::new() };
+        let is_dummy = |site: &Site| site.kind == Kind::Text && placeholder::plain_in(&site.value).is_empty();
+        let dummies = finder.run(part)?.into_iter().filter(is_dummy);
+        Ok(dummies.map(|site| Edit::new(site.span, placeholder::SUPPLIED)).collect())
+    })
 }
 
 struct Finder<'a> {
     text: &'a [u8],
     policy: &'a Policy,
+    is_request: bool,
+    /// Under a name that may be a secret's, the value's looks do not count.
+    takes_any_value: bool,
     sites: Vec<Site>,
 }
 
 impl Finder<'_> {
+    fn run(mut self, part: Part<'_>) -> Result<Vec<Site>, Error> {
+        match part.role {
+            Role::Target { is_http } => self.target(is_http),
+            Role::Header(name) => self.header(name),
+            Role::Body { media, .. } if escapes::is_utf16(part.text) => self.wide_body(media)?,
+            Role::Body { media, .. } if !part.is_binary() => self.body(media)?,
+            Role::Message => self.loose(0..part.text.len(), Syntax::Plain),
+            Role::Body { .. } | Role::Opaque(_) => {}
+        }
+        Ok(self.sites)
+    }
+
     fn add(&mut self, span: Range<usize>, name: &[u8], syntax: Syntax, kind: Kind) {
         let value = syntax.decode(&self.text[span.clone()]).into_owned();
         if !value.is_empty() {
@@ -78,13 +97,19 @@ impl Finder<'_> {
     /// `locate` leads from `text` back to the part.
     fn loose_in(&mut self, text: &[u8], syntax: Syntax, locate: &dyn Fn(Range<usize>) -> Range<usize>) {
         let mut found = Vec::new();
-        lexical::find(text, &mut found);
+        lexical::find(text, self.takes_any_value, &mut found);
         for lexical::Found { name, value, is_in_url } in found {
             let name = if name.is_empty() { b"password" } else { &text[name] };
             let is_public = is_in_url && self.policy.public.has_query(name);
-            if !is_public && !is_switch(&text[value.clone()]) {
-                let decoded = syntax.decode(&text[value.clone()]);
-                let decoded = if is_in_url { form::decode(&decoded).into_owned() } else { decoded.into_owned() };
+            let written = &text[value.clone()];
+            if !is_public && !is_switch(written) && (self.is_request || !is_remark(name, written)) {
+                let decoded = syntax.decode(written);
+                let is_string = text[..value.start].ends_with(b"\"");
+                let decoded = match is_in_url {
+                    true => form::decode(&decoded).into_owned(),
+                    false if is_string => json::unescape(&decoded),
+                    false => decoded.into_owned(),
+                };
                 self.sites.push(Site { span: locate(value), name: name.to_vec(), value: decoded, kind: Kind::Text });
             }
         }
@@ -107,9 +132,10 @@ impl Finder<'_> {
                 _ if self.policy.redact.has_query(&name) => true,
                 _ if self.policy.public.has_query(&name) => continue,
                 Verdict::Secret => !is_switch(written),
-                Verdict::Ambiguous => !names_a_thing(written),
+                Verdict::Ambiguous => self.takes_any_value || !names_a_thing(written),
                 Verdict::Harmless => {
-                    matches!(&name[..], b"key" | b"appid") && (is_opaque(written) || !shapes::find(written).is_empty())
+                    matches!(&name[..], b"key" | b"appid")
+                        && (self.takes_any_value || is_opaque(written) || !shapes::find(written).is_empty())
                 }
             };
             if is_secret {
@@ -119,42 +145,4 @@ impl Finder<'_> {
             }
         }
     }
-
-    fn body(&mut self, media: Media<'_>, is_request: bool) -> Result<(), Error> {
-        fields::visit(self.text, media, &mut |path, span, syntax| {
-            let name = last_key(path).unwrap_or(b"body");
-            let kind = if syntax == Syntax::JsonNumber { Kind::Number } else { Kind::Text };
-            let verdict = match names::judge(name) {
-                _ if self.policy.redact.select(path) => return self.add(span, name, syntax, kind),
-                _ if self.policy.public.select(path) => return,
-                Verdict::Harmless => Verdict::Harmless,
-                _ if !is_request && is_about_fields(path) => Verdict::Harmless,
-                verdict => verdict,
-            };
-            let is_secret = match (verdict, kind) {
-                (Verdict::Secret, _) => !is_switch(&self.text[span.clone()]),
-                (Verdict::Ambiguous, Kind::Text) => {
-                    let value = syntax.decode(&self.text[span.clone()]);
-                    looks_issued(&value) || placeholder::is_plain(&value)
-                }
-                _ => false,
-            };
-            if is_secret {
-                let scheme = if self.text[span.clone()].starts_with(b"Bearer ") { "Bearer ".len() } else { 0 };
-                self.add(span.start + scheme..span.end, name, syntax, kind);
-            } else if span.len() >= 8 && syntax != Syntax::JsonNumber {
-                let is_file =
-                    || !path.is_empty() && syntax == Syntax::Plain && str::from_utf8(&self.text[span.clone()]).is_err();
-                if !is_file() {
-                    self.loose(span, syntax);
-                }
-            }
-        })
-    }
-}
-
-/// Whether a value only speaks of a field, as in a validation error, or is a word that a language model chose.
-fn is_about_fields(path: &[Step<'_>]) -> bool {
-    let is_topic = |key: &[u8]| matches!(key, b"errors" | b"field_errors" | b"fieldErrors" | b"logprobs");
-    path.iter().any(|step| matches!(step, Step::Key(key) if is_topic(key)))
 }

@@ -1,0 +1,70 @@
+//! Named secrets inside other notations, with values that people choose.
+
+use replay_runtime::{ErrorKind, Mode, Request};
+use serde_json::json;
+
+use crate::messages::{FORM, JSON, get, json_of, ok, plain, post, upload};
+use crate::play::recorded;
+use crate::support::tape::Tape;
+use crate::support::text::{assert_mentions, assert_omits};
+use crate::support::tokens::{Encoding, opaque};
+
+/// Neither end of the password is stored, and a dummy replays.
+#[track_caller]
+fn assert_replaced(password: &str, request: impl Fn(&str) -> Request) {
+    let tape = recorded([(request(password), plain("in"))]);
+    assert_omits(tape.contents(), &[&password[..6], &password[password.len() - 6..]]);
+    assert_eq!(tape.replay([request("x")]).texts(), ["in"]);
+}
+
+#[test]
+fn a_quoted_password_is_replaced_whole() {
+    let places: [fn(&str) -> Request; 10] = [
+        |s| post("/", json!({"query": format!("mutation {{ login(password: {}) {{ id }} }}", json!(s))})),
+        |s| post("/", json!({"message": json!({"password": s}).to_string()})),
+        |s| post("/", json!({"a": json!({"b": json!({"password": s}).to_string()}).to_string()})),
+        |s| get("/").with_header("x-arguments", json!({"password": s}).to_string()),
+        |s| upload("/", "text/xml", format!("<a><Password><![CDATA[{s}]]></Password></a>")),
+        |s| upload("/", "text/xml", format!("<login password=\"{}\"/>", s.replace('"', "&quot;"))),
+        |s| upload("/", "application/toml", format!("[db]\npassword = {}\n", json!(s))),
+        |s| post("/", json!({"env": [{"name": "DB_PASSWORD", "value": s}]})),
+        |s| post("/", format!(r#"{{"value":{},"type":"password"}}"#, json!(s))),
+        |s| post("/", json!({"password": {"value": s}})),
+    ];
+    for password in ["purple-horse-battery", "purple horse 9 staple", "Zq<7w>'x\"K\\p;Lm,4)Tt"] {
+        places.iter().for_each(|place| assert_replaced(password, place));
+    }
+}
+
+#[test]
+fn a_password_with_no_digit_is_replaced_in_settings() {
+    let places: [fn(&str) -> Request; 4] = [
+        |s| upload("/", "application/yaml", format!("db:\n  password: {s}\n  user: ada\n")),
+        |s| upload("/", "text/plain", format!("A=1\r\nexport DB_PASSWORD={s}")),
+        |s| post("/", json!({"connection": format!("Server=db; Password={s}; User=ada")})),
+        |s| upload("/", FORM, format!("password%5B0%5D={s}")),
+    ];
+    places.iter().for_each(|place| assert_replaced("purple-horse-battery", place));
+}
+
+#[test]
+fn a_key_in_a_vendors_own_header_is_replaced() {
+    for name in ["x-acme-key", "x-amz-server-side-encryption-customer-key"] {
+        assert_replaced(&opaque(1), |key| get("/").with_header(name, key));
+    }
+    assert_mentions(recorded([(get("/").with_header("x-cache-key", opaque(1)), plain(""))]).text(), &[&opaque(1)]);
+}
+
+#[test]
+fn echoed_headers_keep_their_schemes_and_cookie_names() {
+    let echo =
+        |[a, b]: [&str; 2]| json!({"Authorization": format!("token {a}"), "Set-Cookie": format!("sid={b}; Path=/")});
+    let replayed = Tape::new().round_trip(get("/"), ok(echo([&opaque(1), &opaque(2)])));
+    assert_eq!(json_of(&replayed), echo(["REDACTED_Authorization_1", "REDACTED_sid_1"]));
+}
+
+#[test]
+fn a_named_secret_in_utf_16_is_refused() {
+    let body = Encoding::Utf16Le.apply(&json!({"password": opaque(1)}).to_string());
+    Tape::new().play(Mode::Record, [(upload("/", JSON, body), plain(""))]).failed(ErrorKind::Secret);
+}
