@@ -108,8 +108,9 @@ impl Run {
             |name: &str| request.headers.get(name).is_none() && !(name == "cookie" && self.cookies_expire());
         let missing = match &entry.request {
             Stored::Open(recorded) => {
-                let mut names = recorded.headers.0.iter().map(|(name, _)| &name[..]);
-                names.find(|name| is_missing(name) && self.policy.is_credential(name))
+                let mut headers = recorded.headers.0.iter();
+                let lost = headers.find(|(name, value)| is_missing(name) && self.policy.is_credential(name, value));
+                lost.map(|(name, _)| &name[..])
             }
             Stored::Sealed { credentials, .. } => credentials.iter().find_map(|digest| {
                 let is_it = |name: &&str| short_digest(name) == *digest;

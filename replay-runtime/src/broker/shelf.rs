@@ -123,7 +123,7 @@ impl Shelf {
 
 /// Two users who ask for the same thing each get their own answer, whoever asks first.
 fn prefer_same_credentials(waiting: &mut [usize], request: &Request, entries: &[Entry], policy: &Policy) {
-    let mut sent: Vec<_> = request.headers.iter().filter(|(name, _)| policy.is_credential(name)).collect();
+    let mut sent: Vec<_> = request.headers.iter().filter(|(name, value)| policy.is_credential(name, value)).collect();
     sent.retain(|(_, value)| find(value, b"REDACTED_").is_some());
     let has_same = |index: &usize| {
         entries[*index]

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::Settings;
-use super::secrets::is_credential_header;
+use super::secrets::{is_credential_header, placeholder};
 use super::selector::Selectors;
 use crate::exchange::{Error, ErrorKind, Target, shorten};
 
@@ -77,9 +77,9 @@ impl Policy {
         })
     }
 
-    /// Whether a call that was recorded with this header must have it.
-    pub(crate) fn is_credential(&self, name: &str) -> bool {
-        (is_credential_header(name) || self.redact.has_header(name))
+    /// Whether a call that was recorded with this header, once redacted, must have it.
+    pub(crate) fn is_credential(&self, name: &str, value: &[u8]) -> bool {
+        (is_credential_header(name) || self.redact.has_header(name) || placeholder::is_plain(value))
             && !self.ignore.has_header(name)
             && !self.public.has_header(name)
     }

@@ -80,6 +80,12 @@ impl Selectors {
         self.reach_bodies() && self.reach(path) == Reach::Selected
     }
 
+    /// Whether a body selector ends in this name, for text in which a field has no path.
+    pub(crate) fn ends_in(&self, name: &[u8], only_at_any_depth: bool) -> bool {
+        let mut ends = self.bodies.iter().filter_map(|segments| segments.last());
+        ends.any(|end| (end.at_any_depth || !only_at_any_depth) && matches!(&end.test, Test::Key(key) if key == name))
+    }
+
     /// Whether a selector spells out the way through this value, rather than searching below it with `..`.
     pub(crate) fn leads_through(&self, path: &[Step<'_>]) -> bool {
         self.bodies.iter().any(|segments| {

@@ -82,7 +82,8 @@ impl Entry {
 
 impl Stored {
     pub(crate) fn sealed(request: &Request, policy: &Policy) -> Self {
-        let names = request.headers.iter().map(|(name, _)| name).filter(|name| policy.is_credential(name));
+        let names =
+            request.headers.iter().filter(|(name, value)| policy.is_credential(name, value)).map(|(name, _)| name);
         let mut credentials: Vec<String> = names.map(short_digest).collect();
         credentials.dedup();
         Self::Sealed { action: request.action.clone(), credentials }

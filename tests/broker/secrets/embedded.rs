@@ -1,5 +1,7 @@
 //! Named secrets inside other notations, with values that people choose.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use replay_runtime::{ErrorKind, Mode, Request};
 use serde_json::json;
 
@@ -7,7 +9,7 @@ use crate::messages::{FORM, JSON, get, json_of, ok, plain, post, upload};
 use crate::play::recorded;
 use crate::support::tape::Tape;
 use crate::support::text::{assert_mentions, assert_omits};
-use crate::support::tokens::{Encoding, opaque};
+use crate::support::tokens::{Encoding, awkward, jwt, opaque};
 
 /// Neither end of the password is stored, and a dummy replays.
 #[track_caller]
@@ -67,4 +69,49 @@ fn echoed_headers_keep_their_schemes_and_cookie_names() {
 fn a_named_secret_in_utf_16_is_refused() {
     let body = Encoding::Utf16Le.apply(&json!({"password": opaque(1)}).to_string());
     Tape::new().play(Mode::Record, [(upload("/", JSON, body), plain(""))]).failed(ErrorKind::Secret);
+}
+
+#[test]
+fn a_signed_grant_is_replaced() {
+    assert_replaced(&jwt(r#"{"iss":"robot"}"#), |grant| upload("/token", FORM, format!("assertion={grant}")));
+}
+
+#[test]
+fn redact_reaches_a_field_that_has_no_path() {
+    for (selector, response) in [
+        ("$.user.ssn", ok(r#"{"user":{"ssn":"123-45-6789","na"#)),
+        ("$..ssn", ok(json!({"message": r#"{"ssn":"123-45-6789"}"#}))),
+        ("$..ssn", plain("<user><ssn>123-45-6789</ssn></user>")),
+    ] {
+        let tape = Tape::new().with(move |builder| builder.redact([selector]));
+        tape.record([(get("/"), response)]);
+        assert_omits(tape.contents(), &["123-45-6789"]);
+    }
+}
+
+#[test]
+fn a_known_secret_in_two_encodings_or_a_careless_one_is_refused() {
+    let (secret, base64) = (awkward(1), |text: &str| STANDARD.encode(text));
+    for echo in [
+        base64(&base64(&secret)),
+        base64(&format!("a={}", Encoding::Percent.text(&secret))),
+        base64(&format!("[\"{}\"]", Encoding::EscapedSlashes.text(&secret))),
+        STANDARD.encode(Encoding::Utf16Le.apply(&secret)),
+        secret.replace('+', " "),
+        secret.replace('=', ""),
+    ] {
+        Tape::new()
+            .play(Mode::Record, [(get("/").with_header("x-api-key", &secret), plain(echo))])
+            .failed(ErrorKind::Secret);
+    }
+}
+
+#[test]
+fn a_secret_in_any_header_is_a_credential_that_replay_must_send() {
+    for is_sealed in [false, true] {
+        let tape = Tape::new().with(move |builder| builder.sealed(is_sealed));
+        tape.record([(get("/").with_header("x-acme-key", opaque(1)), plain(""))]);
+        tape.replay([get("/").with_header("x-acme-key", "x")]).passed();
+        tape.replay([get("/")]).failed(ErrorKind::Credentials);
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexical::{Found, is_name_byte, value_end};
-use super::names::{Verdict, judge};
+use super::lexical::{Found, Hints, is_name_byte, value_end};
+use super::names::Verdict;
 use super::placeholder;
 use super::values::{is_literal, looks_issued, scheme_length};
 use crate::body::{run_end, run_start};
@@ -12,7 +12,7 @@ use crate::body::{run_end, run_start};
 const LONGEST_BARE: usize = 4096;
 
 /// `?name=value`, `name="value"`, `"name": "value"`, `name: value`
-pub(super) fn assignment(text: &[u8], sign: usize, takes_any_value: bool) -> Option<Found> {
+pub(super) fn assignment(text: &[u8], sign: usize, hints: Hints<'_>) -> Option<Found> {
     let name_end = run_start(text, sign, |byte| matches!(byte, b'"' | b'\'' | b'\\' | b' '));
     let mut name = run_start(text, name_end, is_name_byte)..name_end;
     let mut is_in_url = matches!(text[..name.start], [.., b'?' | b'&' | b'#'] | [.., b'&', b'a', b'm', b'p', b';']);
@@ -24,7 +24,7 @@ pub(super) fn assignment(text: &[u8], sign: usize, takes_any_value: bool) -> Opt
     let is_bare = text[sign] == b'=' && name.end == sign;
     let is_in_url = is_bare && (is_in_url || name.start == 0);
     let verdict =
-        if is_in_url && text[name.clone()] == *b"sig" { Verdict::Ambiguous } else { judge(&text[name.clone()]) };
+        if is_in_url && text[name.clone()] == *b"sig" { Verdict::Ambiguous } else { hints.judge(&text[name.clone()]) };
     if verdict == Verdict::Harmless {
         return None;
     }
@@ -47,7 +47,7 @@ pub(super) fn assignment(text: &[u8], sign: usize, takes_any_value: bool) -> Opt
     // Prose and source code assign words and expressions to these names too.
     let is_literal = is_literal(value) && text.get(after) != Some(&b'(');
     let is_secret = match verdict {
-        _ if takes_any_value => true,
+        _ if hints.takes_any_value => true,
         Verdict::Secret if is_data => true,
         _ if is_data => looks_issued(value),
         Verdict::Secret => {

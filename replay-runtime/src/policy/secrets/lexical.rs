@@ -6,6 +6,7 @@ use super::assignment::assignment;
 use super::names::{Verdict, judge};
 use super::values::looks_issued;
 use crate::body::{find as find_text, run_end, run_start};
+use crate::policy::selector::Selectors;
 
 /// How far to look for the end of a CDATA section. A private key fits.
 const LONGEST_DATA: usize = 8192;
@@ -16,15 +17,33 @@ pub(super) struct Found {
     pub(super) is_in_url: bool,
 }
 
-pub(super) fn find(text: &[u8], takes_any_value: bool, found: &mut Vec<Found>) {
+/// What the caller knows besides the usual names.
+#[derive(Clone, Copy)]
+pub(super) struct Hints<'a> {
+    pub(super) redact: &'a Selectors,
+    /// The text is a body of JSON that does not parse, so a selector's path can't be followed.
+    pub(super) is_broken_json: bool,
+    pub(super) takes_any_value: bool,
+}
+
+impl Hints<'_> {
+    pub(super) fn judge(&self, name: &[u8]) -> Verdict {
+        match self.redact.reach_bodies() && self.redact.ends_in(name, !self.is_broken_json) {
+            true => Verdict::Secret,
+            false => judge(name),
+        }
+    }
+}
+
+pub(super) fn find(text: &[u8], hints: Hints<'_>, found: &mut Vec<Found>) {
     let (mut at, length) = (2, text.len());
     while at < length {
         let one = match text[at] {
             b'=' | b':' if matches!(text[at..], [b':', b'/', b'/', ..] | [b':', b'\\', b'/', ..]) => {
                 user_information(text, at)
             }
-            b'=' | b':' => assignment(text, at, takes_any_value),
-            b'>' => element(text, at),
+            b'=' | b':' => assignment(text, at, hints),
+            b'>' => element(text, at, hints),
             _ => None,
         };
         at += 1;
@@ -71,11 +90,11 @@ fn user_information(text: &[u8], colon: usize) -> Option<Found> {
 }
 
 /// `<prefix:Name attribute="…">value</prefix:Name>`
-fn element(text: &[u8], bracket: usize) -> Option<Found> {
+fn element(text: &[u8], bracket: usize, hints: Hints<'_>) -> Option<Found> {
     let opening = run_start(text, bracket, |byte| byte != b'<' && byte != b'>');
     let name_end = run_end(text, opening, |byte| byte == b':' || is_name_byte(byte));
     let name = run_start(text, name_end, is_name_byte)..name_end;
-    let verdict = judge(&text[name.clone()]);
+    let verdict = hints.judge(&text[name.clone()]);
     if verdict == Verdict::Harmless || text[bracket - 1] == b'/' {
         return None;
     }

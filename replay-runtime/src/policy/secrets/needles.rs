@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::values::{DISTINCT_LENGTH, SHORT_LENGTH};
-use crate::body::{common_prefix, run_end};
+use crate::body::{common_prefix, run_end, run_start};
 
 /// How many bytes of a text are looked at in one step.
 const SAMPLE: usize = 6;
 const LONGEST_STEP: usize = 16;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Default)]
 pub(super) struct Needles {
@@ -110,20 +113,36 @@ impl Needles {
     }
 }
 
-/// A value in the encodings from which it can't be cut out cleanly: hex, UTF-16, and base64 at each alignment.
+/// A value in the encodings from which it can't be cut out cleanly: hex, UTF-16, base64, and base64 around another.
 pub(super) fn encodings(value: &[u8]) -> Vec<Vec<u8>> {
     let units: Vec<u16> = String::from_utf8_lossy(value).encode_utf16().collect();
+    let wide: Vec<u8> = units.iter().flat_map(|unit| unit.to_le_bytes()).collect();
     let mut all = vec![hex::encode(value).into_bytes(), hex::encode_upper(value).into_bytes()];
-    all.push(units.iter().flat_map(|unit| unit.to_le_bytes()).collect());
     all.push(units.iter().flat_map(|unit| unit.to_be_bytes()).collect());
-    for lead in 0..3 {
-        let shifted = [&[0; 2][..lead], value].concat();
-        // The characters at each end also depend on the bytes around the value.
-        let own = (lead * 4).div_ceil(3)..shifted.len() * 4 / 3;
-        all.extend(
-            [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| engine.encode(&shifted).as_bytes()[own.clone()].to_vec()),
-        );
+    all.extend(in_base64(value));
+    // As a cluster stores a value that was in base64 already, and as PowerShell takes a command.
+    all.extend([STANDARD_NO_PAD.encode(value).as_bytes(), &wide].map(|inner| base64_at(inner, 0, &STANDARD_NO_PAD)));
+    all.push(wide);
+    if !value.iter().all(u8::is_ascii_alphanumeric) {
+        let slashed = String::from_utf8_lossy(value).replace('/', "\\/").into_bytes();
+        let percent = percent_encode(value, RESERVED);
+        let escaped = [slashed, percent.to_string().into_bytes()];
+        all.extend(escaped.iter().filter(|escaped| *escaped != value).flat_map(|escaped| in_base64(escaped)));
+        // A careless decoder drops padding, and takes `+` for a space.
+        all.push(value[..run_start(value, value.len(), |byte| byte == b'=')].to_vec());
+        all.push(value.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect());
     }
-    all.retain(|encoded| encoded.len() >= DISTINCT_LENGTH);
+    all.retain(|encoded| encoded.len() >= DISTINCT_LENGTH && encoded != value);
     all
+}
+
+/// In both alphabets, and at each alignment.
+fn in_base64(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    (0..3).flat_map(move |lead| [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| base64_at(value, lead, &engine)))
+}
+
+/// After `lead` other bytes, and without the characters at each end that also depend on the bytes around the value.
+fn base64_at(value: &[u8], lead: usize, engine: &GeneralPurpose) -> Vec<u8> {
+    let shifted = [&[0; 2][..lead], value].concat();
+    engine.encode(&shifted).as_bytes()[(lead * 4).div_ceil(3)..shifted.len() * 4 / 3].to_vec()
 }

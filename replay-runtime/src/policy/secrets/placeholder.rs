@@ -27,7 +27,7 @@ fn is_label_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-pub(super) fn is_plain(value: &[u8]) -> bool {
+pub(crate) fn is_plain(value: &[u8]) -> bool {
     let [b'R', b'E', b'D', b'A', b'C', b'T', b'E', b'D', rest @ ..] = value else { return false };
     matches!(rest, [] | [b'_', ..]) && run_end(rest, 0, is_label_byte) == rest.len()
 }

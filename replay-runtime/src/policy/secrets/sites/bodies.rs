@@ -27,6 +27,8 @@ impl Finder<'_> {
                     Verdict::Harmless
                 }
                 b"value" | b"Value" | b"access" | b"refresh" | b"token" => judge_under_parent(name, path),
+                // OAuth's signed grants and SAML's, where elsewhere the first is a test's claim.
+                b"assertion" | b"SAMLResponse" if syntax == Syntax::Percent => Verdict::Secret,
                 _ => names::judge(name),
             };
             self.field(path, span, syntax, name, verdict);

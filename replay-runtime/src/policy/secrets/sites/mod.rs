@@ -6,6 +6,7 @@ mod headers;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::lexical::Hints;
 use super::names::{self, Verdict};
 use super::values::{is_opaque, is_remark, is_switch, names_a_thing};
 use super::{lexical, placeholder, shapes};
@@ -97,7 +98,9 @@ impl Finder<'_> {
     /// `locate` leads from `text` back to the part.
     fn loose_in(&mut self, text: &[u8], syntax: Syntax, locate: &dyn Fn(Range<usize>) -> Range<usize>) {
         let mut found = Vec::new();
-        lexical::find(text, self.takes_any_value, &mut found);
+        let is_broken_json = syntax == Syntax::Plain && matches!(text, [b'{' | b'[', ..]);
+        let hints = Hints { redact: &self.policy.redact, is_broken_json, takes_any_value: self.takes_any_value };
+        lexical::find(text, hints, &mut found);
         for lexical::Found { name, value, is_in_url } in found {
             let name = if name.is_empty() { b"password" } else { &text[name] };
             let is_public = is_in_url && self.policy.public.has_query(name);
