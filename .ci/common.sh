@@ -60,7 +60,9 @@ wait_for() {
 # start_httpbin [FLASK_OPTION...] exports its URL as HTTPBIN.
 start_httpbin() {
   need_httpbin
-  start_server httpbin "$flask" --app httpbin:app run --host 127.0.0.1 --port 0 "$@"
+  # `flask run`, with room for the 1,500 connections that `parallel` opens at once. Its own queue of 128 resets some.
+  local main='import flask.cli, werkzeug.serving as s; s.BaseWSGIServer.request_queue_size = 4096; flask.cli.main()'
+  start_server httpbin "$tools/httpbin/bin/python" -c "$main" --app httpbin:app run --host 127.0.0.1 --port 0 "$@"
   wait_for httpbin grep 'Running on' "$scratch/httpbin.log"
   HTTPBIN=$(grep -Eom1 'https?://127.0.0.1:[0-9]+' "$scratch/httpbin.log")
   export HTTPBIN
