@@ -8,6 +8,8 @@ use super::{json, run_end, run_start};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Escape {
     Json,
+    /// Only those of JSON's escapes that its canonical form writes otherwise, such as `\/` and `\u003d`.
+    JsonSpelling,
     Html,
     Percent,
     /// The line breaks of wrapped base64 or hex.
@@ -65,6 +67,14 @@ pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8],
     }
 }
 
+/// Calls `look` once, with one kind of escape undone.
+pub(crate) fn undone(text: &[u8], escape: Escape, look: &mut dyn FnMut(&[u8], &Trail)) {
+    match escape.undo(text) {
+        Some((view, marks)) => look(&view, &Trail(vec![marks])),
+        None => look(text, &Trail(Vec::new())),
+    }
+}
+
 /// Whether a text starts as UTF-16 does.
 pub(crate) fn is_utf16(text: &[u8]) -> bool {
     matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
@@ -84,7 +94,7 @@ fn may_hold_escapes(mut text: &[u8]) -> bool {
 impl Escape {
     fn undo(self, text: &[u8]) -> Option<(Vec<u8>, Marks)> {
         let trigger = match self {
-            Self::Json => b'\\',
+            Self::Json | Self::JsonSpelling => b'\\',
             Self::Html => b'&',
             Self::Percent => b'%',
             Self::LineBreak => b'\n',
@@ -118,6 +128,17 @@ impl Escape {
     fn read<'a>(self, text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
         match (self, text) {
             (Self::Json, _) => json::escape_at(text, out),
+            (Self::JsonSpelling, [_, b'/' | b'u', ..]) => {
+                let (mut plain, mut quoted) = (Vec::new(), Vec::new());
+                let rest = json::escape_at(text, &mut plain)?;
+                json::quote(&plain, &mut quoted);
+                out.extend_from_slice(&quoted[1..quoted.len() - 1]);
+                Some(rest)
+            }
+            (Self::JsonSpelling, [backslash, next, rest @ ..]) => {
+                out.extend_from_slice(&[*backslash, *next]);
+                Some(rest)
+            }
             (Self::Percent, [_, high, low, rest @ ..]) => {
                 out.push((char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?) as u8);
                 Some(rest)

@@ -115,3 +115,14 @@ fn a_secret_in_any_header_is_a_credential_that_replay_must_send() {
         tape.replay([get("/")]).failed(ErrorKind::Credentials);
     }
 }
+
+#[test]
+fn a_secret_is_found_however_the_text_around_it_is_escaped() {
+    let places: [fn(&str) -> Request; 4] = [
+        |s| get(&format!("/?next=/cb?api_key={s}")),
+        |s| upload("/", FORM, format!("next=/cb?api_key={s}")),
+        |s| post("/", format!(r#"{{"next":"https:\/\/api.test\/cb?a\u003d1\u0026api_key\u003d{s}"}}"#)),
+        |s| post("/", format!(r#"{{"xml":"\u003cPassword\u003e{s}\u003c/Password\u003e"}}"#)),
+    ];
+    places.iter().for_each(|place| assert_replaced(&opaque(1), place));
+}

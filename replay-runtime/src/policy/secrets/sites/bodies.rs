@@ -65,12 +65,15 @@ impl Finder<'_> {
         }
         if verdict != Verdict::Harmless {
             let written = &self.text[span.clone()];
-            let is_escaped = written.contains(&b'\\') || syntax == Syntax::Percent;
-            if names::ends_with(name, "cookie") && written.contains(&b'=') && !is_escaped {
+            let value = syntax.decode(written);
+            let are_cookies = names::ends_with(name, "cookie") && value.contains(&b'=');
+            // A request's spelling is not kept, so nothing may depend on it.
+            if are_cookies && !self.is_request && *value == *written {
                 return self.cookies(span, if name.len() == "cookie".len() { usize::MAX } else { 1 });
             }
-            if self.is_secret(path, name, &syntax.decode(written), verdict, kind) {
-                return self.add(span.start + scheme_length(name, written)..span.end, name, syntax, kind);
+            if are_cookies || self.is_secret(path, name, &value, verdict, kind) {
+                let scheme = if syntax == Syntax::Percent { 0 } else { scheme_length(name, written) };
+                return self.add(span.start + scheme..span.end, name, syntax, kind);
             }
         }
         if span.len() >= 8 && syntax != Syntax::JsonNumber {

@@ -13,7 +13,7 @@ use super::{lexical, placeholder, shapes};
 use crate::body::edit::Edit;
 use crate::body::escapes::{self, Escape};
 use crate::body::fields::Syntax;
-use crate::body::{form, json};
+use crate::body::{find as find_text, form, json, run_end};
 use crate::exchange::{Error, Request, Target};
 use crate::policy::Policy;
 use crate::policy::parts::{self, Part, Role};
@@ -81,17 +81,25 @@ impl Finder<'_> {
     fn loose(&mut self, span: Range<usize>, syntax: Syntax) {
         let text = &self.text[span.clone()];
         let shift = |inner: Range<usize>| span.start + inner.start..span.start + inner.end;
-        if syntax != Syntax::Percent {
-            return self.loose_in(text, syntax, &shift);
-        }
-        // A parameter may hold a whole URL or document, and then it has escapes.
-        if text.contains(&b'%') {
-            let spaced: Vec<u8> = text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
-            escapes::views(&spaced, &[Escape::Percent], &mut |view, trail| {
-                if view.len() < spaced.len() {
+        // The stored request is normalised, and must show the same secrets. So each is sought in one spelling.
+        match syntax {
+            Syntax::JsonString
+                if text.contains(&b'\\')
+                    && [b"\\u", b"\\/"].iter().any(|escape| find_text(text, *escape).is_some()) =>
+            {
+                escapes::undone(text, Escape::JsonSpelling, &mut |view, trail| {
+                    self.loose_in(view, syntax, &|inner| shift(trail.back(inner)));
+                });
+            }
+            // A parameter may hold a whole URL or document.
+            Syntax::Percent if run_end(text, 0, |byte| !matches!(byte, b'%' | b'=' | b':' | b'>')) < text.len() => {
+                let spaced: Vec<u8> = text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+                escapes::undone(&spaced, Escape::Percent, &mut |view, trail| {
                     self.loose_in(view, Syntax::Plain, &|inner| shift(trail.back(inner)));
-                }
-            });
+                });
+            }
+            Syntax::Percent => {}
+            _ => self.loose_in(text, syntax, &shift),
         }
     }
 
@@ -130,15 +138,15 @@ impl Finder<'_> {
         for pair in form::pairs(&self.text[query.clone()]) {
             let (name, Some(value)) = (pair.name(), pair.value) else { continue };
             let span = query.start + value.start..query.start + value.end;
-            let written = &self.text[span.clone()];
+            let value = || form::decode(&self.text[span.clone()]);
             let is_secret = match names::judge(&name) {
                 _ if self.policy.redact.has_query(&name) => true,
                 _ if self.policy.public.has_query(&name) => continue,
-                Verdict::Secret => !is_switch(written),
-                Verdict::Ambiguous => self.takes_any_value || !names_a_thing(written),
+                Verdict::Secret => !is_switch(&value()),
+                Verdict::Ambiguous => self.takes_any_value || !names_a_thing(&value()),
                 Verdict::Harmless => {
                     matches!(&name[..], b"key" | b"appid")
-                        && (self.takes_any_value || is_opaque(written) || !shapes::find(written).is_empty())
+                        && (self.takes_any_value || is_opaque(&value()) || !shapes::find(&value()).is_empty())
                 }
             };
             if is_secret {
