@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use replay_runtime::ErrorKind;
 
-use crate::terminal;
+use crate::output::terminal;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 

@@ -1,21 +1,16 @@
 //! `cargo cassette`: serve, check, import and maintain the cassettes of `replay-runtime`.
 
+mod batch;
 mod cli;
 mod coding;
 mod commands;
 mod document;
 mod failure;
-mod files;
-mod findings;
 mod formats;
-mod owners;
-mod readable;
+mod output;
+mod project;
 mod session;
 mod signals;
-mod summary;
-mod terminal;
-mod vetted;
-mod workspace;
 
 use std::process::ExitCode;
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use replay_runtime::{Broker, BrokerBuilder, CassetteStore, Mode};
 
 use crate::failure::{Result, Status};
-use crate::{files, terminal};
+use crate::output::terminal;
+use crate::project::files;
 
 pub(crate) fn builder(store: impl CassetteStore, file: &Path, command: &str) -> Result<BrokerBuilder> {
     let builder = Broker::builder(store).mode(Mode::from_env()?).settings(files::settings_for(file)?);

@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Serialize;
 
+use crate::batch;
 use crate::failure::{Failure, Result, Status};
-use crate::files;
-use crate::terminal::{self, BOLD, PLAIN, counted};
+use crate::output::terminal::{self, BOLD, PLAIN, counted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +46,7 @@ struct Problem {
 impl Check {
     pub(crate) fn run(self) -> Result<Status> {
         let mut report = Report::default();
-        let status = files::each(files::cassettes(&self.paths)?, secrets, |path, checked| {
+        let status = batch::each(files::cassettes(&self.paths)?, secrets, |path, checked| {
             report.files += 1;
             let (status, problems) = match checked {
                 Ok(problems) => (if problems.is_empty() { Status::Success } else { Status::Findings }, problems),

@@ -3,7 +3,7 @@ use clap_complete::Shell;
 
 use crate::cli::Command;
 use crate::failure::{Result, Status};
-use crate::terminal;
+use crate::output::terminal;
 
 const PROGRAM: &str = "cargo-cassette";
 const EXAMPLES: &str = "\

@@ -4,8 +4,8 @@ use clap::Args;
 use replay_runtime::{Cassette, Change, Settings};
 
 use crate::failure::{Failure, Result, Status};
-use crate::terminal::{self, BOLD, PLAIN, RED};
-use crate::{files, vetted};
+use crate::output::terminal::{self, BOLD, PLAIN, RED};
+use crate::project::{files, vetted};
 
 const EXAMPLES: &str = "\
 Examples:

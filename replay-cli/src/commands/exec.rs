@@ -10,7 +10,9 @@ use replay_runtime::{Cassette, CassetteStore, Error, FileStore, Mode};
 use tokio::process::Command;
 
 use crate::failure::{Failure, Result, Status};
-use crate::{files, session, signals, terminal};
+use crate::output::terminal;
+use crate::project::files;
+use crate::{session, signals};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,8 +5,8 @@ use clap::Args;
 
 use crate::failure::{Failure, Result, Status};
 use crate::formats::har;
-use crate::terminal::{self, counted};
-use crate::{files, vetted};
+use crate::output::terminal::{self, counted};
+use crate::project::{files, vetted};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,11 +4,13 @@ use std::path::{self, Path, PathBuf};
 use clap::Args;
 use replay_runtime::{Cassette, CassetteStore, FileStore, Finding};
 
+use crate::batch;
 use crate::document::{self, Document, Remark};
 use crate::failure::{Failure, Result, Status};
 use crate::formats::{self, Recording};
-use crate::terminal::{self, GREEN, PLAIN, counted};
-use crate::{files, findings};
+use crate::output::findings;
+use crate::output::terminal::{self, GREEN, PLAIN, counted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,7 +65,7 @@ impl Import {
             files::refuse_overwrite(&output, self.force)?;
             convert(source, &document, output).map(Some)
         };
-        let status = files::each(sources, import, report);
+        let status = batch::each(sources, import, report);
         if status == Status::Success && written.is_empty() {
             return Err(Failure::finding("found no recording in this folder").in_file(&self.source));
         }

@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Serialize;
 
+use crate::batch;
 use crate::failure::{Result, Status};
-use crate::summary::Summary;
-use crate::terminal::{self, BOLD, DIM, PLAIN};
-use crate::{files, vetted};
+use crate::output::summary::Summary;
+use crate::output::terminal::{self, BOLD, DIM, PLAIN};
+use crate::project::{files, vetted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +35,7 @@ struct Listed {
 impl List {
     pub(crate) fn run(self) -> Result<Status> {
         let mut all = Vec::new();
-        let status = files::each(files::cassettes(&self.paths)?, listed, |_, listed| {
+        let status = batch::each(files::cassettes(&self.paths)?, listed, |_, listed| {
             if self.json {
                 all.push(listed?);
             } else {

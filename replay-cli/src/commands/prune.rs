@@ -3,11 +3,12 @@ use std::path::Path;
 
 use clap::Args;
 
+use crate::batch;
 use crate::failure::{Failure, Result, Status};
-use crate::files;
-use crate::owners::{Owners, Ownership};
-use crate::terminal::{self, DIM, PLAIN, RED, counted};
-use crate::workspace::Workspace;
+use crate::output::terminal::{self, DIM, PLAIN, RED, counted};
+use crate::project::files;
+use crate::project::owners::{Owners, Ownership};
+use crate::project::workspace::Workspace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +55,7 @@ impl Prune {
         let (total, mut removed) = (cassettes.len(), 0);
         let verb = if self.dry_run { "would remove " } else { "removed " };
         let prune = |path: &Path| self.prune(path, &owners);
-        let status = files::each(cassettes, prune, |path, fate| {
+        let status = batch::each(cassettes, prune, |path, fate| {
             let path = path.display().to_string();
             match fate? {
                 Fate::Owned => {}

@@ -3,9 +3,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use replay_runtime::{Cassette, CassetteStore, FileStore, Finding};
 
+use crate::batch;
 use crate::failure::{Failure, Result, Status};
-use crate::terminal::{self, GREEN, PLAIN, counted};
-use crate::{files, findings};
+use crate::output::findings;
+use crate::output::terminal::{self, GREEN, PLAIN, counted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,7 +30,7 @@ impl Scrub {
     pub(crate) fn run(self) -> Result<Status> {
         let cassettes = files::cassettes(&self.paths)?;
         let (total, mut rewritten) = (cassettes.len(), 0);
-        let status = files::each(cassettes, scrub, |path, scrubbed| {
+        let status = batch::each(cassettes, scrub, |path, scrubbed| {
             if let Some((old, replaced)) = scrubbed? {
                 findings::print_replaced(path, &replaced, |entry| old.entries().get(entry)?.line())?;
                 terminal::line(&[(GREEN, "rewrote "), (PLAIN, &path.display().to_string())])?;

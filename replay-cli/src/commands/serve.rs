@@ -6,7 +6,9 @@ use replay_runtime::Mode;
 use replay_runtime::http::Listen;
 
 use crate::failure::{Failure, Result, Status};
-use crate::{files, session, signals, terminal};
+use crate::output::terminal;
+use crate::project::files;
+use crate::{session, signals};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,10 +4,12 @@ use bytes::Bytes;
 use clap::Args;
 use replay_runtime::{Entry, Headers};
 
+use crate::coding;
 use crate::failure::{Result, Status};
-use crate::summary::Summary;
-use crate::terminal::{self, BOLD, DIM, PLAIN, RED};
-use crate::{coding, readable, vetted};
+use crate::output::readable;
+use crate::output::summary::Summary;
+use crate::output::terminal::{self, BOLD, DIM, PLAIN, RED};
+use crate::project::vetted;
 
 const EXAMPLES: &str = "\
 Examples:

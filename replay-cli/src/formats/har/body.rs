@@ -3,10 +3,11 @@
 use bytes::Bytes;
 use replay_runtime::Headers;
 
+use crate::coding;
 use crate::document::{Node, Remark, Value, from_base64};
 use crate::formats::http::Message;
 use crate::formats::{Context, fields};
-use crate::{coding, readable};
+use crate::output::readable;
 
 pub(super) fn read(content: &Node, headers: &mut Headers, context: &mut Context<'_>) -> Result<Bytes, Remark> {
     if let Some(text) = content.get("text").filter(|text| text.scalar().is_none_or(|text| !text.is_empty())) {

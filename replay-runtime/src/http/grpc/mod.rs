@@ -3,6 +3,7 @@
 mod conversation;
 mod live_call;
 mod status;
+mod turns;
 
 use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -33,7 +34,7 @@ pub(super) fn is_grpc(headers: &HeaderMap) -> bool {
 
 /// A request that ends promptly is one entry. Any other is a conversation, with an entry for each message.
 pub(super) async fn serve(mut incoming: Incoming, broker: Broker) -> Result<http::Response<Body>, BoxError> {
-    let was_conversation = broker.awaits(&conversation::opening(&incoming.request));
+    let was_conversation = broker.awaits(&turns::opening(&incoming.request));
     let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto);
     let patience = if was_conversation || may_be_new { PATIENCE } else { REPLAY_PATIENCE };
     let mut sent = Vec::new();

@@ -13,7 +13,7 @@ use mentions::Mentions;
 use source::Source;
 
 use crate::failure::Result;
-use crate::workspace::Workspace;
+use crate::project::workspace::Workspace;
 
 pub(crate) struct Owners {
     owned: HashSet<String>,

@@ -7,7 +7,7 @@ use replay_runtime::Finding;
 
 use crate::document::Remark;
 use crate::failure::Result;
-use crate::terminal::{self, PLAIN};
+use crate::output::terminal::{self, PLAIN};
 
 /// One line for each place, however many calls it was replaced in: a browser repeats its cookies on every call.
 pub(crate) fn print_replaced(

@@ -9,7 +9,7 @@ use replay_runtime::cassette_dir;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
-use crate::workspace::{cargo, cargo_missing};
+use crate::project::workspace::{cargo, cargo_missing};
 
 /// `#[cassette]` puts this and `MARKER_END` around the name of each test's cassette.
 const MARKER: &[u8] = b"\x01cassette-owner:";

@@ -5,7 +5,8 @@ use std::path::Path;
 use replay_runtime::{Cassette, Settings};
 
 use crate::failure::{Failure, Result};
-use crate::{files, terminal};
+use crate::output::terminal;
+use crate::project::files;
 
 pub(crate) fn load(path: &Path) -> Result<Cassette> {
     load_with(path, &files::settings_for(path)?)

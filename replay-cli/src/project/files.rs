@@ -1,13 +1,13 @@
-//! Finding cassettes and their settings, and working through many files.
+//! Finding cassettes and their settings.
 
 use std::path::{self, Path, PathBuf};
 
 use replay_runtime::{Cassette, CassetteStore, FileStore, Settings};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::failure::{Failure, Result, Status};
-use crate::terminal;
-use crate::workspace::Workspace;
+use crate::failure::{Failure, Result};
+use crate::output::terminal;
+use crate::project::workspace::Workspace;
 
 pub(crate) fn store(path: &Path) -> Result<FileStore> {
     if path.is_dir() {
@@ -71,20 +71,6 @@ pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + use
         Ok(entry) => entry.path().is_file().then(|| Ok(entry.into_path())),
         Err(error) => Some(Err(Failure::finding(error))),
     })
-}
-
-/// Does `work` on each file and passes the result to `report`. A bad file does not stop the rest.
-pub(crate) fn each<T>(
-    files: Vec<Result<PathBuf>>,
-    mut work: impl FnMut(&Path) -> Result<T>,
-    mut report: impl FnMut(&Path, Result<T>) -> Result<Status>,
-) -> Status {
-    let total = files.len();
-    let statuses = files.into_iter().enumerate().map(|(index, file)| {
-        let status = file.and_then(|path| report(&path, terminal::with_progress(index, total, || work(&path))));
-        status.unwrap_or_else(|failure| failure.report())
-    });
-    statuses.max().unwrap_or(Status::Success)
 }
 
 pub(crate) fn refuse_overwrite(path: &Path, force: bool) -> Result<()> {

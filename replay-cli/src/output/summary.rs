@@ -4,7 +4,7 @@ use clap::builder::styling::Style;
 use replay_runtime::Entry;
 use serde::Serialize;
 
-use crate::terminal::{GREEN, PLAIN, RED, YELLOW};
+use crate::output::terminal::{GREEN, PLAIN, RED, YELLOW};
 
 #[derive(Serialize)]
 pub(crate) struct Summary {

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::tokens::{self, Test, Words};
 use crate::failure::{Failure, Result};
-use crate::files;
-use crate::workspace::Package;
+use crate::project::files;
+use crate::project::workspace::Package;
 
 /// All names are in lower case.
 pub(super) struct Source {

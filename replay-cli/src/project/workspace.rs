@@ -7,7 +7,7 @@ use replay_runtime::cassette_dir;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
-use crate::files;
+use crate::project::files;
 
 #[derive(Deserialize)]
 pub(crate) struct Workspace {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::document::{self, FILE_LIMIT};
 use crate::failure::Result;
-use crate::files;
+use crate::project::files;
 
 const CODE: [&str; 17] =
     ["bash", "bat", "cjs", "go", "java", "js", "just", "mjs", "mk", "ps1", "py", "rb", "rs", "sh", "ts", "yaml", "yml"];

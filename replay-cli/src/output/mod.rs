@@ -1,0 +1,6 @@
+//! What the commands print.
+
+pub(crate) mod findings;
+pub(crate) mod readable;
+pub(crate) mod summary;
+pub(crate) mod terminal;

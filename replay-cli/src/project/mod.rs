@@ -1,0 +1,6 @@
+//! The user's project: its packages, its cassettes and settings, and the tests that own them.
+
+pub(crate) mod files;
+pub(crate) mod owners;
+pub(crate) mod vetted;
+pub(crate) mod workspace;
