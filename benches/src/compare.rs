@@ -1,6 +1,6 @@
 //! Runs the scenarios, each measurement in a process of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::scenario::{Scenario, Work};
 use crate::tools::Tool;
 
 /// A tool that has taken this long on a scenario is not run again.
-const ENOUGH: Duration = Duration::from_secs(10);
+const ENOUGH: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Options {
@@ -28,8 +28,8 @@ pub struct Options {
     /// Only this profile
     #[arg(long, short, value_delimiter = ',')]
     profile: Vec<Profile>,
-    /// How many processes each median is taken from; fewer once they have taken 10 s
-    #[arg(long, short, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    /// How many processes each median is taken from; fewer once they have taken 30 s
+    #[arg(long, short, default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
 }
 
@@ -40,23 +40,25 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (scenarios, tools) = (or_all(&options.scenario), or_all(&options.tool));
+    let cells: Vec<(Scenario, Tool)> = or_all(&options.scenario)
+        .iter()
+        .flat_map(|&scenario| scenario.tools.iter().map(move |&tool| (scenario, tool)))
+        .filter(|(_, tool)| or_all(&options.tool).contains(tool))
+        .collect();
     let mut prepared = BTreeSet::new();
     let mut results = Results::new();
     // Release goes first, because it prepares the cassettes sooner.
     for &profile in or_all(&options.profile).iter().rev() {
         let program = profile.build()?;
-        for &scenario in scenarios {
-            eprintln!("{} {}", profile.name(), scenario.name);
-            let tools: Vec<Tool> = tools.iter().copied().filter(|tool| scenario.tools.contains(tool)).collect();
-            for &tool in tools.iter().filter(|&&tool| tool != Tool::Floor && scenario.work != Work::Record) {
-                if prepared.insert((tool, scenario.shape, scenario.calls)) {
-                    step(&program, "prepare", scenario, tool)?;
-                }
+        for &(scenario, tool) in &cells {
+            let replays = tool != Tool::Floor && scenario.work != Work::Record;
+            if replays && prepared.insert((tool, scenario.shape, scenario.calls)) {
+                step(&program, "prepare", scenario, tool)?;
             }
-            for (tool, samples) in sample(&program, scenario, &tools, options.runs)? {
-                results.insert((profile, scenario.name, tool), median(samples));
-            }
+        }
+        eprintln!("{}", profile.name());
+        for (&(scenario, tool), samples) in cells.iter().zip(sample(&program, &cells, options.runs)?) {
+            results.insert((profile, scenario.name, tool), median(samples));
         }
     }
     report::print(&results);
@@ -68,12 +70,12 @@ pub fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
     if chosen.is_empty() { T::value_variants() } else { chosen }
 }
 
-/// The tools take turns, so that a busy moment of the machine doesn't fall on one of them.
-fn sample(program: &Path, scenario: Scenario, tools: &[Tool], runs: u16) -> Result<BTreeMap<Tool, Vec<Sample>>> {
-    let mut samples: BTreeMap<Tool, Vec<Sample>> = BTreeMap::new();
-    for _ in 0..runs {
-        for &tool in tools {
-            let taken = samples.entry(tool).or_default();
+/// Each round goes through the whole table, so that a slow minute of the machine doesn't fall on one tool or one size.
+fn sample(program: &Path, cells: &[(Scenario, Tool)], runs: u16) -> Result<Vec<Vec<Sample>>> {
+    let mut samples: Vec<Vec<Sample>> = vec![Vec::new(); cells.len()];
+    for round in 1..=runs {
+        eprintln!("  round {round} of {runs}");
+        for (&(scenario, tool), taken) in cells.iter().zip(&mut samples) {
             if taken.iter().map(|sample| sample.time).sum::<Duration>() < ENOUGH {
                 taken.push(step(program, "measure", scenario, tool)?.parse()?);
             }
