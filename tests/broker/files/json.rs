@@ -1,7 +1,7 @@
 //! The runtime's own JSON scanner against serde_json, over seeded random texts.
 
 use fastrand::Rng;
-use replay_runtime::{Cassette, Mode};
+use replay_runtime::{Cassette, Error, Mode};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -24,16 +24,19 @@ fn near_json(rng: &mut Rng) -> String {
     text.into_iter().collect()
 }
 
+fn load_body(form: &str, text: &str) -> Result<Cassette, Error> {
+    let request = r#"{"protocol":"a","action":"b","target":"c"}"#;
+    Cassette::from_bytes(format!(
+        r#"{{"format":1,"entries":[{{"request":{request},"response":{{"chunks":[{{"{form}":{text}}}]}}}}]}}"#
+    ))
+}
+
 #[test]
 fn a_file_loads_exactly_when_serde_json_accepts_its_body_and_means_the_same() {
     let (mut rng, mut valid) = (Rng::with_seed(1), 0);
     for _ in 0..20_000 {
         let text = near_json(&mut rng);
-        let request = r#"{"protocol":"a","action":"b","target":"c"}"#;
-        let file = format!(
-            r#"{{"format":1,"entries":[{{"request":{request},"response":{{"chunks":[{{"json":{text}}}]}}}}]}}"#
-        );
-        let loaded = Cassette::from_bytes(file);
+        let loaded = load_body("json", &text);
         assert_eq!(loaded.is_ok(), serde_json::from_str::<IgnoredAny>(&text).is_ok(), "{text:?}: {loaded:?}");
         if let (Ok(cassette), Ok(value)) = (loaded, serde_json::from_str::<Value>(&text)) {
             assert_eq!(json_of(cassette.entries()[0].response()), value, "{text:?}");
@@ -41,6 +44,18 @@ fn a_file_loads_exactly_when_serde_json_accepts_its_body_and_means_the_same() {
         }
     }
     assert!((5000..15_000).contains(&valid), "{valid} were valid");
+}
+
+#[test]
+fn a_text_body_is_read_as_serde_json_reads_it_wherever_a_character_stands() {
+    let characters = (0..=0x17f).filter_map(char::from_u32).map(String::from);
+    for piece in characters.flat_map(|character| [format!("\\{character}"), character]) {
+        for (place, filler) in (0..18).flat_map(|place| [(place, "a"), (place, "!"), (place, "¢")]) {
+            let text = format!("\"{}{piece}00e9{}\"", filler.repeat(place), filler.repeat(17 - place));
+            let loaded = load_body("text", &text).map(|cassette| cassette.entries()[0].response().body().to_vec());
+            assert_eq!(loaded.ok(), serde_json::from_str::<String>(&text).ok().map(String::into_bytes), "{text:?}");
+        }
+    }
 }
 
 #[test]

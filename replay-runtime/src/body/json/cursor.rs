@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::compacted::Compacted;
 use super::grammar::{self, MAX_DEPTH, Passed, Problem};
-use super::unescape;
+use super::text::{decode_valid, unescape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -107,6 +107,13 @@ impl<'a> Cursor<'a> {
             escaped => self.move_past(grammar::pass_string(escaped)).map(|()| true)?,
         };
         Ok(Text { raw: &content[..content.len() - self.rest.len() - 1], has_escapes })
+    }
+
+    /// Checks the next string and adds what it stands for to `out`, in one pass.
+    pub(crate) fn decode_string(&mut self, out: &mut Vec<u8>) -> Result<(), SyntaxError> {
+        self.skip_space();
+        let [b'"', content @ ..] = self.rest else { return Err(self.expected("a string")) };
+        self.move_past(grammar::pass_string(decode_valid(content, out)))
     }
 
     /// Calls `member` with each key. It must consume the value.

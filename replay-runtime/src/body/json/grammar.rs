@@ -164,19 +164,21 @@ pub(super) fn skip_space<'a>(mut rest: &'a [u8], line: &mut usize) -> &'a [u8] {
     }
 }
 
-/// The bytes that stand for themselves inside a string, the commonest first.
-macro_rules! plain {
-    () => {
-        b']'..=u8::MAX | b'#'..=b'[' | b' '..=b'!'
-    };
-}
-
 /// What follows the bytes that need no escape.
 pub(super) fn skip_plain(mut rest: &[u8]) -> &[u8] {
-    while let [plain!(), plain!(), plain!(), plain!(), after @ ..] = rest {
+    const ONES: u64 = u64::MAX / 255;
+    // Eight bytes at a time: subtracting sets the top bit of the first control character, quote or backslash.
+    while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
+        let word = u64::from_le_bytes([*a, *b, *c, *d, *e, *f, *g, *h]);
+        let controls_and_quotes = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+        let backslashes = (word ^ (ONES * b'\\' as u64)).wrapping_sub(ONES);
+        let stops = (controls_and_quotes | backslashes) & !word & (ONES * 0x80);
+        if stops != 0 {
+            return &rest[stops.trailing_zeros() as usize / 8..];
+        }
         rest = after;
     }
-    while let [plain!(), after @ ..] = rest {
+    while let [b']'..=u8::MAX | b'#'..=b'[' | b' '..=b'!', after @ ..] = rest {
         rest = after;
     }
     rest

@@ -5,14 +5,20 @@ use super::grammar::skip_plain;
 /// Decodes the content of a string. A backslash that starts no escape stands for itself.
 pub(crate) fn unescape(raw: &[u8]) -> Vec<u8> {
     let (mut out, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    while let [byte, others @ ..] = decode_valid(rest, &mut out) {
+        out.push(*byte);
+        rest = others;
+    }
+    out
+}
+
+/// Decodes as much as is valid inside a string, and returns what follows.
+pub(super) fn decode_valid<'a>(mut rest: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
     loop {
-        let after = skip_plain(rest);
-        out.extend_from_slice(&rest[..rest.len() - after.len()]);
-        let [byte, others @ ..] = after else { return out };
-        rest = escape_at(after, &mut out).unwrap_or_else(|| {
-            out.push(*byte);
-            others
-        });
+        let stop = skip_plain(rest);
+        out.extend_from_slice(&rest[..rest.len() - stop.len()]);
+        let Some(after) = escape_at(stop, out) else { return stop };
+        rest = after;
     }
 }
 

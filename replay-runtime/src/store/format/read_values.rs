@@ -91,10 +91,8 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
             0 => (bytes, is_json) = (cursor.compact()?, true),
             1 => style = named(cursor, "style", &Style::ALL, Style::name)?,
             2 => newline = flag(cursor)?,
-            3 if cursor.peek()? == Kind::Array => {
-                cursor.array(|cursor, _| cursor.string().map(|line| bytes.extend_from_slice(&line.decoded())))?;
-            }
-            3 => bytes = cursor.string()?.decoded().into_owned(),
+            3 if cursor.peek()? == Kind::Array => cursor.array(|cursor, _| cursor.decode_string(&mut bytes))?,
+            3 => cursor.decode_string(&mut bytes)?,
             _ => {
                 let decoded = STANDARD.decode(cursor.string()?.decoded());
                 bytes = decoded.map_err(|_| Flaw::new(cursor.position(), "this is not valid base64"))?;
