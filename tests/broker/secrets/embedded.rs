@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use replay_runtime::{ErrorKind, Mode, Request};
 use serde_json::json;
 
-use crate::messages::{FORM, JSON, get, json_of, ok, plain, post, upload};
+use crate::messages::{FORM, JSON, get, header, json_of, ok, plain, post, upload};
 use crate::play::recorded;
 use crate::support::tape::Tape;
 use crate::support::text::{assert_mentions, assert_omits};
@@ -63,6 +63,44 @@ fn echoed_headers_keep_their_schemes_and_cookie_names() {
         |[a, b]: [&str; 2]| json!({"Authorization": format!("token {a}"), "Set-Cookie": format!("sid={b}; Path=/")});
     let replayed = Tape::new().round_trip(get("/"), ok(echo([&opaque(1), &opaque(2)])));
     assert_eq!(json_of(&replayed), echo(["REDACTED_Authorization_1", "REDACTED_sid_1"]));
+}
+
+/// The ways in which a request can hold cookies outside a cookie header.
+fn requests_with(field: &str, cookies: &str) -> [Request; 3] {
+    let pair = format!("{field}={}", Encoding::Percent.text(cookies).replace(' ', "+"));
+    [get(&format!("/?{pair}")), upload("/", FORM, pair), post("/", &json!({field: cookies}))]
+}
+
+#[test]
+fn a_cookie_that_the_request_asked_for_keeps_its_name_and_attributes() {
+    for (value, attributes) in [(opaque(1), ""), (opaque(1), "; Path=/; Secure"), ("oatmeal".into(), "")] {
+        let cookie = format!("visit={value}{attributes}");
+        for request in requests_with("Set-Cookie", &cookie) {
+            let tape = Tape::new();
+            let replayed = tape.round_trip(request, plain("").with_header("set-cookie", &cookie));
+            assert_eq!(header(&replayed, "set-cookie").unwrap(), format!("visit=REDACTED_visit_1{attributes}"));
+            assert_omits(tape.text(), &[&value]);
+        }
+    }
+}
+
+#[test]
+fn each_cookie_in_a_field_is_replaced_where_it_is_echoed() {
+    for request in requests_with("cookie", &format!("theme=dark; sid={}", opaque(1))) {
+        let replayed = Tape::new().round_trip(request, ok(json!({"seen": opaque(1), "theme": "dark"})));
+        assert_eq!(json_of(&replayed), json!({"seen": "REDACTED_sid_1", "theme": "dark"}));
+    }
+}
+
+#[test]
+fn padded_base64_in_a_cookie_field_is_not_taken_for_a_name() {
+    for padding in ["=", "=="] {
+        let value = format!("{}{padding}", opaque(1));
+        assert_omits(recorded([(get("/"), ok(json!({"cookie": value})))]).text(), &[&opaque(1)]);
+        for request in requests_with("cookie", &value) {
+            assert_omits(recorded([(request, plain("").with_header("set-cookie", &value))]).text(), &[&opaque(1)]);
+        }
+    }
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn call(rng: &mut Rng) -> Call {
     let value = value(rng);
     let pair = format!("{name}={}", Encoding::Percent.text(&value).replace('&', "%26").replace(' ', "+"));
     let document = json!({name: value, "z": [{name: value}]});
-    let request = match rng.u8(..10) {
+    let request = match rng.u8(..11) {
         0 => get(&format!("/?z=1&{pair}")),
         1 => get("/").with_header(name, &value),
         2 => get("/").with_header("cookie", &pair),
@@ -30,6 +30,7 @@ fn call(rng: &mut Rng) -> Call {
         5 => upload("/", FORM, format!("z=1&{pair}")),
         6 => multipart("B", &[("z", "1"), (name, &value)]),
         7 => get("/").with_header("authorization", format!("Basic {}", Encoding::Base64(2).text(&value))),
+        8 => post("/", &json!({"cookie": pair})),
         _ => get("/"),
     };
     let response = match rng.u8(..12) {

@@ -1,6 +1,7 @@
 //! Secrets are found by name, replaced wherever their values stand, and then searched for again by value and by shape.
 
 mod assignment;
+mod cookies;
 mod finding;
 mod jwt;
 mod lexical;

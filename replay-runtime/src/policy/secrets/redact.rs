@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::sites::{self, Kind};
 use super::values::{DISTINCT_LENGTH, is_mask, is_word_or_number};
-use super::{Finding, Moment, Vault, placeholder, places};
+use super::{Finding, Moment, Vault, cookies, placeholder, places};
 use crate::body::edit::Edit;
 use crate::body::fields::{self, Syntax};
 use crate::body::{form, run_end};
@@ -135,13 +135,17 @@ impl Vault {
     ) -> Result<Vec<Edit>, Error> {
         // Each span, with the secret that stands there or the text to put there.
         let mut spans: Vec<(Range<usize>, Result<usize, &str>)> = Vec::new();
+        let mut cookie_starts = Vec::new();
         let unnamed = if moment.is_response { self.unnamed_bodies.get(&moment.call) } else { None };
         let is_unnamed = unnamed.is_some_and(|body| std::ptr::eq(&**body, part.text));
         for site in if is_unnamed { Vec::new() } else { sites::find(part, policy, !moment.is_response)? } {
             match (self.learn(&site, &part.text[site.span.clone()], moment), site.kind) {
                 (_, Kind::Inner) => {}
                 (Some(_), Kind::Number) => spans.push((site.span, Err(placeholder::NUMBER))),
-                (Some(id), _) => spans.push((site.span, Ok(id))),
+                (Some(id), kind) => {
+                    cookie_starts.extend((kind == Kind::Cookie && moment.is_response).then_some(site.span.start));
+                    spans.push((site.span, Ok(id)));
+                }
                 (None, _) if !moment.is_response && is_mask(&site.value) => {
                     spans.push((site.span, Err(placeholder::SUPPLIED)))
                 }
@@ -149,7 +153,12 @@ impl Vault {
             }
         }
         if !self.secrets.is_empty() {
-            let (found, fields) = (self.occurrences(part.text), self.whole_fields_in(part, moment)?);
+            let (mut found, mut fields) = (self.occurrences(part.text), self.whole_fields_in(part, moment)?);
+            if !cookie_starts.is_empty() {
+                cookie_starts.sort_unstable();
+                found.retain(|(span, id)| !self.is_echoed_cookie(*id, span, &cookie_starts));
+                fields.retain(|(span, id)| !self.is_echoed_cookie(*id, span, &cookie_starts));
+            }
             if found.len() + fields.len() > 0 && !part.is_binary() {
                 let numbers = numbers_around(part, &found)?;
                 spans.extend(numbers.into_iter().map(|span| (span, Err(placeholder::NUMBER))));
@@ -181,6 +190,13 @@ impl Vault {
             edits.extend(placeholder::stand_ins(part.text).into_iter().map(|token| Edit::new(token.span, token.plain)));
         }
         Ok(edits)
+    }
+
+    /// Whether a secret is `name=value` and stands here as a cookie. The client needs the name and the attributes.
+    fn is_echoed_cookie(&self, id: usize, span: &Range<usize>, cookie_starts: &[usize]) -> bool {
+        let next = cookie_starts.get(cookie_starts.partition_point(|start| *start <= span.start));
+        let secret = &self.secrets[id];
+        next.is_some_and(|start| *start < span.end) && cookies::are_in(secret.name.as_bytes(), &secret.value)
     }
 
     /// Where a short secret is a whole path segment, parameter, header, field or XML element.

@@ -9,7 +9,7 @@ use super::jwt::Jwt;
 use super::needles::{self, Needles};
 use super::sites::{Kind, Site};
 use super::values::{DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix};
-use super::{names, placeholder};
+use super::{cookies, names, placeholder};
 use crate::body::escapes::{self, Escape};
 use crate::exchange::Headers;
 
@@ -122,10 +122,7 @@ impl Vault {
             return Some(*id);
         }
         let is_searched = match site.kind {
-            Kind::Cookie if !names::is_session_cookie(&site.name) => {
-                value.len() >= 16 && value.iter().any(u8::is_ascii_digit)
-            }
-            Kind::Cookie => is_distinctive(value),
+            Kind::Cookie => cookies::is_searched(&site.name, value),
             _ => is_distinctive(value) || (is_short_mix(value) && names::is_password(&site.name)),
         };
         let is_plain_cookie = site.kind == Kind::Cookie && !is_searched;

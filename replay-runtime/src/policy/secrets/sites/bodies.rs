@@ -9,8 +9,8 @@ use crate::body::fields::{self, Syntax};
 use crate::body::path::{self, Step, last_key};
 use crate::exchange::Error;
 use crate::policy::secrets::names::{self, Verdict};
-use crate::policy::secrets::placeholder;
 use crate::policy::secrets::values::{is_literal, is_opaque, is_remark, is_switch, looks_issued, scheme_length};
+use crate::policy::secrets::{cookies, placeholder};
 
 impl Finder<'_> {
     pub(super) fn body(&mut self, media: Media<'_>) -> Result<(), Error> {
@@ -66,10 +66,10 @@ impl Finder<'_> {
         if verdict != Verdict::Harmless {
             let written = &self.text[span.clone()];
             let value = syntax.decode(written);
-            let are_cookies = names::ends_with(name, "cookie") && value.contains(&b'=');
+            let are_cookies = cookies::are_in(name, &value);
             // A request's spelling is not kept, so nothing may depend on it.
             if are_cookies && !self.is_request && *value == *written {
-                return self.cookies(span, if name.len() == "cookie".len() { usize::MAX } else { 1 });
+                return self.cookies(span, name);
             }
             if are_cookies || self.is_secret(path, name, &value, verdict, kind) {
                 let scheme = if syntax == Syntax::Percent { 0 } else { scheme_length(name, written) };

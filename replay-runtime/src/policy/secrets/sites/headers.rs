@@ -8,8 +8,8 @@ use base64::engine::general_purpose::STANDARD;
 use super::{Finder, Kind, Site};
 use crate::body::fields::Syntax;
 use crate::body::run_end;
-use crate::policy::secrets::names;
 use crate::policy::secrets::values::{is_literal, names_a_thing, scheme_length};
+use crate::policy::secrets::{cookies, names};
 
 impl Finder<'_> {
     pub(super) fn header(&mut self, name: &str) {
@@ -17,8 +17,7 @@ impl Finder<'_> {
         let is_chosen = self.policy.redact.has_header(name);
         match name.as_bytes() {
             _ if !is_chosen && self.policy.public.has_header(name) => {}
-            b"cookie" => self.cookies(whole, usize::MAX),
-            b"set-cookie" | b"set-cookie2" => self.cookies(whole, 1),
+            b"cookie" | b"set-cookie" | b"set-cookie2" => self.cookies(whole, name.as_bytes()),
             b"authorization" | b"proxy-authorization" => self.authorization(),
             b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
             // A response also has switches under such names, as in `access-control-allow-credentials: true`.
@@ -37,16 +36,9 @@ impl Finder<'_> {
         }
     }
 
-    pub(super) fn cookies(&mut self, span: Range<usize>, most: usize) {
-        let mut start = span.start;
-        for pair in self.text[span].split(|byte| *byte == b';').take(most) {
-            let sign = pair.iter().position(|byte| *byte == b'=');
-            let after = &pair[sign.map_or(0, |at| at + 1)..];
-            let from = pair.len() - after.len() + run_end(after, 0, |byte| byte == b' ' || byte == b'"');
-            let to = run_end(pair, from, |byte| byte != b'"').min(pair.trim_ascii_end().len()).max(from);
-            let name = pair[..sign.unwrap_or(0)].trim_ascii();
-            self.add(start + from..start + to, name, Syntax::Percent, Kind::Cookie);
-            start += pair.len() + 1;
+    pub(super) fn cookies(&mut self, span: Range<usize>, field: &[u8]) {
+        for (name, value) in cookies::pairs(field, &self.text[span.clone()]) {
+            self.add(span.start + value.start..span.start + value.end, name, Syntax::Percent, Kind::Cookie);
         }
     }
 
