@@ -68,7 +68,7 @@ fn echoed_headers_keep_their_schemes_and_cookie_names() {
 /// The ways in which a request can hold cookies outside a cookie header.
 fn requests_with(field: &str, cookies: &str) -> [Request; 3] {
     let pair = format!("{field}={}", Encoding::Percent.text(cookies).replace(' ', "+"));
-    [get(&format!("/?{pair}")), upload("/", FORM, pair), post("/", &json!({field: cookies}))]
+    [get(&format!("/?{pair}")), upload("/", FORM, pair), post("/", json!({field: cookies}))]
 }
 
 #[test]

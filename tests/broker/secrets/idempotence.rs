@@ -30,7 +30,7 @@ fn call(rng: &mut Rng) -> Call {
         5 => upload("/", FORM, format!("z=1&{pair}")),
         6 => multipart("B", &[("z", "1"), (name, &value)]),
         7 => get("/").with_header("authorization", format!("Basic {}", Encoding::Base64(2).text(&value))),
-        8 => post("/", &json!({"cookie": pair})),
+        8 => post("/", json!({"cookie": pair})),
         _ => get("/"),
     };
     let response = match rng.u8(..12) {
