@@ -104,6 +104,17 @@ fn padded_base64_in_a_cookie_field_is_not_taken_for_a_name() {
 }
 
 #[test]
+fn a_short_padded_value_in_a_cookie_field_is_replaced() {
+    for value in ["cm9ib3Q=", "YWRtaW4=", "dGVzdA==", "c2E="] {
+        let text = value.trim_end_matches('=');
+        assert_omits(recorded([(get("/"), ok(json!({"cookie": value})))]).text(), &[text]);
+        for request in requests_with("cookie", value) {
+            assert_omits(recorded([(request, plain(""))]).text(), &[text]);
+        }
+    }
+}
+
+#[test]
 fn a_named_secret_in_utf_16_is_refused() {
     let body = Encoding::Utf16Le.apply(&json!({"password": opaque(1)}).to_string());
     Tape::new().play(Mode::Record, [(upload("/", JSON, body), plain(""))]).failed(ErrorKind::Secret);

@@ -66,12 +66,12 @@ impl Finder<'_> {
         if verdict != Verdict::Harmless {
             let written = &self.text[span.clone()];
             let value = syntax.decode(written);
-            let are_cookies = cookies::are_in(name, &value);
+            let may_be_cookies = names::ends_with(name, "cookie") && value.contains(&b'=');
             // A request's spelling is not kept, so nothing may depend on it.
-            if are_cookies && !self.is_request && *value == *written {
+            if !self.is_request && cookies::are_in(name, &value) && *value == *written {
                 return self.cookies(span, name);
             }
-            if are_cookies || self.is_secret(path, name, &value, verdict, kind) {
+            if may_be_cookies || self.is_secret(path, name, &value, verdict, kind) {
                 let scheme = if syntax == Syntax::Percent { 0 } else { scheme_length(name, written) };
                 return self.add(span.start + scheme..span.end, name, syntax, kind);
             }
