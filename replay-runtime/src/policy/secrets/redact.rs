@@ -142,10 +142,11 @@ impl Vault {
             match (self.learn(&site, &part.text[site.span.clone()], moment), site.kind) {
                 (_, Kind::Inner) => {}
                 (Some(_), Kind::Number) => spans.push((site.span, Err(placeholder::NUMBER))),
-                (Some(id), kind) => {
-                    cookie_starts.extend((kind == Kind::Cookie && moment.is_response).then_some(site.span.start));
+                (Some(id), Kind::Cookie) if moment.is_response => {
+                    cookie_starts.push(site.span.start);
                     spans.push((site.span, Ok(id)));
                 }
+                (Some(id), _) => spans.push((site.span, Ok(id))),
                 (None, _) if !moment.is_response && is_mask(&site.value) => {
                     spans.push((site.span, Err(placeholder::SUPPLIED)))
                 }

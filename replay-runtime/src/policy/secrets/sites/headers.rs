@@ -42,6 +42,16 @@ impl Finder<'_> {
         }
     }
 
+    /// Learns each cookie of a field that is replaced whole, since one may be echoed alone.
+    pub(super) fn inner_cookies(&mut self, start: usize, field: &[u8], text: &[u8]) {
+        for (name, span) in cookies::pairs(field, text) {
+            if cookies::is_searched(name, &text[span.clone()]) {
+                let value = Syntax::Percent.decode(&text[span]).into_owned();
+                self.sites.push(Site { span: start..start, name: name.to_vec(), value, kind: Kind::Inner });
+            }
+        }
+    }
+
     fn authorization(&mut self) {
         let scheme_end = run_end(self.text, 0, |byte| byte.is_ascii_alphanumeric() || byte == b'-');
         let has_scheme = scheme_end <= 20 && self.text.get(scheme_end) == Some(&b' ');

@@ -74,11 +74,7 @@ impl Finder<'_> {
     fn add(&mut self, span: Range<usize>, name: &[u8], syntax: Syntax, kind: Kind) {
         let value = syntax.decode(&self.text[span.clone()]).into_owned();
         if kind == Kind::Text && cookies::are_in(name, &value) {
-            let pairs = cookies::pairs(name, &value).map(|(name, span)| (name, &value[span]));
-            for (name, value) in pairs.filter(|(name, value)| cookies::is_searched(name, value)) {
-                let (name, value) = (name.to_vec(), Syntax::Percent.decode(value).into_owned());
-                self.sites.push(Site { span: span.start..span.start, name, value, kind: Kind::Inner });
-            }
+            self.inner_cookies(span.start, name, &value);
         }
         if !value.is_empty() {
             self.sites.push(Site { span, name: name.to_vec(), value, kind });
