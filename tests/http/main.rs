@@ -29,6 +29,7 @@ mod blocking;
 mod bodies;
 mod failures;
 mod faults;
+mod frozen;
 mod grpc;
 mod handwritten;
 mod https;

@@ -14,6 +14,7 @@ through!([layer, server, proxy]:
     a_caller_may_leave_while_it_waits,
     a_message_past_where_the_caller_left_misses,
     a_response_policy_does_not_hold_replies_back,
+    a_frozen_format_1_conversation_replays,
 );
 through!([layer]: a_request_that_fails_ends_the_call);
 
@@ -92,4 +93,13 @@ async fn a_request_that_fails_ends_the_call(rig: Rig) {
         assert_eq!((inbox.next().await, inbox.status()), (None, Some("13")), "{}", broker.mode());
     })
     .await;
+}
+
+async fn a_frozen_format_1_conversation_replays(rig: Rig) {
+    let service = Service::start(rig.adapter).await;
+    let broker = rig.frozen("grpc_turns").tape.broker(Mode::Replay);
+    assert_eq!(talk(&service, &broker, "yes").await.unwrap(), "YES");
+    assert_eq!(talk(&service, &broker, "again").await.unwrap(), "AGAIN");
+    broker.finish().unwrap();
+    assert_eq!(service.connections(), 0);
 }
