@@ -35,7 +35,8 @@ fn main() -> Result<()> {
     assert_eq!(replayed, recorded);
 
     println!("3. Change the code to ask for 7 days, which was never recorded\n");
-    let report = with_cassette(&file, Mode::Replay, || forecast(&url, "no-key", 7)).expect_err("a changed call fails");
+    let report = with_cassette(&file, Mode::Replay, || forecast(&url, "no-key", 7))
+        .expect_err("a changed call fails");
     println!("{report}");
     Ok(())
 }
@@ -44,12 +45,23 @@ fn main() -> Result<()> {
 fn forecast(url: &str, key: &str, days: u32) -> reqwest::Result<Value> {
     let client = replay_runtime::http::blocking::client();
     let request = client.post(format!("{url}/forecast")).bearer_auth(key);
-    request.json(&json!({ "city": "Oslo", "days": days })).send()?.error_for_status()?.json()
+    request
+        .json(&json!({ "city": "Oslo", "days": days }))
+        .send()?
+        .error_for_status()?
+        .json()
 }
 
 /// What `#[cassette]` does around a test.
-fn with_cassette(file: &Path, mode: Mode, test: impl FnOnce() -> reqwest::Result<Value>) -> Result<Value> {
-    let broker = Broker::builder(FileStore::new(file)).mode(mode).label("quickstart").build()?;
+fn with_cassette(
+    file: &Path,
+    mode: Mode,
+    test: impl FnOnce() -> reqwest::Result<Value>,
+) -> Result<Value> {
+    let broker = Broker::builder(FileStore::new(file))
+        .mode(mode)
+        .label("quickstart")
+        .build()?;
     let _entered = broker.enter();
     let result = test();
     // Finishing saves a recording, which a failed test must not do. In replay it reports what went wrong.

@@ -22,11 +22,26 @@ fn threads_and_descriptors() -> [usize; 2] {
 fn run(api: &Upstream, tape: &Tape, mode: Mode, finishes: bool) -> impl Sized + use<> {
     let broker = tape.broker(mode);
     let _entered = broker.enter();
-    let (server, proxy, http) = (Server::start(&api.url("")).unwrap(), Proxy::start().unwrap(), blocking::client());
-    let direct = || reqwest::blocking::Client::builder().tls_certs_only([]).no_proxy();
-    let through_proxy = direct().proxy(reqwest::Proxy::all(proxy.url()).unwrap()).build().unwrap();
+    let (server, proxy, http) = (
+        Server::start(&api.url("")).unwrap(),
+        Proxy::start().unwrap(),
+        blocking::client(),
+    );
+    let direct = || {
+        reqwest::blocking::Client::builder()
+            .tls_certs_only([])
+            .no_proxy()
+    };
+    let through_proxy = direct()
+        .proxy(reqwest::Proxy::all(proxy.url()).unwrap())
+        .build()
+        .unwrap();
     let server_client = direct().build().unwrap();
-    for request in [server_client.get(server.url()), through_proxy.get(api.url("/")), http.get(api.url("/"))] {
+    for request in [
+        server_client.get(server.url()),
+        through_proxy.get(api.url("/")),
+        http.get(api.url("/")),
+    ] {
         assert_eq!(request.send().unwrap().text().unwrap(), "ok");
     }
     let open_stream = http.get(api.url("/endless")).send().unwrap();
@@ -47,7 +62,11 @@ fn many_brokers_with_listeners_leave_nothing_behind() {
     let (before, mut handles) = (threads_and_descriptors(), Vec::new());
     for _ in 0..15 {
         let tape = Tape::new();
-        for (mode, finishes) in [(Mode::Record, true), (Mode::Replay, true), (Mode::Record, false)] {
+        for (mode, finishes) in [
+            (Mode::Record, true),
+            (Mode::Replay, true),
+            (Mode::Record, false),
+        ] {
             handles.push(run(&api, &tape, mode, finishes));
         }
     }

@@ -48,7 +48,10 @@ impl Shape {
 pub fn request_headers() -> [(&'static str, String); 2] {
     [
         ("accept", "application/json".to_owned()),
-        ("authorization", format!("Bearer {:016x}{:016x}", mix(0, 8), mix(0, 9))),
+        (
+            "authorization",
+            format!("Bearer {:016x}{:016x}", mix(0, 8), mix(0, 9)),
+        ),
     ]
 }
 
@@ -67,7 +70,8 @@ pub fn etag(call: usize) -> String {
 }
 
 fn large_body_pieces() -> impl Iterator<Item = String> {
-    let issues = (0..LARGE_BODY_BYTES / ISSUE_BYTES).map(|n| format!("{}{}", if n == 0 { "[" } else { "," }, issue(n)));
+    let issues = (0..LARGE_BODY_BYTES / ISSUE_BYTES)
+        .map(|n| format!("{}{}", if n == 0 { "[" } else { "," }, issue(n)));
     issues.chain(iter::once("]".to_owned()))
 }
 

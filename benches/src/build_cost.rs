@@ -49,16 +49,25 @@ pub fn run(options: &Options) -> Result<()> {
                 println!("| {label} | {added} | |");
                 continue;
             }
-            println!("| {label} | {added} | {:.1} s |", seconds_to_build(project.path(), "--lib")?);
+            println!(
+                "| {label} | {added} | {:.1} s |",
+                seconds_to_build(project.path(), "--lib")?
+            );
             if tool == Tool::Ours && annotation_cost.is_none() {
                 let plain = seconds_to_build_tests(project.path(), "plain", "")?;
-                let annotated = seconds_to_build_tests(project.path(), "annotated", "#[replay_runtime::cassette]")?;
+                let annotated = seconds_to_build_tests(
+                    project.path(),
+                    "annotated",
+                    "#[replay_runtime::cassette]",
+                )?;
                 annotation_cost = Some((plain, annotated));
             }
         }
     }
     if let Some((plain, annotated)) = annotation_cost {
-        println!("\n{TESTS} `#[tokio::test]`s compile in {plain:.1} s, and with `#[cassette]` in {annotated:.1} s.");
+        println!(
+            "\n{TESTS} `#[tokio::test]`s compile in {plain:.1} s, and with `#[cassette]` in {annotated:.1} s."
+        );
     }
     Ok(())
 }
@@ -66,7 +75,9 @@ pub fn run(options: &Options) -> Result<()> {
 /// The dependencies that a user adds to record and replay with `tool`.
 fn setups(tool: Tool) -> Vec<(&'static str, String)> {
     let runtime = cargo::package_dir().join("../replay-runtime");
-    let ours = |feature: &str| format!("replay-runtime = {{ path = {runtime:?}, features = [{feature:?}] }}\n");
+    let ours = |feature: &str| {
+        format!("replay-runtime = {{ path = {runtime:?}, features = [{feature:?}] }}\n")
+    };
     let middleware = "reqwest-middleware = '0.5'";
     let peer = |dependencies: &str| vec![(tool.name(), dependencies.to_owned())];
     match tool {
@@ -75,8 +86,12 @@ fn setups(tool: Tool) -> Vec<(&'static str, String)> {
         Tool::ClientHttp => vec![("ours, `reqwest`", ours("reqwest"))],
         Tool::ClientHttps => Vec::new(),
         Tool::ReqwestVcr => peer(&format!("reqwest-vcr = '0.4'\n{middleware}")),
-        Tool::Cassetter => peer("cassetter = { version = '0.17', default-features = false, features = ['reqwest'] }"),
-        Tool::Httpmock => peer("httpmock = { version = '0.9', default-features = false, features = ['record'] }"),
+        Tool::Cassetter => peer(
+            "cassetter = { version = '0.17', default-features = false, features = ['reqwest'] }",
+        ),
+        Tool::Httpmock => {
+            peer("httpmock = { version = '0.9', default-features = false, features = ['record'] }")
+        }
     }
 }
 
@@ -86,21 +101,42 @@ fn project(dependencies: &str) -> Result<tempfile::TempDir> {
         fs::create_dir(dir.path().join(folder))?;
     }
     fs::write(dir.path().join("src/lib.rs"), "")?;
-    fs::write(dir.path().join("Cargo.toml"), format!("{MANIFEST}{dependencies}"))?;
-    fs::copy(cargo::package_dir().join("Cargo.lock"), dir.path().join("Cargo.lock"))?;
+    fs::write(
+        dir.path().join("Cargo.toml"),
+        format!("{MANIFEST}{dependencies}"),
+    )?;
+    fs::copy(
+        cargo::package_dir().join("Cargo.lock"),
+        dir.path().join("Cargo.lock"),
+    )?;
     stdout_of(cargo(dir.path()).args(["fetch", "--quiet"]))?;
     Ok(dir)
 }
 
 /// Each crate that the project compiles, with its version.
 fn crates(project: &Path) -> Result<BTreeSet<String>> {
-    let tree = stdout_of(cargo(project).args(["tree", "--quiet", "--edges", "normal,build", "--prefix", "none"]))?;
-    Ok(tree.lines().map(|line| line.split(' ').take(2).collect()).collect())
+    let tree = stdout_of(cargo(project).args([
+        "tree",
+        "--quiet",
+        "--edges",
+        "normal,build",
+        "--prefix",
+        "none",
+    ]))?;
+    Ok(tree
+        .lines()
+        .map(|line| line.split(' ').take(2).collect())
+        .collect())
 }
 
 fn seconds_to_build_tests(project: &Path, name: &str, attribute: &str) -> Result<f64> {
-    let test = |n: usize| format!("{attribute} #[tokio::test] async fn t{n}() {{ tokio::task::yield_now().await }}\n");
-    fs::write(project.join(format!("tests/{name}.rs")), (0..TESTS).map(test).collect::<String>())?;
+    let test = |n: usize| {
+        format!("{attribute} #[tokio::test] async fn t{n}() {{ tokio::task::yield_now().await }}\n")
+    };
+    fs::write(
+        project.join(format!("tests/{name}.rs")),
+        (0..TESTS).map(test).collect::<String>(),
+    )?;
     seconds_to_build(project, &format!("--test={name}"))
 }
 

@@ -15,15 +15,30 @@ pub enum Profile {
 
 impl Profile {
     pub fn name(self) -> &'static str {
-        if self == Profile::Dev { "dev" } else { "release" }
+        if self == Profile::Dev {
+            "dev"
+        } else {
+            "release"
+        }
     }
 
     /// Builds this program in the profile.
     pub fn build(self) -> Result<PathBuf> {
         let target = target_dir()?;
-        stdout_of(cargo(package_dir()).args(["build", "--profile", self.name(), "--target-dir"]).arg(&target))?;
-        let folder = if self == Profile::Dev { "debug" } else { "release" };
-        Ok(target.join(folder).join(env!("CARGO_BIN_NAME")).with_extension(env::consts::EXE_EXTENSION))
+        stdout_of(
+            cargo(package_dir())
+                .args(["build", "--profile", self.name(), "--target-dir"])
+                .arg(&target),
+        )?;
+        let folder = if self == Profile::Dev {
+            "debug"
+        } else {
+            "release"
+        };
+        Ok(target
+            .join(folder)
+            .join(env!("CARGO_BIN_NAME"))
+            .with_extension(env::consts::EXE_EXTENSION))
     }
 }
 
@@ -39,7 +54,11 @@ pub fn data_dir() -> Result<PathBuf> {
 }
 
 fn target_dir() -> Result<PathBuf> {
-    Ok(env::current_exe()?.ancestors().nth(2).context("this program is not in a target folder")?.to_owned())
+    Ok(env::current_exe()?
+        .ancestors()
+        .nth(2)
+        .context("this program is not in a target folder")?
+        .to_owned())
 }
 
 pub fn cargo(dir: &Path) -> Command {
@@ -47,7 +66,9 @@ pub fn cargo(dir: &Path) -> Command {
     cargo.current_dir(dir);
     // `cargo run` sets these for this program. Build scripts that watch them would run again.
     for (name, _) in env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
             cargo.env_remove(name);
         }
     }
@@ -55,7 +76,14 @@ pub fn cargo(dir: &Path) -> Command {
 }
 
 pub fn stdout_of(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("can't start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} ended with {}", output.status);
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("can't start {command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} ended with {}",
+        output.status
+    );
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -57,7 +57,9 @@ pub fn run(options: &Options) -> Result<()> {
             }
         }
         eprintln!("{}", profile.name());
-        for (&(scenario, tool), samples) in cells.iter().zip(sample(&program, &cells, options.runs)?) {
+        for (&(scenario, tool), samples) in
+            cells.iter().zip(sample(&program, &cells, options.runs)?)
+        {
             results.insert((profile, scenario.name, tool), median(samples));
         }
     }
@@ -67,7 +69,11 @@ pub fn run(options: &Options) -> Result<()> {
 
 /// The values chosen with a filter, or all of them without one.
 pub fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
-    if chosen.is_empty() { T::value_variants() } else { chosen }
+    if chosen.is_empty() {
+        T::value_variants()
+    } else {
+        chosen
+    }
 }
 
 /// Each round goes through the whole table, so that a slow minute of the machine doesn't fall on one tool or one size.

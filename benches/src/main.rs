@@ -47,6 +47,8 @@ fn main() -> Result<()> {
         None => compare::run(&cli.compare),
         Some(Step::BuildCost(options)) => build_cost::run(&options),
         Some(Step::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
-        Some(Step::Measure { scenario, tool }) => measure::measure(scenario, tool).map(|sample| println!("{sample}")),
+        Some(Step::Measure { scenario, tool }) => {
+            measure::measure(scenario, tool).map(|sample| println!("{sample}"))
+        }
     }
 }

@@ -34,8 +34,14 @@ impl FromStr for Sample {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (nanos, bytes) = text.trim().split_once(' ').context("expected nanoseconds and bytes")?;
-        Ok(Sample { time: Duration::from_nanos(nanos.parse()?), peak_bytes: bytes.parse()? })
+        let (nanos, bytes) = text
+            .trim()
+            .split_once(' ')
+            .context("expected nanoseconds and bytes")?;
+        Ok(Sample {
+            time: Duration::from_nanos(nanos.parse()?),
+            peak_bytes: bytes.parse()?,
+        })
     }
 }
 
@@ -45,8 +51,16 @@ pub fn prepare(scenario: Scenario, tool: Tool) -> Result<()> {
     if matches!(tool, Tool::ClientHttp | Tool::ClientHttps) {
         return tools::write_cassette(&cassette, scenario, tool.scheme());
     }
-    let scenario = Scenario { work: Work::Record, ..scenario };
-    let run = Run { scenario, tool, cassette: &cassette, upstream: Some(upstream::start(scenario.shape)?) };
+    let scenario = Scenario {
+        work: Work::Record,
+        ..scenario
+    };
+    let run = Run {
+        scenario,
+        tool,
+        cassette: &cassette,
+        upstream: Some(upstream::start(scenario.shape)?),
+    };
     if tool != Tool::Cassetter {
         return run.time(0..scenario.calls).map(drop);
     }
@@ -62,32 +76,71 @@ pub fn prepare(scenario: Scenario, tool: Tool) -> Result<()> {
 pub fn measure(scenario: Scenario, tool: Tool) -> Result<Sample> {
     let time = if scenario.work == Work::Record {
         let folder = tempfile::tempdir_in(cargo::data_dir()?)?;
-        let cassette = folder.path().join("recorded").with_extension(tool.extension());
+        let cassette = folder
+            .path()
+            .join("recorded")
+            .with_extension(tool.extension());
         let upstream = Some(upstream::start(scenario.shape)?);
-        let time = Run { scenario, tool, cassette: &cassette, upstream }.time(0..scenario.calls)?;
+        let time = Run {
+            scenario,
+            tool,
+            cassette: &cassette,
+            upstream,
+        }
+        .time(0..scenario.calls)?;
         let least = (scenario.calls * scenario.shape.body(0).len()) as u64;
-        ensure!(tool == Tool::Floor || fs::metadata(&cassette)?.len() > least, "the cassette lacks entries");
+        ensure!(
+            tool == Tool::Floor || fs::metadata(&cassette)?.len() > least,
+            "the cassette lacks entries"
+        );
         time
     } else {
         let cassette = prepared_cassette(scenario, tool)?;
-        ensure!(tool == Tool::Floor || cassette.exists(), "run `prepare {} {}` first", scenario.name, tool.name());
-        let run = Run { scenario, tool, cassette: &cassette, upstream: None };
+        ensure!(
+            tool == Tool::Floor || cassette.exists(),
+            "run `prepare {} {}` first",
+            scenario.name,
+            tool.name()
+        );
+        let run = Run {
+            scenario,
+            tool,
+            cassette: &cassette,
+            upstream: None,
+        };
         let first = run.time(0..scenario.calls)?;
         match scenario.work {
-            Work::Tests => (0..TESTS).map(|_| run.time(0..scenario.calls)).sum::<Result<_>>()?,
+            Work::Tests => (0..TESTS)
+                .map(|_| run.time(0..scenario.calls))
+                .sum::<Result<_>>()?,
             _ => first,
         }
     };
-    Ok(Sample { time, peak_bytes: peak_bytes().unwrap_or(0) })
+    Ok(Sample {
+        time,
+        peak_bytes: peak_bytes().unwrap_or(0),
+    })
 }
 
 fn prepared_cassette(scenario: Scenario, tool: Tool) -> Result<PathBuf> {
-    Ok(cargo::data_dir()?.join(format!("{}-{:?}-{}.{}", tool.name(), scenario.shape, scenario.calls, tool.extension())))
+    Ok(cargo::data_dir()?.join(format!(
+        "{}-{:?}-{}.{}",
+        tool.name(),
+        scenario.shape,
+        scenario.calls,
+        tool.extension()
+    )))
 }
 
 fn peak_bytes() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    let kib: u64 = status
+        .split_once("VmHWM:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
     Some(kib << 10)
 }
 
@@ -103,10 +156,24 @@ impl Run<'_> {
         if self.upstream.is_some() && self.cassette.exists() {
             fs::remove_file(self.cassette)?;
         }
-        let client =
-            Client::builder().tls_certs_only([]).no_proxy().dns_resolver(OnlyUpstream(self.upstream)).build()?;
-        let setup = Setup { scenario: self.scenario, client, cassette: self.cassette, upstream: self.upstream };
-        self.timed(&tokio::runtime::Builder::new_current_thread().enable_all().build()?, setup, calls)
+        let client = Client::builder()
+            .tls_certs_only([])
+            .no_proxy()
+            .dns_resolver(OnlyUpstream(self.upstream))
+            .build()?;
+        let setup = Setup {
+            scenario: self.scenario,
+            client,
+            cassette: self.cassette,
+            upstream: self.upstream,
+        };
+        self.timed(
+            &tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?,
+            setup,
+            calls,
+        )
     }
 
     /// The time from opening the cassette to the end of the test, less that of `check_answer`.
@@ -118,17 +185,26 @@ impl Run<'_> {
             let checking = match self.scenario.work {
                 Work::Replay | Work::Record | Work::Tests => self.call_all(session, calls).await?,
                 Work::Reversed => self.call_all(session, calls.rev()).await?,
-                Work::Miss => self.miss(session, calls.end).await.map(|()| Duration::ZERO)?,
+                Work::Miss => self
+                    .miss(session, calls.end)
+                    .await
+                    .map(|()| Duration::ZERO)?,
             };
             Ok(start.elapsed() - checking)
         })
     }
 
-    async fn call_all(&self, session: Box<dyn Session>, calls: impl Iterator<Item = usize>) -> Result<Duration> {
+    async fn call_all(
+        &self,
+        session: Box<dyn Session>,
+        calls: impl Iterator<Item = usize>,
+    ) -> Result<Duration> {
         let (base_url, headers) = (session.base_url(), request_headers()?);
         let mut checking = Duration::ZERO;
         for call in calls {
-            let response = session.send(self.request(&base_url, &headers, call)?).await?;
+            let response = session
+                .send(self.request(&base_url, &headers, call)?)
+                .await?;
             let (status, etag) = (response.status(), response.headers().get("etag").cloned());
             let body = response.bytes().await?;
 
@@ -141,33 +217,77 @@ impl Run<'_> {
     }
 
     #[inline(never)]
-    fn check_answer(&self, call: usize, status: StatusCode, etag: Option<HeaderValue>, body: &[u8]) -> Result<()> {
-        let answer = if self.tool == Tool::Floor && self.upstream.is_none() { 0 } else { call };
-        ensure!(status == StatusCode::OK, "call {call} got {status}: {}", String::from_utf8_lossy(body));
-        ensure!(etag.is_some_and(|etag| etag == api::etag(answer)), "call {call} got the wrong etag");
-        ensure!(self.scenario.shape.is_body(answer, body), "call {call} got the wrong body");
+    fn check_answer(
+        &self,
+        call: usize,
+        status: StatusCode,
+        etag: Option<HeaderValue>,
+        body: &[u8],
+    ) -> Result<()> {
+        let answer = if self.tool == Tool::Floor && self.upstream.is_none() {
+            0
+        } else {
+            call
+        };
+        ensure!(
+            status == StatusCode::OK,
+            "call {call} got {status}: {}",
+            String::from_utf8_lossy(body)
+        );
+        ensure!(
+            etag.is_some_and(|etag| etag == api::etag(answer)),
+            "call {call} got the wrong etag"
+        );
+        ensure!(
+            self.scenario.shape.is_body(answer, body),
+            "call {call} got the wrong body"
+        );
         Ok(())
     }
 
     async fn miss(&self, session: Box<dyn Session>, call: usize) -> Result<()> {
-        let response = session.send(self.request(&session.base_url(), &request_headers()?, call)?).await?;
-        ensure!(response.headers().get("x-cassette-error").is_some_and(|kind| kind == "miss"), "expected a miss");
+        let response = session
+            .send(self.request(&session.base_url(), &request_headers()?, call)?)
+            .await?;
+        ensure!(
+            response
+                .headers()
+                .get("x-cassette-error")
+                .is_some_and(|kind| kind == "miss"),
+            "expected a miss"
+        );
         let path = self.scenario.shape.path(call);
-        ensure!(response.text().await?.contains(&path), "the 500 doesn't name the call");
-        let verdict = session.finish().await.err().context("the test passed after a miss")?;
-        ensure!(verdict.to_string().contains(&path), "the verdict doesn't name the call");
+        ensure!(
+            response.text().await?.contains(&path),
+            "the 500 doesn't name the call"
+        );
+        let verdict = session
+            .finish()
+            .await
+            .err()
+            .context("the test passed after a miss")?;
+        ensure!(
+            verdict.to_string().contains(&path),
+            "the verdict doesn't name the call"
+        );
         Ok(())
     }
 
     fn request(&self, base_url: &str, headers: &HeaderMap, call: usize) -> Result<Request> {
-        let mut request = Request::new(Method::GET, format!("{base_url}{}", self.scenario.shape.path(call)).parse()?);
+        let mut request = Request::new(
+            Method::GET,
+            format!("{base_url}{}", self.scenario.shape.path(call)).parse()?,
+        );
         *request.headers_mut() = headers.clone();
         Ok(request)
     }
 }
 
 fn request_headers() -> Result<HeaderMap> {
-    api::request_headers().into_iter().map(|(name, value)| Ok((name.parse()?, value.parse()?))).collect()
+    api::request_headers()
+        .into_iter()
+        .map(|(name, value)| Ok((name.parse()?, value.parse()?)))
+        .collect()
 }
 
 /// Sends the API's host to the loopback server, or nowhere in replay.

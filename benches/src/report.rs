@@ -32,7 +32,11 @@ const TENFOLD_STEPS: &[[&str; 3]] = &[
     ["replay-1k", "replay-10k", "replay-100k"],
     ["one-key-1k", "one-key-10k", "one-key-100k"],
     ["record-1k", "record-10k", "record-100k"],
-    ["record-one-key-1k", "record-one-key-10k", "record-one-key-100k"],
+    [
+        "record-one-key-1k",
+        "record-one-key-10k",
+        "record-one-key-100k",
+    ],
 ];
 
 pub fn print(results: &Results) {
@@ -48,36 +52,69 @@ pub fn print(results: &Results) {
 }
 
 pub fn print_head(columns: &[&str]) {
-    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+    println!(
+        "| {} |\n|{}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    );
 }
 
 fn print_figures(results: &Results) {
     let tools = EVERY_TOOL;
-    let columns: Vec<&str> = ["Profile", "Scenario"].into_iter().chain(tools.iter().map(|tool| tool.name())).collect();
+    let columns: Vec<&str> = ["Profile", "Scenario"]
+        .into_iter()
+        .chain(tools.iter().map(|tool| tool.name()))
+        .collect();
     print_head(&columns);
     for profile in [Dev, Release] {
-        for scenario in Scenario::value_variants().iter().filter(|scenario| scenario.tools != OUR_ADAPTERS) {
-            let cell = |&tool: &Tool| results.get(&(profile, scenario.name, tool)).map_or_else(String::new, describe);
+        for scenario in Scenario::value_variants()
+            .iter()
+            .filter(|scenario| scenario.tools != OUR_ADAPTERS)
+        {
+            let cell = |&tool: &Tool| {
+                results
+                    .get(&(profile, scenario.name, tool))
+                    .map_or_else(String::new, describe)
+            };
             let cells: Vec<String> = tools.iter().map(cell).collect();
             if cells.iter().any(|cell| !cell.is_empty()) {
-                println!("| {} | {} | {} |", profile.name(), scenario.name, cells.join(" | "));
+                println!(
+                    "| {} | {} | {} |",
+                    profile.name(),
+                    scenario.name,
+                    cells.join(" | ")
+                );
             }
         }
     }
 }
 
 fn print_adapter_costs(results: &Results) {
-    print_head(&["Profile", "Adapter", "First test of a process, one call", "Each further test", "Each request"]);
+    print_head(&[
+        "Profile",
+        "Adapter",
+        "First test of a process, one call",
+        "Each further test",
+        "Each request",
+    ]);
     for profile in [Dev, Release] {
         for &tool in OUR_ADAPTERS {
-            let cells = [("adapter-first-test", 1), ("adapter-100-tests", TESTS), ("adapter-1k", 1_000)].map(
-                |(scenario, count)| {
-                    let sample = results.get(&(profile, scenario, tool));
-                    sample.map_or_else(String::new, |sample| format!("{:.2?}", sample.time / count))
-                },
-            );
+            let cells = [
+                ("adapter-first-test", 1),
+                ("adapter-100-tests", TESTS),
+                ("adapter-1k", 1_000),
+            ]
+            .map(|(scenario, count)| {
+                let sample = results.get(&(profile, scenario, tool));
+                sample.map_or_else(String::new, |sample| format!("{:.2?}", sample.time / count))
+            });
             if cells.iter().any(|cell| !cell.is_empty()) {
-                println!("| {} | {} | {} |", profile.name(), tool.name(), cells.join(" | "));
+                println!(
+                    "| {} | {} | {} |",
+                    profile.name(),
+                    tool.name(),
+                    cells.join(" | ")
+                );
             }
         }
     }
@@ -85,14 +122,26 @@ fn print_adapter_costs(results: &Results) {
 
 fn describe(sample: &Sample) -> String {
     let millis = sample.time.as_secs_f64() * 1e3;
-    let time = format!("{millis:.*} ms", if millis < 10.0 { 2 } else { usize::from(millis < 100.0) });
-    if sample.peak_bytes == 0 { time } else { format!("{time}, {:.0} MiB", sample.peak_bytes as f64 / MIB) }
+    let time = format!(
+        "{millis:.*} ms",
+        if millis < 10.0 {
+            2
+        } else {
+            usize::from(millis < 100.0)
+        }
+    );
+    if sample.peak_bytes == 0 {
+        time
+    } else {
+        format!("{time}, {:.0} MiB", sample.peak_bytes as f64 / MIB)
+    }
 }
 
 fn print_time_targets(results: &Results) {
     for &(profile, scenario, tool, yardstick, most) in TIME_TARGETS {
-        if let Some((ours, other)) =
-            results.get(&(profile, scenario, Ours)).zip(results.get(&(profile, yardstick, tool)))
+        if let Some((ours, other)) = results
+            .get(&(profile, scenario, Ours))
+            .zip(results.get(&(profile, yardstick, tool)))
         {
             let what = format!("{scenario} time / {} {yardstick}", tool.name());
             print_target(profile, &what, ours.time.div_duration_f64(other.time), most);
@@ -103,7 +152,9 @@ fn print_time_targets(results: &Results) {
 fn print_scale_targets(results: &Results, profile: Profile) {
     let ours = |scenario: &'static str| results.get(&(profile, scenario, Ours));
     for step in TENFOLD_STEPS.iter().flat_map(|steps| steps.windows(2)) {
-        let Some((small, large)) = ours(step[0]).zip(ours(step[1])) else { continue };
+        let Some((small, large)) = ours(step[0]).zip(ours(step[1])) else {
+            continue;
+        };
         print_target(
             profile,
             &format!("{} time / {}", step[1], step[0]),
@@ -112,14 +163,29 @@ fn print_scale_targets(results: &Results, profile: Profile) {
         );
         if small.peak_bytes > 0 {
             let growth = large.peak_bytes as f64 / small.peak_bytes as f64;
-            print_target(profile, &format!("{} memory / {}", step[1], step[0]), growth, 12.0);
+            print_target(
+                profile,
+                &format!("{} memory / {}", step[1], step[0]),
+                growth,
+                12.0,
+            );
         }
     }
     if let Some(large) = ours("body-20mib").filter(|sample| sample.peak_bytes > 0) {
-        print_target(profile, "body-20mib memory / the body", large.peak_bytes as f64 / (20.0 * MIB), 3.0);
+        print_target(
+            profile,
+            "body-20mib memory / the body",
+            large.peak_bytes as f64 / (20.0 * MIB),
+            3.0,
+        );
         if let Some(idle) = results.get(&(profile, "replay-10", Tool::Floor)) {
             let added = large.peak_bytes.saturating_sub(idle.peak_bytes) as f64;
-            print_target(profile, "the same, less an idle process", added / (20.0 * MIB), 3.0);
+            print_target(
+                profile,
+                "the same, less an idle process",
+                added / (20.0 * MIB),
+                3.0,
+            );
         }
     }
 }

@@ -33,14 +33,32 @@ pub struct Scenario {
     pub tools: &'static [Tool],
 }
 
-pub const EVERY_TOOL: &[Tool] = &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr, Tool::Cassetter, Tool::Httpmock];
+pub const EVERY_TOOL: &[Tool] = &[
+    Tool::Floor,
+    Tool::Ours,
+    Tool::ReqwestVcr,
+    Tool::Cassetter,
+    Tool::Httpmock,
+];
 // cassetter rewrites its file after each recorded call, and httpmock tries every entry for each call.
 const QUICK_TOOLS: &[Tool] = &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr];
 const OURS_AND_FLOOR: &[Tool] = &[Tool::Floor, Tool::Ours];
 pub const OUR_ADAPTERS: &[Tool] = &[Tool::Ours, Tool::ClientHttp, Tool::ClientHttps];
 
-const fn row(name: &'static str, work: Work, shape: Shape, calls: usize, tools: &'static [Tool]) -> Scenario {
-    Scenario { name, work, shape, calls, tools }
+const fn row(
+    name: &'static str,
+    work: Work,
+    shape: Shape,
+    calls: usize,
+    tools: &'static [Tool],
+) -> Scenario {
+    Scenario {
+        name,
+        work,
+        shape,
+        calls,
+        tools,
+    }
 }
 
 const SCENARIOS: &[Scenario] = &[
@@ -53,12 +71,24 @@ const SCENARIOS: &[Scenario] = &[
     row("one-key-10k", Replay, OneKey, 10_000, QUICK_TOOLS),
     row("one-key-100k", Replay, OneKey, 100_000, OURS_AND_FLOOR),
     row("record-10", Record, Distinct, 10, EVERY_TOOL),
-    row("record-1k", Record, Distinct, 1_000, &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr, Tool::Httpmock]),
+    row(
+        "record-1k",
+        Record,
+        Distinct,
+        1_000,
+        &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr, Tool::Httpmock],
+    ),
     row("record-10k", Record, Distinct, 10_000, QUICK_TOOLS),
     row("record-100k", Record, Distinct, 100_000, OURS_AND_FLOOR),
     row("record-one-key-1k", Record, OneKey, 1_000, QUICK_TOOLS),
     row("record-one-key-10k", Record, OneKey, 10_000, QUICK_TOOLS),
-    row("record-one-key-100k", Record, OneKey, 100_000, OURS_AND_FLOOR),
+    row(
+        "record-one-key-100k",
+        Record,
+        OneKey,
+        100_000,
+        OURS_AND_FLOOR,
+    ),
     row("body-20mib", Replay, Large, 1, QUICK_TOOLS),
     row("miss-10k", Miss, Distinct, 10_000, &[Tool::Ours]),
     row("adapter-first-test", Replay, Distinct, 1, OUR_ADAPTERS),

@@ -3,8 +3,13 @@
 use tonic_build::manual::{Builder, Method, MethodBuilder, Service};
 
 fn method(name: &str, route: &str) -> MethodBuilder {
-    let method = Method::builder().name(name).route_name(route).codec_path("tonic_prost::ProstCodec");
-    method.input_type("crate::Number").output_type("crate::Number")
+    let method = Method::builder()
+        .name(name)
+        .route_name(route)
+        .codec_path("tonic_prost::ProstCodec");
+    method
+        .input_type("crate::Number")
+        .output_type("crate::Number")
 }
 
 fn main() {
@@ -14,7 +19,12 @@ fn main() {
         .method(method("root", "Root").build())
         .method(method("count", "Count").server_streaming().build())
         .method(method("sum", "Sum").client_streaming().build())
-        .method(method("total", "Total").client_streaming().server_streaming().build())
+        .method(
+            method("total", "Total")
+                .client_streaming()
+                .server_streaming()
+                .build(),
+        )
         .build();
     Builder::new().build_transport(false).compile(&[service]);
 }

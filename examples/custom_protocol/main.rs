@@ -15,7 +15,8 @@ use scores::Scores;
 fn main() -> Result<(), Error> {
     let address = service::start();
     // Outside a test, a client refuses every call unless it is allowed to go live.
-    let scores = Scores::new(Client::new(move |request| scores::send(address, request)).allow_live());
+    let scores =
+        Scores::new(Client::new(move |request| scores::send(address, request)).allow_live());
     scores.add("red", 3)?;
     scores.add("blue", 5)?;
     println!("{:?}", scores.ranking()?);
@@ -52,8 +53,13 @@ mod tests {
     #[cassette("scores/{test}", configure = live)]
     #[test]
     fn asks_again_after_a_timeout() -> Result<(), Error> {
-        let timeout = Response::new().with_error(TransportError::new(TransportErrorKind::TimedOut, "no answer"));
-        Broker::current().unwrap().stub(Stub::new(|request| request.action() == "RANK", timeout).times(1));
+        let timeout = Response::new().with_error(TransportError::new(
+            TransportErrorKind::TimedOut,
+            "no answer",
+        ));
+        Broker::current()
+            .unwrap()
+            .stub(Stub::new(|request| request.action() == "RANK", timeout).times(1));
 
         let scores = Scores::new(Client::default());
         scores.add("green", 1)?;

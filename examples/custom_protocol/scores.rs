@@ -18,7 +18,9 @@ impl Scores {
 
     /// Adds to a team's points, and gives its new total.
     pub fn add(&self, team: &str, points: u32) -> Result<String, Error> {
-        let response = self.client.send(Request::new(PROTOCOL, "ADD", team).with_body(points.to_string()))?;
+        let response = self
+            .client
+            .send(Request::new(PROTOCOL, "ADD", team).with_body(points.to_string()))?;
         Ok(text(&response.body()))
     }
 
@@ -43,6 +45,14 @@ pub fn send(
     request: &Request,
 ) -> Result<impl Iterator<Item = Result<ResponseChunk, TransportError>> + use<>, TransportError> {
     let mut stream = TcpStream::connect(address)?;
-    writeln!(stream, "{} {} {}", request.action(), request.target(), text(request.body()))?;
-    Ok(BufReader::new(stream).lines().map(|line| Ok(ResponseChunk::data(line?))))
+    writeln!(
+        stream,
+        "{} {} {}",
+        request.action(),
+        request.target(),
+        text(request.body())
+    )?;
+    Ok(BufReader::new(stream)
+        .lines()
+        .map(|line| Ok(ResponseChunk::data(line?))))
 }

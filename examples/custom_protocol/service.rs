@@ -10,7 +10,11 @@ pub fn start() -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").expect("a free loopback port");
     let address = listener.local_addr().expect("a bound socket");
     let mut totals = BTreeMap::new();
-    std::thread::spawn(move || listener.incoming().try_for_each(|stream| answer(&stream?, &mut totals)));
+    std::thread::spawn(move || {
+        listener
+            .incoming()
+            .try_for_each(|stream| answer(&stream?, &mut totals))
+    });
     address
 }
 
@@ -26,7 +30,9 @@ fn answer(mut stream: &TcpStream, totals: &mut BTreeMap<String, u32>) -> io::Res
         ["RANK", "all"] => {
             let mut teams: Vec<(&String, &u32)> = totals.iter().collect();
             teams.sort_by_key(|(_, total)| Reverse(**total));
-            teams.iter().try_for_each(|(team, total)| writeln!(stream, "{team} {total}"))
+            teams
+                .iter()
+                .try_for_each(|(team, total)| writeln!(stream, "{team} {total}"))
         }
         _ => writeln!(stream, "ERROR unknown command"),
     }

@@ -28,7 +28,11 @@ impl Catalogue {
     }
 
     pub async fn book(&self, id: usize) -> Result<Option<Book>> {
-        let response = self.http.get(format!("{}/books/{id}", self.url)).send().await?;
+        let response = self
+            .http
+            .get(format!("{}/books/{id}", self.url))
+            .send()
+            .await?;
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
         }
@@ -36,14 +40,20 @@ impl Catalogue {
     }
 
     pub async fn add(&self, title: &str, author: &str) -> Result<Book> {
-        let request = self.http.post(format!("{}/books", self.url)).json(&json!({ "title": title, "author": author }));
+        let request = self
+            .http
+            .post(format!("{}/books", self.url))
+            .json(&json!({ "title": title, "author": author }));
         request.send().await?.error_for_status()?.json().await
     }
 
     pub async fn by_author(&self, author: &str) -> Result<Vec<Book>> {
         let (mut books, mut next) = (Vec::new(), Some(0));
         while let Some(number) = next {
-            let request = self.http.get(format!("{}/authors/{author}/books", self.url)).query(&[("page", number)]);
+            let request = self
+                .http
+                .get(format!("{}/authors/{author}/books", self.url))
+                .query(&[("page", number)]);
             let page: Page = request.send().await?.error_for_status()?.json().await?;
             books.extend(page.books);
             next = page.next;

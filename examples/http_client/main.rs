@@ -16,7 +16,10 @@ use catalogue::Catalogue;
 #[tokio::main]
 async fn main() -> reqwest::Result<()> {
     let service = service::start();
-    let catalogue = Catalogue::new(reqwest::Client::builder().no_proxy().build()?, service.url());
+    let catalogue = Catalogue::new(
+        reqwest::Client::builder().no_proxy().build()?,
+        service.url(),
+    );
     let added = catalogue.add("Lady Susan", "Austen").await?;
     println!("{:?}", catalogue.book(added.id).await?);
     println!("{:#?}", catalogue.by_author("Austen").await?);
@@ -35,14 +38,22 @@ mod tests {
             Mode::Replay => Api::start(|_| unreachable!("replay calls no service")),
             _ => service::start(),
         };
-        (Catalogue::new(replay_runtime::http::client(), service.url()), service)
+        (
+            Catalogue::new(replay_runtime::http::client(), service.url()),
+            service,
+        )
     }
 
     #[cassette("catalogue/{test}")]
     #[tokio::test]
     async fn follows_every_page() -> reqwest::Result<()> {
         let (catalogue, _service) = catalogue();
-        let titles: Vec<_> = catalogue.by_author("Austen").await?.into_iter().map(|book| book.title).collect();
+        let titles: Vec<_> = catalogue
+            .by_author("Austen")
+            .await?
+            .into_iter()
+            .map(|book| book.title)
+            .collect();
         assert_eq!(titles, ["Emma", "Persuasion", "Mansfield Park"]);
         Ok(())
     }

@@ -27,24 +27,41 @@ pub fn start() -> Api {
 fn route(books: &mut Vec<Book>, request: &Request<Bytes>) -> Option<Response<String>> {
     let path: Vec<&str> = request.uri().path().split('/').skip(1).collect();
     match (request.method().as_str(), path.as_slice()) {
-        ("GET", ["books", id]) => Some(api::json(200, &json!(books.iter().find(|book| id.parse() == Ok(book.id))?))),
+        ("GET", ["books", id]) => Some(api::json(
+            200,
+            &json!(books.iter().find(|book| id.parse() == Ok(book.id))?),
+        )),
         ("POST", ["books"]) => {
             let book: Value = serde_json::from_slice(request.body()).ok()?;
-            Some(api::json(201, &json!(add(books, book["title"].as_str()?, book["author"].as_str()?))))
+            Some(api::json(
+                201,
+                &json!(add(
+                    books,
+                    book["title"].as_str()?,
+                    book["author"].as_str()?
+                )),
+            ))
         }
         ("GET", ["authors", author, "books"]) => {
             let number: usize = request.uri().query()?.strip_prefix("page=")?.parse().ok()?;
             let written: Vec<&Book> = books.iter().filter(|book| book.author == *author).collect();
             let mut pages = written.chunks(PAGE_SIZE);
             let page = pages.nth(number)?;
-            Some(api::json(200, &json!({ "books": page, "next": pages.next().map(|_| number + 1) })))
+            Some(api::json(
+                200,
+                &json!({ "books": page, "next": pages.next().map(|_| number + 1) }),
+            ))
         }
         _ => None,
     }
 }
 
 fn add(books: &mut Vec<Book>, title: &str, author: &str) -> Book {
-    let book = Book { id: books.len() + 1, title: title.into(), author: author.into() };
+    let book = Book {
+        id: books.len() + 1,
+        title: title.into(),
+        author: author.into(),
+    };
     books.push(book.clone());
     book
 }

@@ -41,7 +41,8 @@ mod tests {
     use super::payments::Charge;
     use super::{Journal, Payments, Result, api::Api, service};
 
-    static JOURNAL: LazyLock<Journal> = LazyLock::new(|| Journal::new(tempfile::tempfile().unwrap()));
+    static JOURNAL: LazyLock<Journal> =
+        LazyLock::new(|| Journal::new(tempfile::tempfile().unwrap()));
 
     /// A login is a POST, but it moves no money and so needs no key.
     fn guarded(builder: BrokerBuilder) -> BrokerBuilder {
@@ -56,8 +57,12 @@ mod tests {
             Mode::Replay => Api::start(|_| unreachable!("replay calls no service")),
             _ => service::start(secret.into()),
         };
-        let http = reqwest_middleware::ClientBuilder::new(reqwest::Client::builder().no_proxy().build()?);
-        Ok((Payments::log_in(http.with(Middleware::new()).build(), service.url(), secret).await?, service))
+        let http =
+            reqwest_middleware::ClientBuilder::new(reqwest::Client::builder().no_proxy().build()?);
+        Ok((
+            Payments::log_in(http.with(Middleware::new()).build(), service.url(), secret).await?,
+            service,
+        ))
     }
 
     #[cassette("payments/charge", keep = ["$.access_token", "$.id", "$.cents", "$.status"], configure = guarded)]
@@ -65,7 +70,14 @@ mod tests {
     async fn charges_after_saving_the_key() -> Result<()> {
         let (payments, _service) = log_in(&secret("PAYMENTS_SECRET")).await?;
         let charge = payments.charge(&JOURNAL, 1999).await?;
-        assert_eq!(charge, Charge { id: "ch_1".into(), cents: 1999, status: "paid".into() });
+        assert_eq!(
+            charge,
+            Charge {
+                id: "ch_1".into(),
+                cents: 1999,
+                status: "paid".into()
+            }
+        );
         Ok(())
     }
 

@@ -28,16 +28,29 @@ pub struct Payments {
 
 impl Payments {
     pub async fn log_in(http: ClientWithMiddleware, url: String, secret: &str) -> Result<Self> {
-        let request = http.post(format!("{url}/login")).json(&json!({ "client_id": "shop", "client_secret": secret }));
+        let request = http
+            .post(format!("{url}/login"))
+            .json(&json!({ "client_id": "shop", "client_secret": secret }));
         let login: Login = request.send().await?.error_for_status()?.json().await?;
-        Ok(Self { http, url, token: login.access_token })
+        Ok(Self {
+            http,
+            url,
+            token: login.access_token,
+        })
     }
 
     pub async fn charge(&self, journal: &Journal, cents: u64) -> Result<Charge> {
         let key = format!("{:032x}", fastrand::u128(..));
         journal.save(&key)?;
-        let request = self.http.post(format!("{}/charges", self.url)).bearer_auth(&self.token);
-        let response = request.header("idempotency-key", key).json(&json!({ "cents": cents })).send().await?;
+        let request = self
+            .http
+            .post(format!("{}/charges", self.url))
+            .bearer_auth(&self.token);
+        let response = request
+            .header("idempotency-key", key)
+            .json(&json!({ "cents": cents }))
+            .send()
+            .await?;
         Ok(response.error_for_status()?.json().await?)
     }
 }

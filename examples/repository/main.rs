@@ -15,7 +15,11 @@ use stock::{Stock, StockError, ship};
 fn main() -> Result<(), StockError> {
     let mut stock = Sqlite::open()?;
     stock.set("bolt", 10)?;
-    println!("shipped: {}, left: {:?}", ship(&mut stock, "bolt", 4)?, stock.count("bolt")?);
+    println!(
+        "shipped: {}, left: {:?}",
+        ship(&mut stock, "bolt", 4)?,
+        stock.count("bolt")?
+    );
     Ok(())
 }
 

@@ -23,17 +23,27 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn start(handler: impl Fn(Request<Bytes>) -> Response<String> + Send + Sync + 'static) -> Self {
+    pub fn start(
+        handler: impl Fn(Request<Bytes>) -> Response<String> + Send + Sync + 'static,
+    ) -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a free loopback port");
-        listener.set_nonblocking(true).expect("a non-blocking socket");
+        listener
+            .set_nonblocking(true)
+            .expect("a non-blocking socket");
         let address = listener.local_addr().expect("a bound socket");
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().expect("a runtime");
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_io()
+                .build()
+                .expect("a runtime");
             runtime.spawn(serve(listener, Arc::new(handler)));
             let _ = runtime.block_on(stopped);
         });
-        Self { address, running: Some((stop, thread)) }
+        Self {
+            address,
+            running: Some((stop, thread)),
+        }
     }
 
     pub fn url(&self) -> String {
@@ -52,7 +62,9 @@ impl Drop for Api {
 
 /// A response with a JSON body.
 pub fn json(status: u16, body: &serde_json::Value) -> Response<String> {
-    let response = Response::builder().status(status).header("content-type", "application/json");
+    let response = Response::builder()
+        .status(status)
+        .header("content-type", "application/json");
     response.body(body.to_string()).expect("a valid status")
 }
 
@@ -65,7 +77,13 @@ async fn serve(listener: std::net::TcpListener, handler: Arc<Handler>) {
     }
 }
 
-async fn answer(request: Request<Incoming>, handler: Arc<Handler>) -> hyper::Result<Response<String>> {
+async fn answer(
+    request: Request<Incoming>,
+    handler: Arc<Handler>,
+) -> hyper::Result<Response<String>> {
     let (head, body) = request.into_parts();
-    Ok(handler(Request::from_parts(head, body.collect().await?.to_bytes())))
+    Ok(handler(Request::from_parts(
+        head,
+        body.collect().await?.to_bytes(),
+    )))
 }

@@ -13,7 +13,8 @@ pub(crate) fn each<T>(
 ) -> Status {
     let total = files.len();
     let statuses = files.into_iter().enumerate().map(|(index, file)| {
-        let status = file.and_then(|path| report(&path, terminal::with_progress(index, total, || work(&path))));
+        let status = file
+            .and_then(|path| report(&path, terminal::with_progress(index, total, || work(&path))));
         status.unwrap_or_else(|failure| failure.report())
     });
     statuses.max().unwrap_or(Status::Success)

@@ -2,7 +2,9 @@
 
 use clap::Parser;
 
-use crate::commands::{check, completions, diff, exec, export, import, list, prune, scrub, serve, show};
+use crate::commands::{
+    check, completions, diff, exec, export, import, list, prune, scrub, serve, show,
+};
 use crate::failure::{Result, Status};
 
 const AFTER_HELP: &str = "\

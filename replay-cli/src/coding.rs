@@ -19,10 +19,20 @@ pub(crate) enum Undecodable {
 
 /// The codings that `Content-Encoding` names, in the order they were applied.
 pub(crate) fn declared(headers: &Headers) -> Vec<String> {
-    let values = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
-    let values: Vec<_> = values.map(|(_, value)| String::from_utf8_lossy(value).to_ascii_lowercase()).collect();
-    let names = values.iter().flat_map(|value| value.split(',')).map(str::trim);
-    names.filter(|name| !matches!(*name, "" | "identity")).map(str::to_owned).collect()
+    let values = headers
+        .iter()
+        .filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
+    let values: Vec<_> = values
+        .map(|(_, value)| String::from_utf8_lossy(value).to_ascii_lowercase())
+        .collect();
+    let names = values
+        .iter()
+        .flat_map(|value| value.split(','))
+        .map(str::trim);
+    names
+        .filter(|name| !matches!(*name, "" | "identity"))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Undoes those of `codings` that `body` still has: recorders keep the header whether or not they decode the body.
@@ -40,7 +50,11 @@ pub(crate) fn decode(codings: &[String], body: &[u8]) -> Result<Option<Vec<u8>>,
 }
 
 /// Undoes one coding, or gives `None` if the bytes are not in it.
-pub(crate) fn undo(coding: &str, bytes: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Undecodable> {
+pub(crate) fn undo(
+    coding: &str,
+    bytes: &[u8],
+    limit: usize,
+) -> Result<Option<Vec<u8>>, Undecodable> {
     // Brotli and deflate have no sure signature, so only success shows that the bytes were in them.
     let attempt = |decoded| match decoded {
         Err(Undecodable::Damaged) => Ok(None),
@@ -48,7 +62,9 @@ pub(crate) fn undo(coding: &str, bytes: &[u8], limit: usize) -> Result<Option<Ve
     };
     match coding {
         _ if as_text(bytes).is_some() => Ok(None),
-        "gzip" | "x-gzip" if bytes.starts_with(b"\x1f\x8b") => read(MultiGzDecoder::new(bytes), limit).map(Some),
+        "gzip" | "x-gzip" if bytes.starts_with(b"\x1f\x8b") => {
+            read(MultiGzDecoder::new(bytes), limit).map(Some)
+        }
         "zstd" if bytes.starts_with(b"\x28\xb5\x2f\xfd") => read_zstd(bytes, limit).map(Some),
         "gzip" | "x-gzip" | "zstd" => Ok(None),
         "zlib" => attempt(read(ZlibDecoder::new(bytes), limit)),
@@ -60,20 +76,27 @@ pub(crate) fn undo(coding: &str, bytes: &[u8], limit: usize) -> Result<Option<Ve
             }
             decoded => Ok(decoded),
         },
-        "br" => attempt(read(brotli_decompressor::Decompressor::new(bytes, 64 * 1024), limit)),
+        "br" => attempt(read(
+            brotli_decompressor::Decompressor::new(bytes, 64 * 1024),
+            limit,
+        )),
         _ => Err(Undecodable::UnknownCoding),
     }
 }
 
 /// The bytes as text, unless they hold what only binary data does.
 pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
-    std::str::from_utf8(bytes).ok().filter(|_| bytes.iter().all(|byte| *byte > 8))
+    std::str::from_utf8(bytes)
+        .ok()
+        .filter(|_| bytes.iter().all(|byte| *byte > 8))
 }
 
 pub(crate) fn read(decoder: impl Read, limit: usize) -> Result<Vec<u8>, Undecodable> {
     let mut decoded = Vec::new();
     let mut decoder = decoder.take(limit as u64);
-    decoder.read_to_end(&mut decoded).map_err(|_| Undecodable::Damaged)?;
+    decoder
+        .read_to_end(&mut decoded)
+        .map_err(|_| Undecodable::Damaged)?;
     match decoder.into_inner().read(&mut [0]) {
         Ok(0) => Ok(decoded),
         Ok(_) => Err(Undecodable::TooLarge),

@@ -41,22 +41,33 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn finding(message: impl Display) -> Self {
-        Self { status: Status::Findings, message: message.to_string() }
+        Self {
+            status: Status::Findings,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn misuse(message: impl Display) -> Self {
-        Self { status: Status::Misuse, message: message.to_string() }
+        Self {
+            status: Status::Misuse,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn io(path: &Path, error: &io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::IsADirectory => Self::misuse(error).in_file(path),
+            io::ErrorKind::NotFound | io::ErrorKind::IsADirectory => {
+                Self::misuse(error).in_file(path)
+            }
             _ => Self::finding(error).in_file(path),
         }
     }
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
-        Self { message: format!("{}: {}", path.display(), self.message), ..self }
+        Self {
+            message: format!("{}: {}", path.display(), self.message),
+            ..self
+        }
     }
 
     /// Prints the message.

@@ -15,5 +15,8 @@ mod signals;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::Command::from_env().run().unwrap_or_else(|failure| failure.report()).into()
+    cli::Command::from_env()
+        .run()
+        .unwrap_or_else(|failure| failure.report())
+        .into()
 }

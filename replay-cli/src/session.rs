@@ -8,8 +8,14 @@ use crate::failure::{Result, Status};
 use crate::output::terminal;
 use crate::project::files;
 
-pub(crate) fn builder(store: impl CassetteStore, file: &Path, command: &str) -> Result<BrokerBuilder> {
-    let builder = Broker::builder(store).mode(Mode::from_env()?).settings(files::settings_for(file)?);
+pub(crate) fn builder(
+    store: impl CassetteStore,
+    file: &Path,
+    command: &str,
+) -> Result<BrokerBuilder> {
+    let builder = Broker::builder(store)
+        .mode(Mode::from_env()?)
+        .settings(files::settings_for(file)?);
     Ok(builder.label(format!("cargo cassette {command}")))
 }
 

@@ -24,14 +24,20 @@ pub(crate) struct Signals(CtrlC, CtrlBreak);
 /// Runs `work` with the signals caught from its start, so that none can end the process before it has saved.
 pub(crate) fn catching<T>(work: impl AsyncFnOnce(Signals) -> Result<T>) -> Result<T> {
     let failure = |error| Failure::finding(format!("can't listen for signals: {error}"));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failure)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(failure)?;
     runtime.block_on(async { work(Signals::new().map_err(failure)?).await })
 }
 
 impl Signals {
     fn new() -> io::Result<Self> {
         #[cfg(unix)]
-        return Ok(Self(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?));
+        return Ok(Self(
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        ));
         #[cfg(windows)]
         return Ok(Self(ctrl_c()?, ctrl_break()?));
     }

@@ -35,8 +35,15 @@ pub(crate) fn unknown(what: &str, name: &Ident, valid: &[impl AsRef<str>]) -> Er
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, nearest)| format!("; did you mean `{nearest}`?"))
         .unwrap_or_default();
-    let list = if valid.is_empty() { "none".to_owned() } else { valid.join(", ") };
-    Error::new(name.span(), format!("unknown {what} `{written}`{suggestion}\nvalid {what}s: {list}"))
+    let list = if valid.is_empty() {
+        "none".to_owned()
+    } else {
+        valid.join(", ")
+    };
+    Error::new(
+        name.span(),
+        format!("unknown {what} `{written}`{suggestion}\nvalid {what}s: {list}"),
+    )
 }
 
 /// A span that puts the compiler's errors at `place`, while lints still know the code to be generated.
@@ -46,5 +53,9 @@ pub(crate) fn generated_at(place: Span) -> Span {
 
 /// Whether an attribute has this name, by whatever path.
 pub(crate) fn is_named(attribute: &Attribute, name: &str) -> bool {
-    attribute.path().segments.last().is_some_and(|segment| segment.ident == name)
+    attribute
+        .path()
+        .segments
+        .last()
+        .is_some_and(|segment| segment.ident == name)
 }

@@ -53,7 +53,12 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // Each adapter uses its own share of the inner layers. Dead code is found in the build that has them all.
 #![cfg_attr(
-    not(all(feature = "middleware", feature = "reqwest", feature = "server", feature = "tower")),
+    not(all(
+        feature = "middleware",
+        feature = "reqwest",
+        feature = "server",
+        feature = "tower"
+    )),
     allow(dead_code, unused_imports)
 )]
 
@@ -72,7 +77,8 @@ pub use replay_macros::{cassette, replayable};
 pub use crate::broker::{Broker, BrokerBuilder, Mode, Outcome, Stub};
 pub use crate::client::{ChunkStream, Chunks, Client, call, call_async};
 pub use crate::exchange::{
-    Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError, TransportErrorKind, printable,
+    Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError,
+    TransportErrorKind, printable,
 };
 pub use crate::harness::{Bound, Entered, InCassette, bind, cassette_dir, secret};
 pub use crate::policy::Settings;

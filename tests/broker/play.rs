@@ -29,7 +29,11 @@ impl Run {
             client.with_broker(broker.clone()).send(request)
         };
         let answers = calls.into_iter().map(send).collect();
-        Self { answers, sent: sent.lock().unwrap().clone(), verdict: broker.finish() }
+        Self {
+            answers,
+            sent: sent.lock().unwrap().clone(),
+            verdict: broker.finish(),
+        }
     }
 
     #[track_caller]
@@ -60,7 +64,10 @@ impl Run {
     #[track_caller]
     pub fn texts(&self) -> Vec<String> {
         self.outcome();
-        self.answers.iter().map(|answer| text_of(answer.as_ref().unwrap())).collect()
+        self.answers
+            .iter()
+            .map(|answer| text_of(answer.as_ref().unwrap()))
+            .collect()
     }
 }
 
@@ -80,7 +87,10 @@ impl Tape {
     /// A replay that may fail, but must not go live.
     #[track_caller]
     pub fn replay(&self, requests: impl IntoIterator<Item = Request>) -> Run {
-        let run = self.play(Mode::Replay, requests.into_iter().map(|request| (request, plain("live"))));
+        let run = self.play(
+            Mode::Replay,
+            requests.into_iter().map(|request| (request, plain("live"))),
+        );
         assert_eq!(run.sent, [], "a replay went live");
         run
     }
@@ -131,6 +141,11 @@ pub fn recorded(calls: impl IntoIterator<Item = Call>) -> Tape {
 /// The message of a panic that must happen.
 #[track_caller]
 pub fn panic_of<T>(code: impl FnOnce() -> T) -> String {
-    let payload = std::panic::catch_unwind(std::panic::AssertUnwindSafe(code)).err().expect("no panic");
-    payload.downcast::<String>().map(|message| *message).expect("the panic has no report")
+    let payload = std::panic::catch_unwind(std::panic::AssertUnwindSafe(code))
+        .err()
+        .expect("no panic");
+    payload
+        .downcast::<String>()
+        .map(|message| *message)
+        .expect("the panic has no report")
 }

@@ -26,8 +26,16 @@ pub enum Adapter {
 
 impl From<&str> for Adapter {
     fn from(name: &str) -> Self {
-        let all = [Self::Middleware, Self::Server, Self::Proxy, Self::Client, Self::Layer];
-        all.into_iter().find(|adapter| format!("{adapter:?}").eq_ignore_ascii_case(name)).unwrap()
+        let all = [
+            Self::Middleware,
+            Self::Server,
+            Self::Proxy,
+            Self::Client,
+            Self::Layer,
+        ];
+        all.into_iter()
+            .find(|adapter| format!("{adapter:?}").eq_ignore_ascii_case(name))
+            .unwrap()
     }
 }
 
@@ -42,13 +50,20 @@ impl Adapter {
             Self::Middleware => through_middleware(Middleware::new().with_broker(broker.clone())),
             Self::Layer => through_layer(Layer::new().with_broker(broker.clone())),
             Self::Server => {
-                let redirect = ThroughServer { broker: broker.clone(), servers: Mutex::default() };
-                ClientBuilder::new(plain().no_proxy().build().unwrap()).with(redirect).build()
+                let redirect = ThroughServer {
+                    broker: broker.clone(),
+                    servers: Mutex::default(),
+                };
+                ClientBuilder::new(plain().no_proxy().build().unwrap())
+                    .with(redirect)
+                    .build()
             }
             Self::Proxy => {
                 let proxy = Listen::new().with_broker(broker.clone()).proxy().unwrap();
                 let root = Certificate::from_pem(proxy.ca_pem().as_bytes()).unwrap();
-                let client = plain().tls_certs_only([root]).proxy(reqwest::Proxy::all(proxy.url()).unwrap());
+                let client = plain()
+                    .tls_certs_only([root])
+                    .proxy(reqwest::Proxy::all(proxy.url()).unwrap());
                 client.build().unwrap().into()
             }
             Self::Client => {
@@ -65,11 +80,15 @@ pub fn plain() -> reqwest::ClientBuilder {
 }
 
 pub fn through_middleware(middleware: Middleware) -> ClientWithMiddleware {
-    ClientBuilder::new(plain().build().unwrap()).with(middleware).build()
+    ClientBuilder::new(plain().build().unwrap())
+        .with(middleware)
+        .build()
 }
 
 pub fn through_layer(layer: Layer) -> ClientWithMiddleware {
-    ClientBuilder::new(plain().build().unwrap()).with(ThroughLayer(layer)).build()
+    ClientBuilder::new(plain().build().unwrap())
+        .with(ThroughLayer(layer))
+        .build()
 }
 
 /// Points each request at the `Server` of its origin, as a user does by changing a base URL.
@@ -81,7 +100,12 @@ struct ThroughServer {
 impl ThroughServer {
     fn url_for(&self, url: &reqwest::Url) -> reqwest::Url {
         let origin = url.origin().ascii_serialization();
-        let start = || Listen::new().with_broker(self.broker.clone()).server(&origin).unwrap();
+        let start = || {
+            Listen::new()
+                .with_broker(self.broker.clone())
+                .server(&origin)
+                .unwrap()
+        };
         let mut servers = self.servers.lock().unwrap();
         let base = servers.entry(origin.clone()).or_insert_with(start).url();
         url.as_str().replacen(&origin, base, 1).parse().unwrap()
@@ -90,7 +114,12 @@ impl ThroughServer {
 
 #[async_trait::async_trait]
 impl reqwest_middleware::Middleware for ThroughServer {
-    async fn handle(&self, mut request: Request, state: &mut Extensions, next: Next<'_>) -> Result<Response, Error> {
+    async fn handle(
+        &self,
+        mut request: Request,
+        state: &mut Extensions,
+        next: Next<'_>,
+    ) -> Result<Response, Error> {
         *request.url_mut() = self.url_for(request.url());
         next.run(request, state).await
     }
@@ -101,12 +130,24 @@ struct ThroughLayer(Layer);
 
 #[async_trait::async_trait]
 impl reqwest_middleware::Middleware for ThroughLayer {
-    async fn handle(&self, request: Request, _: &mut Extensions, _: Next<'_>) -> Result<Response, Error> {
+    async fn handle(
+        &self,
+        request: Request,
+        _: &mut Extensions,
+        _: Next<'_>,
+    ) -> Result<Response, Error> {
         let patience = request.timeout().copied().unwrap_or(Duration::MAX);
-        let service = self.0.layer(HyperClient::builder(TokioExecutor::new()).build_http());
+        let service = self
+            .0
+            .layer(HyperClient::builder(TokioExecutor::new()).build_http());
         let call = service.oneshot(http::Request::<Body>::try_from(request)?);
-        let response = tokio::time::timeout(patience, call).await.map_err(Error::middleware)?;
-        let response = response.map_err(|error| Error::middleware(io::Error::other(BoxError::from(error))))?;
-        Ok(response.map(|body| Body::wrap_stream(body.into_data_stream())).into())
+        let response = tokio::time::timeout(patience, call)
+            .await
+            .map_err(Error::middleware)?;
+        let response =
+            response.map_err(|error| Error::middleware(io::Error::other(BoxError::from(error))))?;
+        Ok(response
+            .map(|body| Body::wrap_stream(body.into_data_stream()))
+            .into())
     }
 }

@@ -26,7 +26,11 @@ impl Answer {
 
     #[track_caller]
     pub fn assert_fault(&self, kind: &str) {
-        assert_eq!((self.status, self.header("x-cassette-error")), (500, Some(kind)), "{self:?}");
+        assert_eq!(
+            (self.status, self.header("x-cassette-error")),
+            (500, Some(kind)),
+            "{self:?}"
+        );
     }
 
     #[track_caller]
@@ -48,7 +52,11 @@ impl Fetch for RequestBuilder {
     async fn answer(self) -> Answer {
         let response = self.send().await.unwrap();
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Answer { status, headers, body: response.bytes().await.unwrap() }
+        Answer {
+            status,
+            headers,
+            body: response.bytes().await.unwrap(),
+        }
     }
 
     async fn text(self) -> String {
@@ -62,9 +70,18 @@ impl Fetch for RequestBuilder {
 pub async fn read_events(response: &mut reqwest::Response, end: &str, count: usize) -> String {
     let mut bytes = Vec::new();
     while String::from_utf8_lossy(&bytes).matches(end).count() < count {
-        bytes.extend(response.chunk().await.unwrap().expect("the stream ended early"));
+        bytes.extend(
+            response
+                .chunk()
+                .await
+                .unwrap()
+                .expect("the stream ended early"),
+        );
     }
-    String::from_utf8_lossy(&bytes).split_inclusive(end).take(count).collect()
+    String::from_utf8_lossy(&bytes)
+        .split_inclusive(end)
+        .take(count)
+        .collect()
 }
 
 /// The rest of a body, and whether it came to a clean end.

@@ -19,7 +19,9 @@ through!([server, proxy, client]:
 );
 
 pub fn secure(authority: &Authority, certified_host: &str) -> Upstream {
-    Upstream::https(authority.certify(certified_host), |seen| Reply::text(format!("secure {}", seen.target)))
+    Upstream::https(authority.certify(certified_host), |seen| {
+        Reply::text(format!("secure {}", seen.target))
+    })
 }
 
 pub fn root_file(authority: &Authority) -> NamedTempFile {
@@ -36,17 +38,35 @@ fn trusting(rig: &Rig, authority: &Authority) -> Rig {
 async fn an_upstream_under_an_extra_root_records_and_replays(rig: Rig) {
     let authority = Authority::new();
     let api = secure(&authority, "127.0.0.1");
-    let both = async |http: &Http| [http.get(api.url("/a?b")).text().await, http.post(api.url("/c")).text().await];
-    assert_eq!(trusting(&rig, &authority).round_trip(&api, both).await, ["secure /a?b", "secure /c"]);
+    let both = async |http: &Http| {
+        [
+            http.get(api.url("/a?b")).text().await,
+            http.post(api.url("/c")).text().await,
+        ]
+    };
+    assert_eq!(
+        trusting(&rig, &authority).round_trip(&api, both).await,
+        ["secure /a?b", "secure /c"]
+    );
     assert_mentions(rig.tape.text(), &["https://"]);
-    assert_eq!(rig.replay(both).await, ["secure /a?b", "secure /c"], "a replay needs no root");
+    assert_eq!(
+        rig.replay(both).await,
+        ["secure /a?b", "secure /c"],
+        "a replay needs no root"
+    );
 }
 
 async fn an_untrusted_or_misnamed_certificate_gets_no_request(rig: Rig) {
     let authority = Authority::new();
     let rig = trusting(&rig, &authority);
-    for api in [secure(&Authority::new(), "127.0.0.1"), secure(&authority, "other.invalid")] {
-        assert!(rig.record(async |http| http.get(api.url("/")).send().await.is_err()).await);
+    for api in [
+        secure(&Authority::new(), "127.0.0.1"),
+        secure(&authority, "other.invalid"),
+    ] {
+        assert!(
+            rig.record(async |http| http.get(api.url("/")).send().await.is_err())
+                .await
+        );
         assert!(api.connections() > 0 && api.seen().is_empty());
         let cassette = rig.tape.cassette();
         let failure = cassette.entries()[0].response().error().unwrap();
@@ -59,9 +79,16 @@ async fn an_untrusted_or_misnamed_certificate_gets_no_request(rig: Rig) {
 async fn a_listener_takes_a_root_of_its_own() {
     let (authority, broker) = (Authority::new(), Tape::new().broker(Mode::Record));
     let api = secure(&authority, "127.0.0.1");
-    let server = Listen::new().with_broker(broker.clone()).extra_root(authority.pem()).server(&api.url("")).unwrap();
+    let server = Listen::new()
+        .with_broker(broker.clone())
+        .extra_root(authority.pem())
+        .server(&api.url(""))
+        .unwrap();
     let http = Http::from(plain().no_proxy().build().unwrap());
-    assert_eq!(http.get(format!("{}/a", server.url())).text().await, "secure /a");
+    assert_eq!(
+        http.get(format!("{}/a", server.url())).text().await,
+        "secure /a"
+    );
     broker.finish().unwrap();
 }
 
@@ -73,9 +100,25 @@ fn the_proxys_environment_points_children_at_it_and_at_its_certificate() {
     for name in ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"] {
         assert_eq!(variables[name], proxy.url());
     }
-    for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"] {
-        assert_eq!(std::fs::read_to_string(&variables[name]).unwrap(), proxy.ca_pem());
+    for name in [
+        "SSL_CERT_FILE",
+        "CURL_CA_BUNDLE",
+        "REQUESTS_CA_BUNDLE",
+        "GIT_SSL_CAINFO",
+        "NODE_EXTRA_CA_CERTS",
+    ] {
+        assert_eq!(
+            std::fs::read_to_string(&variables[name]).unwrap(),
+            proxy.ca_pem()
+        );
     }
-    assert_eq!([&variables["NO_PROXY"], &variables["no_proxy"], &variables["NODE_USE_ENV_PROXY"]], ["", "", "1"]);
+    assert_eq!(
+        [
+            &variables["NO_PROXY"],
+            &variables["no_proxy"],
+            &variables["NODE_USE_ENV_PROXY"]
+        ],
+        ["", "", "1"]
+    );
     assert_omits(proxy.ca_pem(), &["PRIVATE"]);
 }

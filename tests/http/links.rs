@@ -18,7 +18,9 @@ through!(every_adapter: a_link_to_a_random_port_can_be_followed_in_replay);
 
 fn moved() -> Upstream {
     Upstream::start(|seen| match &*seen.target {
-        "/old" => Reply::status(303).header("Location", "/new?ticket=9").body(""),
+        "/old" => Reply::status(303)
+            .header("Location", "/new?ticket=9")
+            .body(""),
         _ => Reply::text(&seen.method),
     })
 }
@@ -27,8 +29,14 @@ fn moved() -> Upstream {
 fn paginated() -> Upstream {
     Upstream::start(|seen| {
         let next = format!("http://{}/items?p=2", seen.header("host").unwrap());
-        let links = Reply::ok().header("Link", format!("<{next}>; rel=\"next\"")).header("Location", &next);
-        if seen.target == "/items" { links.json(format!(r#"{{"next":"{next}"}}"#)) } else { Reply::text("page 2") }
+        let links = Reply::ok()
+            .header("Link", format!("<{next}>; rel=\"next\""))
+            .header("Location", &next);
+        if seen.target == "/items" {
+            links.json(format!(r#"{{"next":"{next}"}}"#))
+        } else {
+            Reply::text("page 2")
+        }
     })
 }
 
@@ -38,7 +46,10 @@ async fn follow(http: &Http, base: &str) -> String {
     let next = first.json()["next"].as_str().unwrap().to_owned();
     first.assert_length_fits();
     assert_eq!(first.header("location"), Some(&*next));
-    assert_eq!(first.header("link"), Some(&*format!("<{next}>; rel=\"next\"")));
+    assert_eq!(
+        first.header("link"),
+        Some(&*format!("<{next}>; rel=\"next\""))
+    );
     assert!(next.starts_with("http://127.0.0.1:"), "{next}");
     assert_eq!(http.get(&next).text().await, "page 2");
     next
@@ -48,7 +59,10 @@ async fn a_redirected_response_knows_its_final_url(rig: Rig) {
     for (mode, api) in [(Mode::Record, moved()), (Mode::Replay, moved())] {
         rig.passes(mode, async |http| {
             let response = http.post(api.url("/old")).body("x").send().await.unwrap();
-            assert_eq!((response.url().path(), response.url().query()), ("/new", Some("ticket=9")));
+            assert_eq!(
+                (response.url().path(), response.url().query()),
+                ("/new", Some("ticket=9"))
+            );
             if rig.adapter != Adapter::Server {
                 assert_eq!(response.url().as_str(), api.url("/new?ticket=9"));
             }
@@ -60,8 +74,13 @@ async fn a_redirected_response_knows_its_final_url(rig: Rig) {
 
 async fn a_redirect_is_left_to_a_client_that_does_not_follow_it(rig: Rig) {
     let api = moved();
-    let answer = rig.round_trip(&api, async |http| http.post(api.url("/old")).answer().await).await;
-    assert_eq!((answer.status, answer.header("location")), (303, Some("/new?ticket=9")));
+    let answer = rig
+        .round_trip(&api, async |http| http.post(api.url("/old")).answer().await)
+        .await;
+    assert_eq!(
+        (answer.status, answer.header("location")),
+        (303, Some("/new?ticket=9"))
+    );
 }
 
 async fn a_link_to_a_random_port_can_be_followed_in_replay(rig: Rig) {
@@ -69,10 +88,19 @@ async fn a_link_to_a_random_port_can_be_followed_in_replay(rig: Rig) {
     for (mode, api) in [(Mode::Record, &recorded), (Mode::Replay, &replayed)] {
         let broker = rig.tape.broker(mode);
         if rig.adapter == Adapter::Server {
-            let server = Listen::new().with_broker(broker.clone()).server(&api.url("")).unwrap();
-            assert_eq!(follow(&direct(), server.url()).await, format!("{}/items?p=2", server.url()));
+            let server = Listen::new()
+                .with_broker(broker.clone())
+                .server(&api.url(""))
+                .unwrap();
+            assert_eq!(
+                follow(&direct(), server.url()).await,
+                format!("{}/items?p=2", server.url())
+            );
         } else {
-            assert_eq!(follow(&rig.adapter.connect(&broker), &api.url("")).await, api.url("/items?p=2"));
+            assert_eq!(
+                follow(&rig.adapter.connect(&broker), &api.url("")).await,
+                api.url("/items?p=2")
+            );
         }
         broker.finish().unwrap();
     }
@@ -88,7 +116,10 @@ fn direct() -> ClientWithMiddleware {
 async fn the_file_holds_the_upstreams_url_and_not_the_servers() {
     let (tape, api) = (Tape::new(), Upstream::on_a_fixed_port());
     let broker = tape.broker(Mode::Record);
-    let server = Listen::new().with_broker(broker.clone()).server(&api.url("")).unwrap();
+    let server = Listen::new()
+        .with_broker(broker.clone())
+        .server(&api.url(""))
+        .unwrap();
     direct().get(format!("{}/items", server.url())).text().await;
     broker.finish().unwrap();
     assert_mentions(tape.text(), &[&api.url("/items")]);
@@ -97,12 +128,28 @@ async fn the_file_holds_the_upstreams_url_and_not_the_servers() {
 
 #[tokio::test]
 async fn a_server_keeps_the_path_of_its_upstream() {
-    let (tape, api) = (Tape::new(), Upstream::start(|seen| Reply::text(&seen.target)));
+    let (tape, api) = (
+        Tape::new(),
+        Upstream::start(|seen| Reply::text(&seen.target)),
+    );
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
-        let server = Listen::new().with_broker(broker.clone()).server(&api.url("/v1/")).unwrap();
-        assert!(server.url().starts_with("http://127.0.0.1:") && server.url().ends_with("/v1"), "{}", server.url());
-        assert_eq!(direct().get(format!("{}/a%2Fb?q=%20", server.url())).text().await, "/v1/a%2Fb?q=%20");
+        let server = Listen::new()
+            .with_broker(broker.clone())
+            .server(&api.url("/v1/"))
+            .unwrap();
+        assert!(
+            server.url().starts_with("http://127.0.0.1:") && server.url().ends_with("/v1"),
+            "{}",
+            server.url()
+        );
+        assert_eq!(
+            direct()
+                .get(format!("{}/a%2Fb?q=%20", server.url()))
+                .text()
+                .await,
+            "/v1/a%2Fb?q=%20"
+        );
         broker.finish().unwrap();
     }
 }

@@ -26,18 +26,28 @@ fn sessions() -> Upstream {
 }
 
 async fn login(http: &Http, api: &Upstream, password: &str) -> String {
-    let answer = http.post(api.url("/login")).json(&json!({"password": password})).answer().await;
+    let answer = http
+        .post(api.url("/login"))
+        .json(&json!({"password": password}))
+        .answer()
+        .await;
     answer.json()["access_token"].as_str().unwrap().to_owned()
 }
 
 async fn session(http: &Http, api: &Upstream, token: &str) -> crate::answer::Answer {
-    http.get(api.url(&format!("/s/{token}"))).bearer_auth(token).answer().await
+    http.get(api.url(&format!("/s/{token}")))
+        .bearer_auth(token)
+        .answer()
+        .await
 }
 
 async fn two_logins_get_their_own_placeholders_and_record_the_same_file_again(rig: Rig) {
     let (api, password, again) = (sessions(), opaque(99), rig.fresh());
     let flow = async |http: &Http| {
-        let tokens = [login(http, &api, &password).await, login(http, &api, &password).await];
+        let tokens = [
+            login(http, &api, &password).await,
+            login(http, &api, &password).await,
+        ];
         session(http, &api, &tokens[0]).await;
         session(http, &api, &tokens[1]).await;
         tokens
@@ -51,7 +61,10 @@ async fn two_logins_get_their_own_placeholders_and_record_the_same_file_again(ri
     assert_eq!(again.tape.text(), rig.tape.text());
 
     rig.replay(async |http| {
-        let (first, second) = (login(http, &api, "none").await, login(http, &api, "none").await);
+        let (first, second) = (
+            login(http, &api, "none").await,
+            login(http, &api, "none").await,
+        );
         assert_eq!(session(http, &api, &second).await.text(), "call 3");
         assert_eq!(session(http, &api, &first).await.text(), "call 2");
     })
@@ -60,10 +73,14 @@ async fn two_logins_get_their_own_placeholders_and_record_the_same_file_again(ri
 
 async fn auto_refuses_to_send_a_replayed_placeholder(rig: Rig) {
     let api = sessions();
-    rig.record(async |http| login(http, &api, "hunter").await).await;
+    rig.record(async |http| login(http, &api, "hunter").await)
+        .await;
     let before = rig.tape.text();
-    let longer_flow = async |http: &Http| session(http, &api, &login(http, &api, "hunter").await).await;
-    let (refusal, report) = rig.fails(Mode::Auto, ErrorKind::Placeholder, longer_flow).await;
+    let longer_flow =
+        async |http: &Http| session(http, &api, &login(http, &api, "hunter").await).await;
+    let (refusal, report) = rig
+        .fails(Mode::Auto, ErrorKind::Placeholder, longer_flow)
+        .await;
     refusal.assert_fault("placeholder");
     assert_mentions(report, &["RECORD=1"]);
     assert_eq!((api.seen().len(), rig.tape.text()), (1, before));
@@ -79,7 +96,10 @@ async fn a_jwt_still_parses_and_keeps_only_its_expiry(rig: Rig) {
         token
     };
     assert_eq!(rig.record(flow).await, token);
-    assert_omits(rig.tape.contents(), &token.split('.').skip(1).collect::<Vec<_>>());
+    assert_omits(
+        rig.tape.contents(),
+        &token.split('.').skip(1).collect::<Vec<_>>(),
+    );
     let claims = jwt_claims(&rig.replay(flow).await);
     assert_eq!(claims["exp"], 4_102_444_800_u64);
     assert_omits(claims.to_string(), &["robot-17"]);
@@ -87,9 +107,12 @@ async fn a_jwt_still_parses_and_keeps_only_its_expiry(rig: Rig) {
 
 async fn a_credential_that_is_no_longer_sent_fails_by_name(rig: Rig) {
     let api = Upstream::counter();
-    rig.record(async |http| http.get(api.url("/me")).bearer_auth(opaque(1)).text().await).await;
+    rig.record(async |http| http.get(api.url("/me")).bearer_auth(opaque(1)).text().await)
+        .await;
     let anonymous = async |http: &Http| http.get(api.url("/me")).answer().await;
-    let (refusal, report) = rig.fails(Mode::Replay, ErrorKind::Credentials, anonymous).await;
+    let (refusal, report) = rig
+        .fails(Mode::Replay, ErrorKind::Credentials, anonymous)
+        .await;
     refusal.assert_fault("credentials");
     assert_mentions(report.to_lowercase(), &["authorization"]);
 }

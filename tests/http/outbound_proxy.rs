@@ -34,20 +34,36 @@ fn with_password(proxy: &Upstream) -> String {
     format!("http://robot:{}@{}", opaque(1), proxy.address())
 }
 
-fn fetch_in_child(mode: &str, file: &Path, url: &str, root: Option<&Path>, variables: &[(&str, &str)]) {
-    child::rerun(&serde_json::to_string(&(mode, file, url, root)).unwrap(), variables);
+fn fetch_in_child(
+    mode: &str,
+    file: &Path,
+    url: &str,
+    root: Option<&Path>,
+    variables: &[(&str, &str)],
+) {
+    child::rerun(
+        &serde_json::to_string(&(mode, file, url, root)).unwrap(),
+        variables,
+    );
 }
 
 async fn fetch(rig: &Rig, job: &str) {
-    let (mode, file, url, root): (String, String, String, Option<String>) = serde_json::from_str(job).unwrap();
-    let broker = Broker::builder(FileStore::new(file)).mode(mode.parse().unwrap()).extra_roots(root).build().unwrap();
+    let (mode, file, url, root): (String, String, String, Option<String>) =
+        serde_json::from_str(job).unwrap();
+    let broker = Broker::builder(FileStore::new(file))
+        .mode(mode.parse().unwrap())
+        .extra_roots(root)
+        .build()
+        .unwrap();
     assert_eq!(rig.adapter.connect(&broker).get(url).text().await, PAGE);
     broker.finish().unwrap();
 }
 
 #[track_caller]
 fn assert_used_once_and_not_stored(proxy: &Upstream, file: &Path) {
-    let [seen] = &proxy.seen()[..] else { panic!("the proxy saw {:?}", proxy.seen()) };
+    let [seen] = &proxy.seen()[..] else {
+        panic!("the proxy saw {:?}", proxy.seen())
+    };
     let credentials = format!("Basic {}", STANDARD.encode(format!("robot:{}", opaque(1))));
     assert_eq!(seen.header("proxy-authorization"), Some(&*credentials));
     let stored = std::fs::read(file).unwrap();
@@ -59,9 +75,15 @@ async fn a_recording_is_the_same_with_and_without_a_proxy(rig: Rig) {
     if let Some(job) = child::job() {
         return fetch(&rig, &job).await;
     }
-    let (api, folder) = (Upstream::start(|_| Reply::text(PAGE)), tempfile::tempdir().unwrap());
+    let (api, folder) = (
+        Upstream::start(|_| Reply::text(PAGE)),
+        tempfile::tempdir().unwrap(),
+    );
     let (proxy, url) = (office_proxy(&api), api.url("/page"));
-    let (proxied, direct) = (folder.path().join("proxied.json"), folder.path().join("direct.json"));
+    let (proxied, direct) = (
+        folder.path().join("proxied.json"),
+        folder.path().join("direct.json"),
+    );
     let behind_proxy = [("HTTP_PROXY", &*with_password(&proxy))];
 
     fetch_in_child("record", &proxied, &url, None, &behind_proxy);
@@ -69,7 +91,10 @@ async fn a_recording_is_the_same_with_and_without_a_proxy(rig: Rig) {
     fetch_in_child("replay", &proxied, &url, None, &[]);
     fetch_in_child("replay", &direct, &url, None, &behind_proxy);
     assert_used_once_and_not_stored(&proxy, &proxied);
-    assert_eq!(std::fs::read_to_string(proxied).unwrap(), std::fs::read_to_string(direct).unwrap());
+    assert_eq!(
+        std::fs::read_to_string(proxied).unwrap(),
+        std::fs::read_to_string(direct).unwrap()
+    );
 }
 
 async fn https_is_tunnelled_through_the_proxy(rig: Rig) {
@@ -77,14 +102,36 @@ async fn https_is_tunnelled_through_the_proxy(rig: Rig) {
         return fetch(&rig, &job).await;
     }
     let (authority, folder) = (Authority::new(), tempfile::tempdir().unwrap());
-    let (api, root, file) = (secure(&authority, "127.0.0.1"), root_file(&authority), folder.path().join("a.json"));
+    let (api, root, file) = (
+        secure(&authority, "127.0.0.1"),
+        root_file(&authority),
+        folder.path().join("a.json"),
+    );
     let proxy = office_proxy(&api);
     let address = with_password(&proxy);
 
     let exempt = [("HTTPS_PROXY", &*address), ("NO_PROXY", "127.0.0.1")];
-    fetch_in_child("record", &file, &api.url("/page"), Some(root.path()), &exempt);
+    fetch_in_child(
+        "record",
+        &file,
+        &api.url("/page"),
+        Some(root.path()),
+        &exempt,
+    );
     assert_eq!(proxy.connections(), 0);
-    fetch_in_child("record", &file, &api.url("/page"), Some(root.path()), &[("HTTPS_PROXY", &address)]);
+    fetch_in_child(
+        "record",
+        &file,
+        &api.url("/page"),
+        Some(root.path()),
+        &[("HTTPS_PROXY", &address)],
+    );
     assert_used_once_and_not_stored(&proxy, &file);
-    assert_eq!((&*proxy.seen()[0].method, api.seen()[1].header("proxy-authorization")), ("CONNECT", None));
+    assert_eq!(
+        (
+            &*proxy.seen()[0].method,
+            api.seen()[1].header("proxy-authorization")
+        ),
+        ("CONNECT", None)
+    );
 }

@@ -25,7 +25,13 @@ async fn a_layer_that_is_allowed_live_keeps_the_length_of_a_body() {
     for request in [http.post(api.url("/")), http.get(api.url("/"))] {
         assert_eq!(request.body("hello").text().await, "hello");
     }
-    assert!(api.seen().iter().all(|seen| seen.header("content-length") == Some("5")), "{:?}", api.seen());
+    assert!(
+        api.seen()
+            .iter()
+            .all(|seen| seen.header("content-length") == Some("5")),
+        "{:?}",
+        api.seen()
+    );
 }
 
 #[tokio::test]
@@ -36,19 +42,41 @@ async fn a_sensitive_header_stays_out_of_the_logs_of_inner_layers() {
         assert_hidden(format!("{request:?}"), &opaque(1), "the log");
         Ok::<_, Infallible>(Response::new(String::new()))
     });
-    let request = Request::get("/").header("authorization", token).body(Full::<Bytes>::default()).unwrap();
+    let request = Request::get("/")
+        .header("authorization", token)
+        .body(Full::<Bytes>::default())
+        .unwrap();
     let layer = Layer::new().with_broker(Tape::new().broker(Mode::Record));
-    assert_eq!(layer.layer(logging).oneshot(request).await.unwrap().status(), 200);
+    assert_eq!(
+        layer
+            .layer(logging)
+            .oneshot(request)
+            .await
+            .unwrap()
+            .status(),
+        200
+    );
 }
 
 #[tokio::test]
 async fn a_server_serves_old_patient_and_new_clients() {
-    let (api, tape) = (Upstream::start(|seen| Reply::stream("text/event-stream").chunk(&seen.body).end()), Tape::new());
+    let (api, tape) = (
+        Upstream::start(|seen| Reply::stream("text/event-stream").chunk(&seen.body).end()),
+        Tape::new(),
+    );
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
-        let server = Listen::new().with_broker(broker.clone()).server(&api.url("")).unwrap();
-        for (version, expect) in [("1.0", ""), ("1.1", "Expect: 100-continue\r\nConnection: close\r\n")] {
-            let mut stream = TcpStream::connect(server.url().trim_start_matches("http://")).await.unwrap();
+        let server = Listen::new()
+            .with_broker(broker.clone())
+            .server(&api.url(""))
+            .unwrap();
+        for (version, expect) in [
+            ("1.0", ""),
+            ("1.1", "Expect: 100-continue\r\nConnection: close\r\n"),
+        ] {
+            let mut stream = TcpStream::connect(server.url().trim_start_matches("http://"))
+                .await
+                .unwrap();
             let head = format!("PUT / HTTP/{version}\r\nContent-Length: 5\r\n{expect}\r\n");
             stream.write_all(head.as_bytes()).await.unwrap();
             if !expect.is_empty() {
@@ -59,7 +87,10 @@ async fn a_server_serves_old_patient_and_new_clients() {
             let mut response = String::new();
             stream.write_all(b"hello").await.unwrap();
             stream.read_to_string(&mut response).await.unwrap();
-            assert!(response.starts_with(&format!("HTTP/{version} 200")) && response.contains("hello"), "{response}");
+            assert!(
+                response.starts_with(&format!("HTTP/{version} 200")) && response.contains("hello"),
+                "{response}"
+            );
         }
         broker.finish().unwrap();
     }
@@ -69,9 +100,21 @@ async fn a_server_serves_old_patient_and_new_clients() {
 #[tokio::test]
 async fn the_cookies_of_an_http2_client_reach_the_service_in_one_header() {
     let (api, broker) = (Upstream::counter(), Tape::new().broker(Mode::Record));
-    let server = Listen::new().with_broker(broker.clone()).server(&api.url("")).unwrap();
+    let server = Listen::new()
+        .with_broker(broker.clone())
+        .server(&api.url(""))
+        .unwrap();
     let client = hyper_util::client::legacy::Client::builder(hyper_util::rt::TokioExecutor::new());
-    let request = Request::get(server.url()).header("cookie", "a=1").header("cookie", "b=2").body(String::new());
-    client.clone().http2_only(true).build_http().request(request.unwrap()).await.unwrap();
+    let request = Request::get(server.url())
+        .header("cookie", "a=1")
+        .header("cookie", "b=2")
+        .body(String::new());
+    client
+        .clone()
+        .http2_only(true)
+        .build_http()
+        .request(request.unwrap())
+        .await
+        .unwrap();
     assert_eq!(api.seen()[0].header("cookie"), Some("a=1; b=2"));
 }

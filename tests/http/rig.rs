@@ -18,7 +18,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(adapter: Adapter) -> Self {
-        Self { adapter, tape: Tape::new() }
+        Self {
+            adapter,
+            tape: Tape::new(),
+        }
     }
 
     /// The same adapter with no cassette yet.
@@ -27,11 +30,21 @@ impl Rig {
     }
 
     /// The same cassette under other settings.
-    pub fn with(&self, configure: impl Fn(BrokerBuilder) -> BrokerBuilder + Send + Sync + 'static) -> Self {
-        Self { adapter: self.adapter, tape: self.tape.with(configure) }
+    pub fn with(
+        &self,
+        configure: impl Fn(BrokerBuilder) -> BrokerBuilder + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            adapter: self.adapter,
+            tape: self.tape.with(configure),
+        }
     }
 
-    pub async fn run<T>(&self, mode: Mode, calls: impl AsyncFnOnce(&Http) -> T) -> (T, Result<Outcome, Error>) {
+    pub async fn run<T>(
+        &self,
+        mode: Mode,
+        calls: impl AsyncFnOnce(&Http) -> T,
+    ) -> (T, Result<Outcome, Error>) {
         let broker = self.tape.broker(mode);
         let seen = calls(&self.adapter.connect(&broker)).await;
         (seen, broker.finish())
@@ -52,7 +65,12 @@ impl Rig {
     }
 
     /// Gives what the calls saw, and the report of the fault that failed the run.
-    pub async fn fails<T>(&self, mode: Mode, kind: ErrorKind, calls: impl AsyncFnOnce(&Http) -> T) -> (T, String) {
+    pub async fn fails<T>(
+        &self,
+        mode: Mode,
+        kind: ErrorKind,
+        calls: impl AsyncFnOnce(&Http) -> T,
+    ) -> (T, String) {
         let (seen, verdict) = self.run(mode, calls).await;
         let error = verdict.expect_err("the run passed");
         assert_eq!(error.kind(), kind, "{error}");
@@ -60,11 +78,23 @@ impl Rig {
     }
 
     /// Records and replays. The calls must see the same in both, and the replay must leave `api` alone.
-    pub async fn round_trip<T: Debug + PartialEq>(&self, api: &Upstream, calls: impl AsyncFn(&Http) -> T) -> T {
+    pub async fn round_trip<T: Debug + PartialEq>(
+        &self,
+        api: &Upstream,
+        calls: impl AsyncFn(&Http) -> T,
+    ) -> T {
         let live = self.record(&calls).await;
         let traffic = (api.connections(), api.seen().len());
-        assert_eq!(self.replay(&calls).await, live, "replayed (left) and live (right) differ");
-        assert_eq!((api.connections(), api.seen().len()), traffic, "the replay reached the upstream");
+        assert_eq!(
+            self.replay(&calls).await,
+            live,
+            "replayed (left) and live (right) differ"
+        );
+        assert_eq!(
+            (api.connections(), api.seen().len()),
+            traffic,
+            "the replay reached the upstream"
+        );
         live
     }
 }

@@ -29,12 +29,17 @@ fn ambient(adapter: Adapter, api: &Upstream) -> (Http, String) {
         Adapter::Middleware => through_middleware(Middleware::new()),
         Adapter::Layer => through_layer(Layer::new()),
         Adapter::Client => replay_runtime::http::client().into(),
-        Adapter::Proxy => {
-            plain().proxy(reqwest::Proxy::all(Proxy::start().unwrap().url()).unwrap()).build().unwrap().into()
-        }
+        Adapter::Proxy => plain()
+            .proxy(reqwest::Proxy::all(Proxy::start().unwrap().url()).unwrap())
+            .build()
+            .unwrap()
+            .into(),
         Adapter::Server => {
             let server = Server::start(&api.url("")).unwrap();
-            return (plain().no_proxy().build().unwrap().into(), server.url().to_owned());
+            return (
+                plain().no_proxy().build().unwrap().into(),
+                server.url().to_owned(),
+            );
         }
     };
     (client, api.url(""))
@@ -44,7 +49,10 @@ fn ambient(adapter: Adapter, api: &Upstream) -> (Http, String) {
 fn call_from_everywhere(adapter: Adapter, api: &Upstream, test: usize) {
     let (http, base) = ambient(adapter, api);
     let call = move || {
-        let request = http.get(format!("{base}/who")).header("x-test", test).header("connection", "close");
+        let request = http
+            .get(format!("{base}/who"))
+            .header("x-test", test)
+            .header("connection", "close");
         async move { assert_eq!(request.text().await, test.to_string()) }
     };
     let mut flavour = match test % 2 {
@@ -52,10 +60,19 @@ fn call_from_everywhere(adapter: Adapter, api: &Upstream, test: usize) {
         _ => tokio::runtime::Builder::new_multi_thread(),
     };
     let (in_task, in_blocking_task, in_thread) = (call(), call(), call());
-    flavour.worker_threads(1).enable_all().build().unwrap().block_on(async {
-        tokio::spawn(in_task).await.unwrap();
-        tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(in_blocking_task)).await.unwrap();
-    });
+    flavour
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(async {
+            tokio::spawn(in_task).await.unwrap();
+            tokio::task::spawn_blocking(|| {
+                tokio::runtime::Handle::current().block_on(in_blocking_task)
+            })
+            .await
+            .unwrap();
+        });
     thread::spawn(|| block_on(in_thread)).join().unwrap();
 }
 
@@ -89,9 +106,15 @@ async fn a_call_after_the_end_is_refused_and_never_live(rig: Rig) {
     broker.finish().unwrap();
 
     if let Ok(late) = http.get(format!("{base}/")).send().await {
-        assert!(late.status() == 500 && late.headers().contains_key("x-cassette-error"), "{late:?}");
+        assert!(
+            late.status() == 500 && late.headers().contains_key("x-cassette-error"),
+            "{late:?}"
+        );
     }
-    assert_eq!((api.seen().len(), rig.tape.cassette().entries().len()), (1, 1));
+    assert_eq!(
+        (api.seen().len(), rig.tape.cassette().entries().len()),
+        (1, 1)
+    );
 }
 
 async fn a_shared_client_uses_the_cassette_of_the_test_that_calls(rig: Rig) {
@@ -110,7 +133,12 @@ async fn a_shared_client_uses_the_cassette_of_the_test_that_calls(rig: Rig) {
 
 async fn with_no_broker_a_call_is_refused_unless_live_is_allowed(rig: Rig) {
     let api = Upstream::counter();
-    ambient(rig.adapter, &api).0.get(api.url("/")).answer().await.assert_fault("no-broker");
+    ambient(rig.adapter, &api)
+        .0
+        .get(api.url("/"))
+        .answer()
+        .await
+        .assert_fault("no-broker");
     assert_eq!(api.connections(), 0);
 
     let live = match rig.adapter {

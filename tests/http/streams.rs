@@ -29,7 +29,11 @@ async fn an_event_reaches_the_client_before_the_stream_ends(rig: Rig) {
             acknowledged.open();
             return Reply::text("thanks");
         }
-        Reply::stream(EVENT_STREAM).chunk("data: 1\n\n").wait(&acknowledged).chunk("data: 2\n\n").end()
+        Reply::stream(EVENT_STREAM)
+            .chunk("data: 1\n\n")
+            .wait(&acknowledged)
+            .chunk("data: 2\n\n")
+            .end()
     });
     let conversation = async |http: &Http| {
         let mut events = http.get(api.url("/events")).send().await.unwrap();
@@ -37,24 +41,46 @@ async fn an_event_reaches_the_client_before_the_stream_ends(rig: Rig) {
         http.post(api.url("/ack")).text().await;
         [first, events.bytes().await.unwrap()]
     };
-    assert_eq!(rig.round_trip(&api, conversation).await, ["data: 1\n\n", "data: 2\n\n"]);
+    assert_eq!(
+        rig.round_trip(&api, conversation).await,
+        ["data: 1\n\n", "data: 2\n\n"]
+    );
 }
 
 async fn events_replay_one_a_chunk_however_the_network_split_them(rig: Rig) {
     for (content_type, events) in [
-        (EVENT_STREAM, ["data: é\n\n", "event: two\ndata: {\"n\": 2}\n\n", ": comment\ndata: 3\n\n"]),
-        ("text/event-stream; charset=utf-8", ["data: é\r\n\r\n", "data: 2\r\n\r\n", "data: 3\r\n\r\n"]),
-        ("application/x-ndjson", ["{\"a\": \"é\"}\n", "{\"n\":2}\n", "[3]\n"]),
+        (
+            EVENT_STREAM,
+            [
+                "data: é\n\n",
+                "event: two\ndata: {\"n\": 2}\n\n",
+                ": comment\ndata: 3\n\n",
+            ],
+        ),
+        (
+            "text/event-stream; charset=utf-8",
+            ["data: é\r\n\r\n", "data: 2\r\n\r\n", "data: 3\r\n\r\n"],
+        ),
+        (
+            "application/x-ndjson",
+            ["{\"a\": \"é\"}\n", "{\"n\":2}\n", "[3]\n"],
+        ),
     ] {
         // 7 and 8 each cut one of the streams inside its `é`.
         let sizes = [7, 8, 1, 1000];
         let api = Upstream::start(move |seen| {
-            Reply::stream(content_type).chunks_of(sizes[seen.index], events.concat()).end()
+            Reply::stream(content_type)
+                .chunks_of(sizes[seen.index], events.concat())
+                .end()
         });
-        let read = async |http: &Http| read_rest(http.get(api.url("/")).send().await.unwrap()).await;
+        let read =
+            async |http: &Http| read_rest(http.get(api.url("/")).send().await.unwrap()).await;
         let recordings = sizes.map(|_| rig.fresh());
         for recording in &recordings {
-            assert_eq!(recording.record(read).await.0.concat(), events.concat().as_bytes());
+            assert_eq!(
+                recording.record(read).await.0.concat(),
+                events.concat().as_bytes()
+            );
             assert_eq!(recording.tape.text(), recordings[0].tape.text());
         }
         let (chunks, ended) = recordings[0].replay(read).await;
@@ -64,29 +90,55 @@ async fn events_replay_one_a_chunk_however_the_network_split_them(rig: Rig) {
 }
 
 async fn a_last_event_without_its_blank_line_is_kept(rig: Rig) {
-    let api = Upstream::start(|_| Reply::stream(EVENT_STREAM).chunk("data: 1\n\ndata: [DONE]").end());
-    let answer = rig.round_trip(&api, async |http| http.get(api.url("/")).answer().await).await;
+    let api = Upstream::start(|_| {
+        Reply::stream(EVENT_STREAM)
+            .chunk("data: 1\n\ndata: [DONE]")
+            .end()
+    });
+    let answer = rig
+        .round_trip(&api, async |http| http.get(api.url("/")).answer().await)
+        .await;
     assert_eq!(answer.text(), "data: 1\n\ndata: [DONE]");
 }
 
 async fn a_compressed_event_stream_is_readable_in_the_file(rig: Rig) {
     const EVENTS: &str = "data: first\n\ndata: second\n\n";
     let api = Upstream::start(|_| {
-        let head = Reply::ok().header("Content-Type", EVENT_STREAM).header("Content-Encoding", "gzip");
+        let head = Reply::ok()
+            .header("Content-Type", EVENT_STREAM)
+            .header("Content-Encoding", "gzip");
         head.chunked().chunks_of(9, encode("gzip", EVENTS)).end()
     });
-    let get = async |http: &Http| http.get(api.url("/")).header("accept-encoding", "gzip").answer().await;
+    let get = async |http: &Http| {
+        http.get(api.url("/"))
+            .header("accept-encoding", "gzip")
+            .answer()
+            .await
+    };
     let answer = rig.round_trip(&api, get).await;
-    assert_eq!(decode(answer.header("content-encoding"), &answer.body), EVENTS.as_bytes());
+    assert_eq!(
+        decode(answer.header("content-encoding"), &answer.body),
+        EVENTS.as_bytes()
+    );
     assert_mentions(rig.tape.text(), &["first", "second"]);
 }
 
 async fn an_abandoned_stream_is_incomplete_and_reading_further_is_an_error(rig: Rig) {
-    let api = Upstream::start(|_| Reply::stream(EVENT_STREAM).chunk("data: 1\n\n").chunk("data: 2\n\n").hang());
-    let two = async |http: &Http| read_events(&mut http.get(api.url("/")).send().await.unwrap(), "\n\n", 2).await;
+    let api = Upstream::start(|_| {
+        Reply::stream(EVENT_STREAM)
+            .chunk("data: 1\n\n")
+            .chunk("data: 2\n\n")
+            .hang()
+    });
+    let two = async |http: &Http| {
+        read_events(&mut http.get(api.url("/")).send().await.unwrap(), "\n\n", 2).await
+    };
     assert_eq!(rig.round_trip(&api, two).await, "data: 1\n\ndata: 2\n\n");
     let cassette = rig.tape.cassette();
-    assert_eq!(cassette.entries()[0].response().error().unwrap().kind(), TransportErrorKind::Incomplete);
+    assert_eq!(
+        cassette.entries()[0].response().error().unwrap().kind(),
+        TransportErrorKind::Incomplete
+    );
 
     let all = async |http: &Http| read_rest(http.get(api.url("/")).send().await.unwrap()).await;
     let ((chunks, ended), verdict) = rig.run(Mode::Replay, all).await;
@@ -97,22 +149,39 @@ async fn an_abandoned_stream_is_incomplete_and_reading_further_is_an_error(rig: 
 }
 
 async fn an_endless_stream_records_what_was_read(rig: Rig) {
-    let api = Upstream::start(|_| Reply::stream("application/x-ndjson").chunk_forever("{\"tick\":true}\n"));
-    let three = async |http: &Http| read_events(&mut http.get(api.url("/")).send().await.unwrap(), "\n", 3).await;
-    assert_eq!(rig.round_trip(&api, three).await, "{\"tick\":true}\n".repeat(3));
+    let api = Upstream::start(|_| {
+        Reply::stream("application/x-ndjson").chunk_forever("{\"tick\":true}\n")
+    });
+    let three = async |http: &Http| {
+        read_events(&mut http.get(api.url("/")).send().await.unwrap(), "\n", 3).await
+    };
+    assert_eq!(
+        rig.round_trip(&api, three).await,
+        "{\"tick\":true}\n".repeat(3)
+    );
     if rig.adapter.is_in_process() {
-        assert_eq!(rig.tape.cassette().entries()[0].response().chunks().len(), 3);
+        assert_eq!(
+            rig.tape.cassette().entries()[0].response().chunks().len(),
+            3
+        );
     }
 }
 
 async fn a_body_that_is_never_read_gives_the_same_file_every_time(rig: Rig) {
     let api = Upstream::start(|seen| {
         let body = "a line of the report\n".repeat(2000);
-        if seen.target == "/sized" { Reply::text(body) } else { Reply::stream("text/plain").chunks_of(500, body).end() }
+        if seen.target == "/sized" {
+            Reply::text(body)
+        } else {
+            Reply::stream("text/plain").chunks_of(500, body).end()
+        }
     });
     let statuses = async |http: &Http| {
         let sized = http.get(api.url("/sized")).send().await.unwrap().status();
-        [sized, http.get(api.url("/chunked")).send().await.unwrap().status()]
+        [
+            sized,
+            http.get(api.url("/chunked")).send().await.unwrap().status(),
+        ]
     };
     assert_eq!(rig.round_trip(&api, statuses).await, [200, 200]);
     for _ in 0..3 {
@@ -124,16 +193,30 @@ async fn a_body_that_is_never_read_gives_the_same_file_every_time(rig: Rig) {
 
 async fn a_policy_filters_compressed_events_as_they_arrive_in_every_mode(rig: Rig) {
     let api = Upstream::start(|_| {
-        let head = Reply::ok().header("Content-Type", EVENT_STREAM).header("Content-Encoding", "gzip");
-        head.chunked().chunks_of(9, encode("gzip", "data: {\"n\":1,\"debug\":2}\n\ndata: [DONE]\n\n")).hang()
+        let head = Reply::ok()
+            .header("Content-Type", EVENT_STREAM)
+            .header("Content-Encoding", "gzip");
+        head.chunked()
+            .chunks_of(
+                9,
+                encode("gzip", "data: {\"n\":1,\"debug\":2}\n\ndata: [DONE]\n\n"),
+            )
+            .hang()
     });
     let read = async |http: &Http| {
         let request = http.get(api.url("/")).header("accept-encoding", "gzip");
         read_events(&mut request.send().await.unwrap(), "\n\n", 2).await
     };
-    for rig in [rig.with(|builder| builder.drop(["$.debug"])), rig.with(|builder| builder.keep(["$.n"]))] {
+    for rig in [
+        rig.with(|builder| builder.drop(["$.debug"])),
+        rig.with(|builder| builder.keep(["$.n"])),
+    ] {
         for mode in [Mode::Record, Mode::Replay, Mode::Auto, Mode::Verify] {
-            assert_eq!(rig.passes(mode, read).await, "data: {\"n\":1}\n\ndata: [DONE]\n\n", "{mode}");
+            assert_eq!(
+                rig.passes(mode, read).await,
+                "data: {\"n\":1}\n\ndata: [DONE]\n\n",
+                "{mode}"
+            );
         }
     }
 }

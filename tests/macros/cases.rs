@@ -38,7 +38,9 @@ async fn rstest_below(#[case] number: u32) {
 #[cassette]
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn rstest_values(#[values(1, 2)] number: u32) -> Result<(), String> {
-    (double_in_a_task(number).await == number * 2).then_some(()).ok_or("wrong".into())
+    (double_in_a_task(number).await == number * 2)
+        .then_some(())
+        .ok_or("wrong".into())
 }
 
 #[cassette]

@@ -1,11 +1,33 @@
 //! Generated code raises no lint and needs no name from its surroundings. Clippy checks its share of the list.
 
 #![no_implicit_prelude]
-#![deny(warnings, let_underscore, missing_debug_implementations, nonstandard_style)]
-#![deny(rust_2018_idioms, single_use_lifetimes, trivial_casts, unused, unused_qualifications, unused_results)]
+#![deny(
+    warnings,
+    let_underscore,
+    missing_debug_implementations,
+    nonstandard_style
+)]
+#![deny(
+    rust_2018_idioms,
+    single_use_lifetimes,
+    trivial_casts,
+    unused,
+    unused_qualifications,
+    unused_results
+)]
 #![deny(clippy::all, clippy::pedantic, clippy::nursery)]
-#![deny(clippy::absolute_paths, clippy::allow_attributes, clippy::as_conversions, clippy::expect_used)]
-#![deny(clippy::panic, clippy::shadow_reuse, clippy::shadow_unrelated, clippy::unwrap_used)]
+#![deny(
+    clippy::absolute_paths,
+    clippy::allow_attributes,
+    clippy::as_conversions,
+    clippy::expect_used
+)]
+#![deny(
+    clippy::panic,
+    clippy::shadow_reuse,
+    clippy::shadow_unrelated,
+    clippy::unwrap_used
+)]
 #![forbid(unsafe_code)]
 
 use ::replay_runtime::{BrokerBuilder, cassette, replayable};
@@ -51,6 +73,9 @@ fn under_strict_lints() -> Result<(), Error> {
     let mut counter = ReplayableCounter::new(|| 7);
     counter.reset();
     assert_eq!(counter.add(2, true)?, 2);
-    assert_eq!(::futures_util::FutureExt::now_or_never(counter.finish()), Some(2));
+    assert_eq!(
+        ::futures_util::FutureExt::now_or_never(counter.finish()),
+        Some(2)
+    );
     Result::Ok(())
 }

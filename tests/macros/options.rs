@@ -8,15 +8,33 @@ const BUDGET: usize = 3;
 
 fn live(builder: BrokerBuilder) -> BrokerBuilder {
     builder.responder(|_: &Request| {
-        let headers = [("content-type", "application/json"), ("x-request-id", "kept")].into_iter().collect();
-        let body = r#"{"user":{"name":"Ada","pin":"4921","age":36,"password":"none"},"at":1,"other":0}"#;
-        Ok([ResponseChunk::Head { status: Some(200), headers }, ResponseChunk::data(body)])
+        let headers = [
+            ("content-type", "application/json"),
+            ("x-request-id", "kept"),
+        ]
+        .into_iter()
+        .collect();
+        let body =
+            r#"{"user":{"name":"Ada","pin":"4921","age":36,"password":"none"},"at":1,"other":0}"#;
+        Ok([
+            ResponseChunk::Head {
+                status: Some(200),
+                headers,
+            },
+            ResponseChunk::data(body),
+        ])
     })
 }
 
 fn get_user() -> replay_runtime::Response {
-    let request = Request::new("http", "GET", format!("https://api.test/user?nonce={}", fastrand::u32(..)));
-    Client::default().send(request.with_header("x-tenant", "a")).unwrap()
+    let request = Request::new(
+        "http",
+        "GET",
+        format!("https://api.test/user?nonce={}", fastrand::u32(..)),
+    );
+    Client::default()
+        .send(request.with_header("x-tenant", "a"))
+        .unwrap()
 }
 
 #[cassette(
@@ -48,8 +66,14 @@ fn every_option() {
     let response = get_user();
     let body: serde_json::Value = serde_json::from_slice(&response.body()).unwrap();
     assert_eq!(response.headers().get("x-request-id"), Some(&b"kept"[..]));
-    assert_eq!((&body["user"]["name"], &body["user"]["password"]), (&"Ada".into(), &"none".into()));
-    assert!(body["user"]["age"].is_null() && body["other"].is_null(), "{body}");
+    assert_eq!(
+        (&body["user"]["name"], &body["user"]["password"]),
+        (&"Ada".into(), &"none".into())
+    );
+    assert!(
+        body["user"]["age"].is_null() && body["other"].is_null(),
+        "{body}"
+    );
 }
 
 #[test]
@@ -57,8 +81,10 @@ fn every_option_leaves_out_no_setting() {
     macro_rules! names {
         ({} $($(#[$doc:meta])* $name:ident: $kind:ident),* $(,)?) => { [$(stringify!($name)),*] };
     }
-    let written: Vec<_> =
-        include_str!("options.rs").lines().filter_map(|line| line.trim().split([' ', ',']).next()).collect();
+    let written: Vec<_> = include_str!("options.rs")
+        .lines()
+        .filter_map(|line| line.trim().split([' ', ',']).next())
+        .collect();
     for name in replay_runtime::__settings_table! { names! {} } {
         assert!(written.contains(&name), "{name}");
     }
@@ -68,8 +94,13 @@ fn every_option_leaves_out_no_setting() {
 fn the_options_show_in_the_file() {
     let file = include_str!("../cassettes/macros/named/every option.json");
     let cassette = replay_runtime::Cassette::from_bytes(file).unwrap();
-    let [entry] = cassette.entries() else { panic!("{file}") };
-    assert_eq!((entry.request(), entry.provider_version()), (None, Some(VERSION)));
+    let [entry] = cassette.entries() else {
+        panic!("{file}")
+    };
+    assert_eq!(
+        (entry.request(), entry.provider_version()),
+        (None, Some(VERSION))
+    );
     assert!(!file.contains("\"4921\""));
 }
 

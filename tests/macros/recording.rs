@@ -7,7 +7,10 @@ use crate::child::{Expect, files_under, tests_in};
 #[test]
 fn every_test_and_case_records_its_committed_cassette() {
     let package = tempfile::tempdir().unwrap();
-    tests_in(package.path(), "").args(["--skip", "recording::"]).env("RECORD", "1").passes();
+    tests_in(package.path(), "")
+        .args(["--skip", "recording::"])
+        .env("RECORD", "1")
+        .passes();
 
     let recorded = files_under(&package.path().join("tests/cassettes/macros"));
     let committed = files_under("tests/cassettes/macros".as_ref());

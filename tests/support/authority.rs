@@ -13,7 +13,9 @@ impl Authority {
     pub fn new() -> Self {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(DnType::CommonName, "Upstream test authority");
+        params
+            .distinguished_name
+            .push(DnType::CommonName, "Upstream test authority");
         Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
     }
 
@@ -24,12 +26,18 @@ impl Authority {
     /// The server's side of TLS, with a certificate for `host`.
     pub fn certify(&self, host: &str) -> TlsAcceptor {
         let key = KeyPair::generate().unwrap();
-        let leaf = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, &self.0).unwrap();
+        let leaf = CertificateParams::new([host.to_owned()])
+            .unwrap()
+            .signed_by(&key, &self.0)
+            .unwrap();
         let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_no_client_auth()
-            .with_single_cert(vec![leaf.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()));
+            .with_single_cert(
+                vec![leaf.der().clone()],
+                PrivateKeyDer::Pkcs8(key.serialize_der().into()),
+            );
         TlsAcceptor::from(Arc::new(config.unwrap()))
     }
 }

@@ -14,11 +14,19 @@ pub fn job() -> Option<String> {
 #[track_caller]
 pub fn rerun(job: &str, variables: &[(&str, &str)]) {
     let mut command = Command::new(env::current_exe().unwrap());
-    for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy")) {
+    for (name, _) in
+        env::vars_os().filter(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"))
+    {
         command.env_remove(name);
     }
-    command.args(["--exact", thread::current().name().unwrap()]).env(JOB, job).envs(variables.iter().copied());
+    command
+        .args(["--exact", thread::current().name().unwrap()])
+        .env(JOB, job)
+        .envs(variables.iter().copied());
     let output = command.output().unwrap();
     let log = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && log.contains("1 passed"), "the child failed at {job:?}:\n{log}");
+    assert!(
+        output.status.success() && log.contains("1 passed"),
+        "the child failed at {job:?}:\n{log}"
+    );
 }

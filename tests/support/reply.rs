@@ -42,7 +42,9 @@ impl Head {
     }
 
     pub fn body(self, body: impl AsRef<[u8]>) -> Reply {
-        self.header("Content-Length", body.as_ref().len()).unframed().write(body)
+        self.header("Content-Length", body.as_ref().len())
+            .unframed()
+            .write(body)
     }
 
     pub fn json(self, body: impl AsRef<[u8]>) -> Reply {
@@ -67,7 +69,10 @@ impl Reply {
     }
 
     pub fn status(status: u16) -> Head {
-        let reason = http::StatusCode::from_u16(status).unwrap().canonical_reason().unwrap_or("Unknown");
+        let reason = http::StatusCode::from_u16(status)
+            .unwrap()
+            .canonical_reason()
+            .unwrap_or("Unknown");
         Head(format!("HTTP/1.1 {status} {reason}\r\n"))
     }
 

@@ -16,21 +16,34 @@ pub struct Seen {
 
 impl Seen {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(held, _)| held.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(held, _)| held.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub async fn read(wire: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Self> {
         let start = line(wire).await?;
         let mut words = start.split(' ').map(str::to_owned);
-        let (method, target) = words.next().zip(words.next()).ok_or(io::ErrorKind::InvalidData)?;
-        let mut seen = Self { method, target, ..Self::default() };
+        let (method, target) = words
+            .next()
+            .zip(words.next())
+            .ok_or(io::ErrorKind::InvalidData)?;
+        let mut seen = Self {
+            method,
+            target,
+            ..Self::default()
+        };
         while let Some((name, value)) = line(wire).await?.split_once(':') {
-            seen.headers.push((name.to_owned(), value.trim().to_owned()));
+            seen.headers
+                .push((name.to_owned(), value.trim().to_owned()));
         }
         if seen.header("transfer-encoding").is_some() {
             seen.read_chunks(wire).await?;
         } else if let Some(length) = seen.header("content-length") {
-            wire.take(length.parse().unwrap()).read_to_end(&mut seen.body).await?;
+            wire.take(length.parse().unwrap())
+                .read_to_end(&mut seen.body)
+                .await?;
         }
         Ok(seen)
     }

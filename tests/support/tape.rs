@@ -14,22 +14,37 @@ pub struct Tape {
 
 impl Tape {
     pub fn new() -> Self {
-        Self { store: MemoryStore::new(), configure: Arc::new(|builder| builder) }
+        Self {
+            store: MemoryStore::new(),
+            configure: Arc::new(|builder| builder),
+        }
     }
 
     /// The same cassette under other settings.
-    pub fn with(&self, configure: impl Fn(BrokerBuilder) -> BrokerBuilder + Send + Sync + 'static) -> Self {
-        Self { store: self.store.clone(), configure: Arc::new(configure) }
+    pub fn with(
+        &self,
+        configure: impl Fn(BrokerBuilder) -> BrokerBuilder + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            store: self.store.clone(),
+            configure: Arc::new(configure),
+        }
     }
 
     /// No cassette yet, under the same settings.
     pub fn blank(&self) -> Self {
-        Self { store: MemoryStore::new(), configure: self.configure.clone() }
+        Self {
+            store: MemoryStore::new(),
+            configure: self.configure.clone(),
+        }
     }
 
     /// Another cassette under the same settings.
     pub fn holding(&self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { store: MemoryStore::from_bytes(bytes.into()), configure: self.configure.clone() }
+        Self {
+            store: MemoryStore::from_bytes(bytes.into()),
+            configure: self.configure.clone(),
+        }
     }
 
     /// A copy of the cassette after a hand edit.
@@ -40,7 +55,11 @@ impl Tape {
     }
 
     pub fn builder(&self, mode: Mode) -> BrokerBuilder {
-        (self.configure)(Broker::builder(self.store.clone()).mode(mode).label("shop::checkout"))
+        (self.configure)(
+            Broker::builder(self.store.clone())
+                .mode(mode)
+                .label("shop::checkout"),
+        )
     }
 
     pub fn broker(&self, mode: Mode) -> Broker {
@@ -64,7 +83,11 @@ impl Tape {
         let mut all = self.text().into_bytes();
         for entry in self.cassette().entries() {
             let response = entry.response();
-            let mut headers: Vec<_> = response.headers().iter().chain(response.trailers().iter()).collect();
+            let mut headers: Vec<_> = response
+                .headers()
+                .iter()
+                .chain(response.trailers().iter())
+                .collect();
             if let Some(request) = entry.request() {
                 all.extend_from_slice(request.body());
                 headers.extend(request.headers().iter());

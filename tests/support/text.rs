@@ -1,7 +1,10 @@
 //! Assertions on reports and files.
 
 pub fn holds(haystack: impl AsRef<[u8]>, needle: impl AsRef<[u8]>) -> bool {
-    haystack.as_ref().windows(needle.as_ref().len()).any(|window| window == needle.as_ref())
+    haystack
+        .as_ref()
+        .windows(needle.as_ref().len())
+        .any(|window| window == needle.as_ref())
 }
 
 #[track_caller]
@@ -15,6 +18,10 @@ pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
 #[track_caller]
 pub fn assert_omits(text: impl AsRef<[u8]>, parts: &[&str]) {
     for part in parts {
-        assert!(!holds(&text, part), "did not expect {part:?} in:\n{}", String::from_utf8_lossy(text.as_ref()));
+        assert!(
+            !holds(&text, part),
+            "did not expect {part:?} in:\n{}",
+            String::from_utf8_lossy(text.as_ref())
+        );
     }
 }

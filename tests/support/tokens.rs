@@ -23,7 +23,10 @@ pub fn shaped(shape: &str, seed: u64) -> String {
             "digit" => "0123456789",
             other => panic!("no class {other}"),
         };
-        token.extend((0..count.parse().unwrap()).map(|_| rng.choice(alphabet.as_bytes()).map(|b| *b as char).unwrap()));
+        token.extend(
+            (0..count.parse().unwrap())
+                .map(|_| rng.choice(alphabet.as_bytes()).map(|b| *b as char).unwrap()),
+        );
         token.push_str(literal);
     }
     token
@@ -50,7 +53,11 @@ pub fn private_key(label: &str) -> String {
 }
 
 pub fn jwt(claims: &str) -> String {
-    let parts = [r#"{"alg":"HS256","typ":"JWT"}"#, claims, &shaped("<alnum:32>", 11)];
+    let parts = [
+        r#"{"alg":"HS256","typ":"JWT"}"#,
+        claims,
+        &shaped("<alnum:32>", 11),
+    ];
     parts.map(|part| URL_SAFE_NO_PAD.encode(part)).join(".")
 }
 
@@ -98,7 +105,13 @@ impl Encoding {
     pub fn apply(self, secret: &str) -> Vec<u8> {
         let each = |write: fn(u8) -> String| secret.bytes().map(write).collect::<String>();
         let marks = |write: fn(u8) -> String| {
-            let escape = |b: u8| if b"/+=".contains(&b) { write(b) } else { char::from(b).to_string() };
+            let escape = |b: u8| {
+                if b"/+=".contains(&b) {
+                    write(b)
+                } else {
+                    char::from(b).to_string()
+                }
+            };
             secret.bytes().map(escape).collect::<String>()
         };
         let text = match self {
@@ -128,6 +141,10 @@ pub fn assert_hidden(haystack: impl AsRef<[u8]>, secret: &str, context: &str) {
     for encoding in Encoding::TEXTUAL.into_iter().chain(Encoding::BINARY) {
         let written = encoding.apply(secret);
         let found = super::text::holds(&haystack, &written[4..written.len() - 4]);
-        assert!(!found, "{context}: found as {encoding:?} in:\n{}", String::from_utf8_lossy(haystack.as_ref()));
+        assert!(
+            !found,
+            "{context}: found as {encoding:?} in:\n{}",
+            String::from_utf8_lossy(haystack.as_ref())
+        );
     }
 }

@@ -49,14 +49,20 @@ impl Upstream {
         Self::start(|seen| Reply::text((seen.index + 1).to_string()))
     }
 
-    pub fn https(tls: TlsAcceptor, script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
+    pub fn https(
+        tls: TlsAcceptor,
+        script: impl Fn(&Seen) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         Self::bind(0, Some(tls), Box::new(script)).unwrap().opened()
     }
 
     /// Listens below the range of ports that count as random.
     pub fn on_a_fixed_port() -> Self {
         let free = |port| Self::bind(port, None, Box::new(|_: &Seen| Reply::text("fixed"))).ok();
-        std::iter::repeat_with(|| fastrand::u16(20_000..30_000)).find_map(free).unwrap().opened()
+        std::iter::repeat_with(|| fastrand::u16(20_000..30_000))
+            .find_map(free)
+            .unwrap()
+            .opened()
     }
 
     /// Holds its port, so that nobody else gets it, but refuses connections until [`Upstream::open`].
@@ -67,10 +73,18 @@ impl Upstream {
     fn bind(port: u16, tls: Option<TlsAcceptor>, script: Box<dyn Script>) -> io::Result<Self> {
         let socket = TcpSocket::new_v4()?;
         socket.bind(([127, 0, 0, 1], port).into())?;
-        let (runtime, stop) = (Builder::new_current_thread().enable_all().build()?, Gate::new());
+        let (runtime, stop) = (
+            Builder::new_current_thread().enable_all().build()?,
+            Gate::new(),
+        );
         Ok(Self {
             address: socket.local_addr()?,
-            shared: Arc::new(Shared { script, tls, connections: AtomicUsize::new(0), seen: Mutex::default() }),
+            shared: Arc::new(Shared {
+                script,
+                tls,
+                connections: AtomicUsize::new(0),
+                seen: Mutex::default(),
+            }),
             socket: Mutex::new(Some(socket)),
             runtime: runtime.handle().clone(),
             stop: stop.clone(),
@@ -86,7 +100,8 @@ impl Upstream {
     pub fn open(&self) {
         if let Some(socket) = self.socket.lock().unwrap().take() {
             let _context = self.runtime.enter();
-            self.runtime.spawn(accept(socket.listen(256).unwrap(), self.shared.clone()));
+            self.runtime
+                .spawn(accept(socket.listen(256).unwrap(), self.shared.clone()));
         }
     }
 
@@ -95,7 +110,11 @@ impl Upstream {
     }
 
     pub fn url(&self, path: &str) -> String {
-        let scheme = if self.shared.tls.is_some() { "https" } else { "http" };
+        let scheme = if self.shared.tls.is_some() {
+            "https"
+        } else {
+            "http"
+        };
         format!("{scheme}://{}{path}", self.address)
     }
 
@@ -125,7 +144,11 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
                 Some(tls) => serve(tls.accept(&mut stream).await?, &shared).await?,
                 None => serve(&mut stream, &shared).await?,
             };
-            if matches!(ending, Step::Reset) { stream.set_zero_linger() } else { Ok(()) }
+            if matches!(ending, Step::Reset) {
+                stream.set_zero_linger()
+            } else {
+                Ok(())
+            }
         });
     }
 }
@@ -149,7 +172,8 @@ async fn serve(wire: impl AsyncRead + AsyncWrite + Unpin, shared: &Shared) -> io
                     tokio::time::sleep(Duration::from_millis(1)).await;
                 },
                 Step::Tunnel(to) => {
-                    tokio::io::copy_bidirectional(&mut wire, &mut TcpStream::connect(to).await?).await?;
+                    tokio::io::copy_bidirectional(&mut wire, &mut TcpStream::connect(to).await?)
+                        .await?;
                 }
                 Step::Close | Step::Reset => return Ok(step),
             }

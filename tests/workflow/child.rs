@@ -10,7 +10,9 @@ pub fn tests_in(folder: &Path, filter: &str) -> Command {
     command.arg(filter).current_dir(folder).env_clear();
     // Windows has no sockets without it.
     command.envs(env::var_os("SYSTEMROOT").map(|value| ("SYSTEMROOT", value)));
-    command.env("CARGO_MANIFEST_DIR", folder).env("CARGO_PKG_NAME", env!("CARGO_PKG_NAME"));
+    command
+        .env("CARGO_MANIFEST_DIR", folder)
+        .env("CARGO_PKG_NAME", env!("CARGO_PKG_NAME"));
     command
 }
 
@@ -24,7 +26,9 @@ pub trait Expect {
 impl Expect for Command {
     #[track_caller]
     fn passes(&mut self) -> Log {
-        Log::of(self).says("test result: ok.").omits("running 0 tests")
+        Log::of(self)
+            .says("test result: ok.")
+            .omits("running 0 tests")
     }
 
     #[track_caller]
@@ -50,14 +54,34 @@ impl Log {
 
     #[track_caller]
     pub fn omits(self, text: &str) -> Self {
-        assert!(!self.0.contains(text), "did not expect {text:?} in:\n{}", self.0);
+        assert!(
+            !self.0.contains(text),
+            "did not expect {text:?} in:\n{}",
+            self.0
+        );
         self
     }
 }
 
 /// The path, with `/` on every system, and the text of each file under `folder`.
 pub fn files_under(folder: &Path) -> std::collections::BTreeMap<String, String> {
-    let files = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file());
-    let name = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
-    files.map(|file| (name(file.path()), std::fs::read_to_string(file.path()).unwrap())).collect()
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file());
+    let name = |path: &Path| {
+        path.strip_prefix(folder)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace('\\', "/")
+    };
+    files
+        .map(|file| {
+            (
+                name(file.path()),
+                std::fs::read_to_string(file.path()).unwrap(),
+            )
+        })
+        .collect()
 }

@@ -21,22 +21,46 @@ fn two_recordings_from_nothing_are_identical() {
 #[test]
 fn other_counters_and_another_order_leave_the_file_untouched() {
     let project = Project::new();
-    project.script("1", "GET /limited/a, join GET /limited/b & GET /limited/c").passes();
+    project
+        .script("1", "GET /limited/a, join GET /limited/b & GET /limited/c")
+        .passes();
     let before = project.files();
-    File::options().write(true).open(project.path(SCRIPT)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    File::options()
+        .write(true)
+        .open(project.path(SCRIPT))
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH)
+        .unwrap();
 
-    project.script("1", "join GET /limited/c & GET /limited/b, GET /limited/a").passes();
+    project
+        .script("1", "join GET /limited/c & GET /limited/b, GET /limited/a")
+        .passes();
     assert_eq!((project.live_calls(), project.files()), (6, before));
-    assert_eq!(fs::metadata(project.path(SCRIPT)).unwrap().modified().unwrap(), SystemTime::UNIX_EPOCH);
+    assert_eq!(
+        fs::metadata(project.path(SCRIPT))
+            .unwrap()
+            .modified()
+            .unwrap(),
+        SystemTime::UNIX_EPOCH
+    );
 }
 
 #[test]
 fn two_tests_that_record_to_one_name_are_both_named() {
-    for (pair, first, second) in [("same_", "same_first", "same_second"), ("case_", "case_lower", "case_upper")] {
+    for (pair, first, second) in [
+        ("same_", "same_first", "same_second"),
+        ("case_", "case_lower", "case_upper"),
+    ] {
         let project = Project::new();
-        let log = project.run("1", &format!("names::{pair}")).arg("--test-threads=1").fails();
+        let log = project
+            .run("1", &format!("names::{pair}"))
+            .arg("--test-threads=1")
+            .fails();
         let (_, report) = log.0.split_once(&format!("{second} stdout ----")).unwrap();
-        assert!(report.contains(first) && report.contains(second), "{report}");
+        assert!(
+            report.contains(first) && report.contains(second),
+            "{report}"
+        );
         assert_eq!(project.files().len(), 1);
     }
 }
@@ -60,9 +84,17 @@ fn a_cassette_loads_after_editors_and_formatters() {
     let text = project.read(SCRIPT);
     let sorted: Value = serde_json::from_str(&text).unwrap();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for variant in [windows, text.replace("  ", "\t"), format!("{sorted}"), format!("{sorted:#}")] {
+    for variant in [
+        windows,
+        text.replace("  ", "\t"),
+        format!("{sorted}"),
+        format!("{sorted:#}"),
+    ] {
         project.write(SCRIPT, &variant);
-        project.script("", "GET /v").passes().says(r#"gave 200 {"v":1}"#);
+        project
+            .script("", "GET /v")
+            .passes()
+            .says(r#"gave 200 {"v":1}"#);
         assert_eq!(project.read(SCRIPT), variant);
     }
 }
@@ -72,11 +104,26 @@ fn an_embedded_body_whose_keys_were_sorted_is_served_as_it_stands() {
     let project = Project::new();
     project.upstream_answers(200, serde_json::json!({ "first": 1, "second": 2 }));
     project.script("1", "GET /v").passes();
-    project.write(SCRIPT, project.read(SCRIPT).replace("\"first\"", "\"third\""));
-    project.script("", "GET /v").passes().says(r#"{"third":1,"second":2}"#);
+    project.write(
+        SCRIPT,
+        project.read(SCRIPT).replace("\"first\"", "\"third\""),
+    );
+    project
+        .script("", "GET /v")
+        .passes()
+        .says(r#"{"third":1,"second":2}"#);
 
-    project.write(SCRIPT, format!("{:#}", serde_json::from_str::<Value>(&project.read(SCRIPT)).unwrap()));
-    project.script("", "GET /v").passes().says(r#"{"second":2,"third":1}"#);
+    project.write(
+        SCRIPT,
+        format!(
+            "{:#}",
+            serde_json::from_str::<Value>(&project.read(SCRIPT)).unwrap()
+        ),
+    );
+    project
+        .script("", "GET /v")
+        .passes()
+        .says(r#"{"second":2,"third":1}"#);
 }
 
 #[test]
@@ -85,18 +132,37 @@ fn a_damaged_cassette_is_explained_and_recording_replaces_it() {
     project.script("1", "GET /v").passes();
     let good = project.read(SCRIPT);
     let lines: Vec<&str> = good.split_inclusive('\n').collect();
-    let conflict = format!("{}<<<<<<< HEAD\n=======\n>>>>>>> topic\n{}", lines[..4].concat(), lines[4..].concat());
-    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "0".repeat(64));
+    let conflict = format!(
+        "{}<<<<<<< HEAD\n=======\n>>>>>>> topic\n{}",
+        lines[..4].concat(),
+        lines[4..].concat()
+    );
+    let pointer = format!(
+        "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n",
+        "0".repeat(64)
+    );
     let damaged = [
-        (lines[..6].concat().trim_end().to_owned(), "script.json, line 6", "cut short"),
+        (
+            lines[..6].concat().trim_end().to_owned(),
+            "script.json, line 6",
+            "cut short",
+        ),
         (conflict, "script.json, line 5", "conflict"),
         (pointer, "script.json", "LFS"),
-        (good.replace("\"format\": 1", "\"format\": 2"), "script.json", "format 2"),
+        (
+            good.replace("\"format\": 1", "\"format\": 2"),
+            "script.json",
+            "format 2",
+        ),
     ];
     for (text, place, cause) in damaged {
         project.write(SCRIPT, &text);
         for record in ["", "auto", "verify"] {
-            project.script(record, "GET /v").fails().says(place).says(cause);
+            project
+                .script(record, "GET /v")
+                .fails()
+                .says(place)
+                .says(cause);
         }
         assert_eq!(project.read(SCRIPT), text);
         project.script("1", "GET /v").passes();

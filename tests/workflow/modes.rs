@@ -8,7 +8,11 @@ use crate::project::{Project, SCRIPT};
 #[test]
 fn replay_without_a_cassette_says_how_to_record_and_calls_nothing() {
     let project = Project::new();
-    project.script("", "try GET /v").fails().says("script.json").says("RECORD=1");
+    project
+        .script("", "try GET /v")
+        .fails()
+        .says("script.json")
+        .says("RECORD=1");
     assert_eq!((project.live_calls(), project.files().len()), (0, 0));
 }
 
@@ -29,7 +33,10 @@ fn every_spelling_of_a_mode_is_understood() {
 fn a_misspelt_mode_is_an_error_that_lists_the_valid_ones() {
     let project = Project::new();
     let log = project.script("recrod", "GET /v").fails().says("recrod");
-    log.says("replay").says("record").says("auto").says("verify");
+    log.says("replay")
+        .says("record")
+        .says("auto")
+        .says("verify");
     assert_eq!((project.live_calls(), project.files().len()), (0, 0));
 }
 
@@ -38,9 +45,15 @@ fn recording_again_replaces_the_answer() {
     let project = Project::new();
     project.script("1", "GET /v").passes();
     project.upstream_answers(200, json!({ "v": 2 }));
-    project.script("", "GET /v").passes().says(r#"gave 200 {"v":1}"#);
+    project
+        .script("", "GET /v")
+        .passes()
+        .says(r#"gave 200 {"v":1}"#);
     project.script("1", "GET /v").passes();
-    project.script("", "GET /v").passes().says(r#"gave 200 {"v":2}"#);
+    project
+        .script("", "GET /v")
+        .passes()
+        .says(r#"gave 200 {"v":2}"#);
     assert_eq!(project.recorded(SCRIPT), ["GET /v"]);
 }
 
@@ -48,7 +61,15 @@ fn recording_again_replaces_the_answer() {
 fn a_write_is_announced_on_one_line_without_nocapture() {
     let project = Project::new();
     let log = project.script("1", "GET /v").passes();
-    assert_eq!(log.0.lines().filter(|line| line.contains("script.json")).count(), 1, "{}", log.0);
+    assert_eq!(
+        log.0
+            .lines()
+            .filter(|line| line.contains("script.json"))
+            .count(),
+        1,
+        "{}",
+        log.0
+    );
     project.script("", "GET /v").passes().omits("script.json");
 }
 
@@ -59,7 +80,9 @@ fn auto_adds_the_misses_and_removes_what_is_unused() {
     project.upstream_answers(200, json!({ "v": 2 }));
 
     let log = project.script("auto", "GET /kept, GET /new").passes();
-    log.says(r#"/kept gave 200 {"v":1}"#).says(r#"/new gave 200 {"v":2}"#).says("script.json");
+    log.says(r#"/kept gave 200 {"v":1}"#)
+        .says(r#"/new gave 200 {"v":2}"#)
+        .says("script.json");
     assert_eq!(project.recorded(SCRIPT), ["GET /kept", "GET /new"]);
     assert_eq!(project.live_calls(), 3);
 }
@@ -78,7 +101,11 @@ fn verify_lists_changed_values_and_new_fields_and_writes_nothing() {
     project.script("1", "GET /v").passes();
     let before = project.files();
     project.upstream_answers(200, json!({ "v": 2, "added": true }));
-    project.script("verify", "GET /v").passes().says("$.v: 1 → 2").says("$.added");
+    project
+        .script("verify", "GET /v")
+        .passes()
+        .says("$.v: 1 → 2")
+        .says("$.added");
     assert_eq!((project.live_calls(), project.files()), (2, before));
 }
 
@@ -87,9 +114,11 @@ fn verify_fails_on_another_status_a_lost_field_and_another_type() {
     let project = Project::new();
     project.script("1", "GET /v").passes();
     let before = project.files();
-    for (status, body, change) in
-        [(202, json!({ "v": 1 }), "200 → 202"), (200, json!({}), "$.v"), (200, json!({ "v": "1" }), "$.v")]
-    {
+    for (status, body, change) in [
+        (202, json!({ "v": 1 }), "200 → 202"),
+        (200, json!({}), "$.v"),
+        (200, json!({ "v": "1" }), "$.v"),
+    ] {
         project.upstream_answers(status, body);
         project.script("verify", "try GET /v").fails().says(change);
     }
@@ -100,6 +129,9 @@ fn verify_fails_on_another_status_a_lost_field_and_another_type() {
 fn verify_does_not_send_a_call_that_was_never_recorded() {
     let project = Project::new();
     project.script("1", "").passes();
-    project.script("verify", "try DELETE /v").fails().says("DELETE");
+    project
+        .script("verify", "try DELETE /v")
+        .fails()
+        .says("DELETE");
     assert_eq!(project.live_calls(), 0);
 }

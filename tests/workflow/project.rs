@@ -31,15 +31,27 @@ struct State {
 impl Project {
     /// The upstream answers `{"v":1}`, or the `x-echo` header if there is one. Its noise differs on every call.
     pub fn new() -> Self {
-        let state = Arc::new(Mutex::new(State { status: 200, body: json!({ "v": 1 }), calls: 0 }));
+        let state = Arc::new(Mutex::new(State {
+            status: 200,
+            body: json!({ "v": 1 }),
+            calls: 0,
+        }));
         let shared = state.clone();
         let upstream = Api::start(move |request| {
             let mut state = shared.lock().unwrap();
             state.calls += 1;
-            let echo = request.headers().get("x-echo").map(|value| json!(value.to_str().unwrap()));
+            let echo = request
+                .headers()
+                .get("x-echo")
+                .map(|value| json!(value.to_str().unwrap()));
             let mut response = api::json(state.status, echo.as_ref().unwrap_or(&state.body));
             let headers = response.headers_mut();
-            headers.insert("date", format!("Mon, 01 Jan 2024 00:00:{:02} GMT", state.calls % 60).parse().unwrap());
+            headers.insert(
+                "date",
+                format!("Mon, 01 Jan 2024 00:00:{:02} GMT", state.calls % 60)
+                    .parse()
+                    .unwrap(),
+            );
             headers.insert("x-request-id", (7000 + state.calls).into());
             if request.uri().path().starts_with("/limited") {
                 headers.insert("x-ratelimit-remaining", (5000 - state.calls).into());
@@ -47,7 +59,11 @@ impl Project {
             std::thread::sleep(Duration::from_millis(state.calls as u64 % 2));
             response
         });
-        let project = Self { workspace: tempfile::tempdir().unwrap(), upstream, state };
+        let project = Self {
+            workspace: tempfile::tempdir().unwrap(),
+            upstream,
+            state,
+        };
         fs::create_dir(project.path("")).unwrap();
         project.write("../Cargo.toml", "[workspace]\nmembers = [\"package\"]\n");
         project.write("Cargo.toml", "[package]\nname = \"package\"\n");
@@ -67,7 +83,9 @@ impl Project {
     /// Runs the subjects whose names start with `subjects`; `record` is the value of `RECORD`, if not empty.
     pub fn run(&self, record: &str, subjects: &str) -> Command {
         let mut command = child::tests_in(&self.path(""), &format!("subjects::{subjects}"));
-        command.arg("--ignored").env("UPSTREAM", self.upstream.url());
+        command
+            .arg("--ignored")
+            .env("UPSTREAM", self.upstream.url());
         command.envs((!record.is_empty()).then_some(("RECORD", record)));
         command
     }
@@ -101,8 +119,13 @@ impl Project {
     /// The action and path of each entry of a cassette.
     pub fn recorded(&self, file: &str) -> Vec<String> {
         let cassette = replay_runtime::Cassette::from_bytes(self.read(file)).unwrap();
-        let requests = cassette.entries().iter().map(|entry| entry.request().unwrap());
+        let requests = cassette
+            .entries()
+            .iter()
+            .map(|entry| entry.request().unwrap());
         let path = |target: &str| target.parse::<http::Uri>().unwrap().path().to_owned();
-        requests.map(|request| format!("{} {}", request.action(), path(request.target()))).collect()
+        requests
+            .map(|request| format!("{} {}", request.action(), path(request.target())))
+            .collect()
     }
 }

@@ -11,16 +11,28 @@ pub struct Cassetter {
 }
 
 pub fn open(setup: Setup<'_>) -> Result<Cassetter> {
-    let mode = if setup.upstream.is_some() { RecordMode::All } else { RecordMode::None };
-    let recorder = Recorder::builder(setup.cassette).record_mode(mode).build()?;
-    Ok(Cassetter { client: ReqwestClient::new(setup.client, recorder.clone()), recorder })
+    let mode = if setup.upstream.is_some() {
+        RecordMode::All
+    } else {
+        RecordMode::None
+    };
+    let recorder = Recorder::builder(setup.cassette)
+        .record_mode(mode)
+        .build()?;
+    Ok(Cassetter {
+        client: ReqwestClient::new(setup.client, recorder.clone()),
+        recorder,
+    })
 }
 
 /// One cassette with the entries of all `parts`, each of which ends with its list of interactions.
 pub fn join_cassettes(parts: &[String]) -> Result<String> {
     let mut joined = parts.first().context("no cassette to join")?.clone();
     for part in &parts[1..] {
-        joined += part.split_once("interactions:\n").context("a cassette has no interactions")?.1;
+        joined += part
+            .split_once("interactions:\n")
+            .context("a cassette has no interactions")?
+            .1;
     }
     Ok(joined)
 }

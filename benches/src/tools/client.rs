@@ -26,7 +26,12 @@ pub fn open(setup: Setup<'_>, scheme: &str) -> Result<PlainClient> {
         let _entered = broker.enter();
         replay_runtime::http::client()
     };
-    Ok(PlainClient { broker, client, base_url, _upstream: upstream })
+    Ok(PlainClient {
+        broker,
+        client,
+        base_url,
+        _upstream: upstream,
+    })
 }
 
 /// Writes what a recording would, since the benchmark's server speaks no TLS.
@@ -36,11 +41,16 @@ pub fn write_cassette(path: &Path, scenario: Scenario, scheme: &str) -> Result<(
         let url = format!("{scheme}://127.0.0.1:40000{}", scenario.shape.path(call));
         let request = replay_runtime::Request::new("http", "GET", url);
         let head = replay_runtime::Response::new().with_status(200);
-        let head =
-            api::response_headers(call).into_iter().fold(head, |head, (name, value)| head.with_header(name, value));
-        (request.with_headers(api::request_headers().into_iter().collect()), head.with_chunk(scenario.shape.body(call)))
+        let head = api::response_headers(call)
+            .into_iter()
+            .fold(head, |head, (name, value)| head.with_header(name, value));
+        (
+            request.with_headers(api::request_headers().into_iter().collect()),
+            head.with_chunk(scenario.shape.body(call)),
+        )
     };
-    let (cassette, _) = Cassette::from_exchanges((0..scenario.calls).map(exchange), &Settings::default())?;
+    let (cassette, _) =
+        Cassette::from_exchanges((0..scenario.calls).map(exchange), &Settings::default())?;
     Ok(FileStore::new(path).save(&cassette)?)
 }
 

@@ -23,12 +23,22 @@ pub fn open(setup: Setup<'_>) -> Result<ClientWithMiddleware> {
     for (name, value) in api::response_headers(0) {
         headers.insert(name, value.parse()?);
     }
-    Ok(client.with(Constant { headers, body: setup.scenario.shape.body(0).into() }).build())
+    Ok(client
+        .with(Constant {
+            headers,
+            body: setup.scenario.shape.body(0).into(),
+        })
+        .build())
 }
 
 #[async_trait]
 impl Middleware for Constant {
-    async fn handle(&self, _: Request, _: &mut Extensions, _: Next<'_>) -> reqwest_middleware::Result<Response> {
+    async fn handle(
+        &self,
+        _: Request,
+        _: &mut Extensions,
+        _: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
         let mut response = http::Response::new(self.body.clone());
         *response.headers_mut() = self.headers.clone();
         Ok(response.into())

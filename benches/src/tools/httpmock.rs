@@ -19,12 +19,21 @@ pub async fn open(setup: Setup<'_>) -> Httpmock {
     let server = MockServer::start_async().await;
     let mut recording = None;
     if let Some(upstream) = setup.upstream {
-        server.forward_to_async(format!("http://{upstream}"), |_| {}).await;
-        recording = Some((server.record_async(|_| {}).await.id, setup.cassette.to_owned()));
+        server
+            .forward_to_async(format!("http://{upstream}"), |_| {})
+            .await;
+        recording = Some((
+            server.record_async(|_| {}).await.id,
+            setup.cassette.to_owned(),
+        ));
     } else {
         server.playback_async(setup.cassette).await;
     }
-    Httpmock { server, client: setup.client, recording }
+    Httpmock {
+        server,
+        client: setup.client,
+        recording,
+    }
 }
 
 #[async_trait(?Send)]
@@ -40,7 +49,12 @@ impl Session for Httpmock {
     async fn finish(self: Box<Self>) -> Result<()> {
         if let Some((id, cassette)) = &self.recording {
             let exported = Recording::new(*id, &self.server).export_async().await;
-            fs::write(cassette, exported.map_err(|error| anyhow!("{error}"))?.context("nothing was recorded")?)?;
+            fs::write(
+                cassette,
+                exported
+                    .map_err(|error| anyhow!("{error}"))?
+                    .context("nothing was recorded")?,
+            )?;
         }
         Ok(())
     }

@@ -74,11 +74,19 @@ impl Tool {
     }
 
     pub fn scheme(self) -> &'static str {
-        if self == Tool::ClientHttps { "https" } else { "http" }
+        if self == Tool::ClientHttps {
+            "https"
+        } else {
+            "http"
+        }
     }
 
     pub fn extension(self) -> &'static str {
-        if matches!(self, Tool::Cassetter | Tool::Httpmock) { "yaml" } else { "json" }
+        if matches!(self, Tool::Cassetter | Tool::Httpmock) {
+            "yaml"
+        } else {
+            "json"
+        }
     }
 
     pub async fn open(self, setup: Setup<'_>) -> Result<Box<dyn Session>> {

@@ -13,9 +13,17 @@ pub struct Ours {
 }
 
 pub fn open(setup: Setup<'_>) -> Result<Ours> {
-    let mode = if setup.upstream.is_some() { Mode::Record } else { Mode::Replay };
-    let broker = Broker::builder(FileStore::new(setup.cassette)).mode(mode).build()?;
-    let client = ClientBuilder::new(setup.client).with(Middleware::new().with_broker(broker.clone())).build();
+    let mode = if setup.upstream.is_some() {
+        Mode::Record
+    } else {
+        Mode::Replay
+    };
+    let broker = Broker::builder(FileStore::new(setup.cassette))
+        .mode(mode)
+        .build()?;
+    let client = ClientBuilder::new(setup.client)
+        .with(Middleware::new().with_broker(broker.clone()))
+        .build();
     Ok(Ours { broker, client })
 }
 

@@ -16,12 +16,20 @@ struct Api {
 
 impl Api {
     fn middleware() -> Result<Self> {
-        let client = ClientBuilder::new(reqwest::Client::new()).with(Middleware::new()).build();
-        Ok(Self { client, url: httpbin() })
+        let client = ClientBuilder::new(reqwest::Client::new())
+            .with(Middleware::new())
+            .build();
+        Ok(Self {
+            client,
+            url: httpbin(),
+        })
     }
 
     fn server() -> Result<Self> {
-        Ok(Self { client: reqwest::Client::new().into(), url: Server::start(&httpbin())?.url().to_owned() })
+        Ok(Self {
+            client: reqwest::Client::new().into(),
+            url: Server::start(&httpbin())?.url().to_owned(),
+        })
     }
 
     fn get(&self, path: &str) -> RequestBuilder {
@@ -40,15 +48,23 @@ async fn answer(request: RequestBuilder) -> Result<Value> {
 async fn json(api: Api) -> Result {
     let order = json!({"item": "café", "sizes": [1, 2.5], "gift": null});
     assert_eq!(answer(api.post().json(&order)).await?["json"], order);
-    assert_eq!(answer(api.get("/json")).await?["slideshow"]["title"], "Sample Slide Show");
+    assert_eq!(
+        answer(api.get("/json")).await?["slideshow"]["title"],
+        "Sample Slide Show"
+    );
     Ok(())
 }
 
 async fn compressed(api: Api) -> Result {
-    for (path, coding, field) in
-        [("/gzip", "gzip", "gzipped"), ("/deflate", "deflate", "deflated"), ("/brotli", "br", "brotli")]
-    {
-        assert_eq!(answer(api.get(path).header("accept-encoding", coding)).await?[field], true);
+    for (path, coding, field) in [
+        ("/gzip", "gzip", "gzipped"),
+        ("/deflate", "deflate", "deflated"),
+        ("/brotli", "br", "brotli"),
+    ] {
+        assert_eq!(
+            answer(api.get(path).header("accept-encoding", coding)).await?[field],
+            true
+        );
     }
     let unasked = api.get("/gzip").send().await?;
     assert_eq!(unasked.headers()["content-encoding"], "gzip");
@@ -61,7 +77,10 @@ async fn binary(api: Api) -> Result {
     assert_eq!(image.len(), 8090);
     assert!(image.starts_with(b"\x89PNG\r\n\x1a\n") && image.ends_with(b"IEND\xae\x42\x60\x82"));
     let echo = answer(api.post().body(&b"\x00\xff\xc3\x28"[..])).await?;
-    assert_eq!(echo["data"], "data:application/octet-stream;base64,AP/DKA==");
+    assert_eq!(
+        echo["data"],
+        "data:application/octet-stream;base64,AP/DKA=="
+    );
     Ok(())
 }
 
@@ -76,35 +95,73 @@ async fn redirect(api: Api) -> Result {
 }
 
 async fn cookie(api: Api) -> Result {
-    let response = api.get("/cookies/set?session=chocolate-4f9a71c2").send().await?;
+    let response = api
+        .get("/cookies/set?session=chocolate-4f9a71c2")
+        .send()
+        .await?;
     assert_eq!(response.url().path(), "/cookies");
 
-    let response = api.get("/response-headers?set-cookie=visit%3Doatmeal-83d05be6").send().await?;
+    let response = api
+        .get("/response-headers?set-cookie=visit%3Doatmeal-83d05be6")
+        .send()
+        .await?;
     let cookie = response.headers()["set-cookie"].to_str()?;
     let sent_back = answer(api.get("/cookies").header("cookie", cookie)).await?;
-    assert_eq!(sent_back["cookies"]["visit"].as_str(), Some(cookie.strip_prefix("visit=").ok_or("no cookie")?));
+    assert_eq!(
+        sent_back["cookies"]["visit"].as_str(),
+        Some(cookie.strip_prefix("visit=").ok_or("no cookie")?)
+    );
     Ok(())
 }
 
 async fn form(api: Api) -> Result {
-    let echo = answer(api.post().form(&[("tag", "a&b"), ("tag", "c d"), ("city", "Zürich")])).await?;
-    assert_eq!(echo["form"], json!({"city": "Zürich", "tag": ["a&b", "c d"]}));
+    let echo = answer(
+        api.post()
+            .form(&[("tag", "a&b"), ("tag", "c d"), ("city", "Zürich")]),
+    )
+    .await?;
+    assert_eq!(
+        echo["form"],
+        json!({"city": "Zürich", "tag": ["a&b", "c d"]})
+    );
     Ok(())
 }
 
 async fn multipart(api: Api) -> Result {
-    let file = Part::bytes(&b"\x00\xff\xc3\x28"[..]).file_name("a.bin").mime_str("application/octet-stream")?;
-    let echo = answer(api.post().multipart(Form::new().text("title", "holiday").part("photo", file))).await?;
+    let file = Part::bytes(&b"\x00\xff\xc3\x28"[..])
+        .file_name("a.bin")
+        .mime_str("application/octet-stream")?;
+    let echo = answer(
+        api.post()
+            .multipart(Form::new().text("title", "holiday").part("photo", file)),
+    )
+    .await?;
     assert_eq!(echo["form"], json!({"title": "holiday"}));
-    assert_eq!(echo["files"]["photo"], "data:application/octet-stream;base64,AP/DKA==");
+    assert_eq!(
+        echo["files"]["photo"],
+        "data:application/octet-stream;base64,AP/DKA=="
+    );
     Ok(())
 }
 
 async fn stream(api: Api) -> Result {
     let text = api.get("/stream/3").send().await?.text().await?;
-    let lines = text.lines().map(serde_json::from_str).collect::<serde_json::Result<Vec<Value>>>()?;
-    assert_eq!(lines.iter().map(|line| &line["id"]).collect::<Vec<_>>(), [0, 1, 2]);
-    assert_eq!(api.get("/drip?numbytes=4&duration=0.1&delay=0").send().await?.text().await?, "****");
+    let lines = text
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<serde_json::Result<Vec<Value>>>()?;
+    assert_eq!(
+        lines.iter().map(|line| &line["id"]).collect::<Vec<_>>(),
+        [0, 1, 2]
+    );
+    assert_eq!(
+        api.get("/drip?numbytes=4&duration=0.1&delay=0")
+            .send()
+            .await?
+            .text()
+            .await?,
+        "****"
+    );
     Ok(())
 }
 

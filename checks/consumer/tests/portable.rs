@@ -17,20 +17,54 @@ type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 const AWKWARD: &str = r#"{"z":123456789012345678901234567890,"m":1.10,"a":2.638344616030823e-256}"#;
 
 async fn exchange(client: ClientWithMiddleware) -> Result {
-    let get = |path: &str| client.get(format!("{}{path}", httpbin())).header("accept-encoding", "gzip");
-    let post = || client.post(format!("{}/status/201", httpbin())).header("accept-encoding", "gzip");
+    let get = |path: &str| {
+        client
+            .get(format!("{}{path}", httpbin()))
+            .header("accept-encoding", "gzip")
+    };
+    let post = || {
+        client
+            .post(format!("{}/status/201", httpbin()))
+            .header("accept-encoding", "gzip")
+    };
 
-    assert_eq!(get("/json").send().await?.json::<Value>().await?["slideshow"]["title"], "Sample Slide Show");
-    assert_eq!(get("/gzip").send().await?.json::<Value>().await?["gzipped"], true);
-    assert_eq!(post().json(&json!({"z": 1, "a": {"y": 0.1, "b": [2, 1]}})).send().await?.status(), 201);
-    assert_eq!(post().header("content-type", "application/json").body(AWKWARD).send().await?.status(), 201);
+    assert_eq!(
+        get("/json").send().await?.json::<Value>().await?["slideshow"]["title"],
+        "Sample Slide Show"
+    );
+    assert_eq!(
+        get("/gzip").send().await?.json::<Value>().await?["gzipped"],
+        true
+    );
+    assert_eq!(
+        post()
+            .json(&json!({"z": 1, "a": {"y": 0.1, "b": [2, 1]}}))
+            .send()
+            .await?
+            .status(),
+        201
+    );
+    assert_eq!(
+        post()
+            .header("content-type", "application/json")
+            .body(AWKWARD)
+            .send()
+            .await?
+            .status(),
+        201
+    );
     Ok(())
 }
 
 #[cassette("middleware")]
 #[tokio::test]
 async fn through_middleware() -> Result {
-    exchange(ClientBuilder::new(reqwest::Client::new()).with(Middleware::new()).build()).await
+    exchange(
+        ClientBuilder::new(reqwest::Client::new())
+            .with(Middleware::new())
+            .build(),
+    )
+    .await
 }
 
 #[cassette("client")]
@@ -49,7 +83,17 @@ struct Reading {
 #[cassette("call")]
 #[test]
 fn through_call() {
-    let reading = Reading { serial: u128::MAX, level: 2.638344616030823e-256, notes: [("z".into(), 0.1)].into() };
-    assert_eq!(call("read", &json!({"z": 1, "a": 0.5}), || reading.clone()), reading);
-    assert_eq!(call("describe", &reading, || json!({"z": 1, "a": 0.5})), json!({"a": 0.5, "z": 1}));
+    let reading = Reading {
+        serial: u128::MAX,
+        level: 2.638344616030823e-256,
+        notes: [("z".into(), 0.1)].into(),
+    };
+    assert_eq!(
+        call("read", &json!({"z": 1, "a": 0.5}), || reading.clone()),
+        reading
+    );
+    assert_eq!(
+        call("describe", &reading, || json!({"z": 1, "a": 0.5})),
+        json!({"a": 0.5, "z": 1})
+    );
 }

@@ -8,9 +8,13 @@ use replay_runtime::{Broker, Error, FileStore, Mode, Request, ResponseChunk};
 pub fn recording(cassette: &Path, version: &str) -> Result<Broker, Error> {
     let row = format!("a row of version {version}\n").repeat(400);
     let builder = Broker::builder(FileStore::new(cassette)).mode(Mode::Record);
-    let broker = builder.responder(move |_: &Request| Ok([ResponseChunk::data(row.clone())])).build()?;
+    let broker = builder
+        .responder(move |_: &Request| Ok([ResponseChunk::data(row.clone())]))
+        .build()?;
     for key in 0..200 {
-        broker.client().send(Request::new("rows", "GET", key.to_string()))?;
+        broker
+            .client()
+            .send(Request::new("rows", "GET", key.to_string()))?;
     }
     Ok(broker)
 }

@@ -11,21 +11,42 @@ use seq_macro::seq;
 async fn exercise(pair: usize, threads: usize) {
     let test = 2 * pair + threads;
     let upstream = env::var("HTTPBIN").expect("HTTPBIN is the URL of an httpbin on loopback");
-    let plain = || reqwest::Client::builder().tls_certs_only([]).build().unwrap();
+    let plain = || {
+        reqwest::Client::builder()
+            .tls_certs_only([])
+            .build()
+            .unwrap()
+    };
     let (client, url): (ClientWithMiddleware, _) = match test % 3 {
-        0 => (ClientBuilder::new(plain()).with(Middleware::new()).build(), upstream),
-        1 => (plain().into(), Server::start(&upstream).unwrap().url().to_owned()),
+        0 => (
+            ClientBuilder::new(plain()).with(Middleware::new()).build(),
+            upstream,
+        ),
+        1 => (
+            plain().into(),
+            Server::start(&upstream).unwrap().url().to_owned(),
+        ),
         _ => (http::client().into(), upstream),
     };
     let tasks = [0, 1, 2].map(|task| {
         // This header is no part of the key, and httpbin repeats it.
-        let request = client.get(format!("{url}/headers?task={task}")).header("x-test", format!("{test}/{task}"));
+        let request = client
+            .get(format!("{url}/headers?task={task}"))
+            .header("x-test", format!("{test}/{task}"));
         tokio::spawn(async move {
             let echo = request.send().await.unwrap().text().await.unwrap();
-            assert!(echo.contains(&format!("\"{test}/{task}\"")), "test {test} got {echo}");
+            assert!(
+                echo.contains(&format!("\"{test}/{task}\"")),
+                "test {test} got {echo}"
+            );
         })
     });
-    assert_eq!(tokio::task::spawn_blocking(move || call("number", &(), || test)).await.unwrap(), test);
+    assert_eq!(
+        tokio::task::spawn_blocking(move || call("number", &(), || test))
+            .await
+            .unwrap(),
+        test
+    );
     for task in tasks {
         task.await.unwrap();
     }
@@ -52,7 +73,8 @@ seq!(N in 0..250 {
 #[test]
 #[ignore = "counts what the process holds, so it must run alone"]
 fn no_thread_or_descriptor_is_left_behind() {
-    let held = || ["/proc/self/task", "/proc/self/fd"].map(|folder| fs::read_dir(folder).unwrap().count());
+    let held =
+        || ["/proc/self/task", "/proc/self/fd"].map(|folder| fs::read_dir(folder).unwrap().count());
     let before = held();
     thread::scope(|scope| {
         for tests in TESTS.chunks(8) {

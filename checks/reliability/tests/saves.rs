@@ -33,17 +33,40 @@ impl Stage {
             fs::read(&cassette).unwrap()
         });
         assert!(old != new);
-        Self { folder, cassette, old, new }
+        Self {
+            folder,
+            cassette,
+            old,
+            new,
+        }
     }
 
     fn start_save(&self) -> Child {
-        let mut child = Command::new(SAVE).arg(&self.cassette).arg("new").stdout(Stdio::piped()).spawn().unwrap();
-        assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "saving");
+        let mut child = Command::new(SAVE)
+            .arg(&self.cassette)
+            .arg("new")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        assert_eq!(
+            BufReader::new(child.stdout.take().unwrap())
+                .lines()
+                .next()
+                .unwrap()
+                .unwrap(),
+            "saving"
+        );
         child
     }
 
     fn save_under(&self, wrapper: &str, options: &[&str]) -> Output {
-        Command::new(wrapper).args(options).arg(SAVE).arg(&self.cassette).arg("new").output().unwrap()
+        Command::new(wrapper)
+            .args(options)
+            .arg(SAVE)
+            .arg(&self.cassette)
+            .arg("new")
+            .output()
+            .unwrap()
     }
 
     fn holds(&self, bytes: &[u8]) -> bool {
@@ -53,7 +76,10 @@ impl Stage {
     fn assert_refused(&self, output: &Output, cause: &str) {
         let report = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(1), "{report}");
-        assert!(report.contains(cause) && report.contains("rows.json"), "{report}");
+        assert!(
+            report.contains(cause) && report.contains("rows.json"),
+            "{report}"
+        );
         assert!(self.holds(&self.old));
     }
 
@@ -67,7 +93,9 @@ impl Stage {
         let repository = tempfile::tempdir().unwrap();
         let git = |arguments: &[&str]| {
             let mut git = Command::new("git");
-            git.current_dir(&self.folder).env("GIT_DIR", repository.path()).env("GIT_WORK_TREE", self.folder.path());
+            git.current_dir(&self.folder)
+                .env("GIT_DIR", repository.path())
+                .env("GIT_WORK_TREE", self.folder.path());
             String::from_utf8(git.args(arguments).output().unwrap().stdout).unwrap()
         };
         git(&["init", "--quiet"]);
@@ -87,7 +115,10 @@ fn sigkill_at_a_random_moment_leaves_a_whole_cassette() {
     let mut random = fastrand::Rng::with_seed(1);
     let (mut early, mut late) = (0, 0);
     while early < 30 || late < 30 {
-        assert!(early + late < 500, "{early} kills came before the file was replaced and {late} after");
+        assert!(
+            early + late < 500,
+            "{early} kills came before the file was replaced and {late} after"
+        );
         fs::write(&stage.cassette, &stage.old).unwrap();
         let mut child = stage.start_save();
         thread::sleep(delay.mul_f64(0.9 + random.f64() / 5.0));
@@ -96,7 +127,10 @@ fn sigkill_at_a_random_moment_leaves_a_whole_cassette() {
         if stage.holds(&stage.old) {
             (early, delay) = (early + 1, delay.mul_f64(1.1));
         } else {
-            assert!(stage.holds(&stage.new), "the cassette is neither the old one nor the new one");
+            assert!(
+                stage.holds(&stage.new),
+                "the cassette is neither the old one nor the new one"
+            );
             (late, delay) = (late + 1, delay.div_f64(1.1));
         }
     }
@@ -109,7 +143,13 @@ fn death_at_a_random_byte_of_the_write_leaves_the_old_cassette() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..10 {
         let limit = format!("--fsize={}", random.usize(..stage.new.len()));
-        assert_eq!(stage.save_under("prlimit", &["--core=0", &limit]).status.signal(), Some(SIGXFSZ));
+        assert_eq!(
+            stage
+                .save_under("prlimit", &["--core=0", &limit])
+                .status
+                .signal(),
+            Some(SIGXFSZ)
+        );
         assert!(stage.holds(&stage.old));
     }
     stage.assert_nothing_is_in_the_way();
@@ -117,12 +157,18 @@ fn death_at_a_random_byte_of_the_write_leaves_the_old_cassette() {
 
 #[test]
 fn a_full_disk_keeps_the_old_cassette() {
-    let stage = Stage::under(std::env::var("SMALL_DISK").expect("SMALL_DISK is an 8 MiB file system"));
+    let stage =
+        Stage::under(std::env::var("SMALL_DISK").expect("SMALL_DISK is an 8 MiB file system"));
     let filler = stage.folder.path().join("filler");
     fs::write(&filler, vec![1; 8 << 20]).unwrap_err();
     let room = fs::metadata(&filler).unwrap().len();
     for left in [0, stage.new.len() as u64 / 2] {
-        fs::File::options().write(true).open(&filler).unwrap().set_len(room - left).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(&filler)
+            .unwrap()
+            .set_len(room - left)
+            .unwrap();
         stage.assert_refused(&stage.save_under("env", &[]), "No space left");
     }
     fs::remove_file(filler).unwrap();
@@ -134,8 +180,10 @@ fn a_read_only_folder_keeps_the_old_cassette() {
     let stage = Stage::under(std::env::temp_dir());
     fs::set_permissions(&stage.folder, Permissions::from_mode(0o555)).unwrap();
     // Root obeys permissions once it has no capabilities.
-    stage
-        .assert_refused(&stage.save_under("setpriv", &["--bounding-set=-all", "--inh-caps=-all"]), "Permission denied");
+    stage.assert_refused(
+        &stage.save_under("setpriv", &["--bounding-set=-all", "--inh-caps=-all"]),
+        "Permission denied",
+    );
     fs::set_permissions(&stage.folder, Permissions::from_mode(0o755)).unwrap();
     stage.assert_nothing_is_in_the_way();
 }

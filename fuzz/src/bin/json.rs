@@ -8,13 +8,17 @@ use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let request = r#"{"protocol":"a","action":"b","target":"c"}"#;
-    let file =
-        format!(r#"{{"format":1,"entries":[{{"request":{request},"response":{{"chunks":[{{"json":{text}}}]}}}}]}}"#);
+    let file = format!(
+        r#"{{"format":1,"entries":[{{"request":{request},"response":{{"chunks":[{{"json":{text}}}]}}}}]}}"#
+    );
     let (is_valid, is_file_valid) = (is_json(text), is_json(&file));
     match Cassette::from_bytes(file) {
         Ok(cassette) if is_valid => {
             let body = cassette.entries()[0].response().body();
-            assert_eq!(serde_json::from_slice::<Value>(&body).ok(), serde_json::from_str::<Value>(text).ok());
+            assert_eq!(
+                serde_json::from_slice::<Value>(&body).ok(),
+                serde_json::from_str::<Value>(text).ok()
+            );
         }
         Ok(_) => assert!(is_file_valid),
         Err(error) => assert!(!is_valid || error.kind() == ErrorKind::Limit, "{error}"),

@@ -49,7 +49,14 @@ impl Check {
         let status = batch::each(files::cassettes(&self.paths)?, secrets, |path, checked| {
             report.files += 1;
             let (status, problems) = match checked {
-                Ok(problems) => (if problems.is_empty() { Status::Success } else { Status::Findings }, problems),
+                Ok(problems) => (
+                    if problems.is_empty() {
+                        Status::Success
+                    } else {
+                        Status::Findings
+                    },
+                    problems,
+                ),
                 Err(failure) => (failure.status, vec![unreadable(path, failure)]),
             };
             if !self.json {
@@ -61,7 +68,10 @@ impl Check {
         if self.json {
             terminal::text(terminal::to_json(&report)?)?;
         } else {
-            let (files, findings) = (counted(report.files, "file"), counted(report.findings.len(), "finding"));
+            let (files, findings) = (
+                counted(report.files, "file"),
+                counted(report.findings.len(), "finding"),
+            );
             terminal::text(format!("checked {files}: {findings}"))?;
         }
         Ok(status)
@@ -70,28 +80,55 @@ impl Check {
 
 fn secrets(path: &Path) -> Result<Vec<Problem>> {
     let cassette = files::load(path)?;
-    let problems = cassette.check(&files::settings_for(path)?).into_iter().map(|finding| Problem {
-        file: path.display().to_string(),
-        line: cassette.entries().get(finding.entry()).and_then(|entry| entry.line()),
-        kind: "secret",
-        place: Some(finding.place().to_owned()),
-        message: finding.to_string(),
-    });
+    let problems = cassette
+        .check(&files::settings_for(path)?)
+        .into_iter()
+        .map(|finding| Problem {
+            file: path.display().to_string(),
+            line: cassette
+                .entries()
+                .get(finding.entry())
+                .and_then(|entry| entry.line()),
+            kind: "secret",
+            place: Some(finding.place().to_owned()),
+            message: finding.to_string(),
+        });
     Ok(problems.collect())
 }
 
 fn unreadable(path: &Path, Failure { message, .. }: Failure) -> Problem {
     let file = path.display().to_string();
     // The runtime gives the place as text only: `FILE, line N: cause`.
-    let (line, cause) = match message.strip_prefix(&file).and_then(|rest| rest.split_once(": ")) {
-        Some((place, cause)) => (place.strip_prefix(", line ").and_then(|line| line.parse().ok()), cause),
+    let (line, cause) = match message
+        .strip_prefix(&file)
+        .and_then(|rest| rest.split_once(": "))
+    {
+        Some((place, cause)) => (
+            place
+                .strip_prefix(", line ")
+                .and_then(|line| line.parse().ok()),
+            cause,
+        ),
         None => (None, &*message),
     };
-    Problem { file, line, kind: "unreadable", place: None, message: cause.to_owned() }
+    Problem {
+        file,
+        line,
+        kind: "unreadable",
+        place: None,
+        message: cause.to_owned(),
+    }
 }
 
 fn print(problem: &Problem) -> Result<()> {
-    let place = format!("{}{}: ", problem.file, problem.line.map(|line| format!(":{line}")).unwrap_or_default());
+    let place = format!(
+        "{}{}: ",
+        problem.file,
+        problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default()
+    );
     let mut lines = problem.message.lines();
     terminal::line(&[(BOLD, &place), (PLAIN, lines.next().unwrap_or_default())])?;
     lines.try_for_each(|line| terminal::line(&[(PLAIN, "  "), (PLAIN, line)]))

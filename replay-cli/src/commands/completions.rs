@@ -24,9 +24,17 @@ impl Completions {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
         // With a hyphen in the name, its bash script completes nothing after a subcommand.
-        let name = if self.shell == Shell::Bash { "cargo_cassette" } else { PROGRAM };
+        let name = if self.shell == Shell::Bash {
+            "cargo_cassette"
+        } else {
+            PROGRAM
+        };
         clap_complete::generate(self.shell, &mut Command::command(), name, &mut script);
-        terminal::text(String::from_utf8_lossy(&script).replace(name, PROGRAM).trim_end())?;
+        terminal::text(
+            String::from_utf8_lossy(&script)
+                .replace(name, PROGRAM)
+                .trim_end(),
+        )?;
         Ok(Status::Success)
     }
 }

@@ -45,26 +45,42 @@ impl Diff {
                 terminal::line(&[(BOLD, &format!("cassette {} is unmerged", path.display()))])?;
                 Ok(Status::Success)
             }
-            _ => Err(Failure::misuse("diff takes two cassettes: cargo cassette diff OLD NEW")),
+            _ => Err(Failure::misuse(
+                "diff takes two cassettes: cargo cassette diff OLD NEW",
+            )),
         }
     }
 }
 
 fn compare(old: &Path, new: &Path, settings: &Settings) -> Result<Status> {
     let changes = load(old, settings)?.diff(&load(new, settings)?, settings);
-    changes.chunk_by(|one, next| one.call() == next.call()).try_for_each(print_call)?;
-    Ok(if changes.is_empty() { Status::Success } else { Status::Findings })
+    changes
+        .chunk_by(|one, next| one.call() == next.call())
+        .try_for_each(print_call)?;
+    Ok(if changes.is_empty() {
+        Status::Success
+    } else {
+        Status::Findings
+    })
 }
 
 /// On every system, git names the missing side of an added or deleted file `/dev/null`.
 fn load(path: &Path, settings: &Settings) -> Result<Cassette> {
-    if path == Path::new("/dev/null") { Ok(Cassette::default()) } else { vetted::load_with(path, settings) }
+    if path == Path::new("/dev/null") {
+        Ok(Cassette::default())
+    } else {
+        vetted::load_with(path, settings)
+    }
 }
 
 fn print_call(changes: &[Change]) -> Result<()> {
     terminal::line(&[(BOLD, changes[0].call())])?;
     changes.iter().try_for_each(|change| {
-        let (style, mark) = if change.is_breaking() { (RED, '!') } else { (PLAIN, ' ') };
+        let (style, mark) = if change.is_breaking() {
+            (RED, '!')
+        } else {
+            (PLAIN, ' ')
+        };
         terminal::line(&[(style, &format!("{mark} {change}"))])
     })
 }

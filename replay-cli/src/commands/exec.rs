@@ -39,11 +39,22 @@ pub(crate) struct Exec {
 impl Exec {
     pub(crate) fn run(self) -> Result<Status> {
         let succeeded = Arc::new(AtomicBool::new(false));
-        let store = SaveOnSuccess { file: files::store(&self.file)?, succeeded: succeeded.clone() };
+        let store = SaveOnSuccess {
+            file: files::store(&self.file)?,
+            succeeded: succeeded.clone(),
+        };
         // The program's arguments may hold a secret, so no report repeats them.
-        let rerun = format!("cargo cassette exec {} -- COMMAND", session::quoted(&self.file));
+        let rerun = format!(
+            "cargo cassette exec {} -- COMMAND",
+            session::quoted(&self.file)
+        );
         let builder = session::builder(store, &self.file, "exec")?.rerun(rerun);
-        let broker = if self.strict { builder } else { builder.allow_unused(true) }.build()?;
+        let broker = if self.strict {
+            builder
+        } else {
+            builder.allow_unused(true)
+        }
+        .build()?;
         let proxy = Listen::new().with_broker(broker.clone()).proxy()?;
 
         let exit = self.run_behind(&proxy)?;
@@ -55,7 +66,10 @@ impl Exec {
             terminal::error(fault);
         }
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
-            terminal::warning(format!("{} was not written, since the program failed", self.file.display()));
+            terminal::warning(format!(
+                "{} was not written, since the program failed",
+                self.file.display()
+            ));
         }
         Ok(Status::Child(exit_code(exit)))
     }
@@ -64,7 +78,11 @@ impl Exec {
         let (program, arguments) = (&self.command[0], &self.command[1..]);
         let failure = |error| Failure::misuse(format!("can't run {}: {error}", program.display()));
         signals::catching(async |mut signals| {
-            let mut child = Command::new(program).args(arguments).envs(proxy.env()).spawn().map_err(failure)?;
+            let mut child = Command::new(program)
+                .args(arguments)
+                .envs(proxy.env())
+                .spawn()
+                .map_err(failure)?;
             loop {
                 tokio::select! {
                     exit = child.wait() => return exit.map_err(failure),
@@ -79,7 +97,8 @@ impl Exec {
 fn exit_code(exit: ExitStatus) -> u8 {
     let code = exit.code();
     #[cfg(unix)]
-    let code = code.or(std::os::unix::process::ExitStatusExt::signal(&exit).map(|signal| 128 + signal));
+    let code =
+        code.or(std::os::unix::process::ExitStatusExt::signal(&exit).map(|signal| 128 + signal));
     code.and_then(|code| code.try_into().ok()).unwrap_or(1)
 }
 
@@ -95,7 +114,11 @@ impl CassetteStore for SaveOnSuccess {
     }
 
     fn save(&self, cassette: &Cassette) -> Result<(), Error> {
-        if self.succeeded.load(Ordering::SeqCst) { self.file.save(cassette) } else { Ok(()) }
+        if self.succeeded.load(Ordering::SeqCst) {
+            self.file.save(cassette)
+        } else {
+            Ok(())
+        }
     }
 
     fn location(&self) -> String {

@@ -36,16 +36,24 @@ impl Export {
     pub(crate) fn run(self) -> Result<Status> {
         let cassette = vetted::load(&self.file)?;
         let entries = cassette.entries().iter().filter_map(|entry| {
-            let request = entry.request().filter(|request| request.protocol() == "http")?;
+            let request = entry
+                .request()
+                .filter(|request| request.protocol() == "http")?;
             Some(har::entry(request, entry.response()))
         });
         let entries: Vec<_> = entries.collect();
         match cassette.entries().len() - entries.len() {
             0 => {}
             _ if entries.is_empty() => {
-                return Err(Failure::finding("nothing to export: each call is sealed or not HTTP").in_file(&self.file));
+                return Err(
+                    Failure::finding("nothing to export: each call is sealed or not HTTP")
+                        .in_file(&self.file),
+                );
             }
-            skipped => terminal::warning(format!("skipped {}: sealed or not HTTP", counted(skipped, "call"))),
+            skipped => terminal::warning(format!(
+                "skipped {}: sealed or not HTTP",
+                counted(skipped, "call")
+            )),
         }
         let json = terminal::to_json(&har::log(entries))?;
         match &self.output {

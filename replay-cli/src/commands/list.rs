@@ -51,15 +51,31 @@ impl List {
 }
 
 fn listed(path: &Path) -> Result<Listed> {
-    let entries = vetted::load(path)?.entries().iter().map(Summary::of).collect();
-    Ok(Listed { file: path.display().to_string(), entries })
+    let entries = vetted::load(path)?
+        .entries()
+        .iter()
+        .map(Summary::of)
+        .collect();
+    Ok(Listed {
+        file: path.display().to_string(),
+        entries,
+    })
 }
 
 fn print(Listed { file, entries }: &Listed) -> Result<()> {
-    terminal::line(&[(BOLD, file), (PLAIN, "  "), (DIM, &terminal::counted(entries.len(), "call"))])?;
+    terminal::line(&[
+        (BOLD, file),
+        (PLAIN, "  "),
+        (DIM, &terminal::counted(entries.len(), "call")),
+    ])?;
     entries.iter().try_for_each(|entry| {
         let (style, outcome) = entry.outcome();
         let call = format!("  {}  ", entry.call());
-        terminal::line(&[(PLAIN, "  "), (style, &format!("{outcome:3}")), (PLAIN, &call), (DIM, &entry.size())])
+        terminal::line(&[
+            (PLAIN, "  "),
+            (style, &format!("{outcome:3}")),
+            (PLAIN, &call),
+            (DIM, &entry.size()),
+        ])
     })
 }

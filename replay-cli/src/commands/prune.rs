@@ -47,13 +47,22 @@ impl Prune {
                  prune runs the whole suite, and passes on only --features, --all-features and --no-default-features",
             ));
         }
-        let workspace = Workspace::find()?.ok_or_else(|| Failure::misuse("run prune inside a Cargo package"))?;
+        let workspace = Workspace::find()?
+            .ok_or_else(|| Failure::misuse("run prune inside a Cargo package"))?;
         // Listed first, so that a cassette which is recorded while the suite runs is left alone.
-        let cassettes: Vec<_> = workspace.folders_in_scope().iter().flat_map(|path| files::json_files(path)).collect();
+        let cassettes: Vec<_> = workspace
+            .folders_in_scope()
+            .iter()
+            .flat_map(|path| files::json_files(path))
+            .collect();
         let owners = Owners::find(&workspace, &self.cargo_arguments())?;
 
         let (total, mut removed) = (cassettes.len(), 0);
-        let verb = if self.dry_run { "would remove " } else { "removed " };
+        let verb = if self.dry_run {
+            "would remove "
+        } else {
+            "removed "
+        };
         let prune = |path: &Path| self.prune(path, &owners);
         let status = batch::each(cassettes, prune, |path, fate| {
             let path = path.display().to_string();
@@ -72,9 +81,21 @@ impl Prune {
     }
 
     fn cargo_arguments(&self) -> Vec<String> {
-        let flags = [(self.all_features, "--all-features"), (self.no_default_features, "--no-default-features")];
-        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
-        flags.chain(self.features.iter().map(|features| format!("--features={features}"))).collect()
+        let flags = [
+            (self.all_features, "--all-features"),
+            (self.no_default_features, "--no-default-features"),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, flag)| flag.to_owned());
+        flags
+            .chain(
+                self.features
+                    .iter()
+                    .map(|features| format!("--features={features}")),
+            )
+            .collect()
     }
 
     fn prune(&self, path: &Path, owners: &Owners) -> Result<Fate> {
@@ -82,7 +103,9 @@ impl Prune {
             Ownership::Owned => Fate::Owned,
             Ownership::Named(place) => Fate::Kept(format!("{place} may use it")),
             Ownership::None if path.is_symlink() => Fate::Kept("it is a link".to_owned()),
-            Ownership::None if files::load(path).is_err() => Fate::Kept("it does not load as a cassette".to_owned()),
+            Ownership::None if files::load(path).is_err() => {
+                Fate::Kept("it does not load as a cassette".to_owned())
+            }
             Ownership::None if self.dry_run => Fate::Removed,
             Ownership::None => {
                 fs::remove_file(path).map_err(|error| Failure::io(path, &error))?;

@@ -32,7 +32,9 @@ impl Scrub {
         let (total, mut rewritten) = (cassettes.len(), 0);
         let status = batch::each(cassettes, scrub, |path, scrubbed| {
             if let Some((old, replaced)) = scrubbed? {
-                findings::print_replaced(path, &replaced, |entry| old.entries().get(entry)?.line())?;
+                findings::print_replaced(path, &replaced, |entry| {
+                    old.entries().get(entry)?.line()
+                })?;
                 terminal::line(&[(GREEN, "rewrote "), (PLAIN, &path.display().to_string())])?;
                 rewritten += 1;
             }
@@ -46,7 +48,9 @@ impl Scrub {
 /// The old cassette and what was replaced in it, if the file had to change.
 fn scrub(path: &Path) -> Result<Option<(Cassette, Vec<Finding>)>> {
     let old = files::load(path)?;
-    let (new, replaced) = old.scrub(&files::settings_for(path)?).map_err(|error| Failure::from(error).in_file(path))?;
+    let (new, replaced) = old
+        .scrub(&files::settings_for(path)?)
+        .map_err(|error| Failure::from(error).in_file(path))?;
     if new == old {
         return Ok(None);
     }

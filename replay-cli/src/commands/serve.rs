@@ -34,20 +34,36 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self) -> Result<Status> {
-        let rerun = format!("cargo cassette serve {} --upstream URL", session::quoted(&self.file));
+        let rerun = format!(
+            "cargo cassette serve {} --upstream URL",
+            session::quoted(&self.file)
+        );
         let builder = session::builder(files::store(&self.file)?, &self.file, "serve")?;
         let broker = builder.rerun(rerun).allow_unused(true).build()?;
         let upstream = match (self.upstream, broker.mode()) {
             (Some(upstream), _) => upstream,
             (None, Mode::Replay) => only_origin(&self.file)?,
             // Where live calls go is never left to a file, which anyone may have written.
-            (None, _) => return Err(Failure::misuse("RECORD sends calls to the real service; pass --upstream URL")),
+            (None, _) => {
+                return Err(Failure::misuse(
+                    "RECORD sends calls to the real service; pass --upstream URL",
+                ));
+            }
         };
-        let listen = Listen::new().with_broker(broker.clone()).on_exchange(|line| terminal::log(line));
-        let server = listen.port(self.port.unwrap_or(0)).server(&upstream).map_err(Failure::misuse)?;
+        let listen = Listen::new()
+            .with_broker(broker.clone())
+            .on_exchange(|line| terminal::log(line));
+        let server = listen
+            .port(self.port.unwrap_or(0))
+            .server(&upstream)
+            .map_err(Failure::misuse)?;
         signals::catching(async |mut signals| {
             terminal::text(server.url())?;
-            terminal::log(format!("serving {} in {} mode; stop with Ctrl-C", self.file.display(), broker.mode()));
+            terminal::log(format!(
+                "serving {} in {} mode; stop with Ctrl-C",
+                self.file.display(),
+                broker.mode()
+            ));
             signals.next().await;
             Ok(())
         })?;
@@ -57,25 +73,55 @@ impl Serve {
 
 fn only_origin(file: &Path) -> Result<String> {
     let cassette = files::load(file)?;
-    let requests: Option<Vec<_>> = cassette.entries().iter().map(|entry| entry.request()).collect();
-    let unknown = |cause: String| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
-    let requests = requests.ok_or_else(|| unknown("a sealed cassette does not say its origin".to_owned()))?;
-    let http = requests.into_iter().filter(|request| request.protocol() == "http");
-    let origins: Vec<_> = http.map(|request| origin(request.target())).collect::<BTreeSet<_>>().into_iter().collect();
+    let requests: Option<Vec<_>> = cassette
+        .entries()
+        .iter()
+        .map(|entry| entry.request())
+        .collect();
+    let unknown =
+        |cause: String| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
+    let requests =
+        requests.ok_or_else(|| unknown("a sealed cassette does not say its origin".to_owned()))?;
+    let http = requests
+        .into_iter()
+        .filter(|request| request.protocol() == "http");
+    let origins: Vec<_> = http
+        .map(|request| origin(request.target()))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     match &origins[..] {
         [] => Ok(String::new()),
         [only] => Ok(only.clone()),
-        many => Err(unknown(format!("this cassette has {} origins ({})", many.len(), many.join(", ")))),
+        many => Err(unknown(format!(
+            "this cassette has {} origins ({})",
+            many.len(),
+            many.join(", ")
+        ))),
     }
 }
 
 /// Without user information or a default port. Empty for a target that is only a path.
 fn origin(target: &str) -> String {
-    let Some((scheme, rest)) = target.split_once("://").filter(|_| !target.starts_with('/')) else {
+    let Some((scheme, rest)) = target
+        .split_once("://")
+        .filter(|_| !target.starts_with('/'))
+    else {
         return String::new();
     };
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let origin = format!("{scheme}://{}", authority.rsplit('@').next().unwrap_or_default()).to_ascii_lowercase();
-    let default_port = if origin.starts_with("https:") { ":443" } else { ":80" };
-    origin.strip_suffix(default_port).unwrap_or(&origin).to_owned()
+    let origin = format!(
+        "{scheme}://{}",
+        authority.rsplit('@').next().unwrap_or_default()
+    )
+    .to_ascii_lowercase();
+    let default_port = if origin.starts_with("https:") {
+        ":443"
+    } else {
+        ":80"
+    };
+    origin
+        .strip_suffix(default_port)
+        .unwrap_or(&origin)
+        .to_owned()
 }

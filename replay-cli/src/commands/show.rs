@@ -25,7 +25,10 @@ pub(crate) struct Show {
 
 impl Show {
     pub(crate) fn run(self) -> Result<Status> {
-        vetted::load(&self.file)?.entries().iter().try_for_each(print_entry)?;
+        vetted::load(&self.file)?
+            .entries()
+            .iter()
+            .try_for_each(print_entry)?;
         Ok(Status::Success)
     }
 }
@@ -38,7 +41,12 @@ fn print_entry(entry: &Entry) -> Result<()> {
         print_body(request.headers(), std::slice::from_ref(request.body()))?;
     }
     let (style, outcome) = summary.outcome();
-    terminal::line(&[(BOLD, "< "), (style.bold(), &outcome), (PLAIN, "  "), (DIM, &summary.size())])?;
+    terminal::line(&[
+        (BOLD, "< "),
+        (style.bold(), &outcome),
+        (PLAIN, "  "),
+        (DIM, &summary.size()),
+    ])?;
     print_headers("< ", response.headers())?;
     if coding::declared(response.headers()).is_empty() {
         print_body(response.headers(), response.chunks())?;
@@ -54,15 +62,27 @@ fn print_entry(entry: &Entry) -> Result<()> {
 
 fn print_headers(prefix: &str, headers: &Headers) -> Result<()> {
     headers.iter().try_for_each(|(name, value)| {
-        terminal::line(&[(DIM, &format!("{prefix}{name}: ")), (PLAIN, &String::from_utf8_lossy(value))])
+        terminal::line(&[
+            (DIM, &format!("{prefix}{name}: ")),
+            (PLAIN, &String::from_utf8_lossy(value)),
+        ])
     })
 }
 
 /// Indented, so that no line of a body can pose as a header or a call.
 fn print_body(headers: &Headers, chunks: &[Bytes]) -> Result<()> {
-    chunks.iter().filter(|chunk| !chunk.is_empty()).try_for_each(|chunk| {
-        let text = readable::body(headers, chunk);
-        let indent = |line: &str| if line.is_empty() { String::new() } else { format!("    {line}") };
-        terminal::text(text.lines().map(indent).collect::<Vec<_>>().join("\n"))
-    })
+    chunks
+        .iter()
+        .filter(|chunk| !chunk.is_empty())
+        .try_for_each(|chunk| {
+            let text = readable::body(headers, chunk);
+            let indent = |line: &str| {
+                if line.is_empty() {
+                    String::new()
+                } else {
+                    format!("    {line}")
+                }
+            };
+            terminal::text(text.lines().map(indent).collect::<Vec<_>>().join("\n"))
+        })
 }

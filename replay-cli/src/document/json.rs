@@ -10,9 +10,18 @@ use super::{DEPTH_LIMIT, Node, Remark, Value, too_deep};
 pub(super) fn parse(text: &str) -> Result<Node, Remark> {
     let line = Cell::new(1);
     let text = without_lone_surrogates(text);
-    let reader = LineCounter { rest: &text, line: &line, after_break: false };
+    let reader = LineCounter {
+        rest: &text,
+        line: &line,
+        after_break: false,
+    };
     let mut json = serde_json::Deserializer::from_reader(reader);
-    let parsed = Seed { line: &line, depth: 0 }.deserialize(&mut json).and_then(|root| json.end().map(|()| root));
+    let parsed = Seed {
+        line: &line,
+        depth: 0,
+    }
+    .deserialize(&mut json)
+    .and_then(|root| json.end().map(|()| root));
     parsed.map_err(|error| match error.classify() {
         serde_json::error::Category::Eof => Remark::new(line.get(), "the JSON is cut short"),
         _ => Remark::new(line.get(), format!("bad JSON: {error}")),
@@ -24,7 +33,11 @@ fn without_lone_surrogates(text: &str) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut next = 0;
-    while let Some(at) = bytes.get(next..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|found| next + found) {
+    while let Some(at) = bytes
+        .get(next..)
+        .and_then(|rest| memchr::memchr(b'\\', rest))
+        .map(|found| next + found)
+    {
         next = at + 2;
         match unit(at) {
             Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => next = at + 12,
@@ -43,7 +56,9 @@ struct LineCounter<'a> {
 
 impl io::Read for LineCounter<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ([byte, rest @ ..], [slot, ..]) = (self.rest, buffer) else { return Ok(0) };
+        let ([byte, rest @ ..], [slot, ..]) = (self.rest, buffer) else {
+            return Ok(0);
+        };
         // A break belongs to the line that it ends: the parser looks one byte past a number.
         if self.after_break {
             self.line.set(self.line.get() + 1);
@@ -61,7 +76,10 @@ struct Seed<'a> {
 
 impl Seed<'_> {
     fn node(self, value: Value) -> Node {
-        Node { line: self.line.get(), value }
+        Node {
+            line: self.line.get(),
+            value,
+        }
     }
 
     fn bare(self, value: impl ToString) -> Node {
@@ -69,7 +87,14 @@ impl Seed<'_> {
     }
 
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        if self.depth == DEPTH_LIMIT { Err(E::custom(too_deep())) } else { Ok(Self { depth: self.depth + 1, ..self }) }
+        if self.depth == DEPTH_LIMIT {
+            Err(E::custom(too_deep()))
+        } else {
+            Ok(Self {
+                depth: self.depth + 1,
+                ..self
+            })
+        }
     }
 }
 
@@ -118,7 +143,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
-        Ok(Node { line, value: Value::List(items.into()) })
+        Ok(Node {
+            line,
+            value: Value::List(items.into()),
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
@@ -127,6 +155,9 @@ impl<'de> Visitor<'de> for Seed<'_> {
         while let Some(pair) = access.next_entry_seed(inner, inner)? {
             pairs.push(pair);
         }
-        Ok(Node { line, value: Value::Map(pairs.into()) })
+        Ok(Node {
+            line,
+            value: Value::Map(pairs.into()),
+        })
     }
 }

@@ -29,7 +29,10 @@ pub(crate) struct Remark {
 
 impl Remark {
     pub(crate) fn new(line: usize, message: impl Display) -> Self {
-        Self { line, message: message.to_string() }
+        Self {
+            line,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn in_file(&self, path: &Path) -> String {
@@ -40,15 +43,26 @@ impl Remark {
 /// Reads a file of at most `limit` bytes.
 pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
     let io_failure = |error| Failure::io(path, &error);
-    let too_large = || Failure::finding(format!("larger than the limit of {} MiB; split it", limit / MIB));
+    let too_large = || {
+        Failure::finding(format!(
+            "larger than the limit of {} MiB; split it",
+            limit / MIB
+        ))
+    };
     let file = File::open(path).map_err(io_failure)?;
     if file.metadata().map_err(io_failure)?.len() > limit as u64 {
         return Err(too_large().in_file(path));
     }
     // A pipe has no length to ask for.
     let mut bytes = Vec::new();
-    file.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(io_failure)?;
-    if bytes.len() > limit { Err(too_large().in_file(path)) } else { Ok(bytes) }
+    file.take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(io_failure)?;
+    if bytes.len() > limit {
+        Err(too_large().in_file(path))
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// A parsed file.
@@ -79,26 +93,48 @@ pub(crate) fn open(path: &Path) -> Result<Document, Failure> {
     let unpacked = packed::unpack(read_file(path, FILE_LIMIT)?);
     let (bytes, archived) = unpacked.map_err(|cause| Failure::finding(cause).in_file(path))?;
     let root = parse(&bytes).map_err(|remark| Failure::finding(remark.in_file(path)))?;
-    Ok(Document { root, folder: path.parent().unwrap_or(path).to_owned(), archived })
+    Ok(Document {
+        root,
+        folder: path.parent().unwrap_or(path).to_owned(),
+        archived,
+    })
 }
 
 fn parse(bytes: &[u8]) -> Result<Node, Remark> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
-        let line = text.split('\n').position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
-        return Err(Remark::new(line + 1, "this is not UTF-8 text; save the file as UTF-8"));
+        let line = text
+            .split('\n')
+            .position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+            .unwrap_or(0);
+        return Err(Remark::new(
+            line + 1,
+            "this is not UTF-8 text; save the file as UTF-8",
+        ));
     }
     if text.starts_with("version https://git-lfs") {
-        return Err(Remark::new(1, "this is a Git LFS pointer; run `git lfs pull`"));
+        return Err(Remark::new(
+            1,
+            "this is a Git LFS pointer; run `git lfs pull`",
+        ));
     }
     // YAML may start with a bracket too, but then its first key has no quotes.
-    let first_key = text.trim_start_matches(|character: char| character.is_whitespace() || "{[".contains(character));
-    let is_json = text.trim_start().starts_with(['{', '[']) && !first_key.starts_with(char::is_alphabetic);
-    let parsed = if is_json { json::parse(&text) } else { yaml::parse(&text) };
-    parsed.map_err(|remark| match text.lines().position(|line| line.starts_with("<<<<<<< ")) {
-        Some(line) => Remark::new(line + 1, "a merge conflict starts here; resolve it"),
-        None => remark,
-    })
+    let first_key = text.trim_start_matches(|character: char| {
+        character.is_whitespace() || "{[".contains(character)
+    });
+    let is_json =
+        text.trim_start().starts_with(['{', '[']) && !first_key.starts_with(char::is_alphabetic);
+    let parsed = if is_json {
+        json::parse(&text)
+    } else {
+        yaml::parse(&text)
+    };
+    parsed.map_err(
+        |remark| match text.lines().position(|line| line.starts_with("<<<<<<< ")) {
+            Some(line) => Remark::new(line + 1, "a merge conflict starts here; resolve it"),
+            None => remark,
+        },
+    )
 }
 
 fn too_deep() -> String {

@@ -34,13 +34,18 @@ impl Node {
 
     /// The value of a key, unless it is missing or null.
     pub(crate) fn get(&self, key: &str) -> Option<&Node> {
-        let Value::Map(pairs) = &self.value else { return None };
-        let (_, value) = pairs.iter().rfind(|(name, _)| name.scalar().is_some_and(|name| name == key.as_bytes()))?;
+        let Value::Map(pairs) = &self.value else {
+            return None;
+        };
+        let (_, value) = pairs
+            .iter()
+            .rfind(|(name, _)| name.scalar().is_some_and(|name| name == key.as_bytes()))?;
         (!matches!(value.value, Value::Null)).then_some(value)
     }
 
     pub(crate) fn require(&self, key: &str) -> Result<&Node, Remark> {
-        self.get(key).ok_or_else(|| self.remark(format!("`{key}` is missing here")))
+        self.get(key)
+            .ok_or_else(|| self.remark(format!("`{key}` is missing here")))
     }
 
     /// The text of a key, if it has any.
@@ -56,11 +61,15 @@ impl Node {
     }
 
     pub(crate) fn bytes(&self) -> Result<Bytes, Remark> {
-        self.scalar().cloned().ok_or_else(|| self.remark("expected a string here"))
+        self.scalar()
+            .cloned()
+            .ok_or_else(|| self.remark("expected a string here"))
     }
 
     pub(crate) fn text(&self) -> Result<&str, Remark> {
-        self.scalar().and_then(|bytes| str::from_utf8(bytes).ok()).ok_or_else(|| self.remark("expected text here"))
+        self.scalar()
+            .and_then(|bytes| str::from_utf8(bytes).ok())
+            .ok_or_else(|| self.remark("expected text here"))
     }
 
     pub(crate) fn integer(&self) -> Result<i64, Remark> {
@@ -86,17 +95,30 @@ impl Node {
 
     /// Compact JSON, with keys in the order they stand.
     pub(crate) fn to_json(&self) -> String {
-        let quoted = |bytes: &[u8]| serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string();
+        let quoted =
+            |bytes: &[u8]| serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string();
         match &self.value {
             Value::Null => "null".to_owned(),
-            Value::Bare(bytes) if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() => {
+            Value::Bare(bytes)
+                if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() =>
+            {
                 String::from_utf8_lossy(bytes).into_owned()
             }
             Value::Bare(bytes) | Value::Text(bytes) | Value::Binary(bytes) => quoted(bytes),
-            Value::List(items) => format!("[{}]", items.iter().map(Node::to_json).collect::<Vec<_>>().join(",")),
+            Value::List(items) => format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(Node::to_json)
+                    .collect::<Vec<_>>()
+                    .join(",")
+            ),
             Value::Map(pairs) => {
                 let name = |key: &Node| quoted(key.scalar().map_or(b"null", |name| name));
-                let members: Vec<_> = pairs.iter().map(|(key, value)| name(key) + ":" + &value.to_json()).collect();
+                let members: Vec<_> = pairs
+                    .iter()
+                    .map(|(key, value)| name(key) + ":" + &value.to_json())
+                    .collect();
                 format!("{{{}}}", members.join(","))
             }
         }
@@ -105,7 +127,11 @@ impl Node {
 
 /// Base64 as recorders write it: wrapped or not, padded or not.
 pub(crate) fn from_base64(text: &[u8]) -> Option<Bytes> {
-    let mut digits: Vec<u8> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let mut digits: Vec<u8> = text
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .collect();
     while digits.pop_if(|last| *last == b'=').is_some() {}
     STANDARD_NO_PAD.decode(digits).ok().map(Bytes::from)
 }

@@ -11,14 +11,30 @@ use crate::coding::{self, BODY_LIMIT, Undecodable};
 /// The recording, and the files that were packed with it.
 pub(super) fn unpack(bytes: Vec<u8>) -> Result<(Bytes, HashMap<String, Bytes>), &'static str> {
     if !bytes.starts_with(b"PK\x03\x04") {
-        let coding = if bytes.starts_with(b"\x78") { "zlib" } else { "gzip" };
+        let coding = if bytes.starts_with(b"\x78") {
+            "zlib"
+        } else {
+            "gzip"
+        };
         let unpacked = coding::undo(coding, &bytes, BODY_LIMIT).map_err(explain)?;
         return Ok((unpacked.unwrap_or(bytes).into(), HashMap::new()));
     }
     let mut files = unzip(&bytes).map_err(explain)?;
-    let names: Vec<_> = files.keys().filter(|name| files.len() == 1 || name.ends_with(".har")).cloned().collect();
-    let recording = if let [only] = &names[..] { files.remove(only) } else { None };
-    Ok((recording.ok_or("this archive holds no single recording; unpack it and import the folder")?, files))
+    let names: Vec<_> = files
+        .keys()
+        .filter(|name| files.len() == 1 || name.ends_with(".har"))
+        .cloned()
+        .collect();
+    let recording = if let [only] = &names[..] {
+        files.remove(only)
+    } else {
+        None
+    };
+    Ok((
+        recording
+            .ok_or("this archive holds no single recording; unpack it and import the folder")?,
+        files,
+    ))
 }
 
 fn unzip(bytes: &[u8]) -> Result<HashMap<String, Bytes>, Undecodable> {
@@ -29,7 +45,10 @@ fn unzip(bytes: &[u8]) -> Result<HashMap<String, Bytes>, Undecodable> {
         let contents = coding::read(&mut file, room)?;
         room -= contents.len();
         if file.is_file() {
-            files.insert(String::from_utf8_lossy(file.name_raw()).into_owned(), contents.into());
+            files.insert(
+                String::from_utf8_lossy(file.name_raw()).into_owned(),
+                contents.into(),
+            );
         }
     }
     Ok(files)

@@ -9,14 +9,22 @@ use crate::coding::MIB;
 
 pub(super) fn parse(text: &str) -> Result<Node, Remark> {
     let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
-    let mut tree = Tree { alias_budget: 4 * MIB + text.len().saturating_mul(10), ..Tree::default() };
+    let mut tree = Tree {
+        alias_budget: 4 * MIB + text.len().saturating_mul(10),
+        ..Tree::default()
+    };
     for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) =
-            event.map_err(|error| Remark::new(error.marker().line(), format!("bad YAML: {}", error.info())))?;
+        let (event, span) = event.map_err(|error| {
+            Remark::new(error.marker().line(), format!("bad YAML: {}", error.info()))
+        })?;
         let line = span.start.line();
-        tree.take(event, line, span.start.col()).map_err(|message| Remark::new(line, message))?;
+        tree.take(event, line, span.start.col())
+            .map_err(|message| Remark::new(line, message))?;
     }
-    Ok(tree.root.unwrap_or(Node { line: 1, value: Value::Null }))
+    Ok(tree.root.unwrap_or(Node {
+        line: 1,
+        value: Value::Null,
+    }))
 }
 
 /// A node, with the size and height that it would have if its aliases were written out.
@@ -46,21 +54,57 @@ struct Tree {
 impl Tree {
     fn take(&mut self, event: Event<'_>, line: usize, column: usize) -> Result<(), String> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let size = value.len() + size_of::<Node>();
                 let text = without_indent_after_separators(value.into_owned(), style, column);
-                let node = Node { line, value: scalar(text, style, tag.as_deref())? };
-                self.add(Measured { node, size, height: 0 }, anchor_id)
+                let node = Node {
+                    line,
+                    value: scalar(text, style, tag.as_deref())?,
+                };
+                self.add(
+                    Measured {
+                        node,
+                        size,
+                        height: 0,
+                    },
+                    anchor_id,
+                )
             }
             Event::Alias { anchor_id, .. } => {
-                let target = self.anchors.get(&anchor_id).ok_or("this alias refers to what contains it")?.clone();
+                let target = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or("this alias refers to what contains it")?
+                    .clone();
                 let left = self.alias_budget.checked_sub(target.size);
-                self.alias_budget = left.ok_or("aliases expand past the limit of ten times the file's size")?;
+                self.alias_budget =
+                    left.ok_or("aliases expand past the limit of ten times the file's size")?;
                 self.add(target, 0)
             }
-            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
-                self.open.push(OpenCollection { line, anchor, children: vec![], size: size_of::<Node>(), height: 1 });
-                if self.open.len() > DEPTH_LIMIT { Err(too_deep()) } else { Ok(()) }
+            Event::SequenceStart {
+                anchor_id: anchor, ..
+            }
+            | Event::MappingStart {
+                anchor_id: anchor, ..
+            } => {
+                self.open.push(OpenCollection {
+                    line,
+                    anchor,
+                    children: vec![],
+                    size: size_of::<Node>(),
+                    height: 1,
+                });
+                if self.open.len() > DEPTH_LIMIT {
+                    Err(too_deep())
+                } else {
+                    Ok(())
+                }
             }
             Event::SequenceEnd { .. } => self.close(|items| Value::List(items.into())),
             Event::MappingEnd { .. } => self.close(mapping),
@@ -69,8 +113,24 @@ impl Tree {
     }
 
     fn close(&mut self, build: fn(Vec<Node>) -> Value) -> Result<(), String> {
-        let OpenCollection { line, anchor, children, size, height } = self.open.pop().ok_or("bad YAML")?;
-        self.add(Measured { node: Node { line, value: build(children) }, size, height }, anchor)
+        let OpenCollection {
+            line,
+            anchor,
+            children,
+            size,
+            height,
+        } = self.open.pop().ok_or("bad YAML")?;
+        self.add(
+            Measured {
+                node: Node {
+                    line,
+                    value: build(children),
+                },
+                size,
+                height,
+            },
+            anchor,
+        )
     }
 
     fn add(&mut self, child: Measured, anchor: usize) -> Result<(), String> {
@@ -87,7 +147,9 @@ impl Tree {
                 parent.children.push(child.node);
             }
             None if matches!(child.node.value, Value::Null) => {}
-            None if self.root.is_some() => return Err("a second YAML document; give each its own file".to_owned()),
+            None if self.root.is_some() => {
+                return Err("a second YAML document; give each its own file".to_owned());
+            }
             None => self.root = Some(child.node),
         }
         Ok(())
@@ -104,7 +166,13 @@ fn without_indent_after_separators(text: String, style: ScalarStyle, column: usi
     };
     let mut lines = text.split_inclusive(SEPARATORS);
     let first = lines.next().unwrap_or_default();
-    let rest = lines.map(|line| &line[line.bytes().take(indent).take_while(|byte| *byte == b' ').count()..]);
+    let rest = lines.map(|line| {
+        &line[line
+            .bytes()
+            .take(indent)
+            .take_while(|byte| *byte == b' ')
+            .count()..]
+    });
     std::iter::once(first).chain(rest).collect()
 }
 
@@ -112,7 +180,9 @@ fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, 
     let bare = matches!(style, ScalarStyle::Plain { .. });
     Ok(match tag.map(Tag::suffix) {
         // `!!binary`, or Ruby's `!binary`.
-        Some("binary") => Value::Binary(from_base64(text.as_bytes()).ok_or("this binary value is not base64")?),
+        Some("binary") => {
+            Value::Binary(from_base64(text.as_bytes()).ok_or("this binary value is not base64")?)
+        }
         Some("null" | "python/none") => Value::Null,
         None if bare && matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => Value::Null,
         None if bare => Value::Bare(text.into()),
@@ -123,13 +193,22 @@ fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, 
 /// Pairs keys with values, and resolves `<<`, the merge key.
 fn mapping(children: Vec<Node>) -> Value {
     let mut children = children.into_iter();
-    let (merges, mut pairs): (Vec<_>, Vec<_>) = std::iter::from_fn(|| children.next().zip(children.next()))
-        .partition(|(key, _)| matches!(&key.value, Value::Bare(key) if key == "<<"));
+    let (merges, mut pairs): (Vec<_>, Vec<_>) =
+        std::iter::from_fn(|| children.next().zip(children.next()))
+            .partition(|(key, _)| matches!(&key.value, Value::Bare(key) if key == "<<"));
     if !merges.is_empty() {
         let mut taken: HashSet<_> = pairs.iter().map(|(key, _)| key.scalar().cloned()).collect();
-        for source in merges.iter().flat_map(|(_, value)| value.list().unwrap_or(std::slice::from_ref(value))) {
+        for source in merges
+            .iter()
+            .flat_map(|(_, value)| value.list().unwrap_or(std::slice::from_ref(value)))
+        {
             if let Value::Map(inherited) = &source.value {
-                pairs.extend(inherited.iter().filter(|(key, _)| taken.insert(key.scalar().cloned())).cloned());
+                pairs.extend(
+                    inherited
+                        .iter()
+                        .filter(|(key, _)| taken.insert(key.scalar().cloned()))
+                        .cloned(),
+                );
             }
         }
     }

@@ -20,14 +20,21 @@ pub(super) fn headers(node: Option<&Node>) -> Result<Headers, Remark> {
 
 fn collect(node: &Node, pairs: &mut Vec<(String, Bytes)>) -> Result<(), Remark> {
     match &node.value {
-        Value::Map(members) => members.iter().try_for_each(|(key, value)| values(name(key)?, value, pairs)),
+        Value::Map(members) => members
+            .iter()
+            .try_for_each(|(key, value)| values(name(key)?, value, pairs)),
         Value::List(items) => items.iter().try_for_each(|item| match item.list() {
-            Ok([key, value]) if key.text().is_ok_and(|key| !key.contains(": ")) => values(name(key)?, value, pairs),
+            Ok([key, value]) if key.text().is_ok_and(|key| !key.contains(": ")) => {
+                values(name(key)?, value, pairs)
+            }
             _ => collect(item, pairs),
         }),
         Value::Null => Ok(()),
         _ => {
-            let (name, value) = node.text()?.split_once(':').ok_or_else(|| node.remark("expected headers here"))?;
+            let (name, value) = node
+                .text()?
+                .split_once(':')
+                .ok_or_else(|| node.remark("expected headers here"))?;
             pairs.push((name.to_owned(), value.trim().to_owned().into()));
             Ok(())
         }
@@ -49,8 +56,16 @@ fn values(name: &str, node: &Node, pairs: &mut Vec<(String, Bytes)>) -> Result<(
     }
     match &node.value {
         Value::Null => {}
-        Value::List(items) => items.iter().try_for_each(|item| values(name, item, pairs))?,
-        Value::Map(_) => values(name, node.get("args").or(node.get("str")).ok_or_else(|| not_text(node))?, pairs)?,
+        Value::List(items) => items
+            .iter()
+            .try_for_each(|item| values(name, item, pairs))?,
+        Value::Map(_) => values(
+            name,
+            node.get("args")
+                .or(node.get("str"))
+                .ok_or_else(|| not_text(node))?,
+            pairs,
+        )?,
         _ => pairs.push((name.to_owned(), node.bytes()?)),
     }
     Ok(())
@@ -61,20 +76,29 @@ fn not_text(node: &Node) -> Remark {
 }
 
 pub(super) fn has_media_type(headers: &Headers, prefix: &str) -> bool {
-    headers.get("content-type").is_some_and(|value| value.to_ascii_lowercase().starts_with(prefix.as_bytes()))
+    headers
+        .get("content-type")
+        .is_some_and(|value| value.to_ascii_lowercase().starts_with(prefix.as_bytes()))
 }
 
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";
 
 pub(super) fn form(pairs: &[(String, Bytes)]) -> Bytes {
     let encode = |bytes: &[u8]| form_urlencoded::byte_serialize(bytes).collect::<String>();
-    let pairs: Vec<_> = pairs.iter().map(|(name, value)| encode(name.as_bytes()) + "=" + &encode(value)).collect();
+    let pairs: Vec<_> = pairs
+        .iter()
+        .map(|(name, value)| encode(name.as_bytes()) + "=" + &encode(value))
+        .collect();
     pairs.join("&").into()
 }
 
 /// A status written as `200`, as `200 OK` or as `{code: 200}`.
 pub(super) fn status(node: &Node) -> Result<u16, Remark> {
     let node = node.get("code").unwrap_or(node);
-    let code = node.text().ok().and_then(|text| text.split_whitespace().next()?.parse().ok());
-    code.filter(|code| matches!(code, 0 | 100..=999)).ok_or_else(|| node.remark("expected an HTTP status here"))
+    let code = node
+        .text()
+        .ok()
+        .and_then(|text| text.split_whitespace().next()?.parse().ok());
+    code.filter(|code| matches!(code, 0 | 100..=999))
+        .ok_or_else(|| node.remark("expected an HTTP status here"))
 }

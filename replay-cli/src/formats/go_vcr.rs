@@ -20,7 +20,11 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
         method: request.text_of("method").unwrap_or("GET"),
         url,
         request: sent,
-        status: fields::status(response.get("code").map_or_else(|| response.require("status"), Ok)?)?,
+        status: fields::status(
+            response
+                .get("code")
+                .map_or_else(|| response.require("status"), Ok)?,
+        )?,
         response: message(response)?,
         trailers: fields::headers(response.get("trailer"))?,
         ..Call::default()
@@ -29,14 +33,23 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
 }
 
 fn message(node: &Node) -> Result<Message, Remark> {
-    let body = node.get("body").map(Node::bytes).transpose()?.unwrap_or_default();
-    Ok(Message { headers: fields::headers(node.get("headers"))?, body })
+    let body = node
+        .get("body")
+        .map(Node::bytes)
+        .transpose()?
+        .unwrap_or_default();
+    Ok(Message {
+        headers: fields::headers(node.get("headers"))?,
+        body,
+    })
 }
 
 /// Early versions stored only `form`, in which Go mixes the body's fields with the query's.
 fn posted_form(request: &Node, url: &str) -> Result<Bytes, Remark> {
     let query = url.split_once('?').map_or("", |(_, query)| query);
-    let in_query: HashSet<_> = form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name).collect();
+    let in_query: HashSet<_> = form_urlencoded::parse(query.as_bytes())
+        .map(|(name, _)| name)
+        .collect();
     let mut pairs = fields::pairs(request.get("form"))?;
     pairs.retain(|(name, _)| !in_query.contains(name.as_str()));
     Ok(fields::form(&pairs))

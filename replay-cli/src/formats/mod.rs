@@ -53,45 +53,83 @@ pub(crate) fn is_recording(root: &Node) -> bool {
 
 pub(crate) fn read(document: &Document) -> Result<Recording, Remark> {
     let (format, items, reader) = recognise(&document.root)?;
-    let mut context = Context { document, warnings: Vec::new() };
+    let mut context = Context {
+        document,
+        warnings: Vec::new(),
+    };
     let (mut exchanges, mut lines, mut size) = (Vec::new(), Vec::new(), 0);
     for item in items {
         match reader(item, &mut context) {
             Ok((request, response)) => {
-                size += request.body().len() + response.chunks().iter().map(|chunk| chunk.len()).sum::<usize>();
+                size += request.body().len()
+                    + response
+                        .chunks()
+                        .iter()
+                        .map(|chunk| chunk.len())
+                        .sum::<usize>();
                 exchanges.push((request, response));
                 lines.push(item.line);
             }
-            Err(Rejection::Skipped(reason)) => context.warnings.push(item.remark(format!("skipped: {reason}"))),
+            Err(Rejection::Skipped(reason)) => context
+                .warnings
+                .push(item.remark(format!("skipped: {reason}"))),
             Err(Rejection::Malformed(remark)) => return Err(remark),
         }
         if size > FILE_LIMIT {
             let limit = FILE_LIMIT / MIB;
-            return Err(item.remark(format!("the bodies so far pass the limit of {limit} MiB; split the file")));
+            return Err(item.remark(format!(
+                "the bodies so far pass the limit of {limit} MiB; split the file"
+            )));
         }
     }
-    Ok(Recording { format, exchanges, lines, warnings: context.warnings })
+    Ok(Recording {
+        format,
+        exchanges,
+        lines,
+        warnings: context.warnings,
+    })
 }
 
 fn recognise(root: &Node) -> Result<(&'static str, &[Node], Reader), Remark> {
     if let Some(entries) = root.get("log").and_then(|log| log.get("entries")) {
         return Ok(("HAR", entries.list()?, har::read));
     }
-    if root.get("http_interactions").or(root.get("recorded_with")).is_some() {
-        let is_rvcr = root.text_of("recorded_with").is_some_and(|tool| tool.starts_with("rVCR"));
-        return Ok((if is_rvcr { "rvcr" } else { "VCR" }, root.list_of("http_interactions")?, ruby_vcr::read));
+    if root
+        .get("http_interactions")
+        .or(root.get("recorded_with"))
+        .is_some()
+    {
+        let is_rvcr = root
+            .text_of("recorded_with")
+            .is_some_and(|tool| tool.starts_with("rVCR"));
+        return Ok((
+            if is_rvcr { "rvcr" } else { "VCR" },
+            root.list_of("http_interactions")?,
+            ruby_vcr::read,
+        ));
     }
     // Before their versions 1 and 2, vcrpy and Ruby VCR wrote a bare list.
-    let items = root.get("interactions").map_or(Ok(root.list().unwrap_or_default()), Node::list)?;
+    let items = root
+        .get("interactions")
+        .map_or(Ok(root.list().unwrap_or_default()), Node::list)?;
     let is_bare = root.get("interactions").is_none();
-    let has = |key| items.iter().any(|item| item.get("request").is_some_and(|request| request.get(key).is_some()));
+    let has = |key| {
+        items.iter().any(|item| {
+            item.get("request")
+                .is_some_and(|request| request.get(key).is_some())
+        })
+    };
     match is_bare {
         true if has("host") && has("path") => Ok(("vcrpy", items, vcrpy::read)),
         true if has("uri") => Ok(("VCR", items, ruby_vcr::read)),
         false if has("action") => Ok(("interposition", items, interposition::read)),
         false if has("url") => Ok(("go-vcr", items, go_vcr::read)),
         false if has("uri") || items.is_empty() => Ok(("vcrpy", items, vcrpy::read)),
-        _ if root.get("format").and(root.get("entries")).is_some() => Err(root.remark("this is a cassette already")),
-        _ => Err(root.remark("not a recording of vcrpy, Ruby VCR, go-vcr, rvcr, reqwest-vcr, HAR or interposition")),
+        _ if root.get("format").and(root.get("entries")).is_some() => {
+            Err(root.remark("this is a cassette already"))
+        }
+        _ => Err(root.remark(
+            "not a recording of vcrpy, Ruby VCR, go-vcr, rvcr, reqwest-vcr, HAR or interposition",
+        )),
     }
 }

@@ -12,7 +12,11 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let method = request.require("method")?;
     Call {
         // rvcr writes an unusual method as `{"other": …}`, and VCR 1 wrote a Ruby symbol.
-        method: method.get("other").unwrap_or(method).text()?.trim_start_matches(':'),
+        method: method
+            .get("other")
+            .unwrap_or(method)
+            .text()?
+            .trim_start_matches(':'),
         url: request.require("uri")?.text()?,
         request: message(request)?,
         status: fields::status(response.require("status")?)?,
@@ -24,18 +28,31 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
 
 fn message(node: &Node) -> Result<Message, Remark> {
     let body = node.get("body").map(body).transpose()?.unwrap_or_default();
-    Ok(Message { headers: fields::headers(node.get("headers"))?, body })
+    Ok(Message {
+        headers: fields::headers(node.get("headers"))?,
+        body,
+    })
 }
 
 fn body(node: &Node) -> Result<Bytes, Remark> {
-    let Value::Map(pairs) = &node.value else { return node.bytes() };
-    if let Some(encoded) = node.get("base64_string").filter(|_| node.text_of("string").is_none()) {
+    let Value::Map(pairs) = &node.value else {
+        return node.bytes();
+    };
+    if let Some(encoded) = node
+        .get("base64_string")
+        .filter(|_| node.text_of("string").is_none())
+    {
         return encoded.base64();
     }
     let Some(string) = node.get("string") else {
-        let is_known = |key: &Node| matches!(key.text(), Ok("encoding" | "string" | "base64_string"));
+        let is_known =
+            |key: &Node| matches!(key.text(), Ok("encoding" | "string" | "base64_string"));
         let unknown = || node.remark("expected a body with `string` or `base64_string` here");
-        return pairs.iter().all(|(key, _)| is_known(key)).then(Bytes::new).ok_or_else(unknown);
+        return pairs
+            .iter()
+            .all(|(key, _)| is_known(key))
+            .then(Bytes::new)
+            .ok_or_else(unknown);
     };
     match (node.text_of("encoding"), &string.value) {
         (Some("base64"), _) => string.base64(),
@@ -48,7 +65,10 @@ fn body(node: &Node) -> Result<Bytes, Remark> {
 fn transcoded(text: &str, label: &str) -> Option<Bytes> {
     // To the web, and so to encoding_rs, this label means Windows-1252. Ruby means what it says.
     if label.eq_ignore_ascii_case("ISO-8859-1") {
-        return text.chars().map(|character| u8::try_from(character).ok()).collect();
+        return text
+            .chars()
+            .map(|character| u8::try_from(character).ok())
+            .collect();
     }
     let (bytes, _, unmappable) = Encoding::for_label(label.as_bytes())?.encode(text);
     (!unmappable).then(|| bytes.into_owned().into())

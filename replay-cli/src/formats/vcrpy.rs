@@ -10,13 +10,22 @@ use crate::document::{Node, Remark, Value};
 pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let (request, response) = (item.require("request")?, item.require("response")?);
     // Until version 6, httpx calls had `status_code` and `content`.
-    let status = response.get("status_code").map_or_else(|| response.require("status"), Ok)?;
+    let status = response
+        .get("status_code")
+        .map_or_else(|| response.require("status"), Ok)?;
     let mut sent = message(request)?;
     // aiohttp adds the content type after vcrpy has looked.
-    let is_object = request.get("body").is_some_and(|body| matches!(body.value, Value::Map(_) | Value::List(_)));
-    if is_object && sent.headers.get("content-type").is_none() && matches!(sent.body.first(), Some(b'{' | b'[')) {
+    let is_object = request
+        .get("body")
+        .is_some_and(|body| matches!(body.value, Value::Map(_) | Value::List(_)));
+    if is_object
+        && sent.headers.get("content-type").is_none()
+        && matches!(sent.body.first(), Some(b'{' | b'['))
+    {
         sent.headers.append("content-type", "application/json");
-        context.warnings.push(request.remark("this body is imported as JSON; vcrpy stores a form the same way"));
+        context.warnings.push(
+            request.remark("this body is imported as JSON; vcrpy stores a form the same way"),
+        );
     }
     Call {
         method: request.require("method")?.text()?,
@@ -34,12 +43,21 @@ fn url(request: &Node) -> Result<String, Remark> {
         return Ok(request.require("uri")?.text()?.to_owned());
     }
     let part = |key| request.require(key)?.text();
-    Ok(format!("{}://{}:{}{}", part("protocol")?, part("host")?, part("port")?, part("path")?))
+    Ok(format!(
+        "{}://{}:{}{}",
+        part("protocol")?,
+        part("host")?,
+        part("port")?,
+        part("path")?
+    ))
 }
 
 fn message(node: &Node) -> Result<Message, Rejection> {
     let headers = fields::headers(node.get("headers"))?;
-    let body = match (node.get("body").or(node.get("content")), node.get("parsed_body")) {
+    let body = match (
+        node.get("body").or(node.get("content")),
+        node.get("parsed_body"),
+    ) {
         (Some(stored), _) => body(stored, &headers)?,
         // A widely copied serializer stores JSON as YAML under this key.
         (None, Some(parsed)) => parsed.to_json().into(),
@@ -58,17 +76,24 @@ fn body(node: &Node, headers: &Headers) -> Result<Bytes, Rejection> {
             [(key, string)] if key.text().is_ok_and(|key| key == "string") => body(string, headers),
             // A pickled `BytesIO`, then an iterator over a list of chunks.
             _ if first_of("state").is_some_and(is_bytes) => Ok(node.list_of("state")?[0].bytes()?),
-            _ if first_of("args").is_some() && pairs.len() <= 2 => body(&node.list_of("args")?[0], headers),
-            _ if node.get("_fields").or(node.get("_parts")).is_some() => {
-                Err(Rejection::Skipped("its body is a Python object, not the bytes that were sent"))
+            _ if first_of("args").is_some() && pairs.len() <= 2 => {
+                body(&node.list_of("args")?[0], headers)
             }
+            _ if node.get("_fields").or(node.get("_parts")).is_some() => Err(Rejection::Skipped(
+                "its body is a Python object, not the bytes that were sent",
+            )),
             // aiohttp's `data=` and `json=` arguments are stored as they were passed.
-            _ if fields::has_media_type(headers, fields::FORM) => Ok(fields::form(&fields::pairs(Some(node))?)),
+            _ if fields::has_media_type(headers, fields::FORM) => {
+                Ok(fields::form(&fields::pairs(Some(node))?))
+            }
             _ => Ok(node.to_json().into()),
         },
-        Value::List(chunks) if chunks.iter().all(is_bytes) => {
-            Ok(chunks.iter().map(Node::bytes).collect::<Result<Vec<_>, _>>()?.concat().into())
-        }
+        Value::List(chunks) if chunks.iter().all(is_bytes) => Ok(chunks
+            .iter()
+            .map(Node::bytes)
+            .collect::<Result<Vec<_>, _>>()?
+            .concat()
+            .into()),
         Value::List(_) => Ok(node.to_json().into()),
         _ => Ok(node.bytes()?),
     }

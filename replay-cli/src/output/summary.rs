@@ -35,9 +35,20 @@ impl Summary {
     }
 
     pub(crate) fn call(&self) -> String {
-        let protocol = self.protocol.as_deref().filter(|protocol| *protocol != "http");
-        let words = [protocol.unwrap_or_default(), &self.action, self.target.as_deref().unwrap_or("(sealed)")];
-        words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        let protocol = self
+            .protocol
+            .as_deref()
+            .filter(|protocol| *protocol != "http");
+        let words = [
+            protocol.unwrap_or_default(),
+            &self.action,
+            self.target.as_deref().unwrap_or("(sealed)"),
+        ];
+        words
+            .into_iter()
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub(crate) fn outcome(&self) -> (Style, String) {
@@ -56,6 +67,10 @@ impl Summary {
             bytes @ ..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
             bytes => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
         };
-        if self.chunks > 1 { format!("{size} in {} chunks", self.chunks) } else { size }
+        if self.chunks > 1 {
+            format!("{size} in {} chunks", self.chunks)
+        } else {
+            size
+        }
     }
 }

@@ -20,7 +20,11 @@ pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(crate) fn line(parts: &[(Style, &str)]) -> Result<()> {
     let mut text = String::new();
     for (style, part) in parts {
-        let _ = write!(text, "{style}{}{style:#}", printable(part).replace('\n', "\\n"));
+        let _ = write!(
+            text,
+            "{style}{}{style:#}",
+            printable(part).replace('\n', "\\n")
+        );
     }
     delivered(writeln!(anstream::stdout(), "{text}"))
 }
@@ -51,9 +55,9 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
 /// A reader that has gone away is no error: the work goes on, so that the exit code still tells the truth.
 fn delivered(written: io::Result<()>) -> Result<()> {
     match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::finding(format!("can't write to standard output: {error}")))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::finding(format!(
+            "can't write to standard output: {error}"
+        ))),
         _ => Ok(()),
     }
 }
@@ -72,7 +76,11 @@ pub(crate) fn error(message: impl Display) {
 
 fn to_stderr(style: Style, label: &str, message: &dyn Display) {
     // There is nowhere left to report a failure of this write.
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", printable(message.to_string().trim_end()));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}{style:#}{}",
+        printable(message.to_string().trim_end())
+    );
 }
 
 /// Runs one step of many, with a counter on the terminal for as long as it takes.

@@ -18,7 +18,12 @@ pub(crate) fn load_with(path: &Path, settings: &Settings) -> Result<Cassette> {
         return Ok(cassette);
     }
     let withheld = "not shown, since it may hold a secret; `cargo cassette check` says where";
-    let (scrubbed, _) = cassette.scrub(settings).map_err(|_| Failure::finding(withheld).in_file(path))?;
-    terminal::warning(format!("{}: holds secrets, replaced here; run `cargo cassette scrub`", path.display()));
+    let (scrubbed, _) = cassette
+        .scrub(settings)
+        .map_err(|_| Failure::finding(withheld).in_file(path))?;
+    terminal::warning(format!(
+        "{}: holds secrets, replaced here; run `cargo cassette scrub`",
+        path.display()
+    ));
     Ok(scrubbed)
 }

@@ -43,29 +43,49 @@ impl Package {
 impl Workspace {
     pub(crate) fn find() -> Result<Option<Self>> {
         let current = files::absolute(Path::new("."))?;
-        let Some(here) = current.ancestors().find(|folder| folder.join("Cargo.toml").is_file()) else {
+        let Some(here) = current
+            .ancestors()
+            .find(|folder| folder.join("Cargo.toml").is_file())
+        else {
             return Ok(None);
         };
-        let output = cargo().args(["metadata", "--no-deps", "--format-version=1"]).output().map_err(cargo_missing)?;
+        let output = cargo()
+            .args(["metadata", "--no-deps", "--format-version=1"])
+            .output()
+            .map_err(cargo_missing)?;
         if !output.status.success() {
-            return Err(Failure::misuse(format!("cargo metadata failed\n{}", String::from_utf8_lossy(&output.stderr))));
+            return Err(Failure::misuse(format!(
+                "cargo metadata failed\n{}",
+                String::from_utf8_lossy(&output.stderr)
+            )));
         }
         let workspace = serde_json::from_slice(&output.stdout).map_err(Failure::finding)?;
-        Ok(Some(Self { here: here.to_owned(), ..workspace }))
+        Ok(Some(Self {
+            here: here.to_owned(),
+            ..workspace
+        }))
     }
 
     /// Where commands look when they are given no path.
     pub(crate) fn cassette_folders() -> Result<Vec<PathBuf>> {
         Ok(match Self::find()? {
             Some(workspace) => workspace.folders_in_scope(),
-            None => Some(cassette_dir("")).into_iter().filter(|folder| folder.is_dir()).collect(),
+            None => Some(cassette_dir(""))
+                .into_iter()
+                .filter(|folder| folder.is_dir())
+                .collect(),
         })
     }
 
     /// The cassette folders of the current package and of the packages below it.
     pub(crate) fn folders_in_scope(&self) -> Vec<PathBuf> {
-        let packages = self.packages.iter().filter(|package| package.folder().starts_with(&self.here));
-        let folders = packages.map(Package::cassette_folder).filter(|folder| folder.is_dir());
+        let packages = self
+            .packages
+            .iter()
+            .filter(|package| package.folder().starts_with(&self.here));
+        let folders = packages
+            .map(Package::cassette_folder)
+            .filter(|folder| folder.is_dir());
         let mut folders: Vec<_> = folders.map(|folder| files::shortened(&folder)).collect();
         folders.sort_by_cached_key(|folder| folder.canonicalize().ok());
         folders.dedup_by_key(|folder| folder.canonicalize().ok());

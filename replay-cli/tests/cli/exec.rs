@@ -7,7 +7,11 @@ use crate::support::{Project, Ran, get};
 /// The program prints its proxy, so that the test can call it, and exits with the code that it is then told.
 fn exec(project: &Project, mode: &str, flags: &str) -> Running {
     let mut command = project.command(&format!("exec api.json {flags} -- sh -c"));
-    Running::start(command.arg("echo $http_proxy; read code; exit $code").env("RECORD", mode))
+    Running::start(
+        command
+            .arg("echo $http_proxy; read code; exit $code")
+            .env("RECORD", mode),
+    )
 }
 
 fn exec_one_call(project: &Project, mode: &str, url: &str, exit: &str) -> (String, Ran) {
@@ -19,7 +23,8 @@ fn exec_one_call(project: &Project, mode: &str, url: &str, exit: &str) -> (Strin
 fn records_a_program_and_replays_it_offline() {
     let (project, upstream) = (Project::new(), Upstream::start("[1]"));
     for mode in ["1", ""] {
-        let (response, ran) = exec_one_call(&project, mode, &format!("{}/items", upstream.url), "0");
+        let (response, ran) =
+            exec_one_call(&project, mode, &format!("{}/items", upstream.url), "0");
         assert!(response.ends_with("[1]"), "{response}");
         assert_eq!(ran.exits(0).stdout, "");
     }
@@ -31,7 +36,10 @@ fn a_failed_program_passes_on_its_code_and_leaves_the_cassette_alone() {
     let (project, upstream) = (Project::new(), Upstream::start("[1]"));
     project.record("api.json", [get("http://api.test/old", "1")]);
     let before = project.read("api.json");
-    exec_one_call(&project, "1", &upstream.url, "42").1.exits(42).says("was not written");
+    exec_one_call(&project, "1", &upstream.url, "42")
+        .1
+        .exits(42)
+        .says("was not written");
     assert_eq!(project.read("api.json"), before);
 }
 
@@ -40,7 +48,10 @@ fn a_miss_is_reported_whether_or_not_the_program_notices() {
     let (project, upstream) = (Project::new(), Upstream::start("[1]"));
     project.record("api.json", []);
     for (exit, code) in [("0", 1), ("22", 22)] {
-        exec_one_call(&project, "", &format!("{}/new", upstream.url), exit).1.exits(code).says("/new");
+        exec_one_call(&project, "", &format!("{}/new", upstream.url), exit)
+            .1
+            .exits(code)
+            .says("/new");
     }
     assert_eq!(upstream.calls(), 0);
 }
@@ -50,7 +61,10 @@ fn an_unused_entry_is_listed_and_fails_only_a_strict_run() {
     let project = Project::new();
     project.record("api.json", [get("http://api.test/spare", "1")]);
     exec(&project, "", "").answer("0").exits(0).says("/spare");
-    exec(&project, "", "--strict").answer("0").exits(1).says("/spare");
+    exec(&project, "", "--strict")
+        .answer("0")
+        .exits(1)
+        .says("/spare");
 }
 
 #[test]
@@ -58,7 +72,10 @@ fn verify_reports_drift() {
     let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1}"#));
     exec_one_call(&project, "1", &upstream.url, "0").1.exits(0);
     upstream.answer(200, "{}");
-    exec_one_call(&project, "verify", &upstream.url, "0").1.exits(1).says("$.id");
+    exec_one_call(&project, "verify", &upstream.url, "0")
+        .1
+        .exits(1)
+        .says("$.id");
 }
 
 #[test]
@@ -71,7 +88,10 @@ fn a_signal_reaches_the_program_and_nothing_is_saved() {
 #[test]
 fn the_program_does_not_run_without_its_cassette() {
     let project = Project::new();
-    project.run("exec api.json -- touch ran").exits(2).says("RECORD=1");
+    project
+        .run("exec api.json -- touch ran")
+        .exits(2)
+        .says("RECORD=1");
     assert!(!project.has("ran"));
 }
 
@@ -79,5 +99,8 @@ fn the_program_does_not_run_without_its_cassette() {
 fn a_missing_program_is_misuse() {
     let project = Project::new();
     project.record("api.json", []);
-    project.run("exec api.json -- ./no-such-program").exits(2).says("can't run ./no-such-program");
+    project
+        .run("exec api.json -- ./no-such-program")
+        .exits(2)
+        .says("can't run ./no-such-program");
 }

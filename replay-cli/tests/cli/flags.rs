@@ -9,14 +9,20 @@ use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
 const RUNS: [(&str, &str); 14] = [
-    ("serve a.json --upstream https://api.test --port 0", "unused: GET https://api.test/"),
+    (
+        "serve a.json --upstream https://api.test --port 0",
+        "unused: GET https://api.test/",
+    ),
     ("exec empty.json --strict -- echo ran", "ran"),
     ("list --json a.json", "\"status\": 200"),
     ("show a.json", "> GET https://api.test/"),
     ("diff a.json a.json", ""),
     ("check --json a.json", "\"files\": 1"),
     ("scrub a.json", "rewrote 0 of 1"),
-    ("prune --dry-run --no-default-features --features a -F b", "would remove 1 of 1"),
+    (
+        "prune --dry-run --no-default-features --features a -F b",
+        "would remove 1 of 1",
+    ),
     ("prune --all-features", "removed 1 of 1"),
     ("import in.har -o out.json", "2 calls"),
     ("import in.har --output out.json --force", "2 calls"),
@@ -27,7 +33,9 @@ const RUNS: [(&str, &str); 14] = [
 
 fn flags(text: &str) -> BTreeSet<&str> {
     let words = text.split([' ', ',', '\n']);
-    words.filter(|word| word.starts_with('-') && !["--", "-h", "--help"].contains(word)).collect()
+    words
+        .filter(|word| word.starts_with('-') && !["--", "-h", "--help"].contains(word))
+        .collect()
 }
 
 fn command_of(words: &str) -> &str {
@@ -36,17 +44,30 @@ fn command_of(words: &str) -> &str {
 
 /// The lines of a help text from a heading to the next empty line.
 fn section<'a>(help: &'a str, heading: &str) -> &'a str {
-    help.split_once(heading).unwrap().1.split("\n\n").next().unwrap()
+    help.split_once(heading)
+        .unwrap()
+        .1
+        .split("\n\n")
+        .next()
+        .unwrap()
 }
 
 #[test]
 fn every_command_and_flag_in_the_help_is_used() {
     let project = Project::new();
     project.record("a.json", [get("https://api.test/", "1")]);
-    ["empty.json", "tests/cassettes/old.json"].iter().for_each(|name| project.record(name, []));
+    ["empty.json", "tests/cassettes/old.json"]
+        .iter()
+        .for_each(|name| project.record(name, []));
     project.write("in.har", fixture("browser.har"));
-    project.write("Cargo.toml", "[package]\nname = 'shop'\n[workspace]\n[features]\ndefault = ['a']\na = []\nb = []");
-    project.write("tests/needs_b.rs", "#[test] fn has_b() { assert!(cfg!(feature = \"b\")) }");
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = 'shop'\n[workspace]\n[features]\ndefault = ['a']\na = []\nb = []",
+    );
+    project.write(
+        "tests/needs_b.rs",
+        "#[test] fn has_b() { assert!(cfg!(feature = \"b\")) }",
+    );
     for (words, text) in RUNS {
         let ran = match command_of(words) {
             "serve" => Running::start(&mut project.command(words)).stop(Signal::TERM),
@@ -60,10 +81,26 @@ fn every_command_and_flag_in_the_help_is_used() {
     for words in ["-V", "--version", "cassette --version"] {
         project.run(words).exits(0).says(env!("CARGO_PKG_VERSION"));
     }
-    for name in section(&help, "Commands:\n").lines().map(command_of).filter(|name| *name != "help") {
-        let runs: Vec<_> = RUNS.iter().map(|(words, _)| *words).filter(|words| command_of(words) == name).collect();
-        let help = project.run(&format!("{name} -h")).exits(0).says("Examples:\n  ").stdout;
+    for name in section(&help, "Commands:\n")
+        .lines()
+        .map(command_of)
+        .filter(|name| *name != "help")
+    {
+        let runs: Vec<_> = RUNS
+            .iter()
+            .map(|(words, _)| *words)
+            .filter(|words| command_of(words) == name)
+            .collect();
+        let help = project
+            .run(&format!("{name} -h"))
+            .exits(0)
+            .says("Examples:\n  ")
+            .stdout;
         assert!(!runs.is_empty(), "{name} is not run");
-        assert_eq!(flags(section(&help, "Options:\n")), flags(&runs.join(" ")), "{name}");
+        assert_eq!(
+            flags(section(&help, "Options:\n")),
+            flags(&runs.join(" ")),
+            "{name}"
+        );
     }
 }

@@ -5,26 +5,43 @@ fn a_cassette_is_replaced_only_when_asked_and_a_source_never() {
     let project = Project::new();
     project.write("a.json", fixture("rvcr.vcr.json"));
     project.write("out.json", "mine");
-    project.run("import a.json -o out.json").exits(2).says("--force");
+    project
+        .run("import a.json -o out.json")
+        .exits(2)
+        .says("--force");
     assert_eq!(project.read("out.json"), "mine");
-    project.run("import a.json --output out.json --force").exits(0);
+    project
+        .run("import a.json --output out.json --force")
+        .exits(0);
     assert_eq!(project.cassette("out.json").entries().len(), 2);
-    project.run("import a.json -o ./a.json --force").exits(2).says("never replaced");
+    project
+        .run("import a.json -o ./a.json --force")
+        .exits(2)
+        .says("never replaced");
     assert_eq!(project.read("a.json").as_bytes(), fixture("rvcr.vcr.json"));
 }
 
 #[test]
 fn a_folder_keeps_its_layout_and_a_bad_file_does_not_stop_it() {
     let project = Project::new();
-    project
-        .write("old/a/bad.yaml", "interactions:\n- request:\n    uri: http://api.test/\n  response: {status: 200}\n");
+    project.write(
+        "old/a/bad.yaml",
+        "interactions:\n- request:\n    uri: http://api.test/\n  response: {status: 200}\n",
+    );
     project.write("old/a/one.yml", fixture("ruby-vcr.yml"));
     project.write("old/two", fixture("browser.har"));
     project.write("old/README.md", "# Notes: a: b\n[");
     project.write("old/package.json", "{}");
-    let ran = project.run("import old -o new").exits(1).says("bad.yaml:3: `method` is missing");
+    let ran = project
+        .run("import old -o new")
+        .exits(1)
+        .says("bad.yaml:3: `method` is missing");
     ran.says("README.md: skipped").says("package.json: skipped");
-    assert!(project.has("new/a/one.json") && project.has("new/two.json") && !project.has("new/a/bad.json"));
+    assert!(
+        project.has("new/a/one.json")
+            && project.has("new/two.json")
+            && !project.has("new/a/bad.json")
+    );
 }
 
 #[test]
@@ -41,7 +58,10 @@ fn two_sources_never_share_a_cassette() {
     let project = Project::new();
     project.write("old/x.har", fixture("browser.har"));
     project.write("old/x.json", fixture("interposition.json"));
-    project.run("import old -o new --force").exits(1).says("x.har also becomes");
+    project
+        .run("import old -o new --force")
+        .exits(1)
+        .says("x.har also becomes");
     assert!(project.read("new/x.json").contains("shop.test"));
 }
 
@@ -50,7 +70,10 @@ fn an_output_folder_inside_the_source_can_be_imported_to_again() {
     let project = Project::new();
     project.write("x.har", fixture("browser.har"));
     project.run("import . -o new").exits(0);
-    project.run("import . -o new --force").exits(0).says("2 calls");
+    project
+        .run("import . -o new --force")
+        .exits(0)
+        .says("2 calls");
 }
 
 #[test]
@@ -73,7 +96,13 @@ fn a_file_that_is_no_recording_is_refused_with_the_cause() {
         project.import(contents).exits(1).says(cause);
         assert!(!project.has("out.json"));
     }
-    project.run("import absent.har -o out.json").exits(2).says("absent.har");
+    project
+        .run("import absent.har -o out.json")
+        .exits(2)
+        .says("absent.har");
     project.write("empty/README", "");
-    project.run("import empty -o new").exits(1).says("found no recording");
+    project
+        .run("import empty -o new")
+        .exits(1)
+        .says("found no recording");
 }

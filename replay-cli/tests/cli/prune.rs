@@ -16,7 +16,9 @@ fn package(source: &str, cassettes: &[&str]) -> Project {
     let project = Project::new();
     project.write("Cargo.toml", MANIFEST);
     project.write("tests/api.rs", source);
-    cassettes.iter().for_each(|name| project.record(&path(name), []));
+    cassettes
+        .iter()
+        .for_each(|name| project.record(&path(name), []));
     project
 }
 
@@ -28,14 +30,27 @@ fn path(name: &str) -> String {
 fn assert_prunes(source: &str, flags: &str, kept: &[&str], removed: &[&str]) {
     let project = package(source, &[kept, removed].concat());
     let ran = project.run(&format!("prune {flags}")).exits(0);
-    let left: Vec<_> = [kept, removed].concat().into_iter().filter(|name| project.has(&path(name))).collect();
+    let left: Vec<_> = [kept, removed]
+        .concat()
+        .into_iter()
+        .filter(|name| project.has(&path(name)))
+        .collect();
     assert_eq!(left, kept, "{}", ran.stdout);
 }
 
 #[test]
 fn only_cassettes_without_a_test_go_and_ignored_tests_keep_theirs() {
-    let source = [test("", "a", "Named/one"), test("#[ignore]", "b", "api::inner::b")].concat();
-    assert_prunes(&source, "", &["named/one", "api/inner/b"], &["old", "named/two", "api/b"]);
+    let source = [
+        test("", "a", "Named/one"),
+        test("#[ignore]", "b", "api::inner::b"),
+    ]
+    .concat();
+    assert_prunes(
+        &source,
+        "",
+        &["named/one", "api/inner/b"],
+        &["old", "named/two", "api/b"],
+    );
 }
 
 #[test]
@@ -54,13 +69,26 @@ fn tests_that_are_not_compiled_keep_their_cassettes() {
             macro_rules! make { ($name:literal) => { #[cassette($name)] #[test] fn made() {} } }
             make!("generated");
         }"#;
-    let kept =
-        ["named", "api/off/unnamed", "group/templated", "conditional", "renamed", "api/off/cases/case_1", "generated"];
+    let kept = [
+        "named",
+        "api/off/unnamed",
+        "group/templated",
+        "conditional",
+        "renamed",
+        "api/off/cases/case_1",
+        "generated",
+    ];
     assert_prunes(
         source,
         "",
         &kept,
-        &["commented_out", "api/off/gone", "api/moved/unnamed", "group/gone", "other/unnamed"],
+        &[
+            "commented_out",
+            "api/off/gone",
+            "api/moved/unnamed",
+            "group/gone",
+            "other/unnamed",
+        ],
     );
 }
 
@@ -72,50 +100,101 @@ fn a_cassette_that_the_run_opens_is_kept() {
         std::fs::write(std::env::var("CASSETTE_USAGE_LOG").unwrap(), format!("{}\n", file.display())).unwrap();
     }"#;
     let project = package(source, &["n1", "n2"]);
-    Ran::from(project.command("prune").env("RECORD", "1").output().unwrap()).exits(0);
+    Ran::from(
+        project
+            .command("prune")
+            .env("RECORD", "1")
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
     assert!(!project.has(&path("n1")) && project.has(&path("n2")));
 }
 
 #[test]
 fn other_files_and_cassettes_that_scripts_name_are_kept() {
     let project = package("", &["scripted", "old"]);
-    project.write("smoke.sh", "cargo cassette exec \"$DIR/scripted.json\" -- curl");
-    let others = [("data.json", "{\"a\":1}"), ("cut.json", "{\"format\":1,"), ("README.md", "notes")];
-    others.iter().for_each(|(name, text)| project.write(&format!("tests/cassettes/{name}"), text));
+    project.write(
+        "smoke.sh",
+        "cargo cassette exec \"$DIR/scripted.json\" -- curl",
+    );
+    let others = [
+        ("data.json", "{\"a\":1}"),
+        ("cut.json", "{\"format\":1,"),
+        ("README.md", "notes"),
+    ];
+    others
+        .iter()
+        .for_each(|(name, text)| project.write(&format!("tests/cassettes/{name}"), text));
 
-    project.run("prune --dry-run").exits(0).says("would remove 1 of 4").says("old.json");
+    project
+        .run("prune --dry-run")
+        .exits(0)
+        .says("would remove 1 of 4")
+        .says("old.json");
     assert!(project.has(&path("old")));
-    project.run("prune").exits(0).says("removed 1 of 4").says("smoke.sh:1 may use it");
+    project
+        .run("prune")
+        .exits(0)
+        .says("removed 1 of 4")
+        .says("smoke.sh:1 may use it");
     assert!(!project.has(&path("old")) && project.has(&path("scripted")));
-    assert!(others.iter().all(|(name, _)| project.has(&format!("tests/cassettes/{name}"))));
+    assert!(
+        others
+            .iter()
+            .all(|(name, _)| project.has(&format!("tests/cassettes/{name}")))
+    );
 }
 
 #[test]
 fn nothing_goes_after_a_failed_or_filtered_run() {
-    for (source, flags, code) in
-        [("#[test] fn a() { panic!() }", "", 1), ("fn", "", 1), ("", "login", 2), ("", "-- --skip login", 2)]
-    {
+    for (source, flags, code) in [
+        ("#[test] fn a() { panic!() }", "", 1),
+        ("fn", "", 1),
+        ("", "login", 2),
+        ("", "-- --skip login", 2),
+    ] {
         let project = package(source, &["old"]);
-        project.run(&format!("prune {flags}")).exits(code).says("nothing was removed");
+        project
+            .run(&format!("prune {flags}"))
+            .exits(code)
+            .says("nothing was removed");
         assert!(project.has(&path("old")));
     }
 }
 
 #[test]
 fn feature_flags_reach_cargo() {
-    let source =
-        [test("#[cfg(feature = \"extra\")]", "a", "extra"), test("#[cfg(feature = \"base\")]", "b", "base")].concat();
+    let source = [
+        test("#[cfg(feature = \"extra\")]", "a", "extra"),
+        test("#[cfg(feature = \"base\")]", "b", "base"),
+    ]
+    .concat();
     assert_prunes(&source, "--all-features", &["extra", "base"], &[]);
-    assert_prunes(&source, "--no-default-features --features extra", &["extra"], &["base"]);
+    assert_prunes(
+        &source,
+        "--no-default-features --features extra",
+        &["extra"],
+        &["base"],
+    );
 }
 
 #[test]
 fn a_workspace_member_owns_only_its_own_folder() {
     let project = package(&test("", "a", "root"), &["root", "member"]);
-    project.edit("Cargo.toml", "[workspace]", "[workspace]\nmembers = ['part']");
-    project.write("part/Cargo.toml", "[package]\nname = 'part'\nedition = '2024'");
+    project.edit(
+        "Cargo.toml",
+        "[workspace]",
+        "[workspace]\nmembers = ['part']",
+    );
+    project.write(
+        "part/Cargo.toml",
+        "[package]\nname = 'part'\nedition = '2024'",
+    );
     project.write("part/tests/t.rs", test("", "a", "member"));
-    ["root", "member"].iter().for_each(|name| project.record(&format!("part/{}", path(name)), []));
+    ["root", "member"]
+        .iter()
+        .for_each(|name| project.record(&format!("part/{}", path(name)), []));
     project.run("prune").exits(0).says("removed 2 of 4");
     assert!(project.has(&path("root")) && project.has("part/tests/cassettes/member.json"));
 }

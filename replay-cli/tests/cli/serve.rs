@@ -5,7 +5,12 @@ use crate::support::running::Running;
 use crate::support::{Project, Ran, fixture, get, vendor_token};
 
 fn serve_one_call(project: &Project, mode: &str, upstream: &Upstream) -> Ran {
-    let server = Running::start(project.command("serve api.json --upstream").arg(&upstream.url).env("RECORD", mode));
+    let server = Running::start(
+        project
+            .command("serve api.json --upstream")
+            .arg(&upstream.url)
+            .env("RECORD", mode),
+    );
     server.fetch("/user");
     server.stop(Signal::TERM)
 }
@@ -14,10 +19,23 @@ fn serve_one_call(project: &Project, mode: &str, upstream: &Upstream) -> Ran {
 fn records_on_either_signal_and_replays_without_the_upstream() {
     for signal in [Signal::INT, Signal::TERM] {
         let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1}"#));
-        let server = Running::start(project.command("serve api.json --upstream").arg(&upstream.url).env("RECORD", "1"));
+        let server = Running::start(
+            project
+                .command("serve api.json --upstream")
+                .arg(&upstream.url)
+                .env("RECORD", "1"),
+        );
         assert!(server.fetch("/user").ends_with(r#"{"id":1}"#));
         assert!(!project.has("api.json"));
-        assert_eq!(server.stop(signal).exits(0).says("/user").says("api.json").stdout, "");
+        assert_eq!(
+            server
+                .stop(signal)
+                .exits(0)
+                .says("/user")
+                .says("api.json")
+                .stdout,
+            ""
+        );
 
         let server = Running::start(&mut project.command("serve api.json"));
         assert!(server.fetch("/user").ends_with(r#"{"id":1}"#));
@@ -32,14 +50,27 @@ fn a_miss_is_a_marked_500_and_fails_the_run_without_showing_a_key() {
     project.record("api.json", [get("https://api.test/a", "1")]);
     let server = Running::start(&mut project.command("serve api.json"));
     let response = server.fetch("/b?api_key=k3y-0f-the-us3r");
-    assert!(response.starts_with("HTTP/1.1 500") && response.contains("x-cassette-error: miss"), "{response}");
-    server.stop(Signal::INT).exits(1).says("RECORD=1 cargo cassette serve api.json").never_says("k3y-0f-the-us3r");
+    assert!(
+        response.starts_with("HTTP/1.1 500") && response.contains("x-cassette-error: miss"),
+        "{response}"
+    );
+    server
+        .stop(Signal::INT)
+        .exits(1)
+        .says("RECORD=1 cargo cassette serve api.json")
+        .never_says("k3y-0f-the-us3r");
 }
 
 #[test]
 fn unused_entries_are_only_listed() {
     let project = Project::new();
-    project.record("api.json", [get("https://api.test/a", "1"), get("https://api.test:443/spare", "2")]);
+    project.record(
+        "api.json",
+        [
+            get("https://api.test/a", "1"),
+            get("https://api.test:443/spare", "2"),
+        ],
+    );
     let before = project.read("api.json");
     let server = Running::start(&mut project.command("serve api.json"));
     assert!(server.fetch("/a").ends_with('1'));
@@ -51,14 +82,22 @@ fn unused_entries_are_only_listed() {
 fn a_guard_in_cassette_toml_refuses_and_fails_the_run() {
     let (project, upstream) = (Project::new(), Upstream::start("1"));
     project.write("cassette.toml", "origins = ['https://elsewhere.test']");
-    serve_one_call(&project, "1", &upstream).exits(1).says("origins");
+    serve_one_call(&project, "1", &upstream)
+        .exits(1)
+        .says("origins");
     assert_eq!((upstream.calls(), project.has("api.json")), (0, false));
 }
 
 #[test]
 fn a_secret_in_a_response_is_neither_saved_nor_logged() {
-    let (project, upstream) = (Project::new(), Upstream::start(&format!(r#"{{"note":"{}"}}"#, vendor_token())));
-    serve_one_call(&project, "1", &upstream).exits(1).says("$.note").never_says(&vendor_token());
+    let (project, upstream) = (
+        Project::new(),
+        Upstream::start(&format!(r#"{{"note":"{}"}}"#, vendor_token())),
+    );
+    serve_one_call(&project, "1", &upstream)
+        .exits(1)
+        .says("$.note")
+        .never_says(&vendor_token());
     assert!(!project.has("api.json"));
 }
 
@@ -67,14 +106,22 @@ fn auto_goes_live_only_on_a_miss() {
     let (project, upstream) = (Project::new(), Upstream::start("1"));
     serve_one_call(&project, "auto", &upstream).exits(0);
     serve_one_call(&project, "auto", &upstream).exits(0);
-    assert_eq!((upstream.calls(), project.cassette("api.json").entries().len()), (1, 1));
+    assert_eq!(
+        (
+            upstream.calls(),
+            project.cassette("api.json").entries().len()
+        ),
+        (1, 1)
+    );
 }
 
 #[test]
 fn auto_keeps_entries_that_this_run_did_not_use() {
     let (project, upstream) = (Project::new(), Upstream::start("1"));
     project.record("api.json", [get("https://api.test/spare", "2")]);
-    serve_one_call(&project, "auto", &upstream).exits(0).says("unused: GET https://api.test/spare");
+    serve_one_call(&project, "auto", &upstream)
+        .exits(0)
+        .says("unused: GET https://api.test/spare");
     assert_eq!(project.cassette("api.json").entries().len(), 2);
 }
 
@@ -91,7 +138,9 @@ fn verify_fails_on_a_breaking_change_only_and_never_writes() {
         (200, r#"{"id":1,"name":"a","age":3}"#, 0, "$.age"),
     ] {
         upstream.answer(status, body);
-        serve_one_call(&project, "verify", &upstream).exits(code).says(place);
+        serve_one_call(&project, "verify", &upstream)
+            .exits(code)
+            .says(place);
         assert_eq!(project.read("api.json"), recorded);
     }
 }
@@ -99,9 +148,24 @@ fn verify_fails_on_a_breaking_change_only_and_never_writes() {
 #[test]
 fn the_upstream_is_asked_for_when_it_is_ambiguous_or_would_be_called() {
     let project = Project::new();
-    project.record("two.json", [get("https://a.test/", "1"), get("https://b.test/", "2")]);
-    project.run("serve two.json").exits(2).says("https://a.test, https://b.test").says("--upstream");
-    Ran::from(project.command("serve new.json").env("RECORD", "1").output().unwrap()).exits(2).says("--upstream");
+    project.record(
+        "two.json",
+        [get("https://a.test/", "1"), get("https://b.test/", "2")],
+    );
+    project
+        .run("serve two.json")
+        .exits(2)
+        .says("https://a.test, https://b.test")
+        .says("--upstream");
+    Ran::from(
+        project
+            .command("serve new.json")
+            .env("RECORD", "1")
+            .output()
+            .unwrap(),
+    )
+    .exits(2)
+    .says("--upstream");
 
     let server = Running::start(&mut project.command("serve two.json --upstream https://b.test"));
     assert!(server.fetch("/").ends_with('2'));
@@ -114,7 +178,10 @@ fn serves_targets_that_have_no_origin() {
     project.import(fixture("interposition.json")).exits(0);
     let server = Running::start(&mut project.command("serve out.json"));
     let response = server.fetch("/ping");
-    assert!(response.starts_with("HTTP/1.1 202") && response.contains("pong"), "{response}");
+    assert!(
+        response.starts_with("HTTP/1.1 202") && response.contains("pong"),
+        "{response}"
+    );
     server.stop(Signal::INT).exits(0);
 }
 
@@ -123,8 +190,17 @@ fn listens_on_the_given_port_or_says_that_it_is_taken() {
     let project = Project::new();
     project.record("api.json", []);
     let first = Running::start(&mut project.command("serve api.json"));
-    let (url, port) = (first.url.clone(), first.url.rsplit(':').next().unwrap().to_owned());
-    project.run(&format!("serve api.json --port {port}")).exits(2).says(&port);
+    let (url, port) = (
+        first.url.clone(),
+        first.url.rsplit(':').next().unwrap().to_owned(),
+    );
+    project
+        .run(&format!("serve api.json --port {port}"))
+        .exits(2)
+        .says(&port);
     first.stop(Signal::INT).exits(0);
-    assert_eq!(Running::start(project.command("serve api.json --port").arg(port)).url, url);
+    assert_eq!(
+        Running::start(project.command("serve api.json --port").arg(port)).url,
+        url
+    );
 }

@@ -24,18 +24,35 @@ impl Parse for Args {
             None => 0,
         };
         let written = input.fork().parse()?;
-        let name = if input.peek(Lit) { Some(parse_name(input)?) } else { None };
+        let name = if input.peek(Lit) {
+            Some(parse_name(input)?)
+        } else {
+            None
+        };
         let mut settings = options::parse_list(input)?;
-        let configure = settings.extract_if(.., |setting| setting.name == options::CONFIGURE).next();
+        let configure = settings
+            .extract_if(.., |setting| setting.name == options::CONFIGURE)
+            .next();
         let configure = configure.map(configure_function).transpose()?;
-        Ok(Self { deferrals, written, name, configure, settings })
+        Ok(Self {
+            deferrals,
+            written,
+            name,
+            configure,
+            settings,
+        })
     }
 }
 
 fn parse_name(input: ParseStream<'_>) -> Result<Name> {
     let name = match input.parse()? {
         Lit::Str(literal) => Name::new(literal)?,
-        other => return Err(Error::new(other.span(), "a cassette's name is a string, such as \"github/releases\"")),
+        other => {
+            return Err(Error::new(
+                other.span(),
+                "a cassette's name is a string, such as \"github/releases\"",
+            ));
+        }
     };
     if !input.is_empty() {
         input.parse::<Token![,]>()?;
@@ -44,8 +61,7 @@ fn parse_name(input: ParseStream<'_>) -> Result<Name> {
 }
 
 fn configure_function(setting: Setting) -> Result<Expr> {
-    let message =
-        "`configure` takes a `fn(BrokerBuilder) -> BrokerBuilder`, unquoted: `configure = path::to::function`";
+    let message = "`configure` takes a `fn(BrokerBuilder) -> BrokerBuilder`, unquoted: `configure = path::to::function`";
     match setting.value {
         Value::Expr(Expr::Lit(literal)) => Err(Error::new_spanned(literal, message)),
         Value::Expr(function) => Ok(function),

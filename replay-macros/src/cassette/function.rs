@@ -3,7 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, Expr, GenericParam, Meta, MetaNameValue, Result, Safety, Signature, Token, Visibility};
+use syn::{
+    Attribute, Error, Expr, GenericParam, Meta, MetaNameValue, Result, Safety, Signature, Token,
+    Visibility,
+};
 
 use crate::diagnostics::is_named;
 
@@ -18,11 +21,20 @@ impl Function {
     /// Whether the test harness could call this function as it stands.
     pub(super) fn check_runnable(&self) -> Result<()> {
         let sig = &self.sig;
-        let refuse = |tokens: &dyn ToTokens, message: &str| Err(Error::new_spanned(tokens, message));
+        let refuse =
+            |tokens: &dyn ToTokens, message: &str| Err(Error::new_spanned(tokens, message));
         if let Some(receiver) = sig.receiver() {
-            return refuse(receiver, "`#[cassette]` goes on a test function, not on a method");
+            return refuse(
+                receiver,
+                "`#[cassette]` goes on a test function, not on a method",
+            );
         }
-        if let Some(parameter) = sig.generics.params.iter().find(|p| !matches!(p, GenericParam::Lifetime(_))) {
+        if let Some(parameter) = sig
+            .generics
+            .params
+            .iter()
+            .find(|p| !matches!(p, GenericParam::Lifetime(_)))
+        {
             return refuse(
                 parameter,
                 "a `#[cassette]` test can't be generic, unless `#[rstest]` or `#[test_case]` gives it cases",
@@ -48,12 +60,17 @@ impl Function {
 
     /// Whether an attribute will still add to the test, by a timeout or an assertion, though it takes no arguments.
     pub(super) fn awaits_cases(&self) -> bool {
-        self.attrs.iter().any(|attribute| is_named(attribute, "rstest") || is_named(attribute, "test_case"))
+        self.attrs
+            .iter()
+            .any(|attribute| is_named(attribute, "rstest") || is_named(attribute, "test_case"))
     }
 
     /// `None` without `#[should_panic]`; otherwise the text that it expects, if any.
     pub(super) fn should_panic(&self) -> Option<Option<Expr>> {
-        let attribute = self.attrs.iter().find(|attribute| attribute.path().is_ident("should_panic"))?;
+        let attribute = self
+            .attrs
+            .iter()
+            .find(|attribute| attribute.path().is_ident("should_panic"))?;
         Some(match &attribute.meta {
             Meta::Path(_) => None,
             Meta::NameValue(pair) => Some(pair.value.clone()),
@@ -71,17 +88,31 @@ fn expected_text(input: ParseStream<'_>) -> Result<Expr> {
 
 impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let (attrs, vis, sig) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
+        let (attrs, vis, sig) = (
+            input.call(Attribute::parse_outer)?,
+            input.parse()?,
+            input.parse()?,
+        );
         if input.peek(Token![;]) {
             return Err(input.error("expected a body"));
         }
-        Ok(Self { attrs, vis, sig, body: input.parse()? })
+        Ok(Self {
+            attrs,
+            vis,
+            sig,
+            body: input.parse()?,
+        })
     }
 }
 
 impl ToTokens for Function {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { attrs, vis, sig, body } = self;
+        let Self {
+            attrs,
+            vis,
+            sig,
+            body,
+        } = self;
         tokens.extend(quote!(#(#attrs)* #vis #sig #body));
     }
 }

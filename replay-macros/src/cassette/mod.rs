@@ -33,8 +33,15 @@ pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 fn advance(args: TokenStream, function: &mut Function) -> Result<TokenStream> {
-    if let Some(second) = function.attrs.extract_if(.., |attribute| is_named(attribute, "cassette")).last() {
-        return Err(Error::new_spanned(second, "a test has one cassette: merge the two `#[cassette]` attributes"));
+    if let Some(second) = function
+        .attrs
+        .extract_if(.., |attribute| is_named(attribute, "cassette"))
+        .last()
+    {
+        return Err(Error::new_spanned(
+            second,
+            "a test has one cassette: merge the two `#[cassette]` attributes",
+        ));
     }
     let args: Args = syn::parse2(args)?;
     let runnable = function.check_runnable();
@@ -47,7 +54,12 @@ fn advance(args: TokenStream, function: &mut Function) -> Result<TokenStream> {
 
 /// Emits `#[cassette]` again as the last attribute, so that the others expand first.
 fn defer(args: &Args, function: &Function) -> TokenStream {
-    let Function { attrs, vis, sig, body } = function;
+    let Function {
+        attrs,
+        vis,
+        sig,
+        body,
+    } = function;
     let deferrals = (args.deferrals + 1).into_token_stream();
     let written = &args.written;
     quote! {

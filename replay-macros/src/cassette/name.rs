@@ -21,7 +21,9 @@ impl Name {
     /// The name with `{test}` filled in.
     pub(super) fn with_test(&self, test: &str) -> Result<String> {
         let name = self.0.value().replace(PLACEHOLDER, test);
-        check(&name).map_err(|problem| Error::new(self.0.span(), format!("invalid cassette name: {problem}")))?;
+        check(&name).map_err(|problem| {
+            Error::new(self.0.span(), format!("invalid cassette name: {problem}"))
+        })?;
         Ok(name)
     }
 }
@@ -50,7 +52,9 @@ fn check(name: &str) -> std::result::Result<(), String> {
         return Err("separate folders with `/` on every system".into());
     }
     if let Some(character) = name.chars().find(|&character| !is_portable(character)) {
-        return Err(format!("{character:?} can't be in a file name on every system"));
+        return Err(format!(
+            "{character:?} can't be in a file name on every system"
+        ));
     }
     if name.to_ascii_lowercase().ends_with(".json") {
         return Err("leave out `.json`, which is added for you".into());
@@ -62,11 +66,18 @@ fn check_segment(segment: &str) -> std::result::Result<(), String> {
     if segment.is_empty() {
         Err("each `/` needs a name on both sides".into())
     } else if segment == "." || segment == ".." {
-        Err(format!("`{segment}` is not allowed, since a cassette stays inside the cassette folder"))
+        Err(format!(
+            "`{segment}` is not allowed, since a cassette stays inside the cassette folder"
+        ))
     } else if segment.len() > MAX_SEGMENT_BYTES {
-        Err(format!("a file or folder name has {} bytes, and the limit is {MAX_SEGMENT_BYTES}", segment.len()))
+        Err(format!(
+            "a file or folder name has {} bytes, and the limit is {MAX_SEGMENT_BYTES}",
+            segment.len()
+        ))
     } else if segment.ends_with(['.', ' ']) || segment.starts_with(' ') {
-        Err(format!("Windows drops the dot or space at the edge of {segment:?}"))
+        Err(format!(
+            "Windows drops the dot or space at the edge of {segment:?}"
+        ))
     } else if is_windows_device(segment) {
         Err(format!("`{segment}` is a reserved name on Windows"))
     } else if segment.eq_ignore_ascii_case(".git") {
@@ -77,16 +88,24 @@ fn check_segment(segment: &str) -> std::result::Result<(), String> {
 }
 
 fn is_portable(character: char) -> bool {
-    let invisible =
-        matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
+    let invisible = matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
     !(character.is_control() || invisible || "<>:\"|?*".contains(character))
 }
 
 /// Windows reserves these in any letter case and with any extension.
 fn is_windows_device(segment: &str) -> bool {
-    let stem = segment.split_once('.').map_or(segment, |(stem, _)| stem).trim_end().to_ascii_uppercase();
-    match stem.strip_prefix("COM").or_else(|| stem.strip_prefix("LPT")) {
-        Some(port) => port.parse().is_ok_and(|digit: char| digit.is_ascii_digit() || "¹²³".contains(digit)),
+    let stem = segment
+        .split_once('.')
+        .map_or(segment, |(stem, _)| stem)
+        .trim_end()
+        .to_ascii_uppercase();
+    match stem
+        .strip_prefix("COM")
+        .or_else(|| stem.strip_prefix("LPT"))
+    {
+        Some(port) => port
+            .parse()
+            .is_ok_and(|digit: char| digit.is_ascii_digit() || "¹²³".contains(digit)),
         None => ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str()),
     }
 }
@@ -97,8 +116,16 @@ mod tests {
 
     #[test]
     fn portable_names_are_accepted() {
-        for name in ["a", "github/latest_release", "v1.2/two words", "größe/名前", "console", "com10", "a.json/b", ".a"]
-        {
+        for name in [
+            "a",
+            "github/latest_release",
+            "v1.2/two words",
+            "größe/名前",
+            "console",
+            "com10",
+            "a.json/b",
+            ".a",
+        ] {
             assert_eq!(check(name), Ok(()), "{name}");
         }
         assert_eq!(check(&"x".repeat(200)), Ok(()));
@@ -108,9 +135,29 @@ mod tests {
     fn a_bad_segment_is_refused_wherever_it_stands() {
         let long = "é".repeat(101);
         let devices = ["nul", "Con.txt", "aux .x", "COM1", "lpt²", "conin$"];
-        let others = ["", ".", "..", "a.", "a ", " a", "C:", "a\\b", "a*", "a\n", "a\u{202e}", "{x}", ".GIT", &long];
+        let others = [
+            "",
+            ".",
+            "..",
+            "a.",
+            "a ",
+            " a",
+            "C:",
+            "a\\b",
+            "a*",
+            "a\n",
+            "a\u{202e}",
+            "{x}",
+            ".GIT",
+            &long,
+        ];
         for segment in devices.into_iter().chain(others) {
-            for name in [segment.to_owned(), format!("{segment}/z"), format!("a/{segment}/z"), format!("a/{segment}")] {
+            for name in [
+                segment.to_owned(),
+                format!("{segment}/z"),
+                format!("a/{segment}/z"),
+                format!("a/{segment}"),
+            ] {
                 assert!(check(&name).is_err(), "{name:?}");
             }
         }

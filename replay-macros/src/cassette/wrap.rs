@@ -12,7 +12,12 @@ use super::{handover, name};
 use crate::diagnostics::generated_at;
 
 pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
-    let Function { attrs, vis, sig, body } = function;
+    let Function {
+        attrs,
+        vis,
+        sig,
+        body,
+    } = function;
     let ident = &sig.ident;
     let test = ident.unraw().to_string();
     let test_path = ident.to_string();
@@ -25,7 +30,10 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
         Some(text) => quote!(.should_panic(::core::option::Option::Some(#text))),
         None => quote!(.should_panic(::core::option::Option::None)),
     });
-    let ignored = attrs.iter().any(|attribute| attribute.path().is_ident("ignore")).then(|| quote!(.ignored()));
+    let ignored = attrs
+        .iter()
+        .any(|attribute| attribute.path().is_ident("ignore"))
+        .then(|| quote!(.ignored()));
     let configure = configure(args);
     let body = handover::rewrite(body.clone());
     let mut callee = ident.clone();
@@ -57,9 +65,18 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
 }
 
 /// An expression of type `fn(BrokerBuilder) -> BrokerBuilder`.
-fn configure(Args { settings, configure, .. }: &Args) -> TokenStream {
+fn configure(
+    Args {
+        settings,
+        configure,
+        ..
+    }: &Args,
+) -> TokenStream {
     if settings.is_empty() {
-        return configure.as_ref().map_or_else(|| quote!(::core::convert::identity), |function| quote!(#function));
+        return configure.as_ref().map_or_else(
+            || quote!(::core::convert::identity),
+            |function| quote!(#function),
+        );
     }
     let builder = Ident::new("builder", Span::mixed_site());
     let configured = quote! {{

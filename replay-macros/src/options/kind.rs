@@ -32,7 +32,9 @@ impl Parse for Kind {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let name: Ident = input.parse()?;
         let found = KINDS.iter().find(|(known, _)| name == known);
-        found.map(|(_, kind)| *kind).ok_or_else(|| diagnostics::unknown("kind", &name, &KINDS.map(|(known, _)| known)))
+        found
+            .map(|(_, kind)| *kind)
+            .ok_or_else(|| diagnostics::unknown("kind", &name, &KINDS.map(|(known, _)| known)))
     }
 }
 
@@ -41,27 +43,34 @@ impl Kind {
         let value = match (self, value) {
             (Self::Flag, Value::Absent) => return Ok(quote!(true)),
             (Self::Map, Value::Map(pairs)) => {
-                let pairs = pairs.iter().map(|(key, value)| self.text(name, value).map(|value| quote!((#key, #value))));
+                let pairs = pairs
+                    .iter()
+                    .map(|(key, value)| self.text(name, value).map(|value| quote!((#key, #value))));
                 let pairs = pairs.collect::<Result<Vec<_>>>()?;
-                return Ok(quote!(::core::convert::identity::<&[(&str, &str)]>(&[#(#pairs),*]).to_vec()));
+                return Ok(
+                    quote!(::core::convert::identity::<&[(&str, &str)]>(&[#(#pairs),*]).to_vec()),
+                );
             }
             (_, Value::Absent | Value::Map(_)) => return Err(self.mismatch(name, name)),
             (_, Value::Expr(value)) => ungrouped(value),
         };
         match (self, value, literal(value)) {
             (Self::Selectors | Self::Texts, Expr::Array(array), _) => self.list(name, &array.elems),
-            (Self::Selectors | Self::Texts, Expr::Macro(_), _) | (Self::Selectors | Self::Texts, _, Some(_)) => {
-                self.list(name, [value])
-            }
+            (Self::Selectors | Self::Texts, Expr::Macro(_), _)
+            | (Self::Selectors | Self::Texts, _, Some(_)) => self.list(name, [value]),
             (Self::Text, ..) => self.text(name, value),
-            (Self::Flag, _, Some(Lit::Bool(_))) | (Self::Count, _, Some(Lit::Int(_))) | (_, Expr::Path(_), _) => {
-                Ok(quote!(#value))
-            }
+            (Self::Flag, _, Some(Lit::Bool(_)))
+            | (Self::Count, _, Some(Lit::Int(_)))
+            | (_, Expr::Path(_), _) => Ok(quote!(#value)),
             _ => Err(self.mismatch(name, value)),
         }
     }
 
-    fn list<'a>(self, name: &Ident, items: impl IntoIterator<Item = &'a Expr>) -> Result<TokenStream> {
+    fn list<'a>(
+        self,
+        name: &Ident,
+        items: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<TokenStream> {
         let option = name.to_string();
         let (mut texts, mut checks) = (Vec::new(), Vec::new());
         for item in items {
@@ -88,12 +97,16 @@ impl Kind {
 
     fn mismatch(self, name: &Ident, place: &dyn ToTokens) -> Error {
         let expected = match self {
-            Self::Selectors => format!("a selector or a list of them: `{name} = [\"$.id\", \"header:name\"]`"),
+            Self::Selectors => {
+                format!("a selector or a list of them: `{name} = [\"$.id\", \"header:name\"]`")
+            }
             Self::Texts => format!("a string or a list of them: `{name} = [\"a\", \"b\"]`"),
             Self::Flag => format!("no value, `true` or `false`: `{name}`"),
             Self::Text => format!("a string: `{name} = \"…\"`"),
             Self::Count => format!("a whole number, zero or more: `{name} = 3`"),
-            Self::Map => format!("names with strings: `{name} = {{ name = \"https://example.com\" }}`"),
+            Self::Map => {
+                format!("names with strings: `{name} = {{ name = \"https://example.com\" }}`")
+            }
         };
         Error::new_spanned(place, format!("`{name}` takes {expected}"))
     }

@@ -31,8 +31,11 @@ pub(crate) fn apply(input: TokenStream) -> TokenStream {
         Err(error) => return error.into_compile_error(),
     };
     let mut errors = Errors::default();
-    let calls: Vec<TokenStream> =
-        input.settings.iter().filter_map(|setting| errors.keep(input.call(setting))).collect();
+    let calls: Vec<TokenStream> = input
+        .settings
+        .iter()
+        .filter_map(|setting| errors.keep(input.call(setting)))
+        .collect();
     let errors = errors.finish().err().map(Error::into_compile_error);
     let builder = &input.builder;
     quote!({ #errors #builder #(#calls)* })
@@ -43,8 +46,12 @@ impl Input {
     fn call(&self, setting: &Setting) -> Result<TokenStream> {
         let name = &setting.name;
         let Some((_, kind)) = self.table.iter().find(|(known, _)| known == name) else {
-            let valid: Vec<String> =
-                self.table.iter().map(|(known, _)| known.to_string()).chain([CONFIGURE.into()]).collect();
+            let valid: Vec<String> = self
+                .table
+                .iter()
+                .map(|(known, _)| known.to_string())
+                .chain([CONFIGURE.into()])
+                .collect();
             return Err(diagnostics::unknown("option", name, &valid));
         };
         let argument = kind.argument(setting)?;
@@ -59,8 +66,15 @@ impl Parse for Input {
         let builder = written.parse()?;
         written.parse::<Token![,]>()?;
         let settings = parse_list(&written)?;
-        let table = input.parse_terminated(table_row, Token![,])?.into_iter().collect();
-        Ok(Self { builder, settings, table })
+        let table = input
+            .parse_terminated(table_row, Token![,])?
+            .into_iter()
+            .collect();
+        Ok(Self {
+            builder,
+            settings,
+            table,
+        })
     }
 }
 

@@ -18,9 +18,14 @@ pub(crate) enum Value {
 }
 
 pub(crate) fn parse_list(input: ParseStream<'_>) -> Result<Vec<Setting>> {
-    let settings: Vec<Setting> = input.parse_terminated(Setting::parse, Token![,])?.into_iter().collect();
+    let settings: Vec<Setting> = input
+        .parse_terminated(Setting::parse, Token![,])?
+        .into_iter()
+        .collect();
     match repeated(&settings, |setting| setting.name.to_string()) {
-        Some(Setting { name, .. }) => Err(Error::new(name.span(), format!("`{name}` is given twice"))),
+        Some(Setting { name, .. }) => {
+            Err(Error::new(name.span(), format!("`{name}` is given twice")))
+        }
         None => Ok(settings),
     }
 }
@@ -34,12 +39,21 @@ impl Parse for Setting {
         }
         let name = input.call(Ident::parse_any)?;
         if input.is_empty() || input.peek(Token![,]) {
-            return Ok(Self { name, value: Value::Absent });
+            return Ok(Self {
+                name,
+                value: Value::Absent,
+            });
         }
         if input.parse::<Option<Token![=]>>()?.is_none() {
-            return Err(input.error(format!("expected `{name} = …`, or a cassette's name in quotes")));
+            return Err(input.error(format!(
+                "expected `{name} = …`, or a cassette's name in quotes"
+            )));
         }
-        let value = if input.peek(token::Brace) { parse_map(input)? } else { Value::Expr(input.parse()?) };
+        let value = if input.peek(token::Brace) {
+            parse_map(input)?
+        } else {
+            Value::Expr(input.parse()?)
+        };
         Ok(Self { name, value })
     }
 }
@@ -47,9 +61,15 @@ impl Parse for Setting {
 fn parse_map(input: ParseStream<'_>) -> Result<Value> {
     let inside;
     braced!(inside in input);
-    let pairs: Vec<(LitStr, Expr)> = inside.parse_terminated(parse_pair, Token![,])?.into_iter().collect();
+    let pairs: Vec<(LitStr, Expr)> = inside
+        .parse_terminated(parse_pair, Token![,])?
+        .into_iter()
+        .collect();
     match repeated(&pairs, |(key, _)| key.value()) {
-        Some((key, _)) => Err(Error::new(key.span(), format!("{:?} is given twice", key.value()))),
+        Some((key, _)) => Err(Error::new(
+            key.span(),
+            format!("{:?} is given twice", key.value()),
+        )),
         None => Ok(Value::Map(pairs)),
     }
 }

@@ -18,7 +18,8 @@ pub(super) fn predicates(
 ) -> Vec<WherePredicate> {
     let open_types = open_types(definition, real);
     // `#[async_trait(?Send)]` is the only form with arguments.
-    let boxes_as_send = async_trait.is_some_and(|attribute| matches!(attribute.meta, Meta::Path(_)));
+    let boxes_as_send =
+        async_trait.is_some_and(|attribute| matches!(attribute.meta, Meta::Path(_)));
     let support = quote!(::replay_runtime::__private::replayable);
     let mut predicates: Vec<WherePredicate> = Vec::new();
     // Any thread that shares the wrapper may be the one that builds or drops the real value.
@@ -33,14 +34,20 @@ pub(super) fn predicates(
             Delivery::ImplFuture { send } | Delivery::BoxedFuture { send } => send,
         };
         match method.access {
-            Access::Shared if send => {
-                predicates.push(parse_quote!(#real_type: ::core::marker::Send + ::core::marker::Sync))
+            Access::Shared if send => predicates
+                .push(parse_quote!(#real_type: ::core::marker::Send + ::core::marker::Sync)),
+            Access::Mutable | Access::Owned if send => {
+                predicates.push(parse_quote!(#real_type: ::core::marker::Send))
             }
-            Access::Mutable | Access::Owned if send => predicates.push(parse_quote!(#real_type: ::core::marker::Send)),
             _ => {}
         }
         for (name, path) in &open_types {
-            let passed_as = || method.arguments.iter().filter(|argument| Words::of(&argument.ty).mentions(name));
+            let passed_as = || {
+                method
+                    .arguments
+                    .iter()
+                    .filter(|argument| Words::of(&argument.ty).mentions(name))
+            };
             if passed_as().any(|argument| argument.recorded) {
                 predicates.push(parse_quote!(#path: #support::Argument));
             }
@@ -59,10 +66,16 @@ pub(super) fn predicates(
 
 /// The types that the trait leaves to its implementations, each with its name and the path to it.
 fn open_types<'a>(definition: &'a ItemTrait, real: &TokenStream) -> Vec<(&'a Ident, TokenStream)> {
-    let parameters = definition.generics.type_params().map(|parameter| &parameter.ident);
+    let parameters = definition
+        .generics
+        .type_params()
+        .map(|parameter| &parameter.ident);
     let associated = definition.items.iter().filter_map(|item| match item {
         TraitItem::Type(item) if item.generics.params.is_empty() => Some(&item.ident),
         _ => None,
     });
-    parameters.map(|name| (name, quote!(#name))).chain(associated.map(|name| (name, quote!(#real::#name)))).collect()
+    parameters
+        .map(|name| (name, quote!(#name)))
+        .chain(associated.map(|name| (name, quote!(#real::#name))))
+        .collect()
 }

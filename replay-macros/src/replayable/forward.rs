@@ -28,20 +28,33 @@ pub(super) fn associated(item: &TraitItem, real: &TokenStream) -> Option<TokenSt
 }
 
 pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) -> TokenStream {
-    let Method { attrs, sig, arguments, output, .. } = method;
+    let Method {
+        attrs,
+        sig,
+        arguments,
+        output,
+        ..
+    } = method;
     let attrs = inherited(attrs);
     let call = Ident::new("call", Span::mixed_site());
     let name = format!("{}::{}", trait_name.unraw(), sig.ident.unraw());
-    let recorded = arguments.iter().filter(|argument| argument.recorded).map(|argument| {
-        let (key, value) = (argument.name.unraw().to_string(), &argument.name);
-        quote_spanned!(generated_at(argument.ty.span())=> .argument(#key, &#value))
-    });
+    let recorded = arguments
+        .iter()
+        .filter(|argument| argument.recorded)
+        .map(|argument| {
+            let (key, value) = (argument.name.unraw().to_string(), &argument.name);
+            quote_spanned!(generated_at(argument.ty.span())=> .argument(#key, &#value))
+        });
     let (store_error, restore_error) = method.error.as_ref().map(conversions).unzip();
     let live = live_call(method, real);
     let place = generated_at(output.value.span());
     let answer = match output.delivery {
-        Delivery::Now => quote_spanned!(place=> #call.run(move || #live #store_error) #restore_error),
-        _ => quote_spanned!(place=> #call.run_async(async move { #live.await #store_error }).await #restore_error),
+        Delivery::Now => {
+            quote_spanned!(place=> #call.run(move || #live #store_error) #restore_error)
+        }
+        _ => {
+            quote_spanned!(place=> #call.run_async(async move { #live.await #store_error }).await #restore_error)
+        }
     };
     let answer = match output.delivery {
         Delivery::Now | Delivery::AsyncFn => answer,
@@ -58,7 +71,16 @@ pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) ->
 }
 
 /// The call to the real value, which builds that value if this is the first.
-fn live_call(Method { sig, access, arguments, output, .. }: &Method, real: &TokenStream) -> TokenStream {
+fn live_call(
+    Method {
+        sig,
+        access,
+        arguments,
+        output,
+        ..
+    }: &Method,
+    real: &TokenStream,
+) -> TokenStream {
     let receiver = sig.receiver().map(|receiver| {
         let this = receiver.self_token;
         match (access, output.delivery) {
@@ -77,11 +99,14 @@ fn live_call(Method { sig, access, arguments, output, .. }: &Method, real: &Toke
 
 /// Without lifetimes, which may be late-bound and so can't be named.
 fn turbofish(generics: &Generics) -> TokenStream {
-    let names = generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(parameter) => Some(&parameter.ident),
-        GenericParam::Const(parameter) => Some(&parameter.ident),
-        GenericParam::Lifetime(_) => None,
-    });
+    let names = generics
+        .params
+        .iter()
+        .filter_map(|parameter| match parameter {
+            GenericParam::Type(parameter) => Some(&parameter.ident),
+            GenericParam::Const(parameter) => Some(&parameter.ident),
+            GenericParam::Lifetime(_) => None,
+        });
     quote!(::<#(#names),*>)
 }
 
@@ -101,10 +126,11 @@ fn conversions(error: &StoredError) -> (TokenStream, TokenStream) {
 
 /// The attributes that an item's counterpart needs, to exist when it does and to raise no new warning.
 pub(super) fn inherited(attrs: &[Attribute]) -> TokenStream {
-    let counterpart = |attribute: &Attribute| match attribute.path().get_ident()?.to_string().as_str() {
-        "cfg" | "allow" => Some(quote!(#attribute)),
-        "deprecated" => Some(quote!(#[allow(deprecated)])),
-        _ => None,
-    };
+    let counterpart =
+        |attribute: &Attribute| match attribute.path().get_ident()?.to_string().as_str() {
+            "cfg" | "allow" => Some(quote!(#attribute)),
+            "deprecated" => Some(quote!(#[allow(deprecated)])),
+            _ => None,
+        };
     attrs.iter().filter_map(counterpart).collect()
 }

@@ -40,13 +40,15 @@ fn generate(args: TokenStream, definition: &mut ItemTrait) -> Result<TokenStream
     for item in &mut definition.items {
         match item {
             TraitItem::Fn(function) => {
-                let method = Options::take_from(function).and_then(|own| Method::new(function, own, &shared));
+                let method = Options::take_from(function)
+                    .and_then(|own| Method::new(function, own, &shared));
                 methods.extend(errors.keep(method).flatten());
             }
             TraitItem::Const(_) | TraitItem::Type(_) => {}
-            other => {
-                errors.push(Error::new_spanned(other, "`#[replayable]` can't see inside this; write the items out"))
-            }
+            other => errors.push(Error::new_spanned(
+                other,
+                "`#[replayable]` can't see inside this; write the items out",
+            )),
         }
     }
     errors.finish()?;

@@ -1,7 +1,10 @@
 //! What a method gives back, and how: at once, or through one of the ways to write a future.
 
 use syn::punctuated::Punctuated;
-use syn::{GenericArgument, Path, PathArguments, ReturnType, Signature, Token, Type, TypeParamBound, parse_quote};
+use syn::{
+    GenericArgument, Path, PathArguments, ReturnType, Signature, Token, Type, TypeParamBound,
+    parse_quote,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Delivery {
@@ -29,11 +32,20 @@ impl Output {
             ReturnType::Type(_, written) => ungrouped(written).clone(),
         };
         if sig.asyncness.is_some() {
-            return Self { delivery: Delivery::AsyncFn, value: written };
+            return Self {
+                delivery: Delivery::AsyncFn,
+                value: written,
+            };
         }
         match future(&written) {
-            Some((delivery, value)) => Self { delivery, value: value.clone() },
-            None => Self { delivery: Delivery::Now, value: written },
+            Some((delivery, value)) => Self {
+                delivery,
+                value: value.clone(),
+            },
+            None => Self {
+                delivery: Delivery::Now,
+                value: written,
+            },
         }
     }
 
@@ -44,7 +56,9 @@ impl Output {
 
     /// The `T` of `Result<T, E>`.
     pub(super) fn success(&self) -> Option<&Type> {
-        let Type::Path(value) = ungrouped(&self.value) else { return None };
+        let Type::Path(value) = ungrouped(&self.value) else {
+            return None;
+        };
         first_type(&value.path)
     }
 }
@@ -58,8 +72,11 @@ fn future(written: &Type) -> Option<(Delivery, &Type)> {
             ("BoxFuture", value) => Some((Delivery::BoxedFuture { send: true }, value)),
             ("LocalBoxFuture", value) => Some((Delivery::BoxedFuture { send: false }, value)),
             ("Pin", Type::Path(boxed)) => {
-                let Type::TraitObject(object) = first_type(&boxed.path)? else { return None };
-                future_bound(&object.bounds).map(|(value, send)| (Delivery::BoxedFuture { send }, value))
+                let Type::TraitObject(object) = first_type(&boxed.path)? else {
+                    return None;
+                };
+                future_bound(&object.bounds)
+                    .map(|(value, send)| (Delivery::BoxedFuture { send }, value))
             }
             _ => None,
         },
@@ -77,7 +94,10 @@ fn future_bound(bounds: &Punctuated<TypeParamBound, Token![+]>) -> Option<(&Type
     Some((value, bound("Send").is_some()))
 }
 
-pub(super) fn find_bound<'a>(bounds: &'a Punctuated<TypeParamBound, Token![+]>, wanted: &str) -> Option<&'a Path> {
+pub(super) fn find_bound<'a>(
+    bounds: &'a Punctuated<TypeParamBound, Token![+]>,
+    wanted: &str,
+) -> Option<&'a Path> {
     bounds.iter().find_map(|bound| match bound {
         TypeParamBound::Trait(bound) if name(&bound.path) == wanted => Some(&bound.path),
         _ => None,
@@ -85,7 +105,10 @@ pub(super) fn find_bound<'a>(bounds: &'a Punctuated<TypeParamBound, Token![+]>, 
 }
 
 fn name(path: &Path) -> String {
-    path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+    path.segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
 }
 
 fn arguments(path: &Path) -> impl Iterator<Item = &GenericArgument> {

@@ -25,7 +25,9 @@ impl Words {
     /// Where the first word stands for which `test(the words before it, it and the words after it)` holds.
     fn find(&self, test: impl Fn(&[&str], &[&str]) -> bool) -> Option<Span> {
         let words: Vec<&str> = self.0.iter().map(|(word, _)| word.as_str()).collect();
-        (0..words.len()).find(|&index| test(&words[..index], &words[index..])).map(|index| self.0[index].1)
+        (0..words.len())
+            .find(|&index| test(&words[..index], &words[index..]))
+            .map(|index| self.0[index].1)
     }
 
     pub(super) fn word(&self, word: &str) -> Option<Span> {

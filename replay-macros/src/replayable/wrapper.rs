@@ -19,8 +19,10 @@ pub(super) fn generate(definition: &ItemTrait, methods: &[Method]) -> Result<Tok
 fn declaration(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -> Result<TokenStream> {
     let vis = &definition.vis;
     let name = wrapper.to_string();
-    let doc =
-        format!("Records and replays the calls to a `{}`, which it builds only if one goes live.", definition.ident);
+    let doc = format!(
+        "Records and replays the calls to a `{}`, which it builds only if one goes live.",
+        definition.ident
+    );
     let lazy = quote!(::replay_runtime::__private::replayable::Lazy);
     let (field, clone) = if shares_its_value(definition, methods)? {
         let clone = quote! {
@@ -35,8 +37,9 @@ fn declaration(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -> R
         (quote!(#lazy<T>), None)
     };
     // A synchronous method could not wait for the future.
-    let can_wait =
-        methods.iter().all(|method| method.access == Access::None || method.output.delivery != Delivery::Now);
+    let can_wait = methods
+        .iter()
+        .all(|method| method.access == Access::None || method.output.delivery != Delivery::Now);
     let new_async = can_wait.then(|| {
         quote! {
             /// Wraps the value that `real` gives. It is awaited at the first call that goes live, so never in replay.
@@ -73,7 +76,10 @@ fn shares_its_value(definition: &ItemTrait, methods: &[Method]) -> Result<bool> 
     if find_bound(&definition.supertraits, "Clone").is_none() {
         return Ok(false);
     }
-    match methods.iter().find(|method| matches!(method.access, Access::Mutable | Access::Owned)) {
+    match methods
+        .iter()
+        .find(|method| matches!(method.access, Access::Mutable | Access::Owned))
+    {
         Some(method) => Err(Error::new_spanned(
             method.sig.receiver(),
             "the methods of a replayable trait that requires `Clone` take `&self`, since its clones share one real value",
@@ -87,22 +93,35 @@ fn implementation(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -
     let (_, arguments, _) = definition.generics.split_for_impl();
     let real_type = format_ident!("__Real");
     let real = quote!(<#real_type as #name #arguments>);
-    let async_trait = definition.attrs.iter().find(|attribute| is_named(attribute, "async_trait"));
+    let async_trait = definition
+        .attrs
+        .iter()
+        .find(|attribute| is_named(attribute, "async_trait"));
 
     let mut generics = definition.generics.clone();
-    generics.params.push(parse_quote!(#real_type: #name #arguments));
-    generics.make_where_clause().predicates.extend(bounds::predicates(
-        definition,
-        methods,
-        async_trait,
-        &real_type,
-        &real,
-    ));
+    generics
+        .params
+        .push(parse_quote!(#real_type: #name #arguments));
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(bounds::predicates(
+            definition,
+            methods,
+            async_trait,
+            &real_type,
+            &real,
+        ));
     let (parameters, _, conditions) = generics.split_for_impl();
 
     let attrs = forward::inherited(&definition.attrs);
-    let associated = definition.items.iter().filter_map(|item| forward::associated(item, &real));
-    let methods = methods.iter().map(|method| forward::method(method, name, &real));
+    let associated = definition
+        .items
+        .iter()
+        .filter_map(|item| forward::associated(item, &real));
+    let methods = methods
+        .iter()
+        .map(|method| forward::method(method, name, &real));
     quote! {
         #attrs
         #async_trait

@@ -28,8 +28,18 @@ pub(crate) enum DecodeError {
 
 impl Coding {
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let all = [Self::Gzip, Self::Deflate, Self::Brotli, Self::Zstd, Self::AwsChunked];
-        all.into_iter().find(|coding| coding.name().eq_ignore_ascii_case(name.trim().trim_start_matches("x-")))
+        let all = [
+            Self::Gzip,
+            Self::Deflate,
+            Self::Brotli,
+            Self::Zstd,
+            Self::AwsChunked,
+        ];
+        all.into_iter().find(|coding| {
+            coding
+                .name()
+                .eq_ignore_ascii_case(name.trim().trim_start_matches("x-"))
+        })
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -45,10 +55,16 @@ impl Coding {
     /// The codings that `content-encoding` lists, in the order they were applied, or the name of an unknown one.
     pub(crate) fn declared(headers: &Headers) -> Result<Vec<Self>, String> {
         let mut codings = Vec::new();
-        for (_, value) in headers.0.iter().filter(|(name, _)| name == "content-encoding") {
+        for (_, value) in headers
+            .0
+            .iter()
+            .filter(|(name, _)| name == "content-encoding")
+        {
             for name in String::from_utf8_lossy(value).split(',').map(str::trim) {
                 // Some servers put a character set here.
-                if !["", "identity", "none", "utf-8", "utf8", "binary"].iter().any(|own| own.eq_ignore_ascii_case(name))
+                if !["", "identity", "none", "utf-8", "utf8", "binary"]
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(name))
                 {
                     codings.push(Self::named(name).ok_or(name)?);
                 }
@@ -126,7 +142,9 @@ impl Decoder {
             Self::BareDeflate(decoder) => decoder,
             Self::Brotli(decoder) => decoder,
             Self::DeflateUnseen(_) => return Ok(()),
-            Self::Whole(_, input, _) if input.len() > MAX_BODY => return Err(DecodeError::TooLarge),
+            Self::Whole(_, input, _) if input.len() > MAX_BODY => {
+                return Err(DecodeError::TooLarge);
+            }
             Self::Whole(_, input, _) => input,
         };
         let result = writer.write_all(bytes).and_then(|()| writer.flush());
@@ -161,7 +179,13 @@ impl Decoder {
     }
 
     fn explain(&mut self, result: io::Result<()>) -> Result<(), DecodeError> {
-        result.map_err(|_| if self.sink().total > MAX_BODY { DecodeError::TooLarge } else { DecodeError::Corrupt })
+        result.map_err(|_| {
+            if self.sink().total > MAX_BODY {
+                DecodeError::TooLarge
+            } else {
+                DecodeError::Corrupt
+            }
+        })
     }
 }
 
@@ -187,7 +211,12 @@ impl Write for Sink {
 
 fn decode_zstd(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
     while !input.is_empty() {
-        io::copy(StreamingDecoder::new(&mut input).map_err(io::Error::other)?.by_ref(), sink)?;
+        io::copy(
+            StreamingDecoder::new(&mut input)
+                .map_err(io::Error::other)?
+                .by_ref(),
+            sink,
+        )?;
     }
     Ok(())
 }
@@ -195,13 +224,17 @@ fn decode_zstd(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
 fn decode_aws_chunked(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
     loop {
         let digits = &input[..super::run_end(input, 0, |byte| byte.is_ascii_hexdigit())];
-        let size = usize::from_str_radix(&String::from_utf8_lossy(digits), 16).map_err(io::Error::other)?;
+        let size = usize::from_str_radix(&String::from_utf8_lossy(digits), 16)
+            .map_err(io::Error::other)?;
         if size == 0 {
             return Ok(());
         }
-        let content = find(input, b"\r\n").and_then(|line_end| input[line_end + 2..].split_at_checked(size));
+        let content =
+            find(input, b"\r\n").and_then(|line_end| input[line_end + 2..].split_at_checked(size));
         let (data, rest) = content.ok_or(io::ErrorKind::UnexpectedEof)?;
         sink.write_all(data)?;
-        input = rest.strip_prefix(b"\r\n").ok_or(io::ErrorKind::InvalidData)?;
+        input = rest
+            .strip_prefix(b"\r\n")
+            .ok_or(io::ErrorKind::InvalidData)?;
     }
 }

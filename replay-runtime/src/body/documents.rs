@@ -25,13 +25,27 @@ impl<'a> Contents<'a> {
     /// Looks at the bytes more than at `media`, as servers often state no type or a wrong one.
     pub(crate) fn of(body: &'a [u8], media: Media<'_>) -> Result<Self, Error> {
         let mut contents = Self::default();
-        let start = if body.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
-        let looks_like_events =
-            || media == Media::Unstated && [&b"data:"[..], b"event:"].iter().any(|f| body.starts_with(f));
+        let start = if body.starts_with(b"\xef\xbb\xbf") {
+            3
+        } else {
+            0
+        };
+        let looks_like_events = || {
+            media == Media::Unstated
+                && [&b"data:"[..], b"event:"]
+                    .iter()
+                    .any(|f| body.starts_with(f))
+        };
         match media {
             Media::Grpc => contents.others.push(0..body.len()),
-            _ if media == Media::EventStream || looks_like_events() => contents.read_events(body, start)?,
-            _ => contents.read_sequence(body, start, matches!(media, Media::Json | Media::Unstated))?,
+            _ if media == Media::EventStream || looks_like_events() => {
+                contents.read_events(body, start)?
+            }
+            _ => contents.read_sequence(
+                body,
+                start,
+                matches!(media, Media::Json | Media::Unstated),
+            )?,
         }
         Ok(contents)
     }
@@ -40,18 +54,31 @@ impl<'a> Contents<'a> {
         self.others.is_empty() && !self.documents.is_empty()
     }
 
-    fn read_sequence(&mut self, body: &'a [u8], mut at: usize, allow_scalar: bool) -> Result<(), Error> {
+    fn read_sequence(
+        &mut self,
+        body: &'a [u8],
+        mut at: usize,
+        allow_scalar: bool,
+    ) -> Result<(), Error> {
         loop {
             // 0x1e starts each record of `application/json-seq`.
-            at = run_end(body, at, |byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0x1e));
+            at = run_end(body, at, |byte| {
+                matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0x1e)
+            });
             if at == body.len() {
                 return Ok(());
             }
-            let Some(length) = document_length(&body[at..], allow_scalar && self.documents.is_empty())? else {
-                self.others.push(if self.documents.is_empty() { 0 } else { at }..body.len());
+            let Some(length) =
+                document_length(&body[at..], allow_scalar && self.documents.is_empty())?
+            else {
+                self.others
+                    .push(if self.documents.is_empty() { 0 } else { at }..body.len());
                 return Ok(());
             };
-            self.documents.push(Document { span: at..at + length, text: Cow::Borrowed(&body[at..at + length]) });
+            self.documents.push(Document {
+                span: at..at + length,
+                text: Cow::Borrowed(&body[at..at + length]),
+            });
             at += length;
         }
     }
@@ -65,23 +92,35 @@ impl<'a> Contents<'a> {
                 data_lines.push(end - data.trim_ascii_start().len()..end);
             } else if line.is_empty() {
                 self.read_event(body, &std::mem::take(&mut data_lines))?;
-            } else if ![&b":"[..], b"event:", b"id:", b"retry:"].iter().any(|field| line.starts_with(field)) {
+            } else if ![&b":"[..], b"event:", b"id:", b"retry:"]
+                .iter()
+                .any(|field| line.starts_with(field))
+            {
                 self.others.push(at..end);
             }
-            at = end + if body[end..].starts_with(b"\r\n") { 2 } else { 1 };
+            at = end
+                + if body[end..].starts_with(b"\r\n") {
+                    2
+                } else {
+                    1
+                };
         }
         self.read_event(body, &data_lines)
     }
 
     fn read_event(&mut self, body: &'a [u8], data_lines: &[Range<usize>]) -> Result<(), Error> {
-        let (Some(first), Some(last)) = (data_lines.first(), data_lines.last()) else { return Ok(()) };
+        let (Some(first), Some(last)) = (data_lines.first(), data_lines.last()) else {
+            return Ok(());
+        };
         let span = first.start..last.end;
         let mut text = Cow::Borrowed(&body[span.clone()]);
         for pair in data_lines.windows(2) {
             text.to_mut()[pair[0].end - span.start..pair[1].start - span.start].fill(b'\t');
         }
         match document_length(&text, false)? {
-            Some(length) if text[length..].trim_ascii().is_empty() => self.documents.push(Document { span, text }),
+            Some(length) if text[length..].trim_ascii().is_empty() => {
+                self.documents.push(Document { span, text })
+            }
             _ => self.others.push(span),
         }
         Ok(())
@@ -91,7 +130,9 @@ impl<'a> Contents<'a> {
 /// Whether a chunk can be read without its neighbours: it is whole events, or whole JSON objects and arrays.
 pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
     match media {
-        Media::EventStream => [&b"\n\n"[..], b"\r\r", b"\n\r\n"].iter().any(|end| chunk.ends_with(end)),
+        Media::EventStream => [&b"\n\n"[..], b"\r\r", b"\n\r\n"]
+            .iter()
+            .any(|end| chunk.ends_with(end)),
         Media::JsonLines if chunk.ends_with(b"\n") => true,
         Media::Grpc => true,
         _ => Contents::of(chunk, Media::Text).is_ok_and(|contents| contents.others.is_empty()),

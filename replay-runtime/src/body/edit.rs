@@ -11,7 +11,10 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub(crate) fn new(span: Range<usize>, text: impl AsRef<[u8]>) -> Self {
-        Self { span, text: text.as_ref().to_vec() }
+        Self {
+            span,
+            text: text.as_ref().to_vec(),
+        }
     }
 }
 
@@ -22,17 +25,26 @@ pub(crate) fn apply(text: &[u8], edits: Vec<Edit>) -> Vec<u8> {
 /// Edits `joined`, the concatenation of `chunks`. A replacement goes to the chunk where its span began.
 pub(crate) fn apply_to_chunks(chunks: &[Bytes], joined: &[u8], edits: Vec<Edit>) -> Vec<Bytes> {
     let mut end = 0;
-    let mut ends: Vec<usize> = chunks.iter().map(|chunk| (end += chunk.len(), end).1).collect();
+    let mut ends: Vec<usize> = chunks
+        .iter()
+        .map(|chunk| (end += chunk.len(), end).1)
+        .collect();
     let mut rest = Bytes::from(apply_moving(joined, edits, &mut ends));
     let mut taken = 0;
-    ends.into_iter().map(|end| rest.split_to(end - std::mem::replace(&mut taken, end))).collect()
+    ends.into_iter()
+        .map(|end| rest.split_to(end - std::mem::replace(&mut taken, end)))
+        .collect()
 }
 
 /// Of edits that overlap, the first and longest wins. `marks` are ascending offsets that move with the text.
 fn apply_moving(text: &[u8], mut edits: Vec<Edit>, marks: &mut [usize]) -> Vec<u8> {
     edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
     edits.push(Edit::new(text.len()..text.len(), ""));
-    let (mut out, mut copied, mut marks) = (Vec::with_capacity(text.len()), 0, marks.iter_mut().peekable());
+    let (mut out, mut copied, mut marks) = (
+        Vec::with_capacity(text.len()),
+        0,
+        marks.iter_mut().peekable(),
+    );
     for edit in edits {
         if edit.span.start < copied {
             continue;
@@ -54,7 +66,9 @@ pub(crate) fn replace_address(text: &[u8], from: &[u8], to: &[u8], edits: &mut V
         let start = at + offset;
         at = start + from.len();
         let goes_on = match text[at..] {
-            [b'.' | b'-', next, ..] => next.is_ascii_alphanumeric() && !from.last().is_some_and(u8::is_ascii_digit),
+            [b'.' | b'-', next, ..] => {
+                next.is_ascii_alphanumeric() && !from.last().is_some_and(u8::is_ascii_digit)
+            }
             [b':', next, ..] => next.is_ascii_digit(),
             [next, ..] => next.is_ascii_alphanumeric(),
             [] => false,

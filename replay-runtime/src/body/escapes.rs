@@ -21,12 +21,25 @@ pub(crate) enum Escape {
 }
 
 /// Escapes as they nest in practice: JSON in a JSON string, a URL in HTML or in a URL, JSON in a form field.
-pub(crate) const NESTED: [Escape; 6] =
-    [Escape::Json, Escape::Json, Escape::Html, Escape::Percent, Escape::Percent, Escape::Json];
+pub(crate) const NESTED: [Escape; 6] = [
+    Escape::Json,
+    Escape::Json,
+    Escape::Html,
+    Escape::Percent,
+    Escape::Percent,
+    Escape::Json,
+];
 
 /// Those, and then a list of bytes. What stands in one can be found, but not replaced.
-pub(crate) const READABLE: [Escape; 7] =
-    [NESTED[0], NESTED[1], NESTED[2], NESTED[3], NESTED[4], NESTED[5], Escape::Decimal];
+pub(crate) const READABLE: [Escape; 7] = [
+    NESTED[0],
+    NESTED[1],
+    NESTED[2],
+    NESTED[3],
+    NESTED[4],
+    NESTED[5],
+    Escape::Decimal,
+];
 
 /// For each escape, where it ends in the view and in the text below.
 type Marks = Vec<(u32, u32)>;
@@ -36,11 +49,14 @@ pub(crate) struct Trail(Vec<Marks>);
 
 impl Trail {
     pub(crate) fn back(&self, span: Range<usize>) -> Range<usize> {
-        let below = |at: usize, marks: &Marks| match marks.partition_point(|mark| mark.0 as usize <= at) {
-            0 => at,
-            after => marks[after - 1].1 as usize + (at - marks[after - 1].0 as usize),
-        };
-        self.0.iter().rev().fold(span, |span, marks| below(span.start, marks)..below(span.end, marks))
+        let below =
+            |at: usize, marks: &Marks| match marks.partition_point(|mark| mark.0 as usize <= at) {
+                0 => at,
+                after => marks[after - 1].1 as usize + (at - marks[after - 1].0 as usize),
+            };
+        self.0.iter().rev().fold(span, |span, marks| {
+            below(span.start, marks)..below(span.end, marks)
+        })
     }
 }
 
@@ -77,7 +93,13 @@ pub(crate) fn undone(text: &[u8], escape: Escape, look: &mut dyn FnMut(&[u8], &T
 
 /// Whether a text starts as UTF-16 does.
 pub(crate) fn is_utf16(text: &[u8]) -> bool {
-    matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
+    matches!(
+        text,
+        [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=255, 0, 1..=255, 0, ..]
+            | [0, 1..=255, 0, 1..=255, ..]
+    )
 }
 
 /// Most short texts hold none, which one pass shows sooner than a search for each.
@@ -101,7 +123,11 @@ impl Escape {
             Self::Zero => 0,
             Self::Decimal => b',',
         };
-        let is_present = if self == Self::Decimal { has_number_list(text) } else { text.contains(&trigger) };
+        let is_present = if self == Self::Decimal {
+            has_number_list(text)
+        } else {
+            text.contains(&trigger)
+        };
         if !is_present {
             return None;
         }
@@ -140,12 +166,19 @@ impl Escape {
                 Some(rest)
             }
             (Self::Percent, [_, high, low, rest @ ..]) => {
-                out.push((char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?) as u8);
+                out.push(
+                    (char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?) as u8,
+                );
                 Some(rest)
             }
             (Self::Html, [_, rest @ ..]) => {
-                let (name, rest) = rest.split_at(rest.iter().take(10).position(|byte| *byte == b';')?);
-                out.extend_from_slice(entity(str::from_utf8(name).ok()?)?.encode_utf8(&mut [0; 4]).as_bytes());
+                let (name, rest) =
+                    rest.split_at(rest.iter().take(10).position(|byte| *byte == b';')?);
+                out.extend_from_slice(
+                    entity(str::from_utf8(name).ok()?)?
+                        .encode_utf8(&mut [0; 4])
+                        .as_bytes(),
+                );
                 Some(&rest[1..])
             }
             (Self::LineBreak, [_, rest @ ..]) => {
@@ -173,7 +206,10 @@ fn length_before(text: &[u8], stop: u8) -> usize {
 /// Whether a list of several whole numbers stands in the text. Most of it need not be looked at.
 fn has_number_list(text: &[u8]) -> bool {
     const SHORTEST: usize = 24;
-    let (is_listed, mut at) = (|byte| matches!(byte, b'0'..=b'9' | b',' | b' '), SHORTEST - 1);
+    let (is_listed, mut at) = (
+        |byte| matches!(byte, b'0'..=b'9' | b',' | b' '),
+        SHORTEST - 1,
+    );
     while at < text.len() {
         let end = run_end(text, at, is_listed);
         if end > at {

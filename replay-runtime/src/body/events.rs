@@ -43,7 +43,11 @@ pub(crate) struct Splitter {
 
 impl Splitter {
     pub(crate) fn new(framing: Framing) -> Self {
-        Self { framing, buffer: BytesMut::new(), searched: 0 }
+        Self {
+            framing,
+            buffer: BytesMut::new(),
+            searched: 0,
+        }
     }
 
     pub(crate) fn feed(&mut self, bytes: &[u8]) {
@@ -52,7 +56,11 @@ impl Splitter {
 
     pub(crate) fn next_event(&mut self) -> Option<Bytes> {
         let end = self.event_end();
-        self.searched = if end.is_some() { 0 } else { self.buffer.len().saturating_sub(2) };
+        self.searched = if end.is_some() {
+            0
+        } else {
+            self.buffer.len().saturating_sub(2)
+        };
         Some(self.buffer.split_to(end?).freeze())
     }
 
@@ -70,7 +78,8 @@ impl Splitter {
     fn event_end(&self) -> Option<usize> {
         let buffer = &self.buffer[..];
         let unsearched = &buffer[self.searched..];
-        let mut line_ends = memchr::memchr2_iter(b'\n', b'\r', unsearched).map(|at| self.searched + at);
+        let mut line_ends =
+            memchr::memchr2_iter(b'\n', b'\r', unsearched).map(|at| self.searched + at);
         match self.framing {
             Framing::Line => line_ends.find(|&at| buffer[at] == b'\n').map(|at| at + 1),
             Framing::BlankLine => line_ends.find_map(|at| match buffer[at..] {
@@ -80,7 +89,10 @@ impl Splitter {
             }),
             Framing::LengthPrefixed => {
                 let length = u32::from_be_bytes(buffer.get(1..5)?.try_into().ok()?);
-                usize::try_from(length).ok()?.checked_add(5).filter(|end| *end <= buffer.len())
+                usize::try_from(length)
+                    .ok()?
+                    .checked_add(5)
+                    .filter(|end| *end <= buffer.len())
             }
         }
     }

@@ -37,8 +37,16 @@ pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Resu
         && let Some(parts) = multipart::parts(body, boundary)
     {
         for part in parts {
-            let (root, media) = ([Step::key(part.name.as_bytes())], part_media(part.content_type));
-            visit_contents(&Contents::of(&body[part.content.clone()], media)?, part.content.start, &root, visitor);
+            let (root, media) = (
+                [Step::key(part.name.as_bytes())],
+                part_media(part.content_type),
+            );
+            visit_contents(
+                &Contents::of(&body[part.content.clone()], media)?,
+                part.content.start,
+                &root,
+                visitor,
+            );
         }
         return Ok(());
     }
@@ -57,17 +65,29 @@ pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Resu
 
 /// A part that states no type is text, so that `1234` there is not taken for a JSON number.
 pub(crate) fn part_media(content_type: &str) -> Media<'_> {
-    if content_type.is_empty() { Media::Text } else { Media::parse(content_type) }
+    if content_type.is_empty() {
+        Media::Text
+    } else {
+        Media::parse(content_type)
+    }
 }
 
 fn visit_contents(contents: &Contents<'_>, offset: usize, root: &[Step<'_>], visitor: Visitor<'_>) {
     for document in &contents.documents {
-        let mut walk = Walk { offset: offset + document.span.start, path: root.to_vec(), visitor };
+        let mut walk = Walk {
+            offset: offset + document.span.start,
+            path: root.to_vec(),
+            visitor,
+        };
         // The document was checked when it was found.
         let _ = walk.value(&mut Cursor::new(&document.text));
     }
     for other in &contents.others {
-        visitor(root, offset + other.start..offset + other.end, Syntax::Plain);
+        visitor(
+            root,
+            offset + other.start..offset + other.end,
+            Syntax::Plain,
+        );
     }
 }
 
@@ -80,14 +100,22 @@ struct Walk<'a, 'v> {
 impl<'a> Walk<'a, '_> {
     fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<(), SyntaxError> {
         let (quotes, syntax) = match cursor.peek()? {
-            Kind::Object => return cursor.object(|cursor, key| self.child(cursor, Step::Key(key.decoded()))),
-            Kind::Array => return cursor.array(|cursor, index| self.child(cursor, Step::Index(index))),
+            Kind::Object => {
+                return cursor.object(|cursor, key| self.child(cursor, Step::Key(key.decoded())));
+            }
+            Kind::Array => {
+                return cursor.array(|cursor, index| self.child(cursor, Step::Index(index)));
+            }
             Kind::Boolean | Kind::Null => return cursor.value().map(drop),
             Kind::String => (1, Syntax::JsonString),
             Kind::Number => (0, Syntax::JsonNumber),
         };
         let span = cursor.value()?;
-        (self.visitor)(&self.path, self.offset + span.start + quotes..self.offset + span.end - quotes, syntax);
+        (self.visitor)(
+            &self.path,
+            self.offset + span.start + quotes..self.offset + span.end - quotes,
+            syntax,
+        );
         Ok(())
     }
 

@@ -20,7 +20,10 @@ pub(crate) fn pairs(text: &[u8]) -> Vec<Pair<'_>> {
     while start < text.len() || (start == text.len() && start > 0) {
         let end = super::run_end(text, start, |byte| byte != b'&');
         let name_end = super::run_end(&text[..end], start, |byte| byte != b'=');
-        found.push(Pair { raw_name: &text[start..name_end], value: (name_end < end).then_some(name_end + 1..end) });
+        found.push(Pair {
+            raw_name: &text[start..name_end],
+            value: (name_end < end).then_some(name_end + 1..end),
+        });
         start = end + 1;
     }
     found
@@ -30,7 +33,10 @@ pub(crate) fn decode(raw: &[u8]) -> Cow<'_, [u8]> {
     if skip_unreserved(raw).is_empty() || !(raw.contains(&b'%') || raw.contains(&b'+')) {
         return Cow::Borrowed(raw);
     }
-    let spaced: Vec<u8> = raw.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+    let spaced: Vec<u8> = raw
+        .iter()
+        .map(|&byte| if byte == b'+' { b' ' } else { byte })
+        .collect();
     Cow::Owned(percent_encoding::percent_decode(&spaced).collect())
 }
 
@@ -40,7 +46,9 @@ pub(crate) fn is_canonical(mut rest: &[u8], is_dropped: &dyn Fn(&[u8]) -> bool) 
     loop {
         let after_name = skip_unreserved(rest);
         let name = &rest[..rest.len() - after_name.len()];
-        let [b'=', value @ ..] = after_name else { return false };
+        let [b'=', value @ ..] = after_name else {
+            return false;
+        };
         if (!previous.is_empty() && name < previous) || is_dropped(name) {
             return false;
         }
@@ -52,7 +60,11 @@ pub(crate) fn is_canonical(mut rest: &[u8], is_dropped: &dyn Fn(&[u8]) -> bool) 
 }
 
 fn skip_unreserved(mut rest: &[u8]) -> &[u8] {
-    while let [b'a'..=b'z' | b'0'..=b'9' | b'A'..=b'Z' | b'-' | b'.' | b'_' | b'~', after @ ..] = rest {
+    while let [
+        b'a'..=b'z' | b'0'..=b'9' | b'A'..=b'Z' | b'-' | b'.' | b'_' | b'~',
+        after @ ..,
+    ] = rest
+    {
         rest = after;
     }
     rest

@@ -25,11 +25,18 @@ impl<'a> Media<'a> {
             "application/json" | "application/json; charset=utf-8" => return Self::Json,
             _ => {}
         }
-        let essence = content_type.split(';').next().unwrap_or("").trim().to_ascii_lowercase();
+        let essence = content_type
+            .split(';')
+            .next()
+            .unwrap_or("")
+            .trim()
+            .to_ascii_lowercase();
         let (kind, subtype) = essence.split_once('/').unwrap_or((&essence, ""));
         match (kind, subtype.strip_prefix("x-").unwrap_or(subtype)) {
             ("text", "event-stream") => Self::EventStream,
-            (_, "ndjson" | "jsonl" | "jsonlines" | "json-seq" | "stream+json" | "json-stream") => Self::JsonLines,
+            (_, "ndjson" | "jsonl" | "jsonlines" | "json-seq" | "stream+json" | "json-stream") => {
+                Self::JsonLines
+            }
             ("application", "www-form-urlencoded") => Self::Form,
             ("application", "grpc-web-text" | "grpc-web-text+proto") => Self::Other,
             ("application", grpc) if grpc.starts_with("grpc") => Self::Grpc,
@@ -52,7 +59,9 @@ pub(crate) fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
         let after = after.trim_start();
         let (value, others) = match after.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"')?,
-            None => after.split_once(';').map_or((after.trim(), ""), |(value, others)| (value.trim(), others)),
+            None => after
+                .split_once(';')
+                .map_or((after.trim(), ""), |(value, others)| (value.trim(), others)),
         };
         if own.rsplit(';').next()?.trim().eq_ignore_ascii_case(name) {
             return Some(value);

@@ -21,13 +21,26 @@ use crate::exchange::{Error, ErrorKind};
 pub(crate) const MAX_BODY: usize = 128 << 20;
 
 pub(crate) fn too_large() -> Error {
-    let advice = "Ask the service for less, such as a range or a page, or answer this call with a stub.";
-    Error::new(ErrorKind::Limit, format!("a body is over the limit of {} MiB. {advice}", MAX_BODY >> 20))
+    let advice =
+        "Ask the service for less, such as a range or a page, or answer this call with a stub.";
+    Error::new(
+        ErrorKind::Limit,
+        format!(
+            "a body is over the limit of {} MiB. {advice}",
+            MAX_BODY >> 20
+        ),
+    )
 }
 
 pub(crate) fn too_deep() -> Error {
     let advice = "Answer this call with a stub.";
-    Error::new(ErrorKind::Limit, format!("a JSON body is nested over the limit of {} deep. {advice}", json::MAX_DEPTH))
+    Error::new(
+        ErrorKind::Limit,
+        format!(
+            "a JSON body is nested over the limit of {} deep. {advice}",
+            json::MAX_DEPTH
+        ),
+    )
 }
 
 /// The first place where `needle` stands in `text`.

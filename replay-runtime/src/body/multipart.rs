@@ -30,10 +30,17 @@ pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<Part<'a>>>
         let head = str::from_utf8(&body[at..head_end]).ok()?.trim_start();
         let header = |name: &str| {
             let mut lines = head.lines().filter_map(|line| line.split_once(':'));
-            lines.find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value.trim())
+            lines
+                .find(|(own, _)| own.eq_ignore_ascii_case(name))
+                .map_or("", |(_, value)| value.trim())
         };
         let name = parameter(header("content-disposition"), "name").unwrap_or("");
-        found.push(Part { name, content_type: header("content-type"), head, content: head_end + 4..end });
+        found.push(Part {
+            name,
+            content_type: header("content-type"),
+            head,
+            content: head_end + 4..end,
+        });
         at = end + delimiter.len();
     }
 }
@@ -41,7 +48,10 @@ pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<Part<'a>>>
 /// Writes heads and contents as a body, and returns it with a boundary that depends on nothing else.
 pub(crate) fn join(parts: &[(String, Vec<u8>)]) -> (Vec<u8>, String) {
     let mut boundary = String::from("cassette-boundary");
-    while parts.iter().any(|(_, content)| find(content, boundary.as_bytes()).is_some()) {
+    while parts
+        .iter()
+        .any(|(_, content)| find(content, boundary.as_bytes()).is_some())
+    {
         boundary = format!("{boundary}-{}", boundary.len());
     }
     let mut body = Vec::new();

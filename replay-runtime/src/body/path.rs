@@ -35,7 +35,8 @@ pub(crate) fn general(path: &[Step<'_>]) -> String {
 }
 
 fn write(path: &[Step<'_>], with_indexes: bool) -> String {
-    let is_bare = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-@$".contains(byte) || !byte.is_ascii();
+    let is_bare =
+        |byte: &u8| byte.is_ascii_alphanumeric() || b"_-@$".contains(byte) || !byte.is_ascii();
     let mut text = String::from("$");
     for step in path {
         let _ = match step {

@@ -21,7 +21,12 @@ pub(crate) struct Reshaped {
     pub(crate) boundary: Option<String>,
 }
 
-pub(crate) fn reshape(body: &[u8], media: Media<'_>, form: Form, judge: Judge<'_>) -> Result<Reshaped, Error> {
+pub(crate) fn reshape(
+    body: &[u8],
+    media: Media<'_>,
+    form: Form,
+    judge: Judge<'_>,
+) -> Result<Reshaped, Error> {
     if let Media::Multipart { boundary } = media
         && let Some(parts) = multipart::parts(body, boundary)
     {
@@ -29,22 +34,39 @@ pub(crate) fn reshape(body: &[u8], media: Media<'_>, form: Form, judge: Judge<'_
     }
     let contents = Contents::of(body, media)?;
     if media == Media::Form && !contents.is_all_json() {
-        return Ok(Reshaped { body: reshape_pairs(body, form, judge), ..Reshaped::default() });
+        return Ok(Reshaped {
+            body: reshape_pairs(body, form, judge),
+            ..Reshaped::default()
+        });
     }
-    let rewrite = |text: &[u8], judge: Judge<'_>| match json::rewrite(text, form, judge).unwrap_or_default() {
+    let rewrite = |text: &[u8], judge: Judge<'_>| match json::rewrite(text, form, judge)
+        .unwrap_or_default()
+    {
         nothing if nothing.is_empty() => b"null".to_vec(),
         rewritten => rewritten,
     };
     if let ([only], [], Form::Canonical) = (&contents.documents[..], &contents.others[..], form)
         && only.span.len() == body.trim_ascii().len()
     {
-        return Ok(Reshaped { body: rewrite(&only.text, judge), ..Reshaped::default() });
+        return Ok(Reshaped {
+            body: rewrite(&only.text, judge),
+            ..Reshaped::default()
+        });
     }
-    let edits =
-        contents.documents.iter().map(|found| Edit { span: found.span.clone(), text: rewrite(&found.text, judge) });
+    let edits = contents.documents.iter().map(|found| Edit {
+        span: found.span.clone(),
+        text: rewrite(&found.text, judge),
+    });
     // Several model APIs end their event streams with this word.
-    let has_unparsed = contents.others.iter().any(|span| !matches!(&body[span.clone()], b"" | b"[DONE]"));
-    Ok(Reshaped { body: edit::apply(body, edits.collect()), has_unparsed, boundary: None })
+    let has_unparsed = contents
+        .others
+        .iter()
+        .any(|span| !matches!(&body[span.clone()], b"" | b"[DONE]"));
+    Ok(Reshaped {
+        body: edit::apply(body, edits.collect()),
+        has_unparsed,
+        boundary: None,
+    })
 }
 
 /// Reshapes a query string or a form. Canonical pairs are in order of name.
@@ -61,7 +83,10 @@ pub(crate) fn reshape_pairs(text: &[u8], form: Form, judge: Judge<'_>) -> Vec<u8
     if form == Form::Canonical {
         kept.sort_by(|a, b| a.0.cmp(&b.0));
     }
-    form::join(kept.iter().map(|(name, value)| (&name[..], value.as_deref())))
+    form::join(
+        kept.iter()
+            .map(|(name, value)| (&name[..], value.as_deref())),
+    )
 }
 
 fn reshape_parts(
@@ -89,8 +114,15 @@ fn reshape_parts(
             _ if Contents::of(content, media)?.is_all_json() => {
                 let reshaped = reshape(content, media, form, &mut judge_inside)?.body;
                 // A file counts byte for byte, even if it holds JSON.
-                let is_file = part.head.lines().any(|line| media::parameter(line, "filename").is_some());
-                if is_file && !was_changed { content.to_vec() } else { reshaped }
+                let is_file = part
+                    .head
+                    .lines()
+                    .any(|line| media::parameter(line, "filename").is_some());
+                if is_file && !was_changed {
+                    content.to_vec()
+                } else {
+                    reshaped
+                }
             }
             Fate::KeepIfNeeded => continue,
             Fate::Keep => content.to_vec(),
@@ -98,14 +130,21 @@ fn reshape_parts(
         kept.push((canonical_head(part.head), content));
     }
     let (body, boundary) = multipart::join(&kept);
-    Ok(Reshaped { body, has_unparsed: false, boundary: Some(boundary) })
+    Ok(Reshaped {
+        body,
+        has_unparsed: false,
+        boundary: Some(boundary),
+    })
 }
 
 fn canonical_head(head: &str) -> String {
-    let fields = head.lines().map(|line| line.split_once(':').unwrap_or((line, "")));
+    let fields = head
+        .lines()
+        .map(|line| line.split_once(':').unwrap_or((line, "")));
     let fields = fields.filter(|(name, _)| !name.eq_ignore_ascii_case("content-length"));
-    let mut lines: Vec<String> =
-        fields.map(|(name, value)| format!("{}: {}", name.to_ascii_lowercase(), value.trim())).collect();
+    let mut lines: Vec<String> = fields
+        .map(|(name, value)| format!("{}: {}", name.to_ascii_lowercase(), value.trim()))
+        .collect();
     lines.sort();
     lines.join("\r\n")
 }

@@ -72,7 +72,15 @@ macro_rules! setters {
 impl BrokerBuilder {
     pub(super) fn new(store: Box<dyn CassetteStore>) -> Self {
         let (own, shared, hooks) = Default::default();
-        Self { store, mode: Mode::Replay, own, shared, hooks, label: None, rerun: "cargo test".into() }
+        Self {
+            store,
+            mode: Mode::Replay,
+            own,
+            shared,
+            hooks,
+            label: None,
+            rerun: "cargo test".into(),
+        }
     }
 
     /// The mode, which is [`Mode::Replay`] unless set. [`Mode::from_env`] reads `RECORD`.
@@ -89,19 +97,28 @@ impl BrokerBuilder {
 
     /// The test's name in reports.
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
+        Self {
+            label: Some(label.into()),
+            ..self
+        }
     }
 
     /// The command that reports put after `RECORD=1`.
     pub fn rerun(self, command: impl Into<String>) -> Self {
-        Self { rerun: command.into(), ..self }
+        Self {
+            rerun: command.into(),
+            ..self
+        }
     }
 
     /// Makes the live calls of a [`Client`](crate::Client) that has no responder of its own. Replay never runs it.
     pub fn responder<F, I>(mut self, responder: F) -> Self
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
-        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+        I: IntoIterator<
+                Item: Into<Result<ResponseChunk, TransportError>>,
+                IntoIter: Send + 'static,
+            >,
     {
         self.hooks.responders.set_blocking(responder);
         self
@@ -118,13 +135,19 @@ impl BrokerBuilder {
     }
 
     /// Adds a guard that refuses a call, in every mode, by giving a reason.
-    pub fn admit(mut self, guard: impl Fn(&Request) -> Result<(), String> + Send + Sync + 'static) -> Self {
+    pub fn admit(
+        mut self,
+        guard: impl Fn(&Request) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
         self.hooks.admit.push(Box::new(guard));
         self
     }
 
     /// Refuses a mutating call, in every mode, unless it has an idempotency key and `is_persisted` confirms it.
-    pub fn checkpoint(mut self, is_persisted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+    pub fn checkpoint(
+        mut self,
+        is_persisted: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Self {
         self.hooks.checkpoint = Some(Box::new(is_persisted));
         self
     }
@@ -138,7 +161,10 @@ impl BrokerBuilder {
     }
 
     /// Adds a change to each request before it is matched and stored. The service gets the request as it was.
-    pub fn normalize(mut self, normalizer: impl Fn(Request) -> Request + Send + Sync + 'static) -> Self {
+    pub fn normalize(
+        mut self,
+        normalizer: impl Fn(Request) -> Request + Send + Sync + 'static,
+    ) -> Self {
         self.hooks.normalizers.push(Box::new(normalizer));
         self
     }
@@ -151,16 +177,27 @@ impl BrokerBuilder {
         label: &str,
         filter: impl Fn(&Request, Response) -> Response + Send + Sync + 'static,
     ) -> Self {
-        self.hooks.filters.push((label.to_owned(), Box::new(filter)));
+        self.hooks
+            .filters
+            .push((label.to_owned(), Box::new(filter)));
         self
     }
 
     /// Checks the settings and loads the cassette.
     pub fn build(mut self) -> Result<Broker, Error> {
         self.own.lay_over(self.shared);
-        let labels: Vec<&str> = self.hooks.filters.iter().map(|(label, _)| &label[..]).collect();
+        let labels: Vec<&str> = self
+            .hooks
+            .filters
+            .iter()
+            .map(|(label, _)| &label[..])
+            .collect();
         let policy = Policy::new(self.own, &labels)?;
-        let context = Context { label: self.label, location: self.store.location(), rerun: self.rerun };
+        let context = Context {
+            label: self.label,
+            location: self.store.location(),
+            rerun: self.rerun,
+        };
         let cassette = match (self.store.load(), self.mode) {
             (Ok(None), Mode::Replay | Mode::Verify) => return Err(context.missing()),
             (Err(_), Mode::Record) => None,
@@ -181,8 +218,19 @@ impl BrokerBuilder {
             is_finished: false,
             resources: Vec::new(),
         });
-        let run = Run { mode: self.mode, policy, hooks: self.hooks, store: self.store, context, cassette, state };
-        Ok(Broker { run: Arc::new(run), is_nested: false })
+        let run = Run {
+            mode: self.mode,
+            policy,
+            hooks: self.hooks,
+            store: self.store,
+            context,
+            cassette,
+            state,
+        };
+        Ok(Broker {
+            run: Arc::new(run),
+            is_nested: false,
+        })
     }
 }
 

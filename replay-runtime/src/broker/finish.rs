@@ -40,27 +40,43 @@ impl Broker {
             return Ok((outcome, None));
         }
         let mut recording = Recording::new(&run.policy, &state.origins);
-        state.variables.iter().for_each(|(name, value)| recording.vault.add_variable(name, value));
+        state
+            .variables
+            .iter()
+            .for_each(|(name, value)| recording.vault.add_variable(name, value));
         if run.mode == Mode::Verify {
             outcome.calls = slots.len();
             outcome.changes = run.drift(slots, &mut recording)?;
             let has_drifted = outcome.changes.iter().any(Change::is_breaking);
-            return if has_drifted { Err(run.context.drift(&outcome.changes)) } else { Ok((outcome, None)) };
+            return if has_drifted {
+                Err(run.context.drift(&outcome.changes))
+            } else {
+                Ok((outcome, None))
+            };
         }
         let (mut stored, mut calls, mut readers) = (slots, Vec::new(), Vec::new());
         if run.policy.settings.allow_unused == Some(true) {
-            stored
-                .extend(state.shelf.unused().map(|index| Slot::new(run.entries()[index].clone().into(), Stage::Ended)));
+            stored.extend(
+                state
+                    .shelf
+                    .unused()
+                    .map(|index| Slot::new(run.entries()[index].clone().into(), Stage::Ended)),
+            );
         }
         for slot in stored {
             if slot.is_stored {
-                readers.extend(slot.reader.map(|reader| (calls.len(), reader, slot.exchange.response.body())));
+                readers.extend(
+                    slot.reader
+                        .map(|reader| (calls.len(), reader, slot.exchange.response.body())),
+                );
                 calls.push(slot.close());
             } else {
                 recording.nested.push(slot.exchange);
             }
         }
-        let approved = recording.redact(calls, None).and_then(|redacted| recording.approve(redacted));
+        let approved = recording
+            .redact(calls, None)
+            .and_then(|redacted| recording.approve(redacted));
         let mut cassette = approved.map_err(|error| run.context.locate(&error))?;
         for (index, reader, live) in readers {
             let entry = &cassette.entries()[index];
@@ -73,7 +89,10 @@ impl Broker {
         if let Some(old) = &run.cassette {
             cassette = recording.renew(old, cassette);
         }
-        (outcome.calls, outcome.saved) = (cassette.entries().len(), run.cassette.as_ref() != Some(&cassette));
+        (outcome.calls, outcome.saved) = (
+            cassette.entries().len(),
+            run.cassette.as_ref() != Some(&cassette),
+        );
         let changed = outcome.saved.then_some(cassette);
         Ok((outcome, changed))
     }
@@ -82,8 +101,15 @@ impl Broker {
     fn close(&self) -> Result<Vec<Slot>, Error> {
         let mut state = self.state();
         let was_finished = std::mem::replace(&mut state.is_finished, true);
-        let (journal, resources) = (std::mem::take(&mut state.journal), std::mem::take(&mut state.resources));
-        let verdict = if was_finished { Err(self.run.context.ended()) } else { state.ledger.verdict() };
+        let (journal, resources) = (
+            std::mem::take(&mut state.journal),
+            std::mem::take(&mut state.resources),
+        );
+        let verdict = if was_finished {
+            Err(self.run.context.ended())
+        } else {
+            state.ledger.verdict()
+        };
         // A listener that is stopping may still need the lock.
         drop(state);
         drop(resources);
@@ -95,8 +121,13 @@ impl Run {
     fn unused(&self, state: &mut State) -> Result<Vec<String>, Error> {
         let unused: Vec<usize> = state.shelf.unused().collect();
         match (self.policy.settings.allow_unused, self.mode) {
-            (Some(true), _) => Ok(unused.into_iter().map(|index| self.title_of(state, index)).collect()),
-            (_, Mode::Replay | Mode::Verify) if !unused.is_empty() => Err(self.left_unused(state, &unused)),
+            (Some(true), _) => Ok(unused
+                .into_iter()
+                .map(|index| self.title_of(state, index))
+                .collect()),
+            (_, Mode::Replay | Mode::Verify) if !unused.is_empty() => {
+                Err(self.left_unused(state, &unused))
+            }
             _ => Ok(Vec::new()),
         }
     }

@@ -33,7 +33,10 @@ impl Responders {
     pub(crate) fn set_blocking<F, I>(&mut self, responder: F)
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
-        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+        I: IntoIterator<
+                Item: Into<Result<ResponseChunk, TransportError>>,
+                IntoIter: Send + 'static,
+            >,
     {
         self.blocking = Some(Arc::new(move |request| match responder(request) {
             Ok(chunks) => {
@@ -49,11 +52,16 @@ impl Responders {
         F: Fn(&Request) -> S + Send + Sync + 'static,
         S: Stream<Item: Into<Result<ResponseChunk, TransportError>>> + Send + 'static,
     {
-        self.asynchronous = Some(Arc::new(move |request| responder(request).map(Into::into).boxed()));
+        self.asynchronous = Some(Arc::new(move |request| {
+            responder(request).map(Into::into).boxed()
+        }));
     }
 
     /// The responder for a caller. One that can't wait can't use the asynchronous one.
     pub(crate) fn choose(&self, can_wait: bool) -> Option<&Respond> {
-        self.asynchronous.as_ref().filter(|_| can_wait).or(self.blocking.as_ref())
+        self.asynchronous
+            .as_ref()
+            .filter(|_| can_wait)
+            .or(self.blocking.as_ref())
     }
 }

@@ -44,14 +44,22 @@ impl Journal {
     /// The slots that have had news since the last time.
     pub(super) fn news(&mut self) -> impl Iterator<Item = (usize, &Slot)> {
         let (news, slots) = (self.unread.clone(), &self.slots);
-        self.unread.retain(|index| slots[*index].stage != Stage::Ended);
+        self.unread
+            .retain(|index| slots[*index].stage != Stage::Ended);
         news.into_iter().map(move |index| (index, &slots[index]))
     }
 }
 
 impl Slot {
     pub(super) fn new(exchange: Exchange, stage: Stage) -> Self {
-        Self { exchange, stage, entry: None, is_stored: true, is_split_by_chance: false, reader: None }
+        Self {
+            exchange,
+            stage,
+            entry: None,
+            is_stored: true,
+            is_split_by_chance: false,
+            reader: None,
+        }
     }
 
     /// The call as it stands. One that has not ended was given up by its caller.
@@ -59,8 +67,13 @@ impl Slot {
         let response = &mut self.exchange.response;
         if self.stage != Stage::Ended && !shows_its_end(response) {
             response.error = Some(match self.stage {
-                Stage::Waiting => TransportError::new(TransportErrorKind::Cancelled, "the caller stopped waiting"),
-                _ => TransportError::new(TransportErrorKind::Incomplete, "the caller read no further"),
+                Stage::Waiting => {
+                    TransportError::new(TransportErrorKind::Cancelled, "the caller stopped waiting")
+                }
+                _ => TransportError::new(
+                    TransportErrorKind::Incomplete,
+                    "the caller read no further",
+                ),
             });
         }
         self.into_exchange()

@@ -29,7 +29,9 @@ impl Ledger {
 
     /// All faults as one error, of the first one's kind.
     pub(super) fn verdict(&self) -> Result<(), Error> {
-        let Some(first) = self.kept.first() else { return Ok(()) };
+        let Some(first) = self.kept.first() else {
+            return Ok(());
+        };
         let mut reports: Vec<String> = self.kept.iter().map(Error::to_string).collect();
         if self.others > 0 {
             reports.push(format!("and {}", counted(self.others, "more fault")));

@@ -25,14 +25,26 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    pub(super) fn new(broker: &Broker, slot: usize, request: Request, recorded: Option<Response>) -> Box<Self> {
-        Box::new(Self { broker: broker.clone(), slot, request, recorded, is_relayed: false })
+    pub(super) fn new(
+        broker: &Broker,
+        slot: usize,
+        request: Request,
+        recorded: Option<Response>,
+    ) -> Box<Self> {
+        Box::new(Self {
+            broker: broker.clone(),
+            slot,
+            request,
+            recorded,
+            is_relayed: false,
+        })
     }
 
     pub(crate) fn answer(mut self: Box<Self>, source: Source) -> Answer {
         self.note(|slot| slot.stage = Stage::Idle);
         let (run, recorded) = (&self.broker.run, self.recorded.take());
-        let sieve = (run.policy.filters_anything() || !run.hooks.filters.is_empty()).then(Sieve::default);
+        let sieve =
+            (run.policy.filters_anything() || !run.hooks.filters.is_empty()).then(Sieve::default);
         let sieve = sieve.filter(|_| !self.broker.is_nested);
         let live = Live {
             ticket: self,
@@ -83,7 +95,10 @@ struct Live {
 }
 
 impl Live {
-    fn receive(&mut self, item: Option<Result<ResponseChunk, TransportError>>) -> Result<(), Error> {
+    fn receive(
+        &mut self,
+        item: Option<Result<ResponseChunk, TransportError>>,
+    ) -> Result<(), Error> {
         let (request, run) = (&self.ticket.request, &*self.ticket.broker.run);
         let Some(Ok(chunk)) = item else {
             (self.source, self.error) = (None, item.and_then(Result::err));
@@ -94,7 +109,11 @@ impl Live {
             }
             return Ok(());
         };
-        self.size += if let ResponseChunk::Data(bytes) = &chunk { bytes.len() } else { 0 };
+        self.size += if let ResponseChunk::Data(bytes) = &chunk {
+            bytes.len()
+        } else {
+            0
+        };
         if self.size > MAX_BODY {
             return Err(too_large());
         }
@@ -102,7 +121,12 @@ impl Live {
             self.ready.push_back(chunk);
             return Ok(());
         };
-        self.ticket.note(|slot| slot.exchange.unfiltered.get_or_insert_default().push(chunk.clone()));
+        self.ticket.note(|slot| {
+            slot.exchange
+                .unfiltered
+                .get_or_insert_default()
+                .push(chunk.clone())
+        });
         self.ready.extend(sieve.push(chunk, request, run)?);
         Ok(())
     }
@@ -110,7 +134,9 @@ impl Live {
     /// Once the source has ended, the journal gets the rest at once: the caller may never ask for it.
     fn conclude(&self) {
         self.ticket.note(|slot| {
-            self.ready.iter().for_each(|chunk| slot.exchange.response.push(chunk.clone()));
+            self.ready
+                .iter()
+                .for_each(|chunk| slot.exchange.response.push(chunk.clone()));
             (slot.exchange.response.error, slot.stage) = (self.error.clone(), Stage::Ended);
         });
     }
@@ -134,21 +160,27 @@ impl Stream for Live {
             let Some(source) = &mut this.source else {
                 this.is_over = true;
                 // A transport quotes the URL, and the caller may log what it says.
-                let masked =
-                    |error: TransportError| TransportError::new(error.kind(), this.ticket.broker.mask(error.message()));
+                let masked = |error: TransportError| {
+                    TransportError::new(error.kind(), this.ticket.broker.mask(error.message()))
+                };
                 return Poll::Ready(this.error.take().map(|error| Err(masked(error).into())));
             };
             let Poll::Ready(item) = source.poll_next_unpin(context) else {
                 let is_relayed = this.ticket.is_relayed;
                 this.ticket.note(|slot| {
-                    slot.stage =
-                        if is_relayed && slot.exchange.response.status.is_some() { Stage::Idle } else { Stage::Waiting }
+                    slot.stage = if is_relayed && slot.exchange.response.status.is_some() {
+                        Stage::Idle
+                    } else {
+                        Stage::Waiting
+                    }
                 });
                 return Poll::Pending;
             };
             if let Err(error) = this.receive(item) {
                 (this.source, this.is_over) = (None, true);
-                let Ticket { broker, request, .. } = &*this.ticket;
+                let Ticket {
+                    broker, request, ..
+                } = &*this.ticket;
                 return Poll::Ready(Some(Err(broker.fault_in(request, &error))));
             }
             if this.source.is_none() {

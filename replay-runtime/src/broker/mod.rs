@@ -118,7 +118,12 @@ impl Broker {
 
     /// What `secret(name)` gives. `value` is the variable's, and is absent if the run must do without.
     pub(crate) fn issue_secret(&self, name: &str, value: Option<String>) -> String {
-        let (state, given) = (&mut *self.state(), value.clone().unwrap_or_else(|| placeholder::for_variable(name)));
+        let (state, given) = (
+            &mut *self.state(),
+            value
+                .clone()
+                .unwrap_or_else(|| placeholder::for_variable(name)),
+        );
         state.watchlist.add_variable(name, &given, value.is_none());
         match value {
             None => state.vault.add_absent_variable(name),
@@ -162,11 +167,17 @@ impl Broker {
     }
 
     pub(crate) fn downgrade(&self) -> WeakBroker {
-        WeakBroker { run: Arc::downgrade(&self.run), is_nested: self.is_nested }
+        WeakBroker {
+            run: Arc::downgrade(&self.run),
+            is_nested: self.is_nested,
+        }
     }
 
     pub(crate) fn nested(&self) -> Self {
-        Self { run: self.run.clone(), is_nested: true }
+        Self {
+            run: self.run.clone(),
+            is_nested: true,
+        }
     }
 
     pub(crate) fn responders(&self) -> &Responders {
@@ -178,7 +189,10 @@ impl Broker {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.run.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.run
+            .state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -188,7 +202,10 @@ impl WeakBroker {
     }
 
     pub(crate) fn upgrade(&self) -> Option<Broker> {
-        Some(Broker { run: self.run.upgrade()?, is_nested: self.is_nested })
+        Some(Broker {
+            run: self.run.upgrade()?,
+            is_nested: self.is_nested,
+        })
     }
 
     /// Whether both are handles of one run, and both nested or both not.

@@ -19,7 +19,14 @@ pub struct Outcome {
 impl Outcome {
     pub(super) fn new(mode: Mode, location: &str) -> Self {
         let location = printable(location).into_owned();
-        Self { mode, location, calls: 0, saved: false, unused: Vec::new(), changes: Vec::new() }
+        Self {
+            mode,
+            location,
+            calls: 0,
+            saved: false,
+            unused: Vec::new(),
+            changes: Vec::new(),
+        }
     }
 
     /// Whether the cassette was written. One that has not changed is left alone.
@@ -48,9 +55,15 @@ impl fmt::Display for Outcome {
         };
         match self.mode {
             Mode::Replay => Ok(()),
-            Mode::Verify if self.changes.is_empty() => write!(f, "cassette: verified {location} ({calls})"),
+            Mode::Verify if self.changes.is_empty() => {
+                write!(f, "cassette: verified {location} ({calls})")
+            }
             Mode::Verify => {
-                write!(f, "cassette: verified {location} ({calls}), with changes{}", list_changes(&self.changes))
+                write!(
+                    f,
+                    "cassette: verified {location} ({calls}), with changes{}",
+                    list_changes(&self.changes)
+                )
             }
             _ if self.saved => write!(f, "cassette: wrote {location} ({calls}){hint}"),
             _ => write!(f, "cassette: {location} is up to date ({calls}){hint}"),

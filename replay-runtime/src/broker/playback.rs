@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 
-use crate::exchange::{Error, ErrorKind, Response, ResponseChunk, TransportError, TransportErrorKind};
+use crate::exchange::{
+    Error, ErrorKind, Response, ResponseChunk, TransportError, TransportErrorKind,
+};
 
 /// What a caller receives. An error is its last item.
 pub(crate) type Answer = BoxStream<'static, Result<ResponseChunk, Error>>;
@@ -19,7 +21,11 @@ pub(crate) fn play(mut response: Response, can_wait: bool) -> Answer {
     let chunks = stream::iter(response.into_chunks().into_iter().map(Ok));
     match error {
         None => chunks.boxed(),
-        Some(error) => chunks.chain(stream::once(async move { Err(failure(error, can_wait).await) })).boxed(),
+        Some(error) => chunks
+            .chain(stream::once(
+                async move { Err(failure(error, can_wait).await) },
+            ))
+            .boxed(),
     }
 }
 
@@ -40,7 +46,8 @@ async fn failure(error: TransportError, can_wait: bool) -> Error {
 
 /// A timer that needs no runtime, and that tokio's paused clock does not skip. Its thread ends when it is dropped.
 pub(crate) async fn wait(duration: Duration) {
-    let ((_alive, dropped), (ring, rung)) = (mpsc::channel::<()>(), tokio::sync::oneshot::channel());
+    let ((_alive, dropped), (ring, rung)) =
+        (mpsc::channel::<()>(), tokio::sync::oneshot::channel());
     std::thread::spawn(move || {
         if dropped.recv_timeout(duration) == Err(RecvTimeoutError::Timeout) {
             let _ = ring.send(());

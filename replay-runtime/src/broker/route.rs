@@ -29,12 +29,16 @@ impl Broker {
     /// Whether an unused entry fits a request. None is used up, and no guard is asked.
     pub(crate) fn awaits(&self, request: &Request) -> bool {
         let run = &*self.run;
-        let normal = run.hooks.normalizers.iter().fold(request.clone(), |request, normalizer| normalizer(request));
+        let normal = run
+            .hooks
+            .normalizers
+            .iter()
+            .fold(request.clone(), |request, normalizer| normalizer(request));
         let state = &mut *self.state();
-        let key = state
-            .origins
-            .hide_in_request(&normal)
-            .and_then(|named| run.policy.key(&*state.vault.redact_call(state.calls, &named, &run.policy)?));
+        let key = state.origins.hide_in_request(&normal).and_then(|named| {
+            run.policy
+                .key(&*state.vault.redact_call(state.calls, &named, &run.policy)?)
+        });
         run.mode != Mode::Record && key.is_ok_and(|key| state.shelf.has_unused(&key))
     }
 
@@ -46,14 +50,18 @@ impl Broker {
                 return Err(run.context.ended());
             }
             state.calls += usize::from(!self.is_nested);
-            (state.calls.saturating_sub(1), (!state.stubs.is_empty()).then(|| state.stubs.clone()))
+            (
+                state.calls.saturating_sub(1),
+                (!state.stubs.is_empty()).then(|| state.stubs.clone()),
+            )
         };
         if let Err(refusal) = run.admit(request, earlier) {
             return Err(run.refused(&mut self.state(), request, refusal));
         }
         if !run.policy.settings.secret_origins.is_empty() {
             let state = &mut *self.state();
-            run.check_destination(state, request)?.map_err(|refusal| run.refused(state, request, refusal))?;
+            run.check_destination(state, request)?
+                .map_err(|refusal| run.refused(state, request, refusal))?;
         }
         if let Some(stubs) = stubs
             && let Some(response) = stubs.iter().find_map(|stub| stub.answer(request))
@@ -67,22 +75,39 @@ impl Broker {
         self.look_up(&mut self.state(), request, &normal)
     }
 
-    fn look_up(&self, state: &mut State, request: &Request, normal: &Request) -> Result<Route, Error> {
+    fn look_up(
+        &self,
+        state: &mut State,
+        request: &Request,
+        normal: &Request,
+    ) -> Result<Route, Error> {
         let run = &*self.run;
         if state.is_finished {
             return Err(run.context.ended());
         }
         let named = state.origins.hide_in_request(normal)?;
-        let found = if run.mode == Mode::Record || self.is_nested { None } else { run.find(state, &named)? };
+        let found = if run.mode == Mode::Record || self.is_nested {
+            None
+        } else {
+            run.find(state, &named)?
+        };
         let Some((index, is_fresh)) = found else {
             if run.mode == Mode::Auto {
-                let verdict = state.watchlist.check_placeholders(request, &run.context.command("1"))?;
+                let verdict = state
+                    .watchlist
+                    .check_placeholders(request, &run.context.command("1"))?;
                 verdict.map_err(|refusal| run.refused(state, request, refusal))?;
             }
             let mut slot = Slot::new(Exchange::new(named.into_owned()), Stage::Waiting);
-            slot.exchange.unnormalized = (!run.hooks.normalizers.is_empty()).then(|| request.clone());
+            slot.exchange.unnormalized =
+                (!run.hooks.normalizers.is_empty()).then(|| request.clone());
             slot.is_stored = !self.is_nested;
-            return Ok(Route::Live(Ticket::new(self, state.journal.add(slot), self.outgoing(state, request)?, None)));
+            return Ok(Route::Live(Ticket::new(
+                self,
+                state.journal.add(slot),
+                self.outgoing(state, request)?,
+                None,
+            )));
         };
         let entry = &run.entries()[index];
         let mut response = entry.response.clone();
@@ -92,16 +117,32 @@ impl Broker {
             Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
         }
         fit_length(request, &mut response);
-        let was_answered = entry.response.error().is_none_or(|error| error.kind() != TransportErrorKind::Cancelled);
+        let was_answered = entry
+            .response
+            .error()
+            .is_none_or(|error| error.kind() != TransportErrorKind::Cancelled);
         match run.mode {
             Mode::Auto if is_fresh => {
                 state.watchlist.add_placeholders(&entry.response)?;
-                state.journal.add(Slot::new(entry.clone().into(), Stage::Ended));
+                state
+                    .journal
+                    .add(Slot::new(entry.clone().into(), Stage::Ended));
             }
             Mode::Verify if is_fresh && was_answered => {
-                let (outgoing, stored) = (self.outgoing(state, request)?, self.outgoing(state, &named)?);
-                let slot = Slot { entry: Some(index), ..Slot::new(Exchange::new(stored), Stage::Waiting) };
-                return Ok(Route::Live(Ticket::new(self, state.journal.add(slot), outgoing, Some(response))));
+                let (outgoing, stored) = (
+                    self.outgoing(state, request)?,
+                    self.outgoing(state, &named)?,
+                );
+                let slot = Slot {
+                    entry: Some(index),
+                    ..Slot::new(Exchange::new(stored), Stage::Waiting)
+                };
+                return Ok(Route::Live(Ticket::new(
+                    self,
+                    state.journal.add(slot),
+                    outgoing,
+                    Some(response),
+                )));
             }
             _ => {}
         }
@@ -121,21 +162,37 @@ impl Broker {
 impl Run {
     /// The entry for a request, and whether this is its first use. Only `auto` may find none.
     fn find(&self, state: &mut State, request: &Request) -> Result<Option<(usize, bool)>, Error> {
-        let redacted = state.vault.redact_call(state.calls, request, &self.policy)?;
+        let redacted = state
+            .vault
+            .redact_call(state.calls, request, &self.policy)?;
         let key = self.policy.key(&redacted)?;
-        let mut lookup = state.shelf.take(&key, &redacted, self.entries(), &self.policy);
+        let mut lookup = state
+            .shelf
+            .take(&key, &redacted, self.entries(), &self.policy);
         // In replay a test may send `test` where it had a real key, and only that key's looks made it a secret.
         if matches!(lookup, Lookup::Absent)
             && let Cow::Owned(blanked) = without_dummies(&redacted, &self.policy)?
         {
-            lookup = state.shelf.take(&self.policy.key(&blanked)?, &redacted, self.entries(), &self.policy);
+            lookup = state.shelf.take(
+                &self.policy.key(&blanked)?,
+                &redacted,
+                self.entries(),
+                &self.policy,
+            );
         }
         let (index, is_fresh) = match (lookup, state.shelf.stale) {
             (Lookup::Fresh(index), _) => (index, true),
             (Lookup::Repeated(index), _) => (index, false),
             (_, Some(stale)) => return Err(self.stale(state, &redacted, stale)),
             _ if self.mode == Mode::Auto => return Ok(None),
-            (Lookup::UsedUp { recorded, asked, last }, _) => {
+            (
+                Lookup::UsedUp {
+                    recorded,
+                    asked,
+                    last,
+                },
+                _,
+            ) => {
                 return Err(self.used_up(state, &redacted, last, recorded, asked));
             }
             (Lookup::Absent, _) => return Err(self.miss(state, &redacted, &key)),
@@ -150,7 +207,8 @@ impl Run {
                 return Err(self.out_of_order(state, &redacted, index, expected));
             }
         }
-        self.check_credentials(request, entry).map_err(|refusal| self.refused(state, &redacted, refusal))?;
+        self.check_credentials(request, entry)
+            .map_err(|refusal| self.refused(state, &redacted, refusal))?;
         Ok(Some((index, is_fresh)))
     }
 
@@ -161,11 +219,22 @@ impl Run {
             let _ = slot.exchange.teach(index, &mut state.vault, &self.policy);
             let _ = slot.exchange.teach_unstored(&mut state.vault, &self.policy);
             if let Stored::Open(request) = &slot.exchange.request {
-                let _ = state.vault.redact_request(index, request, &self.policy, None);
+                let _ = state
+                    .vault
+                    .redact_request(index, request, &self.policy, None);
             }
-            let _ = state.vault.redact_response(index, &mut slot.exchange.response.clone(), &self.policy, None);
+            let _ = state.vault.redact_response(
+                index,
+                &mut slot.exchange.response.clone(),
+                &self.policy,
+                None,
+            );
             if let Some(entry) = slot.entry {
-                let _ = state.originals.learn(&self.entries()[entry].response, &slot.exchange.response, &self.policy);
+                let _ = state.originals.learn(
+                    &self.entries()[entry].response,
+                    &slot.exchange.response,
+                    &self.policy,
+                );
             }
         }
     }

@@ -22,25 +22,39 @@ impl Sieve {
         run: &Run,
     ) -> Result<Option<ResponseChunk>, Error> {
         let policy = &run.policy;
-        let streams =
-            |headers: &Headers| !policy.filters_bodies() || !request.is_http() || reply::framing(headers).is_some();
+        let streams = |headers: &Headers| {
+            !policy.filters_bodies() || !request.is_http() || reply::framing(headers).is_some()
+        };
         let may_pass = run.hooks.filters.is_empty() && self.held.chunks.is_empty();
         match chunk {
             ResponseChunk::Head { status, headers } if may_pass && streams(&headers) => {
                 (self.held.headers, self.is_head_passed) = (headers.clone(), true);
-                let mut head = Response { status, headers, ..Response::new() };
+                let mut head = Response {
+                    status,
+                    headers,
+                    ..Response::new()
+                };
                 policy.filter_headers(&mut head.headers);
                 if policy.filters_bodies() {
                     head.headers.remove("content-length");
                     body_changed(&mut head);
                 }
-                Ok(Some(ResponseChunk::Head { status, headers: head.headers }))
+                Ok(Some(ResponseChunk::Head {
+                    status,
+                    headers: head.headers,
+                }))
             }
-            ResponseChunk::Data(bytes) if may_pass && !policy.filters_bodies() => Ok(Some(ResponseChunk::Data(bytes))),
+            ResponseChunk::Data(bytes) if may_pass && !policy.filters_bodies() => {
+                Ok(Some(ResponseChunk::Data(bytes)))
+            }
             ResponseChunk::Data(bytes)
-                if may_pass && streams(&self.held.headers) && is_whole(&bytes, Media::of(&self.held.headers)) =>
+                if may_pass
+                    && streams(&self.held.headers)
+                    && is_whole(&bytes, Media::of(&self.held.headers)) =>
             {
-                Ok(Some(ResponseChunk::Data(policy.filter_body(&bytes, Media::of(&self.held.headers))?.0)))
+                Ok(Some(ResponseChunk::Data(
+                    policy.filter_body(&bytes, Media::of(&self.held.headers))?.0,
+                )))
             }
             chunk => {
                 self.held.push(chunk);
@@ -56,7 +70,10 @@ impl Sieve {
         request: &Request,
         run: &Run,
     ) -> Result<Response, Error> {
-        let mut rest = Response { error, ..std::mem::take(&mut self.held) };
+        let mut rest = Response {
+            error,
+            ..std::mem::take(&mut self.held)
+        };
         for (_, filter) in &run.hooks.filters {
             let body = rest.body();
             rest = filter(request, rest);
@@ -66,6 +83,14 @@ impl Sieve {
             }
         }
         run.policy.filter(request, &mut rest)?;
-        Ok(if self.is_head_passed { Response { status: None, headers: Headers::new(), ..rest } } else { rest })
+        Ok(if self.is_head_passed {
+            Response {
+                status: None,
+                headers: Headers::new(),
+                ..rest
+            }
+        } else {
+            rest
+        })
     }
 }

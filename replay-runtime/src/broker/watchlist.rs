@@ -24,29 +24,42 @@ impl Watchlist {
 
     pub(super) fn add_placeholders(&mut self, replayed: &Response) -> Result<(), Error> {
         edit_response(&mut replayed.clone(), &mut |part| {
-            for span in placeholder::plain_in(part.text)
-                .into_iter()
-                .chain(placeholder::stand_ins(part.text).into_iter().map(|token| token.span))
-            {
-                self.placeholders.add_variable("", &String::from_utf8_lossy(&part.text[span]));
+            for span in placeholder::plain_in(part.text).into_iter().chain(
+                placeholder::stand_ins(part.text)
+                    .into_iter()
+                    .map(|token| token.span),
+            ) {
+                self.placeholders
+                    .add_variable("", &String::from_utf8_lossy(&part.text[span]));
             }
             Ok(Vec::new())
         })
     }
 
-    pub(super) fn check_placeholders(&mut self, request: &Request, record: &str) -> Result<Verdict, Error> {
-        Ok(match self.placeholders.carried_by(request)?.first().map(String::as_str) {
-            None => Ok(()),
-            Some("") => refuse(
-                ErrorKind::Placeholder,
-                "it is not recorded, and would take a placeholder from a replayed response to the service",
-                format!("Record the whole test, so that it gets a real value:\n    {record}"),
-            ),
-            Some(name) => refuse(
-                ErrorKind::Placeholder,
-                format!("it is not recorded, and needs the secret {name}, which is not set"),
-                format!("Set the environment variable {name}."),
-            ),
-        })
+    pub(super) fn check_placeholders(
+        &mut self,
+        request: &Request,
+        record: &str,
+    ) -> Result<Verdict, Error> {
+        Ok(
+            match self
+                .placeholders
+                .carried_by(request)?
+                .first()
+                .map(String::as_str)
+            {
+                None => Ok(()),
+                Some("") => refuse(
+                    ErrorKind::Placeholder,
+                    "it is not recorded, and would take a placeholder from a replayed response to the service",
+                    format!("Record the whole test, so that it gets a real value:\n    {record}"),
+                ),
+                Some(name) => refuse(
+                    ErrorKind::Placeholder,
+                    format!("it is not recorded, and needs the secret {name}, which is not set"),
+                    format!("Set the environment variable {name}."),
+                ),
+            },
+        )
     }
 }

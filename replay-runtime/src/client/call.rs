@@ -14,7 +14,8 @@ use crate::body::json::{self, Fate, Form};
 use crate::body::too_deep;
 use crate::broker::{Answer, Broker, Mode, Route, Ticket, play};
 use crate::exchange::{
-    CALL, Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
+    CALL, Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
+    shorten,
 };
 use crate::harness::{no_broker, panic_message};
 use crate::policy::secrets::placeholder;
@@ -52,7 +53,11 @@ where
 }
 
 #[track_caller]
-pub(super) fn call_encoded<T>(name: &str, args: serde_json::Result<Vec<u8>>, real: impl FnOnce() -> T) -> T
+pub(super) fn call_encoded<T>(
+    name: &str,
+    args: serde_json::Result<Vec<u8>>,
+    real: impl FnOnce() -> T,
+) -> T
 where
     T: Serialize + DeserializeOwned,
 {
@@ -69,7 +74,11 @@ where
             }
         }
     };
-    or_panic(Chunks(answer).collect::<Result<_, _>>().and_then(|chunks| call.decode(chunks)))
+    or_panic(
+        Chunks(answer)
+            .collect::<Result<_, _>>()
+            .and_then(|chunks| call.decode(chunks)),
+    )
 }
 
 pub(super) async fn call_encoded_async<T>(
@@ -85,9 +94,11 @@ where
         Route::Recorded(response) => play(response, true),
         Route::Live(ticket) => {
             let mut real = call.broker.nested().bind_future(real);
-            let caught = poll_fn(|context| match panic::catch_unwind(AssertUnwindSafe(|| real.poll_unpin(context))) {
-                Ok(poll) => poll.map(Ok),
-                Err(payload) => Poll::Ready(Err(payload)),
+            let caught = poll_fn(|context| {
+                match panic::catch_unwind(AssertUnwindSafe(|| real.poll_unpin(context))) {
+                    Ok(poll) => poll.map(Ok),
+                    Err(payload) => Poll::Ready(Err(payload)),
+                }
             });
             match caught.await {
                 Ok(value) => or_panic(call.submit(ticket, &value)),
@@ -95,7 +106,12 @@ where
             }
         }
     };
-    or_panic(answer.try_collect().await.and_then(|chunks| call.decode(chunks)))
+    or_panic(
+        answer
+            .try_collect()
+            .await
+            .and_then(|chunks| call.decode(chunks)),
+    )
 }
 
 /// Stores a panic as the call's failure, so that replay panics with the same message, and lets it go on.
@@ -115,8 +131,13 @@ struct Call {
 impl Call {
     fn begin(name: &str, args: serde_json::Result<Vec<u8>>) -> Result<(Self, Route), Error> {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
-        let mut call = Self { broker, request: Request::new(CALL, name, ""), is_live: false };
-        let args = args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
+        let mut call = Self {
+            broker,
+            request: Request::new(CALL, name, ""),
+            is_live: false,
+        };
+        let args =
+            args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
         if args != b"null" {
             call.request.body = args.into();
         }
@@ -125,9 +146,13 @@ impl Call {
         Ok((call, route))
     }
 
-    fn submit<T: Serialize + DeserializeOwned>(&self, ticket: Box<Ticket>, value: &T) -> Result<Answer, Error> {
-        let written =
-            serde_json::to_vec(value).map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
+    fn submit<T: Serialize + DeserializeOwned>(
+        &self,
+        ticket: Box<Ticket>,
+        value: &T,
+    ) -> Result<Answer, Error> {
+        let written = serde_json::to_vec(value)
+            .map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
         // Sorted, so that a `HashMap` gives the same file every time.
         let sorted = json::rewrite(&written, Form::Canonical, &mut |_, _| Fate::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
@@ -136,7 +161,10 @@ impl Call {
     }
 
     fn decode<T: DeserializeOwned>(&self, chunks: Vec<ResponseChunk>) -> Result<T, Error> {
-        let body = chunks.into_iter().fold(Response::new(), Response::with).body();
+        let body = chunks
+            .into_iter()
+            .fold(Response::new(), Response::with)
+            .body();
         exact::from_slice(&body).map_err(|error| {
             let problem = if self.is_live {
                 "its result can't be read back from its own JSON. Look for a NaN, an infinity, or a field that \
@@ -153,9 +181,17 @@ impl Call {
 
     fn unfit(&self, problem: &str, cause: &serde_json::Error) -> Error {
         // serde quotes the value that it could not read, which may be a secret.
-        let cause: Vec<_> = cause.to_string().split('"').step_by(2).map(str::to_owned).collect();
+        let cause: Vec<_> = cause
+            .to_string()
+            .split('"')
+            .step_by(2)
+            .map(str::to_owned)
+            .collect();
         let cause = shorten(&self.broker.mask(&cause.join("\"…\"")), 300);
-        self.broker.fault_in(&self.request, &Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}")))
+        self.broker.fault_in(
+            &self.request,
+            &Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}")),
+        )
     }
 }
 

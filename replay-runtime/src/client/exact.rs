@@ -8,9 +8,18 @@ use serde_json::{Map, Value};
 use crate::body::json::{Cursor, Kind, SyntaxError};
 
 pub(super) fn from_slice<T: DeserializeOwned>(document: &[u8]) -> serde_json::Result<T> {
-    let (mut reader, mut cursor) = (Reader { document, has_floats: false, fits: true }, Cursor::new(document));
+    let (mut reader, mut cursor) = (
+        Reader {
+            document,
+            has_floats: false,
+            fits: true,
+        },
+        Cursor::new(document),
+    );
     match reader.value(&mut cursor) {
-        Ok(value) if reader.has_floats && reader.fits && cursor.at_end() => serde_json::from_value(value),
+        Ok(value) if reader.has_floats && reader.fits && cursor.at_end() => {
+            serde_json::from_value(value)
+        }
         _ => serde_json::from_slice(document),
     }
 }
@@ -29,7 +38,8 @@ impl Reader<'_> {
         Ok(match cursor.peek()? {
             Kind::Object => {
                 cursor.object(|cursor, key| {
-                    self.value(cursor).map(|value| drop(members.insert(text(&key.decoded()), value)))
+                    self.value(cursor)
+                        .map(|value| drop(members.insert(text(&key.decoded()), value)))
                 })?;
                 members.into()
             }
@@ -47,8 +57,16 @@ impl Reader<'_> {
     fn number(&mut self, written: &str) -> Value {
         let is_float = written.contains(['.', 'e', 'E']);
         let value = match is_float {
-            true => written.parse::<f64>().ok().filter(|float| float.is_finite()).map(Value::from),
-            false => written.parse::<u64>().map(Value::from).or(written.parse::<i64>().map(Value::from)).ok(),
+            true => written
+                .parse::<f64>()
+                .ok()
+                .filter(|float| float.is_finite())
+                .map(Value::from),
+            false => written
+                .parse::<u64>()
+                .map(Value::from)
+                .or(written.parse::<i64>().map(Value::from))
+                .ok(),
         };
         self.has_floats |= is_float;
         self.fits &= value.is_some();

@@ -41,7 +41,10 @@ impl Client {
     pub fn new<F, I>(responder: F) -> Self
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
-        I: IntoIterator<Item: Into<Result<ResponseChunk, TransportError>>, IntoIter: Send + 'static>,
+        I: IntoIterator<
+                Item: Into<Result<ResponseChunk, TransportError>>,
+                IntoIter: Send + 'static,
+            >,
     {
         let mut client = Self::default();
         client.responders.set_blocking(responder);
@@ -75,12 +78,17 @@ impl Client {
 
     /// Makes a call and gathers its answer. A failure of the service is an error of kind [`ErrorKind::Transport`].
     pub fn send(&self, request: Request) -> Result<Response, Error> {
-        self.stream(request)?.try_fold(Response::new(), |response, chunk| Ok(response.with(chunk?)))
+        self.stream(request)?
+            .try_fold(Response::new(), |response, chunk| Ok(response.with(chunk?)))
     }
 
     /// Like [`send`](Self::send), without blocking.
     pub async fn send_async(&self, request: Request) -> Result<Response, Error> {
-        self.stream_async(request)?.try_fold(Response::new(), async |response, chunk| Ok(response.with(chunk))).await
+        self.stream_async(request)?
+            .try_fold(Response::new(), async |response, chunk| {
+                Ok(response.with(chunk))
+            })
+            .await
     }
 
     /// Makes a call and gives each chunk as it arrives.
@@ -95,13 +103,20 @@ impl Client {
 
     fn answer(&self, request: &Request, can_wait: bool) -> Result<Answer, Error> {
         let Destination::Broker(broker) = self.binding.destination()? else {
-            return Ok(self.responders.choose(can_wait).ok_or_else(no_responder)?(request).err_into().boxed());
+            return Ok(
+                self.responders.choose(can_wait).ok_or_else(no_responder)?(request)
+                    .err_into()
+                    .boxed(),
+            );
         };
         let ticket = match broker.route(request)? {
             Route::Recorded(response) => return Ok(play(response, can_wait)),
             Route::Live(ticket) => ticket,
         };
-        let responder = self.responders.choose(can_wait).or(broker.responders().choose(can_wait));
+        let responder = self
+            .responders
+            .choose(can_wait)
+            .or(broker.responders().choose(can_wait));
         let responder = responder.ok_or_else(|| broker.fault_in(request, &no_responder()))?;
         let nested = broker.nested();
         let mut source = {
@@ -132,6 +147,8 @@ fn no_responder() -> Error {
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("binding", &self.binding).finish_non_exhaustive()
+        f.debug_struct("Client")
+            .field("binding", &self.binding)
+            .finish_non_exhaustive()
     }
 }

@@ -95,7 +95,11 @@ impl ErrorKind {
 impl Error {
     /// An error with this report, for a custom [`CassetteStore`](crate::CassetteStore).
     pub fn new(kind: ErrorKind, report: impl AsRef<str>) -> Self {
-        Self { kind, report: printable(report.as_ref()).into_owned(), transport: None }
+        Self {
+            kind,
+            report: printable(report.as_ref()).into_owned(),
+            transport: None,
+        }
     }
 
     /// The class of this error.
@@ -111,7 +115,10 @@ impl Error {
 
 impl From<TransportError> for Error {
     fn from(error: TransportError) -> Self {
-        Self { transport: Some(error.clone()), ..Self::new(ErrorKind::Transport, error.to_string()) }
+        Self {
+            transport: Some(error.clone()),
+            ..Self::new(ErrorKind::Transport, error.to_string())
+        }
     }
 }
 

@@ -19,7 +19,10 @@ impl Headers {
 
     /// The first value of `name`, in any letter case.
     pub fn get(&self, name: &str) -> Option<&[u8]> {
-        self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &value[..])
+        self.0
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| &value[..])
     }
 
     /// Removes every value of `name`, in any letter case.
@@ -65,7 +68,9 @@ impl Headers {
 impl<N: Into<String>, V: AsRef<[u8]>> FromIterator<(N, V)> for Headers {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
         let mut headers = Self::new();
-        pairs.into_iter().for_each(|(name, value)| headers.append(name, value));
+        pairs
+            .into_iter()
+            .for_each(|(name, value)| headers.append(name, value));
         headers
     }
 }
@@ -73,6 +78,8 @@ impl<N: Into<String>, V: AsRef<[u8]>> FromIterator<(N, V)> for Headers {
 /// Names only: any value may be a secret.
 impl fmt::Debug for Headers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.iter().map(|(name, _)| name)).finish()
+        f.debug_list()
+            .entries(self.iter().map(|(name, _)| name))
+            .finish()
     }
 }

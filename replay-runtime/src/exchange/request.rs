@@ -28,9 +28,19 @@ pub struct Request {
 
 impl Request {
     /// A request with no headers and no body. The protocol `"http"` is matched by HTTP's rules.
-    pub fn new(protocol: impl Into<String>, action: impl Into<String>, target: impl Into<String>) -> Self {
+    pub fn new(
+        protocol: impl Into<String>,
+        action: impl Into<String>,
+        target: impl Into<String>,
+    ) -> Self {
         let (protocol, action, target) = (protocol.into(), action.into(), target.into());
-        Self { protocol, action, target, headers: Headers::new(), body: Bytes::new() }
+        Self {
+            protocol,
+            action,
+            target,
+            headers: Headers::new(),
+            body: Bytes::new(),
+        }
     }
 
     /// Adds a header.
@@ -49,13 +59,19 @@ impl Request {
     /// Replaces the body.
     #[must_use]
     pub fn with_body(self, body: impl Into<Bytes>) -> Self {
-        Self { body: body.into(), ..self }
+        Self {
+            body: body.into(),
+            ..self
+        }
     }
 
     /// Replaces the target.
     #[must_use]
     pub fn with_target(self, target: impl Into<String>) -> Self {
-        Self { target: target.into(), ..self }
+        Self {
+            target: target.into(),
+            ..self
+        }
     }
 
     /// The protocol, such as `http`.
@@ -128,7 +144,11 @@ pub(crate) struct Target<'a> {
 impl<'a> Target<'a> {
     pub(crate) fn split(target: &'a str, is_http: bool) -> Self {
         let (mut rest, length) = (target.as_bytes(), target.len());
-        while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.', after @ ..] = rest {
+        while let [
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.',
+            after @ ..,
+        ] = rest
+        {
             rest = after;
         }
         let (mut scheme, mut host) = ("", "");
@@ -147,13 +167,29 @@ impl<'a> Target<'a> {
                 host = &target[length - from_host.len()..length - rest.len()];
             }
             _ if is_http => rest = target.as_bytes(),
-            _ => return Self { scheme, host, path: target, query: length..length },
+            _ => {
+                return Self {
+                    scheme,
+                    host,
+                    path: target,
+                    query: length..length,
+                };
+            }
         }
         let from_query = skip_until(rest, b'?', is_http);
         let path = &target[length - rest.len()..length - from_query.len()];
         let ([b'?', query @ ..] | query) = from_query;
-        let after_query = if is_http { skip_until(query, b'#', true).len() } else { 0 };
-        Self { scheme, host, path, query: length - query.len()..length - after_query }
+        let after_query = if is_http {
+            skip_until(query, b'#', true).len()
+        } else {
+            0
+        };
+        Self {
+            scheme,
+            host,
+            path,
+            query: length - query.len()..length - after_query,
+        }
     }
 
     /// `scheme://host[:port]` in lower case and without a default port, or `""` if the target has none.
@@ -180,7 +216,19 @@ impl<'a> Target<'a> {
         }
         match out[start..] {
             [b'h', b't', b't', b'p', b':', .., b':', b'8', b'0'] => out.truncate(out.len() - 3),
-            [b'h', b't', b't', b'p', b's', b':', .., b':', b'4', b'4', b'3'] => out.truncate(out.len() - 4),
+            [
+                b'h',
+                b't',
+                b't',
+                b'p',
+                b's',
+                b':',
+                ..,
+                b':',
+                b'4',
+                b'4',
+                b'3',
+            ] => out.truncate(out.len() - 4),
             _ => {}
         }
     }

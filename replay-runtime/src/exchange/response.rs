@@ -54,7 +54,10 @@ impl Response {
     /// Sets the status code.
     #[must_use]
     pub fn with_status(self, status: u16) -> Self {
-        Self { status: Some(status), ..self }
+        Self {
+            status: Some(status),
+            ..self
+        }
     }
 
     /// Adds a header.
@@ -81,7 +84,10 @@ impl Response {
     /// Ends the answer with a failure, after whatever else it holds.
     #[must_use]
     pub fn with_error(self, error: TransportError) -> Self {
-        Self { error: Some(error), ..self }
+        Self {
+            error: Some(error),
+            ..self
+        }
     }
 
     /// The status code, if the protocol has one and it arrived.
@@ -141,7 +147,10 @@ impl Response {
     pub(crate) fn into_chunks(self) -> Vec<ResponseChunk> {
         let mut pieces = Vec::with_capacity(self.chunks.len() + 2);
         if self.status.is_some() || !self.headers.is_empty() {
-            pieces.push(ResponseChunk::Head { status: self.status, headers: self.headers });
+            pieces.push(ResponseChunk::Head {
+                status: self.status,
+                headers: self.headers,
+            });
         }
         for chunk in self.chunks {
             pieces.push(ResponseChunk::Data(chunk));
@@ -169,9 +178,11 @@ impl fmt::Debug for Response {
 impl fmt::Debug for ResponseChunk {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Head { status, headers } => {
-                f.debug_struct("Head").field("status", status).field("headers", headers).finish()
-            }
+            Self::Head { status, headers } => f
+                .debug_struct("Head")
+                .field("status", status)
+                .field("headers", headers)
+                .finish(),
             Self::Data(bytes) => write!(f, "Data({} bytes)", bytes.len()),
             Self::Trailers(trailers) => f.debug_tuple("Trailers").field(trailers).finish(),
         }

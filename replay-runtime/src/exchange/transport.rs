@@ -28,8 +28,15 @@ pub enum TransportErrorKind {
 }
 
 impl TransportErrorKind {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Refused, Self::Reset, Self::CutShort, Self::TimedOut, Self::Cancelled, Self::Incomplete, Self::Other];
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Refused,
+        Self::Reset,
+        Self::CutShort,
+        Self::TimedOut,
+        Self::Cancelled,
+        Self::Incomplete,
+        Self::Other,
+    ];
 
     /// The name that a cassette gives this kind.
     pub fn as_str(self) -> &'static str {
@@ -60,7 +67,10 @@ impl TransportErrorKind {
 impl TransportError {
     /// A failure of this kind. The message is stored, after redaction.
     pub fn new(kind: TransportErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self {
+            kind,
+            message: message.into(),
+        }
     }
 
     /// The class of this failure.
@@ -85,7 +95,9 @@ impl From<TransportError> for io::Error {
         let kind = match error.kind {
             TransportErrorKind::Refused => io::ErrorKind::ConnectionRefused,
             TransportErrorKind::Reset => io::ErrorKind::ConnectionReset,
-            TransportErrorKind::CutShort | TransportErrorKind::Incomplete => io::ErrorKind::UnexpectedEof,
+            TransportErrorKind::CutShort | TransportErrorKind::Incomplete => {
+                io::ErrorKind::UnexpectedEof
+            }
             TransportErrorKind::TimedOut | TransportErrorKind::Cancelled => io::ErrorKind::TimedOut,
             TransportErrorKind::Other => io::ErrorKind::Other,
         };
@@ -95,7 +107,11 @@ impl From<TransportError> for io::Error {
 
 impl fmt::Display for TransportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.message.is_empty() { self.kind.as_str() } else { &self.message })
+        f.write_str(if self.message.is_empty() {
+            self.kind.as_str()
+        } else {
+            &self.message
+        })
     }
 }
 

@@ -28,7 +28,12 @@ pub(crate) enum Destination {
 impl Default for Binding {
     fn default() -> Self {
         let builder = Broker::current().as_ref().map(Broker::downgrade);
-        Self { given: None, allows_live: false, builder, is_shared: Arc::default() }
+        Self {
+            given: None,
+            allows_live: false,
+            builder,
+            is_shared: Arc::default(),
+        }
     }
 }
 
@@ -36,25 +41,34 @@ impl Binding {
     pub(crate) fn destination(&self) -> Result<Destination, Error> {
         if let Some(given) = &self.given {
             // Inside one of its own live calls, the broker is current as a nested handle.
-            let nested =
-                given.goes_live().then(Broker::current).flatten().filter(|current| current.is(&given.downgrade()));
+            let nested = given
+                .goes_live()
+                .then(Broker::current)
+                .flatten()
+                .filter(|current| current.is(&given.downgrade()));
             return Ok(Destination::Broker(nested.unwrap_or_else(|| given.clone())));
         }
         if let Some(current) = Broker::current() {
-            if !self.builder.as_ref().is_some_and(|builder| current.is(builder)) {
+            if !self
+                .builder
+                .as_ref()
+                .is_some_and(|builder| current.is(builder))
+            {
                 self.is_shared.store(true, Ordering::Relaxed);
             }
             return Ok(Destination::Broker(current));
         }
         let error = match (&self.builder, self.is_shared.load(Ordering::Relaxed)) {
             (None, false) if self.allows_live => return Ok(Destination::Live),
-            (Some(builder), false) => match builder.upgrade().filter(|broker| !broker.is_finished()) {
-                Some(broker) => return Ok(Destination::Broker(broker)),
-                None => Error::new(
-                    ErrorKind::NoBroker,
-                    "call refused: the test that built this client has ended. Nothing was sent.",
-                ),
-            },
+            (Some(builder), false) => {
+                match builder.upgrade().filter(|broker| !broker.is_finished()) {
+                    Some(broker) => return Ok(Destination::Broker(broker)),
+                    None => Error::new(
+                        ErrorKind::NoBroker,
+                        "call refused: the test that built this client has ended. Nothing was sent.",
+                    ),
+                }
+            }
             _ => no_broker("this call"),
         };
         // There is no test to fail, and the caller may swallow the error.

@@ -12,9 +12,14 @@ use crate::policy::digest;
 
 pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Error> {
     let rival = try_claim(cassette, test, source).map_err(|error| {
-        Error::new(ErrorKind::Io, format!("can't note beside the test's executable which cassette it records: {error}"))
+        Error::new(
+            ErrorKind::Io,
+            format!("can't note beside the test's executable which cassette it records: {error}"),
+        )
     })?;
-    let Some((rival, path)) = rival else { return Ok(()) };
+    let Some((rival, path)) = rival else {
+        return Ok(());
+    };
     let report = format!(
         "two tests record to one cassette\n\n  {rival}\n    {path}\n  {test}\n    {}\n\n  \
          Names that differ only in letter case are one file on macOS and Windows. Give each test its own name;\n  \
@@ -30,11 +35,17 @@ fn try_claim(cassette: &Path, test: &str, source: &Path) -> io::Result<Option<(S
     let folder = executable.with_file_name("cassette-claims");
     fs::create_dir_all(&folder)?;
     let name = digest(path.to_lowercase().as_bytes());
-    let mut file = File::options().create(true).truncate(false).read(true).write(true).open(folder.join(name))?;
+    let mut file = File::options()
+        .create(true)
+        .truncate(false)
+        .read(true)
+        .write(true)
+        .open(folder.join(name))?;
     file.lock()?;
     let mut held = String::new();
     file.read_to_string(&mut held)?;
-    if let [rival, its_path, its_executable, its_source, its_stamp] = held.lines().collect::<Vec<_>>()[..]
+    if let [rival, its_path, its_executable, its_source, its_stamp] =
+        held.lines().collect::<Vec<_>>()[..]
         && rival != test
         && its_stamp == stamp(its_executable.as_ref(), its_source.as_ref())
     {
@@ -42,10 +53,19 @@ fn try_claim(cassette: &Path, test: &str, source: &Path) -> io::Result<Option<(S
     }
     file.set_len(0)?;
     file.rewind()?;
-    write!(file, "{test}\n{path}\n{}\n{}\n{}\n", executable.display(), source.display(), stamp(&executable, source))?;
+    write!(
+        file,
+        "{test}\n{path}\n{}\n{}\n{}\n",
+        executable.display(),
+        source.display(),
+        stamp(&executable, source)
+    )?;
     Ok(None)
 }
 
 fn stamp(executable: &Path, source: &Path) -> String {
-    format!("{:?}", [executable, source].map(|path| fs::metadata(path).and_then(|file| file.modified()).ok()))
+    format!(
+        "{:?}",
+        [executable, source].map(|path| fs::metadata(path).and_then(|file| file.modified()).ok())
+    )
 }

@@ -31,13 +31,22 @@ impl Broker {
             return Some(broker);
         }
         let runtime = runtime::Handle::try_current().ok()?.id();
-        RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner).iter().find(|(own, _)| *own == runtime)?.1.upgrade()
+        RUNTIMES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .find(|(own, _)| *own == runtime)?
+            .1
+            .upgrade()
     }
 
     /// Makes this the current broker of this thread or task, until the guard is dropped.
     pub fn enter(&self) -> Entered {
         ENTERED.with_borrow_mut(|entered| entered.push((self.clone(), task::try_id())));
-        Entered { broker: self.downgrade(), on_its_thread: PhantomData }
+        Entered {
+            broker: self.downgrade(),
+            on_its_thread: PhantomData,
+        }
     }
 }
 
@@ -53,7 +62,10 @@ impl Drop for Entered {
         // The broker is dropped outside the borrow, as its closures may hold guards of their own.
         let _left = ENTERED.try_with(|entered| {
             let mut entered = entered.borrow_mut();
-            entered.iter().rposition(|(broker, _)| broker.is(&self.broker)).map(|place| entered.remove(place))
+            entered
+                .iter()
+                .rposition(|(broker, _)| broker.is(&self.broker))
+                .map(|place| entered.remove(place))
         });
     }
 }
@@ -83,7 +95,10 @@ pub fn bind<T>(closure: impl FnOnce() -> T) -> impl FnOnce() -> T {
 pub trait InCassette: Future + Sized {
     /// This future, with the broker that is current now entered for each poll.
     fn in_cassette(self) -> Bound<Self> {
-        Bound { future: Box::pin(self), broker: Broker::current() }
+        Bound {
+            future: Box::pin(self),
+            broker: Broker::current(),
+        }
     }
 }
 
@@ -98,7 +113,10 @@ pub struct Bound<F> {
 
 impl Broker {
     pub(crate) fn bind_future<F>(self, future: F) -> Bound<F> {
-        Bound { future: Box::pin(future), broker: Some(self) }
+        Bound {
+            future: Box::pin(future),
+            broker: Some(self),
+        }
     }
 }
 
@@ -113,14 +131,19 @@ impl<F: Future> Future for Bound<F> {
 
 impl<F> fmt::Debug for Bound<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bound").field("broker", &self.broker).finish_non_exhaustive()
+        f.debug_struct("Bound")
+            .field("broker", &self.broker)
+            .finish_non_exhaustive()
     }
 }
 
 /// Gives the runtime that polls `body`, and so every task spawned on it, to the current test.
 pub async fn own_runtime<F: Future>(body: F) -> F::Output {
     if let (Some(broker), Ok(handle)) = (Broker::current(), runtime::Handle::try_current()) {
-        RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner).push((handle.id(), broker.downgrade()));
+        RUNTIMES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((handle.id(), broker.downgrade()));
         broker.hold(Ownership(handle.id()));
     }
     body.await
@@ -130,6 +153,9 @@ struct Ownership(runtime::Id);
 
 impl Drop for Ownership {
     fn drop(&mut self) {
-        RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner).retain(|(runtime, _)| *runtime != self.0);
+        RUNTIMES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|(runtime, _)| *runtime != self.0);
     }
 }

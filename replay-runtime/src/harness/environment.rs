@@ -11,7 +11,10 @@ use crate::store::FileStore;
 impl Mode {
     /// The mode that `RECORD` names.
     pub fn from_env() -> Result<Self, Error> {
-        env::var_os("RECORD").unwrap_or_default().to_string_lossy().parse()
+        env::var_os("RECORD")
+            .unwrap_or_default()
+            .to_string_lossy()
+            .parse()
     }
 }
 
@@ -24,13 +27,17 @@ impl FileStore {
 
 /// Where a package keeps its cassettes: `tests/cassettes`, or `CASSETTE_DIR`, which may be relative to the package.
 pub fn cassette_dir(package_folder: impl AsRef<Path>) -> PathBuf {
-    package_folder.as_ref().join(path_in("CASSETTE_DIR").unwrap_or_else(|| Path::new("tests").join("cassettes")))
+    package_folder
+        .as_ref()
+        .join(path_in("CASSETTE_DIR").unwrap_or_else(|| Path::new("tests").join("cassettes")))
 }
 
 /// Where a package is now, which is not where it was built if its tests were moved.
 pub(super) fn package_folder(package: &str, built_in: &str) -> PathBuf {
     let is_running = env::var_os("CARGO_PKG_NAME").is_some_and(|running| running == package);
-    path_in("CARGO_MANIFEST_DIR").filter(|_| is_running).unwrap_or_else(|| built_in.into())
+    path_in("CARGO_MANIFEST_DIR")
+        .filter(|_| is_running)
+        .unwrap_or_else(|| built_in.into())
 }
 
 /// The user's own outbound proxy: `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, in either case.
@@ -40,7 +47,9 @@ pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+    env::var_os(variable)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
 }
 
 /// The environment variable `name` when the test goes live, and a placeholder in replay.
@@ -52,7 +61,10 @@ fn path_in(variable: &str) -> Option<PathBuf> {
 /// Outside a test with a cassette, and when recording if the variable is not set.
 #[track_caller]
 pub fn secret(name: &str) -> String {
-    match Broker::current().ok_or_else(|| no_broker("`secret`")).and_then(|broker| broker.secret(name)) {
+    match Broker::current()
+        .ok_or_else(|| no_broker("`secret`"))
+        .and_then(|broker| broker.secret(name))
+    {
         Ok(value) => value,
         Err(error) => panic!("{error}"),
     }

@@ -32,20 +32,37 @@ impl Test {
         package: &'static str,
         package_folder: &'static str,
     ) -> Self {
-        let name = marked_name.split_once(':').map_or(marked_name, |(_, name)| name).trim_end_matches('\u{2}');
-        Self { name, path, source, package, package_folder, expected_panic: None, is_ignored: false }
+        let name = marked_name
+            .split_once(':')
+            .map_or(marked_name, |(_, name)| name)
+            .trim_end_matches('\u{2}');
+        Self {
+            name,
+            path,
+            source,
+            package,
+            package_folder,
+            expected_panic: None,
+            is_ignored: false,
+        }
     }
 
     /// The test passes by panicking, with this text if there is one.
     #[must_use]
     pub fn should_panic(self, expected: Option<&'static str>) -> Self {
-        Self { expected_panic: Some(expected.unwrap_or("")), ..self }
+        Self {
+            expected_panic: Some(expected.unwrap_or("")),
+            ..self
+        }
     }
 
     /// The test runs only when it is asked for.
     #[must_use]
     pub fn ignored(self) -> Self {
-        Self { is_ignored: true, ..self }
+        Self {
+            is_ignored: true,
+            ..self
+        }
     }
 
     /// Runs the test. Only one that passes saves its recording.
@@ -83,7 +100,9 @@ impl Test {
                 if !news.is_empty() {
                     announce(&news);
                 }
-                if ending.unwrap_or_else(|payload| panic::resume_unwind(payload)) != ExitCode::SUCCESS {
+                if ending.unwrap_or_else(|payload| panic::resume_unwind(payload))
+                    != ExitCode::SUCCESS
+                {
                     self.fail(&"the test returned a failure");
                 }
             }
@@ -101,7 +120,10 @@ impl Test {
         let broker = configure(builder).build()?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             // `file!()` is relative to the workspace.
-            let source = package.ancestors().map(|folder| folder.join(self.source)).find(|path| path.is_file());
+            let source = package
+                .ancestors()
+                .map(|folder| folder.join(self.source))
+                .find(|path| path.is_file());
             claims::claim(&file, self.path, &source.unwrap_or_default())?;
         }
         Ok(broker)
@@ -117,21 +139,33 @@ impl Test {
 
     /// The command that runs this test alone, from anywhere in its workspace.
     fn command(&self) -> String {
-        let filter = self.path.split_once("::").map_or(self.path, |(_, in_crate)| in_crate);
+        let filter = self
+            .path
+            .split_once("::")
+            .map_or(self.path, |(_, in_crate)| in_crate);
         let ignored = if self.is_ignored { " --ignored" } else { "" };
-        format!("cargo test -p {} --{ignored} --exact {filter}", self.package)
+        format!(
+            "cargo test -p {} --{ignored} --exact {filter}",
+            self.package
+        )
     }
 
     /// Under `should_panic`, a test fails by returning.
     #[track_caller]
     fn fail(&self, report: &dyn std::fmt::Display) {
         match self.expected_panic {
-            Some(_) => eprintln!("\n{report}\n\nThis does not count as the panic that the test expects.\n"),
+            Some(_) => {
+                eprintln!("\n{report}\n\nThis does not count as the panic that the test expects.\n")
+            }
             None => panic!("{report}\n"),
         }
     }
 }
 
 pub(crate) fn message(payload: &(dyn Any + Send)) -> &str {
-    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied()).unwrap_or("")
+    payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(payload.downcast_ref::<&str>().copied())
+        .unwrap_or("")
 }

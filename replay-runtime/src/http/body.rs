@@ -29,11 +29,20 @@ pub struct Body {
 
 impl Body {
     pub(super) fn whole(bytes: Bytes) -> Self {
-        Self { whole: bytes, frames: None, remaining: None }
+        Self {
+            whole: bytes,
+            frames: None,
+            remaining: None,
+        }
     }
 
-    pub(super) fn streamed(frames: impl Stream<Item = Result<Frame<Bytes>, BoxError>> + Send + 'static) -> Self {
-        Self { frames: Some(Mutex::new(frames.boxed())), ..Self::default() }
+    pub(super) fn streamed(
+        frames: impl Stream<Item = Result<Frame<Bytes>, BoxError>> + Send + 'static,
+    ) -> Self {
+        Self {
+            frames: Some(Mutex::new(frames.boxed())),
+            ..Self::default()
+        }
     }
 
     pub(super) fn wrap(body: impl http_body::Body<Error: Into<BoxError>> + Send + 'static) -> Self {
@@ -41,7 +50,8 @@ impl Body {
             return Self::default();
         }
         let length = body.size_hint().exact();
-        let body = body.map_frame(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())));
+        let body =
+            body.map_frame(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())));
         Self::streamed(BodyStream::new(body.map_err(Into::into))).with_length(length)
     }
 
@@ -51,7 +61,11 @@ impl Body {
 
     /// The bytes, unless they are streamed.
     pub(super) fn as_whole(&self) -> Option<&Bytes> {
-        if self.frames.is_none() { Some(&self.whole) } else { None }
+        if self.frames.is_none() {
+            Some(&self.whole)
+        } else {
+            None
+        }
     }
 
     pub(super) fn into_frames(self) -> BodyStream<Self> {
@@ -78,16 +92,28 @@ impl http_body::Body for Body {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let this = self.get_mut();
         let Some(frames) = &mut this.frames else {
-            return Poll::Ready((!this.whole.is_empty()).then(|| Ok(Frame::data(std::mem::take(&mut this.whole)))));
+            return Poll::Ready(
+                (!this.whole.is_empty()).then(|| Ok(Frame::data(std::mem::take(&mut this.whole)))),
+            );
         };
-        let item = ready!(frames.get_mut().unwrap_or_else(PoisonError::into_inner).poll_next_unpin(context));
+        let item = ready!(
+            frames
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner)
+                .poll_next_unpin(context)
+        );
         match &item {
             Some(Ok(frame)) => {
                 let length = frame.data_ref().map_or(0, Bytes::len) as u64;
-                this.remaining = this.remaining.map(|remaining| remaining.saturating_sub(length));
+                this.remaining = this
+                    .remaining
+                    .map(|remaining| remaining.saturating_sub(length));
             }
             _ => this.frames = None,
         }
@@ -99,7 +125,10 @@ impl http_body::Body for Body {
     }
 
     fn size_hint(&self) -> SizeHint {
-        let length = self.as_whole().map(|bytes| bytes.len() as u64).or(self.remaining);
+        let length = self
+            .as_whole()
+            .map(|bytes| bytes.len() as u64)
+            .or(self.remaining);
         length.map_or_else(SizeHint::new, SizeHint::with_exact)
     }
 }

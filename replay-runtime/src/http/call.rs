@@ -27,7 +27,11 @@ pub(super) struct Call {
 pub(super) fn begin(broker: Broker, request: Request) -> Step {
     if wants_websocket(&request) {
         let report = "a WebSocket can't be recorded over HTTP. Record its messages with a `Client` or `#[replayable]`.";
-        return Step::Done(fault(&broker, &request, &Error::new(ErrorKind::Uninspectable, report)));
+        return Step::Done(fault(
+            &broker,
+            &request,
+            &Error::new(ErrorKind::Uninspectable, report),
+        ));
     }
     let mut route = broker.route(&request);
     if let Ok(Route::Recorded(response)) = &mut route {
@@ -36,19 +40,30 @@ pub(super) fn begin(broker: Broker, request: Request) -> Step {
     }
     Step::Done(match route {
         Err(error) => respond::fault(&error),
-        Ok(Route::Recorded(response)) if respond::is_plain(&response) => match respond::plain(response) {
-            Ok(mut response) => {
-                unpin_date(&request, &mut response);
-                response
+        Ok(Route::Recorded(response)) if respond::is_plain(&response) => {
+            match respond::plain(response) {
+                Ok(mut response) => {
+                    unpin_date(&request, &mut response);
+                    response
+                }
+                Err(error) => fault(&broker, &request, &error),
             }
-            Err(error) => fault(&broker, &request, &error),
-        },
-        Ok(route) => return Step::Later(Box::new(Call { broker, request, route })),
+        }
+        Ok(route) => {
+            return Step::Later(Box::new(Call {
+                broker,
+                request,
+                route,
+            }));
+        }
     })
 }
 
 pub(super) fn wants_websocket(request: &Request) -> bool {
-    request.headers.text("upgrade").eq_ignore_ascii_case("websocket")
+    request
+        .headers
+        .text("upgrade")
+        .eq_ignore_ascii_case("websocket")
 }
 
 impl Call {
@@ -63,11 +78,17 @@ impl Call {
         self,
         send: impl FnOnce(&Request) -> Result<F, Error>,
     ) -> Reply {
-        let Self { broker, request, route } = self;
+        let Self {
+            broker,
+            request,
+            route,
+        } = self;
         let response = match route {
             Route::Recorded(response) => respond::streamed(play(response, true)).await,
             Route::Live(ticket) => match send(&ticket.request) {
-                Ok(sending) => live::follow(&broker, ticket, broker.nested().bind_future(sending).await).await,
+                Ok(sending) => {
+                    live::follow(&broker, ticket, broker.nested().bind_future(sending).await).await
+                }
                 Err(error) => Err(error),
             },
         };
@@ -76,7 +97,11 @@ impl Call {
 }
 
 /// Tells the service's failures, which the caller gets as errors, from faults, which fail the test.
-pub(super) fn conclude(broker: &Broker, request: &Request, response: Result<http::Response<Body>, Error>) -> Reply {
+pub(super) fn conclude(
+    broker: &Broker,
+    request: &Request,
+    response: Result<http::Response<Body>, Error>,
+) -> Reply {
     match response {
         Ok(mut response) => {
             unpin_date(request, &mut response);
@@ -84,14 +109,21 @@ pub(super) fn conclude(broker: &Broker, request: &Request, response: Result<http
         }
         Err(error) => match (error.transport(), error.kind()) {
             (Some(failure), _) => Err(failure.clone()),
-            (_, ErrorKind::Incomplete) => Err(TransportError::new(TransportErrorKind::Incomplete, error.to_string())),
+            (_, ErrorKind::Incomplete) => Err(TransportError::new(
+                TransportErrorKind::Incomplete,
+                error.to_string(),
+            )),
             _ => Ok(fault(broker, request, &error)),
         },
     }
 }
 
 fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Body> {
-    if broker.has_noted(error) { respond::fault(error) } else { respond::fault(&broker.fault_in(request, error)) }
+    if broker.has_noted(error) {
+        respond::fault(error)
+    } else {
+        respond::fault(&broker.fault_in(request, error))
+    }
 }
 
 /// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and misdate signatures.

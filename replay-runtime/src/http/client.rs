@@ -58,9 +58,13 @@ fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
     static TLS: OnceCell<ClientConfig> = OnceCell::new();
 
     let proxy = reqwest::Proxy::all(proxy_url()?)?;
-    let tls =
-        TLS.get_or_try_init(|| tls::trusting(tls::parse_roots(Authority::get()?.pem.as_bytes(), "the proxy")?.pop()))?;
-    Ok(reqwest::Client::builder().proxy(proxy).tls_backend_preconfigured(tls.clone()).dns_resolver(NoNames))
+    let tls = TLS.get_or_try_init(|| {
+        tls::trusting(tls::parse_roots(Authority::get()?.pem.as_bytes(), "the proxy")?.pop())
+    })?;
+    Ok(reqwest::Client::builder()
+        .proxy(proxy)
+        .tls_backend_preconfigured(tls.clone())
+        .dns_resolver(NoNames))
 }
 
 fn proxy_url() -> Result<String, Error> {
@@ -100,7 +104,10 @@ struct NoNames;
 impl Resolve for NoNames {
     fn resolve(&self, _: Name) -> Resolving {
         Box::pin(async {
-            Err("this client must use the cassette's proxy; don't call `no_proxy` on its builder".into())
+            Err(
+                "this client must use the cassette's proxy; don't call `no_proxy` on its builder"
+                    .into(),
+            )
         })
     }
 }

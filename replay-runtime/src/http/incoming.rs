@@ -33,11 +33,23 @@ impl Incoming {
     ) -> Self {
         let (head, body) = request.into_parts();
         let request = message::request(&head.method, target, &head.headers, bytes::Bytes::new());
-        Self { request, body, transport: Transport { head, send: Box::new(send) }, is_relayed: false }
+        Self {
+            request,
+            body,
+            transport: Transport {
+                head,
+                send: Box::new(send),
+            },
+            is_relayed: false,
+        }
     }
 
     /// The outer error is that of the caller's own request body. Such a call is not made, and so not recorded.
-    pub(super) async fn serve(mut self, broker: Broker, adapt: impl FnOnce(&mut Request)) -> Result<Reply, BoxError> {
+    pub(super) async fn serve(
+        mut self,
+        broker: Broker,
+        adapt: impl FnOnce(&mut Request),
+    ) -> Result<Reply, BoxError> {
         if grpc::is_grpc(&self.transport.head.headers) {
             return grpc::serve(self, broker).await.map(Ok);
         }
@@ -52,16 +64,27 @@ impl Incoming {
             Step::Done(response) => Ok(response),
             Step::Later(mut call) => {
                 call.set_relayed(self.is_relayed);
-                call.finish(|request| self.transport.send(request, Body::whole(request.body.clone()))).await
+                call.finish(|request| {
+                    self.transport
+                        .send(request, Body::whole(request.body.clone()))
+                })
+                .await
             }
         }
     }
 }
 
 impl Transport {
-    pub(super) fn send(self, request: &Request, body: Body) -> Result<BoxFuture<'static, Reply>, Error> {
+    pub(super) fn send(
+        self,
+        request: &Request,
+        body: Body,
+    ) -> Result<BoxFuture<'static, Reply>, Error> {
         let Self { mut head, send } = self;
-        head.uri = request.target.parse().map_err(|_| message::invalid("the URL"))?;
+        head.uri = request
+            .target
+            .parse()
+            .map_err(|_| message::invalid("the URL"))?;
         head.headers = message::outgoing_headers(request, &head.headers)?;
         Ok(send(http::Request::from_parts(head, body)))
     }
@@ -70,5 +93,9 @@ impl Transport {
 /// The answer to a call that reached no broker.
 pub(super) fn refusal(request_headers: &http::HeaderMap, error: &Error) -> http::Response<Body> {
     let fault = respond::fault(error);
-    if grpc::is_grpc(request_headers) { grpc::with_status(Ok(fault)) } else { fault }
+    if grpc::is_grpc(request_headers) {
+        grpc::with_status(Ok(fault))
+    } else {
+        fault
+    }
 }

@@ -56,7 +56,10 @@ impl<S> tower_layer::Layer<S> for Layer {
     type Service = Service<S>;
 
     fn layer(&self, inner: S) -> Service<S> {
-        Service { binding: self.binding.clone(), inner }
+        Service {
+            binding: self.binding.clone(),
+            inner,
+        }
     }
 }
 
@@ -69,7 +72,10 @@ pub struct Service<S> {
 
 impl<S, In, Out> tower_service::Service<http::Request<In>> for Service<S>
 where
-    S: tower_service::Service<http::Request<Body>, Response = http::Response<Out>> + Clone + Send + 'static,
+    S: tower_service::Service<http::Request<Body>, Response = http::Response<Out>>
+        + Clone
+        + Send
+        + 'static,
     S::Error: Into<BoxError>,
     S::Future: Send,
     In: http_body::Body<Error: Into<BoxError>> + Send + 'static,
@@ -89,13 +95,20 @@ where
         let broker = match self.binding.destination() {
             Ok(Destination::Broker(broker)) => broker,
             Ok(Destination::Live) => return send(inner, request),
-            Err(error) => return future::ready(Ok(incoming::refusal(request.headers(), &error))).boxed(),
+            Err(error) => {
+                return future::ready(Ok(incoming::refusal(request.headers(), &error))).boxed();
+            }
         };
-        let transport =
-            |request| send(inner, request).map_err(|error| classify(&*error, TransportErrorKind::Reset)).boxed();
+        let transport = |request| {
+            send(inner, request)
+                .map_err(|error| classify(&*error, TransportErrorKind::Reset))
+                .boxed()
+        };
         let target = request.uri().to_string();
         let serving = Incoming::new(request, target, transport).serve(broker, |_| {});
-        serving.map(|served| Ok(served?.map_err(io::Error::from)?)).boxed()
+        serving
+            .map(|served| Ok(served?.map_err(io::Error::from)?))
+            .boxed()
     }
 }
 
@@ -111,6 +124,10 @@ where
 {
     Box::pin(async move {
         future::poll_fn(|context| inner.poll_ready(context).map_err(Into::into)).await?;
-        Ok(inner.call(request).await.map_err(Into::into)?.map(Body::wrap))
+        Ok(inner
+            .call(request)
+            .await
+            .map_err(Into::into)?
+            .map(Body::wrap))
     })
 }

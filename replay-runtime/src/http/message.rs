@@ -12,15 +12,28 @@ use crate::policy::headers::FINAL_URL;
 #[derive(Clone)]
 pub(super) struct FinalUrl(pub(super) String);
 
-pub(super) fn request(method: &Method, target: String, headers: &HeaderMap, body: Bytes) -> Request {
-    Request { protocol: HTTP.to_owned(), action: method.as_str().to_owned(), target, headers: from_map(headers), body }
+pub(super) fn request(
+    method: &Method,
+    target: String,
+    headers: &HeaderMap,
+    body: Bytes,
+) -> Request {
+    Request {
+        protocol: HTTP.to_owned(),
+        action: method.as_str().to_owned(),
+        target,
+        headers: from_map(headers),
+        body,
+    }
 }
 
 pub(super) fn from_map(map: &HeaderMap) -> Headers {
     let mut headers = Headers::new();
     if !map.is_empty() {
         for (name, value) in map {
-            headers.0.push((name.as_str().to_owned(), value.as_bytes().to_vec()));
+            headers
+                .0
+                .push((name.as_str().to_owned(), value.as_bytes().to_vec()));
         }
     }
     headers
@@ -45,10 +58,15 @@ pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
         let to = match known {
             Some(known) if known.from.1 == from.1 => known.to.clone(),
             _ => {
-                let name = known.map_or_else(|| from.0.parse().ok(), |known| Some(known.to.0.clone()));
+                let name =
+                    known.map_or_else(|| from.0.parse().ok(), |known| Some(known.to.0.clone()));
                 let to = name.zip(HeaderValue::from_bytes(&from.1).ok());
-                let to = to.ok_or_else(|| invalid(&format!("the header `{}`", shorten(&from.0, 80))))?;
-                let translated = Translated { from, to: to.clone() };
+                let to =
+                    to.ok_or_else(|| invalid(&format!("the header `{}`", shorten(&from.0, 80))))?;
+                let translated = Translated {
+                    from,
+                    to: to.clone(),
+                };
                 if place < recent.len() {
                     recent[place] = translated
                 } else {
@@ -57,7 +75,8 @@ pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
                 to
             }
         };
-        map.try_append(to.0, to.1).map_err(|_| invalid("this number of headers"))?;
+        map.try_append(to.0, to.1)
+            .map_err(|_| invalid("this number of headers"))?;
         place += 1;
     }
     RECENT.set(recent);
@@ -65,7 +84,10 @@ pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
 }
 
 /// The headers that go to the service, with a length that fits the body. `original` are the caller's own.
-pub(super) fn outgoing_headers(request: &Request, original: &HeaderMap) -> Result<HeaderMap, Error> {
+pub(super) fn outgoing_headers(
+    request: &Request,
+    original: &HeaderMap,
+) -> Result<HeaderMap, Error> {
     let mut headers = request.headers.clone();
     headers.update("content-length", request.body.len().to_string());
     headers.remove("transfer-encoding");
@@ -78,23 +100,35 @@ pub(super) fn outgoing_headers(request: &Request, original: &HeaderMap) -> Resul
 }
 
 pub(super) fn remove_headers(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
-    let unwanted: Vec<_> = headers.keys().filter(|name| is_unwanted(name.as_str())).cloned().collect();
+    let unwanted: Vec<_> = headers
+        .keys()
+        .filter(|name| is_unwanted(name.as_str()))
+        .cloned()
+        .collect();
     for name in unwanted {
         headers.remove(name);
     }
 }
 
-pub(super) fn response_head<B>(body: B, status: Option<u16>, mut headers: Headers) -> Result<http::Response<B>, Error> {
+pub(super) fn response_head<B>(
+    body: B,
+    status: Option<u16>,
+    mut headers: Headers,
+) -> Result<http::Response<B>, Error> {
     let mut response = http::Response::new(body);
     if let url @ [_, ..] = headers.text(FINAL_URL).as_bytes() {
-        response.extensions_mut().insert(FinalUrl(String::from_utf8_lossy(url).into_owned()));
+        response
+            .extensions_mut()
+            .insert(FinalUrl(String::from_utf8_lossy(url).into_owned()));
         headers.remove(FINAL_URL);
     }
     if let Some(status) = status {
         if let 100..200 = status {
             return Err(not_final(status));
         }
-        *response.status_mut() = status.try_into().map_err(|_| invalid(&format!("the status {status}")))?;
+        *response.status_mut() = status
+            .try_into()
+            .map_err(|_| invalid(&format!("the status {status}")))?;
     }
     *response.headers_mut() = to_map(headers)?;
     Ok(response)
@@ -109,5 +143,8 @@ fn not_final(status: u16) -> Error {
 }
 
 pub(super) fn invalid(what: &str) -> Error {
-    Error::new(ErrorKind::Corrupt, format!("{what} is not valid in HTTP. Correct it in the cassette or the stub."))
+    Error::new(
+        ErrorKind::Corrupt,
+        format!("{what} is not valid in HTTP. Correct it in the cassette or the stub."),
+    )
 }

@@ -20,8 +20,13 @@ pub(super) const FAULT: &str = "x-cassette-error";
 pub(super) fn fault(error: &Error) -> http::Response<Body> {
     let mut response = http::Response::new(Body::whole(format!("{error}\n").into()));
     *response.status_mut() = http::StatusCode::INTERNAL_SERVER_ERROR;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
-    response.headers_mut().insert(FAULT, HeaderValue::from_static(error.kind().as_str()));
+    response.headers_mut().insert(
+        CONTENT_TYPE,
+        HeaderValue::from_static("text/plain; charset=utf-8"),
+    );
+    response
+        .headers_mut()
+        .insert(FAULT, HeaderValue::from_static(error.kind().as_str()));
     response
 }
 
@@ -33,8 +38,19 @@ pub(super) fn is_plain(response: &Response) -> bool {
         && (response.chunks.is_empty() || reply::framing(&response.headers).is_none())
 }
 
-pub(super) fn plain(Response { status, headers, mut chunks, .. }: Response) -> Result<http::Response<Body>, Error> {
-    message::response_head(Body::whole(chunks.pop().unwrap_or_default()), status, headers)
+pub(super) fn plain(
+    Response {
+        status,
+        headers,
+        mut chunks,
+        ..
+    }: Response,
+) -> Result<http::Response<Body>, Error> {
+    message::response_head(
+        Body::whole(chunks.pop().unwrap_or_default()),
+        status,
+        headers,
+    )
 }
 
 /// Takes all of an answer that is ready, so that it is recorded whether or not the caller reads it.
@@ -63,8 +79,14 @@ pub(super) async fn streamed(mut answer: Answer) -> Result<http::Response<Body>,
         first => (None, Headers::new(), first),
     };
     // A client takes the end of a gRPC stream from its trailers.
-    let length = headers.text("content-length").parse().ok().filter(|_| Media::of(&headers) != Media::Grpc);
-    let frames = stream::iter(first.map(Ok)).chain(answer).filter_map(async |item| frame(item).transpose());
+    let length = headers
+        .text("content-length")
+        .parse()
+        .ok()
+        .filter(|_| Media::of(&headers) != Media::Grpc);
+    let frames = stream::iter(first.map(Ok))
+        .chain(answer)
+        .filter_map(async |item| frame(item).transpose());
     message::response_head(Body::streamed(frames).with_length(length), status, headers)
 }
 
@@ -72,10 +94,13 @@ fn frame(item: Result<ResponseChunk, Error>) -> Result<Option<Frame<bytes::Bytes
     match item {
         Ok(ResponseChunk::Head { .. }) => Ok(None),
         Ok(ResponseChunk::Data(bytes)) => Ok(Some(Frame::data(bytes))),
-        Ok(ResponseChunk::Trailers(trailers)) => Ok(Some(Frame::trailers(message::to_map(trailers)?))),
-        // Clients look for an `io::Error` to tell a timeout or a reset.
-        Err(error) => {
-            Err(error.transport().cloned().map_or_else(|| error.into(), |failure| io::Error::from(failure).into()))
+        Ok(ResponseChunk::Trailers(trailers)) => {
+            Ok(Some(Frame::trailers(message::to_map(trailers)?)))
         }
+        // Clients look for an `io::Error` to tell a timeout or a reset.
+        Err(error) => Err(error
+            .transport()
+            .cloned()
+            .map_or_else(|| error.into(), |failure| io::Error::from(failure).into())),
     }
 }

@@ -21,11 +21,19 @@ pub(crate) struct Difference {
 
 impl Difference {
     pub(crate) fn new(place: impl Into<String>, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
-        Self { place: place.into(), old: old.map(<[u8]>::to_vec), new: new.map(<[u8]>::to_vec), is_breaking: false }
+        Self {
+            place: place.into(),
+            old: old.map(<[u8]>::to_vec),
+            new: new.map(<[u8]>::to_vec),
+            is_breaking: false,
+        }
     }
 
     fn breaking_if(self, is_breaking: bool) -> Self {
-        Self { is_breaking, ..self }
+        Self {
+            is_breaking,
+            ..self
+        }
     }
 }
 
@@ -33,19 +41,48 @@ impl Policy {
     /// Leaves out volatile fields.
     pub(crate) fn differences(&self, old: &Response, new: &Response) -> Vec<Difference> {
         let mut found = Vec::new();
-        let status = |response: &Response| response.status.map(|status| status.to_string().into_bytes());
-        let failure = |response: &Response| response.error.as_ref().map(|error| error.kind().as_str().into());
-        for (place, old, new) in [("status", status(old), status(new)), ("failure", failure(old), failure(new))] {
+        let status = |response: &Response| {
+            response
+                .status
+                .map(|status| status.to_string().into_bytes())
+        };
+        let failure = |response: &Response| {
+            response
+                .error
+                .as_ref()
+                .map(|error| error.kind().as_str().into())
+        };
+        for (place, old, new) in [
+            ("status", status(old), status(new)),
+            ("failure", failure(old), failure(new)),
+        ] {
             if old != new {
-                found.push(Difference { place: place.into(), old, new, is_breaking: true });
+                found.push(Difference {
+                    place: place.into(),
+                    old,
+                    new,
+                    is_breaking: true,
+                });
             }
         }
         let bodies_differ = old.chunks != new.chunks;
         if bodies_differ {
             self.compare_bodies(old, new, &mut found);
         }
-        self.compare_headers("header", &old.headers, &new.headers, bodies_differ, &mut found);
-        self.compare_headers("trailer", &old.trailers, &new.trailers, bodies_differ, &mut found);
+        self.compare_headers(
+            "header",
+            &old.headers,
+            &new.headers,
+            bodies_differ,
+            &mut found,
+        );
+        self.compare_headers(
+            "trailer",
+            &old.trailers,
+            &new.trailers,
+            bodies_differ,
+            &mut found,
+        );
         found
     }
 
@@ -60,12 +97,21 @@ impl Policy {
         if old == new {
             return;
         }
-        for name in old.iter().chain(new.iter()).map(|(name, _)| name).collect::<BTreeSet<_>>() {
-            let follows_body =
-                bodies_differ && (matches!(name, "content-length" | "etag") || headers::is_checksum(name));
+        for name in old
+            .iter()
+            .chain(new.iter())
+            .map(|(name, _)| name)
+            .collect::<BTreeSet<_>>()
+        {
+            let follows_body = bodies_differ
+                && (matches!(name, "content-length" | "etag") || headers::is_checksum(name));
             let is_noise = headers::pinned_value(name, true).is_some()
                 && !self.settings.keep_headers.iter().any(|kept| kept == name);
-            if follows_body || is_noise || volatile::is_response_header(name) || self.volatile.has_header(name) {
+            if follows_body
+                || is_noise
+                || volatile::is_response_header(name)
+                || self.volatile.has_header(name)
+            {
                 continue;
             }
             let (old, new) = (joined(old, name), joined(new, name));
@@ -82,14 +128,19 @@ impl Policy {
 
     fn compare_bodies(&self, old: &Response, new: &Response, found: &mut Vec<Difference>) {
         let plain = |response: &Response| {
-            parts::decode(&response.headers, response.body(), true).map_or(response.body(), |plain| plain.0)
+            parts::decode(&response.headers, response.body(), true)
+                .map_or(response.body(), |plain| plain.0)
         };
         let (old_body, new_body) = (plain(old), plain(new));
         let (old_media, new_media) = (Media::of(&old.headers), Media::of(&new.headers));
         if old_body == new_body {
             let count = |response: &Response| response.chunks.len().to_string();
             if old.body() == new.body() {
-                found.push(Difference::new("chunks", Some(count(old).as_bytes()), Some(count(new).as_bytes())));
+                found.push(Difference::new(
+                    "chunks",
+                    Some(count(old).as_bytes()),
+                    Some(count(new).as_bytes()),
+                ));
             }
             return;
         }
@@ -101,8 +152,10 @@ impl Policy {
         let (old_documents, new_documents) = (&old_contents.documents, &new_contents.documents);
         let is_stream = old_documents.len() > 1 || new_documents.len() > 1;
         // Events seldom line up from one run to the next, so a field is gone only if no event has it.
-        let (old_fields, new_fields) =
-            (LazyCell::new(|| census(old_documents)), LazyCell::new(|| census(new_documents)));
+        let (old_fields, new_fields) = (
+            LazyCell::new(|| census(old_documents)),
+            LazyCell::new(|| census(new_documents)),
+        );
         // Nor do the items of a list whose members vary.
         let is_optional = |path: &[Step<'_>], kind: Kind| {
             let holders = old_fields.get(&(path::general(&path[..path.len() - 1]), Kind::Object));
@@ -119,24 +172,39 @@ impl Policy {
                 let is_lost = match (old.map(Kind::of), new.map(Kind::of)) {
                     (Some(kind), _) if is_stream && remains(kind) => false,
                     (Some(kind), None) => {
-                        matches!(path[..], [.., Step::Key(_)]) && !(remains(kind) && is_optional(&path, kind))
+                        matches!(path[..], [.., Step::Key(_)])
+                            && !(remains(kind) && is_optional(&path, kind))
                     }
                     // A field that had this type elsewhere in its list has not changed its type.
-                    (Some(old), Some(new)) => old != new && !old_fields.contains_key(&(path::general(&path), new)),
+                    (Some(old), Some(new)) => {
+                        old != new && !old_fields.contains_key(&(path::general(&path), new))
+                    }
                     (None, _) => false,
                 };
-                let event = if is_stream { format!("event {}, ", index + 1) } else { String::new() };
-                found.push(Difference::new(event + &path::exact(&path), old, new).breaking_if(is_lost));
+                let event = if is_stream {
+                    format!("event {}, ", index + 1)
+                } else {
+                    String::new()
+                };
+                found.push(
+                    Difference::new(event + &path::exact(&path), old, new).breaking_if(is_lost),
+                );
             }
         }
         let lost_json = !old_documents.is_empty() && new_documents.is_empty();
         if is_stream && old_documents.len() != new_documents.len() {
-            let [old, new] = [old_documents.len(), new_documents.len()].map(|count| count.to_string().into_bytes());
+            let [old, new] = [old_documents.len(), new_documents.len()]
+                .map(|count| count.to_string().into_bytes());
             found.push(Difference::new("events", Some(&old), Some(&new)).breaking_if(lost_json));
         } else if found.len() == before {
             let only_json_differs = !any_differ && !old_documents.is_empty();
-            if only_json_differs || self.steady(&old_body, old_media) != self.steady(&new_body, new_media) {
-                found.push(Difference::new("body", Some(&old_body), Some(&new_body)).breaking_if(lost_json));
+            if only_json_differs
+                || self.steady(&old_body, old_media) != self.steady(&new_body, new_media)
+            {
+                found.push(
+                    Difference::new("body", Some(&old_body), Some(&new_body))
+                        .breaking_if(lost_json),
+                );
             }
         }
     }
@@ -147,8 +215,15 @@ impl Policy {
 
     /// A body without its volatile fields.
     fn steady(&self, body: &[u8], media: Media<'_>) -> Vec<u8> {
-        let mut judge = |path: &[Step<'_>], _| if self.is_volatile(path) { Fate::Remove } else { Fate::Keep };
-        reshape(body, media, Form::Canonical, &mut judge).map_or_else(|_| body.to_vec(), |reshaped| reshaped.body)
+        let mut judge = |path: &[Step<'_>], _| {
+            if self.is_volatile(path) {
+                Fate::Remove
+            } else {
+                Fate::Keep
+            }
+        };
+        reshape(body, media, Form::Canonical, &mut judge)
+            .map_or_else(|_| body.to_vec(), |reshaped| reshaped.body)
     }
 }
 
@@ -166,13 +241,24 @@ fn census(documents: &[Document<'_>]) -> BTreeMap<(String, Kind), usize> {
 
 /// All values of a header. A cookie's lifetime is left out, as it moves with the clock.
 pub(crate) fn joined(headers: &Headers, name: &str) -> Option<Vec<u8>> {
-    let is_lifetime = |attribute: &[u8]| attribute.trim_ascii().to_ascii_lowercase().starts_with(b"expires=");
+    let is_lifetime = |attribute: &[u8]| {
+        attribute
+            .trim_ascii()
+            .to_ascii_lowercase()
+            .starts_with(b"expires=")
+    };
     let steady = |value: &[u8]| match name {
-        "set-cookie" => {
-            value.split(|byte| *byte == b';').filter(|part| !is_lifetime(part)).collect::<Vec<_>>().join(&b';')
-        }
+        "set-cookie" => value
+            .split(|byte| *byte == b';')
+            .filter(|part| !is_lifetime(part))
+            .collect::<Vec<_>>()
+            .join(&b';'),
         _ => value.to_vec(),
     };
-    let values: Vec<_> = headers.iter().filter(|(own, _)| *own == name).map(|(_, value)| steady(value)).collect();
+    let values: Vec<_> = headers
+        .iter()
+        .filter(|(own, _)| *own == name)
+        .map(|(_, value)| steady(value))
+        .collect();
     (!values.is_empty()).then(|| values.join(&b", "[..]))
 }

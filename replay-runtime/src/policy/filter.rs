@@ -21,26 +21,46 @@ impl Policy {
 
     /// Applies `drop` and `keep` to headers or trailers.
     pub(crate) fn filter_headers(&self, headers: &mut Headers) {
-        let is_needed =
-            |name: &str| matches!(name, "content-type" | "content-length" | "content-encoding" | "grpc-status");
-        let is_kept = |name: &str| self.keep.headers().is_empty() || self.keep.has_header(name) || is_needed(name);
-        headers.0.retain(|(name, _)| is_kept(name) && !self.drop.has_header(name));
+        let is_needed = |name: &str| {
+            matches!(
+                name,
+                "content-type" | "content-length" | "content-encoding" | "grpc-status"
+            )
+        };
+        let is_kept = |name: &str| {
+            self.keep.headers().is_empty() || self.keep.has_header(name) || is_needed(name)
+        };
+        headers
+            .0
+            .retain(|(name, _)| is_kept(name) && !self.drop.has_header(name));
     }
 
     /// Applies `drop` and `keep` to a whole body or a whole event. Gives a new boundary too, if there is one.
-    pub(crate) fn filter_body(&self, body: &Bytes, media: Media<'_>) -> Result<(Bytes, Option<String>), Error> {
+    pub(crate) fn filter_body(
+        &self,
+        body: &Bytes,
+        media: Media<'_>,
+    ) -> Result<(Bytes, Option<String>), Error> {
         if self.drop.select(&[]) {
             return Ok((Bytes::new(), None));
         }
         let mut was_changed = false;
         let reshaped = reshape(body, media, Form::AsWritten, &mut |path, kind| {
             let is_container = matches!(kind, Kind::Object | Kind::Array);
-            let reach = if self.keep.reach_bodies() { self.keep.reach(path) } else { Reach::Selected };
+            let reach = if self.keep.reach_bodies() {
+                self.keep.reach(path)
+            } else {
+                Reach::Selected
+            };
             let fate = match reach {
                 _ if self.drop.select(path) => Fate::Remove,
                 Reach::Selected => Fate::Keep,
                 // An empty list of the things that are kept is still a list.
-                Reach::OnTheWay if is_container && (path.is_empty() || self.keep.leads_through(path)) => Fate::Keep,
+                Reach::OnTheWay
+                    if is_container && (path.is_empty() || self.keep.leads_through(path)) =>
+                {
+                    Fate::Keep
+                }
                 Reach::OnTheWay => Fate::KeepIfNeeded,
                 Reach::Outside => Fate::Remove,
             };
@@ -54,7 +74,11 @@ impl Policy {
                  events, so the body was withheld. Use a `filter` closure for this response instead.",
             ));
         }
-        Ok(if was_changed { (reshaped.body.into(), reshaped.boundary) } else { (body.clone(), None) })
+        Ok(if was_changed {
+            (reshaped.body.into(), reshaped.boundary)
+        } else {
+            (body.clone(), None)
+        })
     }
 
     /// Applies `drop` and `keep` to a whole response.
@@ -64,17 +88,23 @@ impl Policy {
         if !self.filters_bodies() || response.chunks.is_empty() {
             return Ok(());
         }
-        let (plain, codings) = super::parts::decode(&response.headers, response.body(), response.error.is_some())?;
+        let (plain, codings) =
+            super::parts::decode(&response.headers, response.body(), response.error.is_some())?;
         let media = Media::of(&response.headers);
         let is_coded = codings.is_ok_and(|codings| !codings.is_empty());
         let stands_alone = |chunk: &Bytes| is_whole(chunk, media);
-        let pieces =
-            if !is_coded && response.chunks.iter().all(stands_alone) { response.chunks.clone() } else { vec![plain] };
+        let pieces = if !is_coded && response.chunks.iter().all(stands_alone) {
+            response.chunks.clone()
+        } else {
+            vec![plain]
+        };
         // What is left of a document that was cut short can't be filtered, and may hold a field that should go.
         let is_fragment = |piece: &Bytes| {
             response.error.is_some()
                 && !stands_alone(piece)
-                && [&b"{"[..], b"[", b"data:", b"event:"].iter().any(|start| piece.starts_with(start))
+                && [&b"{"[..], b"[", b"data:", b"event:"]
+                    .iter()
+                    .any(|start| piece.starts_with(start))
         };
         let filtered = pieces
             .iter()
@@ -86,8 +116,15 @@ impl Policy {
             return Ok(());
         }
         if let Some(boundary) = boundaries.into_iter().flatten().next() {
-            let essence = response.headers.text("content-type").split(';').next().unwrap_or("");
-            response.headers.update("content-type", format!("{essence}; boundary={boundary}"));
+            let essence = response
+                .headers
+                .text("content-type")
+                .split(';')
+                .next()
+                .unwrap_or("");
+            response
+                .headers
+                .update("content-type", format!("{essence}; boundary={boundary}"));
         }
         response.headers.remove("content-encoding");
         response.chunks = chunks;
@@ -121,7 +158,10 @@ pub(crate) fn body_changed(response: &mut Response) {
 /// Makes an HTTP response's `content-length`, if it has one, agree with its body.
 pub(crate) fn fit_length(request: &Request, response: &mut Response) {
     let declared = response.headers.text("content-length");
-    if declared.is_empty() || !request.is_http() || super::reply::is_bodiless(request, response.status) {
+    if declared.is_empty()
+        || !request.is_http()
+        || super::reply::is_bodiless(request, response.status)
+    {
         return;
     }
     let (declared, length) = (declared.parse::<usize>().ok(), response.body_len());
@@ -130,6 +170,8 @@ pub(crate) fn fit_length(request: &Request, response: &mut Response) {
         Some(_) if declared > Some(length) => {}
         Some(_) => response.headers.remove("content-length"),
         None if declared == Some(length) => {}
-        None => response.headers.update("content-length", length.to_string()),
+        None => response
+            .headers
+            .update("content-length", length.to_string()),
     }
 }

@@ -10,7 +10,12 @@ pub(crate) const FINAL_URL: &str = "x-cassette-final-url";
 pub(crate) fn chooses_operation(name: &str) -> bool {
     matches!(
         name.as_bytes(),
-        b"range" | b"if-match" | b"if-none-match" | b"x-amz-target" | b"soapaction" | b"x-http-method-override"
+        b"range"
+            | b"if-match"
+            | b"if-none-match"
+            | b"x-amz-target"
+            | b"soapaction"
+            | b"x-http-method-override"
     ) || name == TURN
 }
 
@@ -29,8 +34,15 @@ pub(crate) fn is_hop_by_hop(name: &str) -> bool {
 
 /// Whether an HTTP request header tells only which library sent it, and how.
 pub(crate) fn describes_client(name: &str, value: &[u8]) -> bool {
-    let plumbing =
-        ["host", "te", "expect", "content-length", "accept-encoding", "grpc-accept-encoding", "x-goog-api-client"];
+    let plumbing = [
+        "host",
+        "te",
+        "expect",
+        "content-length",
+        "accept-encoding",
+        "grpc-accept-encoding",
+        "x-goog-api-client",
+    ];
     plumbing.contains(&name)
         || (name, value) == ("accept", b"*/*")
         || name.ends_with("user-agent")
@@ -116,6 +128,7 @@ pub(crate) fn pinned_value(name: &str, is_http: bool) -> Option<&'static str> {
     }
     let is_timing = |name: &str| TIMINGS.iter().any(|ending| name.ends_with(ending));
     let is_noise = super::volatile::names_one_call(name)
-        || (is_http && (NETWORK.contains(&name) || is_timing(name.strip_suffix("-ms").unwrap_or(name))));
+        || (is_http
+            && (NETWORK.contains(&name) || is_timing(name.strip_suffix("-ms").unwrap_or(name))));
     is_noise.then_some("0")
 }

@@ -21,7 +21,8 @@ impl Policy {
         self.write_normal_target(request, &mut key);
         key.push(END);
 
-        let (is_http, mut bound, mut rest) = (request.is_http(), Vec::new(), &request.headers.0[..]);
+        let (is_http, mut bound, mut rest) =
+            (request.is_http(), Vec::new(), &request.headers.0[..]);
         while let [(name, value), others @ ..] = rest {
             if self.binds_header(name, is_http) {
                 bound.push((&name[..], &value[..]));
@@ -35,7 +36,10 @@ impl Policy {
         let (body, content_type) = self.normal_body(request)?;
         bound.sort_by_key(|(name, _)| *name);
         for (name, value) in bound {
-            let value = content_type.as_ref().filter(|_| name == "content-type").map_or(value, String::as_bytes);
+            let value = content_type
+                .as_ref()
+                .filter(|_| name == "content-type")
+                .map_or(value, String::as_bytes);
             key.extend_from_slice(format!("{name}: {}", value.escape_ascii()).as_bytes());
             key.push(END);
         }
@@ -47,12 +51,21 @@ impl Policy {
 
 /// Whether `key` is `pattern` with some value in the place of each [`ANY`].
 pub(crate) fn fits(pattern: &[u8], key: &[u8]) -> bool {
-    let Some(start) = find(pattern, ANY.as_bytes()) else { return pattern == key };
-    let (Some(mut key), mut pattern) = (key.strip_prefix(&pattern[..start]), &pattern[start + ANY.len()..]) else {
+    let Some(start) = find(pattern, ANY.as_bytes()) else {
+        return pattern == key;
+    };
+    let (Some(mut key), mut pattern) = (
+        key.strip_prefix(&pattern[..start]),
+        &pattern[start + ANY.len()..],
+    ) else {
         return false;
     };
     while let Some(end) = find(pattern, ANY.as_bytes()) {
-        let Some(length) = key.get(1..).and_then(|rest| find(rest, &pattern[..end])).map(|at| at + 1) else {
+        let Some(length) = key
+            .get(1..)
+            .and_then(|rest| find(rest, &pattern[..end]))
+            .map(|at| at + 1)
+        else {
             return false;
         };
         if !is_value(&key[..length]) {
@@ -65,14 +78,23 @@ pub(crate) fn fits(pattern: &[u8], key: &[u8]) -> bool {
 
 /// Whether a text is one value, and does not reach into the next field or path segment.
 fn is_value(text: &[u8]) -> bool {
-    let may_be_base64 = || text.len() >= 12 && !text.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'/');
+    let may_be_base64 = || {
+        text.len() >= 12
+            && !text
+                .iter()
+                .all(|byte| byte.is_ascii_lowercase() || *byte == b'/')
+    };
     !text.is_empty()
-        && !text.iter().any(|byte| matches!(*byte, END | b'"' | b'&' | b'?' | b'\n'))
+        && !text
+            .iter()
+            .any(|byte| matches!(*byte, END | b'"' | b'&' | b'?' | b'\n'))
         && (!text.contains(&b'/') || (may_be_base64() && plain_in(text).is_empty()))
 }
 
 /// The pattern that a key most likely fits: itself, with [`ANY`] for each placeholder that has a name.
 pub(crate) fn likely_pattern(key: &[u8]) -> Vec<u8> {
-    let named = plain_in(key).into_iter().filter(|span| key[span.clone()].contains(&b'_'));
+    let named = plain_in(key)
+        .into_iter()
+        .filter(|span| key[span.clone()].contains(&b'_'));
     edit::apply(key, named.map(|span| Edit::new(span, ANY)).collect())
 }

@@ -20,8 +20,11 @@ pub(crate) fn decoded(request: &Request) -> Result<Cow<'_, Request>, Error> {
     if request.body.len() > MAX_BODY {
         return Err(too_large());
     }
-    let codings =
-        if request.body.is_empty() { Vec::new() } else { Coding::declared(&request.headers).unwrap_or_default() };
+    let codings = if request.body.is_empty() {
+        Vec::new()
+    } else {
+        Coding::declared(&request.headers).unwrap_or_default()
+    };
     if codings.is_empty() {
         return Ok(Cow::Borrowed(request));
     }
@@ -59,14 +62,23 @@ impl Policy {
         }
         let mut target = Vec::new();
         self.write_normal_target(request, &mut target);
-        let normal = Request::new(&request.protocol, &request.action, String::from_utf8_lossy(&target));
+        let normal = Request::new(
+            &request.protocol,
+            &request.action,
+            String::from_utf8_lossy(&target),
+        );
         Ok(normal.with_headers(stored).with_body(body))
     }
 
     pub(crate) fn binds_header(&self, name: &str, is_http: bool) -> bool {
         let chosen = &self.settings.match_headers;
-        let is_bound = if is_http { headers::chooses_operation(name) } else { !volatile::is_request_header(name) };
-        (is_bound || (!chosen.is_empty() && chosen.iter().any(|own| own == name))) && !self.ignore.has_header(name)
+        let is_bound = if is_http {
+            headers::chooses_operation(name)
+        } else {
+            !volatile::is_request_header(name)
+        };
+        (is_bound || (!chosen.is_empty() && chosen.iter().any(|own| own == name)))
+            && !self.ignore.has_header(name)
     }
 
     pub(super) fn write_normal_target(&self, request: &Request, out: &mut Vec<u8>) {
@@ -75,7 +87,11 @@ impl Policy {
             return out.extend_from_slice(request.target.as_bytes());
         }
         target.write_origin(out);
-        let path = if target.path.is_empty() && request.is_http() { b"/" } else { target.path.as_bytes() };
+        let path = if target.path.is_empty() && request.is_http() {
+            b"/"
+        } else {
+            target.path.as_bytes()
+        };
         out.extend_from_slice(path);
         if path.contains(&b'%') {
             for at in out.len() - path.len()..out.len() {
@@ -92,13 +108,18 @@ impl Policy {
             return;
         }
         let is_signed = volatile::is_signed(query);
-        let is_dropped = |name: &[u8]| self.ignore.has_query(name) || volatile::is_parameter(name, is_signed);
+        let is_dropped =
+            |name: &[u8]| self.ignore.has_query(name) || volatile::is_parameter(name, is_signed);
         let query: Cow<'_, [u8]> = match form::is_canonical(query, &is_dropped) {
             true => Cow::Borrowed(query),
-            false => Cow::Owned(reshape_pairs(query, Form::Canonical, &mut |path, _| match path {
-                [Step::Key(name)] if is_dropped(name) => Fate::Remove,
-                _ => Fate::Keep,
-            })),
+            false => Cow::Owned(reshape_pairs(
+                query,
+                Form::Canonical,
+                &mut |path, _| match path {
+                    [Step::Key(name)] if is_dropped(name) => Fate::Remove,
+                    _ => Fate::Keep,
+                },
+            )),
         };
         if !query.is_empty() {
             out.push(b'?');
@@ -117,14 +138,35 @@ impl Policy {
         }
         let is_form = media == Media::Form;
         let is_signed = is_form && volatile::is_signed(&request.body);
-        let reshaped = reshape(&request.body, media, Form::Canonical, &mut |path, _| match path {
-            // Removing an element would give the next one its index.
-            [.., Step::Index(_)] if self.ignore.select(path) => Fate::Replace(IGNORED),
-            [Step::Key(name)] if is_form && volatile::is_parameter(name, is_signed) => Fate::Remove,
-            [.., Step::Key(name)] if self.ignore.select(path) || volatile::is_idempotency_key(name) => Fate::Remove,
-            _ => Fate::Keep,
-        })?;
-        let essence = request.headers.text("content-type").split(';').next().unwrap_or("");
-        Ok((reshaped.body.into(), reshaped.boundary.map(|boundary| format!("{essence}; boundary={boundary}"))))
+        let reshaped = reshape(
+            &request.body,
+            media,
+            Form::Canonical,
+            &mut |path, _| match path {
+                // Removing an element would give the next one its index.
+                [.., Step::Index(_)] if self.ignore.select(path) => Fate::Replace(IGNORED),
+                [Step::Key(name)] if is_form && volatile::is_parameter(name, is_signed) => {
+                    Fate::Remove
+                }
+                [.., Step::Key(name)]
+                    if self.ignore.select(path) || volatile::is_idempotency_key(name) =>
+                {
+                    Fate::Remove
+                }
+                _ => Fate::Keep,
+            },
+        )?;
+        let essence = request
+            .headers
+            .text("content-type")
+            .split(';')
+            .next()
+            .unwrap_or("");
+        Ok((
+            reshaped.body.into(),
+            reshaped
+                .boundary
+                .map(|boundary| format!("{essence}; boundary={boundary}")),
+        ))
     }
 }

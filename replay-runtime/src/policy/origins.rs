@@ -11,8 +11,11 @@ const FIRST_RANDOM_PORT: u16 = 32768;
 pub(crate) const SUFFIX: &str = ".invalid";
 
 /// An address as it is, in JSON that escapes slashes, and in a query.
-pub(crate) const SPELLINGS: [fn(&str) -> String; 3] =
-    [str::to_owned, |text| text.replace('/', "\\/"), |text| text.replace(':', "%3A").replace('/', "%2F")];
+pub(crate) const SPELLINGS: [fn(&str) -> String; 3] = [
+    str::to_owned,
+    |text| text.replace('/', "\\/"),
+    |text| text.replace(':', "%3A").replace('/', "%2F"),
+];
 
 /// One address, and the name that a cassette has for it.
 struct Alias {
@@ -29,7 +32,10 @@ pub(crate) struct Origins {
 
 impl Origins {
     pub(crate) fn new(policy: &Policy) -> Self {
-        let mut origins = Self { aliases: Vec::new(), loopbacks: 0 };
+        let mut origins = Self {
+            aliases: Vec::new(),
+            loopbacks: 0,
+        };
         for (name, origin) in &policy.settings.origin_names {
             origins.add(origin, &format!("http://{name}{SUFFIX}"));
         }
@@ -41,15 +47,23 @@ impl Origins {
             let (real, name) = (spell(real), spell(name));
             if self.aliases.iter().all(|alias| alias.real != real) {
                 let is_restored = self.aliases.iter().all(|alias| alias.name != name);
-                self.aliases.push(Alias { real, name, is_restored });
+                self.aliases.push(Alias {
+                    real,
+                    name,
+                    is_restored,
+                });
             }
         }
     }
 
     /// Names the request's origin if it is a new one on a random loopback port, and puts names for all known addresses.
-    pub(crate) fn hide_in_request<'r>(&mut self, request: &'r Request) -> Result<Cow<'r, Request>, Error> {
+    pub(crate) fn hide_in_request<'r>(
+        &mut self,
+        request: &'r Request,
+    ) -> Result<Cow<'r, Request>, Error> {
         let host = request.target_parts().host;
-        if is_random_loopback(host) && !self.aliases.iter().any(|alias| alias.real.ends_with(host)) {
+        if is_random_loopback(host) && !self.aliases.iter().any(|alias| alias.real.ends_with(host))
+        {
             self.loopbacks += 1;
             self.add(host, &format!("loopback-{}{SUFFIX}", self.loopbacks));
         }
@@ -57,7 +71,9 @@ impl Origins {
             return Ok(Cow::Borrowed(request));
         }
         // A replayed link to a server that the test has not addressed itself still takes that server's number.
-        let linked = host.strip_prefix("loopback-").and_then(|rest| rest.strip_suffix(SUFFIX)?.parse::<u16>().ok());
+        let linked = host
+            .strip_prefix("loopback-")
+            .and_then(|rest| rest.strip_suffix(SUFFIX)?.parse::<u16>().ok());
         self.loopbacks = self.loopbacks.max(linked.map_or(0, usize::from));
         parts::edit_request(request, &mut |part| Ok(self.edits(part, false)))
     }
@@ -78,14 +94,23 @@ impl Origins {
 
     fn edits(&self, part: Part<'_>, to_real: bool) -> Vec<Edit> {
         let mut edits = Vec::new();
-        for Alias { real, name, is_restored } in &self.aliases {
+        for Alias {
+            real,
+            name,
+            is_restored,
+        } in &self.aliases
+        {
             match to_real {
                 false => replace_address(part.text, real.as_bytes(), name.as_bytes(), &mut edits),
-                true if *is_restored => replace_address(part.text, name.as_bytes(), real.as_bytes(), &mut edits),
+                true if *is_restored => {
+                    replace_address(part.text, name.as_bytes(), real.as_bytes(), &mut edits)
+                }
                 true => {}
             }
         }
-        if !edits.is_empty() && (matches!(part.role, Role::Body { is_coded: true, .. }) || part.is_binary()) {
+        if !edits.is_empty()
+            && (matches!(part.role, Role::Body { is_coded: true, .. }) || part.is_binary())
+        {
             edits.clear();
         }
         edits
@@ -93,9 +118,16 @@ impl Origins {
 }
 
 fn is_random_loopback(host: &str) -> bool {
-    let [b'1' | b'l' | b'[' | b'0', .., b':', _, _, _, _, _] = host.as_bytes() else { return false };
+    let [b'1' | b'l' | b'[' | b'0', .., b':', _, _, _, _, _] = host.as_bytes() else {
+        return false;
+    };
     let (name, port) = (&host[..host.len() - 6], &host[host.len() - 5..]);
     let is_loopback = matches!(name, "127.0.0.1" | "localhost" | "[::1]" | "0.0.0.0")
-        || name.parse().is_ok_and(|address: std::net::Ipv4Addr| address.is_loopback());
-    is_loopback && port.parse().is_ok_and(|port: u16| port >= FIRST_RANDOM_PORT)
+        || name
+            .parse()
+            .is_ok_and(|address: std::net::Ipv4Addr| address.is_loopback());
+    is_loopback
+        && port
+            .parse()
+            .is_ok_and(|port: u16| port >= FIRST_RANDOM_PORT)
 }

@@ -40,9 +40,16 @@ impl Part<'_> {
     /// Whether replacing some bytes with others would break the whole.
     pub(crate) fn is_binary(&self) -> bool {
         match self.role {
-            Role::Opaque(_) | Role::Body { media: Media::Grpc, .. } => true,
-            Role::Body { media: Media::Other | Media::Unstated, .. } => {
-                str::from_utf8(self.text).is_err() || (0..9).any(|control| self.text.contains(&control))
+            Role::Opaque(_)
+            | Role::Body {
+                media: Media::Grpc, ..
+            } => true,
+            Role::Body {
+                media: Media::Other | Media::Unstated,
+                ..
+            } => {
+                str::from_utf8(self.text).is_err()
+                    || (0..9).any(|control| self.text.contains(&control))
             }
             _ => false,
         }
@@ -51,9 +58,14 @@ impl Part<'_> {
 
 pub(crate) type Editor<'e> = &'e mut dyn FnMut(Part<'_>) -> Result<Vec<Edit>, Error>;
 
-pub(crate) fn edit_request<'r>(request: &'r Request, editor: Editor<'_>) -> Result<Cow<'r, Request>, Error> {
+pub(crate) fn edit_request<'r>(
+    request: &'r Request,
+    editor: Editor<'_>,
+) -> Result<Cow<'r, Request>, Error> {
     let mut edited = Cow::Borrowed(request);
-    let role = Role::Target { is_http: request.is_http() };
+    let role = Role::Target {
+        is_http: request.is_http(),
+    };
     if let Some(target) = edit_text(role, request.target.as_bytes(), editor)? {
         edited.to_mut().target = String::from_utf8_lossy(&target).into_owned();
     }
@@ -61,9 +73,18 @@ pub(crate) fn edit_request<'r>(request: &'r Request, editor: Editor<'_>) -> Resu
         edited.to_mut().headers = headers;
     }
     if !request.body.is_empty()
-        && let Some(body) = edit_body(&request.headers, std::slice::from_ref(&request.body), false, editor)?
+        && let Some(body) = edit_body(
+            &request.headers,
+            std::slice::from_ref(&request.body),
+            false,
+            editor,
+        )?
     {
-        let Request { headers, body: stored, .. } = edited.to_mut();
+        let Request {
+            headers,
+            body: stored,
+            ..
+        } = edited.to_mut();
         *stored = body.into_chunks(headers).concat().into();
     }
     Ok(edited)
@@ -75,7 +96,12 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
         response.headers = headers;
     }
     if !response.chunks.is_empty()
-        && let Some(body) = edit_body(&response.headers, &response.chunks, response.error.is_some(), editor)?
+        && let Some(body) = edit_body(
+            &response.headers,
+            &response.chunks,
+            response.error.is_some(),
+            editor,
+        )?
     {
         response.chunks = body.into_chunks(&mut response.headers);
         body_changed(response);
@@ -93,7 +119,11 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
 
 fn edit_text(role: Role<'_>, text: &[u8], editor: Editor<'_>) -> Result<Option<Vec<u8>>, Error> {
     let edits = editor(Part { role, text })?;
-    Ok(if edits.is_empty() { None } else { Some(edit::apply(text, edits)) })
+    Ok(if edits.is_empty() {
+        None
+    } else {
+        Some(edit::apply(text, edits))
+    })
 }
 
 fn edit_headers(headers: &Headers, editor: Editor<'_>) -> Result<Option<Headers>, Error> {
@@ -119,7 +149,11 @@ impl EditedBody {
         if self.codings.is_empty() {
             return self.plain;
         }
-        let coded = self.codings.iter().rev().try_fold(self.plain.concat(), |body, coding| coding.encode(&body));
+        let coded = self
+            .codings
+            .iter()
+            .rev()
+            .try_fold(self.plain.concat(), |body, coding| coding.encode(&body));
         coded.map(|body| vec![body.into()]).unwrap_or_else(|| {
             headers.remove("content-encoding");
             self.plain
@@ -133,18 +167,40 @@ fn edit_body(
     is_partial: bool,
     editor: Editor<'_>,
 ) -> Result<Option<EditedBody>, Error> {
-    let joined = if let [only] = chunks { only.clone() } else { chunks.concat().into() };
+    let joined = if let [only] = chunks {
+        only.clone()
+    } else {
+        chunks.concat().into()
+    };
     let (plain, codings) = decode(headers, joined, is_partial)?;
     let codings = match codings {
         Ok(codings) => codings,
-        Err(name) => return editor(Part { role: Role::Opaque(&name), text: &plain }).map(|_| None),
+        Err(name) => {
+            return editor(Part {
+                role: Role::Opaque(&name),
+                text: &plain,
+            })
+            .map(|_| None);
+        }
     };
     let is_coded = !codings.is_empty();
-    let edits = editor(Part { role: Role::Body { media: Media::of(headers), is_coded }, text: &plain })?;
+    let edits = editor(Part {
+        role: Role::Body {
+            media: Media::of(headers),
+            is_coded,
+        },
+        text: &plain,
+    })?;
     Ok(match (edits.is_empty(), is_coded) {
         (true, _) => None,
-        (false, true) => Some(EditedBody { plain: vec![edit::apply(&plain, edits).into()], codings }),
-        (false, false) => Some(EditedBody { plain: edit::apply_to_chunks(chunks, &plain, edits), codings }),
+        (false, true) => Some(EditedBody {
+            plain: vec![edit::apply(&plain, edits).into()],
+            codings,
+        }),
+        (false, false) => Some(EditedBody {
+            plain: edit::apply_to_chunks(chunks, &plain, edits),
+            codings,
+        }),
     })
 }
 
@@ -152,7 +208,11 @@ fn edit_body(
 pub(crate) type Undone = Result<Vec<Coding>, String>;
 
 /// Undoes the declared codings of a body, and those of a compressed file.
-pub(crate) fn decode(headers: &Headers, mut body: Bytes, is_partial: bool) -> Result<(Bytes, Undone), Error> {
+pub(crate) fn decode(
+    headers: &Headers,
+    mut body: Bytes,
+    is_partial: bool,
+) -> Result<(Bytes, Undone), Error> {
     let mut declared = match Coding::declared(headers) {
         Ok(declared) => declared,
         Err(unknown) if !body.is_empty() => return Ok((body, Err(unknown))),
@@ -163,13 +223,21 @@ pub(crate) fn decode(headers: &Headers, mut body: Bytes, is_partial: bool) -> Re
         match coding.decode(&body) {
             (_, Err(DecodeError::TooLarge)) => return Err(too_large()),
             _ if undone.len() == MAX_CODINGS => {
-                return Ok((body, Err(format!("over {MAX_CODINGS} layers of compression"))));
+                return Ok((
+                    body,
+                    Err(format!("over {MAX_CODINGS} layers of compression")),
+                ));
             }
             (plain, Ok(())) => body = plain.into(),
             // The header is wrong, and the body is there for all to read.
             _ if str::from_utf8(&body).is_ok() => break,
             (plain, _) if is_partial && coding != Coding::Zstd => body = plain.into(),
-            _ => return Ok((body, Err(format!("incomplete or corrupt {}", coding.name())))),
+            _ => {
+                return Ok((
+                    body,
+                    Err(format!("incomplete or corrupt {}", coding.name())),
+                ));
+            }
         }
         undone.push(coding);
     }

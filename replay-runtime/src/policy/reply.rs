@@ -13,11 +13,18 @@ pub(crate) fn is_bodiless(request: &Request, status: Option<u16>) -> bool {
 }
 
 /// The response's codings, outermost first, if the request asked for them all. Any others are part of the content.
-pub(crate) fn requested_codings(request: &Request, status: Option<u16>, headers: &Headers) -> Vec<Coding> {
+pub(crate) fn requested_codings(
+    request: &Request,
+    status: Option<u16>,
+    headers: &Headers,
+) -> Vec<Coding> {
     let mut codings = Coding::declared(headers).unwrap_or_default();
     // A range is a range of the coded bytes.
     let is_whole = status != Some(206) && !is_bodiless(request, status);
-    if !is_whole || codings.len() > MAX_CODINGS || !codings.iter().all(|coding| accepts(request, *coding)) {
+    if !is_whole
+        || codings.len() > MAX_CODINGS
+        || !codings.iter().all(|coding| accepts(request, *coding))
+    {
         codings.clear();
     }
     codings.reverse();
@@ -25,12 +32,20 @@ pub(crate) fn requested_codings(request: &Request, status: Option<u16>, headers:
 }
 
 fn accepts(request: &Request, coding: Coding) -> bool {
-    let lists = request.headers.iter().filter(|(name, _)| *name == "accept-encoding");
-    lists.flat_map(|(_, list)| str::from_utf8(list).unwrap_or("").split(',')).any(|item| {
-        let (name, weight) = item.split_once(';').unwrap_or((item, ""));
-        let is_refused = weight.trim().strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0));
-        !is_refused && (name.trim() == "*" || Coding::named(name) == Some(coding))
-    })
+    let lists = request
+        .headers
+        .iter()
+        .filter(|(name, _)| *name == "accept-encoding");
+    lists
+        .flat_map(|(_, list)| str::from_utf8(list).unwrap_or("").split(','))
+        .any(|item| {
+            let (name, weight) = item.split_once(';').unwrap_or((item, ""));
+            let is_refused = weight
+                .trim()
+                .strip_prefix("q=")
+                .is_some_and(|weight| weight.parse() == Ok(0.0));
+            !is_refused && (name.trim() == "*" || Coding::named(name) == Some(coding))
+        })
 }
 
 pub(crate) fn remove_hop_by_hop(headers: &mut Headers) {
@@ -73,13 +88,23 @@ pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), E
 /// Makes one chunk of a body. A whole one states its length, since a server's choice between that and chunks is noise.
 pub(crate) fn join(response: &mut Response) {
     let body = response.body();
-    if response.error.is_none() && response.trailers.is_empty() && response.headers.get("content-length").is_none() {
-        response.headers.append("content-length", body.len().to_string());
+    if response.error.is_none()
+        && response.trailers.is_empty()
+        && response.headers.get("content-length").is_none()
+    {
+        response
+            .headers
+            .append("content-length", body.len().to_string());
     }
-    response.chunks = if body.is_empty() { Vec::new() } else { vec![body] };
+    response.chunks = if body.is_empty() {
+        Vec::new()
+    } else {
+        vec![body]
+    };
 }
 
 /// How a body is cut into events, if it is a stream of them in no coding.
 pub(crate) fn framing(headers: &Headers) -> Option<Framing> {
-    Framing::of(Media::of(headers)).filter(|_| Coding::declared(headers).is_ok_and(|codings| codings.is_empty()))
+    Framing::of(Media::of(headers))
+        .filter(|_| Coding::declared(headers).is_ok_and(|codings| codings.is_empty()))
 }

@@ -35,31 +35,60 @@ pub(crate) struct Summary {
 impl Policy {
     /// `filters` are the labels of the user's filter closures.
     pub(crate) fn new(mut settings: Settings, filters: &[&str]) -> Result<Self, Error> {
-        for name in settings.match_headers.iter_mut().chain(&mut settings.keep_headers) {
-            *name = name.trim().to_ascii_lowercase().trim_start_matches("header:").to_owned();
+        for name in settings
+            .match_headers
+            .iter_mut()
+            .chain(&mut settings.keep_headers)
+        {
+            *name = name
+                .trim()
+                .to_ascii_lowercase()
+                .trim_start_matches("header:")
+                .to_owned();
         }
         for (name, origin) in &mut settings.origin_names {
             *origin = named_origin(name, origin)?;
         }
-        settings.origins.iter().try_for_each(|pattern| check_origin_pattern("origins", pattern))?;
-        settings.secret_origins.iter().try_for_each(|(_, pattern)| check_origin_pattern("secret_origins", pattern))?;
+        settings
+            .origins
+            .iter()
+            .try_for_each(|pattern| check_origin_pattern("origins", pattern))?;
+        settings
+            .secret_origins
+            .iter()
+            .try_for_each(|(_, pattern)| check_origin_pattern("secret_origins", pattern))?;
         let shaping = [
             ("redact", &settings.redact),
             ("public", &settings.public),
             ("drop", &settings.drop),
             ("keep", &settings.keep),
         ];
-        let mut rules: Vec<_> = filters.iter().map(|label| ("filter", label.to_string())).collect();
+        let mut rules: Vec<_> = filters
+            .iter()
+            .map(|label| ("filter", label.to_string()))
+            .collect();
         for (setting, selectors) in shaping {
-            let spelling =
-                |text: &String| if text.starts_with("header:") { text.to_ascii_lowercase() } else { text.clone() };
+            let spelling = |text: &String| {
+                if text.starts_with("header:") {
+                    text.to_ascii_lowercase()
+                } else {
+                    text.clone()
+                }
+            };
             rules.extend(selectors.iter().map(|text| (setting, spelling(text))));
         }
         rules.sort();
         rules.dedup();
         let mut summary = Summary {
-            rules: rules.iter().map(|(setting, value)| Summary::rule(setting, value)).collect(),
-            public: rules.iter().filter(|rule| rule.0 == "public").map(|rule| rule.1.clone()).collect(),
+            rules: rules
+                .iter()
+                .map(|(setting, value)| Summary::rule(setting, value))
+                .collect(),
+            public: rules
+                .iter()
+                .filter(|rule| rule.0 == "public")
+                .map(|rule| rule.1.clone())
+                .collect(),
             allow_opaque: settings.allow_opaque == Some(true),
         };
         summary.rules.sort();
@@ -105,23 +134,37 @@ impl Summary {
 
 /// A path would seem to narrow a guard, and would not.
 fn check_origin_pattern(setting: &str, pattern: &str) -> Result<(), Error> {
-    let host = pattern.split_once("://").map_or(pattern, |(_, rest)| rest.trim_end_matches('/'));
+    let host = pattern
+        .split_once("://")
+        .map_or(pattern, |(_, rest)| rest.trim_end_matches('/'));
     if !host.is_empty() && !host.contains(['/', '?', '#', ',', ' ']) {
         return Ok(());
     }
-    let forms = "an origin is `scheme://host[:port]`, a host, `*.host`, or a name from `origin_names`";
-    Err(Error::new(ErrorKind::Settings, format!("`{setting}` has `{}`: {forms}", shorten(pattern, 80))))
+    let forms =
+        "an origin is `scheme://host[:port]`, a host, `*.host`, or a name from `origin_names`";
+    Err(Error::new(
+        ErrorKind::Settings,
+        format!("`{setting}` has `{}`: {forms}", shorten(pattern, 80)),
+    ))
 }
 
 fn named_origin(name: &str, url: &str) -> Result<String, Error> {
-    let is_label = !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+    let is_label = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
     let target = Target::split(url, true);
     let problem = match () {
         () if !is_label => "a name is made of lower-case letters, digits, `-` and `_`",
-        () if target.host.is_empty() || !matches!(target.path, "" | "/") => "an origin is `scheme://host[:port]`",
+        () if target.host.is_empty() || !matches!(target.path, "" | "/") => {
+            "an origin is `scheme://host[:port]`"
+        }
         () => return Ok(target.origin()),
     };
-    Err(Error::new(ErrorKind::Settings, format!("`origin_names` has `{}`: {problem}", shorten(name, 40))))
+    Err(Error::new(
+        ErrorKind::Settings,
+        format!("`origin_names` has `{}`: {problem}", shorten(name, 40)),
+    ))
 }
 
 /// SHA-256, in hex.

@@ -52,7 +52,9 @@ impl Selectors {
             }
             match (text.split_once(':'), text.as_bytes()) {
                 (_, [b'$', rest @ ..]) => selectors.bodies.push(segments(rest)),
-                (Some(("header", name)), _) => selectors.headers.push(name.trim().to_ascii_lowercase()),
+                (Some(("header", name)), _) => {
+                    selectors.headers.push(name.trim().to_ascii_lowercase())
+                }
                 (Some((_, name)), _) => selectors.queries.push(name.trim().to_owned()),
                 (None, _) => selectors.has_path = true,
             }
@@ -83,13 +85,20 @@ impl Selectors {
     /// Whether a body selector ends in this name, for text in which a field has no path.
     pub(crate) fn ends_in(&self, name: &[u8], only_at_any_depth: bool) -> bool {
         let mut ends = self.bodies.iter().filter_map(|segments| segments.last());
-        ends.any(|end| (end.at_any_depth || !only_at_any_depth) && matches!(&end.test, Test::Key(key) if key == name))
+        ends.any(|end| {
+            (end.at_any_depth || !only_at_any_depth)
+                && matches!(&end.test, Test::Key(key) if key == name)
+        })
     }
 
     /// Whether a selector spells out the way through this value, rather than searching below it with `..`.
     pub(crate) fn leads_through(&self, path: &[Step<'_>]) -> bool {
         self.bodies.iter().any(|segments| {
-            segments.len() > path.len() && segments.iter().zip(path).all(|(segment, step)| segment.test.passes(step))
+            segments.len() > path.len()
+                && segments
+                    .iter()
+                    .zip(path)
+                    .all(|(segment, step)| segment.test.passes(step))
         })
     }
 
@@ -99,10 +108,16 @@ impl Selectors {
             // Bit `n` is set while the path so far can have matched `n` segments.
             let (mut states, whole) = (1_u64, 1 << segments.len());
             for step in path {
-                states = segments.iter().enumerate().fold(states & whole, |next, (n, segment)| match states >> n & 1 {
-                    0 => next,
-                    _ => next | u64::from(segment.at_any_depth) << n | u64::from(segment.test.passes(step)) << (n + 1),
-                });
+                states = segments
+                    .iter()
+                    .enumerate()
+                    .fold(states & whole, |next, (n, segment)| match states >> n & 1 {
+                        0 => next,
+                        _ => {
+                            next | u64::from(segment.at_any_depth) << n
+                                | u64::from(segment.test.passes(step)) << (n + 1)
+                        }
+                    });
             }
             if states & whole != 0 {
                 return Reach::Selected;
@@ -151,7 +166,11 @@ const fn problem(option: &str, selector: &str) -> Option<&'static str> {
         ([b'q', b'u', b'e', b'r', b'y', b':', ..], b"drop" | b"keep" | b"volatile") => {
             Some("this setting selects response fields, and a response has no query")
         }
-        ([b'q', b'u', b'e', b'r', b'y', b':', _, ..] | [b'h', b'e', b'a', b'd', b'e', b'r', b':', _, ..], _) => None,
+        (
+            [b'q', b'u', b'e', b'r', b'y', b':', _, ..]
+            | [b'h', b'e', b'a', b'd', b'e', b'r', b':', _, ..],
+            _,
+        ) => None,
         (b"path", b"public") => None,
         ([b'$', rest @ ..], _) => {
             let (mut rest, mut count) = (rest, 0);
@@ -161,10 +180,14 @@ const fn problem(option: &str, selector: &str) -> Option<&'static str> {
             match rest {
                 [] if count <= MAX_SEGMENTS => None,
                 [] => Some("a body path has at most 63 steps"),
-                _ => Some("a body path is `$` and then `.name`, `..name`, `.*`, `[0]`, `[*]` or `['any name']`"),
+                _ => Some(
+                    "a body path is `$` and then `.name`, `..name`, `.*`, `[0]`, `[*]` or `['any name']`",
+                ),
             }
         }
-        _ => Some("a selector is `header:NAME`, `query:NAME`, or a body path such as `$.items[*].id` or `$..token`"),
+        _ => Some(
+            "a selector is `header:NAME`, `query:NAME`, or a body path such as `$.items[*].id` or `$..token`",
+        ),
     }
 }
 

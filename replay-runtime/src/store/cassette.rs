@@ -23,7 +23,10 @@ impl Cassette {
     /// The cassette's file, unless it would hold something shaped like a secret or be past the size limit.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         if !self.is_scanned {
-            let (policy, mut vault) = (Policy::new(self.policy.widen(Settings::default()), &[])?, Vault::default());
+            let (policy, mut vault) = (
+                Policy::new(self.policy.widen(Settings::default()), &[])?,
+                Vault::default(),
+            );
             let findings = self.scan(&mut vault, &policy)?;
             if !findings.is_empty() {
                 return Err(refusal(&findings, &self.entries, &mut vault));
@@ -46,7 +49,8 @@ impl Cassette {
         let (mut origins, mut calls) = (Origins::new(&policy), Vec::new());
         for (request, mut response) in exchanges {
             reply::settle(&request, &mut response)?;
-            let mut call = Exchange::new(origins.hide_in_request(&*decoded(&request)?)?.into_owned());
+            let mut call =
+                Exchange::new(origins.hide_in_request(&*decoded(&request)?)?.into_owned());
             call.unfiltered = policy.filters_anything().then(|| response.clone());
             policy.filter(&request, &mut response)?;
             calls.push(Exchange { response, ..call });
@@ -62,12 +66,19 @@ impl Cassette {
         for entry in &self.entries {
             let mut call = Exchange::from(entry.clone());
             call.unfiltered = policy.filters_anything().then(|| entry.response.clone());
-            policy.filter(entry.request().unwrap_or(&Request::new("", "", "")), &mut call.response)?;
+            policy.filter(
+                entry.request().unwrap_or(&Request::new("", "", "")),
+                &mut call.response,
+            )?;
             calls.push(call);
         }
-        let (mut scrubbed, findings) = Recording::new(&policy, &Origins::new(&policy)).logged(calls)?;
+        let (mut scrubbed, findings) =
+            Recording::new(&policy, &Origins::new(&policy)).logged(calls)?;
         // A rule that came from the test's own options is not in `settings`, and still holds.
-        scrubbed.policy.rules.extend(self.policy.rules.iter().cloned());
+        scrubbed
+            .policy
+            .rules
+            .extend(self.policy.rules.iter().cloned());
         scrubbed.policy.rules.sort();
         scrubbed.policy.rules.dedup();
         for (entry, old) in scrubbed.entries.iter_mut().zip(&self.entries) {
@@ -80,11 +91,16 @@ impl Cassette {
     /// Every place that holds a secret: under a well-known name, selected by `redact`, or shaped like a token.
     pub fn check(&self, settings: &Settings) -> Vec<Finding> {
         let checked = Policy::new(self.policy.widen(settings.clone()), &[]).and_then(|policy| {
-            let (origins, calls) = (Origins::new(&policy), self.entries.iter().cloned().map(Exchange::from));
+            let (origins, calls) = (
+                Origins::new(&policy),
+                self.entries.iter().cloned().map(Exchange::from),
+            );
             let (mut recording, mut findings) = (Recording::new(&policy, &origins), Vec::new());
             let redacted = recording.redact(calls.collect(), Some(&mut findings))?;
             for finding in &mut findings {
-                finding.advice = "`cargo cassette scrub` replaces it. If it was ever committed, revoke it too.".into();
+                finding.advice =
+                    "`cargo cassette scrub` replaces it. If it was ever committed, revoke it too."
+                        .into();
             }
             findings.extend(redacted.scan(&mut recording.vault, &policy)?);
             findings.sort_by_key(Finding::entry);
@@ -97,7 +113,13 @@ impl Cassette {
         let mut findings = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
             let labels = [entry.action(), entry.provider_version().unwrap_or("")];
-            findings.extend(vault.scan(index, entry.request(), &entry.response, &labels, policy)?);
+            findings.extend(vault.scan(
+                index,
+                entry.request(),
+                &entry.response,
+                &labels,
+                policy,
+            )?);
         }
         Ok(findings)
     }

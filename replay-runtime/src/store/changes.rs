@@ -28,9 +28,18 @@ impl Change {
         self.is_breaking
     }
 
-    pub(crate) fn between(old: &Entry, new: &Response, policy: &Policy, vault: &mut Vault) -> Vec<Self> {
+    pub(crate) fn between(
+        old: &Entry,
+        new: &Response,
+        policy: &Policy,
+        vault: &mut Vault,
+    ) -> Vec<Self> {
         let differences = policy.differences(&old.response, new);
-        let call = if differences.is_empty() { String::new() } else { call_of(old, vault) };
+        let call = if differences.is_empty() {
+            String::new()
+        } else {
+            call_of(old, vault)
+        };
         let change = |found: &Difference| Self {
             call: call.clone(),
             text: Excerpt::of(found, vault).to_string(),
@@ -54,8 +63,14 @@ impl Cassette {
     /// How `new` differs from this cassette. Calls are paired by their match keys, and volatile fields are left out.
     pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
         // `Settings` are checked when they are read.
-        let Ok(policy) = Policy::new(settings.clone(), &[]) else { return Vec::new() };
-        let (mut vault, mut changes, mut is_paired) = (Vault::default(), Vec::new(), vec![false; self.entries.len()]);
+        let Ok(policy) = Policy::new(settings.clone(), &[]) else {
+            return Vec::new();
+        };
+        let (mut vault, mut changes, mut is_paired) = (
+            Vault::default(),
+            Vec::new(),
+            vec![false; self.entries.len()],
+        );
         for (index, entry) in self.entries.iter().chain(&new.entries).enumerate() {
             // Either side may have been edited by hand.
             let _ = vault.learn_from(index, entry.request(), &entry.response, &policy);
@@ -78,11 +93,20 @@ impl Cassette {
                     old.provider_version().map(str::as_bytes),
                     entry.provider_version().map(str::as_bytes),
                 );
-                changes.push(whole(entry, &Excerpt::of(&versions, &mut vault).to_string(), &mut vault));
+                changes.push(whole(
+                    entry,
+                    &Excerpt::of(&versions, &mut vault).to_string(),
+                    &mut vault,
+                ));
             }
             changes.extend(Change::between(old, &entry.response, &policy, &mut vault));
         }
-        for (entry, _) in self.entries.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
+        for (entry, _) in self
+            .entries
+            .iter()
+            .zip(is_paired)
+            .filter(|(_, is_paired)| !is_paired)
+        {
             changes.push(whole(entry, "call removed", &mut vault));
         }
         changes
@@ -91,7 +115,11 @@ impl Cassette {
 
 /// For each new entry, the old one in the same place of the same key's queue.
 pub(super) fn pair(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Option<usize>> {
-    let by_digest = old.entries.iter().chain(&new.entries).any(|entry| entry.request().is_none());
+    let by_digest = old
+        .entries
+        .iter()
+        .chain(&new.entries)
+        .any(|entry| entry.request().is_none());
     let key = |entry: &Entry| match entry.request().and_then(|request| policy.key(request).ok()) {
         Some(key) if by_digest => digest(&key).into_bytes(),
         Some(key) => key,
@@ -101,5 +129,8 @@ pub(super) fn pair(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Optio
     for (index, entry) in old.entries.iter().enumerate() {
         queues.entry(key(entry)).or_default().push_back(index);
     }
-    new.entries.iter().map(|entry| queues.get_mut(&key(entry))?.pop_front()).collect()
+    new.entries
+        .iter()
+        .map(|entry| queues.get_mut(&key(entry))?.pop_front())
+        .collect()
 }

@@ -74,7 +74,10 @@ impl Entry {
         match &self.request {
             Stored::Open(request) => request.title(),
             Stored::Sealed { action, .. } => {
-                format!("{action} (sealed, {})", self.match_digest.chars().take(12).collect::<String>())
+                format!(
+                    "{action} (sealed, {})",
+                    self.match_digest.chars().take(12).collect::<String>()
+                )
             }
         }
     }
@@ -82,19 +85,36 @@ impl Entry {
 
 impl Stored {
     pub(crate) fn sealed(request: &Request, policy: &Policy) -> Self {
-        let names =
-            request.headers.iter().filter(|(name, value)| policy.is_credential(name, value)).map(|(name, _)| name);
+        let names = request
+            .headers
+            .iter()
+            .filter(|(name, value)| policy.is_credential(name, value))
+            .map(|(name, _)| name);
         let mut credentials: Vec<String> = names.map(short_digest).collect();
         credentials.dedup();
-        Self::Sealed { action: request.action.clone(), credentials }
+        Self::Sealed {
+            action: request.action.clone(),
+            credentials,
+        }
     }
 }
 
 /// Where an entry stands in a file is not part of it.
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
-        (&self.match_digest, &self.policy_digest, &self.provider_version, &self.request, &self.response)
-            == (&other.match_digest, &other.policy_digest, &other.provider_version, &other.request, &other.response)
+        (
+            &self.match_digest,
+            &self.policy_digest,
+            &self.provider_version,
+            &self.request,
+            &self.response,
+        ) == (
+            &other.match_digest,
+            &other.policy_digest,
+            &other.provider_version,
+            &other.request,
+            &other.response,
+        )
     }
 }
 

@@ -16,23 +16,44 @@ pub struct FileStore {
 
 impl FileStore {
     pub(crate) fn logging_to(usage_log: Option<PathBuf>, path: PathBuf) -> Self {
-        Self { location: path.display().to_string(), path, usage_log }
+        Self {
+            location: path.display().to_string(),
+            path,
+            usage_log,
+        }
     }
 
     fn log_usage(&self) -> Result<(), Error> {
-        let Some(log) = &self.usage_log else { return Ok(()) };
+        let Some(log) = &self.usage_log else {
+            return Ok(());
+        };
         let append = || {
             let line = format!("{}\n", std::path::absolute(&self.path)?.display());
-            File::options().create(true).append(true).open(log)?.write_all(line.as_bytes())
+            File::options()
+                .create(true)
+                .append(true)
+                .open(log)?
+                .write_all(line.as_bytes())
         };
         append().map_err(|error| {
-            Error::new(ErrorKind::Io, format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display()))
+            Error::new(
+                ErrorKind::Io,
+                format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display()),
+            )
         })
     }
 
     /// Names the file from `folder` in reports, if it is inside.
     pub(crate) fn shown_from(self, folder: &Path) -> Self {
-        Self { location: self.path.strip_prefix(folder).unwrap_or(&self.path).display().to_string(), ..self }
+        Self {
+            location: self
+                .path
+                .strip_prefix(folder)
+                .unwrap_or(&self.path)
+                .display()
+                .to_string(),
+            ..self
+        }
     }
 
     fn read(&self) -> io::Result<Option<Vec<u8>>> {
@@ -42,7 +63,8 @@ impl FileStore {
             return Ok(None);
         }
         bytes.reserve_exact(length as usize + 1);
-        file.take(format::MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+        file.take(format::MAX_FILE as u64 + 1)
+            .read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }
 
@@ -56,7 +78,9 @@ impl FileStore {
         }
         fs::create_dir_all(folder)?;
         // If the process is killed, git sees neither a file named `.git` nor the folder that holds only that.
-        let staging = tempfile::Builder::new().prefix(".saving-").tempdir_in(folder)?;
+        let staging = tempfile::Builder::new()
+            .prefix(".saving-")
+            .tempdir_in(folder)?;
         let staged = staging.path().join(".git");
         let mut file = File::create(&staged)?;
         file.write_all(bytes)?;
@@ -76,7 +100,10 @@ impl CassetteStore for FileStore {
             Ok(Some(bytes)) => format::read(&bytes, &self.location).map(Some),
             Ok(None) => Err(format::too_large(&self.location)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(Error::new(ErrorKind::Io, format!("can't read {}: {error}", self.location))),
+            Err(error) => Err(Error::new(
+                ErrorKind::Io,
+                format!("can't read {}: {error}", self.location),
+            )),
         }
     }
 

@@ -23,13 +23,18 @@ impl MemoryStore {
 
     /// The file, if there is one.
     pub fn bytes(&self) -> Option<Bytes> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 }
 
 impl CassetteStore for MemoryStore {
     fn load(&self) -> Result<Option<Cassette>, Error> {
-        self.bytes().map(|bytes| format::read(&bytes, &self.location())).transpose()
+        self.bytes()
+            .map(|bytes| format::read(&bytes, &self.location()))
+            .transpose()
     }
 
     fn save(&self, cassette: &Cassette) -> Result<(), Error> {
@@ -45,6 +50,8 @@ impl CassetteStore for MemoryStore {
 
 impl fmt::Debug for MemoryStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MemoryStore").field("len", &self.bytes().map(|bytes| bytes.len())).finish()
+        f.debug_struct("MemoryStore")
+            .field("len", &self.bytes().map(|bytes| bytes.len()))
+            .finish()
     }
 }

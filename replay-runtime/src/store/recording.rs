@@ -28,11 +28,26 @@ pub(crate) struct Exchange {
 impl Exchange {
     pub(crate) fn new(request: Request) -> Self {
         let (request, response) = (Stored::Open(request), Response::new());
-        Self { request, response, match_digest: String::new(), unnormalized: None, unfiltered: None }
+        Self {
+            request,
+            response,
+            match_digest: String::new(),
+            unnormalized: None,
+            unfiltered: None,
+        }
     }
 
-    pub(crate) fn teach(&self, index: usize, vault: &mut Vault, policy: &Policy) -> Result<(), Error> {
-        let request = if let Stored::Open(request) = &self.request { Some(request) } else { None };
+    pub(crate) fn teach(
+        &self,
+        index: usize,
+        vault: &mut Vault,
+        policy: &Policy,
+    ) -> Result<(), Error> {
+        let request = if let Stored::Open(request) = &self.request {
+            Some(request)
+        } else {
+            None
+        };
         vault.learn_from(index, request, &self.response, policy)
     }
 
@@ -42,13 +57,31 @@ impl Exchange {
             return Ok(());
         }
         let response = self.unfiltered.as_ref();
-        vault.learn_from(usize::MAX, self.unnormalized.as_ref(), response.unwrap_or(&Response::new()), policy)
+        vault.learn_from(
+            usize::MAX,
+            self.unnormalized.as_ref(),
+            response.unwrap_or(&Response::new()),
+            policy,
+        )
     }
 }
 
 impl From<Entry> for Exchange {
-    fn from(Entry { request, response, match_digest, .. }: Entry) -> Self {
-        Self { request, response, match_digest, unnormalized: None, unfiltered: None }
+    fn from(
+        Entry {
+            request,
+            response,
+            match_digest,
+            ..
+        }: Entry,
+    ) -> Self {
+        Self {
+            request,
+            response,
+            match_digest,
+            unnormalized: None,
+            unfiltered: None,
+        }
     }
 }
 
@@ -62,11 +95,19 @@ pub(crate) struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub(crate) fn new(policy: &'a Policy, origins: &'a Origins) -> Self {
-        Self { policy, origins, vault: Vault::default(), nested: Vec::new() }
+        Self {
+            policy,
+            origins,
+            vault: Vault::default(),
+            nested: Vec::new(),
+        }
     }
 
     /// A scanned cassette, and what was replaced in it.
-    pub(super) fn logged(mut self, calls: Vec<Exchange>) -> Result<(Cassette, Vec<Finding>), Error> {
+    pub(super) fn logged(
+        mut self,
+        calls: Vec<Exchange>,
+    ) -> Result<(Cassette, Vec<Finding>), Error> {
         let mut replaced = Vec::new();
         let cassette = self.redact(calls, Some(&mut replaced))?;
         replaced.dedup();
@@ -79,25 +120,62 @@ impl<'a> Recording<'a> {
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Cassette, Error> {
         let (policy, vault) = (self.policy, &mut self.vault);
-        calls.iter().enumerate().try_for_each(|(index, call)| call.teach(index, vault, policy))?;
-        self.nested.iter().try_for_each(|call| call.teach(usize::MAX, vault, policy))?;
-        calls.iter().chain(&self.nested).try_for_each(|call| call.teach_unstored(vault, policy))?;
+        calls
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, call)| call.teach(index, vault, policy))?;
+        self.nested
+            .iter()
+            .try_for_each(|call| call.teach(usize::MAX, vault, policy))?;
+        calls
+            .iter()
+            .chain(&self.nested)
+            .try_for_each(|call| call.teach_unstored(vault, policy))?;
         let mut entries = Vec::with_capacity(calls.len());
-        for (index, Exchange { mut request, mut response, mut match_digest, .. }) in calls.into_iter().enumerate() {
+        for (
+            index,
+            Exchange {
+                mut request,
+                mut response,
+                mut match_digest,
+                ..
+            },
+        ) in calls.into_iter().enumerate()
+        {
             if let Stored::Open(open) = &mut request {
-                *open = policy.normalized(&*vault.redact_request(index, open, policy, log.as_deref_mut())?)?;
+                *open = policy.normalized(&*vault.redact_request(
+                    index,
+                    open,
+                    policy,
+                    log.as_deref_mut(),
+                )?)?;
                 match_digest = digest(&policy.key(open)?);
             }
             self.origins.hide_in_response(&mut response)?;
-            policy.pin_noise(&mut response, matches!(&request, Stored::Open(open) if open.is_http()));
+            policy.pin_noise(
+                &mut response,
+                matches!(&request, Stored::Open(open) if open.is_http()),
+            );
             vault.redact_response(index, &mut response, policy, log.as_deref_mut())?;
             if let Stored::Open(open) = &request {
                 fit_length(open, &mut response);
             }
-            let (policy_digest, provider_version) = (policy.digest.clone(), policy.settings.version.clone());
-            entries.push(Entry { match_digest, policy_digest, provider_version, request, response, line: None });
+            let (policy_digest, provider_version) =
+                (policy.digest.clone(), policy.settings.version.clone());
+            entries.push(Entry {
+                match_digest,
+                policy_digest,
+                provider_version,
+                request,
+                response,
+                line: None,
+            });
         }
-        Ok(Cassette { entries, policy: policy.summary.clone(), is_scanned: false })
+        Ok(Cassette {
+            entries,
+            policy: policy.summary.clone(),
+            is_scanned: false,
+        })
     }
 
     /// Scans, and then seals: not even a digest is kept of a request that holds a secret.
@@ -106,8 +184,14 @@ impl<'a> Recording<'a> {
         if !findings.is_empty() {
             return Err(refusal(&findings, &cassette.entries, &mut self.vault));
         }
-        for entry in cassette.entries.iter_mut().filter(|_| self.policy.settings.sealed == Some(true)) {
-            let Stored::Open(request) = &entry.request else { continue };
+        for entry in cassette
+            .entries
+            .iter_mut()
+            .filter(|_| self.policy.settings.sealed == Some(true))
+        {
+            let Stored::Open(request) = &entry.request else {
+                continue;
+            };
             if find(&self.policy.key(request)?, placeholder::ANY.as_bytes()).is_some() {
                 let report = format!(
                     "{} sends a value that is named as a secret only later, so its digest would never match in replay. \
@@ -118,7 +202,10 @@ impl<'a> Recording<'a> {
             }
             entry.request = Stored::sealed(request, self.policy);
         }
-        Ok(Cassette { is_scanned: true, ..cassette })
+        Ok(Cassette {
+            is_scanned: true,
+            ..cassette
+        })
     }
 }
 
@@ -126,18 +213,34 @@ pub(super) fn refusal(findings: &[Finding], entries: &[Entry], vault: &mut Vault
     let mut distinct: Vec<&Finding> = Vec::new();
     for finding in findings {
         if distinct.len() < MOST_FINDINGS_SHOWN
-            && !distinct.iter().any(|shown| (shown.place(), shown.what()) == (finding.place(), finding.what()))
+            && !distinct
+                .iter()
+                .any(|shown| (shown.place(), shown.what()) == (finding.place(), finding.what()))
         {
             distinct.push(finding);
         }
     }
     let mut report = String::from("the cassette could leak a secret, so nothing was written\n");
     for finding in &distinct {
-        let title = shorten(&vault.mask(entries[finding.entry()].title().as_bytes()), 200);
-        let _ = write!(report, "\n  call {}: {title}\n  {finding}\n", finding.entry() + 1);
+        let title = shorten(
+            &vault.mask(entries[finding.entry()].title().as_bytes()),
+            200,
+        );
+        let _ = write!(
+            report,
+            "\n  call {}: {title}\n  {finding}\n",
+            finding.entry() + 1
+        );
     }
     if findings.len() > distinct.len() {
-        let _ = write!(report, "\n  and {}\n", counted(findings.len() - distinct.len(), "more place"));
+        let _ = write!(
+            report,
+            "\n  and {}\n",
+            counted(findings.len() - distinct.len(), "more place")
+        );
     }
-    Error::new(findings[0].kind, report + "\n  Settings go in `#[cassette(…)]` or in cassette.toml.")
+    Error::new(
+        findings[0].kind,
+        report + "\n  Settings go in `#[cassette(…)]` or in cassette.toml.",
+    )
 }

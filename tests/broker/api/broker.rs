@@ -6,9 +6,9 @@ use std::str::FromStr;
 use futures_util::Stream;
 use futures_util::stream::BoxStream;
 use replay_runtime::{
-    Bound, Broker, BrokerBuilder as Builder, Change, ChunkStream, Chunks, Client, Entered, Error, InCassette,
-    MemoryStore, Mode, Outcome, Request, Response, ResponseChunk, Settings, Stub, TransportError, bind, call,
-    call_async, secret,
+    Bound, Broker, BrokerBuilder as Builder, Change, ChunkStream, Chunks, Client, Entered, Error,
+    InCassette, MemoryStore, Mode, Outcome, Request, Response, ResponseChunk, Settings, Stub,
+    TransportError, bind, call, call_async, secret,
 };
 
 use super::{implements, signatures};

@@ -5,7 +5,8 @@ use std::io;
 
 use bytes::Bytes;
 use replay_runtime::{
-    Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError, TransportErrorKind, printable,
+    Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError,
+    TransportErrorKind, printable,
 };
 
 use super::{implements, signatures};
@@ -59,7 +60,10 @@ fn headers_keep_their_order_and_take_names_in_any_case() {
     headers.append("ACCEPT", b"b");
     assert_eq!(headers.get("aCCept"), Some(&b"a"[..]));
     headers.remove("x-ID");
-    assert_eq!(headers.iter().collect::<Vec<_>>(), [("accept", &b"a"[..]), ("accept", b"b")]);
+    assert_eq!(
+        headers.iter().collect::<Vec<_>>(),
+        [("accept", &b"a"[..]), ("accept", b"b")]
+    );
     assert!(!headers.is_empty() && Headers::new().is_empty());
 }
 
@@ -80,7 +84,19 @@ fn each_kind_keeps_its_name() {
             Placeholder,
             Secret,
         ],
-        [Uninspectable, Limit, Drift, MissingCassette, Corrupt, Io, Settings, NoBroker, NoResponder, Serde, Transport],
+        [
+            Uninspectable,
+            Limit,
+            Drift,
+            MissingCassette,
+            Corrupt,
+            Io,
+            Settings,
+            NoBroker,
+            NoResponder,
+            Serde,
+            Transport,
+        ],
     ];
     assert_eq!(
         kinds.map(|kinds| kinds.map(ErrorKind::as_str).join(" ")),
@@ -103,7 +119,13 @@ fn a_transport_error_keeps_its_name_and_becomes_the_io_error_that_retry_code_exp
     ] {
         let error = io::Error::from(TransportError::new(kind, "why"));
         assert_eq!((kind.as_str(), error.kind()), (name, io_kind));
-        assert_eq!(TransportError::from(error), TransportError::new(kind, "why"));
+        assert_eq!(
+            TransportError::from(error),
+            TransportError::new(kind, "why")
+        );
     }
-    assert_eq!([Cancelled, Incomplete].map(TransportErrorKind::as_str), ["cancelled", "incomplete"]);
+    assert_eq!(
+        [Cancelled, Incomplete].map(TransportErrorKind::as_str),
+        ["cancelled", "incomplete"]
+    );
 }

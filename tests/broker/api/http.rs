@@ -1,7 +1,9 @@
 use std::fmt::Debug;
 
 use bytes::Bytes;
-use replay_runtime::http::{Body, Layer, Listen, Middleware, Proxy, Server, Service, blocking, client, client_builder};
+use replay_runtime::http::{
+    Body, Layer, Listen, Middleware, Proxy, Server, Service, blocking, client, client_builder,
+};
 use replay_runtime::{Broker, Error};
 
 use super::{implements, signatures};

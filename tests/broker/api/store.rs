@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 use replay_runtime::{
-    Cassette, CassetteStore, Change, Entry, Error, FileStore, Finding, MemoryStore, Request, Response, Settings,
-    cassette_dir,
+    Cassette, CassetteStore, Change, Entry, Error, FileStore, Finding, MemoryStore, Request,
+    Response, Settings, cassette_dir,
 };
 
 use super::{implements, signatures};

@@ -22,19 +22,38 @@ enum Shape {
 #[track_caller]
 fn assert_replays<T: Clone + Debug + PartialEq + Serialize + DeserializeOwned>(value: T) {
     let tape = Tape::new();
-    let live =
-        || (call("sync", &1, || value.clone()), call_async("async", "a", async { value.clone() }).now_or_never());
-    let replayed =
-        || (call("sync", &1, || unreachable!()), call_async("async", "a", async { unreachable!() }).now_or_never());
-    assert_eq!(tape.passing(Mode::Record, live), (value.clone(), Some(value.clone())));
-    assert_eq!(tape.passing(Mode::Replay, replayed), (value.clone(), Some(value)));
+    let live = || {
+        (
+            call("sync", &1, || value.clone()),
+            call_async("async", "a", async { value.clone() }).now_or_never(),
+        )
+    };
+    let replayed = || {
+        (
+            call("sync", &1, || unreachable!()),
+            call_async("async", "a", async { unreachable!() }).now_or_never(),
+        )
+    };
+    assert_eq!(
+        tape.passing(Mode::Record, live),
+        (value.clone(), Some(value.clone()))
+    );
+    assert_eq!(
+        tape.passing(Mode::Replay, replayed),
+        (value.clone(), Some(value))
+    );
 }
 
 #[test]
 fn any_serde_result_replays_without_running_the_real_code() {
     assert_replays(());
     assert_replays((u128::MAX, i64::MIN, 'é', String::from("a\r\n\0\u{2028}")));
-    assert_replays(vec![Shape::Dot, Shape::Line(1, 2), Shape::Box { side: Some(0.1) }, Shape::Box { side: None }]);
+    assert_replays(vec![
+        Shape::Dot,
+        Shape::Line(1, 2),
+        Shape::Box { side: Some(0.1) },
+        Shape::Box { side: None },
+    ]);
     assert_replays([Ok(1), Err(String::from("no such row"))]);
     assert_replays(BTreeMap::from([(7, vec![0_u8, 255])]));
     assert_replays(std::time::SystemTime::now());
@@ -45,7 +64,9 @@ fn a_result_that_json_would_change_is_the_same_in_both_modes_or_refused() {
     fn check<T: Clone + Debug + Serialize + DeserializeOwned>(value: T) {
         let tape = Tape::new();
         let run = |mode| {
-            let real = std::panic::AssertUnwindSafe(|| format!("{:?}", call("read", &(), || value.clone())));
+            let real = std::panic::AssertUnwindSafe(|| {
+                format!("{:?}", call("read", &(), || value.clone()))
+            });
             tape.within(mode, || std::panic::catch_unwind(real).ok())
         };
         match run(Mode::Record) {
@@ -64,10 +85,19 @@ fn a_result_that_json_would_change_is_the_same_in_both_modes_or_refused() {
 #[test]
 fn the_name_and_the_arguments_choose_the_answer() {
     let tape = Tape::new();
-    let calls = [("add", (1, 2), 3), ("add", (2, 2), 4), ("multiply", (1, 2), 2)];
-    tape.passing(Mode::Record, || calls.map(|(name, args, result)| call(name, &args, || result)));
+    let calls = [
+        ("add", (1, 2), 3),
+        ("add", (2, 2), 4),
+        ("multiply", (1, 2), 2),
+    ];
+    tape.passing(Mode::Record, || {
+        calls.map(|(name, args, result)| call(name, &args, || result))
+    });
     tape.passing(Mode::Replay, || {
-        calls.iter().rev().for_each(|(name, args, result)| assert_eq!(call(name, args, || 0), *result));
+        calls
+            .iter()
+            .rev()
+            .for_each(|(name, args, result)| assert_eq!(call(name, args, || 0), *result));
     });
 
     let (panic, verdict) = tape.within(Mode::Replay, || panic_of(|| call("add", &(1, 9), || 0)));
@@ -89,7 +119,9 @@ fn hash_maps_do_not_change_the_file() {
 fn a_result_of_another_type_says_to_record_again() {
     let tape = Tape::new();
     tape.passing(Mode::Record, || call("count", &(), || 3));
-    let (panic, verdict) = tape.within(Mode::Replay, || panic_of(|| call("count", &(), String::new)));
+    let (panic, verdict) = tape.within(Mode::Replay, || {
+        panic_of(|| call("count", &(), String::new))
+    });
     assert_mentions(panic, &["count", "RECORD=1"]);
     assert_eq!(verdict.unwrap_err().kind(), ErrorKind::Serde);
 }
@@ -98,7 +130,12 @@ fn a_result_of_another_type_says_to_record_again() {
 fn a_call_inside_a_live_call_is_not_recorded() {
     let tape = Tape::new();
     let sync = || call("outer", &(), || call("inner", &(), || 1) + 1);
-    let awaited = || call_async("outer", &(), async { call_async("inner", &(), async { 2 }).await + 1 }).now_or_never();
+    let awaited = || {
+        call_async("outer", &(), async {
+            call_async("inner", &(), async { 2 }).await + 1
+        })
+        .now_or_never()
+    };
     for mode in [Mode::Record, Mode::Replay] {
         assert_eq!(tape.passing(mode, || (sync(), awaited())), (2, Some(3)));
     }

@@ -10,12 +10,17 @@ use crate::support::text::{assert_mentions, assert_omits};
 #[test]
 fn a_mode_is_read_in_any_case_and_spacing() {
     for (mode, words) in [
-        (Mode::Replay, &["", "  ", "0", "false", "FALSE", "replay"][..]),
+        (
+            Mode::Replay,
+            &["", "  ", "0", "false", "FALSE", "replay"][..],
+        ),
         (Mode::Record, &["1", " 1\r\n", "true", "True", "record"]),
         (Mode::Auto, &["auto", "AUTO "]),
         (Mode::Verify, &["verify", "\tVerify"]),
     ] {
-        words.iter().for_each(|word| assert_eq!(word.parse::<Mode>().unwrap(), mode, "{word:?}"));
+        words
+            .iter()
+            .for_each(|word| assert_eq!(word.parse::<Mode>().unwrap(), mode, "{word:?}"));
         assert_eq!(mode.to_string().parse::<Mode>().unwrap(), mode);
     }
 }
@@ -41,7 +46,10 @@ fn a_replay_never_writes() {
     let tape = recorded([(get("/v"), plain(1))]).edited("\n", "\r\n");
     let before = tape.text();
     let run = tape.replay([get("/v")]);
-    assert_eq!((run.outcome().saved(), run.outcome().to_string()), (false, String::new()));
+    assert_eq!(
+        (run.outcome().saved(), run.outcome().to_string()),
+        (false, String::new())
+    );
     tape.replay([get("/other")]).failed(ErrorKind::Miss);
     assert_eq!(tape.text(), before);
 }
@@ -49,16 +57,29 @@ fn a_replay_never_writes() {
 #[test]
 fn auto_adds_the_misses_and_removes_what_was_not_used() {
     let tape = recorded([(get("/kept"), plain("old")), (get("/unused"), plain("old"))]);
-    let run = tape.play(Mode::Auto, [(get("/new"), plain("new")), (get("/kept"), plain("new"))]);
-    assert_eq!((run.texts(), run.sent), (vec!["new".to_owned(), "old".to_owned()], vec![get("/new")]));
-    assert_eq!(tape.replay([get("/new"), get("/kept")]).texts(), ["new", "old"]);
+    let run = tape.play(
+        Mode::Auto,
+        [(get("/new"), plain("new")), (get("/kept"), plain("new"))],
+    );
+    assert_eq!(
+        (run.texts(), run.sent),
+        (vec!["new".to_owned(), "old".to_owned()], vec![get("/new")])
+    );
+    assert_eq!(
+        tape.replay([get("/new"), get("/kept")]).texts(),
+        ["new", "old"]
+    );
     assert_omits(tape.text(), &["/unused"]);
 }
 
 #[test]
 fn an_entry_that_auto_just_added_counts_as_used() {
     let tape = Tape::new();
-    assert_eq!(tape.play(Mode::Auto, [(get("/n"), plain(1)), (get("/n"), plain(2))]).texts(), ["1", "2"]);
+    assert_eq!(
+        tape.play(Mode::Auto, [(get("/n"), plain(1)), (get("/n"), plain(2))])
+            .texts(),
+        ["1", "2"]
+    );
     assert_eq!(tape.replay([get("/n"), get("/n")]).texts(), ["1", "2"]);
 }
 
@@ -84,9 +105,17 @@ fn a_test_with_no_calls_gets_a_cassette_too() {
 
 #[test]
 fn only_what_changed_in_meaning_is_rewritten() {
-    let counted = |body: &str, left: u8| ok(body).with_header("x-ratelimit-remaining", format!("left-{left}"));
-    let tape = recorded([(get("/same"), counted("1", 9)), (get("/changed"), counted("1", 8))]);
-    tape.record([(get("/same"), counted("1", 7)), (get("/changed"), counted("2", 6))]);
+    let counted = |body: &str, left: u8| {
+        ok(body).with_header("x-ratelimit-remaining", format!("left-{left}"))
+    };
+    let tape = recorded([
+        (get("/same"), counted("1", 9)),
+        (get("/changed"), counted("1", 8)),
+    ]);
+    tape.record([
+        (get("/same"), counted("1", 7)),
+        (get("/changed"), counted("2", 6)),
+    ]);
     assert_mentions(tape.text(), &["left-9", "left-6"]);
 }
 
@@ -94,13 +123,20 @@ fn only_what_changed_in_meaning_is_rewritten() {
 fn answers_to_one_key_in_another_order_are_a_change() {
     let tape = recorded([(get("/job"), plain("queued")), (get("/job"), plain("done"))]);
     tape.record([(get("/job"), plain("done")), (get("/job"), plain("queued"))]);
-    assert_eq!(tape.replay([get("/job"), get("/job")]).texts(), ["done", "queued"]);
+    assert_eq!(
+        tape.replay([get("/job"), get("/job")]).texts(),
+        ["done", "queued"]
+    );
 }
 
 #[test]
 fn a_recording_replaces_an_answer_that_changed_only_in_its_bytes() {
     let tape = recorded([(get("/"), ok(r#"{"a":1,"b":2}"#))]);
-    for body in [r#"{"b":2,"a":1}"#, r#"{"b": 2, "a": 1}"#, r#"{"b": 2.0, "a": 1}"#] {
+    for body in [
+        r#"{"b":2,"a":1}"#,
+        r#"{"b": 2, "a": 1}"#,
+        r#"{"b": 2.0, "a": 1}"#,
+    ] {
         assert_eq!(tape.round_trip(get("/"), ok(body)).body(), body);
     }
 }

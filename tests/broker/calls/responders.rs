@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use futures_util::{StreamExt, stream};
 use replay_runtime::{
-    BrokerBuilder, Client, Error, ErrorKind, Mode, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
+    BrokerBuilder, Client, Error, ErrorKind, Mode, Request, Response, ResponseChunk,
+    TransportError, TransportErrorKind,
 };
 
 use crate::messages::{get, plain, text_of};
@@ -26,22 +27,46 @@ const SYNC: Ask = |client, request| client.send(request);
 const ASYNC: Ask = |client, request| block_on(client.send_async(request));
 
 const FORMS: [(&str, Attach, Ask); 5] = [
-    ("the broker's", |b, calls| (b.responder(move |_| Ok(live(&calls))), Client::default()), SYNC),
-    ("the broker's, awaited", |b, calls| (b.responder(move |_| Ok(live(&calls))), Client::default()), ASYNC),
-    ("the client's", |b, calls| (b, Client::new(move |_| Ok(live(&calls)))), SYNC),
     (
-        "the broker's async",
-        |b, calls| (b.async_responder(move |_| stream::iter(live(&calls))), Client::default()),
+        "the broker's",
+        |b, calls| (b.responder(move |_| Ok(live(&calls))), Client::default()),
+        SYNC,
+    ),
+    (
+        "the broker's, awaited",
+        |b, calls| (b.responder(move |_| Ok(live(&calls))), Client::default()),
         ASYNC,
     ),
-    ("the client's async", |b, calls| (b, Client::new_async(move |_| stream::iter(live(&calls)))), ASYNC),
+    (
+        "the client's",
+        |b, calls| (b, Client::new(move |_| Ok(live(&calls)))),
+        SYNC,
+    ),
+    (
+        "the broker's async",
+        |b, calls| {
+            (
+                b.async_responder(move |_| stream::iter(live(&calls))),
+                Client::default(),
+            )
+        },
+        ASYNC,
+    ),
+    (
+        "the client's async",
+        |b, calls| (b, Client::new_async(move |_| stream::iter(live(&calls)))),
+        ASYNC,
+    ),
 ];
 
 /// How often each form of responder has been called after a hit, and after a miss that follows it.
 #[track_caller]
 fn assert_live_calls(mode: Mode, expected: [usize; 2]) {
     for (form, attach, ask) in FORMS {
-        let (tape, calls) = (recorded([(get("/hit"), plain("recorded"))]), Arc::new(AtomicUsize::new(0)));
+        let (tape, calls) = (
+            recorded([(get("/hit"), plain("recorded"))]),
+            Arc::new(AtomicUsize::new(0)),
+        );
         let (builder, client) = attach(tape.builder(mode), calls.clone());
         let broker = builder.build().unwrap();
         let client = client.with_broker(broker.clone());
@@ -49,11 +74,28 @@ fn assert_live_calls(mode: Mode, expected: [usize; 2]) {
         let hit = text_of(&ask(&client, get("/hit")).unwrap());
         assert_eq!(
             (&*hit, calls.load(SeqCst)),
-            (if mode == Mode::Record { "live" } else { "recorded" }, expected[0]),
+            (
+                if mode == Mode::Record {
+                    "live"
+                } else {
+                    "recorded"
+                },
+                expected[0]
+            ),
             "{form}"
         );
-        let miss = ask(&client, get("/miss")).map(|answer| text_of(&answer)).map_err(|error| error.kind());
-        assert_eq!(miss, if expected[1] > expected[0] { Ok("live".into()) } else { Err(ErrorKind::Miss) }, "{form}");
+        let miss = ask(&client, get("/miss"))
+            .map(|answer| text_of(&answer))
+            .map_err(|error| error.kind());
+        assert_eq!(
+            miss,
+            if expected[1] > expected[0] {
+                Ok("live".into())
+            } else {
+                Err(ErrorKind::Miss)
+            },
+            "{form}"
+        );
         assert_eq!(calls.load(SeqCst), expected[1], "{form}");
     }
 }
@@ -93,9 +135,16 @@ fn a_live_call_with_no_responder_is_a_clear_error() {
 
 #[test]
 fn the_clients_responder_comes_before_the_brokers() {
-    let broker = Tape::new().builder(Mode::Record).responder(|_| Ok([ResponseChunk::data("broker")])).build().unwrap();
+    let broker = Tape::new()
+        .builder(Mode::Record)
+        .responder(|_| Ok([ResponseChunk::data("broker")]))
+        .build()
+        .unwrap();
     let own = Client::new(|_| Ok([ResponseChunk::data("client")])).with_broker(broker.clone());
-    assert_eq!([own, broker.client()].map(|client| text_of(&client.send(get("/")).unwrap())), ["client", "broker"]);
+    assert_eq!(
+        [own, broker.client()].map(|client| text_of(&client.send(get("/")).unwrap())),
+        ["client", "broker"]
+    );
 }
 
 #[test]
@@ -103,22 +152,38 @@ fn a_responder_that_fails_is_recorded_and_does_not_fail_the_test() {
     use TransportErrorKind::{CutShort, Other, Refused, Reset, TimedOut};
     for kind in [Refused, Reset, CutShort, TimedOut, Other] {
         let failure = move || TransportError::new(kind, "no \"route\"\nto host");
-        let tape = Tape::new().with(move |b| b.responder(move |_| Err::<[ResponseChunk; 0], _>(failure())));
+        let tape = Tape::new()
+            .with(move |b| b.responder(move |_| Err::<[ResponseChunk; 0], _>(failure())));
         for mode in [Mode::Record, Mode::Replay] {
             let error = tape.passing(mode, || Client::default().send(get("/")).unwrap_err());
-            assert_eq!((error.kind(), error.transport()), (ErrorKind::Transport, Some(&failure())), "{mode}");
+            assert_eq!(
+                (error.kind(), error.transport()),
+                (ErrorKind::Transport, Some(&failure())),
+                "{mode}"
+            );
         }
     }
 }
 
 #[test]
 fn a_call_that_was_given_up_waits_to_be_given_up_again() {
-    let tape = Tape::new().with(|b| b.async_responder(|_| stream::pending::<ResponseChunk>().boxed()));
+    let tape =
+        Tape::new().with(|b| b.async_responder(|_| stream::pending::<ResponseChunk>().boxed()));
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
         let (client, patience) = (broker.client(), std::time::Duration::from_millis(5));
-        assert!(block_on(async { tokio::time::timeout(patience, client.send_async(get("/"))).await }).is_err());
+        assert!(
+            block_on(async { tokio::time::timeout(patience, client.send_async(get("/"))).await })
+                .is_err()
+        );
         broker.finish().unwrap();
     }
-    assert_eq!(tape.cassette().entries()[0].response().error().unwrap().kind(), TransportErrorKind::Cancelled);
+    assert_eq!(
+        tape.cassette().entries()[0]
+            .response()
+            .error()
+            .unwrap()
+            .kind(),
+        TransportErrorKind::Cancelled
+    );
 }

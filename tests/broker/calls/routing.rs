@@ -2,7 +2,9 @@
 
 use std::thread;
 
-use replay_runtime::{Broker, Client, ErrorKind, InCassette, Mode, ResponseChunk, bind, call, secret};
+use replay_runtime::{
+    Broker, Client, ErrorKind, InCassette, Mode, ResponseChunk, bind, call, secret,
+};
 
 use crate::messages::{get, plain, text_of};
 use crate::play::{panic_of, recorded};
@@ -11,7 +13,11 @@ use crate::support::text::assert_mentions;
 
 /// A broker that answers `GET /` with its name, any number of times.
 fn named(name: &str) -> Broker {
-    recorded([(get("/"), plain(name))]).builder(Mode::Replay).allow_repeats(true).build().unwrap()
+    recorded([(get("/"), plain(name))])
+        .builder(Mode::Replay)
+        .allow_repeats(true)
+        .build()
+        .unwrap()
 }
 
 fn live_client() -> Client {
@@ -19,7 +25,10 @@ fn live_client() -> Client {
 }
 
 fn ask(client: &Client) -> Result<String, ErrorKind> {
-    client.send(get("/")).map(|answer| text_of(&answer)).map_err(|error| error.kind())
+    client
+        .send(get("/"))
+        .map(|answer| text_of(&answer))
+        .map_err(|error| error.kind())
 }
 
 fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -52,7 +61,10 @@ fn the_innermost_broker_wins_and_an_explicit_one_wins_over_it() {
     {
         let _inner = inner.enter();
         assert_eq!(ask(&live_client()).unwrap(), "inner");
-        assert_eq!(ask(&live_client().with_broker(outer.clone())).unwrap(), "outer");
+        assert_eq!(
+            ask(&live_client().with_broker(outer.clone())).unwrap(),
+            "outer"
+        );
     }
     assert_eq!(ask(&live_client()).unwrap(), "outer");
 }
@@ -62,10 +74,17 @@ fn bind_and_in_cassette_carry_the_broker_to_another_thread() {
     let (home, away) = (named("home"), named("away"));
     let _entered = home.enter();
     assert_eq!(elsewhere(|| ask(&live_client())), Err(ErrorKind::NoBroker));
-    let (closure, future) = (bind(|| ask(&live_client())), async { ask(&live_client()) }.in_cassette());
+    let (closure, future) = (
+        bind(|| ask(&live_client())),
+        async { ask(&live_client()) }.in_cassette(),
+    );
     let answers = elsewhere(|| {
         let _entered = away.enter();
-        [closure(), block_on(async { tokio::spawn(future).await.unwrap() }), ask(&live_client())]
+        [
+            closure(),
+            block_on(async { tokio::spawn(future).await.unwrap() }),
+            ask(&live_client()),
+        ]
     });
     assert_eq!(answers.map(Result::unwrap), ["home", "home", "away"]);
 }
@@ -90,7 +109,10 @@ fn a_task_does_not_inherit_the_broker_that_another_task_entered() {
     let broker = named("mine");
     block_on(async {
         let _entered = broker.enter();
-        assert_eq!(tokio::spawn(async { ask(&live_client()) }).await.unwrap(), Err(ErrorKind::NoBroker));
+        assert_eq!(
+            tokio::spawn(async { ask(&live_client()) }).await.unwrap(),
+            Err(ErrorKind::NoBroker)
+        );
         assert_eq!(ask(&live_client()).unwrap(), "mine");
     });
 }
@@ -104,6 +126,10 @@ fn a_call_after_the_end_is_refused_and_never_live() {
         drop(entered);
         broker.finish().unwrap();
         let explicit = live_client().with_broker(broker).allow_live();
-        assert_eq!([ask(&built_here), bound(), ask(&explicit)], [const { Err(ErrorKind::NoBroker) }; 3], "{mode}");
+        assert_eq!(
+            [ask(&built_here), bound(), ask(&explicit)],
+            [const { Err(ErrorKind::NoBroker) }; 3],
+            "{mode}"
+        );
     }
 }

@@ -1,6 +1,8 @@
 //! Stubs answer before the cassette, and are not stored.
 
-use replay_runtime::{ErrorKind, Mode, Request, Response, Stub, TransportError, TransportErrorKind};
+use replay_runtime::{
+    ErrorKind, Mode, Request, Response, Stub, TransportError, TransportErrorKind,
+};
 
 use crate::messages::{get, plain, post};
 use crate::play::{Run, recorded};
@@ -30,22 +32,37 @@ fn stubs_answer_in_the_order_they_were_added_and_only_what_they_match() {
     let broker = recorded([(post("/", 1), plain("real"))]).broker(Mode::Replay);
     broker.stub(on_get(plain("first")).times(1));
     broker.stub(on_get(plain("rest")));
-    let run = Run::of(&broker, [get("/"), post("/", 1), get("/"), get("/")].map(|request| (request, plain("live"))));
+    let run = Run::of(
+        &broker,
+        [get("/"), post("/", 1), get("/"), get("/")].map(|request| (request, plain("live"))),
+    );
     assert_eq!(run.texts(), ["first", "real", "rest", "rest"]);
 }
 
 #[test]
 fn a_stub_can_be_a_timeout() {
-    let (broker, timeout) =
-        (recorded([]).broker(Mode::Replay), TransportError::new(TransportErrorKind::TimedOut, "slow"));
+    let (broker, timeout) = (
+        recorded([]).broker(Mode::Replay),
+        TransportError::new(TransportErrorKind::TimedOut, "slow"),
+    );
     broker.stub(on_get(Response::new().with_error(timeout.clone())));
-    assert_eq!(broker.client().send(get("/")).unwrap_err().transport(), Some(&timeout));
+    assert_eq!(
+        broker.client().send(get("/")).unwrap_err().transport(),
+        Some(&timeout)
+    );
     broker.finish().unwrap();
 }
 
 #[test]
 fn guards_run_before_stubs() {
-    let broker = recorded([]).builder(Mode::Replay).max_calls(0).build().unwrap();
+    let broker = recorded([])
+        .builder(Mode::Replay)
+        .max_calls(0)
+        .build()
+        .unwrap();
     broker.stub(on_get(plain("stubbed")));
-    assert_eq!(broker.client().send(get("/")).unwrap_err().kind(), ErrorKind::Admission);
+    assert_eq!(
+        broker.client().send(get("/")).unwrap_err().kind(),
+        ErrorKind::Admission
+    );
 }

@@ -19,7 +19,12 @@ fn noisy(names: &str, call: impl Fn(&str, u64) -> Call) -> Vec<&str> {
 fn rewriting(names: &str, call: impl Fn(&str, u64) -> Call) -> Vec<&str> {
     names
         .split_whitespace()
-        .filter(|name| recorded([call(name, 1)]).record([call(name, 2)]).outcome().saved())
+        .filter(|name| {
+            recorded([call(name, 1)])
+                .record([call(name, 2)])
+                .outcome()
+                .saved()
+        })
         .collect()
 }
 
@@ -43,9 +48,17 @@ fn counters_and_expiry_times_do_not_rewrite_the_file() {
                  x-rate-limit-remaining x-ratelimit-remaining-tokens anthropic-ratelimit-requests-reset";
     assert_eq!(rewriting(names, stamped_response), [""; 0]);
 
-    let cookie = |name: &str, run| format!("{name}={}; path=/; expires=Mon, 02-Mar-26 10:0{run}:00 GMT", opaque(run));
+    let cookie = |name: &str, run| {
+        format!(
+            "{name}={}; path=/; expires=Mon, 02-Mar-26 10:0{run}:00 GMT",
+            opaque(run)
+        )
+    };
     assert_eq!(
-        rewriting("__cf_bm", |name, run| (get("/"), ok("{}").with_header("set-cookie", cookie(name, run)))),
+        rewriting("__cf_bm", |name, run| (
+            get("/"),
+            ok("{}").with_header("set-cookie", cookie(name, run))
+        )),
         [""; 0]
     );
 }
@@ -54,21 +67,48 @@ fn counters_and_expiry_times_do_not_rewrite_the_file() {
 fn what_a_client_stamps_on_a_request_never_reaches_the_file() {
     let names = "idempotency-key x-request-id traceparent sentry-trace x-amz-date amz-sdk-invocation-id x-ms-date \
                  x-ms-client-request-id date authorization";
-    assert_eq!(noisy(names, |name, run| (post("/", 1).with_header(name, run.to_string()), ok("{}"))), [""; 0]);
+    assert_eq!(
+        noisy(names, |name, run| (
+            post("/", 1).with_header(name, run.to_string()),
+            ok("{}")
+        )),
+        [""; 0]
+    );
     let names = "X-Amz-Date X-Amz-Signature oauth_nonce idempotency_key";
-    assert_eq!(noisy(names, |name, run| (get(&format!("/?{name}={run}")), ok("{}"))), [""; 0]);
-    assert_eq!(noisy("boundary", |_, run| (multipart(&opaque(run), &[("a", "1")]), ok("{}"))), [""; 0]);
+    assert_eq!(
+        noisy(names, |name, run| (
+            get(&format!("/?{name}={run}")),
+            ok("{}")
+        )),
+        [""; 0]
+    );
+    assert_eq!(
+        noisy("boundary", |_, run| (
+            multipart(&opaque(run), &[("a", "1")]),
+            ok("{}")
+        )),
+        [""; 0]
+    );
     let local = |port| {
         Request::new("http", "GET", format!("http://127.0.0.1:{port}/"))
             .with_header("host", format!("127.0.0.1:{port}"))
     };
-    assert_eq!(noisy("port", |_, run| (local(40_000 + run), ok("{}"))), [""; 0]);
+    assert_eq!(
+        noisy("port", |_, run| (local(40_000 + run), ok("{}"))),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_newer_client_does_not_rewrite_the_file() {
     let names = "user-agent x-stainless-os x-amz-user-agent";
-    assert_eq!(rewriting(names, |name, run| (get("/").with_header(name, run.to_string()), ok("{}"))), [""; 0]);
+    assert_eq!(
+        rewriting(names, |name, run| (
+            get("/").with_header(name, run.to_string()),
+            ok("{}")
+        )),
+        [""; 0]
+    );
 }
 
 #[test]

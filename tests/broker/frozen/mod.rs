@@ -53,8 +53,16 @@ pub const FROZEN: [Frozen; 5] = [
 ];
 
 fn every_policy(builder: BrokerBuilder) -> BrokerBuilder {
-    let shaped = builder.redact(["$.pin"]).public(["$.id"]).drop(["$.debug"]).keep(["header:content-type"]);
-    shaped.filter("unchanged", |_, response| response).allow_opaque(true).version("2026-01").sealed(true)
+    let shaped = builder
+        .redact(["$.pin"])
+        .public(["$.id"])
+        .drop(["$.debug"])
+        .keep(["header:content-type"]);
+    shaped
+        .filter("unchanged", |_, response| response)
+        .allow_opaque(true)
+        .version("2026-01")
+        .sealed(true)
 }
 
 impl Frozen {
@@ -71,7 +79,10 @@ impl Frozen {
 #[test]
 fn the_files_are_as_they_were_recorded() {
     for frozen in &FROZEN {
-        let digest: String = Sha256::digest(frozen.file()).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest: String = Sha256::digest(frozen.file())
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         assert_eq!(digest, frozen.sha256, "{} has changed", frozen.name);
     }
 }
@@ -79,16 +90,29 @@ fn the_files_are_as_they_were_recorded() {
 #[test]
 fn every_call_gets_its_recorded_answer() {
     let parts = |response: &Response| {
-        let mut headers: Vec<_> =
-            response.headers().iter().map(|(name, value)| (name.to_owned(), value.to_vec())).collect();
+        let mut headers: Vec<_> = response
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.to_owned(), value.to_vec()))
+            .collect();
         headers.sort_by(|a, b| a.0.cmp(&b.0));
-        (response.status(), headers, response.chunks().to_vec(), response.trailers().clone())
+        (
+            response.status(),
+            headers,
+            response.chunks().to_vec(),
+            response.trailers().clone(),
+        )
     };
     for frozen in &FROZEN {
         let run = frozen.tape().play(Mode::Replay, (frozen.calls)()).passed();
         for ((request, expected), answer) in (frozen.calls)().iter().zip(run.answers) {
             match (expected.error(), answer) {
-                (None, answer) => assert_eq!(parts(&answer.unwrap()), parts(expected), "{}", request.target()),
+                (None, answer) => assert_eq!(
+                    parts(&answer.unwrap()),
+                    parts(expected),
+                    "{}",
+                    request.target()
+                ),
                 (Some(failure), answer) if failure.kind() == TransportErrorKind::Incomplete => {
                     assert_eq!(answer.unwrap_err().kind(), ErrorKind::Incomplete);
                 }
@@ -102,24 +126,43 @@ fn every_call_gets_its_recorded_answer() {
 fn the_same_calls_have_the_same_digests_today() {
     let digests = |cassette: Cassette| -> Vec<_> {
         let entries = cassette.entries().iter();
-        entries.map(|entry| (entry.match_digest().to_owned(), entry.policy_digest().map(str::to_owned))).collect()
+        entries
+            .map(|entry| {
+                (
+                    entry.match_digest().to_owned(),
+                    entry.policy_digest().map(str::to_owned),
+                )
+            })
+            .collect()
     };
     for frozen in &FROZEN {
         let today = frozen.tape().blank();
         today.record((frozen.calls)());
-        assert_eq!(digests(today.cassette()), digests(frozen.tape().cassette()), "{}", frozen.name);
+        assert_eq!(
+            digests(today.cassette()),
+            digests(frozen.tape().cassette()),
+            "{}",
+            frozen.name
+        );
     }
 }
 
 #[test]
 fn each_file_is_written_back_byte_for_byte() {
     for frozen in &FROZEN {
-        assert!(frozen.tape().cassette().to_bytes().unwrap() == frozen.file().as_bytes(), "{}", frozen.name);
+        assert!(
+            frozen.tape().cassette().to_bytes().unwrap() == frozen.file().as_bytes(),
+            "{}",
+            frozen.name
+        );
     }
 }
 
 #[test]
 fn a_wildcard_still_takes_any_value() {
     let broker = FROZEN[3].tape().broker(Mode::Replay);
-    assert_eq!(broker.client().send(get("/keys/another")).unwrap().body(), "valid");
+    assert_eq!(
+        broker.client().send(get("/keys/another")).unwrap().body(),
+        "valid"
+    );
 }

@@ -42,25 +42,41 @@ fn each_response_policy_replays_only_under_itself() {
 #[test]
 fn the_order_and_repeats_of_selectors_do_not_matter() {
     let tape = recorded_under(|b| b.drop(["$.a", "header:X-Debug"]));
-    tape.with(|b| b.drop(["header:x-debug"]).drop(["$.a", "$.a"])).replay([get("/")]).passed();
+    tape.with(|b| b.drop(["header:x-debug"]).drop(["$.a", "$.a"]))
+        .replay([get("/")])
+        .passed();
 }
 
 #[test]
 fn defaults_and_other_settings_are_outside_the_digest() {
     let tape = recorded([(get("/"), ok("{}"))]);
     assert_eq!(tape.cassette().entries()[0].policy_digest(), None);
-    let others: Configure = |b| b.ignore(["$.a"]).volatile(["$.b"]).keep_headers(["date"]).ordered(true).max_calls(9);
+    let others: Configure = |b| {
+        b.ignore(["$.a"])
+            .volatile(["$.b"])
+            .keep_headers(["date"])
+            .ordered(true)
+            .max_calls(9)
+    };
     tape.with(others).replay([get("/")]).passed();
 }
 
 #[test]
 fn another_version_is_an_error_of_its_own() {
     let tape = recorded_under(|b| b.version("2025-01"));
-    assert_eq!(tape.cassette().entries()[0].provider_version(), Some("2025-01"));
+    assert_eq!(
+        tape.cassette().entries()[0].provider_version(),
+        Some("2025-01")
+    );
     tape.replay([get("/")]).passed();
-    let report = tape.with(|b| b.version("2026-06")).replay([get("/")]).failed(ErrorKind::VersionMismatch);
+    let report = tape
+        .with(|b| b.version("2026-06"))
+        .replay([get("/")])
+        .failed(ErrorKind::VersionMismatch);
     assert_mentions(report, &["2025-01", "2026-06", "RECORD=1"]);
-    tape.with(|b| b).replay([get("/")]).failed(ErrorKind::VersionMismatch);
+    tape.with(|b| b)
+        .replay([get("/")])
+        .failed(ErrorKind::VersionMismatch);
 }
 
 #[test]

@@ -12,14 +12,46 @@ use crate::support::tokens::{Encoding, awkward, jwt, opaque};
 
 fn value(rng: &mut Rng) -> String {
     let seed = rng.u64(..2);
-    let others = ["", "cat", "hunter2", "swordfish", "12345678", "true", "<KEY>", "a b&c"].map(str::to_owned);
-    rng.choice([[opaque(seed), awkward(seed), jwt(r#"{"exp":1}"#)].to_vec(), others.to_vec()].concat()).unwrap()
+    let others = [
+        "",
+        "cat",
+        "hunter2",
+        "swordfish",
+        "12345678",
+        "true",
+        "<KEY>",
+        "a b&c",
+    ]
+    .map(str::to_owned);
+    rng.choice(
+        [
+            [opaque(seed), awkward(seed), jwt(r#"{"exp":1}"#)].to_vec(),
+            others.to_vec(),
+        ]
+        .concat(),
+    )
+    .unwrap()
 }
 
 fn call(rng: &mut Rng) -> Call {
-    let name = rng.choice(["password", "api_key", "token", "idempotency_key", "note", "note"]).unwrap();
+    let name = rng
+        .choice([
+            "password",
+            "api_key",
+            "token",
+            "idempotency_key",
+            "note",
+            "note",
+        ])
+        .unwrap();
     let value = value(rng);
-    let pair = format!("{name}={}", Encoding::Percent.text(&value).replace('&', "%26").replace(' ', "+"));
+    let pair = format!(
+        "{name}={}",
+        Encoding::Percent
+            .text(&value)
+            .replace('&', "%26")
+            .replace(' ', "+")
+    );
     let document = json!({name: value, "z": [{name: value}]});
     let request = match rng.u8(..11) {
         0 => get(&format!("/?z=1&{pair}")),
@@ -29,7 +61,10 @@ fn call(rng: &mut Rng) -> Call {
         4 => post("/", &document),
         5 => upload("/", FORM, format!("z=1&{pair}")),
         6 => multipart("B", &[("z", "1"), (name, &value)]),
-        7 => get("/").with_header("authorization", format!("Basic {}", Encoding::Base64(2).text(&value))),
+        7 => get("/").with_header(
+            "authorization",
+            format!("Basic {}", Encoding::Base64(2).text(&value)),
+        ),
         8 => post("/", json!({"cookie": pair})),
         _ => get("/"),
     };
@@ -61,7 +96,12 @@ fn what_was_written_passes_check_and_replays_and_scrub_leaves_it_alone() {
         written += 1;
         assert_settled(&tape, &context);
         let cassette = tape.cassette();
-        let run = tape.replay(cassette.entries().iter().map(|entry| entry.request().unwrap().clone()));
+        let run = tape.replay(
+            cassette
+                .entries()
+                .iter()
+                .map(|entry| entry.request().unwrap().clone()),
+        );
         assert!(run.verdict.is_ok(), "{context}: {:?}", run.verdict);
         assert!(!tape.record(calls).outcome().saved(), "{context}");
     }
@@ -71,7 +111,8 @@ fn what_was_written_passes_check_and_replays_and_scrub_leaves_it_alone() {
 #[test]
 fn an_ignored_credential_is_no_finding() {
     let tape = Tape::new().with(|b| b.ignore(["header:x-api-key", "$.api_keys[0]"]));
-    let signed = post("/", json!({"api_keys": [opaque(1)]})).with_header("x-amz-signature", opaque(2));
+    let signed =
+        post("/", json!({"api_keys": [opaque(1)]})).with_header("x-amz-signature", opaque(2));
     tape.record([(signed.with_header("x-api-key", opaque(3)), plain(""))]);
     assert_eq!(tape.cassette().check(&Default::default()), []);
 }

@@ -11,12 +11,17 @@ use crate::support::text::{assert_mentions, assert_omits};
 use crate::support::tokens::{assert_hidden, jwt, jwt_claims, opaque};
 
 fn ask(request: Request, live: Response) -> Response {
-    Client::new(move |_| Ok(pieces(&live))).send(request).unwrap()
+    Client::new(move |_| Ok(pieces(&live)))
+        .send(request)
+        .unwrap()
 }
 
 fn login(issued: &str) -> String {
     let answer = ask(post("/login", "{}"), ok(json!({"access_token": issued})));
-    json_of(&answer)["access_token"].as_str().unwrap().to_owned()
+    json_of(&answer)["access_token"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn session(token: &str) -> Request {
@@ -26,17 +31,31 @@ fn session(token: &str) -> Request {
 #[test]
 fn the_live_caller_gets_the_real_values_and_the_file_placeholders() {
     let body = json!({"auth": {"access_token": opaque(2)}}).to_string();
-    let gzipped = typed("application/json", encode("gzip", &body)).with_header("content-encoding", "gzip");
+    let gzipped =
+        typed("application/json", encode("gzip", &body)).with_header("content-encoding", "gzip");
     for response in [ok(&body), gzipped] {
-        let (tape, response) = (Tape::new(), response.with_header("SET-COOKIE", format!("sid={}; Path=/", opaque(1))));
+        let (tape, response) = (
+            Tape::new(),
+            response.with_header("SET-COOKIE", format!("sid={}; Path=/", opaque(1))),
+        );
         let shown = |answer: &Response| {
             let body = decode(header(answer, "content-encoding"), &answer.body());
-            format!("{} {}", header(answer, "set-cookie").unwrap(), String::from_utf8(body).unwrap())
+            format!(
+                "{} {}",
+                header(answer, "set-cookie").unwrap(),
+                String::from_utf8(body).unwrap()
+            )
         };
         let request = get("/login").with_header("accept-encoding", "gzip");
-        assert_mentions(shown(tape.record([(request.clone(), response)]).answer(0)), &[&opaque(1), &opaque(2)]);
+        assert_mentions(
+            shown(tape.record([(request.clone(), response)]).answer(0)),
+            &[&opaque(1), &opaque(2)],
+        );
         assert_omits(tape.contents(), &[&opaque(1), &opaque(2)]);
-        assert_mentions(shown(tape.replay([request]).answer(0)), &["sid=REDACTED", r#""access_token":"REDACTED"#]);
+        assert_mentions(
+            shown(tape.replay([request]).answer(0)),
+            &["sid=REDACTED", r#""access_token":"REDACTED"#],
+        );
     }
 }
 
@@ -44,12 +63,24 @@ fn the_live_caller_gets_the_real_values_and_the_file_placeholders() {
 fn two_logins_get_their_own_placeholders_and_record_the_same_file_again() {
     let flow = |seed: u64, order: [usize; 2]| {
         let tokens = [login(&opaque(seed)), login(&opaque(seed + 1))];
-        order.map(|user| text_of(&ask(session(&tokens[user]), plain(format!("user {user} of {seed}"))))[..6].to_owned())
+        order.map(|user| {
+            text_of(&ask(
+                session(&tokens[user]),
+                plain(format!("user {user} of {seed}")),
+            ))[..6]
+                .to_owned()
+        })
     };
     let tape = Tape::new();
     tape.passing(Mode::Record, || flow(1, [0, 1]));
-    [1, 2].map(opaque).iter().for_each(|token| assert_hidden(tape.contents(), token, "the file"));
-    assert_eq!(tape.passing(Mode::Replay, || flow(9, [1, 0])), ["user 1", "user 0"]);
+    [1, 2]
+        .map(opaque)
+        .iter()
+        .for_each(|token| assert_hidden(tape.contents(), token, "the file"));
+    assert_eq!(
+        tape.passing(Mode::Replay, || flow(9, [1, 0])),
+        ["user 1", "user 0"]
+    );
 
     let again = Tape::new();
     again.passing(Mode::Record, || flow(3, [0, 1]));
@@ -62,10 +93,16 @@ fn auto_refuses_to_send_a_replayed_placeholder() {
         let tape = Tape::new();
         tape.passing(Mode::Record, || login(&issued));
         let before = tape.text();
-        let must_not_be_called = Client::new(|_| -> Result<Vec<replay_runtime::ResponseChunk>, _> { unreachable!() });
-        let (_, verdict) = tape.within(Mode::Auto, || must_not_be_called.send(session(&login(&issued))));
+        let must_not_be_called =
+            Client::new(|_| -> Result<Vec<replay_runtime::ResponseChunk>, _> { unreachable!() });
+        let (_, verdict) = tape.within(Mode::Auto, || {
+            must_not_be_called.send(session(&login(&issued)))
+        });
         let error = verdict.unwrap_err();
-        assert_eq!((error.kind(), tape.text()), (ErrorKind::Placeholder, before));
+        assert_eq!(
+            (error.kind(), tape.text()),
+            (ErrorKind::Placeholder, before)
+        );
         assert_mentions(error, &["RECORD=1"]);
     }
 }
@@ -85,7 +122,10 @@ fn a_login_flow_verifies_with_new_tokens() {
     for (mode, seed) in [(Mode::Record, 1), (Mode::Verify, 2)] {
         let (_, verdict) = tape.within(mode, || {
             let service = Client::new(move |request| {
-                assert!(*request == session(&opaque(seed)), "the service did not get its own token");
+                assert!(
+                    *request == session(&opaque(seed)),
+                    "the service did not get its own token"
+                );
                 Ok(pieces(&plain("Ada")))
             });
             service.send(session(&login(&opaque(seed)))).unwrap()
@@ -98,7 +138,10 @@ fn a_login_flow_verifies_with_new_tokens() {
 fn a_jwt_still_parses_and_keeps_only_its_expiry() {
     let (tape, token) = (Tape::new(), jwt(r#"{"sub":"robot-17","exp":4102444800}"#));
     assert_eq!(tape.passing(Mode::Record, || login(&token)), token);
-    assert_omits(tape.contents(), &token.split('.').skip(1).collect::<Vec<_>>());
+    assert_omits(
+        tape.contents(),
+        &token.split('.').skip(1).collect::<Vec<_>>(),
+    );
     let claims = jwt_claims(&tape.passing(Mode::Replay, || login("")));
     assert_eq!(claims["exp"], 4_102_444_800_u64);
     assert_omits(claims.to_string(), &["robot-17"]);
@@ -107,7 +150,13 @@ fn a_jwt_still_parses_and_keeps_only_its_expiry() {
 #[test]
 fn two_jwts_with_one_expiry_stay_distinct() {
     let tape = Tape::new();
-    let flow = || ["ada", "bob"].map(|user| login(&jwt(&json!({"sub": user, "exp": 4_102_444_800_u64}).to_string())));
+    let flow = || {
+        ["ada", "bob"].map(|user| {
+            login(&jwt(
+                &json!({"sub": user, "exp": 4_102_444_800_u64}).to_string()
+            ))
+        })
+    };
     tape.passing(Mode::Record, flow);
     let [first, second] = tape.passing(Mode::Replay, flow);
     assert_ne!(first, second);
@@ -118,17 +167,30 @@ fn a_placeholder_gets_its_own_length_and_loses_stale_checksums() {
     for token in [&opaque(1)[..9], &opaque(1).repeat(9)] {
         let body = format!("access_token={token}&scope=repo");
         let response = typed(FORM, &*body).with_header("content-length", body.len().to_string());
-        let answer = Tape::new().round_trip(get("/"), response.with_header("content-md5", "1B2M2Y8AsgTpgAmY7PhCfg=="));
-        assert_eq!(header(&answer, "content-length"), Some(&*answer.body().len().to_string()));
+        let answer = Tape::new().round_trip(
+            get("/"),
+            response.with_header("content-md5", "1B2M2Y8AsgTpgAmY7PhCfg=="),
+        );
+        assert_eq!(
+            header(&answer, "content-length"),
+            Some(&*answer.body().len().to_string())
+        );
         assert_eq!(header(&answer, "content-md5"), None);
     }
 }
 
 #[test]
 fn recording_a_replay_changes_nothing() {
-    let issued = ok(json!({"access_token": opaque(1), "id_token": jwt(r#"{"exp":1}"#), "password": 1234}));
-    let tape = recorded([(get("/?api_key=k"), issued.with_header("set-cookie", format!("sid={}", opaque(2))))]);
+    let issued =
+        ok(json!({"access_token": opaque(1), "id_token": jwt(r#"{"exp":1}"#), "password": 1234}));
+    let tape = recorded([(
+        get("/?api_key=k"),
+        issued.with_header("set-cookie", format!("sid={}", opaque(2))),
+    )]);
     let cassette = tape.cassette();
-    let stored = cassette.entries().iter().map(|entry| (entry.request().unwrap().clone(), entry.response().clone()));
+    let stored = cassette
+        .entries()
+        .iter()
+        .map(|entry| (entry.request().unwrap().clone(), entry.response().clone()));
     assert_eq!(recorded(stored).text(), tape.text());
 }

@@ -17,10 +17,13 @@ fn noise(length: usize, seed: u64) -> Vec<u8> {
 
 fn is_stored_unchanged(body: &Value) -> bool {
     let tape = Tape::new();
-    tape.play(Mode::Record, [(post("/", body), ok(body))]).verdict.is_ok() && {
-        let entry = tape.cassette().entries()[0].clone();
-        [entry.request().unwrap().body(), &entry.response().body()] == [&body.to_string(); 2]
-    }
+    tape.play(Mode::Record, [(post("/", body), ok(body))])
+        .verdict
+        .is_ok()
+        && {
+            let entry = tape.cassette().entries()[0].clone();
+            [entry.request().unwrap().body(), &entry.response().body()] == [&body.to_string(); 2]
+        }
 }
 
 #[test]
@@ -52,7 +55,11 @@ fn ids_hashes_cursors_and_counts_are_stored_unchanged() {
         json!({"author": "Ada Lovelace", "secretary": "Charles Babbage", "authorization_url": "https://api.test/a"}),
         json!({"pem": format!("{0}BEGIN CERTIFICATE{0}\n{1}\n{0}END CERTIFICATE{0}", "-----", shaped("MII<base64:61>", 14))}),
     ];
-    let changed: Vec<_> = bodies.iter().filter(|body| !is_stored_unchanged(body)).map(Value::to_string).collect();
+    let changed: Vec<_> = bodies
+        .iter()
+        .filter(|body| !is_stored_unchanged(body))
+        .map(Value::to_string)
+        .collect();
     assert!(changed.is_empty(), "{changed:#?}");
 }
 
@@ -63,21 +70,38 @@ fn what_a_service_says_about_a_secret_is_stored_unchanged() {
         json!({"detail": {"password": "must be at least 8 characters"}, "labels": {"password": "Password"}}),
         json!({"help": "Get https://api.test/?access_token=$TOKEN, or send {\"api_key\": \"your-api-key\"}"}),
     ] {
-        assert_eq!(Tape::new().round_trip(get("/"), ok(&body)).body(), body.to_string());
+        assert_eq!(
+            Tape::new().round_trip(get("/"), ok(&body)).body(),
+            body.to_string()
+        );
     }
 }
 
 #[test]
 fn images_and_other_noise_are_stored_unchanged() {
     let image = noise(400_000, 1);
-    assert!(is_stored_unchanged(&json!({"url": format!("data:image/png;base64,{}", STANDARD.encode(&image))})));
-    assert!(is_stored_unchanged(&json!({"raw": URL_SAFE_NO_PAD.encode(&image)})));
-    assert_eq!(Tape::new().round_trip(get("/"), typed("image/png", &*image)).body(), image);
+    assert!(is_stored_unchanged(
+        &json!({"url": format!("data:image/png;base64,{}", STANDARD.encode(&image))})
+    ));
+    assert!(is_stored_unchanged(
+        &json!({"raw": URL_SAFE_NO_PAD.encode(&image)})
+    ));
+    assert_eq!(
+        Tape::new()
+            .round_trip(get("/"), typed("image/png", &*image))
+            .body(),
+        image
+    );
 }
 
 #[test]
 fn a_token_prefix_that_falls_inside_base64_is_no_token() {
-    for shape in ["AKIA<base32:16>", "AIzaSy<alnum:33>", "cio<alnum:32>", "eyJhbGciOiJIUzI1NiJ9"] {
+    for shape in [
+        "AKIA<base32:16>",
+        "AIzaSy<alnum:33>",
+        "cio<alnum:32>",
+        "eyJhbGciOiJIUzI1NiJ9",
+    ] {
         let image = shaped(&format!("<base64:200>/{shape}+<base64:200>"), 1);
         assert!(is_stored_unchanged(&json!({"image": image})), "{shape}");
     }
@@ -87,14 +111,27 @@ fn a_token_prefix_that_falls_inside_base64_is_no_token() {
 fn validators_and_security_headers_are_stored_unchanged() {
     let headers = [
         ("access-control-allow-credentials", "true".to_owned()),
-        ("access-control-allow-headers", "authorization, x-api-key".to_owned()),
-        ("content-security-policy", shaped("script-src 'sha256-<base64:43>='", 1)),
+        (
+            "access-control-allow-headers",
+            "authorization, x-api-key".to_owned(),
+        ),
+        (
+            "content-security-policy",
+            shaped("script-src 'sha256-<base64:43>='", 1),
+        ),
         ("etag", shaped("\"<hex:32>\"", 2)),
-        ("www-authenticate", "Bearer realm=\"api\", error=\"invalid_token\"".to_owned()),
+        (
+            "www-authenticate",
+            "Bearer realm=\"api\", error=\"invalid_token\"".to_owned(),
+        ),
         ("x-oauth-scopes", "repo, read:org".to_owned()),
         ("x-ratelimit-limit-tokens", "30000".to_owned()),
     ];
-    let response = headers.iter().fold(ok("{}"), |response, (name, value)| response.with_header(*name, value));
+    let response = headers.iter().fold(ok("{}"), |response, (name, value)| {
+        response.with_header(*name, value)
+    });
     let replayed = Tape::new().round_trip(get("/"), response);
-    headers.iter().for_each(|(name, value)| assert_eq!(crate::messages::header(&replayed, name), Some(&**value)));
+    headers.iter().for_each(|(name, value)| {
+        assert_eq!(crate::messages::header(&replayed, name), Some(&**value))
+    });
 }

@@ -20,15 +20,26 @@ use crate::support::tokens::assert_hidden;
 
 /// Records the calls. Either the secret is replaced, or nothing is written; the cassette says which.
 #[track_caller]
-fn record_without_leaking(calls: impl IntoIterator<Item = Call>, secret: &str, context: &str) -> Option<Tape> {
+fn record_without_leaking(
+    calls: impl IntoIterator<Item = Call>,
+    secret: &str,
+    context: &str,
+) -> Option<Tape> {
     let tape = Tape::new();
     match tape.play(Mode::Record, calls).verdict {
         Ok(outcome) => {
-            assert_hidden([tape.contents(), format!("{outcome} {outcome:?}").into()].concat(), secret, context);
+            assert_hidden(
+                [tape.contents(), format!("{outcome} {outcome:?}").into()].concat(),
+                secret,
+                context,
+            );
             Some(tape)
         }
         Err(error) => {
-            assert!(error.kind() == ErrorKind::Secret && tape.is_blank(), "{context}: {error}");
+            assert!(
+                error.kind() == ErrorKind::Secret && tape.is_blank(),
+                "{context}: {error}"
+            );
             assert_hidden(error.to_string(), secret, context);
             None
         }
@@ -39,7 +50,20 @@ fn record_without_leaking(calls: impl IntoIterator<Item = Call>, secret: &str, c
 #[track_caller]
 fn assert_settled(tape: &Tape, context: &str) {
     let (cassette, file) = (tape.cassette(), tape.text());
-    assert_eq!(cassette.check(&Settings::default()), [], "{context}: {file}");
-    let scrubbed = cassette.scrub(&Settings::default()).unwrap().0.to_bytes().unwrap();
-    assert!(scrubbed == file.as_bytes(), "{context}: {file} became {}", String::from_utf8_lossy(&scrubbed));
+    assert_eq!(
+        cassette.check(&Settings::default()),
+        [],
+        "{context}: {file}"
+    );
+    let scrubbed = cassette
+        .scrub(&Settings::default())
+        .unwrap()
+        .0
+        .to_bytes()
+        .unwrap();
+    assert!(
+        scrubbed == file.as_bytes(),
+        "{context}: {file} became {}",
+        String::from_utf8_lossy(&scrubbed)
+    );
 }

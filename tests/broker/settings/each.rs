@@ -10,27 +10,95 @@ use crate::support::tape::Tape;
 use crate::support::tokens::github;
 
 /// A line of `cassette.toml`, the same on the builder, and whether a blank cassette shows the effect.
-type Setting = (&'static str, fn(BrokerBuilder) -> BrokerBuilder, fn(&Tape) -> bool);
+type Setting = (
+    &'static str,
+    fn(BrokerBuilder) -> BrokerBuilder,
+    fn(&Tape) -> bool,
+);
 
 const SETTINGS: [Setting; 19] = [
-    ("ignore = ['query:ts']", |b| b.ignore(["query:ts"]), |tape| tape.matches(get("/?ts=1"), get("/?ts=2"))),
-    ("match_headers = ['X-Tenant']", |b| b.match_headers(["X-Tenant"]), |tape| !tape.matches(tenant("a"), tenant("b"))),
-    ("redact = ['$.a']", |b| b.redact(["$.a"]), |tape| replayed_body(tape).contains("REDACTED")),
-    ("public = ['$.a']", |b| b.public(["$.a"]), |tape| fault(tape, (get("/"), ok(json!({"a": github(1)})))).is_none()),
-    ("drop = ['$.a']", |b| b.drop(["$.a"]), |tape| replayed_body(tape) == r#"{"b":2}"#),
-    ("keep = ['$.a']", |b| b.keep(["$.a"]), |tape| replayed_body(tape) == r#"{"a":"one"}"#),
-    ("volatile = ['$.a']", |b| b.volatile(["$.a"]), ignores_a_new_value),
-    ("keep_headers = ['X-Request-Id']", |b| b.keep_headers(["X-Request-Id"]), keeps_the_request_id),
-    ("sealed = true", |b| b.sealed(true), |tape| !file(tape).contains("api.test")),
-    ("version = '2026-01'", |b| b.version("2026-01"), |tape| file(tape).contains("2026-01")),
-    ("ordered = true", |b| b.ordered(true), |tape| !replays(tape, &["/b", "/a"])),
-    ("allow_unused = true", |b| b.allow_unused(true), |tape| replays(tape, &["/a"])),
-    ("allow_repeats = true", |b| b.allow_repeats(true), |tape| replays(tape, &["/a", "/b", "/a"])),
-    ("allow_opaque = true", |b| b.allow_opaque(true), stores_an_unknown_coding),
-    ("origins = ['https://other.test']", |b| b.origins(["https://other.test"]), refuses_a_post),
+    (
+        "ignore = ['query:ts']",
+        |b| b.ignore(["query:ts"]),
+        |tape| tape.matches(get("/?ts=1"), get("/?ts=2")),
+    ),
+    (
+        "match_headers = ['X-Tenant']",
+        |b| b.match_headers(["X-Tenant"]),
+        |tape| !tape.matches(tenant("a"), tenant("b")),
+    ),
+    (
+        "redact = ['$.a']",
+        |b| b.redact(["$.a"]),
+        |tape| replayed_body(tape).contains("REDACTED"),
+    ),
+    (
+        "public = ['$.a']",
+        |b| b.public(["$.a"]),
+        |tape| fault(tape, (get("/"), ok(json!({"a": github(1)})))).is_none(),
+    ),
+    (
+        "drop = ['$.a']",
+        |b| b.drop(["$.a"]),
+        |tape| replayed_body(tape) == r#"{"b":2}"#,
+    ),
+    (
+        "keep = ['$.a']",
+        |b| b.keep(["$.a"]),
+        |tape| replayed_body(tape) == r#"{"a":"one"}"#,
+    ),
+    (
+        "volatile = ['$.a']",
+        |b| b.volatile(["$.a"]),
+        ignores_a_new_value,
+    ),
+    (
+        "keep_headers = ['X-Request-Id']",
+        |b| b.keep_headers(["X-Request-Id"]),
+        keeps_the_request_id,
+    ),
+    (
+        "sealed = true",
+        |b| b.sealed(true),
+        |tape| !file(tape).contains("api.test"),
+    ),
+    (
+        "version = '2026-01'",
+        |b| b.version("2026-01"),
+        |tape| file(tape).contains("2026-01"),
+    ),
+    (
+        "ordered = true",
+        |b| b.ordered(true),
+        |tape| !replays(tape, &["/b", "/a"]),
+    ),
+    (
+        "allow_unused = true",
+        |b| b.allow_unused(true),
+        |tape| replays(tape, &["/a"]),
+    ),
+    (
+        "allow_repeats = true",
+        |b| b.allow_repeats(true),
+        |tape| replays(tape, &["/a", "/b", "/a"]),
+    ),
+    (
+        "allow_opaque = true",
+        |b| b.allow_opaque(true),
+        stores_an_unknown_coding,
+    ),
+    (
+        "origins = ['https://other.test']",
+        |b| b.origins(["https://other.test"]),
+        refuses_a_post,
+    ),
     ("read_only = true", |b| b.read_only(true), refuses_a_post),
     ("max_calls = 0", |b| b.max_calls(0), refuses_a_post),
-    ("[origin_names]\nshop = 'https://api.test'", |b| b.origin_names([("shop", "https://api.test")]), names_the_origin),
+    (
+        "[origin_names]\nshop = 'https://api.test'",
+        |b| b.origin_names([("shop", "https://api.test")]),
+        names_the_origin,
+    ),
     (
         "secret_origins = { SHOP_KEY = 'https://other.test' }",
         |b| b.secret_origins([("SHOP_KEY", "https://other.test")]),
@@ -42,8 +110,14 @@ const SETTINGS: [Setting; 19] = [
 fn every_setting_works_on_the_builder_and_in_the_file() {
     for (line, configure, has_effect) in SETTINGS {
         assert!(!has_effect(&Tape::new()), "by default: {line}");
-        assert!(has_effect(&Tape::new().with(configure)), "on the builder: {line}");
-        assert!(has_effect(&under(from_toml(line).unwrap())), "in the file: {line}");
+        assert!(
+            has_effect(&Tape::new().with(configure)),
+            "on the builder: {line}"
+        );
+        assert!(
+            has_effect(&under(from_toml(line).unwrap())),
+            "in the file: {line}"
+        );
     }
 }
 
@@ -52,8 +126,9 @@ fn a_named_origin_replays_at_another_address() {
     let at = |origin: &'static str| move |b: BrokerBuilder| b.origin_names([("shop", origin)]);
     let tape = Tape::new().with(at("https://api.test"));
     tape.record([(get("/a"), plain("see https://api.test/b"))]);
-    let run =
-        tape.with(at("http://staging.test:8080")).replay([Request::new("http", "GET", "http://staging.test:8080/a")]);
+    let run = tape
+        .with(at("http://staging.test:8080"))
+        .replay([Request::new("http", "GET", "http://staging.test:8080/a")]);
     assert_eq!(run.texts(), ["see http://staging.test:8080/b"]);
 }
 
@@ -66,7 +141,10 @@ fn replayed_body(tape: &Tape) -> String {
 }
 
 fn fault(tape: &Tape, call: Call) -> Option<ErrorKind> {
-    tape.play(Mode::Record, [call]).verdict.err().map(|error| error.kind())
+    tape.play(Mode::Record, [call])
+        .verdict
+        .err()
+        .map(|error| error.kind())
 }
 
 fn file(tape: &Tape) -> String {
@@ -76,20 +154,35 @@ fn file(tape: &Tape) -> String {
 
 fn replays(tape: &Tape, paths: &[&str]) -> bool {
     file(tape);
-    tape.replay(paths.iter().map(|path| get(path))).verdict.is_ok()
+    tape.replay(paths.iter().map(|path| get(path)))
+        .verdict
+        .is_ok()
 }
 
 fn ignores_a_new_value(tape: &Tape) -> bool {
     tape.record([(get("/"), ok(r#"{"a":1}"#))]);
-    !tape.record([(get("/"), ok(r#"{"a":22}"#))]).outcome().saved()
+    !tape
+        .record([(get("/"), ok(r#"{"a":22}"#))])
+        .outcome()
+        .saved()
 }
 
 fn keeps_the_request_id(tape: &Tape) -> bool {
-    header(&tape.round_trip(get("/"), plain("").with_header("x-request-id", "r7")), "x-request-id") == Some("r7")
+    header(
+        &tape.round_trip(get("/"), plain("").with_header("x-request-id", "r7")),
+        "x-request-id",
+    ) == Some("r7")
 }
 
 fn stores_an_unknown_coding(tape: &Tape) -> bool {
-    fault(tape, (get("/"), plain("x").with_header("content-encoding", "snappy"))).is_none()
+    fault(
+        tape,
+        (
+            get("/"),
+            plain("x").with_header("content-encoding", "snappy"),
+        ),
+    )
+    .is_none()
 }
 
 fn refuses_a_post(tape: &Tape) -> bool {

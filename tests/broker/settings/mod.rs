@@ -21,7 +21,13 @@ fn discover_in(files: &[(&str, &str)], folder: &str) -> Result<Settings, Error> 
 }
 
 pub fn from_toml(text: &str) -> Result<Settings, Error> {
-    discover_in(&[("Cargo.toml", "[package]\nname = \"shop\"\n[workspace]\n"), ("cassette.toml", text)], "")
+    discover_in(
+        &[
+            ("Cargo.toml", "[package]\nname = \"shop\"\n[workspace]\n"),
+            ("cassette.toml", text),
+        ],
+        "",
+    )
 }
 
 fn under(settings: Settings) -> Tape {

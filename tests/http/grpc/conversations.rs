@@ -35,7 +35,11 @@ async fn each_reply_waits_for_the_message_before_it(rig: Rig) {
         let mut inbox = response.await;
         assert_eq!(inbox.next().await.unwrap(), "ready");
         for word in ["ping", "pong", "ping"] {
-            assert_eq!(inbox.next().now_or_never(), None, "a reply came before {word} was sent");
+            assert_eq!(
+                inbox.next().now_or_never(),
+                None,
+                "a reply came before {word} was sent"
+            );
             outbox.send(word);
             assert_eq!(inbox.next().await.unwrap(), word.to_uppercase());
         }
@@ -46,9 +50,15 @@ async fn each_reply_waits_for_the_message_before_it(rig: Rig) {
 }
 
 async fn a_conversation_that_takes_another_turn_misses(rig: Rig) {
-    in_every_mode(&rig, async |service, broker| assert_eq!(talk(service, broker, "yes").await.unwrap(), "YES")).await;
+    in_every_mode(&rig, async |service, broker| {
+        assert_eq!(talk(service, broker, "yes").await.unwrap(), "YES")
+    })
+    .await;
     let broker = rig.tape.broker(Mode::Replay);
-    assert_eq!(talk(&Service::start(rig.adapter).await, &broker, "no").await, None);
+    assert_eq!(
+        talk(&Service::start(rig.adapter).await, &broker, "no").await,
+        None
+    );
     assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
 }
 
@@ -58,7 +68,12 @@ async fn a_caller_may_leave_while_it_waits(rig: Rig) {
         let mut inbox = response.await;
         inbox.next().await.unwrap();
         outbox.send("ping");
-        assert_eq!(inbox.next().await.as_deref(), Some("PING"), "{}", broker.mode());
+        assert_eq!(
+            inbox.next().await.as_deref(),
+            Some("PING"),
+            "{}",
+            broker.mode()
+        );
         assert!(timeout(A_WHILE, inbox.next()).await.is_err());
     })
     .await;
@@ -75,13 +90,19 @@ async fn a_message_past_where_the_caller_left_misses(rig: Rig) {
             outbox.send("one more");
             assert_eq!(inbox.next().await, None);
         }
-        assert_eq!(broker.finish().err().map(|error| error.kind()), (mode == Mode::Replay).then_some(ErrorKind::Miss));
+        assert_eq!(
+            broker.finish().err().map(|error| error.kind()),
+            (mode == Mode::Replay).then_some(ErrorKind::Miss)
+        );
     }
 }
 
 async fn a_response_policy_does_not_hold_replies_back(rig: Rig) {
     let rig = rig.with(|builder| builder.drop(["$.debug", "header:x-debug"]));
-    in_every_mode(&rig, async |service, broker| assert_eq!(talk(service, broker, "yes").await.unwrap(), "YES")).await;
+    in_every_mode(&rig, async |service, broker| {
+        assert_eq!(talk(service, broker, "yes").await.unwrap(), "YES")
+    })
+    .await;
 }
 
 async fn a_request_that_fails_ends_the_call(rig: Rig) {
@@ -90,7 +111,12 @@ async fn a_request_that_fails_ends_the_call(rig: Rig) {
         let mut inbox = response.await;
         inbox.next().await.unwrap();
         outbox.fail();
-        assert_eq!((inbox.next().await, inbox.status()), (None, Some("13")), "{}", broker.mode());
+        assert_eq!(
+            (inbox.next().await, inbox.status()),
+            (None, Some("13")),
+            "{}",
+            broker.mode()
+        );
     })
     .await;
 }

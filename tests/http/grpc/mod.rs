@@ -26,7 +26,12 @@ through!([layer, server, proxy]:
 const A_WHILE: Duration = Duration::from_millis(300);
 
 /// Sends all of a request, and reads all of its response.
-async fn exchange(service: &Service, broker: &Broker, method: &str, messages: &[&str]) -> (Vec<String>, Inbox) {
+async fn exchange(
+    service: &Service,
+    broker: &Broker,
+    method: &str,
+    messages: &[&str],
+) -> (Vec<String>, Inbox) {
     let (outbox, response) = service.call(broker, method);
     messages.iter().for_each(|message| outbox.send(message));
     drop(outbox);
@@ -38,7 +43,9 @@ async fn in_every_mode(rig: &Rig, calls: impl AsyncFn(&Service, &Broker)) {
     for mode in [Mode::Record, Mode::Replay, Mode::Auto, Mode::Verify] {
         let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(mode));
         calls(&service, &broker).await;
-        broker.finish().unwrap_or_else(|error| panic!("failed in {mode:?}:\n{error}"));
+        broker
+            .finish()
+            .unwrap_or_else(|error| panic!("failed in {mode:?}:\n{error}"));
         match mode {
             Mode::Replay | Mode::Auto => assert_eq!(service.connections(), 0),
             Mode::Record => assert_ne!(service.connections(), 0),
@@ -65,17 +72,27 @@ async fn unary_and_one_way_streaming_calls_replay_with_their_status(rig: Rig) {
     })
     .await;
     assert!(
-        rig.tape.cassette().entries().iter().any(|entry| entry.response().chunks().len() == 3),
+        rig.tape
+            .cassette()
+            .entries()
+            .iter()
+            .any(|entry| entry.response().chunks().len() == 3),
         "a chunk a message"
     );
 }
 
 async fn calls_to_one_method_are_told_apart_by_their_messages(rig: Rig) {
     let service = Service::start(rig.adapter).await;
-    for (mode, words) in [(Mode::Record, ["red", "blue"]), (Mode::Replay, ["blue", "red"])] {
+    for (mode, words) in [
+        (Mode::Record, ["red", "blue"]),
+        (Mode::Replay, ["blue", "red"]),
+    ] {
         let broker = rig.tape.broker(mode);
         for word in words {
-            assert_eq!(exchange(&service, &broker, "Join", &["dark", word]).await.0, [format!("dark {word}")]);
+            assert_eq!(
+                exchange(&service, &broker, "Join", &["dark", word]).await.0,
+                [format!("dark {word}")]
+            );
         }
         broker.finish().unwrap();
     }
@@ -83,12 +100,22 @@ async fn calls_to_one_method_are_told_apart_by_their_messages(rig: Rig) {
 
 async fn a_changed_missing_or_extra_message_fails_the_run(rig: Rig) {
     for method in ["Join", "Shout"] {
-        in_every_mode(&rig, async |service, broker| drop(exchange(service, broker, method, &["a", "b"]).await)).await;
+        in_every_mode(&rig, async |service, broker| {
+            drop(exchange(service, broker, method, &["a", "b"]).await)
+        })
+        .await;
         for messages in [&["a", "x"][..], &["a"], &["a", "b", "c"]] {
-            let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(Mode::Replay));
+            let (service, broker) = (
+                Service::start(rig.adapter).await,
+                rig.tape.broker(Mode::Replay),
+            );
             let (_, inbox) = exchange(&service, &broker, method, messages).await;
             assert_ne!(inbox.status(), Some("0"), "{method} {messages:?}");
-            assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss, "{method} {messages:?}");
+            assert_eq!(
+                broker.finish().unwrap_err().kind(),
+                ErrorKind::Miss,
+                "{method} {messages:?}"
+            );
             assert_eq!(service.connections(), 0);
         }
     }
@@ -102,7 +129,12 @@ async fn a_status_with_no_messages_ends_the_stream_with_its_head(rig: Rig) {
             outbox.send("x");
             let _open = (!ends_its_request).then_some(outbox);
             let inbox = response.await;
-            assert_eq!((inbox.status(), inbox.has_ended()), (Some("12"), true), "{}", broker.mode());
+            assert_eq!(
+                (inbox.status(), inbox.has_ended()),
+                (Some("12"), true),
+                "{}",
+                broker.mode()
+            );
         })
         .await;
     }
@@ -113,7 +145,11 @@ async fn a_caller_may_give_up_on_a_stream_again(rig: Rig) {
         let (_, response) = service.call(broker, "Watch");
         let mut inbox = response.await;
         assert_eq!(inbox.next().await.unwrap(), "first");
-        assert!(timeout(A_WHILE, inbox.next()).await.is_err(), "the stream ended in {}", broker.mode());
+        assert!(
+            timeout(A_WHILE, inbox.next()).await.is_err(),
+            "the stream ended in {}",
+            broker.mode()
+        );
     })
     .await;
 }

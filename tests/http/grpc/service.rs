@@ -29,15 +29,21 @@ pub struct Service {
 impl Service {
     pub async fn start(adapter: Adapter) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let service =
-            Self { adapter, origin: format!("http://{}", listener.local_addr().unwrap()), connections: Arc::default() };
+        let service = Self {
+            adapter,
+            origin: format!("http://{}", listener.local_addr().unwrap()),
+            connections: Arc::default(),
+        };
         let connections = service.connections.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 connections.fetch_add(1, SeqCst);
                 stream.set_nodelay(true).unwrap();
                 let server = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
-                tokio::spawn(server.serve_connection(TokioIo::new(stream), hyper::service::service_fn(answer)));
+                tokio::spawn(
+                    server
+                        .serve_connection(TokioIo::new(stream), hyper::service::service_fn(answer)),
+                );
             }
         });
         service
@@ -48,23 +54,35 @@ impl Service {
     }
 
     /// The request's messages, and the response once its head has come.
-    pub fn call(&self, broker: &Broker, method: &str) -> (Outbox, impl Future<Output = Inbox> + use<>) {
+    pub fn call(
+        &self,
+        broker: &Broker,
+        method: &str,
+    ) -> (Outbox, impl Future<Output = Inbox> + use<>) {
         let (outbox, body) = Outbox::open();
         let (adapter, listen) = (self.adapter, Listen::new().with_broker(broker.clone()));
         let (origin, path) = (self.origin.clone(), format!("/words.Words/{method}"));
         let layer = Layer::new().with_broker(broker.clone());
         let request = Request::post(format!("{origin}{path}"));
-        let request = request.header("content-type", "application/grpc").header("te", "trailers").body(body).unwrap();
+        let request = request
+            .header("content-type", "application/grpc")
+            .header("te", "trailers")
+            .body(body)
+            .unwrap();
         (outbox, async move {
             let stream = match adapter {
                 Adapter::Server => connect(listen.server(&origin).unwrap().url()).await,
                 Adapter::Proxy => tunnel(listen.proxy().unwrap().url(), &origin).await,
                 _ => {
-                    let transport = Client::builder(TokioExecutor::new()).http2_only(true).build_http();
+                    let transport = Client::builder(TokioExecutor::new())
+                        .http2_only(true)
+                        .build_http();
                     return inbox(layer.layer(transport).oneshot(request).await.unwrap());
                 }
             };
-            let (mut sender, connection) = handshake(TokioExecutor::new(), TokioIo::new(stream)).await.unwrap();
+            let (mut sender, connection) = handshake(TokioExecutor::new(), TokioIo::new(stream))
+                .await
+                .unwrap();
             tokio::spawn(connection);
             inbox(sender.send_request(request).await.unwrap())
         })
@@ -72,14 +90,19 @@ impl Service {
 }
 
 async fn connect(url: &str) -> TcpStream {
-    let stream = TcpStream::connect(url.trim_start_matches("http://")).await.unwrap();
+    let stream = TcpStream::connect(url.trim_start_matches("http://"))
+        .await
+        .unwrap();
     stream.set_nodelay(true).unwrap();
     stream
 }
 
 async fn tunnel(proxy: &str, origin: &str) -> TcpStream {
     let (mut stream, mut head) = (connect(proxy).await, Vec::new());
-    let request = format!("CONNECT {} HTTP/1.1\r\n\r\n", origin.trim_start_matches("http://"));
+    let request = format!(
+        "CONNECT {} HTTP/1.1\r\n\r\n",
+        origin.trim_start_matches("http://")
+    );
     stream.write_all(request.as_bytes()).await.unwrap();
     while !head.ends_with(b"\r\n\r\n") {
         head.push(stream.read_u8().await.unwrap());
@@ -87,24 +110,36 @@ async fn tunnel(proxy: &str, origin: &str) -> TcpStream {
     stream
 }
 
-fn inbox(response: Response<impl hyper::body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static>) -> Inbox {
+fn inbox(
+    response: Response<
+        impl hyper::body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    >,
+) -> Inbox {
     let (head, body) = response.into_parts();
     Inbox::new(body.map_err(Into::into).boxed_unsync(), head.headers)
 }
 
 async fn answer(request: Request<Incoming>) -> Result<Response<Body>, Infallible> {
     let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
-    let mut inbox = Inbox::new(request.into_body().map_err(BoxError::from).boxed_unsync(), HeaderMap::new());
+    let mut inbox = Inbox::new(
+        request.into_body().map_err(BoxError::from).boxed_unsync(),
+        HeaderMap::new(),
+    );
     let response = Response::builder().header("content-type", "application/grpc");
     if method == "Missing" {
         inbox.next().await;
-        return Ok(response.header("grpc-status", "12").body(Body::default()).unwrap());
+        return Ok(response
+            .header("grpc-status", "12")
+            .body(Body::default())
+            .unwrap());
     }
     let (outbox, body) = Outbox::open();
     tokio::spawn(async move {
         match &*method {
             "Join" => outbox.send(&inbox.rest().await.join(" ")),
-            "Split" | "Fail" => inbox.rest().await[0].split(' ').for_each(|word| outbox.send(word)),
+            "Split" | "Fail" => inbox.rest().await[0]
+                .split(' ')
+                .for_each(|word| outbox.send(word)),
             "Watch" => {
                 outbox.send("first");
                 std::future::pending().await

@@ -21,14 +21,22 @@ impl Outbox {
 
     /// Sends a message in two frames, so that only its length prefix says where it ends.
     pub fn send(&self, message: &str) {
-        let mut framed = Bytes::from([&[0], &(message.len() as u32).to_be_bytes()[..], message.as_bytes()].concat());
+        let mut framed = Bytes::from(
+            [
+                &[0],
+                &(message.len() as u32).to_be_bytes()[..],
+                message.as_bytes(),
+            ]
+            .concat(),
+        );
         for piece in [framed.split_to(3), framed] {
             self.0.send(Ok(Frame::data(piece))).ok();
         }
     }
 
     pub fn finish(self, status: &str) {
-        let trailers = HeaderMap::from_iter([("grpc-status".parse().unwrap(), status.parse().unwrap())]);
+        let trailers =
+            HeaderMap::from_iter([("grpc-status".parse().unwrap(), status.parse().unwrap())]);
         self.0.send(Ok(Frame::trailers(trailers))).ok();
     }
 
@@ -46,12 +54,19 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn new(body: Body, metadata: HeaderMap) -> Self {
-        Self { body, pending: BytesMut::new(), metadata }
+        Self {
+            body,
+            pending: BytesMut::new(),
+            metadata,
+        }
     }
 
     pub async fn next(&mut self) -> Option<String> {
         loop {
-            let end = self.pending.get(1..5).map(|length| 5 + u32::from_be_bytes(length.try_into().unwrap()) as usize);
+            let end = self
+                .pending
+                .get(1..5)
+                .map(|length| 5 + u32::from_be_bytes(length.try_into().unwrap()) as usize);
             if let Some(end) = end.filter(|end| *end <= self.pending.len()) {
                 return Some(String::from_utf8(self.pending.split_to(end)[5..].to_vec()).unwrap());
             }
@@ -75,6 +90,8 @@ impl Inbox {
     }
 
     pub fn status(&self) -> Option<&str> {
-        self.metadata.get("grpc-status").map(|status| status.to_str().unwrap())
+        self.metadata
+            .get("grpc-status")
+            .map(|status| status.to_str().unwrap())
     }
 }

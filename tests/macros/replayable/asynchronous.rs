@@ -13,7 +13,10 @@ use tokio::task::yield_now;
 use super::{in_both_modes, real};
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
+    tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap()
+        .block_on(future)
 }
 
 #[replayable]
@@ -49,7 +52,11 @@ fn async_fn_impl_future_and_boxed_futures_replay() {
         let mut number = ReplayableNative::new(real(1));
         let task = async move {
             number.add(2).await;
-            (number.opaque(&1).await, number.boxed("up").await, number.total().await)
+            (
+                number.opaque(&1).await,
+                number.boxed("up").await,
+                number.total().await,
+            )
         };
         block_on(async { tokio::spawn(task.in_cassette()).await.unwrap() })
     });
@@ -137,8 +144,16 @@ fn async_trait_works_on_either_side_and_behind_dyn() {
         let local: Box<dyn Local> = Box::new(ReplayableLocal::new(|| Rc::from("abc")));
         let now = std::time::Instant::now();
         block_on(async {
-            let numbers = (below.number(16, &now).await.ok(), below.number(10, &now).await.ok());
-            (above.append("b").await, above.first().await, numbers, local.length().await)
+            let numbers = (
+                below.number(16, &now).await.ok(),
+                below.number(10, &now).await.ok(),
+            );
+            (
+                above.append("b").await,
+                above.first().await,
+                numbers,
+                local.length().await,
+            )
         })
     });
     assert_eq!(result, (2, Some('a'), (Some(255), None), 3));

@@ -16,7 +16,11 @@ enum StoredIo {
 
 impl From<io::Error> for StoredIo {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::NotFound { Self::NotFound } else { Self::Other(error.to_string()) }
+        if error.kind() == io::ErrorKind::NotFound {
+            Self::NotFound
+        } else {
+            Self::Other(error.to_string())
+        }
     }
 }
 
@@ -66,7 +70,11 @@ impl Disk for tempfile::TempDir {
 
 impl Checked for () {
     fn halve(&self, number: u8) -> Result<u8, (u8, String)> {
-        if number.is_multiple_of(2) { Ok(number / 2) } else { Err((number, "is odd".into())) }
+        if number.is_multiple_of(2) {
+            Ok(number / 2)
+        } else {
+            Err((number, "is odd".into()))
+        }
     }
 }
 
@@ -85,7 +93,11 @@ fn error_from_rebuilds_an_error_from_its_message() {
     let (result, _) = in_both_modes(|| {
         let disk = ReplayableDisk::new(real(tempfile::tempdir().unwrap()));
         let error = disk.parse("x").unwrap_err();
-        (disk.parse("7").unwrap(), error.to_string(), error.is::<std::num::ParseIntError>())
+        (
+            disk.parse("7").unwrap(),
+            error.to_string(),
+            error.is::<std::num::ParseIntError>(),
+        )
     });
     assert_eq!(result, (7, "invalid digit found in string".into(), false));
 }
@@ -93,7 +105,9 @@ fn error_from_rebuilds_an_error_from_its_message() {
 #[test]
 fn an_option_on_the_method_reaches_an_alias_of_any_name() {
     let (result, _) = in_both_modes(|| {
-        let error = ReplayableDisk::new(real(tempfile::tempdir().unwrap())).remove().unwrap_err();
+        let error = ReplayableDisk::new(real(tempfile::tempdir().unwrap()))
+            .remove()
+            .unwrap_err();
         (error.kind(), error.to_string())
     });
     assert_eq!(result, (io::ErrorKind::Other, "in use".into()));
@@ -101,6 +115,7 @@ fn an_option_on_the_method_reaches_an_alias_of_any_name() {
 
 #[test]
 fn a_serde_error_needs_no_option() {
-    let (result, _) = in_both_modes(|| [4, 5].map(|number| ReplayableChecked::new(real(())).halve(number)));
+    let (result, _) =
+        in_both_modes(|| [4, 5].map(|number| ReplayableChecked::new(real(())).halve(number)));
     assert_eq!(result, [Ok(2), Err((5, "is odd".into()))]);
 }

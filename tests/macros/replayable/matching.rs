@@ -42,7 +42,10 @@ fn find(limit: u32) -> u32 {
 fn skipped_arguments_are_neither_stored_nor_matched() {
     let (found, file) = in_both_modes(|| find(10));
     assert_eq!(found, 10);
-    assert!(file.contains("\"limit\"") && !file.contains("attempt"), "{file}");
+    assert!(
+        file.contains("\"limit\"") && !file.contains("attempt"),
+        "{file}"
+    );
 }
 
 #[test]
@@ -59,21 +62,31 @@ fn auto_builds_the_real_value_only_for_a_miss() {
     let store = MemoryStore::new();
     run(&store, Mode::Record, || find(10)).unwrap();
     let hit = || ReplayableSearch::<()>::new(|| unreachable!()).find(10, Instant::now(), 0);
-    assert_eq!(run(&store, Mode::Auto, || (hit(), find(11))).unwrap(), (10, 11));
+    assert_eq!(
+        run(&store, Mode::Auto, || (hit(), find(11))).unwrap(),
+        (10, 11)
+    );
 }
 
 #[test]
 fn numbers_are_stored_as_they_are_written() {
     let (echoed, file) = in_both_modes(|| ReplayableSearch::new(real(())).echo(u128::MAX, 0.1));
     assert_eq!(echoed, (u128::MAX, 0.1));
-    assert!(file.contains(&format!("\"big\": {}", u128::MAX)) && !file.contains("0.10"), "{file}");
+    assert!(
+        file.contains(&format!("\"big\": {}", u128::MAX)) && !file.contains("0.10"),
+        "{file}"
+    );
 }
 
 #[test]
 fn an_argument_with_a_secrets_name_is_redacted() {
     let password = ["correct", "horse", "battery"].join("-");
-    let (accepted, file) = in_both_modes(|| ReplayableSearch::new(real(())).log_in("ada", &password));
-    assert!(accepted && file.contains("ada") && !file.contains(&password), "{file}");
+    let (accepted, file) =
+        in_both_modes(|| ReplayableSearch::new(real(())).log_in("ada", &password));
+    assert!(
+        accepted && file.contains("ada") && !file.contains(&password),
+        "{file}"
+    );
 }
 
 #[test]
@@ -81,5 +94,8 @@ fn an_argument_that_json_cannot_hold_is_named() {
     let size = || ReplayableSearch::new(real(())).size(&BTreeMap::from([((0, 0), 1)]));
     let error = run(&MemoryStore::new(), Mode::Record, size).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Serde);
-    assert!(error.to_string().contains("Search::size") && error.to_string().contains("`grid`"), "{error}");
+    assert!(
+        error.to_string().contains("Search::size") && error.to_string().contains("`grid`"),
+        "{error}"
+    );
 }

@@ -26,7 +26,10 @@ fn in_both_modes<T: Debug + PartialEq>(scenario: impl Fn() -> T) -> (T, String) 
     let store = MemoryStore::new();
     let recorded = run(&store, Mode::Record, &scenario).unwrap();
     assert_eq!(run(&store, Mode::Replay, &scenario).unwrap(), recorded);
-    (recorded, String::from_utf8(store.bytes().unwrap().into()).unwrap())
+    (
+        recorded,
+        String::from_utf8(store.bytes().unwrap().into()).unwrap(),
+    )
 }
 
 /// A builder of the real value, which replay must not run.

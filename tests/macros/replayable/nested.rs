@@ -24,10 +24,18 @@ fn the_real_values_http_client_is_not_recorded_and_the_tests_own_is() {
     let (answers, file) = in_both_modes(|| {
         let wrapper = ReplayableFetch::new(blocking::client);
         let own = |path: &str| blocking::client().fetch(&(service.url() + path));
-        [own("/before"), wrapper.fetch(&(service.url() + "/inside")), own("/after")]
+        [
+            own("/before"),
+            wrapper.fetch(&(service.url() + "/inside")),
+            own("/after"),
+        ]
     });
     assert_eq!(answers, [r#""/before""#, r#""/inside""#, r#""/after""#]);
     let cassette = Cassette::from_bytes(file).unwrap();
-    let actions: Vec<_> = cassette.entries().iter().map(|entry| entry.action()).collect();
+    let actions: Vec<_> = cassette
+        .entries()
+        .iter()
+        .map(|entry| entry.action())
+        .collect();
     assert_eq!(actions, ["GET", "Fetch::fetch", "GET"]);
 }

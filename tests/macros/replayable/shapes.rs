@@ -61,7 +61,9 @@ fn every_receiver_reaches_one_real_value() {
 fn the_wrapper_is_a_trait_object() {
     let (empty, _) = in_both_modes(|| {
         let stack: Arc<dyn Stack> = Arc::new(ReplayableStack::new(real(Vec::new())));
-        std::thread::spawn(replay_runtime::bind(move || stack.is_empty())).join().unwrap()
+        std::thread::spawn(replay_runtime::bind(move || stack.is_empty()))
+            .join()
+            .unwrap()
     });
     assert!(empty);
 }
@@ -74,7 +76,11 @@ fn a_default_body_is_recorded_as_one_call_unless_it_is_kept() {
         stack.is_empty()
     });
     let cassette = replay_runtime::Cassette::from_bytes(file).unwrap();
-    let actions: Vec<_> = cassette.entries().iter().map(|entry| entry.action()).collect();
+    let actions: Vec<_> = cassette
+        .entries()
+        .iter()
+        .map(|entry| entry.action())
+        .collect();
     assert_eq!(actions, ["Stack::push", "Stack::push", "Stack::is_empty"]);
 }
 
@@ -107,8 +113,14 @@ impl Table<u8> for BTreeMap<u8, char> {
 #[test]
 fn generics_associated_items_and_clones_are_forwarded() {
     fn read<T: Table<u8, Row = char>>(table: T) -> (&'static str, u32, Option<char>, [u8; 2]) {
-        (T::NAME, T::version(), table.clone().row(&1), table.parse("[1,2]"))
+        (
+            T::NAME,
+            T::version(),
+            table.clone().row(&1),
+            table.parse("[1,2]"),
+        )
     }
-    let (result, _) = in_both_modes(|| read(ReplayableTable::new(real(BTreeMap::from([(1, 'a')])))));
+    let (result, _) =
+        in_both_modes(|| read(ReplayableTable::new(real(BTreeMap::from([(1, 'a')])))));
     assert_eq!(result, ("letters", 3, Some('a'), [1, 2]));
 }

@@ -16,5 +16,12 @@ fn url(path: &str) -> String {
 
 /// A client with no listener. It trusts no roots, since loading the system's is slow.
 fn in_process_client() -> ClientWithMiddleware {
-    ClientBuilder::new(reqwest::Client::builder().tls_certs_only([]).build().unwrap()).with(Middleware::new()).build()
+    ClientBuilder::new(
+        reqwest::Client::builder()
+            .tls_certs_only([])
+            .build()
+            .unwrap(),
+    )
+    .with(Middleware::new())
+    .build()
 }

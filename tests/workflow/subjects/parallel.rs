@@ -3,7 +3,9 @@
 use std::sync::Barrier;
 use std::thread;
 
-use replay_runtime::{Broker, Client, InCassette, Mode, Request, ResponseChunk, bind, call, cassette};
+use replay_runtime::{
+    Broker, Client, InCassette, Mode, Request, ResponseChunk, bind, call, cassette,
+};
 use reqwest_middleware::ClientWithMiddleware;
 use rstest::rstest;
 use tokio::task::{spawn, spawn_blocking};
@@ -29,13 +31,23 @@ async fn multi_thread(#[values(0, 1, 2, 3)] row: u32, #[values(0, 1, 2, 3)] colu
 }
 
 async fn call_from_everywhere(me: String) {
-    let (in_process, proxied) = (in_process_client(), ClientWithMiddleware::from(replay_runtime::http::client()));
+    let (in_process, proxied) = (
+        in_process_client(),
+        ClientWithMiddleware::from(replay_runtime::http::client()),
+    );
     // In replay a live answer would be wrong.
-    let live = if Broker::current().unwrap().mode() == Mode::Replay { String::new() } else { me.clone() };
+    let live = if Broker::current().unwrap().mode() == Mode::Replay {
+        String::new()
+    } else {
+        me.clone()
+    };
     let answer = live.clone();
     let client = Client::new(move |_: &Request| Ok([ResponseChunk::data(answer.clone())]));
     let send = move || {
-        let body = client.send(Request::new("test", "WHO", "me")).unwrap().body();
+        let body = client
+            .send(Request::new("test", "WHO", "me"))
+            .unwrap()
+            .body();
         String::from_utf8(body.into()).unwrap()
     };
     let who = move || call("who", &(), || live.clone());
@@ -63,9 +75,25 @@ async fn call_from_everywhere(me: String) {
 }
 
 async fn get(client: ClientWithMiddleware, me: String) -> String {
-    client.get(url("/who")).header("x-echo", me).send().await.unwrap().json().await.unwrap()
+    client
+        .get(url("/who"))
+        .header("x-echo", me)
+        .send()
+        .await
+        .unwrap()
+        .json()
+        .await
+        .unwrap()
 }
 
-fn on_another_runtime(future: impl Future<Output = String> + Send + 'static) -> thread::JoinHandle<String> {
-    thread::spawn(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future))
+fn on_another_runtime(
+    future: impl Future<Output = String> + Send + 'static,
+) -> thread::JoinHandle<String> {
+    thread::spawn(|| {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+            .block_on(future)
+    })
 }

@@ -30,7 +30,9 @@ pub async fn take_steps() -> Result {
                 return Err("not killed".into());
             }
             ("try", call) => drop(send(&client, call).await),
-            ("join", calls) => drop(try_join_all(calls.split(" & ").map(|call| send(&client, call))).await?),
+            ("join", calls) => {
+                drop(try_join_all(calls.split(" & ").map(|call| send(&client, call))).await?)
+            }
             _ => send(&client, step).await?,
         }
     }
@@ -41,7 +43,10 @@ async fn send(client: &reqwest::Client, call: &str) -> Result {
     let (method, path) = call.split_once(' ').ok_or("expected a method and a path")?;
     let response = client.request(method.parse()?, url(path)).send().await?;
     let (status, body) = (response.status().as_u16(), response.text().await?);
-    say(&format!("{call} gave {status} {}", if status == 500 { "" } else { &body }))
+    say(&format!(
+        "{call} gave {status} {}",
+        if status == 500 { "" } else { &body }
+    ))
 }
 
 /// Unlike `println!`, this is not captured.

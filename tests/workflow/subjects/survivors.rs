@@ -38,20 +38,28 @@ mod static_proxied {
 
     use crate::subjects::url;
 
-    static CLIENT: LazyLock<reqwest::blocking::Client> = LazyLock::new(replay_runtime::http::blocking::client);
+    static CLIENT: LazyLock<reqwest::blocking::Client> =
+        LazyLock::new(replay_runtime::http::blocking::client);
 
     #[cassette("a")]
     #[test]
     #[ignore = "run in a child process"]
     fn a() {
-        assert_eq!(CLIENT.get(url("/from-a")).send().unwrap().text().unwrap(), r#"{"v":1}"#);
+        assert_eq!(
+            CLIENT.get(url("/from-a")).send().unwrap().text().unwrap(),
+            r#"{"v":1}"#
+        );
     }
 
     #[cassette("b")]
     #[test]
     #[ignore = "run in a child process"]
     fn b() {
-        CLIENT.get(url("/from-b")).send().and_then(|response| response.error_for_status()).unwrap();
+        CLIENT
+            .get(url("/from-b"))
+            .send()
+            .and_then(|response| response.error_for_status())
+            .unwrap();
     }
 }
 
@@ -80,7 +88,10 @@ mod late_task {
                 client.get(url("/late")).send().await.unwrap()
             }
         };
-        let tasks = [SHARED_RUNTIME.spawn(late_call()), SHARED_RUNTIME.spawn(late_call().in_cassette())];
+        let tasks = [
+            SHARED_RUNTIME.spawn(late_call()),
+            SHARED_RUNTIME.spawn(late_call().in_cassette()),
+        ];
         TASKS.lock().unwrap().extend(tasks);
     }
 

@@ -19,7 +19,10 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["load", cassette] => Broker::builder(FileStore::new(cassette)).build().map(drop).map_err(Into::into),
+        ["load", cassette] => Broker::builder(FileStore::new(cassette))
+            .build()
+            .map(drop)
+            .map_err(Into::into),
         ["send", cassette, file] => send(cassette, file),
         ["receive", cassette, file] => receive(cassette, file, "identity"),
         ["receive", cassette, file, coding] => receive(cassette, file, coding),
@@ -37,8 +40,11 @@ fn main() -> Result {
 
 fn send(cassette: &str, file: &str) -> Result {
     let builder = Broker::builder(FileStore::new(cassette)).mode(Mode::Record);
-    let broker = builder.responder(|_: &Request| Ok([ResponseChunk::data("ok")])).build()?;
-    let request = Request::new("store", "PUT", "document").with_header("content-type", "application/json");
+    let broker = builder
+        .responder(|_: &Request| Ok([ResponseChunk::data("ok")]))
+        .build()?;
+    let request =
+        Request::new("store", "PUT", "document").with_header("content-type", "application/json");
     // Here and below, the verdict must not depend on what the caller does with an error.
     let _ = broker.client().send(request.with_body(fs::read(file)?));
     Ok(broker.finish().map(drop)?)
@@ -47,9 +53,18 @@ fn send(cassette: &str, file: &str) -> Result {
 #[tokio::main(flavor = "current_thread")]
 async fn receive(cassette: &str, file: &str, coding: &str) -> Result {
     let url = serve_once(File::open(file)?, coding)?;
-    let broker = Broker::builder(FileStore::new(cassette)).mode(Mode::Record).build()?;
-    let client = ClientBuilder::new(reqwest::Client::new()).with(Middleware::new().with_broker(broker.clone())).build();
-    if let Ok(mut response) = client.get(url).header("accept-encoding", "gzip, deflate, br, zstd").send().await {
+    let broker = Broker::builder(FileStore::new(cassette))
+        .mode(Mode::Record)
+        .build()?;
+    let client = ClientBuilder::new(reqwest::Client::new())
+        .with(Middleware::new().with_broker(broker.clone()))
+        .build();
+    if let Ok(mut response) = client
+        .get(url)
+        .header("accept-encoding", "gzip, deflate, br, zstd")
+        .send()
+        .await
+    {
         while let Ok(Some(_)) = response.chunk().await {}
     }
     Ok(broker.finish().map(drop)?)
@@ -58,10 +73,15 @@ async fn receive(cassette: &str, file: &str, coding: &str) -> Result {
 fn serve_once(mut body: File, coding: &str) -> io::Result<String> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let url = format!("http://{}/", listener.local_addr()?);
-    let head = format!("HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-encoding: {coding}\r\n\r\n");
+    let head = format!(
+        "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-encoding: {coding}\r\n\r\n"
+    );
     thread::spawn(move || {
         let (mut stream, _) = listener.accept()?;
-        BufReader::new(&stream).lines().map_while(io::Result::ok).find(String::is_empty);
+        BufReader::new(&stream)
+            .lines()
+            .map_while(io::Result::ok)
+            .find(String::is_empty);
         stream.write_all(head.as_bytes())?;
         io::copy(&mut body, &mut stream)
     });

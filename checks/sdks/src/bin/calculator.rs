@@ -18,18 +18,35 @@ impl Calculator for Service {
     type TotalStream = Numbers;
 
     async fn root(&self, request: Request<Number>) -> Reply<Number> {
-        let value = request.get_ref().value.checked_isqrt().ok_or_else(|| Status::invalid_argument("below zero"))?;
+        let value = request
+            .get_ref()
+            .value
+            .checked_isqrt()
+            .ok_or_else(|| Status::invalid_argument("below zero"))?;
         Ok(Response::new(Number { value }))
     }
 
     /// Counts up to the number, and fails after 3.
     async fn count(&self, request: Request<Number>) -> Reply<Numbers> {
-        let number = |value| if value <= 3 { Ok(Number { value }) } else { Err(Status::out_of_range("too far")) };
-        Ok(Response::new(stream::iter(1..=request.get_ref().value).map(number).boxed()))
+        let number = |value| {
+            if value <= 3 {
+                Ok(Number { value })
+            } else {
+                Err(Status::out_of_range("too far"))
+            }
+        };
+        Ok(Response::new(
+            stream::iter(1..=request.get_ref().value)
+                .map(number)
+                .boxed(),
+        ))
     }
 
     async fn sum(&self, request: Request<Streaming<Number>>) -> Reply<Number> {
-        let value = request.into_inner().try_fold(0, async |sum, number| Ok(sum + number.value)).await?;
+        let value = request
+            .into_inner()
+            .try_fold(0, async |sum, number| Ok(sum + number.value))
+            .await?;
         Ok(Response::new(Number { value }))
     }
 
@@ -47,5 +64,7 @@ impl Calculator for Service {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let address = GRPC_URL.trim_start_matches("http://").parse()?;
-    Ok(Server::builder().serve(address, CalculatorServer::new(Service)).await?)
+    Ok(Server::builder()
+        .serve(address, CalculatorServer::new(Service))
+        .await?)
 }

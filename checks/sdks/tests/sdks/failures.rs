@@ -46,7 +46,17 @@ fn serve(answers: Vec<Answer>) -> crate::Result<String> {
 
 /// The body, or those methods of the error that return true.
 async fn outcome(client: &ClientWithMiddleware, url: &str) -> String {
-    let error = match async { Ok(client.get(url).timeout(TIMEOUT).send().await?.text().await?) }.await {
+    let error = match async {
+        Ok(client
+            .get(url)
+            .timeout(TIMEOUT)
+            .send()
+            .await?
+            .text()
+            .await?)
+    }
+    .await
+    {
         Ok(text) => return text,
         Err(Error::Middleware(_)) => return "`Error::Middleware`".to_owned(),
         Err(Error::Reqwest(error)) => error,
@@ -57,11 +67,19 @@ async fn outcome(client: &ClientWithMiddleware, url: &str) -> String {
         ("`is_request`", error.is_request()),
         ("`is_decode`", error.is_decode()),
     ];
-    methods.iter().filter(|(_, holds)| *holds).map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+    methods
+        .iter()
+        .filter(|(_, holds)| *holds)
+        .map(|(name, _)| *name)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The outcome while recording, which must be the outcome in replay.
-async fn recorded_outcome(client: fn() -> ClientWithMiddleware, url: &str) -> crate::Result<String> {
+async fn recorded_outcome(
+    client: fn() -> ClientWithMiddleware,
+    url: &str,
+) -> crate::Result<String> {
     let store = MemoryStore::new();
     let mut outcomes = Vec::new();
     for mode in [Mode::Record, Mode::Replay] {
@@ -87,20 +105,28 @@ async fn the_table_of_errors_is_true() -> crate::Result {
         ("Timed out", serve(vec![Answer::Silence; 3])?),
     ] {
         let alone = outcome(&reqwest::Client::new().into(), &url).await;
-        let with_middleware = || ClientBuilder::new(reqwest::Client::new()).with(Middleware::new()).build();
+        let with_middleware = || {
+            ClientBuilder::new(reqwest::Client::new())
+                .with(Middleware::new())
+                .build()
+        };
         let middleware = recorded_outcome(with_middleware, &url).await?;
         let plain = recorded_outcome(|| http::client().into(), &url).await?;
         rows += &format!("| {failure} | {alone} | {middleware} | {plain} |\n");
     }
-    assert!(std::fs::read_to_string("../../docs/clients.md")?.contains(&rows), "docs/clients.md should say:\n{rows}");
+    assert!(
+        std::fs::read_to_string("../../docs/clients.md")?.contains(&rows),
+        "docs/clients.md should say:\n{rows}"
+    );
     Ok(())
 }
 
 #[tokio::test]
 async fn reqwest_retry_takes_the_same_path_in_replay() -> crate::Result {
     let client = || {
-        let policy =
-            ExponentialBackoff::builder().retry_bounds(Duration::ZERO, Duration::ZERO).build_with_max_retries(2);
+        let policy = ExponentialBackoff::builder()
+            .retry_bounds(Duration::ZERO, Duration::ZERO)
+            .build_with_max_retries(2);
         ClientBuilder::new(reqwest::Client::new())
             .with(RetryTransientMiddleware::new_with_policy(policy))
             .with(Middleware::new())

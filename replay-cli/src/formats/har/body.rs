@@ -9,19 +9,31 @@ use crate::formats::http::Message;
 use crate::formats::{Context, fields};
 use crate::output::readable;
 
-pub(super) fn read(content: &Node, headers: &mut Headers, context: &mut Context<'_>) -> Result<Bytes, Remark> {
-    if let Some(text) = content.get("text").filter(|text| text.scalar().is_none_or(|text| !text.is_empty())) {
+pub(super) fn read(
+    content: &Node,
+    headers: &mut Headers,
+    context: &mut Context<'_>,
+) -> Result<Bytes, Remark> {
+    if let Some(text) = content
+        .get("text")
+        .filter(|text| text.scalar().is_none_or(|text| !text.is_empty()))
+    {
         return from_text(content, text, headers);
     }
     if let params @ [_, ..] = content.list_of("params")? {
         return from_params(params, headers);
     }
-    if let Some(attached) = content.text_of("_file").and_then(|name| context.document.attachment(name)) {
+    if let Some(attached) = content
+        .text_of("_file")
+        .and_then(|name| context.document.attachment(name))
+    {
         return Ok(attached);
     }
     let size = content.get("size").and_then(|size| size.integer().ok());
     if content.get("_file").is_some() || size.is_some_and(|size| size > 0) {
-        context.warnings.push(content.remark("this body was not saved with the file; it is imported as empty"));
+        context
+            .warnings
+            .push(content.remark("this body was not saved with the file; it is imported as empty"));
     }
     Ok(Bytes::new())
 }
@@ -32,9 +44,15 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
     }
     let stored = text.bytes()?;
     let from_hex = |text: &[u8]| hex::decode(text).ok().map(Bytes::from);
-    if content.text_of("encoding").or(content.text_of("_encoding")).is_some_and(|name| name == "base64") {
+    if content
+        .text_of("encoding")
+        .or(content.text_of("_encoding"))
+        .is_some_and(|name| name == "base64")
+    {
         // Firefox marks some text as base64 and does not encode it.
-        return Ok(polly_chunks(&stored, from_base64).or_else(|| from_base64(&stored)).unwrap_or(stored));
+        return Ok(polly_chunks(&stored, from_base64)
+            .or_else(|| from_base64(&stored))
+            .unwrap_or(stored));
     }
     // Before version 6, Polly.js used hex, and left compressed chunks unmarked.
     if content.text_of("_isBinary") == Some("true") {
@@ -42,21 +60,34 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
         return bytes.ok_or_else(|| text.remark("expected hex here"));
     }
     let codings = coding::declared(headers);
-    let is_compressed =
-        |bytes: &Bytes| matches!(coding::decode(&codings, bytes), Ok(Some(_)) | Err(coding::Undecodable::TooLarge));
-    Ok(polly_chunks(&stored, from_hex).filter(is_compressed).unwrap_or(stored))
+    let is_compressed = |bytes: &Bytes| {
+        matches!(
+            coding::decode(&codings, bytes),
+            Ok(Some(_)) | Err(coding::Undecodable::TooLarge)
+        )
+    };
+    Ok(polly_chunks(&stored, from_hex)
+        .filter(is_compressed)
+        .unwrap_or(stored))
 }
 
 /// Polly.js stores a compressed body as a JSON list of encoded chunks.
 fn polly_chunks(text: &[u8], decode: impl Fn(&[u8]) -> Option<Bytes>) -> Option<Bytes> {
     let chunks: Vec<String> = serde_json::from_slice(text).ok()?;
-    let chunks: Option<Vec<_>> = chunks.iter().map(|chunk| decode(chunk.as_bytes())).collect();
+    let chunks: Option<Vec<_>> = chunks
+        .iter()
+        .map(|chunk| decode(chunk.as_bytes()))
+        .collect();
     Some(chunks?.concat().into())
 }
 
 pub(super) fn params(items: &[Node]) -> Result<Vec<(String, Bytes)>, Remark> {
     let field = |param: &Node| {
-        let value = param.get("value").map(Node::bytes).transpose()?.unwrap_or_default();
+        let value = param
+            .get("value")
+            .map(Node::bytes)
+            .transpose()?
+            .unwrap_or_default();
         Ok((param.require("name")?.text()?.to_owned(), value))
     };
     items.iter().map(field).collect()
@@ -70,13 +101,31 @@ fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
     // Multipart bodies match by their parts, so any boundary will do.
     const BOUNDARY: &str = "cassette-import-5f0c1e7a";
     headers.remove("content-type");
-    headers.append("content-type", format!("multipart/form-data; boundary={BOUNDARY}"));
-    let escape = |text: &str| text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
+    headers.append(
+        "content-type",
+        format!("multipart/form-data; boundary={BOUNDARY}"),
+    );
+    let escape = |text: &str| {
+        text.replace('"', "%22")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
     let mut body = Vec::new();
     for (param, (name, value)) in items.iter().zip(pairs) {
-        let mut head = format!("--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"", escape(&name));
-        head.extend(param.text_of("fileName").map(|file| format!("; filename=\"{}\"", escape(file))));
-        head.extend(param.text_of("contentType").map(|media| format!("\r\nContent-Type: {}", escape(media))));
+        let mut head = format!(
+            "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"",
+            escape(&name)
+        );
+        head.extend(
+            param
+                .text_of("fileName")
+                .map(|file| format!("; filename=\"{}\"", escape(file))),
+        );
+        head.extend(
+            param
+                .text_of("contentType")
+                .map(|media| format!("\r\nContent-Type: {}", escape(media))),
+        );
         body.extend([head.as_bytes(), b"\r\n\r\n", &value, b"\r\n"].concat());
     }
     body.extend(format!("--{BOUNDARY}--\r\n").bytes());
@@ -85,10 +134,18 @@ fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
 
 /// HAR holds text as UTF-8, whatever it came in, so the header has to say so.
 pub(super) fn declare_utf8(content: &Node, Message { headers, body }: &mut Message) {
-    let is_transcoded = content.text_of("encoding").is_none() && !body.is_ascii() && str::from_utf8(body).is_ok();
+    let is_transcoded =
+        content.text_of("encoding").is_none() && !body.is_ascii() && str::from_utf8(body).is_ok();
     if is_transcoded && readable::charset(headers).is_some() {
-        let old = String::from_utf8_lossy(headers.get("content-type").unwrap_or_default()).into_owned();
+        let old =
+            String::from_utf8_lossy(headers.get("content-type").unwrap_or_default()).into_owned();
         headers.remove("content-type");
-        headers.append("content-type", format!("{}; charset=utf-8", old.split(';').next().unwrap_or_default()));
+        headers.append(
+            "content-type",
+            format!(
+                "{}; charset=utf-8",
+                old.split(';').next().unwrap_or_default()
+            ),
+        );
     }
 }

@@ -1,6 +1,8 @@
 //! One entry of a HAR file.
 
-use replay_runtime::TransportErrorKind::{Cancelled, CutShort, Incomplete, Other, Refused, Reset, TimedOut};
+use replay_runtime::TransportErrorKind::{
+    Cancelled, CutShort, Incomplete, Other, Refused, Reset, TimedOut,
+};
 use replay_runtime::{Headers, TransportError};
 
 use super::body;
@@ -11,13 +13,24 @@ use crate::formats::{Context, Exchange, Rejection, fields};
 pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let request = item.require("request")?;
     let (method, url) = (request.require("method")?.text()?, url(request)?);
-    let Some((response, status)) = item.get("response").and_then(|node| Some((node, node.get("status")?))) else {
-        return Err(Rejection::Skipped("the file was saved before its response came"));
+    let Some((response, status)) = item
+        .get("response")
+        .and_then(|node| Some((node, node.get("status")?)))
+    else {
+        return Err(Rejection::Skipped(
+            "the file was saved before its response came",
+        ));
     };
     // Playwright marks a failed request with -1, and the others with 0.
-    let status = if status.integer().is_ok_and(|code| code < 0) { 0 } else { fields::status(status)? };
+    let status = if status.integer().is_ok_and(|code| code < 0) {
+        0
+    } else {
+        fields::status(status)?
+    };
     let exact_chunks = response.get("_chunks").map(lengths).transpose()?;
-    let content = response.get("content").filter(|_| !has_no_body(method, status));
+    let content = response
+        .get("content")
+        .filter(|_| !has_no_body(method, status));
     let mut received = message(response, content, context)?;
     if let (Some(content), None) = (content, &exact_chunks) {
         body::declare_utf8(content, &mut received);
@@ -39,16 +52,26 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
 fn url(request: &Node) -> Result<String, Remark> {
     let url = request.require("url")?.text()?;
     match request.list_of("queryString") {
-        Ok(query @ [_, ..]) if !url.contains(['?', '#']) => {
-            Ok(format!("{url}?{}", String::from_utf8_lossy(&fields::form(&body::params(query)?))))
-        }
+        Ok(query @ [_, ..]) if !url.contains(['?', '#']) => Ok(format!(
+            "{url}?{}",
+            String::from_utf8_lossy(&fields::form(&body::params(query)?))
+        )),
         _ => Ok(url.to_owned()),
     }
 }
 
-fn message(node: &Node, content: Option<&Node>, context: &mut Context<'_>) -> Result<Message, Remark> {
+fn message(
+    node: &Node,
+    content: Option<&Node>,
+    context: &mut Context<'_>,
+) -> Result<Message, Remark> {
     let mut headers = headers(node.list_of("headers")?)?;
-    let Some(content) = content else { return Ok(Message { headers, ..Message::default() }) };
+    let Some(content) = content else {
+        return Ok(Message {
+            headers,
+            ..Message::default()
+        });
+    };
     if let (None, Some(media_type)) = (headers.get("content-type"), content.text_of("mimeType"))
         && media_type.contains('/')
     {
@@ -68,10 +91,17 @@ fn headers(items: &[Node]) -> Result<Headers, Remark> {
         };
         match value {
             None => headers.append(name, ""),
-            Some(value) if item.text_of("_encoding") == Some("base64") => headers.append(name, value.base64()?),
+            Some(value) if item.text_of("_encoding") == Some("base64") => {
+                headers.append(name, value.base64()?)
+            }
             // Early Polly.js stored repeated headers as a list.
-            Some(Node { value: Value::List(values), .. }) if name.len() <= 1024 => {
-                values.iter().try_for_each(|value| value.bytes().map(|value| headers.append(name, value)))?;
+            Some(Node {
+                value: Value::List(values),
+                ..
+            }) if name.len() <= 1024 => {
+                values
+                    .iter()
+                    .try_for_each(|value| value.bytes().map(|value| headers.append(name, value)))?;
             }
             Some(value) => headers.append(name, value.bytes()?),
         }
@@ -95,7 +125,13 @@ fn error(response: &Node, status: u16) -> Option<TransportError> {
         TimedOut
     } else if has(&["reset", "closed", "empty response"]) {
         Reset
-    } else if has(&["refused", "connect", "resolve", "unreachable", "unknown host"]) {
+    } else if has(&[
+        "refused",
+        "connect",
+        "resolve",
+        "unreachable",
+        "unknown host",
+    ]) {
         Refused
     } else {
         Other
@@ -104,6 +140,8 @@ fn error(response: &Node, status: u16) -> Option<TransportError> {
 }
 
 fn lengths(list: &Node) -> Result<Vec<usize>, Remark> {
-    let length = |node: &Node| usize::try_from(node.integer()?).map_err(|_| node.remark("expected a length here"));
+    let length = |node: &Node| {
+        usize::try_from(node.integer()?).map_err(|_| node.remark("expected a length here"))
+    };
     list.list()?.iter().map(length).collect()
 }

@@ -26,8 +26,12 @@ pub(crate) fn entry(sent: &Request, received: &Response) -> Value {
 }
 
 fn request(request: &Request) -> Value {
-    let query = request.target().split_once('?').map_or("", |(_, query)| query);
-    let query = form_urlencoded::parse(query.as_bytes()).map(|(name, value)| json!({ "name": name, "value": value }));
+    let query = request
+        .target()
+        .split_once('?')
+        .map_or("", |(_, query)| query);
+    let query = form_urlencoded::parse(query.as_bytes())
+        .map(|(name, value)| json!({ "name": name, "value": value }));
     let mut har = message(request.headers(), request.body());
     har["method"] = request.action().into();
     har["url"] = request.target().into();
@@ -40,7 +44,9 @@ fn request(request: &Request) -> Value {
 
 fn response(response: &Response) -> Value {
     let (status, body) = (response.status().unwrap_or(0), response.body());
-    let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    let reason = http::StatusCode::from_u16(status)
+        .ok()
+        .and_then(|status| status.canonical_reason());
     let mut har = message(response.headers(), &body);
     har["status"] = status.into();
     har["statusText"] = reason.unwrap_or_default().into();
@@ -69,11 +75,19 @@ fn message(fields: &Headers, body: &[u8]) -> Value {
 }
 
 fn headers(headers: &Headers) -> Value {
-    headers.iter().map(|(name, value)| with_bytes(json!({ "name": name }), "value", value, "_encoding")).collect()
+    headers
+        .iter()
+        .map(|(name, value)| with_bytes(json!({ "name": name }), "value", value, "_encoding"))
+        .collect()
 }
 
 fn content(headers: &Headers, body: &[u8], encoding_key: &str) -> Value {
-    with_bytes(json!({ "mimeType": header_text(headers, "content-type") }), "text", body, encoding_key)
+    with_bytes(
+        json!({ "mimeType": header_text(headers, "content-type") }),
+        "text",
+        body,
+        encoding_key,
+    )
 }
 
 fn with_bytes(mut object: Value, key: &str, bytes: &[u8], encoding_key: &str) -> Value {

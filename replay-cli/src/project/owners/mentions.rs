@@ -7,8 +7,10 @@ use crate::document::{self, FILE_LIMIT};
 use crate::failure::Result;
 use crate::project::files;
 
-const CODE: [&str; 17] =
-    ["bash", "bat", "cjs", "go", "java", "js", "just", "mjs", "mk", "ps1", "py", "rb", "rs", "sh", "ts", "yaml", "yml"];
+const CODE: [&str; 17] = [
+    "bash", "bat", "cjs", "go", "java", "js", "just", "mjs", "mk", "ps1", "py", "rb", "rs", "sh",
+    "ts", "yaml", "yml",
+];
 
 /// Each file name that ends in `.json`, in lower case and without that ending, with the first place that has it.
 pub(super) struct Mentions(HashMap<String, String>);
@@ -21,16 +23,27 @@ impl Mentions {
             if path.extension().is_some() && !files::has_extension(&path, &CODE) {
                 continue;
             }
-            let Ok(bytes) = document::read_file(&path, FILE_LIMIT) else { continue };
-            let Ok(text) = str::from_utf8(&bytes) else { continue };
-            for (index, line) in text.lines().enumerate().filter(|(_, line)| line.contains(".json")) {
+            let Ok(bytes) = document::read_file(&path, FILE_LIMIT) else {
+                continue;
+            };
+            let Ok(text) = str::from_utf8(&bytes) else {
+                continue;
+            };
+            for (index, line) in text
+                .lines()
+                .enumerate()
+                .filter(|(_, line)| line.contains(".json"))
+            {
                 let line = line.to_lowercase().replace("\\\\", "/").replace('\\', "/");
-                let words =
-                    line.split(|character: char| character.is_whitespace() || "\"'`=,;:()[]<>".contains(character));
+                let words = line.split(|character: char| {
+                    character.is_whitespace() || "\"'`=,;:()[]<>".contains(character)
+                });
                 for stem in words.filter_map(|word| word.strip_suffix(".json")) {
                     let place = || format!("{}:{}", files::shortened(&path).display(), index + 1);
                     // Whatever leads to the cassette folder, and a part of the name too, may be in a variable.
-                    mentions.entry(stem.rsplit('/').next().unwrap_or(stem).to_owned()).or_insert_with(place);
+                    mentions
+                        .entry(stem.rsplit('/').next().unwrap_or(stem).to_owned())
+                        .or_insert_with(place);
                 }
             }
         }
@@ -38,6 +51,8 @@ impl Mentions {
     }
 
     pub(super) fn of(&self, name: &str) -> Option<&str> {
-        self.0.get(name.rsplit(['/', ' ']).next()?).map(String::as_str)
+        self.0
+            .get(name.rsplit(['/', ' ']).next()?)
+            .map(String::as_str)
     }
 }

@@ -34,7 +34,10 @@ impl Owners {
     pub(crate) fn find(workspace: &Workspace, cargo_arguments: &[String]) -> Result<Self> {
         let mut owned = suite::compiled_in(cargo_arguments)?;
         owned.extend(suite::opened_by_run(cargo_arguments)?);
-        let packages = workspace.packages.iter().map(|package| Ok((package.cassette_folder(), Source::read(package)?)));
+        let packages = workspace
+            .packages
+            .iter()
+            .map(|package| Ok((package.cassette_folder(), Source::read(package)?)));
         Ok(Self {
             owned: owned.iter().map(|path| identity(path)).collect(),
             packages: packages.collect::<Result<_>>()?,
@@ -48,7 +51,10 @@ impl Owners {
             return Ownership::Owned;
         }
         let place = self.packages.iter().find_map(|(folder, source)| {
-            let name = path.strip_prefix(&identity(folder))?.strip_prefix('/')?.strip_suffix(".json")?;
+            let name = path
+                .strip_prefix(&identity(folder))?
+                .strip_prefix('/')?
+                .strip_suffix(".json")?;
             source.owner_of(name).or_else(|| self.mentions.of(name))
         });
         place.map_or(Ownership::None, |place| Ownership::Named(place.to_owned()))
@@ -57,8 +63,12 @@ impl Owners {
 
 /// The same for each way to name a file on any system: through a link, or in another letter case.
 fn identity(path: &Path) -> String {
-    let resolved =
-        path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
-    let path = resolved.map_or_else(|| path.to_owned(), |(known, rest)| known.join(rest).components().collect());
+    let resolved = path
+        .ancestors()
+        .find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
+    let path = resolved.map_or_else(
+        || path.to_owned(),
+        |(known, rest)| known.join(rest).components().collect(),
+    );
     path.to_string_lossy().replace('\\', "/").to_lowercase()
 }

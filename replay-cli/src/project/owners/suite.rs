@@ -25,14 +25,24 @@ struct Artifact {
 /// The cassette of each `#[cassette]` test that is compiled, ignored or not.
 pub(super) fn compiled_in(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
     let mut build = cargo_test(cargo_arguments);
-    build.args(["--no-run", "--message-format=json-render-diagnostics"]).stderr(Stdio::inherit());
+    build
+        .args(["--no-run", "--message-format=json-render-diagnostics"])
+        .stderr(Stdio::inherit());
     let output = build.output().map_err(cargo_missing)?;
     if !output.status.success() {
-        return Err(Failure::finding("nothing was removed: the tests do not compile"));
+        return Err(Failure::finding(
+            "nothing was removed: the tests do not compile",
+        ));
     }
     let mut cassettes = Vec::new();
     for message in output.stdout.split(|byte| *byte == b'\n') {
-        let Ok(Artifact { manifest_path, executable }) = serde_json::from_slice(message) else { continue };
+        let Ok(Artifact {
+            manifest_path,
+            executable,
+        }) = serde_json::from_slice(message)
+        else {
+            continue;
+        };
         let folder = cassette_dir(manifest_path.parent().unwrap_or(&manifest_path));
         cassettes.extend(marked_names(&read(&executable)?).map(|name| folder.join(name + ".json")));
     }
@@ -42,26 +52,43 @@ pub(super) fn compiled_in(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
 fn marked_names(executable: &[u8]) -> impl Iterator<Item = String> {
     memmem::find_iter(executable, MARKER).filter_map(|at| {
         let rest = &executable[at + MARKER.len()..];
-        let name = str::from_utf8(&rest[..memchr(MARKER_END, &rest[..rest.len().min(LONGEST_NAME)])?]).ok()?;
-        Some(name.split("::").map(|segment| segment.trim_start_matches("r#")).collect::<Vec<_>>().join("/"))
+        let name =
+            str::from_utf8(&rest[..memchr(MARKER_END, &rest[..rest.len().min(LONGEST_NAME)])?])
+                .ok()?;
+        Some(
+            name.split("::")
+                .map(|segment| segment.trim_start_matches("r#"))
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
     })
 }
 
 /// Runs the suite, and gives each cassette that it opened, with or without the macro.
 pub(super) fn opened_by_run(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
-    let log = tempfile::NamedTempFile::new().map_err(Failure::finding)?.into_temp_path();
-    let status = cargo_test(cargo_arguments).env("CASSETTE_USAGE_LOG", &log).stdout(io::stderr()).status();
+    let log = tempfile::NamedTempFile::new()
+        .map_err(Failure::finding)?
+        .into_temp_path();
+    let status = cargo_test(cargo_arguments)
+        .env("CASSETTE_USAGE_LOG", &log)
+        .stdout(io::stderr())
+        .status();
     if !status.map_err(cargo_missing)?.success() {
         return Err(Failure::finding("nothing was removed: the tests failed"));
     }
-    Ok(String::from_utf8_lossy(&read(&log)?).lines().map(PathBuf::from).collect())
+    Ok(String::from_utf8_lossy(&read(&log)?)
+        .lines()
+        .map(PathBuf::from)
+        .collect())
 }
 
 fn cargo_test(arguments: &[String]) -> Command {
     let mut command = cargo();
     command.args(["test", "--workspace"]).args(arguments);
     // Set outright, so that Cargo's own `[env]` can't make the tests go live, or look elsewhere than prune does.
-    command.env("RECORD", "replay").env("CASSETTE_DIR", cassette_dir(""));
+    command
+        .env("RECORD", "replay")
+        .env("CASSETTE_DIR", cassette_dir(""));
     command
 }
 

@@ -40,9 +40,15 @@ pub(super) fn collect(text: &str, path: &Path, words: &mut Words) {
             match &tokens[index..] {
                 [Punct(hash), Group(attribute), item @ ..] if hash.as_char() == '#' => {
                     let tests = attributes(attribute.stream()).into_iter();
-                    words.tests.extend(tests.filter_map(|(name, arguments)| test(name, arguments, item, place(token))));
+                    words.tests.extend(
+                        tests.filter_map(|(name, arguments)| {
+                            test(name, arguments, item, place(token))
+                        }),
+                    );
                 }
-                [Ident(name), Ident(keyword), alias, ..] if name == "cassette" && keyword == "as" => {
+                [Ident(name), Ident(keyword), alias, ..]
+                    if name == "cassette" && keyword == "as" =>
+                {
                     words.attribute_names.insert(word(alias));
                 }
                 [Ident(_), ..] => drop(words.identifiers.insert(word(token))),
@@ -71,23 +77,48 @@ fn attributes(attribute: TokenStream) -> Vec<(String, TokenStream)> {
     found.collect()
 }
 
-fn test(attribute: String, arguments: TokenStream, item: &[TokenTree], place: String) -> Option<Test> {
+fn test(
+    attribute: String,
+    arguments: TokenStream,
+    item: &[TokenTree],
+    place: String,
+) -> Option<Test> {
     let is_group = |token: &TokenTree, delimiter| matches!(token, Group(group) if group.delimiter() == delimiter);
-    let length = item.iter().position(|token| is_group(token, Delimiter::Brace) || is_punctuation(token, ';'));
+    let length = item
+        .iter()
+        .position(|token| is_group(token, Delimiter::Brace) || is_punctuation(token, ';'));
     let head = &item[..length.unwrap_or(item.len())];
-    let after_keyword = head.iter().position(|token| matches!(token, Ident(keyword) if keyword == "fn"));
+    let after_keyword = head
+        .iter()
+        .position(|token| matches!(token, Ident(keyword) if keyword == "fn"));
     let signature = match after_keyword {
         Some(at) => &head[at + 1..],
         // `#[cassette] $item`
         None if head.iter().any(|token| is_punctuation(token, '$')) => &[],
         None => return None,
     };
-    let function = signature.first().filter(|token| matches!(token, Ident(_))).map(word);
-    let parameters = signature.iter().find(|token| is_group(token, Delimiter::Parenthesis));
-    let has_cases = !matches!(parameters, Some(Group(parameters)) if parameters.stream().is_empty());
+    let function = signature
+        .first()
+        .filter(|token| matches!(token, Ident(_)))
+        .map(word);
+    let parameters = signature
+        .iter()
+        .find(|token| is_group(token, Delimiter::Parenthesis));
+    let has_cases =
+        !matches!(parameters, Some(Group(parameters)) if parameters.stream().is_empty());
     let first = arguments.into_iter().next();
-    let is_generated = function.is_none() || first.as_ref().is_some_and(|first| is_punctuation(first, '$'));
-    Some(Test { attribute, place, name: first.as_ref().and_then(string), function, has_cases, is_generated })
+    let is_generated = function.is_none()
+        || first
+            .as_ref()
+            .is_some_and(|first| is_punctuation(first, '$'));
+    Some(Test {
+        attribute,
+        place,
+        name: first.as_ref().and_then(string),
+        function,
+        has_cases,
+        is_generated,
+    })
 }
 
 fn is_punctuation(token: &TokenTree, character: char) -> bool {

@@ -24,7 +24,12 @@ pub(crate) const SHOP_FIXTURES: [(&str, &str); 7] = [
 ];
 
 pub(crate) fn fixture(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+    fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name),
+    )
+    .unwrap()
 }
 
 pub(crate) struct Project(TempDir);
@@ -57,7 +62,11 @@ impl Project {
         self.write(name, text.replace(old, new));
     }
 
-    pub(crate) fn record(&self, name: &str, exchanges: impl IntoIterator<Item = (Request, Response)>) {
+    pub(crate) fn record(
+        &self,
+        name: &str,
+        exchanges: impl IntoIterator<Item = (Request, Response)>,
+    ) {
         let (cassette, _) = Cassette::from_exchanges(exchanges, &Settings::default()).unwrap();
         self.write(name, cassette.to_bytes().unwrap());
     }
@@ -69,7 +78,14 @@ impl Project {
     /// A program in this folder, without the variables that would change what it does.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        for name in ["RECORD", "CASSETTE_DIR", "CLICOLOR_FORCE", "CARGO_TARGET_DIR", "HTTP_PROXY", "ALL_PROXY"] {
+        for name in [
+            "RECORD",
+            "CASSETTE_DIR",
+            "CLICOLOR_FORCE",
+            "CARGO_TARGET_DIR",
+            "HTTP_PROXY",
+            "ALL_PROXY",
+        ] {
             command.env_remove(name).env_remove(name.to_lowercase());
         }
         command.current_dir(self.0.path());
@@ -103,7 +119,11 @@ pub(crate) struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -142,18 +162,29 @@ impl Ran {
 }
 
 pub(crate) fn get(url: &str, body: &str) -> (Request, Response) {
-    let response = Response::new().with_status(200).with_header("content-type", "application/json");
-    (Request::new("http", "GET", url), response.with_chunk(body.to_owned()))
+    let response = Response::new()
+        .with_status(200)
+        .with_header("content-type", "application/json");
+    (
+        Request::new("http", "GET", url),
+        response.with_chunk(body.to_owned()),
+    )
 }
 
 /// A HAR with a line for each entry, starting on line 2.
 pub(crate) fn har(entries: &[Value]) -> String {
     let entries: Vec<_> = entries.iter().map(Value::to_string).collect();
-    format!("{{\"log\": {{\"entries\": [\n{}\n]}}}}", entries.join(",\n"))
+    format!(
+        "{{\"log\": {{\"entries\": [\n{}\n]}}}}",
+        entries.join(",\n")
+    )
 }
 
 pub(crate) fn har_get(url: &str, headers: &[(&str, &str)], content: Value) -> Value {
-    let headers: Vec<_> = headers.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+    let headers: Vec<_> = headers
+        .iter()
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect();
     json!({"request": {"method": "GET", "url": url}, "response": {"status": 200, "headers": headers, "content": content}})
 }
 
@@ -171,7 +202,12 @@ pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
 pub(crate) fn zip(method: zip::CompressionMethod, files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, contents) in files {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        archive
+            .start_file(
+                *name,
+                zip::write::SimpleFileOptions::default().compression_method(method),
+            )
+            .unwrap();
         archive.write_all(contents).unwrap();
     }
     archive.finish().unwrap().into_inner()

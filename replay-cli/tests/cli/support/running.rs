@@ -14,10 +14,24 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn start(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
-        let mut running = Self { child, url: line.map(Result::unwrap).unwrap_or_default() };
-        assert!(running.url.starts_with("http://127.0.0.1:"), "{:?}", running.wait());
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let line = BufReader::new(child.stdout.as_mut().unwrap())
+            .lines()
+            .next();
+        let mut running = Self {
+            child,
+            url: line.map(Result::unwrap).unwrap_or_default(),
+        };
+        assert!(
+            running.url.starts_with("http://127.0.0.1:"),
+            "{:?}",
+            running.wait()
+        );
         running
     }
 
@@ -37,9 +51,23 @@ impl Running {
 
     fn wait(&mut self) -> Ran {
         let (mut stdout, mut stderr) = (String::new(), String::new());
-        self.child.stderr.as_mut().unwrap().read_to_string(&mut stderr).unwrap();
-        self.child.stdout.as_mut().unwrap().read_to_string(&mut stdout).unwrap();
-        Ran { code: self.child.wait().unwrap().code(), stdout, stderr }
+        self.child
+            .stderr
+            .as_mut()
+            .unwrap()
+            .read_to_string(&mut stderr)
+            .unwrap();
+        self.child
+            .stdout
+            .as_mut()
+            .unwrap()
+            .read_to_string(&mut stdout)
+            .unwrap();
+        Ran {
+            code: self.child.wait().unwrap().code(),
+            stdout,
+            stderr,
+        }
     }
 }
 

@@ -12,12 +12,19 @@ pub(super) struct Compacted {
 
 impl Compacted {
     pub(super) fn new() -> Self {
-        Self { bytes: Vec::new(), buffer: [0; BUFFER], buffered: 0 }
+        Self {
+            bytes: Vec::new(),
+            buffer: [0; BUFFER],
+            buffered: 0,
+        }
     }
 
     /// Adds the first `length` bytes of `text`.
     pub(super) fn push(&mut self, text: &[u8], length: usize) {
-        match (text.first_chunk::<SHORT>(), self.buffer[self.buffered..].first_chunk_mut()) {
+        match (
+            text.first_chunk::<SHORT>(),
+            self.buffer[self.buffered..].first_chunk_mut(),
+        ) {
             (Some(run), Some(room)) if length <= SHORT => {
                 *room = *run;
                 self.buffered += length;
@@ -35,6 +42,7 @@ impl Compacted {
     }
 
     fn flush(&mut self) {
-        self.bytes.extend_from_slice(&self.buffer[..std::mem::take(&mut self.buffered)]);
+        self.bytes
+            .extend_from_slice(&self.buffer[..std::mem::take(&mut self.buffered)]);
     }
 }

@@ -32,7 +32,11 @@ pub(crate) struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub(crate) fn decoded(self) -> Cow<'a, [u8]> {
-        if self.has_escapes { Cow::Owned(unescape(self.raw)) } else { Cow::Borrowed(self.raw) }
+        if self.has_escapes {
+            Cow::Owned(unescape(self.raw))
+        } else {
+            Cow::Borrowed(self.raw)
+        }
     }
 }
 
@@ -45,7 +49,12 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, rest: bytes, depth: 0, line: 1 }
+        Self {
+            bytes,
+            rest: bytes,
+            depth: 0,
+            line: 1,
+        }
     }
 
     pub(crate) fn position(&self) -> usize {
@@ -63,7 +72,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn expected(&self, what: &'static str) -> SyntaxError {
-        SyntaxError { at: self.position(), problem: Problem::Expected(what) }
+        SyntaxError {
+            at: self.position(),
+            problem: Problem::Expected(what),
+        }
     }
 
     /// The kind of the next value. The cursor moves to its first byte.
@@ -98,21 +110,30 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn string(&mut self) -> Result<Text<'a>, SyntaxError> {
         self.skip_space();
-        let [b'"', content @ ..] = self.rest else { return Err(self.expected("a string")) };
+        let [b'"', content @ ..] = self.rest else {
+            return Err(self.expected("a string"));
+        };
         let has_escapes = match grammar::skip_plain(content) {
             [b'"', after @ ..] => {
                 self.rest = after;
                 false
             }
-            escaped => self.move_past(grammar::pass_string(escaped)).map(|()| true)?,
+            escaped => self
+                .move_past(grammar::pass_string(escaped))
+                .map(|()| true)?,
         };
-        Ok(Text { raw: &content[..content.len() - self.rest.len() - 1], has_escapes })
+        Ok(Text {
+            raw: &content[..content.len() - self.rest.len() - 1],
+            has_escapes,
+        })
     }
 
     /// Checks the next string and adds what it stands for to `out`, in one pass.
     pub(crate) fn decode_string(&mut self, out: &mut Vec<u8>) -> Result<(), SyntaxError> {
         self.skip_space();
-        let [b'"', content @ ..] = self.rest else { return Err(self.expected("a string")) };
+        let [b'"', content @ ..] = self.rest else {
+            return Err(self.expected("a string"));
+        };
         self.move_past(grammar::pass_string(decode_valid(content, out)))
     }
 
@@ -150,7 +171,10 @@ impl<'a> Cursor<'a> {
         self.rest = rest;
         match passed {
             Ok(_) => Ok(()),
-            Err((problem, _)) => Err(SyntaxError { at: self.position(), problem }),
+            Err((problem, _)) => Err(SyntaxError {
+                at: self.position(),
+                problem,
+            }),
         }
     }
 
@@ -159,10 +183,19 @@ impl<'a> Cursor<'a> {
         self.skip_space();
         match self.rest {
             [byte, ..] if *byte == opening && self.depth == MAX_DEPTH => {
-                return Err(SyntaxError { at: self.position(), problem: Problem::TooDeep });
+                return Err(SyntaxError {
+                    at: self.position(),
+                    problem: Problem::TooDeep,
+                });
             }
             [byte, rest @ ..] if *byte == opening => self.rest = rest,
-            _ => return Err(self.expected(if opening == b'{' { "an object" } else { "an array" })),
+            _ => {
+                return Err(self.expected(if opening == b'{' {
+                    "an object"
+                } else {
+                    "an array"
+                }));
+            }
         }
         self.skip_space();
         match self.rest {
@@ -190,13 +223,19 @@ impl<'a> Cursor<'a> {
                 self.depth -= 1;
                 Ok(false)
             }
-            _ => Err(self.expected(if closing == b'}' { "`,` or `}`" } else { "`,` or `]`" })),
+            _ => Err(self.expected(if closing == b'}' {
+                "`,` or `}`"
+            } else {
+                "`,` or `]`"
+            })),
         }
     }
 
     fn colon(&mut self) -> Result<(), SyntaxError> {
         self.skip_space();
-        let ([b':', b' ', rest @ ..] | [b':', rest @ ..]) = self.rest else { return Err(self.expected("`:`")) };
+        let ([b':', b' ', rest @ ..] | [b':', rest @ ..]) = self.rest else {
+            return Err(self.expected("`:`"));
+        };
         self.rest = rest;
         Ok(())
     }

@@ -21,7 +21,12 @@ impl Kind {
 /// Compares two valid documents. Array elements are paired by index, apart from a tail that only moved.
 pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Difference<'a>> {
     let mut found = Vec::new();
-    compare(Some(old.trim_ascii()), Some(new.trim_ascii()), &mut Vec::new(), &mut found);
+    compare(
+        Some(old.trim_ascii()),
+        Some(new.trim_ascii()),
+        &mut Vec::new(),
+        &mut found,
+    );
     found
 }
 
@@ -35,28 +40,44 @@ fn compare<'a>(
     match (old, new) {
         _ if old == new => {}
         (Some(old @ [b'"', ..]), Some(new @ [b'"', ..])) if decoded(old) == decoded(new) => {}
-        (Some(old @ [b'{', ..]), Some(new @ [b'{', ..])) | (Some(old @ [b'[', ..]), Some(new @ [b'[', ..])) => {
+        (Some(old @ [b'{', ..]), Some(new @ [b'{', ..]))
+        | (Some(old @ [b'[', ..]), Some(new @ [b'[', ..])) => {
             let mut pairs = BTreeMap::<Step<'a>, (Option<&[u8]>, Option<&[u8]>)>::new();
             let (is_array, mut old, mut new) = (old[0] == b'[', children(old), children(new));
-            while is_array && old.last().zip(new.last()).is_some_and(|(old, new)| old.1 == new.1) {
+            while is_array
+                && old
+                    .last()
+                    .zip(new.last())
+                    .is_some_and(|(old, new)| old.1 == new.1)
+            {
                 old.pop();
                 new.pop();
             }
-            old.into_iter().for_each(|(step, value)| pairs.entry(step).or_default().0 = Some(value));
-            new.into_iter().for_each(|(step, value)| pairs.entry(step).or_default().1 = Some(value));
+            old.into_iter()
+                .for_each(|(step, value)| pairs.entry(step).or_default().0 = Some(value));
+            new.into_iter()
+                .for_each(|(step, value)| pairs.entry(step).or_default().1 = Some(value));
             for (step, (old, new)) in pairs {
                 path.push(step);
                 compare(old, new, path, found);
                 path.pop();
             }
         }
-        _ => found.push(Difference { path: path.clone(), old, new }),
+        _ => found.push(Difference {
+            path: path.clone(),
+            old,
+            new,
+        }),
     }
 }
 
 fn children<'a>(container: &'a [u8]) -> Vec<(Step<'a>, &'a [u8])> {
     let (mut cursor, mut all) = (Cursor::new(container), Vec::new());
-    let mut visit = |cursor: &mut Cursor<'a>, step| cursor.value().map(|span| all.push((step, &container[span])));
+    let mut visit = |cursor: &mut Cursor<'a>, step| {
+        cursor
+            .value()
+            .map(|span| all.push((step, &container[span])))
+    };
     // The document was checked when it was found.
     let _: Result<(), SyntaxError> = match container {
         [b'{', ..] => cursor.object(|cursor, key| visit(cursor, Step::Key(key.decoded()))),

@@ -34,7 +34,8 @@ pub(super) fn pass_value<'a>(
     mut out: Option<&mut Compacted>,
 ) -> Passed<'a> {
     // `objects` has a bit for each open container, which is set if that is an object.
-    let (mut rest, mut uncopied, mut due, mut depth, mut objects) = (text, text, Due::Value, 0, 0_u128);
+    let (mut rest, mut uncopied, mut due, mut depth, mut objects) =
+        (text, text, Due::Value, 0, 0_u128);
     loop {
         match (rest, due) {
             ([b' ' | b'\n' | b'\r' | b'\t', ..], _) => {
@@ -75,7 +76,11 @@ pub(super) fn pass_value<'a>(
                 }
                 let is_object = *opening == b'{';
                 (rest, depth, objects) = (after, depth + 1, objects << 1 | is_object as u128);
-                due = if is_object { Due::FirstKey } else { Due::FirstElement };
+                due = if is_object {
+                    Due::FirstKey
+                } else {
+                    Due::FirstElement
+                };
                 continue;
             }
             ([b'}', after @ ..], Due::FirstKey | Due::MoreMembers)
@@ -89,7 +94,9 @@ pub(super) fn pass_value<'a>(
                         escaped => pass_string(escaped)?,
                     },
                     [b'-' | b'0'..=b'9', ..] => pass_number(rest)?,
-                    [b't', b'r', b'u', b'e', after @ ..] | [b'n', b'u', b'l', b'l', after @ ..] => after,
+                    [b't', b'r', b'u', b'e', after @ ..] | [b'n', b'u', b'l', b'l', after @ ..] => {
+                        after
+                    }
                     [b'f', b'a', b'l', b's', b'e', after @ ..] => after,
                     _ => return expected("a value", rest),
                 }
@@ -106,7 +113,11 @@ pub(super) fn pass_value<'a>(
             }
             return Ok(rest);
         }
-        due = if objects & 1 == 1 { Due::MoreMembers } else { Due::MoreElements };
+        due = if objects & 1 == 1 {
+            Due::MoreMembers
+        } else {
+            Due::MoreElements
+        };
     }
 }
 
@@ -119,8 +130,14 @@ pub(super) fn pass_string(mut rest: &[u8]) -> Passed<'_> {
     loop {
         rest = match skip_plain(rest) {
             [b'"', after @ ..] => return Ok(after),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', after @ ..] => after,
-            [b'\\', b'u', a, b, c, d, after @ ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => {
+            [
+                b'\\',
+                b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't',
+                after @ ..,
+            ] => after,
+            [b'\\', b'u', a, b, c, d, after @ ..]
+                if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) =>
+            {
                 after
             }
             stop @ [b'\\', ..] => return expected("a valid escape", stop),
@@ -131,7 +148,11 @@ pub(super) fn pass_string(mut rest: &[u8]) -> Passed<'_> {
 
 fn pass_number(text: &[u8]) -> Passed<'_> {
     let ([b'-', digits @ ..] | digits) = text;
-    let mut passed = if let [b'0', rest @ ..] = digits { Ok(rest) } else { pass_digits(digits) };
+    let mut passed = if let [b'0', rest @ ..] = digits {
+        Ok(rest)
+    } else {
+        pass_digits(digits)
+    };
     if let Ok([b'.', rest @ ..]) = passed {
         passed = pass_digits(rest);
     }
@@ -142,7 +163,9 @@ fn pass_number(text: &[u8]) -> Passed<'_> {
 }
 
 fn pass_digits(mut rest: &[u8]) -> Passed<'_> {
-    let [b'0'..=b'9', ..] = rest else { return expected("a digit", rest) };
+    let [b'0'..=b'9', ..] = rest else {
+        return expected("a digit", rest);
+    };
     while let [b'0'..=b'9', after @ ..] = rest {
         rest = after;
     }

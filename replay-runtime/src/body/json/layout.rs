@@ -15,7 +15,13 @@ pub(crate) enum Style {
 }
 
 impl Style {
-    pub(crate) const ALL: [Self; 5] = [Self::Compact, Self::Spaced, Self::Indent2, Self::Indent4, Self::Tabs];
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Compact,
+        Self::Spaced,
+        Self::Indent2,
+        Self::Indent4,
+        Self::Tabs,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -47,7 +53,11 @@ pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<
         Style::Indent4 => b"    ",
         Style::Tabs => b"\t",
     };
-    let mut line_start = if unit.is_empty() { Vec::new() } else { [b"\n", &unit.repeat(depth)[..]].concat() };
+    let mut line_start = if unit.is_empty() {
+        Vec::new()
+    } else {
+        [b"\n", &unit.repeat(depth)[..]].concat()
+    };
     let (mut rest, mut uncopied, limit) = (compact, compact, out.len() + MAX_BODY);
     loop {
         let (after, space): (&[u8], &[u8]) = match rest {

@@ -28,7 +28,13 @@ pub(crate) fn rewrite(
     form: Form,
     fate: &mut dyn FnMut(&[Step<'_>], Kind) -> Fate,
 ) -> Result<Vec<u8>, SyntaxError> {
-    let mut writer = Writer { document, form, fate, path: Vec::new(), out: Vec::with_capacity(document.len()) };
+    let mut writer = Writer {
+        document,
+        form,
+        fate,
+        path: Vec::new(),
+        out: Vec::with_capacity(document.len()),
+    };
     writer.value(&mut Cursor::new(document))?;
     Ok(writer.out)
 }
@@ -79,7 +85,12 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// Writes a child and a comma, or takes back what was written since `start`.
-    fn child(&mut self, cursor: &mut Cursor<'a>, step: Step<'a>, start: usize) -> Result<bool, SyntaxError> {
+    fn child(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        step: Step<'a>,
+        start: usize,
+    ) -> Result<bool, SyntaxError> {
         self.path.push(step);
         let written = self.value(cursor)?;
         self.path.pop();
@@ -93,7 +104,10 @@ impl<'a> Writer<'a, '_> {
 
     fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
         self.out.push(b'[');
-        cursor.array(|cursor, index| self.child(cursor, Step::Index(index), self.out.len()).map(drop))?;
+        cursor.array(|cursor, index| {
+            self.child(cursor, Step::Index(index), self.out.len())
+                .map(drop)
+        })?;
         Ok(self.close(b']'))
     }
 
@@ -112,7 +126,9 @@ impl<'a> Writer<'a, '_> {
         if self.form == Form::Canonical && !members.is_sorted_by(|a, b| a.0 <= b.0) {
             members.sort_by(|a, b| a.0.cmp(&b.0));
             let unsorted = self.out.split_off(first);
-            members.into_iter().for_each(|(_, span)| self.out.extend_from_slice(&unsorted[span]));
+            members
+                .into_iter()
+                .for_each(|(_, span)| self.out.extend_from_slice(&unsorted[span]));
         }
         Ok(self.close(b'}'))
     }

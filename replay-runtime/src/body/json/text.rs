@@ -17,14 +17,18 @@ pub(super) fn decode_valid<'a>(mut rest: &'a [u8], out: &mut Vec<u8>) -> &'a [u8
     loop {
         let stop = skip_plain(rest);
         out.extend_from_slice(&rest[..rest.len() - stop.len()]);
-        let Some(after) = escape_at(stop, out) else { return stop };
+        let Some(after) = escape_at(stop, out) else {
+            return stop;
+        };
         rest = after;
     }
 }
 
 /// If `text` starts with an escape, writes what it stands for and returns what follows.
 pub(crate) fn escape_at<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
-    let [b'\\', letter, rest @ ..] = text else { return None };
+    let [b'\\', letter, rest @ ..] = text else {
+        return None;
+    };
     out.push(match letter {
         b'"' | b'\\' | b'/' => *letter,
         b'n' => b'\n',
@@ -44,14 +48,20 @@ fn unicode_escape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     }
     match char::from_u32(point) {
         Some(c) => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
-        None => out.extend_from_slice(&[0xed, 0x80 | ((point >> 6) & 0x3f) as u8, 0x80 | (point & 0x3f) as u8]),
+        None => out.extend_from_slice(&[
+            0xed,
+            0x80 | ((point >> 6) & 0x3f) as u8,
+            0x80 | (point & 0x3f) as u8,
+        ]),
     }
     Some(rest)
 }
 
 fn code_unit(text: &[u8]) -> Option<(u32, &[u8])> {
     let (digits, rest) = text.strip_prefix(b"\\u")?.split_at_checked(4)?;
-    let unit = digits.iter().try_fold(0, |unit, digit| Some(unit * 16 + char::from(*digit).to_digit(16)?))?;
+    let unit = digits.iter().try_fold(0, |unit, digit| {
+        Some(unit * 16 + char::from(*digit).to_digit(16)?)
+    })?;
     Some((unit, rest))
 }
 

@@ -48,26 +48,45 @@ impl Candidate {
 }
 
 fn ignore_line(mismatches: &[Mismatch], vault: &mut Vault) -> Option<String> {
-    let mut selectors = mismatches.iter().map(|mismatch| mismatch.selector.as_ref()).collect::<Option<Vec<_>>>()?;
+    let mut selectors = mismatches
+        .iter()
+        .map(|mismatch| mismatch.selector.as_ref())
+        .collect::<Option<Vec<_>>>()?;
     selectors.sort();
     selectors.dedup();
-    let quote = |selector: &&String| format!("{:?}", shorten(&vault.mask(selector.as_bytes()), 120));
-    (selectors.len() <= MOST_IGNORES)
-        .then(|| format!("ignore = [{}]", selectors.iter().map(quote).collect::<Vec<_>>().join(", ")))
+    let quote =
+        |selector: &&String| format!("{:?}", shorten(&vault.mask(selector.as_bytes()), 120));
+    (selectors.len() <= MOST_IGNORES).then(|| {
+        format!(
+            "ignore = [{}]",
+            selectors.iter().map(quote).collect::<Vec<_>>().join(", ")
+        )
+    })
 }
 
 fn values(mismatch: &Mismatch) -> Option<(&[u8], &[u8])> {
-    mismatch.difference.old.as_deref().zip(mismatch.difference.new.as_deref())
+    mismatch
+        .difference
+        .old
+        .as_deref()
+        .zip(mismatch.difference.new.as_deref())
 }
 
 /// Whether both values are like a timestamp, a nonce or a random id, from the word where they part.
 fn looks_generated(mismatch: &Mismatch) -> bool {
     values(mismatch).is_some_and(|(old, new)| {
         let is_boundary = |byte: &u8| matches!(byte, b'/' | b' ' | b'"');
-        let start = old[..common_prefix(old, new)].iter().rposition(is_boundary).map_or(0, |at| at + 1);
-        let [old, new] = [old, new].map(|value| value[start..].split(is_boundary).next().unwrap_or(b""));
+        let start = old[..common_prefix(old, new)]
+            .iter()
+            .rposition(is_boundary)
+            .map_or(0, |at| at + 1);
+        let [old, new] =
+            [old, new].map(|value| value[start..].split(is_boundary).next().unwrap_or(b""));
         let digits = |word: &[u8]| word.iter().filter(|byte| byte.is_ascii_digit()).count();
-        old.len() == new.len() && old.len() >= 8 && digits(old) + digits(new) >= 6 && !is_prose(mismatch)
+        old.len() == new.len()
+            && old.len() >= 8
+            && digits(old) + digits(new) >= 6
+            && !is_prose(mismatch)
     })
 }
 
@@ -79,6 +98,8 @@ fn is_prose(mismatch: &Mismatch) -> bool {
 fn was_secret(mismatch: &Mismatch) -> bool {
     values(mismatch).is_some_and(|(old, new)| {
         let parting = common_prefix(old, new);
-        placeholder::plain_in(old).iter().any(|span| span.start <= parting && parting <= span.end)
+        placeholder::plain_in(old)
+            .iter()
+            .any(|span| span.start <= parting && parting <= span.end)
     })
 }

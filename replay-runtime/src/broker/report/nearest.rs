@@ -23,11 +23,27 @@ pub(super) struct Candidate {
 
 impl Run {
     /// `request` is normalised.
-    pub(super) fn nearest(&self, state: &mut State, request: &Request, key: &[u8]) -> Vec<Candidate> {
+    pub(super) fn nearest(
+        &self,
+        state: &mut State,
+        request: &Request,
+        key: &[u8],
+    ) -> Vec<Candidate> {
         let shelf = &state.shelf;
-        let reach = if state.ledger.count() * shelf.open.len() < BUDGET { usize::MAX } else { 2 };
-        let before = shelf.open.range::<[u8], _>((Bound::Unbounded, Bound::Excluded(key))).rev().take(reach);
-        let after = shelf.open.range::<[u8], _>((Bound::Included(key), Bound::Unbounded)).take(reach);
+        let reach = if state.ledger.count() * shelf.open.len() < BUDGET {
+            usize::MAX
+        } else {
+            2
+        };
+        let before = shelf
+            .open
+            .range::<[u8], _>((Bound::Unbounded, Bound::Excluded(key)))
+            .rev()
+            .take(reach);
+        let after = shelf
+            .open
+            .range::<[u8], _>((Bound::Included(key), Bound::Unbounded))
+            .take(reach);
         let mut shortlist: Vec<(usize, bool, Reverse<usize>)> = Vec::new();
         for (other, queue) in before.chain(after) {
             let queue = &shelf.queues[*queue];
@@ -39,10 +55,21 @@ impl Run {
             }
         }
         let compare = |(_, is_unused, Reverse(entry)): (usize, bool, Reverse<usize>)| {
-            let recorded = self.entries()[entry].request().filter(|recorded| recorded.protocol == request.protocol)?;
-            let redacted = state.vault.redact_call(state.calls, recorded, &self.policy).ok()?;
-            let mismatches = self.policy.mismatches(&self.policy.normalized(&redacted).ok()?, request);
-            Some(Candidate { entry, mismatches, is_used: !is_unused })
+            let recorded = self.entries()[entry]
+                .request()
+                .filter(|recorded| recorded.protocol == request.protocol)?;
+            let redacted = state
+                .vault
+                .redact_call(state.calls, recorded, &self.policy)
+                .ok()?;
+            let mismatches = self
+                .policy
+                .mismatches(&self.policy.normalized(&redacted).ok()?, request);
+            Some(Candidate {
+                entry,
+                mismatches,
+                is_used: !is_unused,
+            })
         };
         let mut candidates: Vec<Candidate> = shortlist.into_iter().filter_map(compare).collect();
         candidates.sort_by_key(Candidate::distance);
@@ -70,8 +97,12 @@ impl Candidate {
 
 /// How many segments of a path, or words of a statement, differ.
 fn changed_words(difference: &Difference) -> usize {
-    let [old, new] = [&difference.old, &difference.new]
-        .map(|text| text.as_deref().unwrap_or(b"").split(|byte| matches!(byte, b'/' | b' ')).collect::<Vec<_>>());
+    let [old, new] = [&difference.old, &difference.new].map(|text| {
+        text.as_deref()
+            .unwrap_or(b"")
+            .split(|byte| matches!(byte, b'/' | b' '))
+            .collect::<Vec<_>>()
+    });
     old.len().max(new.len()) - old.iter().zip(&new).filter(|(old, new)| old == new).count()
 }
 

@@ -22,12 +22,18 @@ enum Builder<T> {
 impl<T> Lazy<T> {
     /// The value that `build` will give.
     pub fn new(build: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self { value: OnceLock::new(), builder: Builder::Closure(Mutex::new(Some(Box::new(build)))) }
+        Self {
+            value: OnceLock::new(),
+            builder: Builder::Closure(Mutex::new(Some(Box::new(build)))),
+        }
     }
 
     /// The value that `build` will give. Only the asynchronous methods can wait for it.
     pub fn new_async(build: impl Future<Output = T> + Send + 'static) -> Self {
-        Self { value: OnceLock::new(), builder: Builder::Future(tokio::sync::Mutex::new(Box::pin(build))) }
+        Self {
+            value: OnceLock::new(),
+            builder: Builder::Future(tokio::sync::Mutex::new(Box::pin(build))),
+        }
     }
 
     /// The value.
@@ -36,7 +42,10 @@ impl<T> Lazy<T> {
             let Builder::Closure(closure) = &self.builder else {
                 unreachable!("a trait with a synchronous method has no `new_async`");
             };
-            let build = closure.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let build = closure
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take();
             build.expect(FAILED)()
         })
     }
@@ -82,6 +91,8 @@ impl<T> Lazy<T> {
 
 impl<T> fmt::Debug for Lazy<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Lazy").field("is_built", &self.value.get().is_some()).finish_non_exhaustive()
+        f.debug_struct("Lazy")
+            .field("is_built", &self.value.get().is_some())
+            .finish_non_exhaustive()
     }
 }

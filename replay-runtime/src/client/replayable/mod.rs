@@ -49,7 +49,10 @@ pub struct Call {
 impl Call {
     /// A call with no arguments yet.
     pub fn new(name: &'static str) -> Self {
-        Self { name, arguments: Ok(Vec::new()) }
+        Self {
+            name,
+            arguments: Ok(Vec::new()),
+        }
     }
 
     /// Adds an argument. Its name is an identifier, and so needs no escaping.
@@ -85,6 +88,8 @@ fn closed(mut object: Vec<u8>) -> Vec<u8> {
 
 impl fmt::Debug for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("Call")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }

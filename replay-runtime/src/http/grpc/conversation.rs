@@ -15,7 +15,15 @@ use crate::http::body::Body;
 use crate::http::incoming::Incoming;
 use crate::http::{Reply, call, respond};
 
-pub(super) async fn hold(Incoming { request, body, transport, .. }: Incoming, broker: Broker) -> Reply {
+pub(super) async fn hold(
+    Incoming {
+        request,
+        body,
+        transport,
+        ..
+    }: Incoming,
+    broker: Broker,
+) -> Reply {
     let turns = match Turns::open(&broker, &request, transport) {
         Ok(turns) => turns,
         Err(error) => return call::conclude(&broker, &request, Err(error)),
@@ -30,7 +38,9 @@ pub(super) async fn hold(Incoming { request, body, transport, .. }: Incoming, br
     let mut answer = Box::pin(answer.peekable());
     let response = match answer.as_mut().peek().await {
         // Clients take a status from the head only if the stream ends there.
-        Some(Ok(ResponseChunk::Head { headers, .. })) if has_status(headers) => respond::prefetched(answer).await,
+        Some(Ok(ResponseChunk::Head { headers, .. })) if has_status(headers) => {
+            respond::prefetched(answer).await
+        }
         _ => respond::streamed(answer).await,
     };
     call::conclude(&broker, &request, response)

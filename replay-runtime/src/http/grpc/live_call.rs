@@ -32,7 +32,11 @@ struct Replies {
 }
 
 impl LiveCall {
-    pub(super) fn open(broker: &Broker, transport: Transport, opening: &Request) -> Result<Self, Error> {
+    pub(super) fn open(
+        broker: &Broker,
+        transport: Transport,
+        opening: &Request,
+    ) -> Result<Self, Error> {
         let mut request = opening.clone();
         request.headers.remove(TURN);
         request.headers.remove("content-length");
@@ -40,17 +44,33 @@ impl LiveCall {
         let frames = stream::poll_fn(move |context| messages.poll_recv(context));
         let sending = transport.send(&request, Body::streamed(frames))?;
         let chunks = sending.map(move |reply| {
-            let chunks =
-                reply.map_err(Error::from).and_then(|response| LiveResponse::new(response).into_chunks(&request));
+            let chunks = reply
+                .map_err(Error::from)
+                .and_then(|response| LiveResponse::new(response).into_chunks(&request));
             chunks.unwrap_or_else(|error| stream::iter([Err(error)]).boxed())
         });
-        let source = Some(live::source(broker, opening, chunks.flatten_stream().boxed()));
-        Ok(Self { outbox: Some(outbox), replies: Arc::new(Mutex::new(Replies { source, turn: 0, has_head: false })) })
+        let source = Some(live::source(
+            broker,
+            opening,
+            chunks.flatten_stream().boxed(),
+        ));
+        Ok(Self {
+            outbox: Some(outbox),
+            replies: Arc::new(Mutex::new(Replies {
+                source,
+                turn: 0,
+                has_head: false,
+            })),
+        })
     }
 
     /// Sends the ticket's message, and ends the turn before.
     pub(super) fn turn(&mut self, ticket: Box<Ticket>) -> Answer {
-        if let Some(outbox) = self.outbox.as_ref().filter(|_| !ticket.request.body.is_empty()) {
+        if let Some(outbox) = self
+            .outbox
+            .as_ref()
+            .filter(|_| !ticket.request.body.is_empty())
+        {
             // If the service no longer listens, its replies say why.
             let _ = outbox.send(Ok(Frame::data(ticket.request.body.clone())));
         }
@@ -61,7 +81,8 @@ impl LiveCall {
             replies.turn
         };
         // Under `verify` the caller follows the recording, so a turn is as long as it was there.
-        let expected = recorded.map(|recorded| usize::from(recorded.error.is_some()) + recorded.into_chunks().len());
+        let expected = recorded
+            .map(|recorded| usize::from(recorded.error.is_some()) + recorded.into_chunks().len());
         let mut head = Some(ResponseChunk::Head {
             status: None,
             headers: Headers::from_iter([("content-type", "application/grpc")]),
@@ -74,11 +95,15 @@ impl LiveCall {
             if let Some(head) = head.take().filter(|_| replies.has_head) {
                 return Poll::Ready(Some(Ok(head)));
             }
-            let Some(source) = &mut replies.source else { return Poll::Ready(None) };
+            let Some(source) = &mut replies.source else {
+                return Poll::Ready(None);
+            };
             let item = ready!(source.poll_next_unpin(context));
             match &item {
                 Some(Ok(ResponseChunk::Data(_))) => {}
-                Some(Ok(ResponseChunk::Head { headers, .. })) if !has_status(headers) => replies.has_head = true,
+                Some(Ok(ResponseChunk::Head { headers, .. })) if !has_status(headers) => {
+                    replies.has_head = true
+                }
                 _ => replies.source = None,
             }
             Poll::Ready(item)

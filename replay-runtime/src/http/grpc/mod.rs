@@ -28,27 +28,58 @@ const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
 
 /// gRPC-Web is ordinary HTTP: its requests end before their answers begin, and its trailers are in the body.
 pub(super) fn is_grpc(headers: &HeaderMap) -> bool {
-    let subtype = headers.get(CONTENT_TYPE).and_then(|value| value.as_bytes().strip_prefix(b"application/grpc"));
+    let subtype = headers
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.as_bytes().strip_prefix(b"application/grpc"));
     subtype.is_some_and(|rest| !rest.starts_with(b"-web"))
 }
 
 /// A request that ends promptly is one entry. Any other is a conversation, with an entry for each message.
-pub(super) async fn serve(mut incoming: Incoming, broker: Broker) -> Result<http::Response<Body>, BoxError> {
+pub(super) async fn serve(
+    mut incoming: Incoming,
+    broker: Broker,
+) -> Result<http::Response<Body>, BoxError> {
     let was_conversation = broker.awaits(&turns::opening(&incoming.request));
     let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto);
-    let patience = if was_conversation || may_be_new { PATIENCE } else { REPLAY_PATIENCE };
+    let patience = if was_conversation || may_be_new {
+        PATIENCE
+    } else {
+        REPLAY_PATIENCE
+    };
     let mut sent = Vec::new();
-    let has_ended = match select(pin!(incoming.body.read_into(&mut sent)), pin!(wait(patience))).await {
+    let has_ended = match select(
+        pin!(incoming.body.read_into(&mut sent)),
+        pin!(wait(patience)),
+    )
+    .await
+    {
         Either::Left((result, _)) => result.map(|()| true)?,
         Either::Right(_) => false,
     };
     let whole = incoming.request.clone().with_body(sent);
     if has_ended && (!was_conversation || broker.awaits(&whole)) {
         // A stream that a listener's client left is stored as waited for. As incomplete, it would replay with a status.
-        return Ok(with_status(Incoming { request: whole, is_relayed: false, ..incoming }.serve_whole(broker).await));
+        return Ok(with_status(
+            Incoming {
+                request: whole,
+                is_relayed: false,
+                ..incoming
+            }
+            .serve_whole(broker)
+            .await,
+        ));
     }
     let frames = stream::iter([Ok(Frame::data(whole.body))]).chain(incoming.body.into_frames());
-    Ok(with_status(conversation::hold(Incoming { body: Body::streamed(frames), ..incoming }, broker).await))
+    Ok(with_status(
+        conversation::hold(
+            Incoming {
+                body: Body::streamed(frames),
+                ..incoming
+            },
+            broker,
+        )
+        .await,
+    ))
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -31,18 +31,25 @@ pub(in crate::http) fn with_status(reply: Reply) -> http::Response<Body> {
         Err(failure) => {
             let mut response = http::Response::new(Body::default());
             *response.headers_mut() = status_of(&failure);
-            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
+            response
+                .headers_mut()
+                .insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
             return response;
         }
     };
     match response.body().as_whole().cloned() {
         Some(report) if response.headers().contains_key(FAULT) => {
-            response.headers_mut().extend(status(INTERNAL, &String::from_utf8_lossy(&report)));
+            response
+                .headers_mut()
+                .extend(status(INTERNAL, &String::from_utf8_lossy(&report)));
             response
         }
         Some(_) => response,
         None => response.map(|body| {
-            Body::streamed(body.into_frames().map(|item| item.or_else(|error| Ok(Frame::trailers(status_of(&*error))))))
+            Body::streamed(
+                body.into_frames()
+                    .map(|item| item.or_else(|error| Ok(Frame::trailers(status_of(&*error))))),
+            )
         }),
     }
 }
@@ -57,10 +64,17 @@ fn status_of(error: &(dyn std::error::Error + 'static)) -> HeaderMap {
 }
 
 fn status(code: u16, message: &str) -> HeaderMap {
-    let end = message.char_indices().map(|(at, _)| at).find(|at| *at >= MAX_MESSAGE).unwrap_or(message.len());
+    let end = message
+        .char_indices()
+        .map(|(at, _)| at)
+        .find(|at| *at >= MAX_MESSAGE)
+        .unwrap_or(message.len());
     let mut headers = HeaderMap::new();
     headers.insert("grpc-status", code.into());
-    if let Ok(message) = percent_encode(&message.as_bytes()[..end], ESCAPED).to_string().parse() {
+    if let Ok(message) = percent_encode(&message.as_bytes()[..end], ESCAPED)
+        .to_string()
+        .parse()
+    {
         headers.insert("grpc-message", message);
     }
     headers

@@ -13,7 +13,9 @@ use futures_util::stream::{self, StreamExt};
 use super::live_call::LiveCall;
 use super::status::has_status;
 use crate::broker::{Answer, Broker, Mode, Route, play};
-use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind};
+use crate::exchange::{
+    Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
+};
 use crate::http::BoxError;
 use crate::http::incoming::Transport;
 use crate::policy::headers::TURN;
@@ -38,7 +40,11 @@ pub(super) fn opening(request: &Request) -> Request {
 }
 
 impl Turns {
-    pub(super) fn open(broker: &Broker, request: &Request, transport: Transport) -> Result<Self, Error> {
+    pub(super) fn open(
+        broker: &Broker,
+        request: &Request,
+        transport: Transport,
+    ) -> Result<Self, Error> {
         let route = broker.route(&opening(request))?;
         let live = match &route {
             Route::Recorded(_) => None,
@@ -69,8 +75,16 @@ impl Turns {
         }
         self.taken += 1;
         self.is_closed = message.is_none();
-        let turn = if self.is_closed { "end".to_owned() } else { self.taken.to_string() };
-        let request = self.request.clone().with_header(TURN, turn).with_body(message.unwrap_or_default());
+        let turn = if self.is_closed {
+            "end".to_owned()
+        } else {
+            self.taken.to_string()
+        };
+        let request = self
+            .request
+            .clone()
+            .with_header(TURN, turn)
+            .with_body(message.unwrap_or_default());
         self.take_turn(self.broker.route(&request));
         self.reader.wake_by_ref();
     }
@@ -94,14 +108,20 @@ impl Turns {
         }
         let message = self.broker.mask(&format!("the request failed: {cause}"));
         self.live = None;
-        self.take_turn(Err(TransportError::new(TransportErrorKind::Incomplete, message).into()));
+        self.take_turn(Err(TransportError::new(
+            TransportErrorKind::Incomplete,
+            message,
+        )
+        .into()));
         self.reader.wake_by_ref();
     }
 
     fn take_turn(&mut self, route: Result<Route, Error>) {
         let answer = match (route, &mut self.live) {
             // `verify` does not repeat the turn in which the caller gave up.
-            (Ok(Route::Recorded(response)), live) if live.is_none() || self.broker.mode() == Mode::Verify => {
+            (Ok(Route::Recorded(response)), live)
+                if live.is_none() || self.broker.mode() == Mode::Verify =>
+            {
                 self.is_closed |= ends_call(&response);
                 Ok(play(response, true))
             }
@@ -115,7 +135,9 @@ impl Turns {
             }
             (Ok(_), _) => {
                 let report = "a call that streams both ways can't be part replayed and part live. Use RECORD=1.";
-                Err(self.broker.fault_in(&self.request, &Error::new(ErrorKind::Miss, report)))
+                Err(self
+                    .broker
+                    .fault_in(&self.request, &Error::new(ErrorKind::Miss, report)))
             }
             (Err(error), _) => Err(error),
         };
@@ -123,10 +145,14 @@ impl Turns {
             self.is_closed = true;
             self.answers.clear();
         }
-        self.answers.push_back(answer.unwrap_or_else(|error| stream::iter([Err(error)]).boxed()));
+        self.answers
+            .push_back(answer.unwrap_or_else(|error| stream::iter([Err(error)]).boxed()));
     }
 
-    pub(super) fn poll_reply(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<ResponseChunk, Error>>> {
+    pub(super) fn poll_reply(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<ResponseChunk, Error>>> {
         self.reader.clone_from(context.waker());
         loop {
             let is_caught_up = self.answers.len() <= usize::from(self.live.is_some());
@@ -134,7 +160,11 @@ impl Turns {
                 self.say(None);
             }
             let Some(answer) = self.answers.front_mut() else {
-                return if self.is_over() { Poll::Ready(None) } else { Poll::Pending };
+                return if self.is_over() {
+                    Poll::Ready(None)
+                } else {
+                    Poll::Pending
+                };
             };
             match ready!(answer.poll_next_unpin(context)) {
                 None => drop(self.answers.pop_front()),
@@ -149,7 +179,9 @@ impl Turns {
 /// A recording that its caller left has not ended, so a further message is a miss.
 fn ends_call(turn: &Response) -> bool {
     use TransportErrorKind::{Cancelled, Incomplete};
-    let has_failed = turn.error().is_some_and(|error| !matches!(error.kind(), Cancelled | Incomplete));
+    let has_failed = turn
+        .error()
+        .is_some_and(|error| !matches!(error.kind(), Cancelled | Incomplete));
     has_failed || !turn.trailers.is_empty() || has_status(&turn.headers)
 }
 

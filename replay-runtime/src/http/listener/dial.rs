@@ -36,7 +36,11 @@ pub(super) struct Dialer {
 
 impl Network {
     pub(super) fn new(proxies: Matcher, extra_roots: Vec<Root>) -> Self {
-        Self { proxies, extra_roots, tls: OnceCell::new() }
+        Self {
+            proxies,
+            extra_roots,
+            tls: OnceCell::new(),
+        }
     }
 
     pub(super) fn proxy_for(&self, service: &Uri) -> Option<Intercept> {
@@ -46,12 +50,20 @@ impl Network {
 
 impl Dialer {
     pub(super) fn new(network: Arc<Network>, is_http2: bool) -> Self {
-        Self { network, is_http2, is_direct: false }
+        Self {
+            network,
+            is_http2,
+            is_direct: false,
+        }
     }
 
     async fn dial(self, service: Uri) -> Result<Socket, BoxError> {
         let is_secure = service.scheme_str() == Some("https");
-        let mut to_proxy = Self { network: self.network.clone(), is_http2: false, is_direct: true };
+        let mut to_proxy = Self {
+            network: self.network.clone(),
+            is_http2: false,
+            is_direct: true,
+        };
         let socket = match self.network.proxy_for(&service).filter(|_| !self.is_direct) {
             None => {
                 let mut tcp = HttpConnector::new();
@@ -64,17 +76,36 @@ impl Dialer {
             }
             Some(proxy) if is_secure || self.is_http2 => {
                 let tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
-                proxy.basic_auth().cloned().into_iter().fold(tunnel, Tunnel::with_auth).call(service.clone()).await?
+                proxy
+                    .basic_auth()
+                    .cloned()
+                    .into_iter()
+                    .fold(tunnel, Tunnel::with_auth)
+                    .call(service.clone())
+                    .await?
             }
             Some(proxy) => to_proxy.call(proxy.uri().clone()).await?.proxied(),
         };
         if !is_secure {
             return Ok(socket);
         }
-        let mut config = self.network.tls.get_or_try_init(|| tls::verifying(&self.network.extra_roots))?.clone();
+        let mut config = self
+            .network
+            .tls
+            .get_or_try_init(|| tls::verifying(&self.network.extra_roots))?
+            .clone();
         config.alpn_protocols = vec![if self.is_http2 { "h2" } else { "http/1.1" }.into()];
-        let name = service.host().unwrap_or("").trim_matches(['[', ']']).to_owned().try_into()?;
-        Ok(Socket::new(TokioIo::new(TlsConnector::from(Arc::new(config)).connect(name, TokioIo::new(socket)).await?)))
+        let name = service
+            .host()
+            .unwrap_or("")
+            .trim_matches(['[', ']'])
+            .to_owned()
+            .try_into()?;
+        Ok(Socket::new(TokioIo::new(
+            TlsConnector::from(Arc::new(config))
+                .connect(name, TokioIo::new(socket))
+                .await?,
+        )))
     }
 }
 

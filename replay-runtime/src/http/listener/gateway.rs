@@ -27,9 +27,15 @@ pub(super) struct Gateway {
 
 impl Gateway {
     pub(super) async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
-        let Some(host) = request.uri().authority().filter(|host| **host != self.address.to_string()).cloned() else {
-            let mut response =
-                http::Response::new(Body::whole("This is a proxy. Give its URL as one, not as a base URL.\n".into()));
+        let Some(host) = request
+            .uri()
+            .authority()
+            .filter(|host| **host != self.address.to_string())
+            .cloned()
+        else {
+            let mut response = http::Response::new(Body::whole(
+                "This is a proxy. Give its URL as one, not as a base URL.\n".into(),
+            ));
             *response.status_mut() = StatusCode::BAD_REQUEST;
             return Ok(response);
         };
@@ -41,25 +47,40 @@ impl Gateway {
         tokio::spawn(async move {
             if let Err(error) = self.clone().tunnel(upgrade, &host).await {
                 let host = shorten(host.host(), 200);
-                self.relay.tell(&format!("CONNECT {host} -> {error}. Does the client trust the proxy's certificate?"));
+                self.relay.tell(&format!(
+                    "CONNECT {host} -> {error}. Does the client trust the proxy's certificate?"
+                ));
             }
         });
         Ok(http::Response::default())
     }
 
     /// Some clients tunnel plain HTTP too. The first byte tells.
-    async fn tunnel(self: Arc<Self>, upgrade: OnUpgrade, host: &uri::Authority) -> Result<(), BoxError> {
+    async fn tunnel(
+        self: Arc<Self>,
+        upgrade: OnUpgrade,
+        host: &uri::Authority,
+    ) -> Result<(), BoxError> {
         let mut io = BufReader::new(TokioIo::new(upgrade.await?));
         let is_secure = io.fill_buf().await?.first() == Some(&TLS_HANDSHAKE);
-        let origin = Target::split(&format!("{}://{host}", if is_secure { "https" } else { "http" }), true).origin();
-        let config = is_secure.then(|| self.authority.impersonate(host.host().trim_matches(['[', ']'])));
+        let origin = Target::split(
+            &format!("{}://{host}", if is_secure { "https" } else { "http" }),
+            true,
+        )
+        .origin();
+        let config = is_secure.then(|| {
+            self.authority
+                .impersonate(host.host().trim_matches(['[', ']']))
+        });
         let handle = move |request: http::Request<Incoming>| {
             let target = url_at(&origin, request.uri());
             let relay = self.relay.clone();
             async move { relay.pass(request, target, |_| {}).await }
         };
         match config.transpose()? {
-            Some(config) => thread::serve(TlsAcceptor::from(config).accept(io).await?, handle).await,
+            Some(config) => {
+                thread::serve(TlsAcceptor::from(config).accept(io).await?, handle).await
+            }
             None => thread::serve(io, handle).await,
         }
         Ok(())

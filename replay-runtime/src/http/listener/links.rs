@@ -28,14 +28,21 @@ pub(super) struct Links(Arc<[(String, String)]>);
 
 impl Links {
     pub(super) fn new(from: &str, to: &str) -> Self {
-        let spellings = SPELLINGS.iter().filter(|_| !from.is_empty() && !to.is_empty());
+        let spellings = SPELLINGS
+            .iter()
+            .filter(|_| !from.is_empty() && !to.is_empty());
         Self(spellings.map(|spell| (spell(from), spell(to))).collect())
     }
 
     pub(super) fn in_request(&self, request: &mut Request) {
         let edited = parts::edit_request(request, &mut |part| {
-            let is_kept = part.is_binary() || matches!(part.role, Role::Body { is_coded: true, .. });
-            Ok(if is_kept { Vec::new() } else { self.edits(part.text) })
+            let is_kept =
+                part.is_binary() || matches!(part.role, Role::Body { is_coded: true, .. });
+            Ok(if is_kept {
+                Vec::new()
+            } else {
+                self.edits(part.text)
+            })
         });
         // A request that can't be read is refused by the broker.
         if let Ok(std::borrow::Cow::Owned(edited)) = edited {
@@ -43,13 +50,20 @@ impl Links {
         }
     }
 
-    pub(super) fn in_response(&self, response: http::Response<Body>, is_head: bool) -> http::Response<Body> {
+    pub(super) fn in_response(
+        &self,
+        response: http::Response<Body>,
+        is_head: bool,
+    ) -> http::Response<Body> {
         if response.headers().contains_key(FAULT) {
             return response;
         }
         let (mut head, mut body) = response.into_parts();
         for value in head.headers.values_mut() {
-            if let Some(Ok(edited)) = self.apply(value.as_bytes()).map(HeaderValue::from_maybe_shared) {
+            if let Some(Ok(edited)) = self
+                .apply(value.as_bytes())
+                .map(HeaderValue::from_maybe_shared)
+            {
                 *value = edited;
             }
         }
@@ -59,7 +73,9 @@ impl Links {
                 None => Some(self.in_stream(std::mem::take(&mut body))),
             };
             if let Some(edited) = edited {
-                remove_headers(&mut head.headers, |name| is_checksum(name) || name == CONTENT_LENGTH);
+                remove_headers(&mut head.headers, |name| {
+                    is_checksum(name) || name == CONTENT_LENGTH
+                });
                 body = edited;
             }
         }
@@ -70,28 +86,41 @@ impl Links {
     fn in_stream(&self, body: Body) -> Body {
         let (links, mut held) = (self.clone(), BytesMut::new());
         let items = body.into_frames().map(Some).chain(stream::iter([None]));
-        Body::streamed(items.flat_map(move |item: Option<Result<Frame<Bytes>, BoxError>>| {
-            let data = item.as_ref().and_then(|item| item.as_ref().ok()?.data_ref());
-            held.extend_from_slice(data.map_or(&[], |data| data));
-            let is_data = data.is_some();
-            let ready = held.split_to(if is_data { links.settled(&held) } else { held.len() }).freeze();
-            let ready = (!ready.is_empty()).then(|| Ok(Frame::data(links.apply(&ready).unwrap_or(ready))));
-            // The pause lets hyper write what was held before a failure closes the connection.
-            stream::iter(ready).chain(
-                stream::iter(item.filter(|_| !is_data)).then(async |last| (tokio::task::yield_now().await, last).1),
-            )
-        }))
+        Body::streamed(
+            items.flat_map(move |item: Option<Result<Frame<Bytes>, BoxError>>| {
+                let data = item
+                    .as_ref()
+                    .and_then(|item| item.as_ref().ok()?.data_ref());
+                held.extend_from_slice(data.map_or(&[], |data| data));
+                let is_data = data.is_some();
+                let ready = held
+                    .split_to(if is_data {
+                        links.settled(&held)
+                    } else {
+                        held.len()
+                    })
+                    .freeze();
+                let ready = (!ready.is_empty())
+                    .then(|| Ok(Frame::data(links.apply(&ready).unwrap_or(ready))));
+                // The pause lets hyper write what was held before a failure closes the connection.
+                stream::iter(ready).chain(
+                    stream::iter(item.filter(|_| !is_data))
+                        .then(async |last| (tokio::task::yield_now().await, last).1),
+                )
+            }),
+        )
     }
 
     /// How much of `text` no later byte can change.
     fn settled(&self, text: &[u8]) -> usize {
         let undecided = self.0.iter().filter_map(|(from, _)| {
             let from = from.as_bytes();
-            (text.len().saturating_sub(from.len() + CONTEXT - 1)..text.len()).find(|&at| {
-                match text[at..].strip_prefix(from) {
-                    Some(after) => matches!(after, [] | [b'.' | b'-' | b':']),
-                    None => from.starts_with(&text[at..]),
-                }
+            (text.len().saturating_sub(from.len() + CONTEXT - 1)..text.len()).find(|&at| match text
+                [at..]
+                .strip_prefix(from)
+            {
+                Some(after) => matches!(after, [] | [b'.' | b'-' | b':']),
+                None => from.starts_with(&text[at..]),
             })
         });
         undecided.min().unwrap_or(text.len())
@@ -104,13 +133,20 @@ impl Links {
 
     fn edits(&self, text: &[u8]) -> Vec<edit::Edit> {
         let mut edits = Vec::new();
-        self.0.iter().for_each(|(from, to)| replace_address(text, from.as_bytes(), to.as_bytes(), &mut edits));
+        self.0.iter().for_each(|(from, to)| {
+            replace_address(text, from.as_bytes(), to.as_bytes(), &mut edits)
+        });
         edits
     }
 }
 
 fn may_hold_links(headers: &HeaderMap) -> bool {
-    let media = Media::parse(headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or(""));
+    let media = Media::parse(
+        headers
+            .get(CONTENT_TYPE)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or(""),
+    );
     let is_exact = headers.contains_key(CONTENT_ENCODING) || headers.contains_key(CONTENT_RANGE);
     !is_exact && !matches!(media, Media::Grpc | Media::Multipart { .. } | Media::Other)
 }

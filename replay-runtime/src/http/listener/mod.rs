@@ -61,7 +61,10 @@ impl Listen {
     /// Serves this broker, whichever is current.
     #[must_use]
     pub fn with_broker(self, broker: Broker) -> Self {
-        Self { broker: Some(broker), ..self }
+        Self {
+            broker: Some(broker),
+            ..self
+        }
     }
 
     /// Listens on this port. `0` stands for any free one.
@@ -80,25 +83,42 @@ impl Listen {
     /// Calls `log` with a line about each exchange. The line holds no secret and no control character.
     #[must_use]
     pub fn on_exchange(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { observer: Some(Arc::new(log)), ..self }
+        Self {
+            observer: Some(Arc::new(log)),
+            ..self
+        }
     }
 
     fn bind(self) -> Result<Bound, Error> {
-        let broker = self.broker.or_else(Broker::current).filter(|broker| !broker.is_finished());
+        let broker = self
+            .broker
+            .or_else(Broker::current)
+            .filter(|broker| !broker.is_finished());
         let broker = broker.ok_or_else(|| no_broker("this listener"))?;
         let upstream = Upstream::new(&broker, &self.extra_roots)?;
         let failed = |error: io::Error| {
-            let report = format!("can't listen on 127.0.0.1:{}: {error}. Choose another port.", self.port);
+            let report = format!(
+                "can't listen on 127.0.0.1:{}: {error}. Choose another port.",
+                self.port
+            );
             Error::new(ErrorKind::Io, report)
         };
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
-        Ok(Bound { relay: Relay::new(broker.downgrade(), upstream, self.observer), broker, socket, address })
+        Ok(Bound {
+            relay: Relay::new(broker.downgrade(), upstream, self.observer),
+            broker,
+            socket,
+            address,
+        })
     }
 }
 
 impl fmt::Debug for Listen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Listen").field("broker", &self.broker).field("port", &self.port).finish_non_exhaustive()
+        f.debug_struct("Listen")
+            .field("broker", &self.broker)
+            .field("port", &self.port)
+            .finish_non_exhaustive()
     }
 }

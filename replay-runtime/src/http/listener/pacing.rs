@@ -26,15 +26,18 @@ pub(super) fn paced(body: Body, is_live: bool) -> Body {
         return body;
     }
     let length = body.size_hint().exact();
-    let frames = stream::unfold(Box::pin(body.into_frames().peekable()), move |mut frames| async move {
-        let item = frames.next().await?;
-        match &item {
-            Ok(_) if is_live => drop(timeout(LOOKAHEAD, frames.as_mut().peek()).await),
-            Ok(_) => {}
-            Err(error) => sleep(pause_before(&**error).unwrap_or(FLUSH)).await,
-        }
-        Some((item, frames))
-    });
+    let frames = stream::unfold(
+        Box::pin(body.into_frames().peekable()),
+        move |mut frames| async move {
+            let item = frames.next().await?;
+            match &item {
+                Ok(_) if is_live => drop(timeout(LOOKAHEAD, frames.as_mut().peek()).await),
+                Ok(_) => {}
+                Err(error) => sleep(pause_before(&**error).unwrap_or(FLUSH)).await,
+            }
+            Some((item, frames))
+        },
+    );
     Body::streamed(frames).with_length(length)
 }
 

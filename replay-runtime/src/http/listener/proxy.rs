@@ -45,7 +45,14 @@ impl Proxy {
 
     /// The environment variables that send a child process through this proxy and make it trust the certificate.
     pub fn env(&self) -> Vec<(&'static str, String)> {
-        let proxies = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
+        let proxies = [
+            "HTTP_PROXY",
+            "http_proxy",
+            "HTTPS_PROXY",
+            "https_proxy",
+            "ALL_PROXY",
+            "all_proxy",
+        ];
         let roots = [
             "SSL_CERT_FILE",
             "CURL_CA_BUNDLE",
@@ -54,10 +61,19 @@ impl Proxy {
             "NODE_EXTRA_CA_CERTS",
             "AWS_CA_BUNDLE",
         ];
-        let fixed = [("NO_PROXY", ""), ("no_proxy", ""), ("NODE_USE_ENV_PROXY", "1")];
-        let variables =
-            proxies.map(|name| (name, &*self.url)).into_iter().chain(roots.map(|name| (name, &*self.ca_file)));
-        variables.chain(fixed).map(|(name, value)| (name, value.to_owned())).collect()
+        let fixed = [
+            ("NO_PROXY", ""),
+            ("no_proxy", ""),
+            ("NODE_USE_ENV_PROXY", "1"),
+        ];
+        let variables = proxies
+            .map(|name| (name, &*self.url))
+            .into_iter()
+            .chain(roots.map(|name| (name, &*self.ca_file)));
+        variables
+            .chain(fixed)
+            .map(|(name, value)| (name, value.to_owned()))
+            .collect()
     }
 }
 
@@ -66,23 +82,45 @@ impl Listen {
     pub fn proxy(self) -> Result<Proxy, Error> {
         let ((broker, url), ca_pem) = (self.start_proxy()?, &*Authority::get()?.pem);
         let write = || {
-            let mut file = tempfile::Builder::new().prefix("cassette-ca-").suffix(".pem").tempfile()?;
-            file.write_all(ca_pem.as_bytes()).map(|()| file.into_temp_path())
+            let mut file = tempfile::Builder::new()
+                .prefix("cassette-ca-")
+                .suffix(".pem")
+                .tempfile()?;
+            file.write_all(ca_pem.as_bytes())
+                .map(|()| file.into_temp_path())
         };
         let file = write().map_err(|error: io::Error| {
-            Error::new(ErrorKind::Io, format!("can't write the proxy's certificate to the temporary folder: {error}"))
+            Error::new(
+                ErrorKind::Io,
+                format!("can't write the proxy's certificate to the temporary folder: {error}"),
+            )
         })?;
         let ca_file = file.display().to_string();
         broker.hold(file);
-        Ok(Proxy { url, ca_pem, ca_file })
+        Ok(Proxy {
+            url,
+            ca_pem,
+            ca_file,
+        })
     }
 
     /// Gives the broker and the proxy's URL.
     pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
         let authority = Authority::get()?;
-        let Bound { broker, socket, address, relay } = self.bind()?;
-        let gateway = Arc::new(Gateway { relay, authority, address });
-        thread::accept(&broker, socket, move |request| gateway.clone().handle(request))?;
+        let Bound {
+            broker,
+            socket,
+            address,
+            relay,
+        } = self.bind()?;
+        let gateway = Arc::new(Gateway {
+            relay,
+            authority,
+            address,
+        });
+        thread::accept(&broker, socket, move |request| {
+            gateway.clone().handle(request)
+        })?;
         Ok((broker, format!("http://{address}")))
     }
 }

@@ -30,7 +30,11 @@ pub(super) struct Relay {
 
 impl Relay {
     pub(super) fn new(broker: WeakBroker, upstream: Upstream, observer: Option<Observer>) -> Self {
-        Self { broker, upstream, observer }
+        Self {
+            broker,
+            upstream,
+            observer,
+        }
     }
 
     pub(super) async fn pass(
@@ -40,16 +44,25 @@ impl Relay {
         adapt: impl FnOnce(&mut Request),
     ) -> Handled {
         let Some(broker) = self.broker.upgrade() else {
-            return Ok(incoming::refusal(request.headers(), &no_broker("this call")));
+            return Ok(incoming::refusal(
+                request.headers(),
+                &no_broker("this call"),
+            ));
         };
         let upstream = self.upstream.clone();
-        let mut incoming = Incoming::new(request.map(Body::wrap), target, |request| upstream.send(request).boxed());
+        let mut incoming = Incoming::new(request.map(Body::wrap), target, |request| {
+            upstream.send(request).boxed()
+        });
         incoming.is_relayed = true;
         remove_connection_headers(&mut incoming.request);
         let call = incoming.request.clone();
         let reply = incoming.serve(broker.clone(), adapt).await?;
         self.log(&broker, &call, &reply);
-        if let Some(pause) = reply.as_ref().err().and_then(|failure| pause_before(failure)) {
+        if let Some(pause) = reply
+            .as_ref()
+            .err()
+            .and_then(|failure| pause_before(failure))
+        {
             sleep(pause).await;
         }
         let mut response = reply?.map(|body| paced(body, broker.goes_live()));
@@ -61,11 +74,19 @@ impl Relay {
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {
         let line = || {
             let outcome = match reply {
-                Ok(response) => match response.headers().get(FAULT).map(|kind| kind.to_str().unwrap_or("")) {
+                Ok(response) => match response
+                    .headers()
+                    .get(FAULT)
+                    .map(|kind| kind.to_str().unwrap_or(""))
+                {
                     Some(kind) => format!("500 ({kind})"),
                     None => response.status().as_str().to_owned(),
                 },
-                Err(failure) => format!("{} ({})", failure.kind().as_str(), broker.mask(failure.message())),
+                Err(failure) => format!(
+                    "{} ({})",
+                    failure.kind().as_str(),
+                    broker.mask(failure.message())
+                ),
             };
             format!("{} -> {}", broker.title(call), shorten(&outcome, 400))
         };
@@ -85,7 +106,10 @@ impl Relay {
 }
 
 pub(super) fn url_at(origin: &str, asked: &http::Uri) -> String {
-    format!("{origin}{}", asked.path_and_query().map_or("/", |path| path.as_str()))
+    format!(
+        "{origin}{}",
+        asked.path_and_query().map_or("/", |path| path.as_str())
+    )
 }
 
 fn remove_connection_headers(request: &mut Request) {

@@ -51,11 +51,19 @@ impl Server {
 impl Listen {
     /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only paths.
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
-        let Bound { broker, socket, address, relay } = self.bind()?;
+        let Bound {
+            broker,
+            socket,
+            address,
+            relay,
+        } = self.bind()?;
         if !upstream_url.is_empty() || broker.goes_live() {
             check(upstream_url)?;
         }
-        let (target, own) = (Target::split(upstream_url, true), format!("http://{address}"));
+        let (target, own) = (
+            Target::split(upstream_url, true),
+            format!("http://{address}"),
+        );
         let upstream = target.origin();
         let site = Arc::new(Site {
             relay,
@@ -64,7 +72,9 @@ impl Listen {
             upstream,
         });
         thread::accept(&broker, socket, move |request| site.clone().handle(request))?;
-        Ok(Server { url: own + target.path.trim_end_matches('/') })
+        Ok(Server {
+            url: own + target.path.trim_end_matches('/'),
+        })
     }
 }
 
@@ -73,21 +83,34 @@ impl Site {
         request.headers_mut().remove(HOST);
         let is_head = request.method() == http::Method::HEAD;
         let target = url_at(&self.upstream, request.uri());
-        let response = self.relay.pass(request, target, |request| self.outward.in_request(request)).await?;
+        let response = self
+            .relay
+            .pass(request, target, |request| self.outward.in_request(request))
+            .await?;
         Ok(self.inward.in_response(response, is_head))
     }
 }
 
 /// The URL is not repeated, as it may hold a password.
 fn check(upstream_url: &str) -> Result<(), Error> {
-    let uri = upstream_url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+    let uri = upstream_url
+        .parse::<Uri>()
+        .ok()
+        .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
     let problem = match uri {
         None => "must look like https://api.example.com",
-        Some(uri) if uri.authority().is_some_and(|authority| authority.as_str().contains('@')) => {
+        Some(uri)
+            if uri
+                .authority()
+                .is_some_and(|authority| authority.as_str().contains('@')) =>
+        {
             "must hold no user name or password: give those to the client"
         }
         Some(uri) if uri.query().is_some() => "must have no query: let the client send it",
         Some(_) => return Ok(()),
     };
-    Err(Error::new(ErrorKind::Settings, format!("the upstream's URL {problem}")))
+    Err(Error::new(
+        ErrorKind::Settings,
+        format!("the upstream's URL {problem}"),
+    ))
 }

@@ -18,12 +18,18 @@ pub(super) struct Socket {
 
 impl Socket {
     pub(super) fn new(io: impl Io + 'static) -> Self {
-        Self { io: Box::pin(io), is_proxied: false }
+        Self {
+            io: Box::pin(io),
+            is_proxied: false,
+        }
     }
 
     /// Its other end is a proxy, so requests must name their whole URL.
     pub(super) fn proxied(self) -> Self {
-        Self { is_proxied: true, ..self }
+        Self {
+            is_proxied: true,
+            ..self
+        }
     }
 }
 
@@ -44,7 +50,11 @@ impl Read for Socket {
 }
 
 impl Write for Socket {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         self.io.as_mut().poll_write(context, bytes)
     }
 

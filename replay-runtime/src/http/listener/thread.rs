@@ -38,11 +38,17 @@ where
 {
     let ((stop, stopped), (fail, failed)) = (oneshot::channel::<()>(), mpsc::channel());
     let run = move || {
-        let Ok((runtime, socket)) = prepare(socket).map_err(|error| fail.send(error)) else { return };
+        let Ok((runtime, socket)) = prepare(socket).map_err(|error| fail.send(error)) else {
+            return;
+        };
         drop(fail);
         let accepting = async move {
             loop {
-                match socket.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+                match socket
+                    .accept()
+                    .await
+                    .and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream))
+                {
                     Ok(stream) => drop(tokio::spawn(serve(stream, handle.clone()))),
                     Err(_) => tokio::time::sleep(BACKOFF).await,
                 }
@@ -52,15 +58,20 @@ where
         // A name lookup can't be cancelled, and must not hold up the test.
         runtime.shutdown_background();
     };
-    let started = thread::Builder::new().name("cassette-listener".into()).spawn(run);
+    let started = thread::Builder::new()
+        .name("cassette-listener".into())
+        .spawn(run);
     let started = started.and_then(|thread| failed.recv().map_or(Ok(thread), Err));
-    let thread = started.map_err(|error| Error::new(ErrorKind::Io, format!("can't start a listener: {error}")))?;
+    let thread = started
+        .map_err(|error| Error::new(ErrorKind::Io, format!("can't start a listener: {error}")))?;
     broker.hold(Running(Some((stop, thread))));
     Ok(())
 }
 
 fn prepare(socket: TcpListener) -> io::Result<(Runtime, tokio::net::TcpListener)> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     socket.set_nonblocking(true)?;
     let socket = runtime.block_on(async { socket.try_into() })?;
     Ok((runtime, socket))
@@ -78,14 +89,20 @@ where
     builder.http1().auto_date_header(false);
     builder.http2().auto_date_header(false);
     // A connection ends in an error when its client leaves, and when a recorded failure is replayed.
-    builder.serve_connection_with_upgrades(TokioIo::new(io), service_fn(handle)).into_owned().map(drop).boxed()
+    builder
+        .serve_connection_with_upgrades(TokioIo::new(io), service_fn(handle))
+        .into_owned()
+        .map(drop)
+        .boxed()
 }
 
 struct Running(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let Some((stop, thread)) = self.0.take() else { return };
+        let Some((stop, thread)) = self.0.take() else {
+            return;
+        };
         drop(stop);
         // A call in flight may have held the last handle to the broker.
         if thread.thread().id() != thread::current().id() {

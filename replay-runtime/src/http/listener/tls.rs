@@ -19,11 +19,17 @@ pub(super) fn provider() -> Result<Arc<CryptoProvider>, Error> {
         #[cfg(feature = "aws-lc-rs")]
         rustls::crypto::aws_lc_rs::default_provider,
     ];
-    available.first().map(|provider| Arc::new(provider())).ok_or_else(no_provider)
+    available
+        .first()
+        .map(|provider| Arc::new(provider()))
+        .ok_or_else(no_provider)
 }
 
 pub(super) fn no_provider() -> Error {
-    Error::new(ErrorKind::Settings, "TLS needs a provider. Turn on replay-runtime's feature `aws-lc-rs` or `ring`.")
+    Error::new(
+        ErrorKind::Settings,
+        "TLS needs a provider. Turn on replay-runtime's feature `aws-lc-rs` or `ring`.",
+    )
 }
 
 pub(super) fn failed(error: impl std::fmt::Display) -> Error {
@@ -33,26 +39,52 @@ pub(super) fn failed(error: impl std::fmt::Display) -> Error {
 /// `origin` says where the text came from.
 pub(in crate::http) fn parse_roots(pem: &[u8], origin: &str) -> Result<Vec<Root>, Error> {
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-    let roots = Root::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok().filter(|roots| !roots.is_empty());
-    roots.ok_or_else(|| Error::new(ErrorKind::Settings, format!("{origin} must hold certificates in PEM form")))
+    let roots = Root::pem_slice_iter(pem)
+        .collect::<Result<Vec<_>, _>>()
+        .ok()
+        .filter(|roots| !roots.is_empty());
+    roots.ok_or_else(|| {
+        Error::new(
+            ErrorKind::Settings,
+            format!("{origin} must hold certificates in PEM form"),
+        )
+    })
 }
 
 /// Verifies servers against the system's roots and `extra_roots`.
 pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
     let provider = provider()?;
-    let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(extra_roots.to_vec(), provider.clone());
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(failed)?;
-    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?)).with_no_client_auth())
+    let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
+        extra_roots.to_vec(),
+        provider.clone(),
+    );
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(failed)?;
+    Ok(builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?))
+        .with_no_client_auth())
 }
 
 /// For a client that talks only to this process, and trusts nothing but `root`.
 #[cfg(feature = "reqwest")]
 pub(in crate::http) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
-    let (mut roots, mut provider) = (rustls::RootCertStore::empty(), Arc::unwrap_or_clone(provider()?));
-    root.into_iter().try_for_each(|root| roots.add(root)).map_err(failed)?;
+    let (mut roots, mut provider) = (
+        rustls::RootCertStore::empty(),
+        Arc::unwrap_or_clone(provider()?),
+    );
+    root.into_iter()
+        .try_for_each(|root| roots.add(root))
+        .map_err(failed)?;
     // A post-quantum exchange would be most of a short test's time.
-    provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
-    let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
-    Ok(builder.map_err(failed)?.with_root_certificates(roots).with_no_client_auth())
+    provider
+        .kx_groups
+        .sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+    let builder =
+        ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+    Ok(builder
+        .map_err(failed)?
+        .with_root_certificates(roots)
+        .with_no_client_auth())
 }

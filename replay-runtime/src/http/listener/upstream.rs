@@ -35,45 +35,73 @@ impl Upstream {
         }
         let mut roots = Vec::new();
         for path in broker.extra_roots() {
-            let unreadable =
-                |error| Error::new(ErrorKind::Settings, format!("can't read {path}, from `extra_roots`: {error}"));
-            roots.extend(tls::parse_roots(&fs::read(path).map_err(unreadable)?, path)?);
+            let unreadable = |error| {
+                Error::new(
+                    ErrorKind::Settings,
+                    format!("can't read {path}, from `extra_roots`: {error}"),
+                )
+            };
+            roots.extend(tls::parse_roots(
+                &fs::read(path).map_err(unreadable)?,
+                path,
+            )?);
         }
         for pem in extra_pems {
-            roots.extend(tls::parse_roots(pem.as_bytes(), "the text given to `extra_root`")?);
+            roots.extend(tls::parse_roots(
+                pem.as_bytes(),
+                "the text given to `extra_root`",
+            )?);
         }
         let network = Arc::new(Network::new(outbound_proxy(), roots));
         let client = |is_http2| {
-            Client::builder(TokioExecutor::new()).http2_only(is_http2).build(Dialer::new(network.clone(), is_http2))
+            Client::builder(TokioExecutor::new())
+                .http2_only(is_http2)
+                .build(Dialer::new(network.clone(), is_http2))
         };
-        Ok(Self(Some(Arc::new(Clients { http1: client(false), http2: client(true), network }))))
+        Ok(Self(Some(Arc::new(Clients {
+            http1: client(false),
+            http2: client(true),
+            network,
+        }))))
     }
 
     pub(super) async fn send(self, mut request: http::Request<Body>) -> Reply {
-        let clients =
-            self.0.ok_or_else(|| TransportError::new(TransportErrorKind::Refused, "replay makes no connection"))?;
+        let clients = self.0.ok_or_else(|| {
+            TransportError::new(TransportErrorKind::Refused, "replay makes no connection")
+        })?;
         request.extensions_mut().clear();
         *request.version_mut() = Version::HTTP_11;
         let client = if grpc::is_grpc(request.headers()) {
             request.headers_mut().remove(HOST);
             &clients.http2
         } else {
-            let proxy =
-                clients.network.proxy_for(request.uri()).filter(|_| request.uri().scheme() == Some(&Scheme::HTTP));
+            let proxy = clients
+                .network
+                .proxy_for(request.uri())
+                .filter(|_| request.uri().scheme() == Some(&Scheme::HTTP));
             if let Some(credentials) = proxy.as_ref().and_then(|proxy| proxy.basic_auth()) {
-                request.headers_mut().insert(PROXY_AUTHORIZATION, credentials.clone());
+                request
+                    .headers_mut()
+                    .insert(PROXY_AUTHORIZATION, credentials.clone());
             }
             join_cookies(request.headers_mut());
             &clients.http1
         };
-        let response = client.request(request).await.map_err(|error| classify(&error, TransportErrorKind::Reset))?;
+        let response = client
+            .request(request)
+            .await
+            .map_err(|error| classify(&error, TransportErrorKind::Reset))?;
         Ok(response.map(Body::wrap))
     }
 }
 
 /// HTTP/2 lets a client send each cookie in a header of its own, and HTTP/1 does not.
 fn join_cookies(headers: &mut HeaderMap) {
-    let cookies: Vec<_> = headers.get_all(COOKIE).iter().map(HeaderValue::as_bytes).collect();
+    let cookies: Vec<_> = headers
+        .get_all(COOKIE)
+        .iter()
+        .map(HeaderValue::as_bytes)
+        .collect();
     if cookies.len() > 1
         && let Ok(joined) = HeaderValue::from_bytes(&cookies.join(&b"; "[..]))
     {

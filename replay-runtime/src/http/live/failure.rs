@@ -7,7 +7,10 @@ use crate::exchange::TransportError;
 use crate::exchange::TransportErrorKind::{self, Other, Refused, TimedOut};
 
 /// `otherwise` is the kind of an error that nothing tells more about.
-pub(in crate::http) fn classify(error: &(dyn Error + 'static), otherwise: TransportErrorKind) -> TransportError {
+pub(in crate::http) fn classify(
+    error: &(dyn Error + 'static),
+    otherwise: TransportErrorKind,
+) -> TransportError {
     if let Some(known) = transport_error(error) {
         return known.clone();
     }
@@ -29,15 +32,19 @@ pub(in crate::http) fn classify(error: &(dyn Error + 'static), otherwise: Transp
 }
 
 /// The failure behind an error, if it has been classified already.
-pub(in crate::http) fn transport_error<'e>(error: &'e (dyn Error + 'static)) -> Option<&'e TransportError> {
+pub(in crate::http) fn transport_error<'e>(
+    error: &'e (dyn Error + 'static),
+) -> Option<&'e TransportError> {
     causes(error).find_map(|cause| cause.downcast_ref())
 }
 
 fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
     // An `io::Error` gives as its source not the error that it wraps, but that error's source.
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(error) => error.get_ref().map(|inner| inner as _),
-        None => error.source(),
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(error) => error.get_ref().map(|inner| inner as _),
+            None => error.source(),
+        }
     })
 }
 
@@ -48,7 +55,10 @@ fn kind_of(error: &(dyn Error + 'static)) -> Option<TransportErrorKind> {
     // hyper-util, reqwest, tower, tokio and tonic have no public type for these, or are not dependencies.
     match &*error.to_string() {
         "client error (Connect)" | "dns error" | "tcp connect error" => Some(Refused),
-        "operation timed out" | "request timed out" | "deadline has elapsed" | "Timeout expired" => Some(TimedOut),
+        "operation timed out"
+        | "request timed out"
+        | "deadline has elapsed"
+        | "Timeout expired" => Some(TimedOut),
         _ => None,
     }
 }

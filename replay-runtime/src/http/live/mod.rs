@@ -13,19 +13,33 @@ use crate::broker::{Answer, Broker, Source, Ticket};
 use crate::exchange::{Error, Request, TransportError, TransportErrorKind};
 
 /// Answers the ticket with `reply`, and gives what the caller may see of it.
-pub(super) async fn follow(broker: &Broker, ticket: Box<Ticket>, reply: Reply) -> Result<http::Response<Body>, Error> {
+pub(super) async fn follow(
+    broker: &Broker,
+    ticket: Box<Ticket>,
+    reply: Reply,
+) -> Result<http::Response<Body>, Error> {
     let mut response = match reply {
         Ok(response) => LiveResponse::new(response),
-        Err(failure) => return respond::streamed(ticket.answer(stream::iter([Err(failure)]).boxed())).await,
+        Err(failure) => {
+            return respond::streamed(ticket.answer(stream::iter([Err(failure)]).boxed())).await;
+        }
     };
     response.read_ahead(&ticket.request).await;
     let has_ended = response.has_ended();
     if !has_ended && !response.is_events() {
         ticket.join_chunks();
     }
-    let source = source(broker, &ticket.request, response.into_chunks(&ticket.request)?);
+    let source = source(
+        broker,
+        &ticket.request,
+        response.into_chunks(&ticket.request)?,
+    );
     let answer = ticket.answer(source);
-    if has_ended { respond::prefetched(answer).await } else { respond::streamed(answer).await }
+    if has_ended {
+        respond::prefetched(answer).await
+    } else {
+        respond::streamed(answer).await
+    }
 }
 
 /// A fault in the midst of a body fails the test, and ends the body for the caller.
@@ -33,7 +47,10 @@ pub(super) fn source(broker: &Broker, request: &Request, chunks: Answer) -> Sour
     let (broker, request) = (broker.clone(), request.clone());
     let as_failure = move |error: Error| match error.transport() {
         Some(failure) => failure.clone(),
-        None => TransportError::new(TransportErrorKind::Other, broker.fault_in(&request, &error).to_string()),
+        None => TransportError::new(
+            TransportErrorKind::Other,
+            broker.fault_in(&request, &error).to_string(),
+        ),
     };
     chunks.map_err(as_failure).boxed()
 }

@@ -5,7 +5,9 @@ use bytes::Bytes;
 use crate::body::coding::{DecodeError, Decoder};
 use crate::body::events::Splitter;
 use crate::body::{MAX_BODY, too_large};
-use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind};
+use crate::exchange::{
+    Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
+};
 use crate::policy::{body_changed, reply};
 
 pub(super) struct Reshaper {
@@ -41,11 +43,16 @@ impl Reshaper {
             ending => (Bytes::new(), ending.map(|item| item.map_err(Error::from))),
         };
         for decoder in &mut self.decoders {
-            match decoder.write(&bytes).and_then(|()| if is_end { decoder.finish() } else { Ok(()) }) {
+            match decoder
+                .write(&bytes)
+                .and_then(|()| if is_end { decoder.finish() } else { Ok(()) })
+            {
                 Err(DecodeError::TooLarge) => return vec![Err(too_large())],
                 Err(DecodeError::Corrupt) if !matches!(last, Some(Err(_))) => {
                     let message = "the body is not in the coding that its content-encoding names";
-                    last = Some(Err(TransportError::new(TransportErrorKind::Other, message).into()));
+                    last = Some(Err(
+                        TransportError::new(TransportErrorKind::Other, message).into()
+                    ));
                 }
                 _ => {}
             }
@@ -62,10 +69,18 @@ impl Reshaper {
                 if splitter.pending() > MAX_BODY {
                     return vec![Err(too_large())];
                 }
-                pieces.extend((is_end || last.is_some()).then(|| splitter.remainder()).flatten());
+                pieces.extend(
+                    (is_end || last.is_some())
+                        .then(|| splitter.remainder())
+                        .flatten(),
+                );
             }
             None => pieces.extend(Some(bytes).filter(|bytes| !bytes.is_empty())),
         }
-        pieces.into_iter().map(|bytes| Ok(ResponseChunk::Data(bytes))).chain(last).collect()
+        pieces
+            .into_iter()
+            .map(|bytes| Ok(ResponseChunk::Data(bytes)))
+            .chain(last)
+            .collect()
     }
 }

@@ -13,7 +13,9 @@ use super::reshaper::Reshaper;
 use crate::body::events::Framing;
 use crate::body::{MAX_BODY, Media};
 use crate::broker::{Answer, wait};
-use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind};
+use crate::exchange::{
+    Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
+};
 use crate::http::body::Body;
 use crate::http::message::from_map;
 use crate::policy::reply;
@@ -34,8 +36,15 @@ impl LiveResponse {
         let (head, body) = response.into_parts();
         let mut headers = from_map(&head.headers);
         reply::remove_hop_by_hop(&mut headers);
-        let response = Response { status: Some(head.status.as_u16()), headers, ..Response::new() };
-        Self { response, rest: (!body.is_end_stream()).then_some(body) }
+        let response = Response {
+            status: Some(head.status.as_u16()),
+            headers,
+            ..Response::new()
+        };
+        Self {
+            response,
+            rest: (!body.is_end_stream()).then_some(body),
+        }
     }
 
     pub(in crate::http) fn has_ended(&self) -> bool {
@@ -48,7 +57,12 @@ impl LiveResponse {
 
     /// Reads a body that is about to end anyway, so that the recording is whole whether or not the caller reads it.
     pub(in crate::http) async fn read_ahead(&mut self, request: &Request) {
-        let declared = self.response.headers.text("content-length").parse::<usize>().ok();
+        let declared = self
+            .response
+            .headers
+            .text("content-length")
+            .parse::<usize>()
+            .ok();
         let (patience, most) = match declared {
             _ if reply::is_bodiless(request, self.response.status) => OPEN_ENDED,
             Some(length) if length <= MAX_BODY => (STALL, length),
@@ -59,7 +73,10 @@ impl LiveResponse {
             let before = self.response.chunks.len();
             // The timer costs a thread, and most bodies need only a turn for their connection's task.
             let timer = tokio::task::yield_now().then(|()| wait(patience));
-            let has_timed_out = matches!(select(pin!(self.read(most)), pin!(timer)).await, Either::Right(_));
+            let has_timed_out = matches!(
+                select(pin!(self.read(most)), pin!(timer)).await,
+                Either::Right(_)
+            );
             if !(has_timed_out && declared.is_some() && self.response.chunks.len() > before) {
                 return;
             }
@@ -73,7 +90,11 @@ impl LiveResponse {
         {
             match next_chunk(body).await {
                 Some(Ok(chunk)) => {
-                    length += if let ResponseChunk::Data(bytes) = &chunk { bytes.len() } else { 0 };
+                    length += if let ResponseChunk::Data(bytes) = &chunk {
+                        bytes.len()
+                    } else {
+                        0
+                    };
                     self.response.push(chunk);
                 }
                 ending => (self.rest, self.response.error) = (None, ending.and_then(Result::err)),
@@ -86,7 +107,9 @@ impl LiveResponse {
         let Self { mut response, rest } = self;
         if rest.is_none() && response.error.is_none() {
             reply::settle(request, &mut response)?;
-            if reply::framing(&response.headers).is_none() && !reply::is_bodiless(request, response.status) {
+            if reply::framing(&response.headers).is_none()
+                && !reply::is_bodiless(request, response.status)
+            {
                 reply::join(&mut response);
             }
             return Ok(stream::iter(response.into_chunks()).map(Ok).boxed());
@@ -94,16 +117,22 @@ impl LiveResponse {
         let mut reshaper = Reshaper::new(request, &mut response);
         let error = response.error.take().map(Err);
         let read = stream::iter(response.into_chunks().into_iter().map(Ok).chain(error));
-        let unread = stream::unfold(rest, async |mut rest| Some((next_chunk(rest.as_mut()?).await?, rest)));
+        let unread = stream::unfold(rest, async |mut rest| {
+            Some((next_chunk(rest.as_mut()?).await?, rest))
+        });
         let items = read.chain(unread).map(Some).chain(stream::iter([None]));
-        Ok(items.flat_map(move |item| stream::iter(reshaper.push(item))).boxed())
+        Ok(items
+            .flat_map(move |item| stream::iter(reshaper.push(item)))
+            .boxed())
     }
 }
 
 async fn next_chunk(body: &mut Body) -> Option<Result<ResponseChunk, TransportError>> {
     Some(match body.frame().await?.map(Frame::into_data) {
         Ok(Ok(bytes)) => Ok(ResponseChunk::Data(bytes)),
-        Ok(Err(frame)) => Ok(ResponseChunk::Trailers(frame.trailers_ref().map(from_map).unwrap_or_default())),
+        Ok(Err(frame)) => Ok(ResponseChunk::Trailers(
+            frame.trailers_ref().map(from_map).unwrap_or_default(),
+        )),
         Err(error) => Err(classify(&*error, TransportErrorKind::CutShort)),
     })
 }

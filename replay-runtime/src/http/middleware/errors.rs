@@ -16,7 +16,9 @@ use tokio::net::TcpListener;
 use tokio::runtime;
 
 use crate::exchange::TransportError;
-use crate::exchange::TransportErrorKind::{self, Cancelled, CutShort, Other, Refused, Reset, TimedOut};
+use crate::exchange::TransportErrorKind::{
+    self, Cancelled, CutShort, Other, Refused, Reset, TimedOut,
+};
 use crate::http::BoxError;
 use crate::http::live::failure::classify;
 
@@ -29,13 +31,19 @@ pub(super) fn for_cassette(error: &Error) -> TransportError {
 
 /// `original` is the live call's own error, if there was one.
 pub(super) fn for_caller(failure: TransportError, original: Option<Error>, url: Url) -> Error {
-    if let Some(original) = original.filter(|original| failure.kind() != Other && for_cassette(original) == failure) {
+    if let Some(original) =
+        original.filter(|original| failure.kind() != Other && for_cassette(original) == failure)
+    {
         return original;
     }
     // On a runtime of its own, since the caller's may have no sockets, or a paused clock that jumps when it waits.
     let kind = failure.kind();
-    let imitation =
-        thread::spawn(move || runtime::Builder::new_current_thread().enable_all().build()?.block_on(imitate(kind)));
+    let imitation = thread::spawn(move || {
+        runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(imitate(kind))
+    });
     match imitation.join() {
         Ok(Ok(Some(error))) => error.with_url(url).into(),
         _ => Error::middleware(failure),
@@ -68,10 +76,13 @@ async fn imitate(kind: TransportErrorKind) -> Result<Option<reqwest::Error>, Box
 fn client() -> Result<&'static reqwest::Client, BoxError> {
     static CLIENT: OnceCell<reqwest::Client> = OnceCell::new();
     CLIENT.get_or_try_init(|| {
-        let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0);
+        let builder = reqwest::Client::builder()
+            .no_proxy()
+            .pool_max_idle_per_host(0);
         // With our TLS features on, reqwest may have no provider of its own.
         #[cfg(feature = "reqwest")]
-        let builder = builder.tls_backend_preconfigured(crate::http::listener::tls::trusting(None)?);
+        let builder =
+            builder.tls_backend_preconfigured(crate::http::listener::tls::trusting(None)?);
         Ok(builder.build()?)
     })
 }

@@ -71,7 +71,12 @@ impl reqwest_middleware::Middleware for Middleware {
             Some(body) => Box::pin(gather(body)).await?,
             None => Bytes::new(),
         };
-        let request = message::request(sent.method(), sent.url().as_str().to_owned(), sent.headers(), body);
+        let request = message::request(
+            sent.method(),
+            sent.url().as_str().to_owned(),
+            sent.headers(),
+            body,
+        );
         let url = sent.url().clone();
         match call::begin(broker, request) {
             Step::Done(response) => to_reqwest(response, url),
@@ -91,7 +96,10 @@ fn finish<'a>(
         let (url, mut original) = (sent.url().clone(), None);
         let original_slot = &mut original;
         let send = move |request: &Request| {
-            *sent.url_mut() = request.target.parse().map_err(|_| message::invalid("the URL"))?;
+            *sent.url_mut() = request
+                .target
+                .parse()
+                .map_err(|_| message::invalid("the URL"))?;
             *sent.headers_mut() = message::outgoing_headers(request, sent.headers())?;
             *sent.body_mut() = sent.body().map(|_| request.body.clone().into());
             Ok(go_live(sent, extensions, next, original_slot))
@@ -111,8 +119,10 @@ async fn go_live(
     original: &mut Option<reqwest_middleware::Error>,
 ) -> Reply {
     let asked = sent.url().clone();
-    let mut response =
-        next.run(sent, extensions).await.map_err(|error| errors::for_cassette(original.insert(error)))?;
+    let mut response = next
+        .run(sent, extensions)
+        .await
+        .map_err(|error| errors::for_cassette(original.insert(error)))?;
     if *response.url() != asked
         && let Ok(url) = response.url().as_str().parse()
     {
@@ -131,13 +141,20 @@ async fn gather(body: &mut reqwest::Body) -> Result<Bytes> {
 
 fn to_reqwest(response: http::Response<Body>, asked: Url) -> Result<reqwest::Response> {
     let (head, body) = response.into_parts();
-    let url = head.extensions.get().and_then(|FinalUrl(url)| asked.join(url).ok()).unwrap_or(asked);
+    let url = head
+        .extensions
+        .get()
+        .and_then(|FinalUrl(url)| asked.join(url).ok())
+        .unwrap_or(asked);
     let body = match body.as_whole() {
         Some(bytes) => reqwest::Body::from(bytes.clone()),
         None => reqwest::Body::wrap(body),
     };
     // Only a builder can set a response's URL.
-    let mut response = http::Response::builder().url(url).body(body).map_err(reqwest_middleware::Error::middleware)?;
+    let mut response = http::Response::builder()
+        .url(url)
+        .body(body)
+        .map_err(reqwest_middleware::Error::middleware)?;
     (*response.status_mut(), *response.headers_mut()) = (head.status, head.headers);
     Ok(response.into())
 }

@@ -8,17 +8,33 @@ use crate::body::run_end;
 
 /// The name of each cookie and the place of its value. `name` is the header's or the field's: after the one cookie of
 /// a `set-cookie` come attributes.
-pub(super) fn pairs<'t>(name: &[u8], text: &'t [u8]) -> impl Iterator<Item = (&'t [u8], Range<usize>)> + use<'t> {
-    let most = if name.eq_ignore_ascii_case(b"cookie") { usize::MAX } else { 1 };
+pub(super) fn pairs<'t>(
+    name: &[u8],
+    text: &'t [u8],
+) -> impl Iterator<Item = (&'t [u8], Range<usize>)> + use<'t> {
+    let most = if name.eq_ignore_ascii_case(b"cookie") {
+        usize::MAX
+    } else {
+        1
+    };
     let mut next = 0;
-    text.split(|byte| *byte == b';').take(most).map(move |pair| {
-        let start = next;
-        next += pair.len() + 1;
-        let sign = pair.iter().position(|byte| *byte == b'=');
-        let from = run_end(pair, sign.map_or(0, |at| at + 1), |byte| byte == b' ' || byte == b'"');
-        let to = run_end(pair, from, |byte| byte != b'"').min(pair.trim_ascii_end().len()).max(from);
-        (pair[..sign.unwrap_or(0)].trim_ascii(), start + from..start + to)
-    })
+    text.split(|byte| *byte == b';')
+        .take(most)
+        .map(move |pair| {
+            let start = next;
+            next += pair.len() + 1;
+            let sign = pair.iter().position(|byte| *byte == b'=');
+            let from = run_end(pair, sign.map_or(0, |at| at + 1), |byte| {
+                byte == b' ' || byte == b'"'
+            });
+            let to = run_end(pair, from, |byte| byte != b'"')
+                .min(pair.trim_ascii_end().len())
+                .max(from);
+            (
+                pair[..sign.unwrap_or(0)].trim_ascii(),
+                start + from..start + to,
+            )
+        })
 }
 
 /// Whether a field holds `name=value` pairs. The padding of base64 makes no pair.

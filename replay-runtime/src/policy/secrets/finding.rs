@@ -15,8 +15,22 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(moment: Moment, selector: &str, what: &str, advice: String) -> Self {
-        let place = format!("{} {}", if moment.is_response { "response" } else { "request" }, shorten(selector, 200));
-        Self { entry: moment.call, place, what: shorten(what, 200), advice, kind: ErrorKind::Secret }
+        let place = format!(
+            "{} {}",
+            if moment.is_response {
+                "response"
+            } else {
+                "request"
+            },
+            shorten(selector, 200)
+        );
+        Self {
+            entry: moment.call,
+            place,
+            what: shorten(what, 200),
+            advice,
+            kind: ErrorKind::Secret,
+        }
     }
 
     pub(super) fn replaced(moment: Moment, selector: &str) -> Self {
@@ -24,8 +38,17 @@ impl Finding {
     }
 
     pub(crate) fn unchecked(error: &Error) -> Self {
-        let (place, what) = ("the cassette".into(), "something that can't be checked".into());
-        Self { entry: 0, place, what, advice: error.to_string(), kind: error.kind() }
+        let (place, what) = (
+            "the cassette".into(),
+            "something that can't be checked".into(),
+        );
+        Self {
+            entry: 0,
+            place,
+            what,
+            advice: error.to_string(),
+            kind: error.kind(),
+        }
     }
 
     /// The index of the entry.
@@ -47,6 +70,8 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} holds {}", self.place, self.what)?;
-        self.advice.lines().try_for_each(|line| write!(f, "\n    {line}"))
+        self.advice
+            .lines()
+            .try_for_each(|line| write!(f, "\n    {line}"))
     }
 }

@@ -33,11 +33,23 @@ impl<'a> Jwt<'a> {
             }
         }
         // An encrypted token has five segments, and its second may be empty.
-        let segments =
-            if segments.len() == 5 && segments[4].len() >= 16 { &segments[..] } else { segments.get(..3)? };
+        let segments = if segments.len() == 5 && segments[4].len() >= 16 {
+            &segments[..]
+        } else {
+            segments.get(..3)?
+        };
         let signature = *segments.last().filter(|last| !last.is_empty())?;
-        let length = segments.iter().map(|segment| segment.len() + 1).sum::<usize>() - 1;
-        Some(Self { length, algorithm: member(segments[0], b"alg")?, claims: segments[1], signature })
+        let length = segments
+            .iter()
+            .map(|segment| segment.len() + 1)
+            .sum::<usize>()
+            - 1;
+        Some(Self {
+            length,
+            algorithm: member(segments[0], b"alg")?,
+            claims: segments[1],
+            signature,
+        })
     }
 
     pub(super) fn whole(text: &'a [u8]) -> Option<Self> {
@@ -46,19 +58,31 @@ impl<'a> Jwt<'a> {
 
     /// The plain placeholder that stands as this token's signature, if it is a stand-in.
     pub(super) fn placeholder(&self) -> Option<Vec<u8>> {
-        URL_SAFE_NO_PAD.decode(self.signature).ok().filter(|decoded| placeholder::is_plain(decoded))
+        URL_SAFE_NO_PAD
+            .decode(self.signature)
+            .ok()
+            .filter(|decoded| placeholder::is_plain(decoded))
     }
 
     /// The `exp` claim, as written.
     pub(super) fn expiry(&self) -> Option<String> {
-        String::from_utf8(member(self.claims, b"exp")?).ok().filter(|written| written.parse::<f64>().is_ok())
+        String::from_utf8(member(self.claims, b"exp")?)
+            .ok()
+            .filter(|written| written.parse::<f64>().is_ok())
     }
 
     /// A token with the same algorithm and expiry, no other claim, and `placeholder` for a signature.
     pub(super) fn stand_in(&self, placeholder: &str) -> String {
-        let header = format!(r#"{{"alg":{},"typ":"JWT"}}"#, String::from_utf8_lossy(&self.algorithm));
-        let claims = self.expiry().map_or("{}".into(), |expiry| format!(r#"{{"exp":{expiry}}}"#));
-        [&header[..], &claims, placeholder].map(|segment| URL_SAFE_NO_PAD.encode(segment)).join(".")
+        let header = format!(
+            r#"{{"alg":{},"typ":"JWT"}}"#,
+            String::from_utf8_lossy(&self.algorithm)
+        );
+        let claims = self
+            .expiry()
+            .map_or("{}".into(), |expiry| format!(r#"{{"exp":{expiry}}}"#));
+        [&header[..], &claims, placeholder]
+            .map(|segment| URL_SAFE_NO_PAD.encode(segment))
+            .join(".")
     }
 }
 

@@ -39,7 +39,9 @@ pub(super) fn find(text: &[u8], hints: Hints<'_>, found: &mut Vec<Found>) {
     let (mut at, length) = (2, text.len());
     while at < length {
         let one = match text[at] {
-            b'=' | b':' if matches!(text[at..], [b':', b'/', b'/', ..] | [b':', b'\\', b'/', ..]) => {
+            b'=' | b':'
+                if matches!(text[at..], [b':', b'/', b'/', ..] | [b':', b'\\', b'/', ..]) =>
+            {
                 user_information(text, at)
             }
             b'=' | b':' => assignment(text, at, hints),
@@ -62,13 +64,14 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
 pub(super) fn value_end(text: &[u8], mut at: usize, is_stop: impl Fn(u8) -> bool) -> usize {
     loop {
         at = run_end(text, at, |byte| {
-            byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'\\') && !is_stop(byte)
+            byte.is_ascii_graphic()
+                && !matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'\\')
+                && !is_stop(byte)
         });
         match text[at..] {
             [b'\\', b'/', ..] if !is_stop(b'/') => at += 2,
-            [b'\\', b'u', b'0', b'0', b'2', b'b' | b'B', ..] | [b'\\', b'u', b'0', b'0', b'3', b'd' | b'D', ..] => {
-                at += 6
-            }
+            [b'\\', b'u', b'0', b'0', b'2', b'b' | b'B', ..]
+            | [b'\\', b'u', b'0', b'0', b'3', b'd' | b'D', ..] => at += 6,
             _ => return at,
         }
     }
@@ -83,10 +86,19 @@ fn user_information(text: &[u8], colon: usize) -> Option<Found> {
     if authority[user.len()..].starts_with(b"@sha256:") {
         return None;
     }
-    let password = user.iter().position(|byte| *byte == b':').map(|at| at + 1).filter(|at| *at < user.len());
+    let password = user
+        .iter()
+        .position(|byte| *byte == b':')
+        .map(|at| at + 1)
+        .filter(|at| *at < user.len());
     // A user name alone is a secret only if it is a token.
-    let offset = password.or((user.len() >= 20 && user.iter().any(u8::is_ascii_digit)).then_some(0))?;
-    Some(Found { name: colon..colon, value: start + offset..start + user.len(), is_in_url: true })
+    let offset =
+        password.or((user.len() >= 20 && user.iter().any(u8::is_ascii_digit)).then_some(0))?;
+    Some(Found {
+        name: colon..colon,
+        value: start + offset..start + user.len(),
+        is_in_url: true,
+    })
 }
 
 /// `<prefix:Name attribute="…">value</prefix:Name>`
@@ -100,7 +112,10 @@ fn element(text: &[u8], bracket: usize, hints: Hints<'_>) -> Option<Found> {
     }
     let (value, end) = match text[bracket + 1..].strip_prefix(b"<![CDATA[") {
         Some(data) => {
-            let (start, length) = (text.len() - data.len(), find_text(&data[..data.len().min(LONGEST_DATA)], b"]]>")?);
+            let (start, length) = (
+                text.len() - data.len(),
+                find_text(&data[..data.len().min(LONGEST_DATA)], b"]]>")?,
+            );
             (start..start + length, start + length + "]]>".len())
         }
         None => {
@@ -109,8 +124,9 @@ fn element(text: &[u8], bracket: usize, hints: Hints<'_>) -> Option<Found> {
         }
     };
     let content = text[value.clone()].trim_ascii();
-    let is_leaf =
-        text[..opening].ends_with(b"<") && matches!(text[end..], [b'<', b'/' | b'\\', ..]) && !content.is_empty();
+    let is_leaf = text[..opening].ends_with(b"<")
+        && matches!(text[end..], [b'<', b'/' | b'\\', ..])
+        && !content.is_empty();
     (is_leaf && (verdict == Verdict::Secret || looks_issued(content))).then_some(Found {
         name,
         value,

@@ -14,7 +14,11 @@ use crate::body::{common_prefix, run_end, run_start};
 const SAMPLE: usize = 6;
 const LONGEST_STEP: usize = 16;
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 #[derive(Default)]
 pub(super) struct Needles {
@@ -29,8 +33,14 @@ pub(super) struct Needles {
 
 /// The byte of `marks`, whose length is a power of two, and the bit there.
 fn mark(text: &[u8], at: usize, is_start: bool, marks: usize) -> (usize, u8) {
-    let [a, b, c, d, e, f, ref rest @ ..] = text[at..] else { return (0, 0) };
-    let (g, h) = if let (true, [g, h, ..]) = (is_start, rest) { (*g, *h) } else { (0, 0) };
+    let [a, b, c, d, e, f, ref rest @ ..] = text[at..] else {
+        return (0, 0);
+    };
+    let (g, h) = if let (true, [g, h, ..]) = (is_start, rest) {
+        (*g, *h)
+    } else {
+        (0, 0)
+    };
     // A wide product needs no call to wrap, and its middle depends on every byte.
     let hash = (u64::from_le_bytes([a, b, c, d, e, f, g, h]) as u128 * 0x9e37_79b9_7f4a_7c15) >> 56;
     ((hash >> 3) as usize & (marks - 1), 1 << (hash & 7))
@@ -53,10 +63,19 @@ impl Needles {
             self.words.entry(value).or_insert(id);
             return;
         }
-        let step = (value.len() - SAMPLE + 1).min(if self.step == 0 { LONGEST_STEP } else { self.step });
+        let step = (value.len() - SAMPLE + 1).min(if self.step == 0 {
+            LONGEST_STEP
+        } else {
+            self.step
+        });
         if step != self.step || self.marks.len() < self.values.len() * 32 {
-            (self.step, self.marks) = (step, vec![0; (self.values.len() * 64).next_power_of_two().max(1024)]);
-            self.values.keys().for_each(|value| add_marks(value, step, &mut self.marks));
+            (self.step, self.marks) = (
+                step,
+                vec![0; (self.values.len() * 64).next_power_of_two().max(1024)],
+            );
+            self.values
+                .keys()
+                .for_each(|value| add_marks(value, step, &mut self.marks));
         }
         add_marks(&value, step, &mut self.marks);
         self.values.entry(value).or_insert(id);
@@ -77,7 +96,11 @@ impl Needles {
                 at = next;
             }
             while at < next {
-                let value = if is_marked(at, true) { self.longest_at(&text[at..]) } else { None };
+                let value = if is_marked(at, true) {
+                    self.longest_at(&text[at..])
+                } else {
+                    None
+                };
                 found.extend(value.map(|(length, id)| (at..at + length, id)));
                 at += value.map_or(1, |(length, _)| length);
             }
@@ -93,7 +116,11 @@ impl Needles {
         while start + SHORT_LENGTH <= text.len() {
             for end in start + SHORT_LENGTH..(start + DISTINCT_LENGTH).min(text.len() + 1) {
                 if !text.get(end).is_some_and(u8::is_ascii_alphanumeric) {
-                    found.extend(self.words.get(&text[start..end]).map(|id| (start..end, *id)));
+                    found.extend(
+                        self.words
+                            .get(&text[start..end])
+                            .map(|id| (start..end, *id)),
+                    );
                 }
             }
             start = run_end(text, start, |byte| byte.is_ascii_alphanumeric()) + 1;
@@ -103,7 +130,10 @@ impl Needles {
     /// The greatest value that sorts before `text` either starts it, or shows how much of `text` can still matter.
     fn longest_at(&self, mut text: &[u8]) -> Option<(usize, usize)> {
         while text.len() >= DISTINCT_LENGTH {
-            let (value, id) = self.values.range::<[u8], _>((Bound::Unbounded, Bound::Included(text))).next_back()?;
+            let (value, id) = self
+                .values
+                .range::<[u8], _>((Bound::Unbounded, Bound::Included(text)))
+                .next_back()?;
             match common_prefix(value, text) {
                 shared if shared == value.len() => return Some((shared, *id)),
                 shared => text = &text[..shared],
@@ -117,20 +147,38 @@ impl Needles {
 pub(super) fn encodings(value: &[u8]) -> Vec<Vec<u8>> {
     let units: Vec<u16> = String::from_utf8_lossy(value).encode_utf16().collect();
     let wide: Vec<u8> = units.iter().flat_map(|unit| unit.to_le_bytes()).collect();
-    let mut all = vec![hex::encode(value).into_bytes(), hex::encode_upper(value).into_bytes()];
+    let mut all = vec![
+        hex::encode(value).into_bytes(),
+        hex::encode_upper(value).into_bytes(),
+    ];
     all.push(units.iter().flat_map(|unit| unit.to_be_bytes()).collect());
     all.extend(in_base64(value));
     // As a cluster stores a value that was in base64 already, and as PowerShell takes a command.
-    all.extend([STANDARD_NO_PAD.encode(value).as_bytes(), &wide].map(|inner| base64_at(inner, 0, &STANDARD_NO_PAD)));
+    all.extend(
+        [STANDARD_NO_PAD.encode(value).as_bytes(), &wide]
+            .map(|inner| base64_at(inner, 0, &STANDARD_NO_PAD)),
+    );
     all.push(wide);
     if !value.iter().all(u8::is_ascii_alphanumeric) {
-        let slashed = String::from_utf8_lossy(value).replace('/', "\\/").into_bytes();
+        let slashed = String::from_utf8_lossy(value)
+            .replace('/', "\\/")
+            .into_bytes();
         let percent = percent_encode(value, RESERVED);
         let escaped = [slashed, percent.to_string().into_bytes()];
-        all.extend(escaped.iter().filter(|escaped| *escaped != value).flat_map(|escaped| in_base64(escaped)));
+        all.extend(
+            escaped
+                .iter()
+                .filter(|escaped| *escaped != value)
+                .flat_map(|escaped| in_base64(escaped)),
+        );
         // A careless decoder drops padding, and takes `+` for a space.
         all.push(value[..run_start(value, value.len(), |byte| byte == b'=')].to_vec());
-        all.push(value.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect());
+        all.push(
+            value
+                .iter()
+                .map(|&byte| if byte == b'+' { b' ' } else { byte })
+                .collect(),
+        );
     }
     all.retain(|encoded| encoded.len() >= DISTINCT_LENGTH && encoded != value);
     all
@@ -138,7 +186,9 @@ pub(super) fn encodings(value: &[u8]) -> Vec<Vec<u8>> {
 
 /// In both alphabets, and at each alignment.
 fn in_base64(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    (0..3).flat_map(move |lead| [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| base64_at(value, lead, &engine)))
+    (0..3).flat_map(move |lead| {
+        [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| base64_at(value, lead, &engine))
+    })
 }
 
 /// After `lead` other bytes, and without the characters at each end that also depend on the bytes around the value.

@@ -20,7 +20,16 @@ pub(crate) fn for_variable(name: &str) -> String {
 
 /// A name as it stands in a placeholder.
 pub(super) fn label(name: &[u8]) -> String {
-    name.iter().take(64).map(|&byte| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '_' }).collect()
+    name.iter()
+        .take(64)
+        .map(|&byte| {
+            if byte.is_ascii_alphanumeric() {
+                char::from(byte)
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 fn is_label_byte(byte: u8) -> bool {
@@ -28,7 +37,9 @@ fn is_label_byte(byte: u8) -> bool {
 }
 
 pub(crate) fn is_plain(value: &[u8]) -> bool {
-    let [b'R', b'E', b'D', b'A', b'C', b'T', b'E', b'D', rest @ ..] = value else { return false };
+    let [b'R', b'E', b'D', b'A', b'C', b'T', b'E', b'D', rest @ ..] = value else {
+        return false;
+    };
     matches!(rest, [] | [b'_', ..]) && run_end(rest, 0, is_label_byte) == rest.len()
 }
 
@@ -67,7 +78,11 @@ pub(crate) fn stand_ins(text: &[u8]) -> Vec<StandIn> {
             && let Some(plain) = token.placeholder()
         {
             let expiry = token.expiry().and_then(|written| written.parse().ok());
-            found.push(StandIn { span: start..start + token.length, plain, expiry });
+            found.push(StandIn {
+                span: start..start + token.length,
+                plain,
+                expiry,
+            });
         }
     }
     found

@@ -41,7 +41,10 @@ impl Place {
             Step::Key(key) => Step::Key(key.to_vec().into()),
             Step::Index(index) => Step::Index(*index),
         });
-        Self { selector: path::general(path), scope: Scope::Body(owned.collect()) }
+        Self {
+            selector: path::general(path),
+            scope: Scope::Body(owned.collect()),
+        }
     }
 }
 
@@ -49,18 +52,26 @@ impl Place {
 pub(super) fn at(part: Part<'_>, offsets: &[usize]) -> Vec<Place> {
     let mut places = Vec::with_capacity(offsets.len());
     let mut fill_to = |end: usize, place: &dyn Fn() -> Place| {
-        while offsets.get(places.len()).is_some_and(|offset| *offset < end) {
+        while offsets
+            .get(places.len())
+            .is_some_and(|offset| *offset < end)
+        {
             places.push(place());
         }
     };
-    let in_path = || Place { selector: "path".into(), scope: Scope::Path };
+    let in_path = || Place {
+        selector: "path".into(),
+        scope: Scope::Path,
+    };
     match part.role {
         _ if offsets.is_empty() => {}
         Role::Target { is_http } => {
             let query = Target::split(str::from_utf8(part.text).unwrap_or(""), is_http).query;
             fill_to(query.start, &in_path);
             for pair in form::pairs(&part.text[query.clone()]) {
-                let (name, Some(value)) = (pair.name(), pair.value) else { continue };
+                let (name, Some(value)) = (pair.name(), pair.value) else {
+                    continue;
+                };
                 let selector = format!("query:{}", String::from_utf8_lossy(&name));
                 fill_to(query.start + value.start, &in_path);
                 fill_to(query.start + value.end, &|| Place {
@@ -70,9 +81,10 @@ pub(super) fn at(part: Part<'_>, offsets: &[usize]) -> Vec<Place> {
             }
             fill_to(usize::MAX, &in_path);
         }
-        Role::Header(name) => {
-            fill_to(usize::MAX, &|| Place { selector: format!("header:{name}"), scope: Scope::Header(name.into()) })
-        }
+        Role::Header(name) => fill_to(usize::MAX, &|| Place {
+            selector: format!("header:{name}"),
+            scope: Scope::Header(name.into()),
+        }),
         Role::Body { media, .. } => {
             // What stands between values is a key. Only `$` selects it.
             let _ = fields::visit(part.text, media, &mut |path, span, _| {
@@ -82,7 +94,10 @@ pub(super) fn at(part: Part<'_>, offsets: &[usize]) -> Vec<Place> {
             fill_to(usize::MAX, &|| Place::body(&[]));
         }
         Role::Opaque(_) => fill_to(usize::MAX, &|| Place::body(&[])),
-        Role::Message => fill_to(usize::MAX, &|| Place { selector: "text".into(), scope: Scope::Unselectable }),
+        Role::Message => fill_to(usize::MAX, &|| Place {
+            selector: "text".into(),
+            scope: Scope::Unselectable,
+        }),
     }
     places
 }

@@ -13,8 +13,8 @@ const SHORTEST: usize = 16;
 static IS_TOKEN_BYTE: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0_u8);
     while byte < 128 {
-        table[byte as usize] =
-            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':' | b'/' | b'+' | b'=' | b'~');
+        table[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(byte, b'-' | b'_' | b'.' | b':' | b'/' | b'+' | b'=' | b'~');
         byte += 1;
     }
     table
@@ -73,7 +73,11 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
                 hit = Jwt::at(&run[at..])
                     .filter(|token| token.placeholder().is_none())
                     .map(|token| (token.length, "a JWT"));
-                no_jwt_before = if matches!(run[at + 1], b'y' | b'w') { run_end(run, at, is_base64url) } else { at };
+                no_jwt_before = if matches!(run[at + 1], b'y' | b'w') {
+                    run_end(run, at, is_base64url)
+                } else {
+                    at
+                };
             }
         }
         in_word = is_letter;
@@ -83,10 +87,14 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
         });
     }
     // The one form that is known by its end: 32 hex digits and a data centre.
-    if let [key @ .., b'-', b'u', b's', b'1'..=b'9'] | [key @ .., b'-', b'u', b's', b'1'..=b'9', b'0'..=b'9'] = run
+    if let [key @ .., b'-', b'u', b's', b'1'..=b'9']
+    | [key @ .., b'-', b'u', b's', b'1'..=b'9', b'0'..=b'9'] = run
         && key.len() - run_start(key, key.len(), |byte| byte.is_ascii_hexdigit()) == 32
     {
-        found.push((offset + key.len() - 32..offset + run.len(), "a Mailchimp key"));
+        found.push((
+            offset + key.len() - 32..offset + run.len(),
+            "a Mailchimp key",
+        ));
     }
 }
 
@@ -112,7 +120,9 @@ impl Vendor {
         run[start..].strip_prefix(self.prefix.as_bytes())?;
         for piece in self.pieces {
             at = match *piece {
-                Piece::Text(text) => run[at..].starts_with(text.as_bytes()).then_some(at + text.len())?,
+                Piece::Text(text) => run[at..]
+                    .starts_with(text.as_bytes())
+                    .then_some(at + text.len())?,
                 Piece::Run(class, least, most) => {
                     let end = run_end(&run[..run.len().min(at + most)], at, class);
                     (end - at >= least).then_some(end)?
@@ -125,12 +135,24 @@ impl Vendor {
         let before = &run[start.saturating_sub(32)..start];
         let is_in_blob = self.prefix.len() < 5
             && before.len() == 32
-            && before.iter().filter(|byte| !byte.is_ascii_alphanumeric()).count() < 5
-            && before.iter().filter(|byte| byte.is_ascii_uppercase()).count() > 5
+            && before
+                .iter()
+                .filter(|byte| !byte.is_ascii_alphanumeric())
+                .count()
+                < 5
+            && before
+                .iter()
+                .filter(|byte| byte.is_ascii_uppercase())
+                .count()
+                > 5
             && !before.ends_with(b"=");
         // Documentation shows keys such as these.
-        let is_example =
-            body.ends_with(b"EXAMPLE") || body.iter().rev().take(12).all(|byte| matches!(byte, b'x' | b'X' | b'0'));
+        let is_example = body.ends_with(b"EXAMPLE")
+            || body
+                .iter()
+                .rev()
+                .take(12)
+                .all(|byte| matches!(byte, b'x' | b'X' | b'0'));
         (!goes_on && !is_in_blob && !is_example).then_some(at - start)
     }
 }
@@ -142,17 +164,25 @@ fn find_private_keys(text: &[u8], found: &mut Vec<(Range<usize>, &'static str)>)
             at += 5;
             continue;
         }
-        let (start, label) = (run_start(text, at, |byte| byte == b'-'), run_end(text, at, |byte| byte == b'-'));
+        let (start, label) = (
+            run_start(text, at, |byte| byte == b'-'),
+            run_end(text, at, |byte| byte == b'-'),
+        );
         at = label + 5;
         let label_end = run_end(&text[..length.min(label + 48)], label, |byte| byte != b'-');
-        if !text[label..].starts_with(b"BEGIN ") || find_text(&text[label..label_end], b"PRIVATE KEY").is_none() {
+        if !text[label..].starts_with(b"BEGIN ")
+            || find_text(&text[label..label_end], b"PRIVATE KEY").is_none()
+        {
             continue;
         }
         let content = run_end(text, label_end, |byte| byte == b'-');
         let window = &text[content..length.min(content + 16_384)];
         let key = &window[..find_text(window, b"-----").unwrap_or(window.len())];
         // A manual may show the frame with no key in it.
-        if key.split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte)).any(|line| line.len() >= 24) {
+        if key
+            .split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte))
+            .any(|line| line.len() >= 24)
+        {
             at = content + key.len();
             found.push((start..at, "a private key"));
         }

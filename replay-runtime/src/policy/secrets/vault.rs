@@ -8,7 +8,9 @@ use bytes::Bytes;
 use super::jwt::Jwt;
 use super::needles::{self, Needles};
 use super::sites::{Kind, Site};
-use super::values::{DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix};
+use super::values::{
+    DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix,
+};
 use super::{cookies, names, placeholder};
 use crate::body::escapes::{self, Escape};
 use crate::exchange::Headers;
@@ -22,11 +24,17 @@ pub(crate) struct Moment {
 
 impl Moment {
     pub(crate) fn request(call: usize) -> Self {
-        Self { call, is_response: false }
+        Self {
+            call,
+            is_response: false,
+        }
     }
 
     pub(crate) fn response(call: usize) -> Self {
-        Self { call, is_response: true }
+        Self {
+            call,
+            is_response: true,
+        }
     }
 }
 
@@ -70,11 +78,15 @@ impl Vault {
         for value in [value.trim(), value] {
             if let Some(id) = self.ids.get(value.as_bytes()) {
                 let other = &mut self.secrets[*id];
-                other.is_wild |=
-                    other.name != name && other.placeholder == Some(placeholder::for_variable(&other.name));
+                other.is_wild |= other.name != name
+                    && other.placeholder == Some(placeholder::for_variable(&other.name));
             } else if !value.is_empty() {
-                let id =
-                    self.push(value.into(), name.to_owned(), Moment::request(0), Some(placeholder::for_variable(name)));
+                let id = self.push(
+                    value.into(),
+                    name.to_owned(),
+                    Moment::request(0),
+                    Some(placeholder::for_variable(name)),
+                );
                 self.ids.insert(value.into(), id);
                 let is_long = value.len() >= DISTINCT_LENGTH && !is_commonplace(value.as_bytes());
                 self.spread(id, is_long || is_short_mix(value.as_bytes()), true);
@@ -94,13 +106,19 @@ impl Vault {
     /// Whether the caller made this value by adding to a variable, as some logins join a password and a token.
     fn extends_variable(&self, value: &[u8]) -> bool {
         let is_numbered = |rest: &[u8]| matches!(rest, [b'_', digits @ ..] if digits.iter().all(u8::is_ascii_digit));
-        let rests = || self.given.iter().filter_map(|given| value.strip_prefix(given.as_bytes()));
+        let rests = || {
+            self.given
+                .iter()
+                .filter_map(|given| value.strip_prefix(given.as_bytes()))
+        };
         rests().next().is_some() && !rests().any(|rest| rest.is_empty() || is_numbered(rest))
     }
 
     /// Keeps the number in a placeholder that already stands in the cassette from being given again.
     pub(super) fn reserve(&mut self, placeholder: &[u8]) {
-        if let Some((name, number)) = str::from_utf8(placeholder).ok().and_then(|text| text.rsplit_once('_'))
+        if let Some((name, number)) = str::from_utf8(placeholder)
+            .ok()
+            .and_then(|text| text.rsplit_once('_'))
             && let Ok(number) = number.parse::<u32>()
         {
             let last = self.numbers.entry(name.to_owned()).or_default();
@@ -130,8 +148,17 @@ impl Vault {
             return Some(*id);
         }
         let fixed = (site.kind == Kind::Number).then(|| placeholder::NUMBER.to_owned());
-        let id = self.push(value.to_vec(), placeholder::label(&site.name), moment, fixed);
-        let table = if is_plain_cookie { &mut self.plain_cookies } else { &mut self.ids };
+        let id = self.push(
+            value.to_vec(),
+            placeholder::label(&site.name),
+            moment,
+            fixed,
+        );
+        let table = if is_plain_cookie {
+            &mut self.plain_cookies
+        } else {
+            &mut self.ids
+        };
         table.insert(value.to_vec(), id);
         let is_issued = moment.is_response && site.kind == Kind::Text;
         let is_word = value.len() >= DISTINCT_LENGTH && !is_plain_cookie && !is_commonplace(value);
@@ -139,8 +166,20 @@ impl Vault {
         Some(id)
     }
 
-    fn push(&mut self, value: Vec<u8>, name: String, learned: Moment, placeholder: Option<String>) -> usize {
-        self.secrets.push(Secret { value, name, learned, placeholder, is_wild: false });
+    fn push(
+        &mut self,
+        value: Vec<u8>,
+        name: String,
+        learned: Moment,
+        placeholder: Option<String>,
+    ) -> usize {
+        self.secrets.push(Secret {
+            value,
+            name,
+            learned,
+            placeholder,
+            is_wild: false,
+        });
         self.secrets.len() - 1
     }
 
@@ -149,9 +188,12 @@ impl Vault {
         let value = self.secrets[id].value.clone();
         if everywhere {
             // In a form or a cookie, a `+` may be a space or itself.
-            let with_plus = value
-                .contains(&b' ')
-                .then(|| value.iter().map(|&byte| if byte == b' ' { b'+' } else { byte }).collect());
+            let with_plus = value.contains(&b' ').then(|| {
+                value
+                    .iter()
+                    .map(|&byte| if byte == b' ' { b'+' } else { byte })
+                    .collect()
+            });
             for spelling in with_plus.into_iter().chain([value]) {
                 self.needles.insert(spelling.clone(), id);
                 self.not_yet_encoded.push((spelling, id));
@@ -164,7 +206,8 @@ impl Vault {
     /// What stands for a value at this moment. Messages must be asked about in order.
     pub(super) fn placeholder(&mut self, id: usize, moment: Moment) -> String {
         let secret = &mut self.secrets[id];
-        secret.is_wild |= secret.placeholder.is_none() && !moment.is_response && moment < secret.learned;
+        secret.is_wild |=
+            secret.placeholder.is_none() && !moment.is_response && moment < secret.learned;
         if secret.is_wild && !moment.is_response {
             return placeholder::ANY.to_owned();
         }
@@ -194,23 +237,34 @@ impl Vault {
     /// Where learned values stand in any encoding at all.
     pub(super) fn traces(&mut self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
         for (value, id) in std::mem::take(&mut self.not_yet_encoded) {
-            needles::encodings(&value).into_iter().for_each(|form| self.encoded.insert(form, id));
+            needles::encodings(&value)
+                .into_iter()
+                .for_each(|form| self.encoded.insert(form, id));
         }
         let escapes = [&escapes::READABLE[..], &[Escape::LineBreak]].concat();
         self.search(text, &escapes, &[&self.needles, &self.encoded])
     }
 
-    fn search(&self, text: &[u8], escapes: &[Escape], sets: &[&Needles]) -> Vec<(Range<usize>, usize)> {
+    fn search(
+        &self,
+        text: &[u8],
+        escapes: &[Escape],
+        sets: &[&Needles],
+    ) -> Vec<(Range<usize>, usize)> {
         let mut found = Vec::new();
         if text.len() < SHORT_LENGTH || self.needles.is_empty() {
             return found;
         }
         escapes::views(text, escapes, &mut |view, trail| {
             for (span, id) in sets.iter().flat_map(|needles| needles.find(view)) {
-                let is_digit = |at: Option<usize>| at.and_then(|at| view.get(at)).is_some_and(u8::is_ascii_digit);
+                let is_digit = |at: Option<usize>| {
+                    at.and_then(|at| view.get(at))
+                        .is_some_and(u8::is_ascii_digit)
+                };
                 let is_number = self.secrets[id].value.iter().all(u8::is_ascii_digit)
                     && view[span.clone()] == self.secrets[id].value;
-                let is_inside_number = is_number && (is_digit(span.start.checked_sub(1)) || is_digit(Some(span.end)));
+                let is_inside_number =
+                    is_number && (is_digit(span.start.checked_sub(1)) || is_digit(Some(span.end)));
                 if !is_inside_number {
                     found.push((trail.back(span), id));
                 }

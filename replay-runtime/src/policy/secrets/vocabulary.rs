@@ -99,7 +99,8 @@ pub(super) const CREDENTIAL_KEYS: &[&str] = &[
 ];
 
 /// What comes before `key` in a name that may be a credential's or a record's.
-pub(super) const AMBIGUOUS_KEYS: &[&str] = &["account", "hmac", "service", "session", "webhook", "write"];
+pub(super) const AMBIGUOUS_KEYS: &[&str] =
+    &["account", "hmac", "service", "session", "webhook", "write"];
 
 /// What comes before `key` in the name of a header that picks or describes something.
 pub(super) const HARMLESS_KEYS: &[&str] = &[
@@ -117,12 +118,15 @@ pub(super) const HARMLESS_KEYS: &[&str] = &[
 ];
 
 /// What comes before `pass` where it is short for a password.
-pub(super) const PASSWORD_OWNERS: &[&str] =
-    &["admin", "auth", "db", "ftp", "login", "mail", "new", "old", "proxy", "root", "smtp", "user"];
+pub(super) const PASSWORD_OWNERS: &[&str] = &[
+    "admin", "auth", "db", "ftp", "login", "mail", "new", "old", "proxy", "root", "smtp", "user",
+];
 
 /// Words that start the name of a switch or a link, as in `has_password`.
-pub(super) const QUESTIONS: &[&str] =
-    &["allow", "forgot", "has", "hide", "include", "is", "needs", "require", "requires", "show", "use", "with"];
+pub(super) const QUESTIONS: &[&str] = &[
+    "allow", "forgot", "has", "hide", "include", "is", "needs", "require", "requires", "show",
+    "use", "with",
+];
 
 /// Words of a sentence about a secret, such as a validation error.
 pub(super) const COMPLAINTS: &[&str] = &[

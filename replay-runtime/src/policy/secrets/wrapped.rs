@@ -38,7 +38,9 @@ fn starts_with_text(sample: &[u8]) -> bool {
     can_be_ascii(sample[0])
         && can_be_ascii(sample[4])
         && can_be_ascii(sample[8])
-        && STANDARD_NO_PAD
-            .decode(sample)
-            .is_ok_and(|bytes| bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()))
+        && STANDARD_NO_PAD.decode(sample).is_ok_and(|bytes| {
+            bytes
+                .iter()
+                .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        })
 }

@@ -15,5 +15,11 @@ pub(super) const MAX_FILE: usize = 512 << 20;
 
 pub(super) fn too_large(location: &str) -> Error {
     let advice = "Split the test, or record less: `keep` and `drop` cut responses down.";
-    Error::new(ErrorKind::Limit, format!("{location} is over the limit of {} MiB. {advice}", MAX_FILE >> 20))
+    Error::new(
+        ErrorKind::Limit,
+        format!(
+            "{location} is over the limit of {} MiB. {advice}",
+            MAX_FILE >> 20
+        ),
+    )
 }

@@ -20,15 +20,22 @@ pub(super) fn members<'a>(
     let (mut seen, mut next) = (0_u32, 0);
     cursor.object(|cursor, key| {
         // Keys are nearly always in the order that they are written in.
-        while next < known.len() && (known[next].len() != key.raw.len() || known[next].as_bytes() != key.raw) {
+        while next < known.len()
+            && (known[next].len() != key.raw.len() || known[next].as_bytes() != key.raw)
+        {
             next += 1;
         }
         if next == known.len() {
-            let index = known.iter().position(|name| *name.as_bytes() == *key.decoded());
+            let index = known
+                .iter()
+                .position(|name| *name.as_bytes() == *key.decoded());
             next = index.ok_or_else(|| Flaw::unknown(cursor.position(), "key", key.raw, known))?;
         }
         if seen >> next & 1 == 1 {
-            return Err(Flaw::new(cursor.position(), format!("`{}` stands twice", known[next])));
+            return Err(Flaw::new(
+                cursor.position(),
+                format!("`{}` stands twice", known[next]),
+            ));
         }
         seen |= 1 << next;
         member(cursor, next)
@@ -37,8 +44,13 @@ pub(super) fn members<'a>(
 
 pub(super) fn text(cursor: &mut Cursor<'_>) -> Read<String> {
     let written = cursor.string()?;
-    let bytes = if written.has_escapes { json::unescape(written.raw) } else { written.raw.to_vec() };
-    String::from_utf8(bytes).map_err(|_| Flaw::new(cursor.position(), "this string is not valid Unicode"))
+    let bytes = if written.has_escapes {
+        json::unescape(written.raw)
+    } else {
+        written.raw.to_vec()
+    };
+    String::from_utf8(bytes)
+        .map_err(|_| Flaw::new(cursor.position(), "this string is not valid Unicode"))
 }
 
 pub(super) fn texts(cursor: &mut Cursor<'_>) -> Read<Vec<String>> {
@@ -57,9 +69,15 @@ pub(super) fn flag(cursor: &mut Cursor<'_>) -> Read<bool> {
 pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
     let mut all = Vec::with_capacity(8);
     cursor.object(|cursor, key| {
-        let name = if key.has_escapes { header_name(&key.decoded()) } else { header_name(key.raw) };
+        let name = if key.has_escapes {
+            header_name(&key.decoded())
+        } else {
+            header_name(key.raw)
+        };
         if let Ok(Kind::Array) = cursor.peek() {
-            return cursor.array(|cursor, _| header_value(cursor).map(|value| all.push((name.clone(), value))));
+            return cursor.array(|cursor, _| {
+                header_value(cursor).map(|value| all.push((name.clone(), value)))
+            });
         }
         all.push((name, header_value(cursor)?));
         Ok(())
@@ -72,7 +90,11 @@ fn header_name(written: &[u8]) -> String {
     while let [b'a'..=b'z' | b'-', after @ ..] = rest {
         rest = after;
     }
-    if rest.is_empty() { name } else { name.to_ascii_lowercase() }
+    if rest.is_empty() {
+        name
+    } else {
+        name.to_ascii_lowercase()
+    }
 }
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
@@ -80,29 +102,44 @@ fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
         return Ok(body(cursor)?.into());
     }
     let written = cursor.string()?;
-    Ok(if written.has_escapes { json::unescape(written.raw) } else { written.raw.to_vec() })
+    Ok(if written.has_escapes {
+        json::unescape(written.raw)
+    } else {
+        written.raw.to_vec()
+    })
 }
 
 pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     let start = cursor.position();
-    let (mut bytes, mut forms, mut is_json, mut style, mut newline) = (Vec::new(), 0, false, Style::Compact, false);
-    members(cursor, &["json", "style", "newline", "text", "base64"], &mut |cursor, key| {
-        match key {
-            0 => (bytes, is_json) = (cursor.compact()?, true),
-            1 => style = named(cursor, "style", &Style::ALL, Style::name)?,
-            2 => newline = flag(cursor)?,
-            3 if cursor.peek()? == Kind::Array => cursor.array(|cursor, _| cursor.decode_string(&mut bytes))?,
-            3 => cursor.decode_string(&mut bytes)?,
-            _ => {
-                let decoded = STANDARD.decode(cursor.string()?.decoded());
-                bytes = decoded.map_err(|_| Flaw::new(cursor.position(), "this is not valid base64"))?;
+    let (mut bytes, mut forms, mut is_json, mut style, mut newline) =
+        (Vec::new(), 0, false, Style::Compact, false);
+    members(
+        cursor,
+        &["json", "style", "newline", "text", "base64"],
+        &mut |cursor, key| {
+            match key {
+                0 => (bytes, is_json) = (cursor.compact()?, true),
+                1 => style = named(cursor, "style", &Style::ALL, Style::name)?,
+                2 => newline = flag(cursor)?,
+                3 if cursor.peek()? == Kind::Array => {
+                    cursor.array(|cursor, _| cursor.decode_string(&mut bytes))?
+                }
+                3 => cursor.decode_string(&mut bytes)?,
+                _ => {
+                    let decoded = STANDARD.decode(cursor.string()?.decoded());
+                    bytes = decoded
+                        .map_err(|_| Flaw::new(cursor.position(), "this is not valid base64"))?;
+                }
             }
-        }
-        forms += usize::from(!matches!(key, 1 | 2));
-        Ok(())
-    })?;
+            forms += usize::from(!matches!(key, 1 | 2));
+            Ok(())
+        },
+    )?;
     if forms != 1 {
-        return Err(Flaw::new(start, "a body has exactly one of `json`, `text` and `base64`"));
+        return Err(Flaw::new(
+            start,
+            "a body has exactly one of `json`, `text` and `base64`",
+        ));
     }
     if is_json && style != Style::Compact {
         json::lay_out(&std::mem::take(&mut bytes), style, 0, &mut bytes);
@@ -110,13 +147,30 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     if newline {
         bytes.push(b'\n');
     }
-    if bytes.len() > MAX_BODY { Err(Flaw::body_too_large(start)) } else { Ok(bytes.into()) }
+    if bytes.len() > MAX_BODY {
+        Err(Flaw::body_too_large(start))
+    } else {
+        Ok(bytes.into())
+    }
 }
 
-pub(super) fn named<T: Copy>(cursor: &mut Cursor<'_>, noun: &str, all: &[T], name: fn(T) -> &'static str) -> Read<T> {
+pub(super) fn named<T: Copy>(
+    cursor: &mut Cursor<'_>,
+    noun: &str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> Read<T> {
     let written = cursor.string()?.decoded();
-    let found = all.iter().copied().find(|one| *name(*one).as_bytes() == *written);
+    let found = all
+        .iter()
+        .copied()
+        .find(|one| *name(*one).as_bytes() == *written);
     found.ok_or_else(|| {
-        Flaw::unknown(cursor.position(), noun, &written, &all.iter().copied().map(name).collect::<Vec<_>>())
+        Flaw::unknown(
+            cursor.position(),
+            noun,
+            &written,
+            &all.iter().copied().map(name).collect::<Vec<_>>(),
+        )
     })
 }

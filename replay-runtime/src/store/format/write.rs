@@ -13,20 +13,32 @@ use crate::store::{Cassette, Entry, Stored};
 const MAX_EMBEDDED: usize = 1 << 20;
 
 pub(in crate::store) fn write(cassette: &Cassette) -> Result<Vec<u8>, Error> {
-    let mut writer = Writer { out: Vec::new(), depth: 0, is_first: true };
+    let mut writer = Writer {
+        out: Vec::new(),
+        depth: 0,
+        is_first: true,
+    };
     writer.object(|writer| {
         writer.key("format").raw(VERSION);
         if cassette.policy != Summary::default() {
-            writer.key("policy").object(|writer| writer.policy(&cassette.policy));
+            writer
+                .key("policy")
+                .object(|writer| writer.policy(&cassette.policy));
         }
-        writer.key("entries").list(&cassette.entries, |writer, entry| {
-            if writer.out.len() <= MAX_FILE {
-                writer.object(|writer| writer.entry(entry));
-            }
-        });
+        writer
+            .key("entries")
+            .list(&cassette.entries, |writer, entry| {
+                if writer.out.len() <= MAX_FILE {
+                    writer.object(|writer| writer.entry(entry));
+                }
+            });
     });
     writer.out.push(b'\n');
-    if writer.out.len() > MAX_FILE { Err(too_large("the cassette")) } else { Ok(writer.out) }
+    if writer.out.len() > MAX_FILE {
+        Err(too_large("the cassette"))
+    } else {
+        Ok(writer.out)
+    }
 }
 
 struct Writer {
@@ -47,19 +59,26 @@ impl Writer {
 
     fn entry(&mut self, entry: &Entry) {
         self.key("match_digest").text(&entry.match_digest);
-        for (key, value) in [("policy_digest", &entry.policy_digest), ("provider_version", &entry.provider_version)] {
+        for (key, value) in [
+            ("policy_digest", &entry.policy_digest),
+            ("provider_version", &entry.provider_version),
+        ] {
             if let Some(value) = value {
                 self.key(key).text(value);
             }
         }
         match &entry.request {
             Stored::Open(request) => self.key("request").object(|writer| writer.request(request)),
-            Stored::Sealed { action, credentials } => self.key("sealed").object(|writer| {
+            Stored::Sealed {
+                action,
+                credentials,
+            } => self.key("sealed").object(|writer| {
                 writer.key("action").text(action);
                 writer.texts("credential_digests", credentials);
             }),
         }
-        self.key("response").object(|writer| writer.response(&entry.response));
+        self.key("response")
+            .object(|writer| writer.response(&entry.response));
     }
 
     fn request(&mut self, request: &Request) {
@@ -78,7 +97,8 @@ impl Writer {
         }
         self.headers("headers", &response.headers);
         if !response.chunks.is_empty() {
-            self.key("chunks").list(&response.chunks, |writer, chunk| writer.body(chunk));
+            self.key("chunks")
+                .list(&response.chunks, |writer, chunk| writer.body(chunk));
         }
         self.headers("trailers", &response.trailers);
         if let Some(error) = &response.error {
@@ -90,7 +110,8 @@ impl Writer {
     }
 
     fn headers(&mut self, key: &str, headers: &Headers) {
-        let value = |writer: &mut Self, (_, value): &(String, Vec<u8>)| match str::from_utf8(value) {
+        let value = |writer: &mut Self, (_, value): &(String, Vec<u8>)| match str::from_utf8(value)
+        {
             Ok(text) => writer.text(text),
             Err(_) => writer.body(value),
         };
@@ -111,23 +132,31 @@ impl Writer {
 
     fn body(&mut self, body: &[u8]) {
         let is_text = |text: &&str| !(0..9).any(|control| text.as_bytes().contains(&control));
-        self.object(|writer| match str::from_utf8(body).ok().map(|text| (text, embedded(body))) {
-            Some((_, Some((compact, style)))) => {
-                writer.key("json");
-                json::lay_out(&compact, Style::Indent2, writer.depth, &mut writer.out);
-                if style != Style::Compact {
-                    writer.key("style").text(style.name());
+        self.object(
+            |writer| match str::from_utf8(body).ok().map(|text| (text, embedded(body))) {
+                Some((_, Some((compact, style)))) => {
+                    writer.key("json");
+                    json::lay_out(&compact, Style::Indent2, writer.depth, &mut writer.out);
+                    if style != Style::Compact {
+                        writer.key("style").text(style.name());
+                    }
+                    if body.ends_with(b"\n") {
+                        writer.key("newline").raw("true");
+                    }
                 }
-                if body.ends_with(b"\n") {
-                    writer.key("newline").raw("true");
+                Some((text, None)) if is_text(&text) => {
+                    match text.split_inclusive('\n').collect::<Vec<_>>()[..] {
+                        [] | [_] => writer.key("text").text(text),
+                        ref lines => writer
+                            .key("text")
+                            .list(lines, |writer, line| writer.text(line)),
+                    }
                 }
-            }
-            Some((text, None)) if is_text(&text) => match text.split_inclusive('\n').collect::<Vec<_>>()[..] {
-                [] | [_] => writer.key("text").text(text),
-                ref lines => writer.key("text").list(lines, |writer, line| writer.text(line)),
+                _ => writer
+                    .key("base64")
+                    .raw(&format!("\"{}\"", STANDARD.encode(body))),
             },
-            _ => writer.key("base64").raw(&format!("\"{}\"", STANDARD.encode(body))),
-        });
+        );
     }
 
     fn texts(&mut self, key: &str, texts: &[String]) {
@@ -141,7 +170,11 @@ impl Writer {
     }
 
     fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        self.container(*b"[]", |writer| items.iter().for_each(|item| write(writer.next_line(), item)));
+        self.container(*b"[]", |writer| {
+            items
+                .iter()
+                .for_each(|item| write(writer.next_line(), item))
+        });
     }
 
     fn container(&mut self, [opening, closing]: [u8; 2], content: impl FnOnce(&mut Self)) {
@@ -170,7 +203,8 @@ impl Writer {
     }
 
     fn indent(&mut self) {
-        self.out.extend_from_slice(&b"\n                "[..1 + 2 * self.depth]);
+        self.out
+            .extend_from_slice(&b"\n                "[..1 + 2 * self.depth]);
     }
 
     fn text(&mut self, text: &str) {

@@ -12,7 +12,8 @@ use tonic::client::GrpcService;
 use tonic::transport::Channel;
 use tower::{BoxError, ServiceBuilder};
 
-fn client() -> CalculatorClient<impl GrpcService<tonic::body::Body, ResponseBody = Body, Error = BoxError>> {
+fn client()
+-> CalculatorClient<impl GrpcService<tonic::body::Body, ResponseBody = Body, Error = BoxError>> {
     let channel = ServiceBuilder::new()
         .layer(Layer::new())
         .map_request(|request: http::Request<Body>| request.map(tonic::body::Body::new))
@@ -24,10 +25,16 @@ fn client() -> CalculatorClient<impl GrpcService<tonic::body::Body, ResponseBody
 #[tokio::test]
 async fn tonic_makes_unary_calls() -> crate::Result {
     let mut client = client();
-    assert_eq!(client.root(Number { value: 81 }).await?.into_inner().value, 9);
+    assert_eq!(
+        client.root(Number { value: 81 }).await?.into_inner().value,
+        9
+    );
 
     let status = client.root(Number { value: -1 }).await.unwrap_err();
-    assert_eq!((status.code(), status.message()), (Code::InvalidArgument, "below zero"));
+    assert_eq!(
+        (status.code(), status.message()),
+        (Code::InvalidArgument, "below zero")
+    );
     Ok(())
 }
 
@@ -36,14 +43,23 @@ async fn tonic_makes_unary_calls() -> crate::Result {
 async fn tonic_reads_a_stream_to_its_trailers() -> crate::Result {
     let mut client = client();
     let numbers = client.count(Number { value: 2 }).await?.into_inner();
-    assert_eq!(numbers.map_ok(|number| number.value).try_collect::<Vec<_>>().await?, [1, 2]);
+    assert_eq!(
+        numbers
+            .map_ok(|number| number.value)
+            .try_collect::<Vec<_>>()
+            .await?,
+        [1, 2]
+    );
 
     let mut numbers = client.count(Number { value: 9 }).await?.into_inner();
     for value in 1..=3 {
         assert_eq!(numbers.message().await?, Some(Number { value }));
     }
     let status = numbers.message().await.unwrap_err();
-    assert_eq!((status.code(), status.message()), (Code::OutOfRange, "too far"));
+    assert_eq!(
+        (status.code(), status.message()),
+        (Code::OutOfRange, "too far")
+    );
     Ok(())
 }
 
@@ -59,7 +75,10 @@ async fn tonic_sends_a_stream() -> crate::Result {
 #[tokio::test]
 async fn tonic_sends_each_message_after_the_last_reply() -> crate::Result {
     let (sender, receiver) = mpsc::channel(1);
-    let mut totals = client().total(ReceiverStream::new(receiver)).await?.into_inner();
+    let mut totals = client()
+        .total(ReceiverStream::new(receiver))
+        .await?
+        .into_inner();
     for (value, total) in [(5, 5), (5, 10), (7, 17)] {
         sender.send(Number { value }).await?;
         assert_eq!(totals.message().await?, Some(Number { value: total }));

@@ -16,8 +16,14 @@ fn ureq_speaks_https() -> crate::Result {
         .into();
 
     let url = format!("{WEB_URL}/repos/acme/widgets/labels");
-    assert!(matches!(agent.get(&url).call(), Err(ureq::Error::StatusCode(401))));
-    let mut response = agent.get(&url).header("authorization", format!("Bearer {}", secret("API_TOKEN"))).call()?;
+    assert!(matches!(
+        agent.get(&url).call(),
+        Err(ureq::Error::StatusCode(401))
+    ));
+    let mut response = agent
+        .get(&url)
+        .header("authorization", format!("Bearer {}", secret("API_TOKEN")))
+        .call()?;
     let labels: serde_json::Value = response.body_mut().read_json()?;
     assert_eq!(labels[4]["url"], format!("{url}/question"));
     Ok(())

@@ -1,6 +1,9 @@
 //! The proxy's certificate authority. Its key is made once in a process, and never leaves memory.
 
-#[cfg_attr(not(any(feature = "aws-lc-rs", feature = "ring")), path = "no_signer.rs")]
+#[cfg_attr(
+    not(any(feature = "aws-lc-rs", feature = "ring")),
+    path = "no_signer.rs"
+)]
 mod signer;
 
 use std::collections::HashMap;
@@ -22,7 +25,13 @@ pub(in crate::http) struct Authority {
 impl Authority {
     pub(in crate::http) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
-        AUTHORITY.get_or_try_init(|| Signer::new().map(|(signer, pem)| Self { signer, pem, hosts: Mutex::default() }))
+        AUTHORITY.get_or_try_init(|| {
+            Signer::new().map(|(signer, pem)| Self {
+                signer,
+                pem,
+                hosts: Mutex::default(),
+            })
+        })
     }
 
     pub(super) fn impersonate(&self, host: &str) -> Result<Arc<ServerConfig>, Error> {
@@ -31,11 +40,17 @@ impl Authority {
             return Ok(config.clone());
         }
         let (certificate, key) = self.signer.certify(host)?;
-        let builder = ServerConfig::builder_with_provider(tls::provider()?).with_safe_default_protocol_versions();
+        let builder = ServerConfig::builder_with_provider(tls::provider()?)
+            .with_safe_default_protocol_versions();
         let builder = builder.map_err(tls::failed)?.with_no_client_auth();
-        let mut config = builder.with_single_cert(vec![certificate], key).map_err(tls::failed)?;
+        let mut config = builder
+            .with_single_cert(vec![certificate], key)
+            .map_err(tls::failed)?;
         // HTTP/2 is for the clients that offer nothing else, as gRPC's do.
         config.alpn_protocols = vec!["http/1.1".into(), "h2".into(), "http/1.0".into()];
-        Ok(hosts.entry(host.to_owned()).or_insert(Arc::new(config)).clone())
+        Ok(hosts
+            .entry(host.to_owned())
+            .or_insert(Arc::new(config))
+            .clone())
     }
 }

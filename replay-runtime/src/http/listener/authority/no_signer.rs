@@ -11,7 +11,10 @@ impl Signer {
         Err(super::tls::no_provider())
     }
 
-    pub(super) fn certify(&self, _: &str) -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>), Error> {
+    pub(super) fn certify(
+        &self,
+        _: &str,
+    ) -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>), Error> {
         match *self {}
     }
 }

@@ -9,7 +9,9 @@ use crate::body::fields::{self, Syntax};
 use crate::body::path::{self, Step, last_key};
 use crate::exchange::Error;
 use crate::policy::secrets::names::{self, Verdict};
-use crate::policy::secrets::values::{is_literal, is_opaque, is_remark, is_switch, looks_issued, scheme_length};
+use crate::policy::secrets::values::{
+    is_literal, is_opaque, is_remark, is_switch, looks_issued, scheme_length,
+};
 use crate::policy::secrets::{cookies, placeholder};
 
 impl Finder<'_> {
@@ -26,7 +28,9 @@ impl Finder<'_> {
                     }
                     Verdict::Harmless
                 }
-                b"value" | b"Value" | b"access" | b"refresh" | b"token" => judge_under_parent(name, path),
+                b"value" | b"Value" | b"access" | b"refresh" | b"token" => {
+                    judge_under_parent(name, path)
+                }
                 // OAuth's signed grants and SAML's, where elsewhere the first is a test's claim.
                 b"assertion" | b"SAMLResponse" if syntax == Syntax::Percent => Verdict::Secret,
                 _ => names::judge(name),
@@ -48,15 +52,39 @@ impl Finder<'_> {
 
     /// UTF-16 is not edited. Its secrets are only learned, so that the scan finds them.
     pub(super) fn wide_body(&mut self, media: Media<'_>) -> Result<(), Error> {
-        let narrow: Vec<u8> = self.text.iter().copied().filter(|byte| !matches!(byte, 0 | 0xfe | 0xff)).collect();
-        let mut finder = Finder { text: &narrow, sites: Vec::new(), ..*self };
+        let narrow: Vec<u8> = self
+            .text
+            .iter()
+            .copied()
+            .filter(|byte| !matches!(byte, 0 | 0xfe | 0xff))
+            .collect();
+        let mut finder = Finder {
+            text: &narrow,
+            sites: Vec::new(),
+            ..*self
+        };
         finder.body(media)?;
-        self.sites.extend(finder.sites.into_iter().map(|site| Site { span: 0..0, kind: Kind::Inner, ..site }));
+        self.sites.extend(finder.sites.into_iter().map(|site| Site {
+            span: 0..0,
+            kind: Kind::Inner,
+            ..site
+        }));
         Ok(())
     }
 
-    fn field(&mut self, path: &[Step<'_>], span: Range<usize>, syntax: Syntax, name: &[u8], verdict: Verdict) {
-        let kind = if syntax == Syntax::JsonNumber { Kind::Number } else { Kind::Text };
+    fn field(
+        &mut self,
+        path: &[Step<'_>],
+        span: Range<usize>,
+        syntax: Syntax,
+        name: &[u8],
+        verdict: Verdict,
+    ) {
+        let kind = if syntax == Syntax::JsonNumber {
+            Kind::Number
+        } else {
+            Kind::Text
+        };
         if self.policy.redact.select(path) {
             return self.add(span, name, syntax, kind);
         }
@@ -72,29 +100,46 @@ impl Finder<'_> {
                 return self.cookies(span, name);
             }
             if may_be_cookies || self.is_secret(path, name, &value, verdict, kind) {
-                let scheme = if syntax == Syntax::Percent { 0 } else { scheme_length(name, written) };
+                let scheme = if syntax == Syntax::Percent {
+                    0
+                } else {
+                    scheme_length(name, written)
+                };
                 return self.add(span.start + scheme..span.end, name, syntax, kind);
             }
         }
         if span.len() >= 8 && syntax != Syntax::JsonNumber {
-            let is_file =
-                syntax == Syntax::Plain && !path.is_empty() && str::from_utf8(&self.text[span.clone()]).is_err();
+            let is_file = syntax == Syntax::Plain
+                && !path.is_empty()
+                && str::from_utf8(&self.text[span.clone()]).is_err();
             if !is_file {
                 self.loose(span, syntax);
             }
         }
     }
 
-    fn is_secret(&self, path: &[Step<'_>], name: &[u8], value: &[u8], verdict: Verdict, kind: Kind) -> bool {
+    fn is_secret(
+        &self,
+        path: &[Step<'_>],
+        name: &[u8],
+        value: &[u8],
+        verdict: Verdict,
+        kind: Kind,
+    ) -> bool {
         match (verdict, kind) {
             _ if is_switch(value) || (!self.is_request && is_remark(name, value)) => false,
             _ if !self.is_request && is_under(path, &["logprobs"]) => false,
-            _ if !self.is_request && is_under(path, &["errors", "field_errors", "fieldErrors"]) => is_opaque(value),
+            _ if !self.is_request && is_under(path, &["errors", "field_errors", "fieldErrors"]) => {
+                is_opaque(value)
+            }
             (Verdict::Secret, _) => true,
             (_, Kind::Number) => false,
             _ if self.takes_any_value || placeholder::is_plain(value) => true,
             // What a tokeniser cut from a text.
-            _ if name == b"token" && is_under(path, &["tokens"]) && value.iter().all(u8::is_ascii_alphabetic) => {
+            _ if name == b"token"
+                && is_under(path, &["tokens"])
+                && value.iter().all(u8::is_ascii_alphabetic) =>
+            {
                 is_literal(value)
             }
             // The client of a secret store parses the document that it gets. The names inside decide.
@@ -107,14 +152,21 @@ impl Finder<'_> {
 /// Whether a member such as `"name": "DB_PASSWORD"` says that the `value` beside it may be a secret.
 fn announces_secret(member: &[u8], label: &[u8]) -> bool {
     let verdict = names::judge(label);
-    (verdict == Verdict::Secret || (verdict == Verdict::Ambiguous && member != b"type")) && !label.contains(&b' ')
+    (verdict == Verdict::Secret || (verdict == Verdict::Ambiguous && member != b"type"))
+        && !label.contains(&b' ')
 }
 
 /// Some names mean nothing without the one above them, as in `password.value` and `page.token`.
 fn judge_under_parent(name: &[u8], path: &[Step<'_>]) -> Verdict {
-    let parent = if let [.., Step::Key(parent), Step::Key(_)] = path { &parent[..] } else { b"" };
+    let parent = if let [.., Step::Key(parent), Step::Key(_)] = path {
+        &parent[..]
+    } else {
+        b""
+    };
     match (name, parent) {
-        (b"token", b"page" | b"paging" | b"pagination" | b"next" | b"cursor" | b"continuation") => Verdict::Harmless,
+        (b"token", b"page" | b"paging" | b"pagination" | b"next" | b"cursor" | b"continuation") => {
+            Verdict::Harmless
+        }
         (b"token", _) | (b"access" | b"refresh", b"token" | b"tokens") => Verdict::Ambiguous,
         (b"value" | b"Value", _) => names::judge(parent),
         _ => Verdict::Harmless,

@@ -36,16 +36,35 @@ pub(super) enum Kind {
 }
 
 pub(super) fn find(part: Part<'_>, policy: &Policy, is_request: bool) -> Result<Vec<Site>, Error> {
-    Finder { text: part.text, policy, is_request, takes_any_value: false, sites: Vec::new() }.run(part)
+    Finder {
+        text: part.text,
+        policy,
+        is_request,
+        takes_any_value: false,
+        sites: Vec::new(),
+    }
+    .run(part)
 }
 
 /// A redacted request with a placeholder for each value that only its looks kept from being one, as in `?key=test`.
-pub(crate) fn without_dummies<'r>(request: &'r Request, policy: &Policy) -> Result<Cow<'r, Request>, Error> {
+pub(crate) fn without_dummies<'r>(
+    request: &'r Request,
+    policy: &Policy,
+) -> Result<Cow<'r, Request>, Error> {
     parts::edit_request(request, &mut |part| {
-        let finder = Finder { text: part.text, policy, is_request: true, takes_any_value: true, sites: Vec::new() };
-        let is_dummy = |site: &Site| site.kind == Kind::Text && placeholder::plain_in(&site.value).is_empty();
+        let finder = Finder {
+            text: part.text,
+            policy,
+            is_request: true,
+            takes_any_value: true,
+            sites: Vec::new(),
+        };
+        let is_dummy =
+            |site: &Site| site.kind == Kind::Text && placeholder::plain_in(&site.value).is_empty();
         let dummies = finder.run(part)?.into_iter().filter(is_dummy);
-        Ok(dummies.map(|site| Edit::new(site.span, placeholder::SUPPLIED)).collect())
+        Ok(dummies
+            .map(|site| Edit::new(site.span, placeholder::SUPPLIED))
+            .collect())
     })
 }
 
@@ -77,7 +96,12 @@ impl Finder<'_> {
             self.inner_cookies(span.start, name, &value);
         }
         if !value.is_empty() {
-            self.sites.push(Site { span, name: name.to_vec(), value, kind });
+            self.sites.push(Site {
+                span,
+                name: name.to_vec(),
+                value,
+                kind,
+            });
         }
     }
 
@@ -88,15 +112,23 @@ impl Finder<'_> {
         match syntax {
             Syntax::JsonString
                 if text.contains(&b'\\')
-                    && [b"\\u", b"\\/"].iter().any(|escape| find_text(text, *escape).is_some()) =>
+                    && [b"\\u", b"\\/"]
+                        .iter()
+                        .any(|escape| find_text(text, *escape).is_some()) =>
             {
                 escapes::undone(text, Escape::JsonSpelling, &mut |view, trail| {
                     self.loose_in(view, syntax, &|inner| shift(trail.back(inner)));
                 });
             }
             // A parameter may hold a whole URL or document.
-            Syntax::Percent if run_end(text, 0, |byte| !matches!(byte, b'%' | b'=' | b':' | b'>')) < text.len() => {
-                let spaced: Vec<u8> = text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+            Syntax::Percent
+                if run_end(text, 0, |byte| !matches!(byte, b'%' | b'=' | b':' | b'>'))
+                    < text.len() =>
+            {
+                let spaced: Vec<u8> = text
+                    .iter()
+                    .map(|&byte| if byte == b'+' { b' ' } else { byte })
+                    .collect();
                 escapes::undone(&spaced, Escape::Percent, &mut |view, trail| {
                     self.loose_in(view, Syntax::Plain, &|inner| shift(trail.back(inner)));
                 });
@@ -107,13 +139,31 @@ impl Finder<'_> {
     }
 
     /// `locate` leads from `text` back to the part.
-    fn loose_in(&mut self, text: &[u8], syntax: Syntax, locate: &dyn Fn(Range<usize>) -> Range<usize>) {
+    fn loose_in(
+        &mut self,
+        text: &[u8],
+        syntax: Syntax,
+        locate: &dyn Fn(Range<usize>) -> Range<usize>,
+    ) {
         let mut found = Vec::new();
         let is_broken_json = syntax == Syntax::Plain && matches!(text, [b'{' | b'[', ..]);
-        let hints = Hints { redact: &self.policy.redact, is_broken_json, takes_any_value: self.takes_any_value };
+        let hints = Hints {
+            redact: &self.policy.redact,
+            is_broken_json,
+            takes_any_value: self.takes_any_value,
+        };
         lexical::find(text, hints, &mut found);
-        for lexical::Found { name, value, is_in_url } in found {
-            let name = if name.is_empty() { b"password" } else { &text[name] };
+        for lexical::Found {
+            name,
+            value,
+            is_in_url,
+        } in found
+        {
+            let name = if name.is_empty() {
+                b"password"
+            } else {
+                &text[name]
+            };
             let is_public = is_in_url && self.policy.public.has_query(name);
             let written = &text[value.clone()];
             if !is_public && !is_switch(written) && (self.is_request || !is_remark(name, written)) {
@@ -124,7 +174,12 @@ impl Finder<'_> {
                     false if is_string => json::unescape(&decoded),
                     false => decoded.into_owned(),
                 };
-                self.sites.push(Site { span: locate(value), name: name.to_vec(), value: decoded, kind: Kind::Text });
+                self.sites.push(Site {
+                    span: locate(value),
+                    name: name.to_vec(),
+                    value: decoded,
+                    kind: Kind::Text,
+                });
             }
         }
     }
@@ -132,14 +187,18 @@ impl Finder<'_> {
     fn target(&mut self, is_http: bool) {
         let query = Target::split(str::from_utf8(self.text).unwrap_or(""), is_http).query;
         // In a URL, only user information and `;name=value` can name a secret before the query.
-        if !self.policy.public.has_path && (!is_http || self.text.contains(&b'@') || self.text.contains(&b';')) {
+        if !self.policy.public.has_path
+            && (!is_http || self.text.contains(&b'@') || self.text.contains(&b';'))
+        {
             self.loose(0..query.start, Syntax::Plain);
         }
         if query.is_empty() {
             return;
         }
         for pair in form::pairs(&self.text[query.clone()]) {
-            let (name, Some(value)) = (pair.name(), pair.value) else { continue };
+            let (name, Some(value)) = (pair.name(), pair.value) else {
+                continue;
+            };
             let span = query.start + value.start..query.start + value.end;
             let value = || form::decode(&self.text[span.clone()]);
             let is_secret = match names::judge(&name) {
@@ -149,7 +208,9 @@ impl Finder<'_> {
                 Verdict::Ambiguous => self.takes_any_value || !names_a_thing(&value()),
                 Verdict::Harmless => {
                     matches!(&name[..], b"key" | b"appid")
-                        && (self.takes_any_value || is_opaque(&value()) || !shapes::find(&value()).is_empty())
+                        && (self.takes_any_value
+                            || is_opaque(&value())
+                            || !shapes::find(&value()).is_empty())
                 }
             };
             if is_secret {
