@@ -62,28 +62,31 @@
     allow(dead_code, unused_imports)
 )]
 
-mod body;
 mod broker;
+mod cassette;
 mod client;
 mod exchange;
 mod harness;
 #[cfg(feature = "_http")]
 pub mod http;
-mod policy;
-mod store;
+mod matching;
+mod protocol;
+mod secrets;
+mod settings;
+mod syntax;
 
 pub use replay_macros::{cassette, replayable};
 
 pub use crate::broker::{Broker, BrokerBuilder, Mode, Outcome, Stub};
+pub use crate::cassette::{Cassette, CassetteStore, Change, Entry, FileStore, MemoryStore};
 pub use crate::client::{ChunkStream, Chunks, Client, call, call_async};
 pub use crate::exchange::{
     Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError,
     TransportErrorKind, printable,
 };
 pub use crate::harness::{Bound, Entered, InCassette, bind, cassette_dir, secret};
-pub use crate::policy::Settings;
-pub use crate::policy::secrets::Finding;
-pub use crate::store::{Cassette, CassetteStore, Change, Entry, FileStore, MemoryStore};
+pub use crate::secrets::Finding;
+pub use crate::settings::Settings;
 
 /// For the macros. It is not part of the API, and changes with them.
 #[doc(hidden)]
@@ -92,5 +95,5 @@ pub mod __private {
 
     pub use crate::client::replayable;
     pub use crate::harness::{Test, own_runtime};
-    pub use crate::policy::selector::check_selector;
+    pub use crate::settings::selector::check_selector;
 }

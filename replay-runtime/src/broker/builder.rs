@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex};
 use futures_util::Stream;
 
 use super::report::Context;
-use super::{Broker, Hooks, Mode, Run, Shelf, State};
+use super::{Broker, Hooks, Mode, ReplayIndex, Run, State};
+use crate::cassette::CassetteStore;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
-use crate::policy::origins::Origins;
-use crate::policy::{Policy, Settings};
-use crate::store::CassetteStore;
+use crate::matching::origins::Origins;
+use crate::settings::{Policy, Settings};
 
 /// Describes a [`Broker`]. Each setting of `cassette.toml` is a method of the same name, and lists add up.
 #[must_use]
@@ -205,9 +205,9 @@ impl BrokerBuilder {
         };
         let replayed = cassette.as_ref().filter(|_| self.mode != Mode::Record);
         let state = Mutex::new(State {
-            shelf: Shelf::new(replayed.map_or(&[], |cassette| cassette.entries()), &policy)?,
+            shelf: ReplayIndex::new(replayed.map_or(&[], |cassette| cassette.entries()), &policy)?,
             origins: Origins::new(&policy),
-            vault: Default::default(),
+            registry: Default::default(),
             journal: Default::default(),
             ledger: Default::default(),
             watchlist: Default::default(),

@@ -2,8 +2,8 @@
 
 use super::journal::{Reader, Slot, Stage};
 use super::{Broker, Mode, Outcome, Run, State};
+use crate::cassette::{Cassette, Change, Entry, Recording};
 use crate::exchange::Error;
-use crate::store::{Cassette, Change, Entry, Recording};
 
 impl Broker {
     /// Ends a test that has passed so far, and gives the verdict: any fault, any unused entry, any drift.
@@ -43,7 +43,7 @@ impl Broker {
         state
             .variables
             .iter()
-            .for_each(|(name, value)| recording.vault.add_variable(name, value));
+            .for_each(|(name, value)| recording.registry.add_variable(name, value));
         if run.mode == Mode::Verify {
             outcome.calls = slots.len();
             outcome.changes = run.drift(slots, &mut recording)?;

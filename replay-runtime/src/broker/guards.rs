@@ -1,10 +1,11 @@
 //! Checks that give the same verdict in every mode, so that a replayed test still proves them.
 
 use super::{Run, State};
-use crate::exchange::{CALL, Error, ErrorKind, Request, Target, counted};
-use crate::policy::secrets::CREDENTIAL_HEADERS;
-use crate::policy::{short_digest, volatile};
-use crate::store::{Entry, Stored};
+use crate::cassette::{Entry, Stored};
+use crate::exchange::{Error, ErrorKind, Request, counted, short_digest};
+use crate::protocol::idempotency;
+use crate::secrets::CREDENTIAL_HEADERS;
+use crate::syntax::url::Target;
 
 /// Why a call may not be made, and what to do about it.
 pub(super) struct Refusal {
@@ -80,7 +81,7 @@ impl Run {
         else {
             return Ok(());
         };
-        match volatile::idempotency_key(request) {
+        match idempotency::key_of(request) {
             Some(key) if is_persisted(&key) => Ok(()),
             Some(_) => refuse(
                 ErrorKind::Checkpoint,
@@ -98,11 +99,7 @@ impl Run {
     fn mutates(&self, request: &Request) -> bool {
         match &self.hooks.mutating {
             Some(mutates) => mutates(request),
-            None if request.is_http() => !matches!(
-                &request.action[..],
-                "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY"
-            ),
-            None => request.protocol != CALL,
+            None => request.rules().mutates(request),
         }
     }
 
@@ -120,7 +117,7 @@ impl Run {
                 .to_ascii_lowercase(),
             target.origin(),
         );
-        let allowed = Target::split(&pattern, true).origin();
+        let allowed = Target::web(&pattern).origin();
         let (allowed, own) = match allowed.split_once("://").zip(origin.split_once("://")) {
             Some(((scheme, _), (own, _))) if scheme != own => return false,
             Some(((_, allowed), (_, own))) => (allowed, own.to_owned()),
@@ -147,7 +144,7 @@ impl Run {
         request: &Request,
     ) -> Result<Verdict, Error> {
         let bindings = &self.policy.settings.secret_origins;
-        if bindings.is_empty() || request.protocol == CALL {
+        if bindings.is_empty() || !request.rules().has_destination() {
             return Ok(Ok(()));
         }
         for name in state.watchlist.variables.carried_by(request)? {
@@ -175,7 +172,11 @@ impl Run {
     /// A call that was recorded with a credential header must have it.
     pub(super) fn check_credentials(&self, request: &Request, entry: &Entry) -> Verdict {
         let is_missing = |name: &str| {
-            request.headers.get(name).is_none() && !(name == "cookie" && self.cookies_expire())
+            request.headers.get(name).is_none()
+                && !self
+                    .entries()
+                    .iter()
+                    .any(|entry| request.rules().lets_credential_lapse(name, &entry.response))
         };
         let missing = match &entry.request {
             Stored::Open(recorded) => {
@@ -211,19 +212,5 @@ impl Run {
             format!("it was recorded with the credential header `{name}`, and now has none"),
             advice,
         )
-    }
-
-    /// A client rightly stops sending a recorded cookie once its date has passed.
-    fn cookies_expire(&self) -> bool {
-        let mut headers = self
-            .entries()
-            .iter()
-            .flat_map(|entry| entry.response.headers.iter());
-        headers.any(|(name, value)| {
-            name == "set-cookie"
-                && String::from_utf8_lossy(value)
-                    .to_ascii_lowercase()
-                    .contains("expires=")
-        })
     }
 }

@@ -1,8 +1,8 @@
 //! The calls of a run that records or verifies, in the order they began and with their secrets still in them.
 
-use crate::exchange::{Error, Response, TransportError, TransportErrorKind};
-use crate::policy::reply;
-use crate::store::Exchange;
+use crate::cassette::Exchange;
+use crate::exchange::{Error, TransportError, TransportErrorKind};
+use crate::protocol::http::reply;
 
 #[derive(Default)]
 pub(super) struct Journal {
@@ -65,7 +65,13 @@ impl Slot {
     /// The call as it stands. One that has not ended was given up by its caller.
     pub(super) fn close(mut self) -> Exchange {
         let response = &mut self.exchange.response;
-        if self.stage != Stage::Ended && !shows_its_end(response) {
+        if self.stage != Stage::Ended
+            && !self
+                .exchange
+                .request
+                .rules(response)
+                .shows_its_end(response)
+        {
             response.error = Some(match self.stage {
                 Stage::Waiting => {
                     TransportError::new(TransportErrorKind::Cancelled, "the caller stopped waiting")
@@ -86,11 +92,4 @@ impl Slot {
         }
         self.exchange
     }
-}
-
-/// A client that has all of a declared length, or the trailers, need not ask for the end.
-fn shows_its_end(response: &Response) -> bool {
-    response.headers.text("content-length").parse() == Ok(response.body_len())
-        || !response.trailers.is_empty()
-        || response.headers.get("grpc-status").is_some()
 }

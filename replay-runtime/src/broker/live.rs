@@ -7,13 +7,13 @@ use std::task::{Context, Poll};
 use futures_util::stream::{Stream, StreamExt};
 
 use super::journal::{Reader, Slot, Stage};
-use super::sieve::Sieve;
+use super::sieve::StreamFilter;
 use super::{Answer, Broker, Source, verify};
-use crate::body::{MAX_BODY, too_large};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
+use crate::syntax::{MAX_BODY, too_large};
 
 /// Leave to make one live call. If it is dropped with no answer, the call is recorded as cancelled.
-pub(crate) struct Ticket {
+pub(crate) struct LiveCall {
     broker: Broker,
     slot: usize,
     /// What to send.
@@ -24,7 +24,7 @@ pub(crate) struct Ticket {
     pub(crate) is_relayed: bool,
 }
 
-impl Ticket {
+impl LiveCall {
     pub(super) fn new(
         broker: &Broker,
         slot: usize,
@@ -43,11 +43,11 @@ impl Ticket {
     pub(crate) fn answer(mut self: Box<Self>, source: Source) -> Answer {
         self.note(|slot| slot.stage = Stage::Idle);
         let (run, recorded) = (&self.broker.run, self.recorded.take());
-        let sieve =
-            (run.policy.filters_anything() || !run.hooks.filters.is_empty()).then(Sieve::default);
+        let sieve = (run.policy.filters_anything() || !run.hooks.filters.is_empty())
+            .then(StreamFilter::default);
         let sieve = sieve.filter(|_| !self.broker.is_nested);
         let live = Live {
-            ticket: self,
+            live_call: self,
             source: Some(source),
             sieve,
             ready: VecDeque::new(),
@@ -84,10 +84,10 @@ impl Ticket {
 }
 
 struct Live {
-    ticket: Box<Ticket>,
+    live_call: Box<LiveCall>,
     /// Gone once it has ended.
     source: Option<Source>,
-    sieve: Option<Sieve>,
+    sieve: Option<StreamFilter>,
     ready: VecDeque<ResponseChunk>,
     error: Option<TransportError>,
     size: usize,
@@ -99,7 +99,7 @@ impl Live {
         &mut self,
         item: Option<Result<ResponseChunk, TransportError>>,
     ) -> Result<(), Error> {
-        let (request, run) = (&self.ticket.request, &*self.ticket.broker.run);
+        let (request, run) = (&self.live_call.request, &*self.live_call.broker.run);
         let Some(Ok(chunk)) = item else {
             (self.source, self.error) = (None, item.and_then(Result::err));
             if let Some(sieve) = &mut self.sieve {
@@ -121,7 +121,7 @@ impl Live {
             self.ready.push_back(chunk);
             return Ok(());
         };
-        self.ticket.note(|slot| {
+        self.live_call.note(|slot| {
             slot.exchange
                 .unfiltered
                 .get_or_insert_default()
@@ -133,7 +133,7 @@ impl Live {
 
     /// Once the source has ended, the journal gets the rest at once: the caller may never ask for it.
     fn conclude(&self) {
-        self.ticket.note(|slot| {
+        self.live_call.note(|slot| {
             self.ready
                 .iter()
                 .for_each(|chunk| slot.exchange.response.push(chunk.clone()));
@@ -150,7 +150,7 @@ impl Stream for Live {
         while !this.is_over {
             if let Some(chunk) = this.ready.pop_front() {
                 if this.source.is_some() {
-                    this.ticket.note(|slot| {
+                    this.live_call.note(|slot| {
                         slot.exchange.response.push(chunk.clone());
                         slot.stage = Stage::Idle;
                     });
@@ -161,13 +161,13 @@ impl Stream for Live {
                 this.is_over = true;
                 // A transport quotes the URL, and the caller may log what it says.
                 let masked = |error: TransportError| {
-                    TransportError::new(error.kind(), this.ticket.broker.mask(error.message()))
+                    TransportError::new(error.kind(), this.live_call.broker.mask(error.message()))
                 };
                 return Poll::Ready(this.error.take().map(|error| Err(masked(error).into())));
             };
             let Poll::Ready(item) = source.poll_next_unpin(context) else {
-                let is_relayed = this.ticket.is_relayed;
-                this.ticket.note(|slot| {
+                let is_relayed = this.live_call.is_relayed;
+                this.live_call.note(|slot| {
                     slot.stage = if is_relayed && slot.exchange.response.status.is_some() {
                         Stage::Idle
                     } else {
@@ -178,9 +178,9 @@ impl Stream for Live {
             };
             if let Err(error) = this.receive(item) {
                 (this.source, this.is_over) = (None, true);
-                let Ticket {
+                let LiveCall {
                     broker, request, ..
-                } = &*this.ticket;
+                } = &*this.live_call;
                 return Poll::Ready(Some(Err(broker.fault_in(request, &error))));
             }
             if this.source.is_none() {

@@ -23,7 +23,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use builder::BrokerBuilder;
 pub(crate) use hooks::{Responders, Source};
-pub(crate) use live::Ticket;
+pub(crate) use live::LiveCall;
 pub use mode::Mode;
 pub use outcome::Outcome;
 pub(crate) use playback::{Answer, play, wait};
@@ -34,13 +34,13 @@ use self::hooks::Hooks;
 use self::journal::Journal;
 use self::ledger::Ledger;
 use self::report::Context;
-use self::shelf::Shelf;
-use self::watchlist::Watchlist;
+use self::shelf::ReplayIndex;
+use self::watchlist::OutboundSecretGuard;
+use crate::cassette::{Cassette, CassetteStore, Entry};
 use crate::exchange::Error;
-use crate::policy::Policy;
-use crate::policy::origins::Origins;
-use crate::policy::secrets::{Originals, Vault, placeholder};
-use crate::store::{Cassette, CassetteStore, Entry};
+use crate::matching::origins::Origins;
+use crate::secrets::{Originals, SecretRegistry, placeholder};
+use crate::settings::Policy;
 
 /// Answers one test's calls from its cassette, or records them.
 ///
@@ -77,12 +77,12 @@ struct Run {
 
 /// No closure of the user's runs, and nothing waits, while this is locked.
 struct State {
-    vault: Vault,
+    registry: SecretRegistry,
     origins: Origins,
-    shelf: Shelf,
+    shelf: ReplayIndex,
     journal: Journal,
     ledger: Ledger,
-    watchlist: Watchlist,
+    watchlist: OutboundSecretGuard,
     originals: Originals,
     stubs: Vec<Arc<Stub>>,
     /// The names and values that `secret` has given out.
@@ -126,9 +126,9 @@ impl Broker {
         );
         state.watchlist.add_variable(name, &given, value.is_none());
         match value {
-            None => state.vault.add_absent_variable(name),
+            None => state.registry.add_absent_variable(name),
             Some(value) if state.variables.iter().all(|(known, _)| known != name) => {
-                state.vault.add_variable(name, &value);
+                state.registry.add_variable(name, &value);
                 state.variables.push((name.to_owned(), value));
             }
             Some(_) => {}

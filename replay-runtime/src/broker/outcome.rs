@@ -2,8 +2,8 @@ use std::fmt;
 
 use super::Mode;
 use super::report::list_changes;
+use crate::cassette::Change;
 use crate::exchange::{counted, printable};
-use crate::store::Change;
 
 /// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a replay.
 #[derive(Clone, Debug)]

@@ -4,17 +4,17 @@ use std::borrow::Cow;
 
 use super::journal::{Slot, Stage};
 use super::shelf::Lookup;
-use super::{Broker, Mode, Run, State, Ticket};
+use super::{Broker, LiveCall, Mode, Run, State};
+use crate::cassette::{Exchange, Stored};
 use crate::exchange::{Error, ErrorKind, Request, Response, TransportErrorKind};
-use crate::policy::secrets::{Originals, without_dummies};
-use crate::policy::{decoded, fit_length};
-use crate::store::{Exchange, Stored};
+use crate::matching::decoded;
+use crate::secrets::{Originals, without_dummies};
 
 pub(crate) enum Route {
     /// From a stub or the cassette.
     Recorded(Response),
-    /// The adapter makes the call, and gives its answer to the ticket.
-    Live(Box<Ticket>),
+    /// The adapter makes the call, and gives its answer to the live_call.
+    Live(Box<LiveCall>),
 }
 
 impl Broker {
@@ -36,8 +36,11 @@ impl Broker {
             .fold(request.clone(), |request, normalizer| normalizer(request));
         let state = &mut *self.state();
         let key = state.origins.hide_in_request(&normal).and_then(|named| {
-            run.policy
-                .key(&*state.vault.redact_call(state.calls, &named, &run.policy)?)
+            run.policy.key(
+                &*state
+                    .registry
+                    .redact_call(state.calls, &named, &run.policy)?,
+            )
         });
         run.mode != Mode::Record && key.is_ok_and(|key| state.shelf.has_unused(&key))
     }
@@ -102,7 +105,7 @@ impl Broker {
             slot.exchange.unnormalized =
                 (!run.hooks.normalizers.is_empty()).then(|| request.clone());
             slot.is_stored = !self.is_nested;
-            return Ok(Route::Live(Ticket::new(
+            return Ok(Route::Live(LiveCall::new(
                 self,
                 state.journal.add(slot),
                 self.outgoing(state, request)?,
@@ -116,7 +119,7 @@ impl Broker {
             // The caller holds the real values, and may compare them with what comes back.
             Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
         }
-        fit_length(request, &mut response);
+        request.rules().repair_length(request, &mut response);
         let was_answered = entry
             .response
             .error()
@@ -137,7 +140,7 @@ impl Broker {
                     entry: Some(index),
                     ..Slot::new(Exchange::new(stored), Stage::Waiting)
                 };
-                return Ok(Route::Live(Ticket::new(
+                return Ok(Route::Live(LiveCall::new(
                     self,
                     state.journal.add(slot),
                     outgoing,
@@ -163,7 +166,7 @@ impl Run {
     /// The entry for a request, and whether this is its first use. Only `auto` may find none.
     fn find(&self, state: &mut State, request: &Request) -> Result<Option<(usize, bool)>, Error> {
         let redacted = state
-            .vault
+            .registry
             .redact_call(state.calls, request, &self.policy)?;
         let key = self.policy.key(&redacted)?;
         let mut lookup = state
@@ -216,14 +219,18 @@ impl Run {
     pub(super) fn catch_up(&self, state: &mut State) {
         for (index, slot) in state.journal.news() {
             // A call that can't be read is refused when the run ends.
-            let _ = slot.exchange.teach(index, &mut state.vault, &self.policy);
-            let _ = slot.exchange.teach_unstored(&mut state.vault, &self.policy);
+            let _ = slot
+                .exchange
+                .teach(index, &mut state.registry, &self.policy);
+            let _ = slot
+                .exchange
+                .teach_unstored(&mut state.registry, &self.policy);
             if let Stored::Open(request) = &slot.exchange.request {
                 let _ = state
-                    .vault
+                    .registry
                     .redact_request(index, request, &self.policy, None);
             }
-            let _ = state.vault.redact_response(
+            let _ = state.registry.redact_response(
                 index,
                 &mut slot.exchange.response.clone(),
                 &self.policy,

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use crate::body::find;
+use crate::cassette::Entry;
+use crate::exchange::digest;
 use crate::exchange::{Error, Request};
-use crate::policy::secrets::{Vault, placeholder};
-use crate::policy::{Policy, digest, key};
-use crate::store::Entry;
+use crate::matching::key;
+use crate::secrets::{SecretRegistry, placeholder};
+use crate::settings::Policy;
+use crate::syntax::find;
 
 /// How far down a queue to look for the entry that was recorded with the same credentials.
 const LOOKAHEAD: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct ReplayIndex {
     /// Keys are made from the stored requests, so that an edit or a new `ignore` counts.
     pub(super) open: BTreeMap<Vec<u8>, usize>,
     sealed: BTreeMap<String, usize>,
@@ -43,14 +45,14 @@ pub(super) enum Lookup {
     Absent,
 }
 
-impl Shelf {
+impl ReplayIndex {
     pub(super) fn new(entries: &[Entry], policy: &Policy) -> Result<Self, Error> {
-        let (mut shelf, mut vault) = (
+        let (mut shelf, mut registry) = (
             Self {
                 is_used: vec![false; entries.len()],
                 ..Self::default()
             },
-            Vault::default(),
+            SecretRegistry::default(),
         );
         for (index, entry) in entries.iter().enumerate() {
             let fresh = shelf.queues.len();
@@ -58,7 +60,7 @@ impl Shelf {
                 // Redacting again lets a cassette from before a name was known as secret match today's requests.
                 Some(request) => *shelf
                     .open
-                    .entry(policy.key(&*vault.redact_bound(request, policy)?)?)
+                    .entry(policy.key(&*registry.redact_bound(request, policy)?)?)
                     .or_insert(fresh),
                 None => *shelf
                     .sealed

@@ -1,19 +1,19 @@
 //! Filtering a live response on its way to the caller, holding back no more than the filters need.
 
 use super::Run;
-use crate::body::Media;
-use crate::body::documents::is_whole;
 use crate::exchange::{Error, Headers, Request, Response, ResponseChunk, TransportError};
-use crate::policy::{body_changed, fit_length, reply};
+use crate::protocol::names::remove_checksums;
+use crate::syntax::Media;
+use crate::syntax::documents::is_whole;
 
 #[derive(Default)]
-pub(super) struct Sieve {
+pub(super) struct StreamFilter {
     /// The head, and what has not been passed on.
     held: Response,
     is_head_passed: bool,
 }
 
-impl Sieve {
+impl StreamFilter {
     /// What the caller may have now.
     pub(super) fn push(
         &mut self,
@@ -23,7 +23,7 @@ impl Sieve {
     ) -> Result<Option<ResponseChunk>, Error> {
         let policy = &run.policy;
         let streams = |headers: &Headers| {
-            !policy.filters_bodies() || !request.is_http() || reply::framing(headers).is_some()
+            !policy.filters_bodies() || request.rules().chunks_are_messages(headers)
         };
         let may_pass = run.hooks.filters.is_empty() && self.held.chunks.is_empty();
         match chunk {
@@ -34,10 +34,10 @@ impl Sieve {
                     headers,
                     ..Response::new()
                 };
-                policy.filter_headers(&mut head.headers);
+                policy.filter_headers(request.rules(), &mut head.headers);
                 if policy.filters_bodies() {
                     head.headers.remove("content-length");
-                    body_changed(&mut head);
+                    remove_checksums(&mut head);
                 }
                 Ok(Some(ResponseChunk::Head {
                     status,
@@ -78,8 +78,8 @@ impl Sieve {
             let body = rest.body();
             rest = filter(request, rest);
             if rest.body() != body {
-                body_changed(&mut rest);
-                fit_length(request, &mut rest);
+                remove_checksums(&mut rest);
+                request.rules().repair_length(request, &mut rest);
             }
         }
         run.policy.filter(request, &mut rest)?;

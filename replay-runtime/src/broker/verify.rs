@@ -4,8 +4,8 @@ use futures_util::stream::{self, StreamExt};
 
 use super::journal::{Slot, Stage};
 use super::{Answer, Run, play};
+use crate::cassette::{Change, Recording};
 use crate::exchange::{Error, Response, TransportErrorKind};
-use crate::store::{Change, Recording};
 
 pub(super) fn alongside(recorded: Response, live: Answer) -> Answer {
     let is_whole = recorded
@@ -62,7 +62,7 @@ impl Run {
                 old,
                 &response,
                 &self.policy,
-                &mut recording.vault,
+                &mut recording.registry,
             ));
         }
         Ok(changes)

@@ -2,19 +2,19 @@
 
 use super::guards::{Verdict, refuse};
 use crate::exchange::{Error, ErrorKind, Request, Response};
-use crate::policy::parts::edit_response;
-use crate::policy::secrets::{Vault, placeholder};
+use crate::protocol::parts::edit_response;
+use crate::secrets::{SecretRegistry, placeholder};
 
 /// Values that may not go everywhere.
 #[derive(Default)]
-pub(super) struct Watchlist {
+pub(super) struct OutboundSecretGuard {
     /// What `secret` gave out, real or not.
-    pub(super) variables: Vault,
+    pub(super) variables: SecretRegistry,
     /// The placeholders that the caller holds, which mean nothing to the service.
-    placeholders: Vault,
+    placeholders: SecretRegistry,
 }
 
-impl Watchlist {
+impl OutboundSecretGuard {
     pub(super) fn add_variable(&mut self, name: &str, given: &str, is_placeholder: bool) {
         self.variables.add_variable(name, given);
         if is_placeholder {

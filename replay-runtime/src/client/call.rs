@@ -10,15 +10,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Chunks, exact};
-use crate::body::json::{self, Fate, Form};
-use crate::body::too_deep;
-use crate::broker::{Answer, Broker, Mode, Route, Ticket, play};
+use crate::broker::{Answer, Broker, LiveCall, Mode, Route, play};
 use crate::exchange::{
-    CALL, Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
-    shorten,
+    Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
 };
 use crate::harness::{no_broker, panic_message};
-use crate::policy::secrets::placeholder;
+use crate::protocol::function;
+use crate::secrets::placeholder;
+use crate::syntax::json::{self, Fate, Form};
+use crate::syntax::too_deep;
 
 /// Records the result of `real`, matched by `name` and `args`. In replay `real` is not run.
 ///
@@ -64,13 +64,13 @@ where
     let (call, route) = or_panic(Call::begin(name, args));
     let answer = match route {
         Route::Recorded(response) => play(response, false),
-        Route::Live(ticket) => {
+        Route::Live(live_call) => {
             let entered = call.broker.nested().enter();
             let result = panic::catch_unwind(AssertUnwindSafe(real));
             drop(entered);
             match result {
-                Ok(value) => or_panic(call.submit(ticket, &value)),
-                Err(payload) => record_panic(ticket, payload),
+                Ok(value) => or_panic(call.submit(live_call, &value)),
+                Err(payload) => record_panic(live_call, payload),
             }
         }
     };
@@ -92,7 +92,7 @@ where
     let (call, route) = or_panic(Call::begin(name, args));
     let answer = match route {
         Route::Recorded(response) => play(response, true),
-        Route::Live(ticket) => {
+        Route::Live(live_call) => {
             let mut real = call.broker.nested().bind_future(real);
             let caught = poll_fn(|context| {
                 match panic::catch_unwind(AssertUnwindSafe(|| real.poll_unpin(context))) {
@@ -101,8 +101,8 @@ where
                 }
             });
             match caught.await {
-                Ok(value) => or_panic(call.submit(ticket, &value)),
-                Err(payload) => record_panic(ticket, payload),
+                Ok(value) => or_panic(call.submit(live_call, &value)),
+                Err(payload) => record_panic(live_call, payload),
             }
         }
     };
@@ -115,9 +115,9 @@ where
 }
 
 /// Stores a panic as the call's failure, so that replay panics with the same message, and lets it go on.
-fn record_panic(ticket: Box<Ticket>, payload: Box<dyn Any + Send>) -> ! {
+fn record_panic(live_call: Box<LiveCall>, payload: Box<dyn Any + Send>) -> ! {
     let failure = TransportError::new(TransportErrorKind::Other, panic_message(&*payload));
-    Chunks(ticket.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
+    Chunks(live_call.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
     panic::resume_unwind(payload)
 }
 
@@ -133,7 +133,7 @@ impl Call {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
         let mut call = Self {
             broker,
-            request: Request::new(CALL, name, ""),
+            request: Request::new(function::NAME, name, ""),
             is_live: false,
         };
         let args =
@@ -148,7 +148,7 @@ impl Call {
 
     fn submit<T: Serialize + DeserializeOwned>(
         &self,
-        ticket: Box<Ticket>,
+        live_call: Box<LiveCall>,
         value: &T,
     ) -> Result<Answer, Error> {
         let written = serde_json::to_vec(value)
@@ -156,8 +156,8 @@ impl Call {
         // Sorted, so that a `HashMap` gives the same file every time.
         let sorted = json::rewrite(&written, Form::Canonical, &mut |_, _| Fate::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
-        ticket.read_back_with(read_redacted::<T>);
-        Ok(ticket.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))
+        live_call.read_back_with(read_redacted::<T>);
+        Ok(live_call.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))
     }
 
     fn decode<T: DeserializeOwned>(&self, chunks: Vec<ResponseChunk>) -> Result<T, Error> {

@@ -5,7 +5,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::body::json::{Cursor, Kind, SyntaxError};
+use crate::syntax::json::{Cursor, Kind, SyntaxError};
 
 pub(super) fn from_slice<T: DeserializeOwned>(document: &[u8]) -> serde_json::Result<T> {
     let (mut reader, mut cursor) = (

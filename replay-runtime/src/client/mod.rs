@@ -109,9 +109,9 @@ impl Client {
                     .boxed(),
             );
         };
-        let ticket = match broker.route(request)? {
+        let live_call = match broker.route(request)? {
             Route::Recorded(response) => return Ok(play(response, can_wait)),
-            Route::Live(ticket) => ticket,
+            Route::Live(live_call) => live_call,
         };
         let responder = self
             .responders
@@ -121,13 +121,13 @@ impl Client {
         let nested = broker.nested();
         let mut source = {
             let _entered = nested.enter();
-            responder(&ticket.request)
+            responder(&live_call.request)
         };
         let source = stream::poll_fn(move |context| {
             let _entered = nested.enter();
             source.poll_next_unpin(context)
         });
-        Ok(ticket.answer(source.boxed()))
+        Ok(live_call.answer(source.boxed()))
     }
 }
 

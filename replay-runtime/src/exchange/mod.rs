@@ -1,5 +1,6 @@
 //! Requests, responses and errors: plain data for any protocol.
 
+mod digest;
 mod error;
 mod headers;
 mod printable;
@@ -7,11 +8,11 @@ mod request;
 mod response;
 mod transport;
 
+pub(crate) use digest::{digest, short_digest};
 pub use error::{Error, ErrorKind};
 pub use headers::Headers;
 pub use printable::printable;
 pub(crate) use printable::{counted, did_you_mean, line_at, shorten};
 pub use request::Request;
-pub(crate) use request::{CALL, HTTP, Target};
 pub use response::{Response, ResponseChunk};
 pub use transport::{TransportError, TransportErrorKind};

@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
+use crate::exchange::digest;
 use crate::exchange::{Error, ErrorKind};
-use crate::policy::digest;
 
 pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Error> {
     let rival = try_claim(cassette, test, source).map_err(|error| {

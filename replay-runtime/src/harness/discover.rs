@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use crate::exchange::{Error, ErrorKind};
-use crate::policy::Settings;
+use crate::settings::Settings;
 
 impl Settings {
     /// Reads the `cassette.toml` of `folder` and of each folder above it, as far as the root of its workspace.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::binding::no_broker;
 use crate::broker::{Broker, Mode};
+use crate::cassette::FileStore;
 use crate::exchange::{Error, ErrorKind, shorten};
-use crate::store::FileStore;
 
 impl Mode {
     /// The mode that `RECORD` names.

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use super::{announce, cassette_dir, claims, environment};
 use crate::broker::{Broker, BrokerBuilder, Mode};
+use crate::cassette::FileStore;
 use crate::exchange::Error;
-use crate::policy::Settings;
-use crate::store::FileStore;
+use crate::settings::Settings;
 
 /// What `#[cassette]` knows about its test.
 #[derive(Debug)]

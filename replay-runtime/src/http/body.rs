@@ -11,7 +11,7 @@ use http_body::{Frame, SizeHint};
 use http_body_util::{BodyExt, BodyStream};
 
 use super::BoxError;
-use crate::body::MAX_BODY;
+use crate::syntax::MAX_BODY;
 
 type Frames = BoxStream<'static, Result<Frame<Bytes>, BoxError>>;
 

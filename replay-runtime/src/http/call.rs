@@ -8,8 +8,8 @@ use super::body::Body;
 use super::{Reply, live, respond};
 use crate::broker::{Broker, Route, play};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
-use crate::policy::fit_length;
-use crate::policy::headers::pinned_value;
+use crate::protocol::http::reply::repair_length;
+use crate::protocol::names::PINNED_DATE;
 
 pub(super) enum Step {
     Done(http::Response<Body>),
@@ -36,7 +36,7 @@ pub(super) fn begin(broker: Broker, request: Request) -> Step {
     let mut route = broker.route(&request);
     if let Ok(Route::Recorded(response)) = &mut route {
         // A stub's is as its author wrote it.
-        fit_length(&request, response);
+        repair_length(&request, response);
     }
     Step::Done(match route {
         Err(error) => respond::fault(&error),
@@ -68,8 +68,8 @@ pub(super) fn wants_websocket(request: &Request) -> bool {
 
 impl Call {
     pub(super) fn set_relayed(&mut self, is_relayed: bool) {
-        if let Route::Live(ticket) = &mut self.route {
-            ticket.is_relayed = is_relayed;
+        if let Route::Live(live_call) = &mut self.route {
+            live_call.is_relayed = is_relayed;
         }
     }
 
@@ -85,9 +85,14 @@ impl Call {
         } = self;
         let response = match route {
             Route::Recorded(response) => respond::streamed(play(response, true)).await,
-            Route::Live(ticket) => match send(&ticket.request) {
+            Route::Live(live_call) => match send(&live_call.request) {
                 Ok(sending) => {
-                    live::follow(&broker, ticket, broker.nested().bind_future(sending).await).await
+                    live::follow(
+                        &broker,
+                        live_call,
+                        broker.nested().bind_future(sending).await,
+                    )
+                    .await
                 }
                 Err(error) => Err(error),
             },
@@ -130,7 +135,7 @@ fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Bo
 fn unpin_date(request: &Request, response: &mut http::Response<Body>) {
     if !request.headers.text("x-amz-date").is_empty()
         && let Some(date) = response.headers_mut().get_mut(DATE)
-        && date.to_str().ok() == pinned_value("date", true)
+        && date.to_str().ok() == Some(PINNED_DATE)
         && let Ok(now) = httpdate::fmt_http_date(SystemTime::now()).try_into()
     {
         *date = now;

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 
-use crate::exchange::{Error, ErrorKind, HTTP, Headers, Request, shorten};
-use crate::policy::headers::FINAL_URL;
+use crate::exchange::{Error, ErrorKind, Headers, Request, shorten};
+use crate::protocol::http::headers::FINAL_URL;
 
 /// Where a client's own redirects ended, as an extension of the response.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub(super) fn request(
     body: Bytes,
 ) -> Request {
     Request {
-        protocol: HTTP.to_owned(),
+        protocol: crate::protocol::http::NAME.to_owned(),
         action: method.as_str().to_owned(),
         target,
         headers: from_map(headers),

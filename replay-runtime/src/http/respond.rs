@@ -9,10 +9,10 @@ use http_body::Frame;
 
 use super::body::Body;
 use super::{BoxError, message};
-use crate::body::Media;
 use crate::broker::{Answer, play};
 use crate::exchange::{Error, Headers, Response, ResponseChunk};
-use crate::policy::reply;
+use crate::protocol::http::reply;
+use crate::syntax::Media;
 
 /// Names the kind of a fault, so that its 500 can't be taken for a recorded one.
 pub(super) const FAULT: &str = "x-cassette-error";

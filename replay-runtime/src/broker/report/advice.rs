@@ -1,10 +1,10 @@
 //! What, other than recording again, would make the nearest entry match.
 
 use super::nearest::Candidate;
-use crate::body::common_prefix;
 use crate::exchange::shorten;
-use crate::policy::request_diff::Mismatch;
-use crate::policy::secrets::{Vault, placeholder};
+use crate::matching::request_diff::Mismatch;
+use crate::secrets::{SecretRegistry, placeholder};
+use crate::syntax::common_prefix;
 
 /// More fields than this that differ are another request, not noise.
 const MOST_IGNORES: usize = 5;
@@ -16,7 +16,7 @@ pub(super) enum Advice {
 }
 
 impl Candidate {
-    pub(super) fn advice(&self, vault: &mut Vault) -> Option<Advice> {
+    pub(super) fn advice(&self, registry: &mut SecretRegistry) -> Option<Advice> {
         let mismatches = &self.mismatches[..];
         let looks_generated = mismatches.iter().all(looks_generated);
         match mismatches {
@@ -36,18 +36,18 @@ impl Candidate {
             )),
             _ if looks_generated => Some(Advice::Likely(format!(
                 "What differs looks new on every run. To leave it out of the match, put in #[cassette(…)] or cassette.toml:\n    {}",
-                ignore_line(mismatches, vault)?
+                ignore_line(mismatches, registry)?
             ))),
             _ if mismatches.iter().any(is_prose) => None,
             _ => Some(Advice::Possible(format!(
                 "If what differs does not matter, leave it out of the match, in #[cassette(…)] or cassette.toml:\n    {}",
-                ignore_line(mismatches, vault)?
+                ignore_line(mismatches, registry)?
             ))),
         }
     }
 }
 
-fn ignore_line(mismatches: &[Mismatch], vault: &mut Vault) -> Option<String> {
+fn ignore_line(mismatches: &[Mismatch], registry: &mut SecretRegistry) -> Option<String> {
     let mut selectors = mismatches
         .iter()
         .map(|mismatch| mismatch.selector.as_ref())
@@ -55,7 +55,7 @@ fn ignore_line(mismatches: &[Mismatch], vault: &mut Vault) -> Option<String> {
     selectors.sort();
     selectors.dedup();
     let quote =
-        |selector: &&String| format!("{:?}", shorten(&vault.mask(selector.as_bytes()), 120));
+        |selector: &&String| format!("{:?}", shorten(&registry.mask(selector.as_bytes()), 120));
     (selectors.len() <= MOST_IGNORES).then(|| {
         format!(
             "ignore = [{}]",

@@ -4,7 +4,7 @@ use super::{MOST_LINES, Report, list};
 use crate::broker::guards::Refusal;
 use crate::broker::{Run, State};
 use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
-use crate::policy::Summary;
+use crate::settings::Summary;
 
 impl Run {
     pub(in crate::broker) fn refused(
@@ -14,7 +14,7 @@ impl Run {
         refusal: Refusal,
     ) -> Error {
         let title = self.title_of_raw(state, request);
-        let reason = shorten(&state.vault.mask(refusal.reason.as_bytes()), 400);
+        let reason = shorten(&state.registry.mask(refusal.reason.as_bytes()), 400);
         Report::new(refusal.kind, format!("call refused: {reason}"))
             .about(title)
             .and(refusal.advice)

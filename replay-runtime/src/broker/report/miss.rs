@@ -4,8 +4,8 @@ use super::advice::Advice;
 use super::nearest::Candidate;
 use super::{MOST_LINES, Report, list};
 use crate::broker::{Run, State};
-use crate::exchange::{CALL, Error, ErrorKind, Request, counted, shorten};
-use crate::store::Excerpt;
+use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
+use crate::matching::Excerpt;
 
 /// How many characters of a difference fit on one line.
 const LINE_WIDTH: usize = 96;
@@ -43,7 +43,7 @@ impl Run {
             };
             let used = if *is_used { "  (already used)" } else { "" };
             let lines = list(mismatches, most, "difference", |mismatch| {
-                lay_out(&Excerpt::of(&mismatch.difference, &mut state.vault))
+                lay_out(&Excerpt::of(&mismatch.difference, &mut state.registry))
             });
             report = report.and(format!(
                 "{lead:<9} {}{used}{legend}{lines}",
@@ -65,7 +65,7 @@ impl Run {
         );
         match candidates
             .first()
-            .and_then(|nearest| nearest.advice(&mut state.vault))
+            .and_then(|nearest| nearest.advice(&mut state.registry))
         {
             Some(Advice::Likely(advice)) => report.and(advice).and(record),
             Some(Advice::Possible(advice)) => report.and(record).and(advice),
@@ -102,10 +102,10 @@ impl Run {
         let unused: Vec<usize> = state.shelf.unused().collect();
         let mut text =
             String::from("The cassette is sealed, so it holds no requests to compare with.");
-        if !request.body.is_empty() && request.protocol != CALL {
+        if !request.body.is_empty() && !request.rules().title_has_body() {
             text += &format!(
                 "\n  The body that was sent:\n    {}",
-                shorten(&state.vault.mask(&request.body), 400)
+                shorten(&state.registry.mask(&request.body), 400)
             );
         }
         if !unused.is_empty() {

@@ -8,8 +8,8 @@ mod nearest;
 use std::fmt::Write;
 
 use super::{Broker, Run, State};
-use crate::exchange::{CALL, Error, ErrorKind, Request, counted, shorten};
-use crate::store::{Change, Entry};
+use crate::cassette::{Change, Entry};
+use crate::exchange::{Error, ErrorKind, Request, counted, shorten};
 
 /// How many characters of a call's title are shown.
 const TITLE_WIDTH: usize = 200;
@@ -150,7 +150,7 @@ impl Broker {
     pub(crate) fn mask(&self, text: &str) -> String {
         let state = &mut *self.state();
         self.run.catch_up(state);
-        state.vault.mask(text.as_bytes())
+        state.registry.mask(text.as_bytes())
     }
 }
 
@@ -159,10 +159,10 @@ impl Run {
         self.catch_up(state);
         // The body may be what is wrong with the request. Only a function's arguments are part of its title.
         let is_readable = state
-            .vault
+            .registry
             .redact_call(state.calls, request, &self.policy)
             .is_ok();
-        let has_arguments = is_readable && request.protocol == CALL;
+        let has_arguments = is_readable && request.rules().title_has_body();
         let bare = if has_arguments {
             request.clone()
         } else {
@@ -171,11 +171,15 @@ impl Run {
         let title = state.origins.hide_in_request(&bare).and_then(|named| {
             Ok(self
                 .policy
-                .normalized(&*state.vault.redact_call(state.calls, &named, &self.policy)?)?
+                .normalized(
+                    &*state
+                        .registry
+                        .redact_call(state.calls, &named, &self.policy)?,
+                )?
                 .title())
         });
         shorten(
-            &state.vault.mask(title.unwrap_or_default().as_bytes()),
+            &state.registry.mask(title.unwrap_or_default().as_bytes()),
             TITLE_WIDTH,
         )
     }
@@ -184,12 +188,12 @@ impl Run {
         let entry = &self.entries()[index];
         let redacted = entry.request().and_then(|request| {
             state
-                .vault
+                .registry
                 .redact_call(state.calls, request, &self.policy)
                 .ok()
         });
         shorten(
-            &state.vault.mask(
+            &state.registry.mask(
                 redacted
                     .map_or_else(|| entry.title(), |request| request.title())
                     .as_bytes(),

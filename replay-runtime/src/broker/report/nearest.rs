@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::Bound;
 
-use crate::body::common_prefix;
 use crate::broker::{Run, State};
 use crate::exchange::Request;
-use crate::policy::compare::Difference;
-use crate::policy::request_diff::Mismatch;
+use crate::matching::compare::Difference;
+use crate::matching::request_diff::Mismatch;
+use crate::syntax::common_prefix;
 
 /// How many keys are compared field by field.
 const SHORTLIST: usize = 16;
@@ -59,7 +59,7 @@ impl Run {
                 .request()
                 .filter(|recorded| recorded.protocol == request.protocol)?;
             let redacted = state
-                .vault
+                .registry
                 .redact_call(state.calls, recorded, &self.policy)
                 .ok()?;
             let mismatches = self

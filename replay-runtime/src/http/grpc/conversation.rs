@@ -7,13 +7,13 @@ use futures_util::stream::{self, StreamExt};
 use super::lock;
 use super::status::has_status;
 use super::turns::Turns;
-use crate::body::MAX_BODY;
-use crate::body::events::{Framing, Splitter};
 use crate::broker::Broker;
 use crate::exchange::ResponseChunk;
 use crate::http::body::Body;
 use crate::http::incoming::Incoming;
 use crate::http::{Reply, call, respond};
+use crate::syntax::MAX_BODY;
+use crate::syntax::events::{Framing, Splitter};
 
 pub(super) async fn hold(
     Incoming {

@@ -11,15 +11,15 @@ use tokio::sync::mpsc;
 
 use super::lock;
 use super::status::has_status;
-use crate::broker::{Answer, Broker, Source, Ticket};
+use crate::broker::{Answer, Broker, LiveCall, Source};
 use crate::exchange::{Error, Headers, Request, ResponseChunk};
 use crate::http::BoxError;
 use crate::http::body::Body;
 use crate::http::incoming::Transport;
 use crate::http::live::{self, LiveResponse};
-use crate::policy::headers::TURN;
+use crate::protocol::http::headers::TURN;
 
-pub(super) struct LiveCall {
+pub(super) struct LiveStream {
     outbox: Option<mpsc::UnboundedSender<Result<Frame<Bytes>, BoxError>>>,
     replies: Arc<Mutex<Replies>>,
 }
@@ -31,7 +31,7 @@ struct Replies {
     has_head: bool,
 }
 
-impl LiveCall {
+impl LiveStream {
     pub(super) fn open(
         broker: &Broker,
         transport: Transport,
@@ -65,7 +65,7 @@ impl LiveCall {
     }
 
     /// Sends the ticket's message, and ends the turn before.
-    pub(super) fn turn(&mut self, ticket: Box<Ticket>) -> Answer {
+    pub(super) fn turn(&mut self, ticket: Box<LiveCall>) -> Answer {
         if let Some(outbox) = self
             .outbox
             .as_ref()
@@ -121,7 +121,7 @@ impl LiveCall {
 }
 
 /// A request that is broken off must not look whole to the service.
-impl Drop for LiveCall {
+impl Drop for LiveStream {
     fn drop(&mut self) {
         if let Some(outbox) = &self.outbox {
             let _ = outbox.send(Err("the caller broke off its request".into()));

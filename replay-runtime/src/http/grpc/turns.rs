@@ -10,7 +10,7 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
 
-use super::live_call::LiveCall;
+use super::live_call::LiveStream;
 use super::status::has_status;
 use crate::broker::{Answer, Broker, Mode, Route, play};
 use crate::exchange::{
@@ -18,13 +18,13 @@ use crate::exchange::{
 };
 use crate::http::BoxError;
 use crate::http::incoming::Transport;
-use crate::policy::headers::TURN;
+use crate::protocol::http::headers::TURN;
 
 pub(super) struct Turns {
     broker: Broker,
     request: Request,
     /// The service, unless the call is replayed.
-    live: Option<LiveCall>,
+    live: Option<LiveStream>,
     taken: usize,
     /// The caller has ended its request, and that turn has not been taken yet.
     is_end_due: bool,
@@ -48,7 +48,7 @@ impl Turns {
         let route = broker.route(&opening(request))?;
         let live = match &route {
             Route::Recorded(_) => None,
-            Route::Live(ticket) => Some(LiveCall::open(broker, transport, &ticket.request)?),
+            Route::Live(ticket) => Some(LiveStream::open(broker, transport, &ticket.request)?),
         };
         let mut turns = Self {
             broker: broker.clone(),
@@ -65,7 +65,7 @@ impl Turns {
     }
 
     fn is_over(&self) -> bool {
-        self.is_closed || self.live.as_ref().is_some_and(LiveCall::has_ended)
+        self.is_closed || self.live.as_ref().is_some_and(LiveStream::has_ended)
     }
 
     /// Takes the turn of a message, or of the request's end.

@@ -13,9 +13,10 @@ use tokio_rustls::TlsAcceptor;
 use super::authority::Authority;
 use super::relay::{Relay, url_at};
 use super::thread::{self, Handled};
-use crate::exchange::{Target, shorten};
+use crate::exchange::shorten;
 use crate::http::BoxError;
 use crate::http::body::Body;
+use crate::syntax::url::Target;
 
 const TLS_HANDSHAKE: u8 = 0x16;
 
@@ -63,10 +64,10 @@ impl Gateway {
     ) -> Result<(), BoxError> {
         let mut io = BufReader::new(TokioIo::new(upgrade.await?));
         let is_secure = io.fill_buf().await?.first() == Some(&TLS_HANDSHAKE);
-        let origin = Target::split(
-            &format!("{}://{host}", if is_secure { "https" } else { "http" }),
-            true,
-        )
+        let origin = Target::web(&format!(
+            "{}://{host}",
+            if is_secure { "https" } else { "http" }
+        ))
         .origin();
         let config = is_secure.then(|| {
             self.authority

@@ -8,16 +8,16 @@ use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE
 use http::{HeaderMap, HeaderValue};
 use http_body::Frame;
 
-use crate::body::Media;
-use crate::body::edit::{self, replace_address};
 use crate::exchange::Request;
 use crate::http::BoxError;
 use crate::http::body::Body;
 use crate::http::message::remove_headers;
 use crate::http::respond::FAULT;
-use crate::policy::headers::is_checksum;
-use crate::policy::origins::SPELLINGS;
-use crate::policy::parts::{self, Role};
+use crate::matching::origins::SPELLINGS;
+use crate::protocol::names::is_checksum;
+use crate::protocol::parts::{self, Role};
+use crate::syntax::Media;
+use crate::syntax::edit::{self, replace_address};
 
 /// How many bytes after an origin tell whether its host name or port goes on.
 const CONTEXT: usize = 2;

@@ -16,8 +16,8 @@ use crate::http::call::wants_websocket;
 use crate::http::incoming::{self, Incoming};
 use crate::http::respond::FAULT;
 use crate::http::{Reply, message};
-use crate::policy::headers::is_hop_by_hop;
-use crate::policy::reply::remove_hop_by_hop;
+use crate::protocol::http::headers::is_hop_by_hop;
+use crate::protocol::http::reply::remove_hop_by_hop;
 
 pub(super) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 

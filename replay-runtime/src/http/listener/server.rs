@@ -10,7 +10,8 @@ use super::links::Links;
 use super::relay::{Relay, url_at};
 use super::thread::{self, Handled};
 use super::{Bound, Listen};
-use crate::exchange::{Error, ErrorKind, Target};
+use crate::exchange::{Error, ErrorKind};
+use crate::syntax::url::Target;
 
 /// A loopback HTTP server that stands in for one upstream, which may be HTTPS.
 ///
@@ -60,10 +61,7 @@ impl Listen {
         if !upstream_url.is_empty() || broker.goes_live() {
             check(upstream_url)?;
         }
-        let (target, own) = (
-            Target::split(upstream_url, true),
-            format!("http://{address}"),
-        );
+        let (target, own) = (Target::web(upstream_url), format!("http://{address}"));
         let upstream = target.origin();
         let site = Arc::new(Site {
             relay,

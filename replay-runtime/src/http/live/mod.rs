@@ -9,32 +9,32 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 pub(super) use self::response::LiveResponse;
 use super::body::Body;
 use super::{Reply, respond};
-use crate::broker::{Answer, Broker, Source, Ticket};
+use crate::broker::{Answer, Broker, LiveCall, Source};
 use crate::exchange::{Error, Request, TransportError, TransportErrorKind};
 
-/// Answers the ticket with `reply`, and gives what the caller may see of it.
+/// Answers the live_call with `reply`, and gives what the caller may see of it.
 pub(super) async fn follow(
     broker: &Broker,
-    ticket: Box<Ticket>,
+    live_call: Box<LiveCall>,
     reply: Reply,
 ) -> Result<http::Response<Body>, Error> {
     let mut response = match reply {
         Ok(response) => LiveResponse::new(response),
         Err(failure) => {
-            return respond::streamed(ticket.answer(stream::iter([Err(failure)]).boxed())).await;
+            return respond::streamed(live_call.answer(stream::iter([Err(failure)]).boxed())).await;
         }
     };
-    response.read_ahead(&ticket.request).await;
+    response.read_ahead(&live_call.request).await;
     let has_ended = response.has_ended();
     if !has_ended && !response.is_events() {
-        ticket.join_chunks();
+        live_call.join_chunks();
     }
     let source = source(
         broker,
-        &ticket.request,
-        response.into_chunks(&ticket.request)?,
+        &live_call.request,
+        response.into_chunks(&live_call.request)?,
     );
-    let answer = ticket.answer(source);
+    let answer = live_call.answer(source);
     if has_ended {
         respond::prefetched(answer).await
     } else {

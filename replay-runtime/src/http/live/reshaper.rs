@@ -2,13 +2,14 @@
 
 use bytes::Bytes;
 
-use crate::body::coding::{DecodeError, Decoder};
-use crate::body::events::Splitter;
-use crate::body::{MAX_BODY, too_large};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
-use crate::policy::{body_changed, reply};
+use crate::protocol::http::reply;
+use crate::protocol::names::remove_checksums;
+use crate::syntax::coding::{DecodeError, Decoder};
+use crate::syntax::events::Splitter;
+use crate::syntax::{MAX_BODY, too_large};
 
 pub(super) struct Reshaper {
     /// Outermost first.
@@ -23,7 +24,7 @@ impl Reshaper {
         if !codings.is_empty() {
             head.headers.remove("content-encoding");
             head.headers.remove("content-length");
-            body_changed(head);
+            remove_checksums(head);
         }
         Self {
             decoders: codings.into_iter().map(Decoder::new).collect(),

@@ -10,15 +10,15 @@ use http_body_util::BodyExt;
 
 use super::failure::classify;
 use super::reshaper::Reshaper;
-use crate::body::events::Framing;
-use crate::body::{MAX_BODY, Media};
 use crate::broker::{Answer, wait};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
 use crate::http::body::Body;
 use crate::http::message::from_map;
-use crate::policy::reply;
+use crate::protocol::http::reply;
+use crate::syntax::events::Framing;
+use crate::syntax::{MAX_BODY, Media};
 
 /// How long, and how far, a body of unknown length is read ahead of the caller. It may be endless.
 const OPEN_ENDED: (Duration, usize) = (Duration::from_millis(250), 16 << 20);

@@ -15,7 +15,7 @@ use super::{Reply, respond};
 use crate::broker::Broker;
 use crate::exchange::Request;
 use crate::harness::{Binding, Destination};
-use crate::policy::headers::FINAL_URL;
+use crate::protocol::http::headers::FINAL_URL;
 
 /// Records and replays the calls of a reqwest-middleware client. It is the fastest adapter.
 ///

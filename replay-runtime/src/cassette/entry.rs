@@ -1,0 +1,136 @@
+use crate::exchange::short_digest;
+use crate::exchange::{Request, Response};
+use crate::protocol::{self, Protocol};
+use crate::settings::Policy;
+
+/// One recorded call.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub(crate) match_digest: String,
+    pub(crate) policy_digest: Option<String>,
+    pub(crate) provider_version: Option<String>,
+    pub(crate) request: Stored,
+    pub(crate) response: Response,
+    pub(crate) line: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stored {
+    Open(Request),
+    Sealed {
+        action: String,
+        /// Short digests of the names of its credential headers.
+        credentials: Vec<String>,
+    },
+}
+
+impl Entry {
+    /// The redacted, normalised request. A sealed entry has none.
+    pub fn request(&self) -> Option<&Request> {
+        match &self.request {
+            Stored::Open(request) => Some(request),
+            Stored::Sealed { .. } => None,
+        }
+    }
+
+    /// The request's action, which a sealed entry has too.
+    pub fn action(&self) -> &str {
+        match &self.request {
+            Stored::Open(request) => &request.action,
+            Stored::Sealed { action, .. } => action,
+        }
+    }
+
+    /// The filtered, redacted response.
+    pub fn response(&self) -> &Response {
+        &self.response
+    }
+
+    /// The SHA-256 of the match key, as the file has it. Only a sealed entry is matched by it.
+    pub fn match_digest(&self) -> &str {
+        &self.match_digest
+    }
+
+    /// The digest of the response settings that it was recorded under, if there were any.
+    pub fn policy_digest(&self) -> Option<&str> {
+        self.policy_digest.as_deref()
+    }
+
+    /// The `version` that it was recorded under.
+    pub fn provider_version(&self) -> Option<&str> {
+        self.provider_version.as_deref()
+    }
+
+    /// The line where it starts, if it was read from a file.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// The rules of its protocol.
+    pub(crate) fn rules(&self) -> &'static dyn Protocol {
+        self.request.rules(&self.response)
+    }
+
+    /// Whether it was recorded under this policy and this provider version.
+    pub(crate) fn is_current(&self, policy: &Policy) -> bool {
+        self.policy_digest == policy.digest && self.provider_version == policy.settings.version
+    }
+
+    /// The line that names this call in reports.
+    pub(crate) fn title(&self) -> String {
+        match &self.request {
+            Stored::Open(request) => request.title(),
+            Stored::Sealed { action, .. } => {
+                format!(
+                    "{action} (sealed, {})",
+                    self.match_digest.chars().take(12).collect::<String>()
+                )
+            }
+        }
+    }
+}
+
+impl Stored {
+    /// The rules of its protocol, which a sealed request does not name.
+    pub(crate) fn rules(&self, response: &Response) -> &'static dyn Protocol {
+        match self {
+            Self::Open(request) => request.rules(),
+            Self::Sealed { .. } => protocol::guess(response),
+        }
+    }
+
+    pub(crate) fn sealed(request: &Request, policy: &Policy) -> Self {
+        let names = request
+            .headers
+            .iter()
+            .filter(|(name, value)| policy.is_credential(name, value))
+            .map(|(name, _)| name);
+        let mut credentials: Vec<String> = names.map(short_digest).collect();
+        credentials.dedup();
+        Self::Sealed {
+            action: request.action.clone(),
+            credentials,
+        }
+    }
+}
+
+/// Where an entry stands in a file is not part of it.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        (
+            &self.match_digest,
+            &self.policy_digest,
+            &self.provider_version,
+            &self.request,
+            &self.response,
+        ) == (
+            &other.match_digest,
+            &other.policy_digest,
+            &other.provider_version,
+            &other.request,
+            &other.response,
+        )
+    }
+}
+
+impl Eq for Entry {}

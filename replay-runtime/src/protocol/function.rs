@@ -1,0 +1,28 @@
+//! Calls of `call` and `#[replayable]`. The action is the name, and the body is the arguments.
+
+use super::rules::Protocol;
+use crate::exchange::Request;
+
+pub(crate) const NAME: &str = "call";
+
+/// The rules for a function of the test's own process.
+pub(super) struct Function;
+
+impl Protocol for Function {
+    fn title(&self, request: &Request) -> String {
+        let arguments = String::from_utf8_lossy(&request.body);
+        format!("{} {arguments}", request.action)
+    }
+
+    fn title_has_body(&self) -> bool {
+        true
+    }
+
+    fn mutates(&self, _: &Request) -> bool {
+        false
+    }
+
+    fn has_destination(&self) -> bool {
+        false
+    }
+}

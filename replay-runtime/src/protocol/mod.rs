@@ -1,0 +1,49 @@
+//! What differs between protocols. The layers below ask a [`Protocol`], and never name one.
+
+pub(crate) mod function;
+mod generic;
+pub(crate) mod http;
+pub(crate) mod idempotency;
+pub(crate) mod names;
+pub(crate) mod parts;
+mod rules;
+
+use self::function::Function;
+use self::generic::Generic;
+use self::http::Http;
+pub(crate) use self::rules::{IGNORED, Protocol};
+use crate::exchange::{Request, Response};
+use crate::syntax::url::Target;
+
+/// The rules for a request's `protocol`. This is the list of all protocols.
+pub(crate) fn named(name: &str) -> &'static dyn Protocol {
+    match name {
+        http::NAME => &Http,
+        function::NAME => &Function,
+        _ => &Generic,
+    }
+}
+
+/// The rules for a call whose request is sealed, going by its response.
+pub(crate) fn guess(response: &Response) -> &'static dyn Protocol {
+    match response.status {
+        Some(_) => &Http,
+        None => &Generic,
+    }
+}
+
+impl Request {
+    /// The rules of this request's protocol.
+    pub(crate) fn rules(&self) -> &'static dyn Protocol {
+        named(&self.protocol)
+    }
+
+    pub(crate) fn target_parts(&self) -> Target<'_> {
+        self.rules().split_target(&self.target)
+    }
+
+    /// The line that names this call in reports. Only for a request that has been redacted.
+    pub(crate) fn title(&self) -> String {
+        self.rules().title(self).trim_end().to_owned()
+    }
+}

@@ -1,0 +1,209 @@
+//! Names that mean the same in many protocols, since message queues and RPC systems borrow them
+//! from the web. Header names are in lower case.
+
+use crate::exchange::Response;
+use crate::syntax::form;
+
+/// The value that is stored for a response's date.
+pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
+
+/// A name in lower case and without separators, so that its spellings compare equal.
+pub(crate) fn squash(name: &[u8]) -> Vec<u8> {
+    let mut squashed = Vec::with_capacity(name.len());
+    for byte in name {
+        if byte.is_ascii_alphanumeric() {
+            squashed.push(byte.to_ascii_lowercase());
+        }
+    }
+    squashed
+}
+
+pub(crate) fn is_idempotency_key(name: &[u8]) -> bool {
+    const ENDINGS: [&[u8]; 3] = [b"idempotencykey", b"idempotencekey", b"idempotencytoken"];
+    if matches!(name, b"ClientToken" | b"ClientRequestToken") {
+        return true;
+    }
+    if name.len() < ENDINGS[0].len() {
+        return false;
+    }
+    let squashed = squash(name);
+    ENDINGS.iter().any(|ending| squashed.ends_with(ending))
+}
+
+/// Whether a header holds a request id, a trace id or an idempotency key.
+pub(crate) fn identifies_one_call(header: &str) -> bool {
+    const NAMES: &[&[u8]] = &[
+        b"amzsdkinvocationid",
+        b"b3",
+        b"baggage",
+        b"grpctracebin",
+        b"newrelic",
+        b"originalrequest",
+        b"sentrytrace",
+        b"traceparent",
+        b"traceresponse",
+        b"tracestate",
+        b"xcloudtracecontext",
+        b"xtrace",
+    ];
+    const PREFIXES: &[&[u8]] = &[b"xb3", b"xdatadog"];
+    const ENDINGS: &[&[u8]] = &[
+        b"correlationid",
+        b"reqid",
+        b"requestid",
+        b"spanid",
+        b"traceid",
+    ];
+
+    let name = squash(header.as_bytes());
+    NAMES.contains(&&name[..])
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || is_idempotency_key(header.as_bytes())
+}
+
+/// Whether a request header holds a time, a nonce, a signature or the id of one call.
+pub(crate) fn is_volatile_header(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "amz-sdk-request",
+        "date",
+        "grpc-timeout",
+        "request-time",
+        "sent-at",
+        "sent_at",
+        "ts",
+        "x-amz-date",
+        "x-goog-date",
+        "x-ms-date",
+        "x-request-start",
+        "x-request-time",
+        "x-ts",
+    ];
+    const ENDINGS: &[&str] = &["nonce", "signature", "timestamp", "timestamp-ms"];
+
+    NAMES.contains(&name)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || identifies_one_call(name)
+}
+
+pub(crate) fn is_volatile_response_header(name: &str) -> bool {
+    name == "expires" || name.contains("ratelimit") || name.contains("rate-limit")
+}
+
+/// The fixed value that is stored for a response's date or id.
+pub(crate) fn pinned_value(name: &str) -> Option<&'static str> {
+    if matches!(name, "date" | "x-amzn-remapped-date") {
+        return Some(PINNED_DATE);
+    }
+    identifies_one_call(name).then_some("0")
+}
+
+/// The test for the parameters of a query or a form that sign it or identify one call.
+pub(crate) fn volatile_parameters(pairs: &[u8]) -> fn(&[u8]) -> bool {
+    if is_signed(pairs) {
+        is_volatile_when_signed
+    } else {
+        is_volatile_parameter
+    }
+}
+
+/// Whether pairs are signed in a scheme whose parameters have everyday names.
+fn is_signed(pairs: &[u8]) -> bool {
+    if !pairs.contains(&b'&') {
+        return false;
+    }
+    let pairs = form::pairs(pairs);
+    let has = |name: &str| {
+        pairs
+            .iter()
+            .any(|pair| pair.raw_name.eq_ignore_ascii_case(name.as_bytes()))
+    };
+    let companions = ["timestamp", "expires", "nonce", "key-pair-id"];
+    (has("signature") && companions.into_iter().any(has)) || (has("sig") && has("sv"))
+}
+
+fn is_volatile_parameter(name: &[u8]) -> bool {
+    let has_vendor_prefix = matches!(name, [b'x' | b'X', b'-', ..]) || name.starts_with(b"oa");
+    (has_vendor_prefix && is_vendor_signing_parameter(&squash(name))) || is_idempotency_key(name)
+}
+
+fn is_volatile_when_signed(name: &[u8]) -> bool {
+    const NAMES: &[&[u8]] = &[
+        b"expires",
+        b"nonce",
+        b"se",
+        b"sig",
+        b"signature",
+        b"signaturenonce",
+        b"st",
+        b"timestamp",
+    ];
+    let squashed = squash(name);
+    NAMES.contains(&&squashed[..])
+        || is_vendor_signing_parameter(&squashed)
+        || is_idempotency_key(name)
+}
+
+fn is_vendor_signing_parameter(squashed: &[u8]) -> bool {
+    const NAMES: &[&[u8]] = &[
+        b"oauthbodyhash",
+        b"oauthnonce",
+        b"oauthsignature",
+        b"oauthtimestamp",
+        b"xamzcredential",
+        b"xamzdate",
+        b"xamzsecuritytoken",
+        b"xamzsignature",
+        b"xgoogcredential",
+        b"xgoogdate",
+        b"xgoogsignature",
+    ];
+    NAMES.contains(&squashed)
+}
+
+/// How a header lays out the credentials that it holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CredentialSyntax {
+    /// A scheme and then the credential, as in `Bearer abc`.
+    Scheme,
+    /// `name=value` pairs, or one pair and its attributes.
+    Cookies,
+}
+
+/// The layout of a header that always holds credentials.
+pub(crate) fn credential_syntax(name: &str) -> Option<CredentialSyntax> {
+    match name {
+        "authorization" | "proxy-authorization" => Some(CredentialSyntax::Scheme),
+        "cookie" | "set-cookie" | "set-cookie2" => Some(CredentialSyntax::Cookies),
+        _ => None,
+    }
+}
+
+/// Whether a header gives the type, the length or the coding of the body.
+pub(crate) fn describes_body(name: &str) -> bool {
+    matches!(name, "content-type" | "content-length" | "content-encoding")
+}
+
+/// Whether a header holds only for the exact bytes of its body.
+pub(crate) fn is_checksum(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "content-digest",
+        "content-md5",
+        "digest",
+        "docker-content-digest",
+        "repr-digest",
+        "x-amz-content-sha256",
+        "x-amz-crc32",
+        "x-goog-hash",
+        "x-ms-blob-content-md5",
+        "x-ms-content-crc64",
+    ];
+    NAMES.contains(&name) || name.starts_with("x-amz-checksum-") || name.starts_with("x-checksum")
+}
+
+/// Drops the checksums of a body that is no longer the one they were taken of.
+pub(crate) fn remove_checksums(response: &mut Response) {
+    for headers in [&mut response.headers, &mut response.trailers] {
+        headers.0.retain(|(name, _)| !is_checksum(name));
+    }
+}

@@ -1,0 +1,239 @@
+//! Every text of a request or a response, one at a time, to look at or to edit.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+
+use super::names::remove_checksums;
+use super::rules::Protocol;
+use crate::exchange::{Error, Headers, Request, Response};
+use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
+use crate::syntax::edit::{self, Edit};
+use crate::syntax::{Media, too_large};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub(crate) role: Role<'a>,
+    /// A body is whole here, with its content codings undone.
+    pub(crate) text: &'a [u8],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    Target(&'static dyn Protocol),
+    Header(&'a str),
+    Body {
+        media: Media<'a>,
+        is_coded: bool,
+    },
+    /// A body that can't be decoded, with the name of its coding.
+    Opaque(&'a str),
+    /// What a transport said about a failure.
+    Message,
+}
+
+impl Part<'_> {
+    /// Whether replacing some bytes with others would break the whole.
+    pub(crate) fn is_binary(&self) -> bool {
+        match self.role {
+            Role::Opaque(_)
+            | Role::Body {
+                media: Media::Grpc, ..
+            } => true,
+            Role::Body {
+                media: Media::Other | Media::Unstated,
+                ..
+            } => {
+                str::from_utf8(self.text).is_err()
+                    || (0..9).any(|control| self.text.contains(&control))
+            }
+            _ => false,
+        }
+    }
+}
+
+pub(crate) type Editor<'e> = &'e mut dyn FnMut(Part<'_>) -> Result<Vec<Edit>, Error>;
+
+pub(crate) fn edit_request<'r>(
+    request: &'r Request,
+    editor: Editor<'_>,
+) -> Result<Cow<'r, Request>, Error> {
+    let mut edited = Cow::Borrowed(request);
+    let role = Role::Target(request.rules());
+    if let Some(target) = edit_text(role, request.target.as_bytes(), editor)? {
+        edited.to_mut().target = String::from_utf8_lossy(&target).into_owned();
+    }
+    if let Some(headers) = edit_headers(&request.headers, editor)? {
+        edited.to_mut().headers = headers;
+    }
+    if !request.body.is_empty()
+        && let Some(body) = edit_body(
+            &request.headers,
+            std::slice::from_ref(&request.body),
+            false,
+            editor,
+        )?
+    {
+        let Request {
+            headers,
+            body: stored,
+            ..
+        } = edited.to_mut();
+        *stored = body.into_chunks(headers).concat().into();
+    }
+    Ok(edited)
+}
+
+/// Edits in place. The caller makes `content-length` fit.
+pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Result<(), Error> {
+    if let Some(headers) = edit_headers(&response.headers, editor)? {
+        response.headers = headers;
+    }
+    if !response.chunks.is_empty()
+        && let Some(body) = edit_body(
+            &response.headers,
+            &response.chunks,
+            response.error.is_some(),
+            editor,
+        )?
+    {
+        response.chunks = body.into_chunks(&mut response.headers);
+        remove_checksums(response);
+    }
+    if let Some(trailers) = edit_headers(&response.trailers, editor)? {
+        response.trailers = trailers;
+    }
+    if let Some(error) = &mut response.error
+        && let Some(message) = edit_text(Role::Message, error.message.as_bytes(), editor)?
+    {
+        error.message = String::from_utf8_lossy(&message).into_owned();
+    }
+    Ok(())
+}
+
+fn edit_text(role: Role<'_>, text: &[u8], editor: Editor<'_>) -> Result<Option<Vec<u8>>, Error> {
+    let edits = editor(Part { role, text })?;
+    Ok(if edits.is_empty() {
+        None
+    } else {
+        Some(edit::apply(text, edits))
+    })
+}
+
+fn edit_headers(headers: &Headers, editor: Editor<'_>) -> Result<Option<Headers>, Error> {
+    let (mut edited, mut rest) = (None, &headers.0[..]);
+    while let [(name, value), others @ ..] = rest {
+        if let Some(value) = edit_text(Role::Header(name), value, editor)? {
+            edited.get_or_insert_with(|| headers.clone()).0[headers.0.len() - rest.len()].1 = value;
+        }
+        rest = others;
+    }
+    Ok(edited)
+}
+
+struct EditedBody {
+    plain: Vec<Bytes>,
+    /// Outermost first.
+    codings: Vec<Coding>,
+}
+
+impl EditedBody {
+    /// Encodes the body as it was. With no encoder for that, it stays plain and `headers` say so.
+    fn into_chunks(self, headers: &mut Headers) -> Vec<Bytes> {
+        if self.codings.is_empty() {
+            return self.plain;
+        }
+        let coded = self
+            .codings
+            .iter()
+            .rev()
+            .try_fold(self.plain.concat(), |body, coding| coding.encode(&body));
+        coded.map(|body| vec![body.into()]).unwrap_or_else(|| {
+            headers.remove("content-encoding");
+            self.plain
+        })
+    }
+}
+
+fn edit_body(
+    headers: &Headers,
+    chunks: &[Bytes],
+    is_partial: bool,
+    editor: Editor<'_>,
+) -> Result<Option<EditedBody>, Error> {
+    let joined = if let [only] = chunks {
+        only.clone()
+    } else {
+        chunks.concat().into()
+    };
+    let (plain, codings) = decode(headers, joined, is_partial)?;
+    let codings = match codings {
+        Ok(codings) => codings,
+        Err(name) => {
+            return editor(Part {
+                role: Role::Opaque(&name),
+                text: &plain,
+            })
+            .map(|_| None);
+        }
+    };
+    let is_coded = !codings.is_empty();
+    let edits = editor(Part {
+        role: Role::Body {
+            media: Media::of(headers),
+            is_coded,
+        },
+        text: &plain,
+    })?;
+    Ok(match (edits.is_empty(), is_coded) {
+        (true, _) => None,
+        (false, true) => Some(EditedBody {
+            plain: vec![edit::apply(&plain, edits).into()],
+            codings,
+        }),
+        (false, false) => Some(EditedBody {
+            plain: edit::apply_to_chunks(chunks, &plain, edits),
+            codings,
+        }),
+    })
+}
+
+/// The codings that were undone, outermost first, or the name of one that could not be.
+pub(crate) type Undone = Result<Vec<Coding>, String>;
+
+/// Undoes the declared codings of a body, and those of a compressed file.
+pub(crate) fn decode(
+    headers: &Headers,
+    mut body: Bytes,
+    is_partial: bool,
+) -> Result<(Bytes, Undone), Error> {
+    let mut declared = match Coding::declared(headers) {
+        Ok(declared) => declared,
+        Err(unknown) if !body.is_empty() => return Ok((body, Err(unknown))),
+        Err(_) => Vec::new(),
+    };
+    let mut undone = Vec::new();
+    while let Some(coding) = declared.pop().or_else(|| Coding::sniff(&body)) {
+        match coding.decode(&body) {
+            (_, Err(DecodeError::TooLarge)) => return Err(too_large()),
+            _ if undone.len() == MAX_CODINGS => {
+                return Ok((
+                    body,
+                    Err(format!("over {MAX_CODINGS} layers of compression")),
+                ));
+            }
+            (plain, Ok(())) => body = plain.into(),
+            // The header is wrong, and the body is there for all to read.
+            _ if str::from_utf8(&body).is_ok() => break,
+            (plain, _) if is_partial && coding != Coding::Zstd => body = plain.into(),
+            _ => {
+                return Ok((
+                    body,
+                    Err(format!("incomplete or corrupt {}", coding.name())),
+                ));
+            }
+        }
+        undone.push(coding);
+    }
+    Ok((body, Ok(undone)))
+}

@@ -1,0 +1,140 @@
+//! The questions that matching, redaction and the broker ask about a protocol.
+//!
+//! The default answers suit a protocol of which nothing is known, so each one states only how it
+//! differs. Header names are in lower case.
+
+use std::borrow::Cow;
+
+use super::names;
+use crate::exchange::{Error, Headers, Request, Response};
+use crate::syntax::url::Target;
+
+/// Takes the place of a value that is not matched, where leaving it out would hide something.
+pub(crate) const IGNORED: &str = "IGNORED";
+
+/// The rules of one protocol.
+pub(crate) trait Protocol: Sync {
+    // Naming a call.
+
+    /// The line that names a call in reports.
+    fn title(&self, request: &Request) -> String {
+        format!("{} {} {}", request.protocol, request.action, request.target)
+    }
+
+    /// Whether the title shows the body.
+    fn title_has_body(&self) -> bool {
+        false
+    }
+
+    /// What reports call the action.
+    fn action_noun(&self) -> &'static str {
+        "action"
+    }
+
+    /// What reports call the target, without its origin and query.
+    fn path_noun(&self) -> &'static str {
+        "target"
+    }
+
+    // What counts in a key.
+
+    fn split_target<'a>(&self, target: &'a str) -> Target<'a> {
+        Target::any(target)
+    }
+
+    /// Whether a request header is part of the key.
+    fn matches_header(&self, name: &str) -> bool {
+        !self.is_volatile_header(name)
+    }
+
+    /// Whether a request header's value differs on every run.
+    fn is_volatile_header(&self, name: &str) -> bool {
+        names::is_volatile_header(name)
+    }
+
+    /// Whether a request header describes only the client or the connection, and is not stored.
+    fn omits_header(&self, _name: &str, _value: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether a field of a body differs on every run, and says nothing about the call.
+    fn is_volatile_field(&self, name: &[u8]) -> bool {
+        names::is_idempotency_key(name)
+    }
+
+    /// The same test for the parameters of `pairs`, which is a query or a form.
+    fn volatile_parameters(&self, pairs: &[u8]) -> fn(&[u8]) -> bool {
+        names::volatile_parameters(pairs)
+    }
+
+    // What is noise in a response.
+
+    /// The fixed value that is stored for a response header which differs on every call.
+    fn pinned_value(&self, name: &str) -> Option<&'static str> {
+        names::pinned_value(name)
+    }
+
+    /// Whether a response header is stored as it is, although its change alone means nothing.
+    fn is_volatile_response_header(&self, name: &str) -> bool {
+        names::is_volatile_response_header(name)
+    }
+
+    /// A response header's value, without what moves with the clock.
+    fn steady_value<'v>(&self, _name: &str, value: &'v [u8]) -> Cow<'v, [u8]> {
+        Cow::Borrowed(value)
+    }
+
+    /// Whether a header or a trailer tells how the call ended, as a status does.
+    fn is_status_header(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a header changes whenever the body does.
+    fn follows_body(&self, name: &str) -> bool {
+        names::is_checksum(name)
+    }
+
+    // Guards.
+
+    /// Whether a call may change something at the service.
+    fn mutates(&self, _request: &Request) -> bool {
+        true
+    }
+
+    /// Whether a request goes to a service, where it could take a secret to the wrong one.
+    fn has_destination(&self) -> bool {
+        true
+    }
+
+    // Where credentials sit.
+
+    /// Whether a client may rightly stop sending the credential header `name`, after `response`.
+    fn lets_credential_lapse(&self, _name: &str, _response: &Response) -> bool {
+        false
+    }
+
+    // Framing.
+
+    /// Whether a caller needs this header to read the response, whatever `keep` says.
+    fn is_framing_header(&self, name: &str) -> bool {
+        names::describes_body(name) || self.is_status_header(name)
+    }
+
+    /// Whether each chunk of a response is a message, and not just as much as the network gave.
+    fn chunks_are_messages(&self, _headers: &Headers) -> bool {
+        true
+    }
+
+    /// Whether a response is whole by its own account, although its caller did not read on.
+    fn shows_its_end(&self, response: &Response) -> bool {
+        !response.trailers.is_empty()
+    }
+
+    /// Gives a whole response the form in which this protocol's adapters record it.
+    fn settle(&self, _request: &Request, _response: &mut Response) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Makes what a response says about its body's length true again, after an edit.
+    fn repair_length(&self, _request: &Request, _response: &mut Response) {}
+}

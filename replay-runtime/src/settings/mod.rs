@@ -1,0 +1,11 @@
+//! The settings: their one table, `cassette.toml`, selectors, and the checked form that the other
+//! layers use. Nothing here reads a file or a variable.
+
+mod file;
+mod policy;
+pub(crate) mod selector;
+mod table;
+mod value;
+
+pub(crate) use self::policy::{HeaderUse, Policy, Summary};
+pub use self::table::Settings;

@@ -1,0 +1,240 @@
+//! Selectors: `header:NAME`, `query:NAME`, `path`, and body paths such as `$.items[*].id`.
+//!
+//! The syntax is checked by `const` functions, so that `#[cassette]` refuses a bad selector at compile time.
+
+use crate::exchange::{Error, ErrorKind, shorten};
+use crate::syntax::path::Step;
+
+/// One bit of a `u64` for each place in a selector.
+const MAX_SEGMENTS: usize = 63;
+
+/// The selectors of one setting.
+#[derive(Clone, Default)]
+pub(crate) struct Selectors {
+    headers: Vec<String>,
+    queries: Vec<String>,
+    bodies: Vec<Vec<Segment<Vec<u8>>>>,
+    pub(crate) has_path: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Segment<Name> {
+    test: Test<Name>,
+    at_any_depth: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Test<Name> {
+    Key(Name),
+    Index(usize),
+    Any,
+}
+
+/// How a body path stands to a set of selectors.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Outside,
+    /// Something below it may be selected.
+    OnTheWay,
+    /// It, or a value around it, is selected.
+    Selected,
+}
+
+impl Selectors {
+    pub(crate) fn parse(option: &str, texts: &[String]) -> Result<Self, Error> {
+        let mut selectors = Self::default();
+        for text in texts {
+            if let Some(problem) = problem(option, text) {
+                return Err(Error::new(
+                    ErrorKind::Settings,
+                    format!("`{option}` has `{}`: {problem}", shorten(text, 80)),
+                ));
+            }
+            match (text.split_once(':'), text.as_bytes()) {
+                (_, [b'$', rest @ ..]) => selectors.bodies.push(segments(rest)),
+                (Some(("header", name)), _) => {
+                    selectors.headers.push(name.trim().to_ascii_lowercase())
+                }
+                (Some((_, name)), _) => selectors.queries.push(name.trim().to_owned()),
+                (None, _) => selectors.has_path = true,
+            }
+        }
+        Ok(selectors)
+    }
+
+    pub(crate) fn headers(&self) -> &[String] {
+        &self.headers
+    }
+
+    pub(crate) fn has_header(&self, name: &str) -> bool {
+        !self.headers.is_empty() && self.headers.iter().any(|own| own == name)
+    }
+
+    pub(crate) fn has_query(&self, name: &[u8]) -> bool {
+        !self.queries.is_empty() && self.queries.iter().any(|own| own.as_bytes() == name)
+    }
+
+    pub(crate) fn reach_bodies(&self) -> bool {
+        !self.bodies.is_empty()
+    }
+
+    pub(crate) fn select(&self, path: &[Step<'_>]) -> bool {
+        self.reach_bodies() && self.reach(path) == Reach::Selected
+    }
+
+    /// Whether a body selector ends in this name, for text in which a field has no path.
+    pub(crate) fn ends_in(&self, name: &[u8], only_at_any_depth: bool) -> bool {
+        let mut ends = self.bodies.iter().filter_map(|segments| segments.last());
+        ends.any(|end| {
+            (end.at_any_depth || !only_at_any_depth)
+                && matches!(&end.test, Test::Key(key) if key == name)
+        })
+    }
+
+    /// Whether a selector spells out the way through this value, rather than searching below it with `..`.
+    pub(crate) fn leads_through(&self, path: &[Step<'_>]) -> bool {
+        self.bodies.iter().any(|segments| {
+            segments.len() > path.len()
+                && segments
+                    .iter()
+                    .zip(path)
+                    .all(|(segment, step)| segment.test.passes(step))
+        })
+    }
+
+    pub(crate) fn reach(&self, path: &[Step<'_>]) -> Reach {
+        let mut reach = Reach::Outside;
+        for segments in &self.bodies {
+            // Bit `n` is set while the path so far can have matched `n` segments.
+            let (mut states, whole) = (1_u64, 1 << segments.len());
+            for step in path {
+                states = segments
+                    .iter()
+                    .enumerate()
+                    .fold(states & whole, |next, (n, segment)| match states >> n & 1 {
+                        0 => next,
+                        _ => {
+                            next | u64::from(segment.at_any_depth) << n
+                                | u64::from(segment.test.passes(step)) << (n + 1)
+                        }
+                    });
+            }
+            if states & whole != 0 {
+                return Reach::Selected;
+            } else if states != 0 {
+                reach = Reach::OnTheWay;
+            }
+        }
+        reach
+    }
+}
+
+impl Test<Vec<u8>> {
+    fn passes(&self, step: &Step<'_>) -> bool {
+        match (self, step) {
+            (Self::Key(name), Step::Key(key)) => name[..] == key[..],
+            (Self::Index(own), Step::Index(index)) => own == index,
+            (test, _) => matches!(test, Self::Any),
+        }
+    }
+}
+
+fn segments(mut text: &[u8]) -> Vec<Segment<Vec<u8>>> {
+    let mut all = Vec::new();
+    while let Some((Segment { test, at_any_depth }, rest)) = segment(text) {
+        let test = match test {
+            Test::Key(name) => Test::Key(name.to_vec()),
+            Test::Index(index) => Test::Index(index),
+            Test::Any => Test::Any,
+        };
+        all.push(Segment { test, at_any_depth });
+        text = rest;
+    }
+    all
+}
+
+/// Fails the build if `selector` is not valid for `option`.
+#[track_caller]
+pub const fn check_selector(option: &str, selector: &str) {
+    if let Some(problem) = problem(option, selector) {
+        panic!("{}", problem);
+    }
+}
+
+const fn problem(option: &str, selector: &str) -> Option<&'static str> {
+    match (selector.as_bytes(), option.as_bytes()) {
+        ([b'q', b'u', b'e', b'r', b'y', b':', ..], b"drop" | b"keep" | b"volatile") => {
+            Some("this setting selects response fields, and a response has no query")
+        }
+        (
+            [b'q', b'u', b'e', b'r', b'y', b':', _, ..]
+            | [b'h', b'e', b'a', b'd', b'e', b'r', b':', _, ..],
+            _,
+        ) => None,
+        (b"path", b"public") => None,
+        ([b'$', rest @ ..], _) => {
+            let (mut rest, mut count) = (rest, 0);
+            while let Some((_, after)) = segment(rest) {
+                (rest, count) = (after, count + 1);
+            }
+            match rest {
+                [] if count <= MAX_SEGMENTS => None,
+                [] => Some("a body path has at most 63 steps"),
+                _ => Some(
+                    "a body path is `$` and then `.name`, `..name`, `.*`, `[0]`, `[*]` or `['any name']`",
+                ),
+            }
+        }
+        _ => Some(
+            "a selector is `header:NAME`, `query:NAME`, or a body path such as `$.items[*].id` or `$..token`",
+        ),
+    }
+}
+
+/// The segment that `text` starts with, and what follows it.
+const fn segment(text: &[u8]) -> Option<(Segment<&[u8]>, &[u8])> {
+    let (at_any_depth, is_dotted, text) = match text {
+        [b'.', b'.', rest @ ..] => (true, true, rest),
+        [b'.', rest @ ..] => (false, true, rest),
+        _ => (false, false, text),
+    };
+    let (test, rest) = match text {
+        [b'[', b'*', b']', rest @ ..] => (Test::Any, rest),
+        [b'[', quote @ (b'\'' | b'"'), rest @ ..] => match split_before(rest, &[*quote]) {
+            (name, [_, b']', rest @ ..]) => (Test::Key(name), rest),
+            _ => return None,
+        },
+        [b'[', rest @ ..] => match split_before(rest, b"]") {
+            (digits, [_, rest @ ..]) => match str::from_utf8(digits) {
+                Ok(digits) => match usize::from_str_radix(digits, 10) {
+                    Ok(index) => (Test::Index(index), rest),
+                    Err(_) => return None,
+                },
+                Err(_) => return None,
+            },
+            _ => return None,
+        },
+        _ if !is_dotted => return None,
+        _ => match split_before(text, b".[] ,") {
+            ([], _) => return None,
+            (b"*", rest) => (Test::Any, rest),
+            (name, rest) => (Test::Key(name), rest),
+        },
+    };
+    Some((Segment { test, at_any_depth }, rest))
+}
+
+const fn split_before<'a>(text: &'a [u8], stops: &[u8]) -> (&'a [u8], &'a [u8]) {
+    let mut at = 0;
+    while at < text.len() {
+        let mut stop = 0;
+        while stop < stops.len() {
+            if text[at] == stops[stop] {
+                return text.split_at(at);
+            }
+            stop += 1;
+        }
+        at += 1;
+    }
+    (text, &[])
+}

@@ -1,0 +1,87 @@
+//! Where two documents differ in structure or value.
+
+use std::collections::BTreeMap;
+
+use super::{Cursor, Kind, SyntaxError};
+use crate::syntax::path::Step;
+
+/// One value that was added, removed or changed, as each side writes it.
+pub(crate) struct Difference<'a> {
+    pub(crate) path: Vec<Step<'a>>,
+    pub(crate) old: Option<&'a [u8]>,
+    pub(crate) new: Option<&'a [u8]>,
+}
+
+impl Kind {
+    pub(crate) fn of(value: &[u8]) -> Self {
+        Cursor::new(value).peek().unwrap_or(Self::Null)
+    }
+}
+
+/// Compares two valid documents. Array elements are paired by index, apart from a tail that only moved.
+pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Difference<'a>> {
+    let mut found = Vec::new();
+    compare(
+        Some(old.trim_ascii()),
+        Some(new.trim_ascii()),
+        &mut Vec::new(),
+        &mut found,
+    );
+    found
+}
+
+fn compare<'a>(
+    old: Option<&'a [u8]>,
+    new: Option<&'a [u8]>,
+    path: &mut Vec<Step<'a>>,
+    found: &mut Vec<Difference<'a>>,
+) {
+    let decoded = |value: &'a [u8]| Cursor::new(value).string().ok().map(|text| text.decoded());
+    match (old, new) {
+        _ if old == new => {}
+        (Some(old @ [b'"', ..]), Some(new @ [b'"', ..])) if decoded(old) == decoded(new) => {}
+        (Some(old @ [b'{', ..]), Some(new @ [b'{', ..]))
+        | (Some(old @ [b'[', ..]), Some(new @ [b'[', ..])) => {
+            let mut pairs = BTreeMap::<Step<'a>, (Option<&[u8]>, Option<&[u8]>)>::new();
+            let (is_array, mut old, mut new) = (old[0] == b'[', children(old), children(new));
+            while is_array
+                && old
+                    .last()
+                    .zip(new.last())
+                    .is_some_and(|(old, new)| old.1 == new.1)
+            {
+                old.pop();
+                new.pop();
+            }
+            old.into_iter()
+                .for_each(|(step, value)| pairs.entry(step).or_default().0 = Some(value));
+            new.into_iter()
+                .for_each(|(step, value)| pairs.entry(step).or_default().1 = Some(value));
+            for (step, (old, new)) in pairs {
+                path.push(step);
+                compare(old, new, path, found);
+                path.pop();
+            }
+        }
+        _ => found.push(Difference {
+            path: path.clone(),
+            old,
+            new,
+        }),
+    }
+}
+
+fn children<'a>(container: &'a [u8]) -> Vec<(Step<'a>, &'a [u8])> {
+    let (mut cursor, mut all) = (Cursor::new(container), Vec::new());
+    let mut visit = |cursor: &mut Cursor<'a>, step| {
+        cursor
+            .value()
+            .map(|span| all.push((step, &container[span])))
+    };
+    // The document was checked when it was found.
+    let _: Result<(), SyntaxError> = match container {
+        [b'{', ..] => cursor.object(|cursor, key| visit(cursor, Step::Key(key.decoded()))),
+        _ => cursor.array(|cursor, index| visit(cursor, Step::Index(index))),
+    };
+    all
+}

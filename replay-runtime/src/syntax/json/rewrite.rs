@@ -1,0 +1,142 @@
+//! Writing a document again, compactly, with some of its values left out or replaced.
+
+use super::{Cursor, Kind, SyntaxError, Text, quote};
+use crate::syntax::path::Step;
+
+/// What becomes of one value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    /// It stays, and its children are asked about in turn.
+    Keep,
+    /// It stays only if one of its children does.
+    KeepIfNeeded,
+    Remove,
+    Replace(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// Keys keep their order and strings their escapes.
+    AsWritten,
+    /// Keys are sorted and strings have the fewest escapes. Numbers stay as written.
+    Canonical,
+}
+
+/// Rewrites one document. Gives nothing if its root is removed.
+pub(crate) fn rewrite(
+    document: &[u8],
+    form: Form,
+    fate: &mut dyn FnMut(&[Step<'_>], Kind) -> Fate,
+) -> Result<Vec<u8>, SyntaxError> {
+    let mut writer = Writer {
+        document,
+        form,
+        fate,
+        path: Vec::new(),
+        out: Vec::with_capacity(document.len()),
+    };
+    writer.value(&mut Cursor::new(document))?;
+    Ok(writer.out)
+}
+
+struct Writer<'a, 'f> {
+    document: &'a [u8],
+    form: Form,
+    fate: &'f mut dyn FnMut(&[Step<'_>], Kind) -> Fate,
+    path: Vec<Step<'a>>,
+    out: Vec<u8>,
+}
+
+impl<'a> Writer<'a, '_> {
+    /// Tells whether anything was written.
+    fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
+        let (kind, start) = (cursor.peek()?, self.out.len());
+        let fate = (self.fate)(&self.path, kind);
+        let has_children = match (fate, kind) {
+            (Fate::Remove, _) => return cursor.value().map(|_| false),
+            (Fate::Replace(text), _) => {
+                quote(text.as_bytes(), &mut self.out);
+                return cursor.value().map(|_| true);
+            }
+            (_, Kind::Object) => self.object(cursor)?,
+            (_, Kind::Array) => self.array(cursor)?,
+            (_, Kind::String) => {
+                self.string(cursor.string()?);
+                false
+            }
+            _ => {
+                self.out.extend_from_slice(&self.document[cursor.value()?]);
+                false
+            }
+        };
+        if fate == Fate::KeepIfNeeded && !has_children {
+            self.out.truncate(start);
+        }
+        Ok(self.out.len() > start)
+    }
+
+    fn string(&mut self, text: Text<'_>) {
+        if text.has_escapes && self.form == Form::Canonical {
+            return quote(&text.decoded(), &mut self.out);
+        }
+        self.out.push(b'"');
+        self.out.extend_from_slice(text.raw);
+        self.out.push(b'"');
+    }
+
+    /// Writes a child and a comma, or takes back what was written since `start`.
+    fn child(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        step: Step<'a>,
+        start: usize,
+    ) -> Result<bool, SyntaxError> {
+        self.path.push(step);
+        let written = self.value(cursor)?;
+        self.path.pop();
+        if written {
+            self.out.push(b',')
+        } else {
+            self.out.truncate(start)
+        }
+        Ok(written)
+    }
+
+    fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
+        self.out.push(b'[');
+        cursor.array(|cursor, index| {
+            self.child(cursor, Step::Index(index), self.out.len())
+                .map(drop)
+        })?;
+        Ok(self.close(b']'))
+    }
+
+    fn object(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
+        self.out.push(b'{');
+        let (first, mut members) = (self.out.len(), Vec::new());
+        cursor.object(|cursor, key| {
+            let start = self.out.len();
+            self.string(key);
+            self.out.push(b':');
+            if self.child(cursor, Step::Key(key.decoded()), start)? {
+                members.push((key.decoded(), start - first..self.out.len() - first));
+            }
+            Ok::<_, SyntaxError>(())
+        })?;
+        if self.form == Form::Canonical && !members.is_sorted_by(|a, b| a.0 <= b.0) {
+            members.sort_by(|a, b| a.0.cmp(&b.0));
+            let unsorted = self.out.split_off(first);
+            members
+                .into_iter()
+                .for_each(|(_, span)| self.out.extend_from_slice(&unsorted[span]));
+        }
+        Ok(self.close(b'}'))
+    }
+
+    /// Tells whether the container has children.
+    fn close(&mut self, closing: u8) -> bool {
+        let has_children = self.out.pop_if(|last| *last == b',').is_some();
+        self.out.push(closing);
+        has_children
+    }
+}

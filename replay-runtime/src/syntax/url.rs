@@ -1,0 +1,116 @@
+//! The parts of a request's target, as they are written.
+
+use std::ops::Range;
+
+/// A target in parts. One that is not a URL is all `path`.
+pub(crate) struct Target<'a> {
+    pub(crate) scheme: &'a str,
+    /// The host and the port, without user information.
+    pub(crate) host: &'a str,
+    pub(crate) path: &'a str,
+    /// The span of the query in the target.
+    pub(crate) query: Range<usize>,
+    /// Whether it has a URL's syntax, with or without an origin.
+    pub(crate) is_url: bool,
+}
+
+impl<'a> Target<'a> {
+    /// A web address, which may be only a path. A fragment is never sent, so it is left out.
+    pub(crate) fn web(target: &'a str) -> Self {
+        let end = position(target, b'#').unwrap_or(target.len());
+        let mut parts = Self::url(&target[..end]);
+        if parts.path.is_empty() {
+            parts.path = "/";
+        }
+        parts
+    }
+
+    /// A target that is a URL only if it starts with a scheme. It may be a key or a statement.
+    pub(crate) fn any(target: &'a str) -> Self {
+        if scheme_of(target).is_empty() {
+            Self::opaque(target)
+        } else {
+            Self::url(target)
+        }
+    }
+
+    /// A target that is never a URL, whatever it looks like.
+    pub(crate) fn opaque(target: &'a str) -> Self {
+        Self {
+            scheme: "",
+            host: "",
+            path: target,
+            query: target.len()..target.len(),
+            is_url: false,
+        }
+    }
+
+    fn url(target: &'a str) -> Self {
+        let scheme = scheme_of(target);
+        let mut host = "";
+        let mut rest = target;
+        if !scheme.is_empty() {
+            (host, rest) = split_host(&target[scheme.len() + "://".len()..]);
+        }
+        let (path, query) = match position(rest, b'?') {
+            Some(mark) => (&rest[..mark], &rest[mark + 1..]),
+            None => (rest, ""),
+        };
+        Self {
+            scheme,
+            host,
+            path,
+            query: target.len() - query.len()..target.len(),
+            is_url: true,
+        }
+    }
+
+    /// `scheme://host[:port]` in lower case and without a default port, or `""` if there is none.
+    pub(crate) fn origin(&self) -> String {
+        if self.scheme.is_empty() {
+            return String::new();
+        }
+        let mut origin = String::with_capacity(self.scheme.len() + self.host.len() + 3);
+        origin.push_str(self.scheme);
+        origin.push_str("://");
+        origin.push_str(self.host);
+        origin.make_ascii_lowercase();
+        let default_port = match &origin[..self.scheme.len()] {
+            "http" => ":80",
+            "https" => ":443",
+            _ => return origin,
+        };
+        if origin.ends_with(default_port) {
+            origin.truncate(origin.len() - default_port.len());
+        }
+        origin
+    }
+}
+
+/// What comes before `://`, or `""`.
+fn scheme_of(target: &str) -> &str {
+    let is_scheme_byte =
+        |byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.');
+    let end = super::run_end(target.as_bytes(), 0, is_scheme_byte);
+    match target.as_bytes()[end..] {
+        [b':', b'/', b'/', ..] => &target[..end],
+        _ => "",
+    }
+}
+
+/// Of what follows `://`: the host without user information, and what follows the host.
+fn split_host(text: &str) -> (&str, &str) {
+    let end = super::run_end(text.as_bytes(), 0, |byte| {
+        !matches!(byte, b'/' | b'?' | b'#')
+    });
+    let start = super::run_start(text.as_bytes(), end, |byte| byte != b'@');
+    (&text[start..end], &text[end..])
+}
+
+fn position(text: &str, stop: u8) -> Option<usize> {
+    // `contains` is optimised even in a dev build, and mostly spares the search.
+    let bytes = text.as_bytes();
+    bytes
+        .contains(&stop)
+        .then(|| super::run_end(bytes, 0, |byte| byte != stop))
+}
