@@ -17,7 +17,7 @@ use crate::exchange::{
 use crate::harness::{no_broker, panic_message};
 use crate::protocol::function;
 use crate::secrets::placeholder;
-use crate::syntax::json::{self, Fate, Form};
+use crate::syntax::json::{self, FieldAction, Spelling};
 use crate::syntax::too_deep;
 
 /// Records the result of `real`, matched by `name` and `args`. In replay `real` is not run.
@@ -154,7 +154,7 @@ impl Call {
         let written = serde_json::to_vec(value)
             .map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
         // Sorted, so that a `HashMap` gives the same file every time.
-        let sorted = json::rewrite(&written, Form::Canonical, &mut |_, _| Fate::Keep);
+        let sorted = json::rewrite(&written, Spelling::Canonical, &mut |_, _| FieldAction::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
         live_call.read_back_with(read_redacted::<T>);
         Ok(live_call.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))

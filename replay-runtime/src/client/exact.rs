@@ -5,7 +5,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::syntax::json::{Cursor, Kind, SyntaxError};
+use crate::syntax::json::{Cursor, JsonType, SyntaxError};
 
 pub(super) fn from_slice<T: DeserializeOwned>(document: &[u8]) -> serde_json::Result<T> {
     let (mut reader, mut cursor) = (
@@ -36,21 +36,21 @@ impl Reader<'_> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (mut members, mut elements) = (Map::new(), Vec::new());
         Ok(match cursor.peek()? {
-            Kind::Object => {
+            JsonType::Object => {
                 cursor.object(|cursor, key| {
                     self.value(cursor)
                         .map(|value| drop(members.insert(text(&key.decoded()), value)))
                 })?;
                 members.into()
             }
-            Kind::Array => {
+            JsonType::Array => {
                 cursor.array(|cursor, _| self.value(cursor).map(|value| elements.push(value)))?;
                 elements.into()
             }
-            Kind::String => text(&cursor.string()?.decoded()).into(),
-            Kind::Boolean => (self.document[cursor.value()?] == *b"true").into(),
-            Kind::Null => cursor.value().map(|_| Value::Null)?,
-            Kind::Number => self.number(&text(&self.document[cursor.value()?])),
+            JsonType::String => text(&cursor.string()?.decoded()).into(),
+            JsonType::Boolean => (self.document[cursor.value()?] == *b"true").into(),
+            JsonType::Null => cursor.value().map(|_| Value::Null)?,
+            JsonType::Number => self.number(&text(&self.document[cursor.value()?])),
         })
     }
 

@@ -8,8 +8,8 @@ use crate::protocol::{Protocol, names, parts};
 use crate::settings::Policy;
 use crate::syntax::Media;
 use crate::syntax::documents::{Contents, Document};
-use crate::syntax::json::{self, Fate, Form, Kind};
-use crate::syntax::path::{self, Step, last_key};
+use crate::syntax::json::{self, FieldAction, JsonType, Spelling};
+use crate::syntax::path::{self, PathStep, last_key};
 use crate::syntax::reshape::reshape;
 
 /// One place where two requests or two responses differ. Values are whole here, and cut when they are shown.
@@ -165,22 +165,24 @@ impl Policy {
             LazyCell::new(|| census(new_documents)),
         );
         // Nor do the items of a list whose members vary.
-        let is_optional = |path: &[Step<'_>], kind: Kind| {
-            let holders = old_fields.get(&(path::general(&path[..path.len() - 1]), Kind::Object));
+        let is_optional = |path: &[PathStep<'_>], kind: JsonType| {
+            let holders =
+                old_fields.get(&(path::general(&path[..path.len() - 1]), JsonType::Object));
             old_fields.get(&(path::general(path), kind)) < holders
         };
         let (before, mut any_differ) = (found.len(), false);
         for (index, (old, new)) in old_documents.iter().zip(new_documents).enumerate() {
-            for json::Difference { path, old, new } in json::differences(&old.text, &new.text) {
+            for json::JsonDifference { path, old, new } in json::differences(&old.text, &new.text) {
                 any_differ = true;
                 if self.is_volatile(&path) {
                     continue;
                 }
-                let remains = |kind: Kind| new_fields.contains_key(&(path::general(&path), kind));
-                let is_lost = match (old.map(Kind::of), new.map(Kind::of)) {
+                let remains =
+                    |kind: JsonType| new_fields.contains_key(&(path::general(&path), kind));
+                let is_lost = match (old.map(JsonType::of), new.map(JsonType::of)) {
                     (Some(kind), _) if is_stream && remains(kind) => false,
                     (Some(kind), None) => {
-                        matches!(path[..], [.., Step::Key(_)])
+                        matches!(path[..], [.., PathStep::Key(_)])
                             && !(remains(kind) && is_optional(&path, kind))
                     }
                     // A field that had this type elsewhere in its list has not changed its type.
@@ -217,31 +219,31 @@ impl Policy {
         }
     }
 
-    fn is_volatile(&self, path: &[Step<'_>]) -> bool {
+    fn is_volatile(&self, path: &[PathStep<'_>]) -> bool {
         self.volatile.select(path) || last_key(path).is_some_and(names::is_idempotency_key)
     }
 
     /// A body without its volatile fields.
     fn steady(&self, body: &[u8], media: Media<'_>) -> Vec<u8> {
-        let mut judge = |path: &[Step<'_>], _| {
+        let mut judge = |path: &[PathStep<'_>], _| {
             if self.is_volatile(path) {
-                Fate::Remove
+                FieldAction::Remove
             } else {
-                Fate::Keep
+                FieldAction::Keep
             }
         };
-        reshape(body, media, Form::Canonical, &mut judge)
+        reshape(body, media, Spelling::Canonical, &mut judge)
             .map_or_else(|_| body.to_vec(), |reshaped| reshaped.body)
     }
 }
 
 /// How many values of each type stand at each path.
-fn census(documents: &[Document<'_>]) -> BTreeMap<(String, Kind), usize> {
+fn census(documents: &[Document<'_>]) -> BTreeMap<(String, JsonType), usize> {
     let mut counts = BTreeMap::new();
     for document in documents {
-        let _ = json::rewrite(&document.text, Form::AsWritten, &mut |path, kind| {
+        let _ = json::rewrite(&document.text, Spelling::AsWritten, &mut |path, kind| {
             *counts.entry((path::general(path), kind)).or_default() += 1;
-            Fate::Keep
+            FieldAction::Keep
         });
     }
     counts

@@ -8,8 +8,8 @@ use crate::exchange::{Error, Headers, Request};
 use crate::protocol::IGNORED;
 use crate::settings::{HeaderUse, Policy};
 use crate::syntax::coding::{Coding, DecodeError};
-use crate::syntax::json::{Fate, Form};
-use crate::syntax::path::Step;
+use crate::syntax::json::{FieldAction, Spelling};
+use crate::syntax::path::PathStep;
 use crate::syntax::reshape::{reshape, reshape_pairs};
 use crate::syntax::{MAX_BODY, Media, form, too_large};
 
@@ -92,10 +92,10 @@ impl Policy {
             true => Cow::Borrowed(query),
             false => Cow::Owned(reshape_pairs(
                 query,
-                Form::Canonical,
+                Spelling::Canonical,
                 &mut |path, _| match path {
-                    [Step::Key(name)] if is_dropped(name) => Fate::Remove,
-                    _ => Fate::Keep,
+                    [PathStep::Key(name)] if is_dropped(name) => FieldAction::Remove,
+                    _ => FieldAction::Keep,
                 },
             )),
         };
@@ -120,17 +120,19 @@ impl Policy {
         let reshaped = reshape(
             &request.body,
             media,
-            Form::Canonical,
+            Spelling::Canonical,
             &mut |path, _| match path {
                 // Removing an element would give the next one its index.
-                [.., Step::Index(_)] if self.ignore.select(path) => Fate::Replace(IGNORED),
-                [Step::Key(name)] if is_form && is_volatile(name) => Fate::Remove,
-                [.., Step::Key(name)]
+                [.., PathStep::Index(_)] if self.ignore.select(path) => {
+                    FieldAction::Replace(IGNORED)
+                }
+                [PathStep::Key(name)] if is_form && is_volatile(name) => FieldAction::Remove,
+                [.., PathStep::Key(name)]
                     if self.ignore.select(path) || protocol.is_volatile_field(name) =>
                 {
-                    Fate::Remove
+                    FieldAction::Remove
                 }
-                _ => Fate::Keep,
+                _ => FieldAction::Keep,
             },
         )?;
         let essence = request

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::exchange::{Error, Request, Response};
-use crate::protocol::parts::{self, Part, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::{Edit, replace_address};
 
@@ -92,7 +92,7 @@ impl Origins {
         parts::edit_response(response, &mut |part| Ok(self.edits(part, true)))
     }
 
-    fn edits(&self, part: Part<'_>, to_real: bool) -> Vec<Edit> {
+    fn edits(&self, part: MessagePart<'_>, to_real: bool) -> Vec<Edit> {
         let mut edits = Vec::new();
         for Alias {
             real,

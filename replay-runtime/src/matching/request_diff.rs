@@ -31,7 +31,7 @@ impl Policy {
                 selector: None,
             });
         }
-        let query_place = |path: &[path::Step<'_>]| {
+        let query_place = |path: &[path::PathStep<'_>]| {
             format!(
                 "query:{}",
                 String::from_utf8_lossy(path::last_key(path).unwrap_or(b""))
@@ -100,11 +100,11 @@ fn compare_bodies(old: &Request, new: &Request, found: &mut Vec<Mismatch>) {
     let new_contents = Contents::of(&new.body, new_media).unwrap_or_default();
     if old_contents.is_all_json() && new_contents.is_all_json() {
         for (old, new) in old_contents.documents.iter().zip(&new_contents.documents) {
-            for json::Difference { path, old, new } in json::differences(&old.text, &new.text) {
+            for json::JsonDifference { path, old, new } in json::differences(&old.text, &new.text) {
                 // Among an array's own elements, `[*]` would ignore them all.
                 let selector = path::last_key(&path)
                     .map(|_| path::general(&path))
-                    .filter(|_| matches!(path[..], [.., path::Step::Key(_)]));
+                    .filter(|_| matches!(path[..], [.., path::PathStep::Key(_)]));
                 let place = path::exact(&path);
                 let selector =
                     selector
@@ -138,7 +138,7 @@ fn compare_bodies(old: &Request, new: &Request, found: &mut Vec<Mismatch>) {
 fn values(
     text: &[u8],
     media: Media<'_>,
-    place: &dyn Fn(&[path::Step<'_>]) -> String,
+    place: &dyn Fn(&[path::PathStep<'_>]) -> String,
 ) -> BTreeMap<String, Vec<u8>> {
     let mut all = BTreeMap::<String, Vec<u8>>::new();
     let _ = fields::visit(text, media, &mut |path, span, syntax| {

@@ -12,7 +12,7 @@ use crate::syntax::edit::{self, Edit};
 use crate::syntax::{Media, too_large};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
+pub(crate) struct MessagePart<'a> {
     pub(crate) role: Role<'a>,
     /// A body is whole here, with its content codings undone.
     pub(crate) text: &'a [u8],
@@ -32,7 +32,7 @@ pub(crate) enum Role<'a> {
     Message,
 }
 
-impl Part<'_> {
+impl MessagePart<'_> {
     /// Whether replacing some bytes with others would break the whole.
     pub(crate) fn is_binary(&self) -> bool {
         match self.role {
@@ -52,7 +52,7 @@ impl Part<'_> {
     }
 }
 
-pub(crate) type Editor<'e> = &'e mut dyn FnMut(Part<'_>) -> Result<Vec<Edit>, Error>;
+pub(crate) type Editor<'e> = &'e mut dyn FnMut(MessagePart<'_>) -> Result<Vec<Edit>, Error>;
 
 pub(crate) fn edit_request<'r>(
     request: &'r Request,
@@ -112,7 +112,7 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
 }
 
 fn edit_text(role: Role<'_>, text: &[u8], editor: Editor<'_>) -> Result<Option<Vec<u8>>, Error> {
-    let edits = editor(Part { role, text })?;
+    let edits = editor(MessagePart { role, text })?;
     Ok(if edits.is_empty() {
         None
     } else {
@@ -170,7 +170,7 @@ fn edit_body(
     let codings = match codings {
         Ok(codings) => codings,
         Err(name) => {
-            return editor(Part {
+            return editor(MessagePart {
                 role: Role::Opaque(&name),
                 text: &plain,
             })
@@ -178,7 +178,7 @@ fn edit_body(
         }
     };
     let is_coded = !codings.is_empty();
-    let edits = editor(Part {
+    let edits = editor(MessagePart {
         role: Role::Body {
             media: Media::of(headers),
             is_coded,

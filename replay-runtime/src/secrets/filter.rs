@@ -9,7 +9,7 @@ use crate::settings::Policy;
 use crate::settings::selector::Reach;
 use crate::syntax::Media;
 use crate::syntax::documents::is_whole;
-use crate::syntax::json::{Fate, Form, Kind};
+use crate::syntax::json::{FieldAction, JsonType, Spelling};
 use crate::syntax::reshape::reshape;
 
 impl Policy {
@@ -43,27 +43,27 @@ impl Policy {
             return Ok((Bytes::new(), None));
         }
         let mut was_changed = false;
-        let reshaped = reshape(body, media, Form::AsWritten, &mut |path, kind| {
-            let is_container = matches!(kind, Kind::Object | Kind::Array);
+        let reshaped = reshape(body, media, Spelling::AsWritten, &mut |path, kind| {
+            let is_container = matches!(kind, JsonType::Object | JsonType::Array);
             let reach = if self.keep.reach_bodies() {
                 self.keep.reach(path)
             } else {
                 Reach::Selected
             };
-            let fate = match reach {
-                _ if self.drop.select(path) => Fate::Remove,
-                Reach::Selected => Fate::Keep,
+            let action = match reach {
+                _ if self.drop.select(path) => FieldAction::Remove,
+                Reach::Selected => FieldAction::Keep,
                 // An empty list of the things that are kept is still a list.
                 Reach::OnTheWay
                     if is_container && (path.is_empty() || self.keep.leads_through(path)) =>
                 {
-                    Fate::Keep
+                    FieldAction::Keep
                 }
-                Reach::OnTheWay => Fate::KeepIfNeeded,
-                Reach::Outside => Fate::Remove,
+                Reach::OnTheWay => FieldAction::KeepIfNeeded,
+                Reach::Outside => FieldAction::Remove,
             };
-            was_changed |= fate != Fate::Keep;
-            fate
+            was_changed |= action != FieldAction::Keep;
+            action
         })?;
         if reshaped.has_unparsed && self.keep.reach_bodies() && !self.keep.select(&[]) {
             return Err(Error::new(

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use super::placeholder::{SUPPLIED, for_variable, is_any_kind, plain_in, stand_ins};
 use super::sites;
 use crate::exchange::{Error, Request, Response};
-use crate::protocol::parts::{self, Part, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::documents::Contents;
 use crate::syntax::edit::{self, Edit};
@@ -86,7 +86,7 @@ impl Originals {
                 return Ok(self.edits(part));
             };
             let text = STANDARD.decode(encoded).unwrap_or_default();
-            let edits = self.edits(Part {
+            let edits = self.edits(MessagePart {
                 text: &text,
                 ..part
             });
@@ -105,7 +105,7 @@ impl Originals {
         parts::edit_response(response, &mut |part| Ok(self.edits(part)))
     }
 
-    fn edits(&self, part: Part<'_>) -> Vec<Edit> {
+    fn edits(&self, part: MessagePart<'_>) -> Vec<Edit> {
         let spans = plain_in(part.text)
             .into_iter()
             .chain(stand_ins(part.text).into_iter().map(|found| found.span));

@@ -1,8 +1,8 @@
 //! Naming the field that holds an offset, as a selector.
 
-use crate::protocol::parts::{Part, Role};
+use crate::protocol::parts::{MessagePart, Role};
 use crate::settings::selector::Selectors;
-use crate::syntax::path::{self, Step};
+use crate::syntax::path::{self, PathStep};
 use crate::syntax::{fields, form};
 
 #[derive(Clone)]
@@ -16,7 +16,7 @@ enum Scope {
     Path,
     Query(Vec<u8>),
     Header(String),
-    Body(Vec<Step<'static>>),
+    Body(Vec<PathStep<'static>>),
     Unselectable,
 }
 
@@ -35,10 +35,10 @@ impl Place {
         }
     }
 
-    fn body(path: &[Step<'_>]) -> Self {
+    fn body(path: &[PathStep<'_>]) -> Self {
         let owned = path.iter().map(|step| match step {
-            Step::Key(key) => Step::Key(key.to_vec().into()),
-            Step::Index(index) => Step::Index(*index),
+            PathStep::Key(key) => PathStep::Key(key.to_vec().into()),
+            PathStep::Index(index) => PathStep::Index(*index),
         });
         Self {
             selector: path::general(path),
@@ -48,7 +48,7 @@ impl Place {
 }
 
 /// The place of each of these ascending offsets.
-pub(super) fn at(part: Part<'_>, offsets: &[usize]) -> Vec<Place> {
+pub(super) fn at(part: MessagePart<'_>, offsets: &[usize]) -> Vec<Place> {
     let mut places = Vec::with_capacity(offsets.len());
     let mut fill_to = |end: usize, place: &dyn Fn() -> Place| {
         while offsets

@@ -7,7 +7,7 @@ use super::sites::{self, Kind};
 use super::values::{DISTINCT_LENGTH, is_mask, is_word_or_number};
 use super::{Finding, Moment, SecretRegistry, cookies, placeholder, places};
 use crate::exchange::{Error, Headers, Request, Response};
-use crate::protocol::parts::{self, Part, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
 use crate::syntax::fields::{self, Syntax};
@@ -26,7 +26,7 @@ impl SecretRegistry {
         policy: &Policy,
     ) -> Result<(), Error> {
         let mut is_body_named = false;
-        let mut learn = |part: Part<'_>, moment: Moment| {
+        let mut learn = |part: MessagePart<'_>, moment: Moment| {
             for site in sites::find(part, policy, !moment.is_response)? {
                 is_body_named |= moment.is_response && matches!(part.role, Role::Body { .. });
                 self.learn(&site, &part.text[site.span.clone()], moment);
@@ -163,7 +163,7 @@ impl SecretRegistry {
 
     fn edits(
         &mut self,
-        part: Part<'_>,
+        part: MessagePart<'_>,
         moment: Moment,
         policy: &Policy,
         log: &mut Log<'_>,
@@ -275,7 +275,7 @@ impl SecretRegistry {
     /// Where a short secret is a whole path segment, parameter, header, field or XML element.
     fn whole_fields_in(
         &self,
-        part: Part<'_>,
+        part: MessagePart<'_>,
         moment: Moment,
     ) -> Result<Vec<(Range<usize>, usize)>, Error> {
         let mut found = Vec::new();
@@ -341,7 +341,7 @@ fn element_texts(text: &[u8], span: Range<usize>) -> impl Iterator<Item = Range<
 
 /// The JSON numbers that hold one of these spans. A placeholder of letters would break them.
 fn numbers_around(
-    part: Part<'_>,
+    part: MessagePart<'_>,
     found: &[(Range<usize>, usize)],
 ) -> Result<Vec<Range<usize>>, Error> {
     let is_numeric = |span: &Range<usize>| {

@@ -6,7 +6,7 @@ use super::places::{self, Place};
 use super::values::SHORT_LENGTH;
 use super::{Finding, Moment, SecretRegistry, placeholder, shapes};
 use crate::exchange::{Error, ErrorKind, Request, Response};
-use crate::protocol::parts::{self, Part, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::edit::{self, Edit};
@@ -30,7 +30,7 @@ impl SecretRegistry {
         policy: &Policy,
     ) -> Result<Vec<Finding>, Error> {
         let mut found = Vec::new();
-        let mut look = |part: Part<'_>, moment| {
+        let mut look = |part: MessagePart<'_>, moment| {
             self.scan_part(part, moment, policy, &mut found)
                 .map(|()| Vec::new())
         };
@@ -51,7 +51,7 @@ impl SecretRegistry {
                 .map(|(name, _)| name),
         );
         look(
-            Part {
+            MessagePart {
                 role: Role::Message,
                 text: names.join(" ").as_bytes(),
             },
@@ -63,7 +63,7 @@ impl SecretRegistry {
 
     fn scan_part(
         &mut self,
-        part: Part<'_>,
+        part: MessagePart<'_>,
         moment: Moment,
         policy: &Policy,
         found: &mut Vec<Finding>,
@@ -187,7 +187,7 @@ impl SecretRegistry {
 }
 
 /// The files and messages inside a body, and whether each says that it is compressed.
-fn enclosed(part: Part<'_>) -> Vec<(Range<usize>, bool)> {
+fn enclosed(part: MessagePart<'_>) -> Vec<(Range<usize>, bool)> {
     match part.role {
         Role::Body {
             media: Media::Multipart { boundary },
@@ -215,7 +215,7 @@ fn enclosed(part: Part<'_>) -> Vec<(Range<usize>, bool)> {
     }
 }
 
-fn advice(place: &Place, selector: &str, part: Part<'_>, may_be_public: bool) -> String {
+fn advice(place: &Place, selector: &str, part: MessagePart<'_>, may_be_public: bool) -> String {
     let fix = match selector {
         _ if !place.is_selectable() || part.is_binary() => {
             "take it out with a `normalize` or `filter` closure".to_owned()

@@ -3,7 +3,7 @@
 //! The syntax is checked by `const` functions, so that `#[cassette]` refuses a bad selector at compile time.
 
 use crate::exchange::{Error, ErrorKind, shorten};
-use crate::syntax::path::Step;
+use crate::syntax::path::PathStep;
 
 /// One bit of a `u64` for each place in a selector.
 const MAX_SEGMENTS: usize = 63;
@@ -78,7 +78,7 @@ impl Selectors {
         !self.bodies.is_empty()
     }
 
-    pub(crate) fn select(&self, path: &[Step<'_>]) -> bool {
+    pub(crate) fn select(&self, path: &[PathStep<'_>]) -> bool {
         self.reach_bodies() && self.reach(path) == Reach::Selected
     }
 
@@ -92,7 +92,7 @@ impl Selectors {
     }
 
     /// Whether a selector spells out the way through this value, rather than searching below it with `..`.
-    pub(crate) fn leads_through(&self, path: &[Step<'_>]) -> bool {
+    pub(crate) fn leads_through(&self, path: &[PathStep<'_>]) -> bool {
         self.bodies.iter().any(|segments| {
             segments.len() > path.len()
                 && segments
@@ -102,7 +102,7 @@ impl Selectors {
         })
     }
 
-    pub(crate) fn reach(&self, path: &[Step<'_>]) -> Reach {
+    pub(crate) fn reach(&self, path: &[PathStep<'_>]) -> Reach {
         let mut reach = Reach::Outside;
         for segments in &self.bodies {
             // Bit `n` is set while the path so far can have matched `n` segments.
@@ -130,10 +130,10 @@ impl Selectors {
 }
 
 impl Test<Vec<u8>> {
-    fn passes(&self, step: &Step<'_>) -> bool {
+    fn passes(&self, step: &PathStep<'_>) -> bool {
         match (self, step) {
-            (Self::Key(name), Step::Key(key)) => name[..] == key[..],
-            (Self::Index(own), Step::Index(index)) => own == index,
+            (Self::Key(name), PathStep::Key(key)) => name[..] == key[..],
+            (Self::Index(own), PathStep::Index(index)) => own == index,
             (test, _) => matches!(test, Self::Any),
         }
     }

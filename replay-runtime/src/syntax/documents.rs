@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::json::{Cursor, Kind, Problem};
+use super::json::{Cursor, JsonType, Problem};
 use super::{Media, run_end, too_deep};
 use crate::exchange::Error;
 
@@ -142,7 +142,7 @@ pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
 /// The length of the document that `text` starts with. A scalar counts only if nothing follows it.
 fn document_length(text: &[u8], allow_scalar: bool) -> Result<Option<usize>, Error> {
     let mut cursor = Cursor::new(text);
-    let is_container = matches!(cursor.peek(), Ok(Kind::Object | Kind::Array));
+    let is_container = matches!(cursor.peek(), Ok(JsonType::Object | JsonType::Array));
     if !is_container && !allow_scalar {
         return Ok(None);
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::documents::Contents;
-use super::json::{self, Cursor, Kind, SyntaxError};
-use super::path::Step;
+use super::json::{self, Cursor, JsonType, SyntaxError};
+use super::path::PathStep;
 use super::{Media, form, multipart};
 use crate::exchange::Error;
 
@@ -29,7 +29,7 @@ impl Syntax {
 }
 
 /// Receives a value's path, its span without quotes, and its syntax.
-pub(crate) type Visitor<'v> = &'v mut dyn FnMut(&[Step<'_>], Range<usize>, Syntax);
+pub(crate) type Visitor<'v> = &'v mut dyn FnMut(&[PathStep<'_>], Range<usize>, Syntax);
 
 /// Visits each string, number, form field and part. Content with no structure is one value, at the root.
 pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Result<(), Error> {
@@ -38,7 +38,7 @@ pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Resu
     {
         for part in parts {
             let (root, media) = (
-                [Step::key(part.name.as_bytes())],
+                [PathStep::key(part.name.as_bytes())],
                 part_media(part.content_type),
             );
             visit_contents(
@@ -57,7 +57,7 @@ pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Resu
     }
     for pair in form::pairs(body) {
         if let Some(value) = pair.value.clone() {
-            visitor(&[Step::Key(pair.name())], value, Syntax::Percent);
+            visitor(&[PathStep::Key(pair.name())], value, Syntax::Percent);
         }
     }
     Ok(())
@@ -72,7 +72,12 @@ pub(crate) fn part_media(content_type: &str) -> Media<'_> {
     }
 }
 
-fn visit_contents(contents: &Contents<'_>, offset: usize, root: &[Step<'_>], visitor: Visitor<'_>) {
+fn visit_contents(
+    contents: &Contents<'_>,
+    offset: usize,
+    root: &[PathStep<'_>],
+    visitor: Visitor<'_>,
+) {
     for document in &contents.documents {
         let mut walk = Walk {
             offset: offset + document.span.start,
@@ -93,22 +98,23 @@ fn visit_contents(contents: &Contents<'_>, offset: usize, root: &[Step<'_>], vis
 
 struct Walk<'a, 'v> {
     offset: usize,
-    path: Vec<Step<'a>>,
+    path: Vec<PathStep<'a>>,
     visitor: Visitor<'v>,
 }
 
 impl<'a> Walk<'a, '_> {
     fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<(), SyntaxError> {
         let (quotes, syntax) = match cursor.peek()? {
-            Kind::Object => {
-                return cursor.object(|cursor, key| self.child(cursor, Step::Key(key.decoded())));
+            JsonType::Object => {
+                return cursor
+                    .object(|cursor, key| self.child(cursor, PathStep::Key(key.decoded())));
             }
-            Kind::Array => {
-                return cursor.array(|cursor, index| self.child(cursor, Step::Index(index)));
+            JsonType::Array => {
+                return cursor.array(|cursor, index| self.child(cursor, PathStep::Index(index)));
             }
-            Kind::Boolean | Kind::Null => return cursor.value().map(drop),
-            Kind::String => (1, Syntax::JsonString),
-            Kind::Number => (0, Syntax::JsonNumber),
+            JsonType::Boolean | JsonType::Null => return cursor.value().map(drop),
+            JsonType::String => (1, Syntax::JsonString),
+            JsonType::Number => (0, Syntax::JsonNumber),
         };
         let span = cursor.value()?;
         (self.visitor)(
@@ -119,7 +125,7 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn child(&mut self, cursor: &mut Cursor<'a>, step: Step<'a>) -> Result<(), SyntaxError> {
+    fn child(&mut self, cursor: &mut Cursor<'a>, step: PathStep<'a>) -> Result<(), SyntaxError> {
         self.path.push(step);
         self.value(cursor)?;
         self.path.pop();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::find;
 use super::media::parameter;
 
-pub(crate) struct Part<'a> {
+pub(crate) struct BodyPart<'a> {
     pub(crate) name: &'a str,
     pub(crate) content_type: &'a str,
     /// The part's header lines, without the blank line that ends them.
@@ -14,7 +14,7 @@ pub(crate) struct Part<'a> {
 }
 
 /// The parts of a body, if it is wholly made of parts.
-pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<Part<'a>>> {
+pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<BodyPart<'a>>> {
     let delimiter = format!("\r\n--{boundary}").into_bytes();
     let opening = body.len() - body.trim_ascii_start().len();
     let mut at = opening + delimiter.len() - 2;
@@ -35,7 +35,7 @@ pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<Part<'a>>>
                 .map_or("", |(_, value)| value.trim())
         };
         let name = parameter(header("content-disposition"), "name").unwrap_or("");
-        found.push(Part {
+        found.push(BodyPart {
             name,
             content_type: header("content-type"),
             head,

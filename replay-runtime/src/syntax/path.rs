@@ -4,45 +4,45 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Step<'a> {
+pub(crate) enum PathStep<'a> {
     Key(Cow<'a, [u8]>),
     Index(usize),
 }
 
-impl<'a> Step<'a> {
+impl<'a> PathStep<'a> {
     pub(crate) fn key(name: &'a [u8]) -> Self {
         Self::Key(Cow::Borrowed(name))
     }
 }
 
 /// The name that a value stands under, looking through arrays.
-pub(crate) fn last_key<'a>(path: &'a [Step<'_>]) -> Option<&'a [u8]> {
+pub(crate) fn last_key<'a>(path: &'a [PathStep<'_>]) -> Option<&'a [u8]> {
     match path {
         [] => None,
-        [.., Step::Key(key)] => Some(key),
-        [parent @ .., Step::Index(_)] => last_key(parent),
+        [.., PathStep::Key(key)] => Some(key),
+        [parent @ .., PathStep::Index(_)] => last_key(parent),
     }
 }
 
 /// The selector of exactly this value: `$.items[0].id`.
-pub(crate) fn exact(path: &[Step<'_>]) -> String {
+pub(crate) fn exact(path: &[PathStep<'_>]) -> String {
     write(path, true)
 }
 
 /// The selector of this value in every element: `$.items[*].id`.
-pub(crate) fn general(path: &[Step<'_>]) -> String {
+pub(crate) fn general(path: &[PathStep<'_>]) -> String {
     write(path, false)
 }
 
-fn write(path: &[Step<'_>], with_indexes: bool) -> String {
+fn write(path: &[PathStep<'_>], with_indexes: bool) -> String {
     let is_bare =
         |byte: &u8| byte.is_ascii_alphanumeric() || b"_-@$".contains(byte) || !byte.is_ascii();
     let mut text = String::from("$");
     for step in path {
         let _ = match step {
-            Step::Index(index) if with_indexes => write!(text, "[{index}]"),
-            Step::Index(_) => write!(text, "[*]"),
-            Step::Key(key) => match String::from_utf8_lossy(key) {
+            PathStep::Index(index) if with_indexes => write!(text, "[{index}]"),
+            PathStep::Index(_) => write!(text, "[*]"),
+            PathStep::Key(key) => match String::from_utf8_lossy(key) {
                 name if !key.is_empty() && key.iter().all(is_bare) => write!(text, ".{name}"),
                 name if name.contains('\'') => write!(text, "[\"{name}\"]"),
                 name => write!(text, "['{name}']"),

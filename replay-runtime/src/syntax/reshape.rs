@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use super::documents::Contents;
 use super::edit::{self, Edit};
 use super::fields::part_media;
-use super::json::{self, Fate, Form, Kind};
-use super::path::Step;
+use super::json::{self, FieldAction, JsonType, Spelling};
+use super::path::PathStep;
 use super::{Media, form, media, multipart};
 use crate::exchange::Error;
 
-pub(crate) type Judge<'j> = &'j mut dyn FnMut(&[Step<'_>], Kind) -> Fate;
+pub(crate) type Judge<'j> = &'j mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction;
 
 #[derive(Default)]
 pub(crate) struct Reshaped {
@@ -24,28 +24,29 @@ pub(crate) struct Reshaped {
 pub(crate) fn reshape(
     body: &[u8],
     media: Media<'_>,
-    form: Form,
+    spelling: Spelling,
     judge: Judge<'_>,
 ) -> Result<Reshaped, Error> {
     if let Media::Multipart { boundary } = media
         && let Some(parts) = multipart::parts(body, boundary)
     {
-        return reshape_parts(body, parts, form, judge);
+        return reshape_parts(body, parts, spelling, judge);
     }
     let contents = Contents::of(body, media)?;
     if media == Media::Form && !contents.is_all_json() {
         return Ok(Reshaped {
-            body: reshape_pairs(body, form, judge),
+            body: reshape_pairs(body, spelling, judge),
             ..Reshaped::default()
         });
     }
-    let rewrite = |text: &[u8], judge: Judge<'_>| match json::rewrite(text, form, judge)
+    let rewrite = |text: &[u8], judge: Judge<'_>| match json::rewrite(text, spelling, judge)
         .unwrap_or_default()
     {
         nothing if nothing.is_empty() => b"null".to_vec(),
         rewritten => rewritten,
     };
-    if let ([only], [], Form::Canonical) = (&contents.documents[..], &contents.others[..], form)
+    if let ([only], [], Spelling::Canonical) =
+        (&contents.documents[..], &contents.others[..], spelling)
         && only.span.len() == body.trim_ascii().len()
     {
         return Ok(Reshaped {
@@ -70,17 +71,19 @@ pub(crate) fn reshape(
 }
 
 /// Reshapes a query string or a form. Canonical pairs are in order of name.
-pub(crate) fn reshape_pairs(text: &[u8], form: Form, judge: Judge<'_>) -> Vec<u8> {
+pub(crate) fn reshape_pairs(text: &[u8], spelling: Spelling, judge: Judge<'_>) -> Vec<u8> {
     let mut kept = Vec::new();
     for pair in form::pairs(text) {
         let name = pair.name();
-        match judge(&[Step::key(&name)], Kind::String) {
-            Fate::Keep => kept.push((name, pair.value.map(|span| form::decode(&text[span])))),
-            Fate::Replace(value) => kept.push((name, Some(Cow::Borrowed(value.as_bytes())))),
-            Fate::Remove | Fate::KeepIfNeeded => {}
+        match judge(&[PathStep::key(&name)], JsonType::String) {
+            FieldAction::Keep => {
+                kept.push((name, pair.value.map(|span| form::decode(&text[span]))))
+            }
+            FieldAction::Replace(value) => kept.push((name, Some(Cow::Borrowed(value.as_bytes())))),
+            FieldAction::Remove | FieldAction::KeepIfNeeded => {}
         }
     }
-    if form == Form::Canonical {
+    if spelling == Spelling::Canonical {
         kept.sort_by(|a, b| a.0.cmp(&b.0));
     }
     form::join(
@@ -91,28 +94,28 @@ pub(crate) fn reshape_pairs(text: &[u8], form: Form, judge: Judge<'_>) -> Vec<u8
 
 fn reshape_parts(
     body: &[u8],
-    mut parts: Vec<multipart::Part<'_>>,
-    form: Form,
+    mut parts: Vec<multipart::BodyPart<'_>>,
+    spelling: Spelling,
     judge: Judge<'_>,
 ) -> Result<Reshaped, Error> {
-    if form == Form::Canonical {
+    if spelling == Spelling::Canonical {
         parts.sort_by_key(|part| part.name);
     }
     let mut kept = Vec::new();
     for part in parts {
-        let (root, content) = (Step::key(part.name.as_bytes()), &body[part.content]);
+        let (root, content) = (PathStep::key(part.name.as_bytes()), &body[part.content]);
         let mut was_changed = false;
-        let mut judge_inside = |path: &[Step<'_>], kind| {
-            let fate = judge(&[std::slice::from_ref(&root), path].concat(), kind);
-            was_changed |= matches!(fate, Fate::Remove | Fate::Replace(_));
-            fate
+        let mut judge_inside = |path: &[PathStep<'_>], kind| {
+            let action = judge(&[std::slice::from_ref(&root), path].concat(), kind);
+            was_changed |= matches!(action, FieldAction::Remove | FieldAction::Replace(_));
+            action
         };
         let media = part_media(part.content_type);
-        let content = match judge_inside(&[], Kind::String) {
-            Fate::Remove => continue,
-            Fate::Replace(text) => text.into(),
+        let content = match judge_inside(&[], JsonType::String) {
+            FieldAction::Remove => continue,
+            FieldAction::Replace(text) => text.into(),
             _ if Contents::of(content, media)?.is_all_json() => {
-                let reshaped = reshape(content, media, form, &mut judge_inside)?.body;
+                let reshaped = reshape(content, media, spelling, &mut judge_inside)?.body;
                 // A file counts byte for byte, even if it holds JSON.
                 let is_file = part
                     .head
@@ -124,8 +127,8 @@ fn reshape_parts(
                     reshaped
                 }
             }
-            Fate::KeepIfNeeded => continue,
-            Fate::Keep => content.to_vec(),
+            FieldAction::KeepIfNeeded => continue,
+            FieldAction::Keep => content.to_vec(),
         };
         kept.push((canonical_head(part.head), content));
     }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::diagnose::Flaw;
 use crate::exchange::Headers;
 use crate::syntax::MAX_BODY;
-use crate::syntax::json::{self, Cursor, Kind, Style};
+use crate::syntax::json::{self, Cursor, JsonType, Style};
 
 pub(super) type Read<T> = Result<T, Flaw>;
 
@@ -61,7 +61,7 @@ pub(super) fn texts(cursor: &mut Cursor<'_>) -> Read<Vec<String>> {
 
 pub(super) fn flag(cursor: &mut Cursor<'_>) -> Read<bool> {
     match cursor.peek()? {
-        Kind::Boolean => Ok(cursor.value()?.len() == "true".len()),
+        JsonType::Boolean => Ok(cursor.value()?.len() == "true".len()),
         _ => Err(cursor.expected("`true` or `false`").into()),
     }
 }
@@ -74,7 +74,7 @@ pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
         } else {
             header_name(key.raw)
         };
-        if let Ok(Kind::Array) = cursor.peek() {
+        if let Ok(JsonType::Array) = cursor.peek() {
             return cursor.array(|cursor, _| {
                 header_value(cursor).map(|value| all.push((name.clone(), value)))
             });
@@ -98,7 +98,7 @@ fn header_name(written: &[u8]) -> String {
 }
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
-    if let Ok(Kind::Object) = cursor.peek() {
+    if let Ok(JsonType::Object) = cursor.peek() {
         return Ok(body(cursor)?.into());
     }
     let written = cursor.string()?;
@@ -121,7 +121,7 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
                 0 => (bytes, is_json) = (cursor.compact()?, true),
                 1 => style = named(cursor, "style", &Style::ALL, Style::name)?,
                 2 => newline = flag(cursor)?,
-                3 if cursor.peek()? == Kind::Array => {
+                3 if cursor.peek()? == JsonType::Array => {
                     cursor.array(|cursor, _| cursor.decode_string(&mut bytes))?
                 }
                 3 => cursor.decode_string(&mut bytes)?,

@@ -7,7 +7,7 @@ use super::{MAX_FILE, VERSION, too_large};
 use crate::cassette::{Cassette, Entry, Stored};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::settings::Summary;
-use crate::syntax::json::{self, Cursor, Kind, Style};
+use crate::syntax::json::{self, Cursor, JsonType, Style};
 
 /// A larger document is stored as text: nobody reviews it, and indenting would multiply its size.
 const MAX_EMBEDDED: usize = 1 << 20;
@@ -220,7 +220,9 @@ impl Writer {
 fn embedded(body: &[u8]) -> Option<(Vec<u8>, Style)> {
     let document = body.strip_suffix(b"\n").unwrap_or(body);
     let mut cursor = Cursor::new(document);
-    if document.len() > MAX_EMBEDDED || !matches!(cursor.peek().ok()?, Kind::Object | Kind::Array) {
+    if document.len() > MAX_EMBEDDED
+        || !matches!(cursor.peek().ok()?, JsonType::Object | JsonType::Array)
+    {
         return None;
     }
     let compact = cursor.compact().ok()?;

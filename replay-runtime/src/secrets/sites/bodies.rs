@@ -12,7 +12,7 @@ use crate::secrets::values::{
 use crate::secrets::{cookies, placeholder};
 use crate::syntax::Media;
 use crate::syntax::fields::{self, Syntax};
-use crate::syntax::path::{self, Step, last_key};
+use crate::syntax::path::{self, PathStep, last_key};
 
 impl Finder<'_> {
     pub(super) fn body(&mut self, media: Media<'_>) -> Result<(), Error> {
@@ -41,7 +41,7 @@ impl Finder<'_> {
             return Ok(());
         }
         fields::visit(text, media, &mut |path, span, syntax| {
-            if let [parent @ .., Step::Key(key)] = path
+            if let [parent @ .., PathStep::Key(key)] = path
                 && key.eq_ignore_ascii_case(b"value")
                 && let Some(label) = pairs.get(&path::exact(parent))
             {
@@ -74,7 +74,7 @@ impl Finder<'_> {
 
     fn field(
         &mut self,
-        path: &[Step<'_>],
+        path: &[PathStep<'_>],
         span: Range<usize>,
         syntax: Syntax,
         name: &[u8],
@@ -120,7 +120,7 @@ impl Finder<'_> {
 
     fn is_secret(
         &self,
-        path: &[Step<'_>],
+        path: &[PathStep<'_>],
         name: &[u8],
         value: &[u8],
         verdict: Verdict,
@@ -157,8 +157,8 @@ fn announces_secret(member: &[u8], label: &[u8]) -> bool {
 }
 
 /// Some names mean nothing without the one above them, as in `password.value` and `page.token`.
-fn judge_under_parent(name: &[u8], path: &[Step<'_>]) -> Verdict {
-    let parent = if let [.., Step::Key(parent), Step::Key(_)] = path {
+fn judge_under_parent(name: &[u8], path: &[PathStep<'_>]) -> Verdict {
+    let parent = if let [.., PathStep::Key(parent), PathStep::Key(_)] = path {
         &parent[..]
     } else {
         b""
@@ -173,6 +173,6 @@ fn judge_under_parent(name: &[u8], path: &[Step<'_>]) -> Verdict {
     }
 }
 
-fn is_under(path: &[Step<'_>], topics: &[&str]) -> bool {
-    path.iter().any(|step| matches!(step, Step::Key(key) if topics.iter().any(|topic| topic.as_bytes() == &key[..])))
+fn is_under(path: &[PathStep<'_>], topics: &[&str]) -> bool {
+    path.iter().any(|step| matches!(step, PathStep::Key(key) if topics.iter().any(|topic| topic.as_bytes() == &key[..])))
 }

@@ -12,7 +12,7 @@ use super::values::{is_opaque, is_remark, is_switch, names_a_thing};
 use super::{cookies, lexical, placeholder, shapes};
 use crate::exchange::{Error, Request};
 use crate::protocol::Protocol;
-use crate::protocol::parts::{self, Part, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
 use crate::syntax::escapes::{self, Escape};
@@ -36,7 +36,11 @@ pub(super) enum Kind {
     Inner,
 }
 
-pub(super) fn find(part: Part<'_>, policy: &Policy, is_request: bool) -> Result<Vec<Site>, Error> {
+pub(super) fn find(
+    part: MessagePart<'_>,
+    policy: &Policy,
+    is_request: bool,
+) -> Result<Vec<Site>, Error> {
     Finder {
         text: part.text,
         policy,
@@ -79,7 +83,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn run(mut self, part: Part<'_>) -> Result<Vec<Site>, Error> {
+    fn run(mut self, part: MessagePart<'_>) -> Result<Vec<Site>, Error> {
         match part.role {
             Role::Target(protocol) => self.target(protocol),
             Role::Header(name) => self.header(name),

@@ -8,7 +8,7 @@ use super::grammar::{self, MAX_DEPTH, Passed, Problem};
 use super::text::{decode_valid, unescape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub(crate) enum JsonType {
     Object,
     Array,
     String,
@@ -25,12 +25,12 @@ pub(crate) struct SyntaxError {
 
 /// A string as written, without its quotes.
 #[derive(Clone, Copy)]
-pub(crate) struct Text<'a> {
+pub(crate) struct RawString<'a> {
     pub(crate) raw: &'a [u8],
     pub(crate) has_escapes: bool,
 }
 
-impl<'a> Text<'a> {
+impl<'a> RawString<'a> {
     pub(crate) fn decoded(self) -> Cow<'a, [u8]> {
         if self.has_escapes {
             Cow::Owned(unescape(self.raw))
@@ -79,15 +79,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// The kind of the next value. The cursor moves to its first byte.
-    pub(crate) fn peek(&mut self) -> Result<Kind, SyntaxError> {
+    pub(crate) fn peek(&mut self) -> Result<JsonType, SyntaxError> {
         self.skip_space();
         match self.rest {
-            [b'"', ..] => Ok(Kind::String),
-            [b'{', ..] => Ok(Kind::Object),
-            [b'[', ..] => Ok(Kind::Array),
-            [b'-' | b'0'..=b'9', ..] => Ok(Kind::Number),
-            [b't' | b'f', ..] => Ok(Kind::Boolean),
-            [b'n', ..] => Ok(Kind::Null),
+            [b'"', ..] => Ok(JsonType::String),
+            [b'{', ..] => Ok(JsonType::Object),
+            [b'[', ..] => Ok(JsonType::Array),
+            [b'-' | b'0'..=b'9', ..] => Ok(JsonType::Number),
+            [b't' | b'f', ..] => Ok(JsonType::Boolean),
+            [b'n', ..] => Ok(JsonType::Null),
             _ => Err(self.expected("a value")),
         }
     }
@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
         self.move_past(passed).map(|()| out.take())
     }
 
-    pub(crate) fn string(&mut self) -> Result<Text<'a>, SyntaxError> {
+    pub(crate) fn string(&mut self) -> Result<RawString<'a>, SyntaxError> {
         self.skip_space();
         let [b'"', content @ ..] = self.rest else {
             return Err(self.expected("a string"));
@@ -122,7 +122,7 @@ impl<'a> Cursor<'a> {
                 .move_past(grammar::pass_string(escaped))
                 .map(|()| true)?,
         };
-        Ok(Text {
+        Ok(RawString {
             raw: &content[..content.len() - self.rest.len() - 1],
             has_escapes,
         })
@@ -140,7 +140,7 @@ impl<'a> Cursor<'a> {
     /// Calls `member` with each key. It must consume the value.
     pub(crate) fn object<E: From<SyntaxError>>(
         &mut self,
-        mut member: impl FnMut(&mut Self, Text<'a>) -> Result<(), E>,
+        mut member: impl FnMut(&mut Self, RawString<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut more = self.open(b'{', b'}')?;
         while more {

@@ -2,24 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cursor, Kind, SyntaxError};
-use crate::syntax::path::Step;
+use super::{Cursor, JsonType, SyntaxError};
+use crate::syntax::path::PathStep;
 
 /// One value that was added, removed or changed, as each side writes it.
-pub(crate) struct Difference<'a> {
-    pub(crate) path: Vec<Step<'a>>,
+pub(crate) struct JsonDifference<'a> {
+    pub(crate) path: Vec<PathStep<'a>>,
     pub(crate) old: Option<&'a [u8]>,
     pub(crate) new: Option<&'a [u8]>,
 }
 
-impl Kind {
+impl JsonType {
     pub(crate) fn of(value: &[u8]) -> Self {
         Cursor::new(value).peek().unwrap_or(Self::Null)
     }
 }
 
 /// Compares two valid documents. Array elements are paired by index, apart from a tail that only moved.
-pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Difference<'a>> {
+pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<JsonDifference<'a>> {
     let mut found = Vec::new();
     compare(
         Some(old.trim_ascii()),
@@ -33,8 +33,8 @@ pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Difference<'a
 fn compare<'a>(
     old: Option<&'a [u8]>,
     new: Option<&'a [u8]>,
-    path: &mut Vec<Step<'a>>,
-    found: &mut Vec<Difference<'a>>,
+    path: &mut Vec<PathStep<'a>>,
+    found: &mut Vec<JsonDifference<'a>>,
 ) {
     let decoded = |value: &'a [u8]| Cursor::new(value).string().ok().map(|text| text.decoded());
     match (old, new) {
@@ -42,7 +42,7 @@ fn compare<'a>(
         (Some(old @ [b'"', ..]), Some(new @ [b'"', ..])) if decoded(old) == decoded(new) => {}
         (Some(old @ [b'{', ..]), Some(new @ [b'{', ..]))
         | (Some(old @ [b'[', ..]), Some(new @ [b'[', ..])) => {
-            let mut pairs = BTreeMap::<Step<'a>, (Option<&[u8]>, Option<&[u8]>)>::new();
+            let mut pairs = BTreeMap::<PathStep<'a>, (Option<&[u8]>, Option<&[u8]>)>::new();
             let (is_array, mut old, mut new) = (old[0] == b'[', children(old), children(new));
             while is_array
                 && old
@@ -63,7 +63,7 @@ fn compare<'a>(
                 path.pop();
             }
         }
-        _ => found.push(Difference {
+        _ => found.push(JsonDifference {
             path: path.clone(),
             old,
             new,
@@ -71,7 +71,7 @@ fn compare<'a>(
     }
 }
 
-fn children<'a>(container: &'a [u8]) -> Vec<(Step<'a>, &'a [u8])> {
+fn children<'a>(container: &'a [u8]) -> Vec<(PathStep<'a>, &'a [u8])> {
     let (mut cursor, mut all) = (Cursor::new(container), Vec::new());
     let mut visit = |cursor: &mut Cursor<'a>, step| {
         cursor
@@ -80,8 +80,8 @@ fn children<'a>(container: &'a [u8]) -> Vec<(Step<'a>, &'a [u8])> {
     };
     // The document was checked when it was found.
     let _: Result<(), SyntaxError> = match container {
-        [b'{', ..] => cursor.object(|cursor, key| visit(cursor, Step::Key(key.decoded()))),
-        _ => cursor.array(|cursor, index| visit(cursor, Step::Index(index))),
+        [b'{', ..] => cursor.object(|cursor, key| visit(cursor, PathStep::Key(key.decoded()))),
+        _ => cursor.array(|cursor, index| visit(cursor, PathStep::Index(index))),
     };
     all
 }

@@ -10,9 +10,9 @@ mod layout;
 mod rewrite;
 mod text;
 
-pub(crate) use cursor::{Cursor, Kind, SyntaxError, Text};
-pub(crate) use diff::{Difference, differences};
+pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
+pub(crate) use diff::{JsonDifference, differences};
 pub(crate) use grammar::{MAX_DEPTH, Problem};
 pub(crate) use layout::{Style, lay_out};
-pub(crate) use rewrite::{Fate, Form, rewrite};
+pub(crate) use rewrite::{FieldAction, Spelling, rewrite};
 pub(crate) use text::{escape_at, quote, unescape};

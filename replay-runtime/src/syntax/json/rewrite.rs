@@ -1,11 +1,11 @@
 //! Writing a document again, compactly, with some of its values left out or replaced.
 
-use super::{Cursor, Kind, SyntaxError, Text, quote};
-use crate::syntax::path::Step;
+use super::{Cursor, JsonType, RawString, SyntaxError, quote};
+use crate::syntax::path::PathStep;
 
 /// What becomes of one value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum FieldAction {
     /// It stays, and its children are asked about in turn.
     Keep,
     /// It stays only if one of its children does.
@@ -15,7 +15,7 @@ pub(crate) enum Fate {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum Spelling {
     /// Keys keep their order and strings their escapes.
     AsWritten,
     /// Keys are sorted and strings have the fewest escapes. Numbers stay as written.
@@ -25,13 +25,13 @@ pub(crate) enum Form {
 /// Rewrites one document. Gives nothing if its root is removed.
 pub(crate) fn rewrite(
     document: &[u8],
-    form: Form,
-    fate: &mut dyn FnMut(&[Step<'_>], Kind) -> Fate,
+    spelling: Spelling,
+    action: &mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction,
 ) -> Result<Vec<u8>, SyntaxError> {
-    let mut writer = Writer {
+    let mut writer = Rewriter {
         document,
-        form,
-        fate,
+        spelling,
+        action,
         path: Vec::new(),
         out: Vec::with_capacity(document.len()),
     };
@@ -39,28 +39,28 @@ pub(crate) fn rewrite(
     Ok(writer.out)
 }
 
-struct Writer<'a, 'f> {
+struct Rewriter<'a, 'f> {
     document: &'a [u8],
-    form: Form,
-    fate: &'f mut dyn FnMut(&[Step<'_>], Kind) -> Fate,
-    path: Vec<Step<'a>>,
+    spelling: Spelling,
+    action: &'f mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction,
+    path: Vec<PathStep<'a>>,
     out: Vec<u8>,
 }
 
-impl<'a> Writer<'a, '_> {
+impl<'a> Rewriter<'a, '_> {
     /// Tells whether anything was written.
     fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
         let (kind, start) = (cursor.peek()?, self.out.len());
-        let fate = (self.fate)(&self.path, kind);
-        let has_children = match (fate, kind) {
-            (Fate::Remove, _) => return cursor.value().map(|_| false),
-            (Fate::Replace(text), _) => {
+        let action = (self.action)(&self.path, kind);
+        let has_children = match (action, kind) {
+            (FieldAction::Remove, _) => return cursor.value().map(|_| false),
+            (FieldAction::Replace(text), _) => {
                 quote(text.as_bytes(), &mut self.out);
                 return cursor.value().map(|_| true);
             }
-            (_, Kind::Object) => self.object(cursor)?,
-            (_, Kind::Array) => self.array(cursor)?,
-            (_, Kind::String) => {
+            (_, JsonType::Object) => self.object(cursor)?,
+            (_, JsonType::Array) => self.array(cursor)?,
+            (_, JsonType::String) => {
                 self.string(cursor.string()?);
                 false
             }
@@ -69,14 +69,14 @@ impl<'a> Writer<'a, '_> {
                 false
             }
         };
-        if fate == Fate::KeepIfNeeded && !has_children {
+        if action == FieldAction::KeepIfNeeded && !has_children {
             self.out.truncate(start);
         }
         Ok(self.out.len() > start)
     }
 
-    fn string(&mut self, text: Text<'_>) {
-        if text.has_escapes && self.form == Form::Canonical {
+    fn string(&mut self, text: RawString<'_>) {
+        if text.has_escapes && self.spelling == Spelling::Canonical {
             return quote(&text.decoded(), &mut self.out);
         }
         self.out.push(b'"');
@@ -88,7 +88,7 @@ impl<'a> Writer<'a, '_> {
     fn child(
         &mut self,
         cursor: &mut Cursor<'a>,
-        step: Step<'a>,
+        step: PathStep<'a>,
         start: usize,
     ) -> Result<bool, SyntaxError> {
         self.path.push(step);
@@ -105,7 +105,7 @@ impl<'a> Writer<'a, '_> {
     fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
         self.out.push(b'[');
         cursor.array(|cursor, index| {
-            self.child(cursor, Step::Index(index), self.out.len())
+            self.child(cursor, PathStep::Index(index), self.out.len())
                 .map(drop)
         })?;
         Ok(self.close(b']'))
@@ -118,12 +118,12 @@ impl<'a> Writer<'a, '_> {
             let start = self.out.len();
             self.string(key);
             self.out.push(b':');
-            if self.child(cursor, Step::Key(key.decoded()), start)? {
+            if self.child(cursor, PathStep::Key(key.decoded()), start)? {
                 members.push((key.decoded(), start - first..self.out.len() - first));
             }
             Ok::<_, SyntaxError>(())
         })?;
-        if self.form == Form::Canonical && !members.is_sorted_by(|a, b| a.0 <= b.0) {
+        if self.spelling == Spelling::Canonical && !members.is_sorted_by(|a, b| a.0 <= b.0) {
             members.sort_by(|a, b| a.0.cmp(&b.0));
             let unsorted = self.out.split_off(first);
             members
