@@ -1,11 +1,13 @@
-# Sourced by every step: strict mode, one target folder, a scratch folder, and servers that end with the step.
+# Sourced by every step: strict mode, one target folder, a scratch folder, and servers that end
+# with the step.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
 
 # One folder and one profile for all workspaces, so that a dependency is built once.
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target} CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
+export CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
 unset RECORD CASSETTE_DIR
 tools=$CARGO_TARGET_DIR/tools
 
@@ -16,6 +18,26 @@ trap 'stop_servers; rm -rf "$scratch"' EXIT
 fail() {
   echo "error: $*" >&2
   exit 1
+}
+
+# The exit code of a step that could not run here.
+SKIPPED=77
+
+# skip REASON ends the step.
+skip() {
+  echo "skipped: $*"
+  exit $SKIPPED
+}
+
+clippy() {
+  cargo clippy "$@" -- -D warnings
+}
+
+# Puts `cargo cassette` on the path. The suite's build has it, and any other selection of packages
+# or features would build the dependencies again.
+need_cli() {
+  cargo test --manifest-path "$root/Cargo.toml" --locked --quiet --no-run --test cli
+  PATH=$CARGO_TARGET_DIR/debug:$PATH
 }
 
 # need PROGRAM [DEBIAN_PACKAGE]
@@ -30,7 +52,9 @@ need_nextest() {
 # Provides $flask too.
 need_httpbin() {
   flask=$tools/httpbin/bin/flask
-  [ -x "$flask" ] || { python3 -m venv "$tools/httpbin" && "$tools/httpbin/bin/pip" install --quiet httpbin==0.10.4; }
+  [ -x "$flask" ] && return
+  python3 -m venv "$tools/httpbin"
+  "$tools/httpbin/bin/pip" install --quiet httpbin==0.10.4
 }
 
 # start_server NAME COMMAND... logs to $scratch/NAME.log.
@@ -60,9 +84,13 @@ wait_for() {
 # start_httpbin [FLASK_OPTION...] exports its URL as HTTPBIN.
 start_httpbin() {
   need_httpbin
-  # `flask run`, with room for the 1,500 connections that `parallel` opens at once. Its own queue of 128 resets some.
-  local main='import flask.cli, werkzeug.serving as s; s.BaseWSGIServer.request_queue_size = 4096; flask.cli.main()'
-  start_server httpbin "$tools/httpbin/bin/python" -c "$main" --app httpbin:app run --host 127.0.0.1 --port 0 "$@"
+  # `flask run`, with room for the 1,500 connections that `parallel` opens at once. Its own queue of
+  # 128 resets some.
+  local main='import flask.cli, werkzeug.serving as s
+s.BaseWSGIServer.request_queue_size = 4096
+flask.cli.main()'
+  start_server httpbin "$tools/httpbin/bin/python" -c "$main" \
+    --app httpbin:app run --host 127.0.0.1 --port 0 "$@"
   wait_for httpbin grep 'Running on' "$scratch/httpbin.log"
   HTTPBIN=$(grep -Eom1 'https?://127.0.0.1:[0-9]+' "$scratch/httpbin.log")
   export HTTPBIN
@@ -89,15 +117,3 @@ expect_cassettes() {
 expect_absent() {
   if grep -rlF -- "$1" "$2"; then fail "a secret was stored in the files above"; fi
 }
-
-# enter_consumer SOURCE copies checks/consumer out of the checkout, with SOURCE in place of its `path = ...`.
-enter_consumer() {
-  local copy
-  copy=$(mktemp -d -p "$scratch")
-  cp -r "$root/checks/consumer/." "$root/checks/Cargo.lock" "$copy"
-  cd "$copy"
-  sed -i "s|path = \"../../replay-runtime\"|$1|" Cargo.toml
-}
-
-# What a user writes for a git dependency. It sees the last commit, not the work tree.
-git_source="git = \"file://$root\""

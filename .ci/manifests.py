@@ -7,20 +7,29 @@ import tomllib
 from pathlib import Path
 
 FORBIDDEN = {
-    *(f"serde_json/{name}" for name in ["arbitrary_precision", "float_roundtrip", "preserve_order"]),
-    *(f"reqwest/{name}" for name in ["brotli", "cookies", "deflate", "gzip", "zstd"]),
+    "reqwest/brotli",
+    "reqwest/cookies",
+    "reqwest/deflate",
+    "reqwest/gzip",
+    "reqwest/zstd",
+    "serde_json/arbitrary_precision",
+    "serde_json/float_roundtrip",
+    "serde_json/preserve_order",
 }
+CHECKS = "--manifest-path=checks/Cargo.toml"
+EVERYTHING = ["--all-features", "--target=all"]
 
 
 def cargo(*arguments: str) -> str:
-    return subprocess.run(["cargo", *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+    done = subprocess.run(["cargo", *arguments], check=True, stdout=subprocess.PIPE, text=True)
+    return done.stdout
 
 
 def dependencies(*selection: str) -> dict[tuple[str, str], set[str]]:
-    """The features of each name and version that a user builds, on any platform, with every feature selected."""
-    options = ["--all-features", "--target=all", "--edges=normal,build", "--prefix=none", "--format={p}|{f}|"]
+    """The features of each name and version that a user of the selected packages builds."""
+    tree = cargo("tree", "--edges=normal,build", "--prefix=none", "--format={p}|{f}|", *selection)
     found: dict[tuple[str, str], set[str]] = {}
-    for line in filter(None, cargo("tree", *options, *selection).splitlines()):
+    for line in filter(None, tree.splitlines()):
         package, features, _ = line.split("|")
         name, version = package.split()[:2]
         found.setdefault((name, version.removeprefix("v")), set()).update(features.split(","))
@@ -28,15 +37,21 @@ def dependencies(*selection: str) -> dict[tuple[str, str], set[str]]:
 
 
 def forbidden_in(*selection: str) -> set[str]:
-    return FORBIDDEN & {f"{name}/{feature}" for (name, _), on in dependencies(*selection).items() for feature in on}
+    found = dependencies(*selection)
+    return FORBIDDEN & {f"{name}/{feature}" for (name, _), on in found.items() for feature in on}
 
 
 def forbidden_features() -> None:
-    if enabled := forbidden_in("--package=replay-runtime"):
-        sys.exit(f"error: replay-runtime turns on {sorted(enabled)}, which changes how its users' code behaves")
-    if unseen := FORBIDDEN - forbidden_in("--manifest-path=checks/Cargo.toml", "--package=check-consumer"):
+    if enabled := forbidden_in(*EVERYTHING, "--package=replay-runtime"):
+        sys.exit(f"error: replay-runtime turns on {sorted(enabled)}, which changes its users' code")
+    if unseen := FORBIDDEN - forbidden_in(*EVERYTHING, CHECKS, "--package=check-consumer"):
         sys.exit(f"error: {sorted(unseen)} went unseen in checks/consumer, which turns them on")
     print("no forbidden feature is on")
+
+
+def plain_checks() -> None:
+    if enabled := forbidden_in(CHECKS):
+        sys.exit(f"error: a default member of checks/ turns on {sorted(enabled)}")
 
 
 def rust_version() -> None:
@@ -44,11 +59,13 @@ def rust_version() -> None:
         return [int(part) for part in f"{version}.0".split(".")[:3]]
 
     ours = tomllib.loads(Path("Cargo.toml").read_text())["workspace"]["package"]["rust-version"]
-    used = dependencies("--package=replay-runtime", "--package=replay-cli")
+    used = dependencies(*EVERYTHING, "--package=replay-runtime", "--package=replay-cli")
+    metadata = json.loads(cargo("metadata", "--format-version=1", "--all-features"))
     newer = [
         f"{package['name']} {package['version']} needs {package['rust_version']}"
-        for package in json.loads(cargo("metadata", "--format-version=1", "--all-features"))["packages"]
-        if (package["name"], package["version"]) in used and numbers(package["rust_version"] or "1.0") > numbers(ours)
+        for package in metadata["packages"]
+        if (package["name"], package["version"]) in used
+        and numbers(package["rust_version"] or "1.0") > numbers(ours)
     ]
     if newer:
         sys.exit(f"error: rust-version is {ours}, but {', '.join(newer)}")
@@ -60,4 +77,10 @@ def public_features() -> None:
     print(*(name for name in features if name != "default" and not name.startswith("_")))
 
 
-{"forbidden-features": forbidden_features, "rust-version": rust_version, "public-features": public_features}[sys.argv[1]]()
+COMMANDS = {
+    "forbidden-features": forbidden_features,
+    "plain-checks": plain_checks,
+    "public-features": public_features,
+    "rust-version": rust_version,
+}
+COMMANDS[sys.argv[1]]()
