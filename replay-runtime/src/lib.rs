@@ -70,6 +70,7 @@ mod harness;
 #[cfg(feature = "_http")]
 pub mod http;
 mod matching;
+mod net;
 mod protocol;
 mod secrets;
 mod settings;

@@ -7,11 +7,11 @@ use reqwest::dns::{Name, Resolve, Resolving};
 use tokio_rustls::rustls::ClientConfig;
 
 use super::BoxError;
-use super::listener::authority::Authority;
-use super::listener::{Listen, tls};
+use super::listener::Listen;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::Error;
 use crate::harness::no_broker;
+use crate::net::{Authority, tls};
 
 /// The URL of each running test's proxy, which all of its clients share.
 static PROXIES: Mutex<Vec<(WeakBroker, String)>> = Mutex::new(Vec::new());

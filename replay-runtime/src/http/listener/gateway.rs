@@ -10,12 +10,12 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_rustls::TlsAcceptor;
 
-use super::authority::Authority;
+use super::connection::{self, Handled};
 use super::relay::{Relay, url_at};
-use super::thread::{self, Handled};
 use crate::exchange::shorten;
 use crate::http::BoxError;
 use crate::http::body::Body;
+use crate::net::Authority;
 use crate::syntax::url::Target;
 
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -80,9 +80,9 @@ impl Gateway {
         };
         match config.transpose()? {
             Some(config) => {
-                thread::serve(TlsAcceptor::from(config).accept(io).await?, handle).await
+                connection::serve(TlsAcceptor::from(config).accept(io).await?, handle).await
             }
-            None => thread::serve(io, handle).await,
+            None => connection::serve(io, handle).await,
         }
         Ok(())
     }

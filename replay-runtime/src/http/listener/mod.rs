@@ -1,8 +1,6 @@
 //! The adapters that listen on loopback, for clients that have no hook.
 
-#[cfg(feature = "proxy")]
-pub(super) mod authority;
-mod dial;
+mod connection;
 #[cfg(feature = "proxy")]
 mod gateway;
 #[cfg(feature = "server")]
@@ -13,14 +11,10 @@ mod proxy;
 mod relay;
 #[cfg(feature = "server")]
 mod server;
-mod socket;
-mod thread;
-pub(super) mod tls;
 mod upstream;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, io};
 
 #[cfg(feature = "proxy")]
 pub use self::proxy::Proxy;
@@ -29,8 +23,9 @@ use self::relay::{Observer, Relay};
 pub use self::server::Server;
 use self::upstream::Upstream;
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::Error;
 use crate::harness::no_broker;
+use crate::net::Listener;
 
 /// Starts a `Server` or a `Proxy` with options.
 ///
@@ -42,14 +37,6 @@ pub struct Listen {
     port: u16,
     extra_roots: Vec<String>,
     observer: Option<Observer>,
-}
-
-/// A listener that has its port, and does not accept yet.
-struct Bound {
-    broker: Broker,
-    socket: TcpListener,
-    address: SocketAddr,
-    relay: Relay,
 }
 
 impl Listen {
@@ -89,28 +76,15 @@ impl Listen {
         }
     }
 
-    fn bind(self) -> Result<Bound, Error> {
+    fn bind(self) -> Result<(Broker, Listener, Relay), Error> {
         let broker = self
             .broker
             .or_else(Broker::current)
             .filter(|broker| !broker.is_finished());
         let broker = broker.ok_or_else(|| no_broker("this listener"))?;
         let upstream = Upstream::new(&broker, &self.extra_roots)?;
-        let failed = |error: io::Error| {
-            let report = format!(
-                "can't listen on 127.0.0.1:{}: {error}. Choose another port.",
-                self.port
-            );
-            Error::new(ErrorKind::Io, report)
-        };
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(failed)?;
-        let address = socket.local_addr().map_err(failed)?;
-        Ok(Bound {
-            relay: Relay::new(broker.downgrade(), upstream, self.observer),
-            broker,
-            socket,
-            address,
-        })
+        let relay = Relay::new(broker.downgrade(), upstream, self.observer);
+        Ok((broker, Listener::bind(self.port)?, relay))
     }
 }
 

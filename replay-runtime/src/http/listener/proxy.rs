@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::authority::Authority;
 use super::gateway::Gateway;
-use super::{Bound, Listen, thread};
+use super::{Listen, connection};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
+use crate::net::Authority;
 
 /// A loopback HTTP proxy that records and replays whatever is sent through it, HTTPS included.
 ///
@@ -107,19 +107,16 @@ impl Listen {
     /// Gives the broker and the proxy's URL.
     pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
         let authority = Authority::get()?;
-        let Bound {
-            broker,
-            socket,
-            address,
-            relay,
-        } = self.bind()?;
+        let (broker, listener, relay) = self.bind()?;
+        let address = listener.address();
         let gateway = Arc::new(Gateway {
             relay,
             authority,
             address,
         });
-        thread::accept(&broker, socket, move |request| {
-            gateway.clone().handle(request)
+        listener.serve(&broker, move |stream| {
+            let gateway = gateway.clone();
+            connection::serve(stream, move |request| gateway.clone().handle(request))
         })?;
         Ok((broker, format!("http://{address}")))
     }

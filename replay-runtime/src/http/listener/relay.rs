@@ -5,8 +5,8 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::time::sleep;
 
+use super::connection::Handled;
 use super::pacing::{paced, pause_before};
-use super::thread::Handled;
 use super::upstream::Upstream;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Request, shorten};

@@ -6,10 +6,10 @@ use http::Uri;
 use http::header::HOST;
 use hyper::body::Incoming;
 
+use super::Listen;
+use super::connection::{self, Handled};
 use super::links::Links;
 use super::relay::{Relay, url_at};
-use super::thread::{self, Handled};
-use super::{Bound, Listen};
 use crate::exchange::{Error, ErrorKind};
 use crate::syntax::url::Target;
 
@@ -52,12 +52,8 @@ impl Server {
 impl Listen {
     /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only paths.
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
-        let Bound {
-            broker,
-            socket,
-            address,
-            relay,
-        } = self.bind()?;
+        let (broker, listener, relay) = self.bind()?;
+        let address = listener.address();
         if !upstream_url.is_empty() || broker.goes_live() {
             check(upstream_url)?;
         }
@@ -69,7 +65,10 @@ impl Listen {
             outward: Links::new(&own, &upstream),
             upstream,
         });
-        thread::accept(&broker, socket, move |request| site.clone().handle(request))?;
+        listener.serve(&broker, move |stream| {
+            let site = site.clone();
+            connection::serve(stream, move |request| site.clone().handle(request))
+        })?;
         Ok(Server {
             url: own + target.path.trim_end_matches('/'),
         })

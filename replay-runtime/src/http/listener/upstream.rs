@@ -1,6 +1,5 @@
 //! A listener's own client for the real service.
 
-use std::fs;
 use std::sync::Arc;
 
 use http::header::{COOKIE, HOST, PROXY_AUTHORIZATION};
@@ -8,24 +7,22 @@ use http::{HeaderMap, HeaderValue, Version, uri::Scheme};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 
-use super::dial::{Dialer, Network};
-use super::tls;
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind, TransportError, TransportErrorKind};
-use crate::harness::environment::outbound_proxy;
+use crate::exchange::{Error, TransportError, TransportErrorKind};
 use crate::http::body::Body;
 use crate::http::live::failure::classify;
 use crate::http::{Reply, grpc};
+use crate::net::{Connector, Dialer, HttpVersion};
 
 /// In replay there is nothing here that could dial.
 #[derive(Clone)]
 pub(super) struct Upstream(Option<Arc<Clients>>);
 
 struct Clients {
-    network: Arc<Network>,
-    http1: Client<Dialer, Body>,
+    connector: Connector,
+    http1: Client<Connector, Body>,
     /// Only for gRPC, which needs it.
-    http2: Client<Dialer, Body>,
+    http2: Client<Connector, Body>,
 }
 
 impl Upstream {
@@ -33,35 +30,16 @@ impl Upstream {
         if !broker.goes_live() {
             return Ok(Self(None));
         }
-        let mut roots = Vec::new();
-        for path in broker.extra_roots() {
-            let unreadable = |error| {
-                Error::new(
-                    ErrorKind::Settings,
-                    format!("can't read {path}, from `extra_roots`: {error}"),
-                )
-            };
-            roots.extend(tls::parse_roots(
-                &fs::read(path).map_err(unreadable)?,
-                path,
-            )?);
-        }
-        for pem in extra_pems {
-            roots.extend(tls::parse_roots(
-                pem.as_bytes(),
-                "the text given to `extra_root`",
-            )?);
-        }
-        let network = Arc::new(Network::new(outbound_proxy(), roots));
-        let client = |is_http2| {
+        let connector = Connector::new(Dialer::new(broker, extra_pems)?);
+        let client = |version| {
             Client::builder(TokioExecutor::new())
-                .http2_only(is_http2)
-                .build(Dialer::new(network.clone(), is_http2))
+                .http2_only(version == HttpVersion::Http2)
+                .build(connector.clone().with_version(version))
         };
         Ok(Self(Some(Arc::new(Clients {
-            http1: client(false),
-            http2: client(true),
-            network,
+            http1: client(HttpVersion::Http1),
+            http2: client(HttpVersion::Http2),
+            connector,
         }))))
     }
 
@@ -76,7 +54,7 @@ impl Upstream {
             &clients.http2
         } else {
             let proxy = clients
-                .network
+                .connector
                 .proxy_for(request.uri())
                 .filter(|_| request.uri().scheme() == Some(&Scheme::HTTP));
             if let Some(credentials) = proxy.as_ref().and_then(|proxy| proxy.basic_auth()) {

@@ -9,7 +9,7 @@ use rcgen::{
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::exchange::Error;
-use crate::http::listener::tls::failed;
+use crate::net::tls::failed;
 
 /// Apple's platforms refuse a server certificate that is valid for much longer.
 const VALIDITY: Duration = Duration::from_secs(180 * 24 * 60 * 60);

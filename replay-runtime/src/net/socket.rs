@@ -7,11 +7,13 @@ use std::task::{Context, Poll};
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::{Connected, Connection};
 
+/// What a socket is read and written through.
 pub(super) trait Io: Read + Write + Send {}
 
 impl<T: Read + Write + Send> Io for T {}
 
-pub(super) struct Socket {
+/// A connection, as hyper's client takes it.
+pub(crate) struct Socket {
     io: Pin<Box<dyn Io>>,
     is_proxied: bool,
 }

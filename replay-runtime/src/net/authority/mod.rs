@@ -16,14 +16,15 @@ use self::signer::Signer;
 use super::tls;
 use crate::exchange::Error;
 
-pub(in crate::http) struct Authority {
+/// Certifies any host, to the clients that trust its certificate.
+pub(crate) struct Authority {
     signer: Signer,
-    pub(in crate::http) pem: String,
+    pub(crate) pem: String,
     hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
 }
 
 impl Authority {
-    pub(in crate::http) fn get() -> Result<&'static Self, Error> {
+    pub(crate) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
         AUTHORITY.get_or_try_init(|| {
             Signer::new().map(|(signer, pem)| Self {
@@ -34,7 +35,8 @@ impl Authority {
         })
     }
 
-    pub(super) fn impersonate(&self, host: &str) -> Result<Arc<ServerConfig>, Error> {
+    /// What a server needs to pass for `host`.
+    pub(crate) fn impersonate(&self, host: &str) -> Result<Arc<ServerConfig>, Error> {
         let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(config) = hosts.get(host) {
             return Ok(config.clone());

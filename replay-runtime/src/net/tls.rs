@@ -37,7 +37,7 @@ pub(super) fn failed(error: impl std::fmt::Display) -> Error {
 }
 
 /// `origin` says where the text came from.
-pub(in crate::http) fn parse_roots(pem: &[u8], origin: &str) -> Result<Vec<Root>, Error> {
+pub(crate) fn parse_roots(pem: &[u8], origin: &str) -> Result<Vec<Root>, Error> {
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
     let roots = Root::pem_slice_iter(pem)
         .collect::<Result<Vec<_>, _>>()
@@ -69,7 +69,7 @@ pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
 
 /// For a client that talks only to this process, and trusts nothing but `root`.
 #[cfg(feature = "reqwest")]
-pub(in crate::http) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
+pub(crate) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
     let (mut roots, mut provider) = (
         rustls::RootCertStore::empty(),
         Arc::unwrap_or_clone(provider()?),

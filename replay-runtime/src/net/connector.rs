@@ -1,0 +1,116 @@
+//! Connections for hyper's client, by way of the user's own outbound proxy if there is one.
+
+use std::io;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::{BoxFuture, FutureExt};
+use http::Uri;
+use http::uri::Scheme;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper_util::rt::TokioIo;
+use tower_service::Service;
+
+use super::dialer::Dialer;
+use super::socket::Socket;
+use crate::harness::environment::outbound_proxy;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// What a connection will carry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HttpVersion {
+    Http1,
+    Http2,
+}
+
+/// Opens the connection for a URL.
+#[derive(Clone)]
+pub(crate) struct Connector {
+    dialer: Arc<Dialer>,
+    /// `None` for the connector that reaches the proxy itself.
+    proxies: Option<Arc<Matcher>>,
+    version: HttpVersion,
+}
+
+impl Connector {
+    /// For HTTP/1, through the proxies that the environment names.
+    pub(crate) fn new(dialer: Dialer) -> Self {
+        Self {
+            dialer: Arc::new(dialer),
+            proxies: Some(Arc::new(outbound_proxy())),
+            version: HttpVersion::Http1,
+        }
+    }
+
+    pub(crate) fn with_version(self, version: HttpVersion) -> Self {
+        Self { version, ..self }
+    }
+
+    pub(crate) fn proxy_for(&self, service: &Uri) -> Option<Intercept> {
+        self.proxies.as_ref()?.intercept(service)
+    }
+
+    async fn connect(self, service: Uri) -> Result<Socket, BoxError> {
+        let host = service.host().unwrap_or("");
+        let is_secure = is_https(&service);
+        let socket = match self.proxy_for(&service) {
+            Some(proxy) => self.through(&proxy, &service).await?,
+            None => {
+                let usual_port = if is_secure { 443 } else { 80 };
+                let port = service.port_u16().unwrap_or(usual_port);
+                Socket::new(TokioIo::new(self.dialer.connect(host, port).await?))
+            }
+        };
+        if !is_secure {
+            return Ok(socket);
+        }
+        let alpn = match self.version {
+            HttpVersion::Http1 => ["http/1.1"],
+            HttpVersion::Http2 => ["h2"],
+        };
+        let stream = self
+            .dialer
+            .secure(TokioIo::new(socket), host, &alpn)
+            .await?;
+        Ok(Socket::new(TokioIo::new(stream)))
+    }
+
+    async fn through(&self, proxy: &Intercept, service: &Uri) -> Result<Socket, BoxError> {
+        if !matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
+            return Err(io::Error::other("the outbound proxy must be an http or https one").into());
+        }
+        let mut direct = Self {
+            dialer: self.dialer.clone(),
+            proxies: None,
+            version: HttpVersion::Http1,
+        };
+        if !is_https(service) && self.version == HttpVersion::Http1 {
+            return Ok(direct.call(proxy.uri().clone()).await?.proxied());
+        }
+        let mut tunnel = Tunnel::new(proxy.uri().clone(), direct);
+        if let Some(credentials) = proxy.basic_auth() {
+            tunnel = tunnel.with_auth(credentials.clone());
+        }
+        Ok(tunnel.call(service.clone()).await?)
+    }
+}
+
+impl Service<Uri> for Connector {
+    type Response = Socket;
+    type Error = BoxError;
+    type Future = BoxFuture<'static, Result<Socket, BoxError>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, service: Uri) -> Self::Future {
+        self.clone().connect(service).boxed()
+    }
+}
+
+fn is_https(url: &Uri) -> bool {
+    url.scheme() == Some(&Scheme::HTTPS)
+}

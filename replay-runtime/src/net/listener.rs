@@ -1,0 +1,136 @@
+//! A loopback listener on a thread of its own, which serves blocking clients and any runtime's
+//! alike.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::pin::pin;
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use futures_util::future::select;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
+
+use crate::broker::Broker;
+use crate::exchange::{Error, ErrorKind};
+
+/// How long to wait after a failed accept, which mostly means that file descriptors have run out.
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(10);
+
+/// A socket that has its port, and does not accept yet.
+pub(crate) struct Listener {
+    socket: std::net::TcpListener,
+    address: SocketAddr,
+}
+
+impl Listener {
+    /// Binds this port of 127.0.0.1, or any free one for `0`.
+    pub(crate) fn bind(port: u16) -> Result<Self, Error> {
+        let failed = |error: io::Error| {
+            let report = format!("can't listen on 127.0.0.1:{port}: {error}. Choose another port.");
+            Error::new(ErrorKind::Io, report)
+        };
+        let socket = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
+        let address = socket.local_addr().map_err(failed)?;
+        Ok(Self { socket, address })
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Runs `handle` as a task for each connection, until the broker's run ends.
+    ///
+    /// The broker owns the listener, so `handle` must hold only a weak handle to it.
+    pub(crate) fn serve<F>(
+        self,
+        broker: &Broker,
+        handle: impl Fn(TcpStream) -> F + Send + 'static,
+    ) -> Result<(), Error>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let thread = ListenerThread::spawn(self.socket, handle).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("can't start a listener: {error}"))
+        })?;
+        broker.hold(thread);
+        Ok(())
+    }
+}
+
+/// Stops a listener and closes its connections when it is dropped.
+struct ListenerThread {
+    stop: Option<oneshot::Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl ListenerThread {
+    fn spawn<F>(
+        socket: std::net::TcpListener,
+        handle: impl Fn(TcpStream) -> F + Send + 'static,
+    ) -> io::Result<Self>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let (stop, stopped) = oneshot::channel();
+        let (fail, failed) = mpsc::channel();
+        let run = move || match start_runtime(socket) {
+            Err(error) => drop(fail.send(error)),
+            Ok((runtime, socket)) => {
+                drop(fail);
+                runtime.block_on(select(stopped, pin!(accept(socket, handle))));
+                // A name lookup can't be cancelled, and must not hold up the test.
+                runtime.shutdown_background();
+            }
+        };
+        let thread = thread::Builder::new()
+            .name("cassette-listener".into())
+            .spawn(run)?;
+        if let Ok(error) = failed.recv() {
+            return Err(error);
+        }
+        Ok(Self {
+            stop: Some(stop),
+            thread: Some(thread),
+        })
+    }
+}
+
+impl Drop for ListenerThread {
+    fn drop(&mut self) {
+        self.stop = None;
+        // A call in flight may have held the last handle to the broker.
+        if let Some(thread) = self.thread.take()
+            && thread.thread().id() != thread::current().id()
+        {
+            let _ = thread.join();
+        }
+    }
+}
+
+fn start_runtime(socket: std::net::TcpListener) -> io::Result<(Runtime, TcpListener)> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    socket.set_nonblocking(true)?;
+    let socket = runtime.block_on(async { TcpListener::from_std(socket) })?;
+    Ok((runtime, socket))
+}
+
+async fn accept<F>(socket: TcpListener, handle: impl Fn(TcpStream) -> F)
+where
+    F: Future<Output = ()> + Send + 'static,
+{
+    loop {
+        match socket.accept().await {
+            Ok((stream, _)) => {
+                // It fails only for a connection that has closed, which `handle` then finds out.
+                let _ = stream.set_nodelay(true);
+                tokio::spawn(handle(stream));
+            }
+            Err(_) => tokio::time::sleep(ACCEPT_BACKOFF).await,
+        }
+    }
+}

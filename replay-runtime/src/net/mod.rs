@@ -1,0 +1,23 @@
+//! Sockets, TLS and the clock, for the adapters of every protocol.
+
+#[cfg(feature = "_authority")]
+mod authority;
+#[cfg(feature = "_listener")]
+mod connector;
+#[cfg(feature = "_net")]
+mod dialer;
+#[cfg(feature = "_net")]
+mod listener;
+#[cfg(feature = "_listener")]
+mod socket;
+#[cfg(feature = "_net")]
+pub(crate) mod tls;
+
+#[cfg(feature = "_authority")]
+pub(crate) use authority::Authority;
+#[cfg(feature = "_listener")]
+pub(crate) use connector::{Connector, HttpVersion};
+#[cfg(feature = "_net")]
+pub(crate) use dialer::Dialer;
+#[cfg(feature = "_net")]
+pub(crate) use listener::Listener;
