@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::Moment;
+use super::registry::Moment;
 use crate::exchange::{Error, ErrorKind, shorten};
 
 /// A place in a cassette that holds a secret, or held one until it was replaced. It never has the value.

@@ -56,7 +56,7 @@ impl<'a> Jwt<'a> {
         Self::at(text).filter(|token| token.length == text.len())
     }
 
-    /// The plain placeholder that stands as this token's signature, if it is a stand-in.
+    /// The plain placeholder that appears as this token's signature, if it is a stand-in.
     pub(super) fn placeholder(&self) -> Option<Vec<u8>> {
         URL_SAFE_NO_PAD
             .decode(self.signature)

@@ -1,14 +1,15 @@
-//! Secrets are found by name, replaced wherever their values stand, and then searched for again by value and by shape.
+//! Secrets are found by name, replaced wherever their values appear, and then searched for again
+//! by value and by shape.
 
-mod assignment;
 mod cookies;
 mod credentials;
+mod encodings;
 mod filter;
 mod finding;
 mod jwt;
 mod lexical;
+mod multi_search;
 mod names;
-mod needles;
 mod originals;
 pub(crate) mod placeholder;
 mod places;
@@ -17,6 +18,7 @@ mod registry;
 mod scan;
 mod shapes;
 mod sites;
+mod stems;
 mod values;
 mod vendors;
 mod vocabulary;
@@ -25,5 +27,5 @@ mod wrapped;
 pub use finding::Finding;
 pub(crate) use names::CREDENTIAL_HEADERS;
 pub(crate) use originals::Originals;
-pub(crate) use registry::{Moment, SecretRegistry};
+pub(crate) use registry::SecretRegistry;
 pub(crate) use sites::without_dummies;

@@ -1,6 +1,7 @@
 //! Which names announce a secret.
 
 use super::placeholder;
+use super::stems::Stems;
 use super::vocabulary::{
     AMBIGUOUS_KEYS, CREDENTIAL_KEYS, CREDENTIAL_TOKENS, HARMLESS_KEYS, HARMLESS_TOKENS,
     PASSWORD_OWNERS, QUESTIONS,
@@ -12,7 +13,7 @@ use crate::syntax::run_start;
 const LONGEST: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum Naming {
     Secret,
     /// A name such as `token`, which is also used for words, coins and cursors. The value decides.
     Ambiguous,
@@ -31,46 +32,64 @@ pub(crate) const CREDENTIAL_HEADERS: &[&str] = &[
     "private-token",
 ];
 
-pub(super) fn judge(name: &[u8]) -> Verdict {
-    // Nearly every name is harmless, and its last three letters show that.
-    let [.., a, b, c] = name else {
-        return Verdict::Harmless;
-    };
-    let (qualifier, may_be_certain) = match &[*a | 0x20, *b | 0x20, *c | 0x20] {
-        b"key" | b"ken" | b"ret" | b"ord" | b"swd" | b"pwd" | b"ass" | b"jwt" | b"uth" | b"ial"
-        | b"als" | b"rer" => {
-            return judge_words(name);
-        }
-        b"ion" | b"ode" | b"ier" | b"ure" | b"nid" | b"yid" | b"kie" | b"eys" | b"ens" | b"rds" => {
-            return judge_words(name);
-        }
-        b"ase" if !ends_with(name, "base") => return judge_words(name),
-        b"irm" => ("confirm", true),
-        b"eat" => ("repeat", true),
-        b"ain" => ("plain", true),
-        b"pem" => ("pem", true),
-        b"ase" => ("base", false),
-        b"lue" => ("value", false),
-        b"ing" => ("string", false),
-        b"ata" => ("data", false),
-        _ if matches!(c, b'0'..=b'9' | b']') => return judge_numbered(name),
-        [_, b'i', b'd'] if matches!(name, [.., b'n' | b'N' | b'y' | b'Y', b'_' | b'-', _, _]) => {
-            return judge_words(name);
-        }
-        _ => return Verdict::Harmless,
-    };
-    // `password_confirm`, `SecretString`
-    if name.len() < qualifier.len() + 3 || name.len() > LONGEST || !ends_with(name, qualifier) {
-        return Verdict::Harmless;
+/// Words that may follow a secret's name, as in `password_confirm` and `SecretString`, and the most
+/// that such a name can then mean.
+const QUALIFIERS: &[(&str, Naming)] = &[
+    ("confirm", Naming::Secret),
+    ("repeat", Naming::Secret),
+    ("plain", Naming::Secret),
+    ("pem", Naming::Secret),
+    ("base", Naming::Ambiguous),
+    ("value", Naming::Ambiguous),
+    ("string", Naming::Ambiguous),
+    ("data", Naming::Ambiguous),
+];
+
+/// A secret's name holds one of these.
+static NOUNS: Stems = Stems::of(&[
+    "assertion",
+    "auth",
+    "bearer",
+    "code",
+    "cookie",
+    "credential",
+    "jwt",
+    "key",
+    "pass",
+    "pwd",
+    "secret",
+    "session",
+    "signature",
+    "token",
+]);
+
+pub(super) fn judge(name: &[u8]) -> Naming {
+    if !NOUNS.may_be_in(name) {
+        return Naming::Harmless;
     }
-    match judge(trim_separators(&name[..name.len() - qualifier.len()])) {
-        Verdict::Secret if !may_be_certain => Verdict::Ambiguous,
-        verdict => verdict,
+    let qualifier = QUALIFIERS.iter().find(|(word, _)| ends_with(name, word));
+    match (qualifier, name[name.len() - 1]) {
+        (Some(_), _) if name.len() > LONGEST => Naming::Harmless,
+        (Some((word, most)), _) => match judge(trim_separators(&name[..name.len() - word.len()])) {
+            Naming::Secret => *most,
+            weaker => weaker,
+        },
+        (None, b'0'..=b'9' | b']') => judge_numbered(name),
+        (None, last) if last.is_ascii_alphabetic() && !has_loose_id(name) => judge_words(name),
+        (None, _) => Naming::Harmless,
     }
 }
 
+/// Whether a name ends with an `id` that is not joined to the word before it, as in `key.id`.
+fn has_loose_id(name: &[u8]) -> bool {
+    ends_with(name, "id")
+        && !["nid", "yid", "y_id", "y-id"]
+            .iter()
+            .any(|end| ends_with(name, end))
+}
+
 /// `password2`, `api_key_v2`, `user[password][0]`
-fn judge_numbered(name: &[u8]) -> Verdict {
+fn judge_numbered(name: &[u8]) -> Naming {
     let name = &name[name.len().saturating_sub(LONGEST)..];
     match &name[..run_start(name, name.len(), |byte| !byte.is_ascii_alphabetic())] {
         [stem @ .., b'v' | b'V'] => judge(trim_separators(stem)),
@@ -78,18 +97,18 @@ fn judge_numbered(name: &[u8]) -> Verdict {
     }
 }
 
-fn judge_words(name: &[u8]) -> Verdict {
+fn judge_words(name: &[u8]) -> Naming {
     let words = words(name);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match verdict_of(&words, name) {
         // A secret stood here as a key.
-        _ if name.starts_with(placeholder::SUPPLIED.as_bytes()) => Verdict::Harmless,
-        Verdict::Secret if words.len() > 1 && QUESTIONS.contains(&words[0]) => Verdict::Ambiguous,
+        _ if name.starts_with(placeholder::SUPPLIED.as_bytes()) => Naming::Harmless,
+        Naming::Secret if words.len() > 1 && QUESTIONS.contains(&words[0]) => Naming::Ambiguous,
         verdict => verdict,
     }
 }
 
-fn verdict_of(words: &[&str], name: &[u8]) -> Verdict {
+fn verdict_of(words: &[&str], name: &[u8]) -> Naming {
     // A short word such as `id` also ends other words.
     let is_kind = |word: &str, kinds: &[&str]| {
         kinds.iter().any(|kind| {
@@ -103,44 +122,44 @@ fn verdict_of(words: &[&str], name: &[u8]) -> Verdict {
     match *words {
         [.., "passwd" | "passphrase" | "passcode"]
         | [.., "password", "confirmation"]
-        | [.., "pass", "word" | "phrase"] => Verdict::Secret,
+        | [.., "pass", "word" | "phrase"] => Naming::Secret,
         [.., "client", "assertion"] | [.., "code", "verifier"] | [.., "device", "code"] => {
-            Verdict::Secret
+            Naming::Secret
         }
         [.., "access", "key", "id"]
         | ["authorization"]
-        | ["proxy" | "x" | "http", "authorization"] => Verdict::Secret,
+        | ["proxy" | "x" | "http", "authorization"] => Naming::Secret,
         ["x", "amz" | "goog", "signature" | "credential"]
         | ["oauth", "signature"]
-        | ["awsaccess", "key", "id"] => Verdict::Secret,
-        ["csrfmiddlewaretoken"] => Verdict::Secret,
-        [.., owner, "pass"] if PASSWORD_OWNERS.contains(&owner) => Verdict::Secret,
-        [.., "public" | "publishable", _, "key"] => Verdict::Harmless,
-        [.., kind, "key"] if AMBIGUOUS_KEYS.contains(&kind) => Verdict::Ambiguous,
-        [.., kind, "key"] if is_kind(kind, CREDENTIAL_KEYS) => Verdict::Secret,
+        | ["awsaccess", "key", "id"] => Naming::Secret,
+        ["csrfmiddlewaretoken"] => Naming::Secret,
+        [.., owner, "pass"] if PASSWORD_OWNERS.contains(&owner) => Naming::Secret,
+        [.., "public" | "publishable", _, "key"] => Naming::Harmless,
+        [.., kind, "key"] if AMBIGUOUS_KEYS.contains(&kind) => Naming::Ambiguous,
+        [.., kind, "key"] if is_kind(kind, CREDENTIAL_KEYS) => Naming::Secret,
         [.., kind, "token"] if HARMLESS_TOKENS.contains(&kind) || name == b"ClientToken" => {
-            Verdict::Harmless
+            Naming::Harmless
         }
-        [.., kind, "token"] if is_kind(kind, CREDENTIAL_TOKENS) => Verdict::Secret,
+        [.., kind, "token"] if is_kind(kind, CREDENTIAL_TOKENS) => Naming::Secret,
         [
             ..,
             "token" | "jwt" | "auth" | "credential" | "credentials" | "bearer",
         ]
         | ["pass" | "cookie"]
-        | ["set", "cookie"] => Verdict::Ambiguous,
+        | ["set", "cookie"] => Naming::Ambiguous,
         [.., "api", "keys"]
         | [.., "access" | "refresh", "tokens"]
-        | ["sessionid" | "jsessionid" | "passwords"] => Verdict::Ambiguous,
-        [.., word] if word.ends_with("password") || word.ends_with("secret") => Verdict::Secret,
+        | ["sessionid" | "jsessionid" | "passwords"] => Naming::Ambiguous,
+        [.., word] if word.ends_with("password") || word.ends_with("secret") => Naming::Secret,
         [.., word]
             if joins(word, CREDENTIAL_KEYS, "key") || joins(word, CREDENTIAL_TOKENS, "token") =>
         {
-            Verdict::Secret
+            Naming::Secret
         }
         [.., word] if word.ends_with("pwd") || joins(word, AMBIGUOUS_KEYS, "key") => {
-            Verdict::Ambiguous
+            Naming::Ambiguous
         }
-        _ => Verdict::Harmless,
+        _ => Naming::Harmless,
     }
 }
 
@@ -156,7 +175,7 @@ fn trim_separators(name: &[u8]) -> &[u8] {
 
 pub(crate) fn is_credential_header(name: &str) -> bool {
     name == "cookie"
-        || judge(name.as_bytes()) != Verdict::Harmless
+        || judge(name.as_bytes()) != Naming::Harmless
         || matches!(
             name.as_bytes(),
             b"x-session" | b"x-session-id" | b"authentication" | b"x-authentication"

@@ -1,4 +1,4 @@
-//! What stands where a secret was. Placeholders are letters, digits and `_`, so no syntax needs to escape them.
+//! What appears where a secret was. Placeholders are letters, digits and `_`, so no syntax needs to escape them.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub(crate) fn for_variable(name: &str) -> String {
     format!("{SUPPLIED}_{}", label(name.as_bytes()))
 }
 
-/// A name as it stands in a placeholder.
+/// A name as it appears in a placeholder.
 pub(super) fn label(name: &[u8]) -> String {
     name.iter()
         .take(64)
@@ -47,7 +47,7 @@ pub(super) fn is_any_kind(value: &[u8]) -> bool {
     is_plain(value) || Jwt::whole(value).is_some_and(|token| token.placeholder().is_some())
 }
 
-/// Where the plain placeholders of a text stand.
+/// Where the plain placeholders of a text appear.
 pub(crate) fn plain_in(text: &[u8]) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(offset) = find(&text[at..], SUPPLIED.as_bytes()) {

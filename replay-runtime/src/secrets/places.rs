@@ -87,7 +87,7 @@ pub(super) fn at(part: MessagePart<'_>, offsets: &[usize]) -> Vec<Place> {
             scope: Scope::Header(name.into()),
         }),
         Role::Body { media, .. } => {
-            // What stands between values is a key. Only `$` selects it.
+            // What appears between values is a key. Only `$` selects it.
             let _ = fields::visit(part.text, media, &mut |path, span, _| {
                 fill_to(span.start, &|| Place::body(&[]));
                 fill_to(span.end, &|| Place::body(path));

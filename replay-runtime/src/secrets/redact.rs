@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::sites::{self, Kind};
-use super::values::{DISTINCT_LENGTH, is_mask, is_word_or_number};
-use super::{Finding, Moment, SecretRegistry, cookies, placeholder, places};
-use crate::exchange::{Error, Headers, Request, Response};
+use super::finding::Finding;
+use super::multi_search::DISTINCT_LENGTH;
+use super::registry::{Moment, SecretRegistry};
+use super::sites::{self, ValueKind};
+use super::values::{is_mask, is_word_or_number};
+use super::{cookies, placeholder, places};
+use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
@@ -15,6 +18,13 @@ use crate::syntax::{form, run_end};
 
 /// Where to note each replacement, if anyone asks.
 pub(crate) type Log<'l> = Option<&'l mut Vec<Finding>>;
+
+/// What to put in the place of a span.
+enum Replacement {
+    /// The placeholder of the secret with this id.
+    Secret(usize),
+    Literal(&'static str),
+}
 
 impl SecretRegistry {
     /// Learns the named secrets of one call, so that they are replaced in earlier ones too.
@@ -31,13 +41,11 @@ impl SecretRegistry {
                 is_body_named |= moment.is_response && matches!(part.role, Role::Body { .. });
                 self.learn(&site, &part.text[site.span.clone()], moment);
             }
-            if part.text.contains(&b'R') {
-                placeholder::plain_in(part.text)
-                    .into_iter()
-                    .for_each(|span| self.reserve(&part.text[span]));
-                placeholder::stand_ins(part.text)
-                    .iter()
-                    .for_each(|token| self.reserve(&token.plain));
+            for span in placeholder::plain_in(part.text) {
+                self.reserve(&part.text[span]);
+            }
+            for stand_in in placeholder::stand_ins(part.text) {
+                self.reserve(&stand_in.plain);
             }
             Ok(Vec::new())
         };
@@ -48,8 +56,8 @@ impl SecretRegistry {
             learn(part, Moment::response(call))
         })?;
         match &response.chunks[..] {
-            [body] if !is_body_named => self.unnamed_bodies.insert(call, body.clone()),
-            _ => self.unnamed_bodies.remove(&call),
+            [body] if !is_body_named => self.bodies_without_names.insert(call, body.clone()),
+            _ => self.bodies_without_names.remove(&call),
         };
         Ok(())
     }
@@ -63,7 +71,7 @@ impl SecretRegistry {
     ) -> Result<Cow<'r, Request>, Error> {
         let known = self.secrets.len();
         let redacted = self.redact_request(call, request, policy, None)?;
-        // A value that was learned from a later part may stand in an earlier one.
+        // A value that was learned from a later part may appear in an earlier one.
         if self.secrets.len() == known {
             Ok(redacted)
         } else {
@@ -95,58 +103,9 @@ impl SecretRegistry {
         policy: &Policy,
         mut log: Log<'_>,
     ) -> Result<Cow<'r, Request>, Error> {
-        let Some(redacted) = self
-            .redacted_headers(&request.headers)
-            .filter(|_| log.is_none())
-        else {
-            let known = self.secrets.len();
-            let edited = parts::edit_request(request, &mut |part| {
-                self.edits(part, Moment::request(call), policy, &mut log)
-            })?;
-            // Editing a coded body may change the headers too.
-            if request.headers.text("content-encoding").is_empty() {
-                self.last_headers = Some((known, request.headers.clone(), edited.headers.clone()));
-            }
-            return Ok(edited);
-        };
-        let known = self.secrets.len();
-        let edited = parts::edit_request(request, &mut |part| match part.role {
-            Role::Header(_) => Ok(Vec::new()),
-            _ => self.edits(part, Moment::request(call), policy, &mut None),
-        })?;
-        if self.secrets.len() != known {
-            return self.redact_request(call, request, policy, None);
-        }
-        let Request {
-            protocol,
-            action,
-            target,
-            body,
-            ..
-        } = &*edited;
-        let (protocol, action, target, body) = (
-            protocol.clone(),
-            action.clone(),
-            target.clone(),
-            body.clone(),
-        );
-        Ok(Cow::Owned(Request {
-            protocol,
-            action,
-            target,
-            headers: redacted,
-            body,
-        }))
-    }
-
-    /// A client sends mostly the same headers each time. With no new secret, they are redacted the same.
-    fn redacted_headers(&self, headers: &Headers) -> Option<Headers> {
-        match &self.last_headers {
-            Some((known, raw, redacted)) if *known == self.secrets.len() && raw == headers => {
-                Some(redacted.clone())
-            }
-            _ => None,
-        }
+        parts::edit_request(request, &mut |part| {
+            self.edits(part, Moment::request(call), policy, &mut log)
+        })
     }
 
     pub(crate) fn redact_response(
@@ -168,15 +127,14 @@ impl SecretRegistry {
         policy: &Policy,
         log: &mut Log<'_>,
     ) -> Result<Vec<Edit>, Error> {
-        // Each span, with the secret that stands there or the text to put there.
-        let mut spans: Vec<(Range<usize>, Result<usize, &str>)> = Vec::new();
+        let mut spans: Vec<(Range<usize>, Replacement)> = Vec::new();
         let mut cookie_starts = Vec::new();
         let unnamed = if moment.is_response {
-            self.unnamed_bodies.get(&moment.call)
+            self.bodies_without_names.get(&moment.call)
         } else {
             None
         };
-        let is_unnamed = unnamed.is_some_and(|body| std::ptr::eq(&**body, part.text));
+        let is_unnamed = unnamed.is_some_and(|body| body == part.text);
         for site in if is_unnamed {
             Vec::new()
         } else {
@@ -186,15 +144,17 @@ impl SecretRegistry {
                 self.learn(&site, &part.text[site.span.clone()], moment),
                 site.kind,
             ) {
-                (_, Kind::Inner) => {}
-                (Some(_), Kind::Number) => spans.push((site.span, Err(placeholder::NUMBER))),
-                (Some(id), Kind::Cookie) if moment.is_response => {
-                    cookie_starts.push(site.span.start);
-                    spans.push((site.span, Ok(id)));
+                (_, ValueKind::Inner) => {}
+                (Some(_), ValueKind::Number) => {
+                    spans.push((site.span, Replacement::Literal(placeholder::NUMBER)))
                 }
-                (Some(id), _) => spans.push((site.span, Ok(id))),
+                (Some(id), ValueKind::Cookie) if moment.is_response => {
+                    cookie_starts.push(site.span.start);
+                    spans.push((site.span, Replacement::Secret(id)));
+                }
+                (Some(id), _) => spans.push((site.span, Replacement::Secret(id))),
                 (None, _) if !moment.is_response && is_mask(&site.value) => {
-                    spans.push((site.span, Err(placeholder::SUPPLIED)))
+                    spans.push((site.span, Replacement::Literal(placeholder::SUPPLIED)))
                 }
                 (None, _) => {}
             }
@@ -214,9 +174,13 @@ impl SecretRegistry {
                 spans.extend(
                     numbers
                         .into_iter()
-                        .map(|span| (span, Err(placeholder::NUMBER))),
+                        .map(|span| (span, Replacement::Literal(placeholder::NUMBER))),
                 );
-                spans.extend(found.into_iter().map(|(span, id)| (span, Ok(id))));
+                spans.extend(
+                    found
+                        .into_iter()
+                        .map(|(span, id)| (span, Replacement::Secret(id))),
+                );
                 // A word or a number may be there by chance, and then replay sends it instead of the placeholder.
                 let may_be_wild = !moment.is_response && policy.settings.sealed != Some(true);
                 spans.extend(
@@ -224,9 +188,9 @@ impl SecretRegistry {
                         .into_iter()
                         .map(|(span, id)| match &self.secrets[id].value {
                             value if may_be_wild && is_word_or_number(value) => {
-                                (span, Err(placeholder::ANY))
+                                (span, Replacement::Literal(placeholder::ANY))
                             }
-                            _ => (span, Ok(id)),
+                            _ => (span, Replacement::Secret(id)),
                         }),
                 );
             }
@@ -235,8 +199,11 @@ impl SecretRegistry {
         if !spans.is_empty() {
             spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
             spans.dedup_by(|later, earlier| later.0.start < earlier.0.end);
-            for (span, secret) in spans {
-                let text = secret.map_or_else(str::to_owned, |id| self.placeholder(id, moment));
+            for (span, replacement) in spans {
+                let text = match replacement {
+                    Replacement::Secret(id) => self.placeholder(id, moment),
+                    Replacement::Literal(text) => text.to_owned(),
+                };
                 edits.push(Edit {
                     span,
                     text: text.into_bytes(),
@@ -254,7 +221,7 @@ impl SecretRegistry {
                     .map(|place| Finding::replaced(moment, &self.mask(place.selector.as_bytes()))),
             );
         }
-        if !moment.is_response && part.text.len() > 48 && part.text.contains(&b'U') {
+        if !moment.is_response {
             edits.extend(
                 placeholder::stand_ins(part.text)
                     .into_iter()
@@ -264,7 +231,7 @@ impl SecretRegistry {
         Ok(edits)
     }
 
-    /// Whether a secret is `name=value` and stands here as a cookie. The client needs the name and the attributes.
+    /// Whether a secret is `name=value` and appears here as a cookie. The client needs the name and the attributes.
     fn is_echoed_cookie(&self, id: usize, span: &Range<usize>, cookie_starts: &[usize]) -> bool {
         let next = cookie_starts.get(cookie_starts.partition_point(|start| *start <= span.start));
         let secret = &self.secrets[id];
@@ -329,7 +296,7 @@ impl SecretRegistry {
     }
 }
 
-/// What stands between the tags of the XML in `span`.
+/// What appears between the tags of the XML in `span`.
 fn element_texts(text: &[u8], span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let starts = span.clone().filter(|at| text[*at] == b'>').map(|at| at + 1);
     starts.map(move |start| {

@@ -6,13 +6,10 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::jwt::Jwt;
-use super::needles::{self, MultiSearch};
-use super::sites::{Kind, Site};
-use super::values::{
-    DISTINCT_LENGTH, SHORT_LENGTH, is_commonplace, is_distinctive, is_mask, is_short_mix,
-};
-use super::{cookies, names, placeholder};
-use crate::exchange::Headers;
+use super::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
+use super::sites::{Detection, ValueKind};
+use super::values::{is_commonplace, is_distinctive, is_mask, is_short_mix};
+use super::{cookies, encodings, names, placeholder};
 use crate::syntax::escapes::{self, Escape};
 
 /// A point in a run: the request or the response of the call with this index.
@@ -43,7 +40,7 @@ pub(super) struct Secret {
     /// The field, header or variable that it was learned from.
     pub(super) name: String,
     learned: Moment,
-    /// Chosen where the value first stands, unless it is a variable's or a number's.
+    /// Chosen where the value first appears, unless it is a variable's or a number's.
     pub(super) placeholder: Option<String>,
     /// Replay can't tell what a request will hold in its stead: it was sent before it was learned, or has two names.
     is_wild: bool,
@@ -57,24 +54,22 @@ pub(crate) struct SecretRegistry {
     plain_cookies: BTreeMap<Vec<u8>, usize>,
     /// Values too short to search for, which are still replaced where they make up a whole field of a request.
     pub(super) whole_fields: BTreeMap<Vec<u8>, usize>,
-    needles: MultiSearch,
-    /// The other encodings of the values in `needles`, made when first needed.
+    searched: MultiSearch,
+    /// The other encodings of the values in `searched`, made when first needed.
     encoded: MultiSearch,
     not_yet_encoded: Vec<(Vec<u8>, usize)>,
     /// The last number given to each name.
     numbers: BTreeMap<String, usize>,
     /// The placeholders that `secret` gave out in place of values.
     given: Vec<String>,
-    /// The number of secrets when a request was last redacted, and its headers before and after.
-    pub(super) last_headers: Option<(usize, Headers, Headers)>,
-    /// For each call, its response's body if no name there announces a secret. Those very bytes need no second look.
-    pub(super) unnamed_bodies: BTreeMap<usize, Bytes>,
+    /// For each call, its response's body if no name there announces a secret. Not walking such a
+    /// body a second time saves a tenth of the instructions of recording.
+    pub(super) bodies_without_names: BTreeMap<usize, Bytes>,
 }
 
 impl SecretRegistry {
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
-        self.last_headers = None;
         for value in [value.trim(), value] {
             if let Some(id) = self.ids.get(value.as_bytes()) {
                 let other = &mut self.secrets[*id];
@@ -96,7 +91,6 @@ impl SecretRegistry {
 
     /// Notes that `secret(name)` gave out its placeholder.
     pub(crate) fn add_absent_variable(&mut self, name: &str) {
-        self.last_headers = None;
         let given = placeholder::for_variable(name);
         if !self.given.contains(&given) {
             self.given.push(given);
@@ -114,7 +108,7 @@ impl SecretRegistry {
         rests().next().is_some() && !rests().any(|rest| rest.is_empty() || is_numbered(rest))
     }
 
-    /// Keeps the number in a placeholder that already stands in the cassette from being given again.
+    /// Keeps the number in a placeholder that already appears in the cassette from being given again.
     pub(super) fn reserve(&mut self, placeholder: &[u8]) {
         if let Some((name, number)) = str::from_utf8(placeholder)
             .ok()
@@ -127,12 +121,17 @@ impl SecretRegistry {
     }
 
     /// The id of the value at a site. A placeholder or a mask has none. `written` is the value before decoding.
-    pub(super) fn learn(&mut self, site: &Site, written: &[u8], moment: Moment) -> Option<usize> {
+    pub(super) fn learn(
+        &mut self,
+        site: &Detection,
+        written: &[u8],
+        moment: Moment,
+    ) -> Option<usize> {
         let value = &site.value[..];
         if (placeholder::is_any_kind(value) && !self.extends_variable(value))
             || is_mask(value)
             || value.is_empty()
-            || (site.kind == Kind::Number && value == b"0")
+            || (site.kind == ValueKind::Number && value == b"0")
         {
             return None;
         }
@@ -140,14 +139,14 @@ impl SecretRegistry {
             return Some(*id);
         }
         let is_searched = match site.kind {
-            Kind::Cookie => cookies::is_searched(&site.name, value),
+            ValueKind::Cookie => cookies::is_searched(&site.name, value),
             _ => is_distinctive(value) || (is_short_mix(value) && names::is_password(&site.name)),
         };
-        let is_plain_cookie = site.kind == Kind::Cookie && !is_searched;
+        let is_plain_cookie = site.kind == ValueKind::Cookie && !is_searched;
         if is_plain_cookie && let Some(id) = self.plain_cookies.get(value) {
             return Some(*id);
         }
-        let fixed = (site.kind == Kind::Number).then(|| placeholder::NUMBER.to_owned());
+        let fixed = (site.kind == ValueKind::Number).then(|| placeholder::NUMBER.to_owned());
         let id = self.push(
             value.to_vec(),
             placeholder::label(&site.name),
@@ -160,7 +159,7 @@ impl SecretRegistry {
             &mut self.ids
         };
         table.insert(value.to_vec(), id);
-        let is_issued = moment.is_response && site.kind == Kind::Text;
+        let is_issued = moment.is_response && site.kind == ValueKind::Text;
         let is_word = value.len() >= DISTINCT_LENGTH && !is_plain_cookie && !is_commonplace(value);
         self.spread(id, is_searched, is_issued || is_word);
         Some(id)
@@ -195,7 +194,7 @@ impl SecretRegistry {
                     .collect()
             });
             for spelling in with_plus.into_iter().chain([value]) {
-                self.needles.insert(spelling.clone(), id);
+                self.searched.insert(spelling.clone(), id);
                 self.not_yet_encoded.push((spelling, id));
             }
         } else if in_whole_fields {
@@ -229,20 +228,20 @@ impl SecretRegistry {
         }
     }
 
-    /// Where learned values stand in a text, as they are or escaped.
+    /// Where learned values appear in a text, as they are or escaped.
     pub(super) fn occurrences(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
-        self.search(text, &escapes::NESTED, &[&self.needles])
+        self.search(text, &escapes::NESTED, &[&self.searched])
     }
 
-    /// Where learned values stand in any encoding at all.
+    /// Where learned values appear in any encoding at all.
     pub(super) fn traces(&mut self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
         for (value, id) in std::mem::take(&mut self.not_yet_encoded) {
-            needles::encodings(&value)
+            encodings::of(&value)
                 .into_iter()
                 .for_each(|form| self.encoded.insert(form, id));
         }
         let escapes = [&escapes::READABLE[..], &[Escape::LineBreak]].concat();
-        self.search(text, &escapes, &[&self.needles, &self.encoded])
+        self.search(text, &escapes, &[&self.searched, &self.encoded])
     }
 
     fn search(
@@ -252,11 +251,11 @@ impl SecretRegistry {
         sets: &[&MultiSearch],
     ) -> Vec<(Range<usize>, usize)> {
         let mut found = Vec::new();
-        if text.len() < SHORT_LENGTH || self.needles.is_empty() {
+        if text.len() < SHORT_LENGTH || self.searched.is_empty() {
             return found;
         }
         escapes::views(text, escapes, &mut |view, trail| {
-            for (span, id) in sets.iter().flat_map(|needles| needles.find(view)) {
+            for (span, id) in sets.iter().flat_map(|set| set.find(view)) {
                 let is_digit = |at: Option<usize>| {
                     at.and_then(|at| view.get(at))
                         .is_some_and(u8::is_ascii_digit)

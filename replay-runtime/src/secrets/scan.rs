@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::finding::Finding;
+use super::multi_search::SHORT_LENGTH;
 use super::places::{self, Place};
-use super::values::SHORT_LENGTH;
-use super::{Finding, Moment, SecretRegistry, placeholder, shapes};
+use super::registry::{Moment, SecretRegistry};
+use super::{placeholder, shapes};
 use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
@@ -14,6 +16,7 @@ use crate::syntax::escapes::{self, Escape};
 use crate::syntax::events::Framing;
 use crate::syntax::{Media, multipart, too_large};
 
+/// What the scan found at one place.
 enum Hit {
     Learned(usize),
     Shape(&'static str),

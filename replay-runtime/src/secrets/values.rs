@@ -1,14 +1,9 @@
 //! What can be told from a value alone.
 
-use super::names::{Verdict, ends_with, judge};
+use super::multi_search::{DISTINCT_LENGTH, SHORT_LENGTH};
+use super::names::{Naming, ends_with, judge};
 use super::vocabulary::COMPLAINTS;
 use crate::protocol::IGNORED;
-
-/// A shorter value may be ordinary text, and is not searched for.
-pub(super) const DISTINCT_LENGTH: usize = 8;
-
-/// A password of this length is still searched for as a whole word, if it mixes letters with digits.
-pub(super) const SHORT_LENGTH: usize = 6;
 
 pub(super) fn is_short_mix(value: &[u8]) -> bool {
     (SHORT_LENGTH..DISTINCT_LENGTH).contains(&value.len())
@@ -30,7 +25,7 @@ pub(super) fn is_distinctive(value: &[u8]) -> bool {
     value.len() >= DISTINCT_LENGTH && !is_word() && !is_commonplace(value)
 }
 
-/// Whether a value such as `postgres` or `access_token` is likely to stand elsewhere as a name.
+/// Whether a value such as `postgres` or `access_token` is likely to appear elsewhere as a name.
 pub(super) fn is_commonplace(value: &[u8]) -> bool {
     let separators = value
         .iter()
@@ -43,7 +38,7 @@ pub(super) fn is_commonplace(value: &[u8]) -> bool {
         && [&b"access_"[..], b"refresh_", b"client_", b"id_"]
             .iter()
             .any(|start| value.starts_with(start)))
-        && judge(value) == Verdict::Secret
+        && judge(value) == Naming::Secret
 }
 
 /// Whether a value under an ambiguous name, or in prose, was made by a machine.
@@ -137,14 +132,14 @@ pub(super) fn names_a_thing(value: &[u8]) -> bool {
     }
 }
 
-/// Whether a marker stands here: `<API_KEY>`, `[FILTERED]`, `${TOKEN}`, `$TOKEN`, `your-api-key`, `****`.
+/// Whether a marker appears here: `<API_KEY>`, `[FILTERED]`, `${TOKEN}`, `$TOKEN`, `your-api-key`, `****`.
 pub(super) fn is_mask(value: &[u8]) -> bool {
     let is_label = |label: &[u8]| {
         label
             .iter()
             .all(|byte| byte.is_ascii_alphabetic() || b"_- .:".contains(byte))
     };
-    let names_a_secret = |label: &[u8]| judge(label) != Verdict::Harmless;
+    let names_a_secret = |label: &[u8]| judge(label) != Naming::Harmless;
     match value {
         [b'<', label @ .., b'>']
         | [b'[', label @ .., b']']

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Finder, Kind, Site};
+use super::finder::{Detection, Finder, ValueKind};
 use crate::exchange::Error;
-use crate::secrets::names::{self, Verdict};
+use crate::secrets::names::{self, Naming};
 use crate::secrets::values::{
     is_literal, is_opaque, is_remark, is_switch, looks_issued, scheme_length,
 };
@@ -26,13 +26,13 @@ impl Finder<'_> {
                     if announces_secret(name, label) {
                         pairs.insert(path::exact(&path[..path.len() - 1]), label);
                     }
-                    Verdict::Harmless
+                    Naming::Harmless
                 }
                 b"value" | b"Value" | b"access" | b"refresh" | b"token" => {
                     judge_under_parent(name, path)
                 }
                 // OAuth's signed grants and SAML's, where elsewhere the first is a test's claim.
-                b"assertion" | b"SAMLResponse" if syntax == Syntax::Percent => Verdict::Secret,
+                b"assertion" | b"SAMLResponse" if syntax == Syntax::Percent => Naming::Secret,
                 _ => names::judge(name),
             };
             self.field(path, span, syntax, name, verdict);
@@ -64,11 +64,12 @@ impl Finder<'_> {
             ..*self
         };
         finder.body(media)?;
-        self.sites.extend(finder.sites.into_iter().map(|site| Site {
-            span: 0..0,
-            kind: Kind::Inner,
-            ..site
-        }));
+        self.sites
+            .extend(finder.sites.into_iter().map(|site| Detection {
+                span: 0..0,
+                kind: ValueKind::Inner,
+                ..site
+            }));
         Ok(())
     }
 
@@ -78,12 +79,12 @@ impl Finder<'_> {
         span: Range<usize>,
         syntax: Syntax,
         name: &[u8],
-        verdict: Verdict,
+        verdict: Naming,
     ) {
         let kind = if syntax == Syntax::JsonNumber {
-            Kind::Number
+            ValueKind::Number
         } else {
-            Kind::Text
+            ValueKind::Text
         };
         if self.policy.redact.select(path) {
             return self.add(span, name, syntax, kind);
@@ -91,7 +92,7 @@ impl Finder<'_> {
         if self.policy.public.select(path) {
             return;
         }
-        if verdict != Verdict::Harmless {
+        if verdict != Naming::Harmless {
             let written = &self.text[span.clone()];
             let value = syntax.decode(written);
             let may_be_cookies = names::ends_with(name, "cookie") && value.contains(&b'=');
@@ -123,8 +124,8 @@ impl Finder<'_> {
         path: &[PathStep<'_>],
         name: &[u8],
         value: &[u8],
-        verdict: Verdict,
-        kind: Kind,
+        verdict: Naming,
+        kind: ValueKind,
     ) -> bool {
         match (verdict, kind) {
             _ if is_switch(value) || (!self.is_request && is_remark(name, value)) => false,
@@ -132,8 +133,8 @@ impl Finder<'_> {
             _ if !self.is_request && is_under(path, &["errors", "field_errors", "fieldErrors"]) => {
                 is_opaque(value)
             }
-            (Verdict::Secret, _) => true,
-            (_, Kind::Number) => false,
+            (Naming::Secret, _) => true,
+            (_, ValueKind::Number) => false,
             _ if self.takes_any_value || placeholder::is_plain(value) => true,
             // What a tokeniser cut from a text.
             _ if name == b"token"
@@ -152,12 +153,12 @@ impl Finder<'_> {
 /// Whether a member such as `"name": "DB_PASSWORD"` says that the `value` beside it may be a secret.
 fn announces_secret(member: &[u8], label: &[u8]) -> bool {
     let verdict = names::judge(label);
-    (verdict == Verdict::Secret || (verdict == Verdict::Ambiguous && member != b"type"))
+    (verdict == Naming::Secret || (verdict == Naming::Ambiguous && member != b"type"))
         && !label.contains(&b' ')
 }
 
 /// Some names mean nothing without the one above them, as in `password.value` and `page.token`.
-fn judge_under_parent(name: &[u8], path: &[PathStep<'_>]) -> Verdict {
+fn judge_under_parent(name: &[u8], path: &[PathStep<'_>]) -> Naming {
     let parent = if let [.., PathStep::Key(parent), PathStep::Key(_)] = path {
         &parent[..]
     } else {
@@ -165,11 +166,11 @@ fn judge_under_parent(name: &[u8], path: &[PathStep<'_>]) -> Verdict {
     };
     match (name, parent) {
         (b"token", b"page" | b"paging" | b"pagination" | b"next" | b"cursor" | b"continuation") => {
-            Verdict::Harmless
+            Naming::Harmless
         }
-        (b"token", _) | (b"access" | b"refresh", b"token" | b"tokens") => Verdict::Ambiguous,
+        (b"token", _) | (b"access" | b"refresh", b"token" | b"tokens") => Naming::Ambiguous,
         (b"value" | b"Value", _) => names::judge(parent),
-        _ => Verdict::Harmless,
+        _ => Naming::Harmless,
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{Finder, Kind, Site};
+use super::finder::{Detection, Finder, ValueKind};
 use crate::protocol::names::{CredentialSyntax, credential_syntax};
 use crate::secrets::values::{is_literal, names_a_thing, scheme_length};
 use crate::secrets::{cookies, names};
@@ -31,7 +31,7 @@ impl Finder<'_> {
                     scheme_length(name.as_bytes(), self.text)..whole.end,
                     name.as_bytes(),
                     Syntax::Plain,
-                    Kind::Text,
+                    ValueKind::Text,
                 );
             }
             _ if self.is_request
@@ -39,7 +39,7 @@ impl Finder<'_> {
                 && names::is_key_header(name)
                 && is_literal(self.text) =>
             {
-                self.add(whole, name.as_bytes(), Syntax::Plain, Kind::Text);
+                self.add(whole, name.as_bytes(), Syntax::Plain, ValueKind::Text);
             }
             _ => self.loose(whole, Syntax::Plain),
         }
@@ -51,7 +51,7 @@ impl Finder<'_> {
                 span.start + value.start..span.start + value.end,
                 name,
                 Syntax::Percent,
-                Kind::Cookie,
+                ValueKind::Cookie,
             );
         }
     }
@@ -61,11 +61,11 @@ impl Finder<'_> {
         for (name, span) in cookies::pairs(field, text) {
             if cookies::is_searched(name, &text[span.clone()]) {
                 let value = Syntax::Percent.decode(&text[span]).into_owned();
-                self.sites.push(Site {
+                self.sites.push(Detection {
                     span: start..start,
                     name: name.to_vec(),
                     value,
-                    kind: Kind::Inner,
+                    kind: ValueKind::Inner,
                 });
             }
         }
@@ -86,7 +86,7 @@ impl Finder<'_> {
                 start..self.text.len(),
                 b"authorization",
                 Syntax::Plain,
-                Kind::Text,
+                ValueKind::Text,
             );
         }
         let credentials = &self.text[start..];
@@ -116,11 +116,11 @@ impl Finder<'_> {
                 .strip_prefix(b"Credential=")
                 .map(|id| id[..run_end(id, 0, |byte| byte != b'/')].to_vec()),
         };
-        let inner = inner.map(|value| Site {
+        let inner = inner.map(|value| Detection {
             span: start..start,
             name: b"password".into(),
             value,
-            kind: Kind::Inner,
+            kind: ValueKind::Inner,
         });
         self.sites.extend(inner);
         if credentials.contains(&b'"') || credentials.starts_with(b"token=") {
