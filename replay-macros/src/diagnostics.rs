@@ -46,7 +46,8 @@ pub(crate) fn unknown(what: &str, name: &Ident, valid: &[impl AsRef<str>]) -> Er
     )
 }
 
-/// A span that puts the compiler's errors at `place`, while lints still know the code to be generated.
+/// A span that puts the compiler's errors at `place`, while lints still know the code to be
+/// generated.
 pub(crate) fn generated_at(place: Span) -> Span {
     Span::call_site().located_at(place)
 }

@@ -7,7 +7,8 @@ mod replayable;
 
 use proc_macro::TokenStream;
 
-/// Runs a test against a cassette: `RECORD=1 cargo test` records its calls, and `cargo test` replays them.
+/// Runs a test against a cassette: `RECORD=1 cargo test` records its calls, and `cargo test`
+/// replays them.
 ///
 /// ```text
 /// #[cassette("github/latest_release", ignore = ["query:ts"])]
@@ -15,19 +16,21 @@ use proc_macro::TokenStream;
 /// async fn finds_the_latest_release() { … }
 /// ```
 ///
-/// It goes above or below `#[test]`, `#[tokio::test]`, `#[should_panic]` and the attributes of rstest, test-case and
-/// serial_test. rstest gives an attribute that stands between `#[rstest]` and a `#[case]` to that case alone, so put
-/// `#[cassette]` first or last to cover every case.
+/// It goes above or below `#[test]`, `#[tokio::test]`, `#[should_panic]` and the attributes of
+/// rstest, test-case and serial_test. rstest gives an attribute that appears between `#[rstest]`
+/// and a `#[case]` to that case alone, so put `#[cassette]` first or last to cover every case.
 ///
 /// # The name
 ///
-/// The name is a path under `tests/cassettes/`, without `.json`, and must be valid on Linux, macOS and Windows. `{test}`
-/// in it stands for the name of the test function, or of the case in a parameterised test. With no name, the test's
-/// module path and name are used, which gives every case a file of its own.
+/// The name is a path under `tests/cassettes/`, without `.json`, and must be valid on Linux, macOS
+/// and Windows. `{test}` in it is replaced by the name of the test function, or of the case in a
+/// parameterised test. With no name, the test's module path and name are used, which gives every
+/// case a file of its own.
 ///
 /// # Options
 ///
-/// Each setting of `cassette.toml` is also an option. A constant may stand for a whole value or for a list's item.
+/// Each setting of `cassette.toml` is also an option. A constant may be used for a whole value or
+/// for a list's item.
 ///
 /// | Kind | Example |
 /// |---|---|
@@ -37,8 +40,8 @@ use proc_macro::TokenStream;
 /// | count | `max_calls = 3` |
 /// | map | `origin_names = { api = "https://api.example.com" }` |
 ///
-/// `configure = path::to::function` names a `fn(BrokerBuilder) -> BrokerBuilder`, for what takes a closure: the live
-/// responder, guards, normalisers and filters. It runs after the other options.
+/// `configure = path::to::function` names a `fn(BrokerBuilder) -> BrokerBuilder`, for what takes a
+/// closure: the live responder, guards, normalisers and filters. It runs after the other options.
 #[proc_macro_attribute]
 pub fn cassette(args: TokenStream, item: TokenStream) -> TokenStream {
     cassette::expand(args.into(), item.into()).into()
@@ -55,16 +58,16 @@ pub fn cassette(args: TokenStream, item: TokenStream) -> TokenStream {
 /// let users = ReplayableUsers::new(|| Database::connect());
 /// ```
 ///
-/// The wrapper is named `Replayable` plus the trait's name. The closure runs at the first call that goes live, so never
-/// in replay. If every method is asynchronous, `new_async` takes a future instead. Arguments must implement
-/// `Serialize`, and results `Deserialize` too.
+/// The wrapper is named `Replayable` plus the trait's name. The closure runs at the first call that
+/// goes live, so never in replay. If every method is asynchronous, `new_async` takes a future
+/// instead. Arguments must implement `Serialize`, and results `Deserialize` too.
 ///
-/// | Option | On | Effect |
+/// | Option | On a trait or a method | Effect |
 /// |---|---|---|
-/// | `error_from = function` | trait or method | Stores an error's message, and rebuilds the error with `function(String)` |
-/// | `error_as = Type` | trait or method | Stores an error as a serde `Type` that has `From` conversions both ways |
+/// | `error_from = function` | either | Stores an error's message; `function(String)` rebuilds it |
+/// | `error_as = Type` | either | Stores an error as a serde `Type`, with `From` both ways |
 /// | `skip(a, b)` | method | Passes these arguments on, but neither stores nor matches them |
-/// | `default` | method | Keeps the method's default body, so the calls that it makes are recorded instead |
+/// | `default` | method | Keeps the default body, so the calls that it makes are recorded instead |
 ///
 /// An error is converted while recording too, so the caller sees the same one in every mode.
 #[proc_macro_attribute]
@@ -72,7 +75,8 @@ pub fn replayable(args: TokenStream, item: TokenStream) -> TokenStream {
     replayable::expand(args.into(), item.into()).into()
 }
 
-/// Checks the options of `#[cassette]` against the runtime's table of settings, and applies them to a builder.
+/// Checks the options of `#[cassette]` against the runtime's table of settings, and applies them to
+/// a builder.
 #[doc(hidden)]
 #[proc_macro]
 pub fn apply_options(input: TokenStream) -> TokenStream {

@@ -4,20 +4,22 @@ use proc_macro2::TokenStream;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Lit, LitInt, Result, Token};
 
-use super::name::Name;
-use crate::options::{self, Setting, Value};
+use super::name::CassetteName;
+use crate::options::{self, OptionValue, WrittenOption};
 
-pub(super) struct Args {
-    /// How often the attribute has moved itself behind the others; it notes this as a leading `@ N`.
+/// The arguments, parsed.
+pub(super) struct CassetteArgs {
+    /// How often the attribute has moved itself behind the others; it notes this as a leading
+    /// `@ N`.
     pub(super) deferrals: u8,
     /// The arguments as the user wrote them.
     pub(super) written: TokenStream,
-    pub(super) name: Option<Name>,
+    pub(super) name: Option<CassetteName>,
     pub(super) configure: Option<Expr>,
-    pub(super) settings: Vec<Setting>,
+    pub(super) settings: Vec<WrittenOption>,
 }
 
-impl Parse for Args {
+impl Parse for CassetteArgs {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let deferrals = match input.parse::<Option<Token![@]>>()? {
             Some(_) => input.parse::<LitInt>()?.base10_parse()?,
@@ -44,9 +46,9 @@ impl Parse for Args {
     }
 }
 
-fn parse_name(input: ParseStream<'_>) -> Result<Name> {
+fn parse_name(input: ParseStream<'_>) -> Result<CassetteName> {
     let name = match input.parse()? {
-        Lit::Str(literal) => Name::new(literal)?,
+        Lit::Str(literal) => CassetteName::new(literal)?,
         other => {
             return Err(Error::new(
                 other.span(),
@@ -60,11 +62,12 @@ fn parse_name(input: ParseStream<'_>) -> Result<Name> {
     Ok(name)
 }
 
-fn configure_function(setting: Setting) -> Result<Expr> {
-    let message = "`configure` takes a `fn(BrokerBuilder) -> BrokerBuilder`, unquoted: `configure = path::to::function`";
+fn configure_function(setting: WrittenOption) -> Result<Expr> {
+    let message = "`configure` takes a `fn(BrokerBuilder) -> BrokerBuilder`, unquoted: \
+                   `configure = path::to::function`";
     match setting.value {
-        Value::Expr(Expr::Lit(literal)) => Err(Error::new_spanned(literal, message)),
-        Value::Expr(function) => Ok(function),
-        Value::Absent | Value::Map(_) => Err(Error::new(setting.name.span(), message)),
+        OptionValue::Expr(Expr::Lit(literal)) => Err(Error::new_spanned(literal, message)),
+        OptionValue::Expr(function) => Ok(function),
+        OptionValue::Absent | OptionValue::Map(_) => Err(Error::new(setting.name.span(), message)),
     }
 }

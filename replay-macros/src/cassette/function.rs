@@ -1,4 +1,5 @@
-//! The function under `#[cassette]`. Its body stays as tokens: that is quicker, and survives a half-typed line.
+//! The function under `#[cassette]`. Its body stays as tokens: that is quicker, and survives a
+//! half-typed line.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -10,15 +11,16 @@ use syn::{
 
 use crate::diagnostics::is_named;
 
-pub(super) struct Function {
+/// A function, parsed as far as its signature.
+pub(super) struct TestFunction {
     pub(super) attrs: Vec<Attribute>,
     pub(super) vis: Visibility,
     pub(super) sig: Signature,
     pub(super) body: TokenStream,
 }
 
-impl Function {
-    /// Whether the test harness could call this function as it stands.
+impl TestFunction {
+    /// Whether the test harness could call this function as it is.
     pub(super) fn check_runnable(&self) -> Result<()> {
         let sig = &self.sig;
         let refuse =
@@ -37,19 +39,22 @@ impl Function {
         {
             return refuse(
                 parameter,
-                "a `#[cassette]` test can't be generic, unless `#[rstest]` or `#[test_case]` gives it cases",
+                "a `#[cassette]` test can't be generic, unless `#[rstest]` or `#[test_case]` \
+                 gives it cases",
             );
         }
         if !sig.inputs.is_empty() {
             return refuse(
                 &sig.inputs,
-                "a `#[cassette]` test takes no arguments, unless `#[rstest]` or `#[test_case]` supplies them",
+                "a `#[cassette]` test takes no arguments, unless `#[rstest]` or `#[test_case]` \
+                 supplies them",
             );
         }
         if let Some(keyword) = &sig.asyncness {
             return refuse(
                 keyword,
-                "an async `#[cassette]` test needs an attribute that runs it, such as `#[tokio::test]`",
+                "an async `#[cassette]` test needs an attribute that runs it, such as \
+                 `#[tokio::test]`",
             );
         }
         if let Safety::Unsafe(keyword) = &sig.safety {
@@ -58,7 +63,8 @@ impl Function {
         Ok(())
     }
 
-    /// Whether an attribute will still add to the test, by a timeout or an assertion, though it takes no arguments.
+    /// Whether an attribute will still add to the test, by a timeout or an assertion, though it
+    /// takes no arguments.
     pub(super) fn awaits_cases(&self) -> bool {
         self.attrs
             .iter()
@@ -86,26 +92,25 @@ fn expected_text(input: ParseStream<'_>) -> Result<Expr> {
     Ok(pair.value)
 }
 
-impl Parse for Function {
+impl Parse for TestFunction {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let (attrs, vis, sig) = (
-            input.call(Attribute::parse_outer)?,
-            input.parse()?,
-            input.parse()?,
-        );
+        let attrs = input.call(Attribute::parse_outer)?;
+        let vis = input.parse()?;
+        let sig = input.parse()?;
         if input.peek(Token![;]) {
             return Err(input.error("expected a body"));
         }
+        let body = input.parse()?;
         Ok(Self {
             attrs,
             vis,
             sig,
-            body: input.parse()?,
+            body,
         })
     }
 }
 
-impl ToTokens for Function {
+impl ToTokens for TestFunction {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self {
             attrs,

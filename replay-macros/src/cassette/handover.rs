@@ -1,6 +1,8 @@
-//! Follows a test's body to where other macros send it: into tokio's runtime, or onto rstest's timeout thread.
+//! Follows a test's body to where other macros send it: into tokio's runtime, or onto rstest's
+//! timeout thread.
 //!
-//! If their expansions change shape nothing is rewritten, and calls from there are refused rather than misrouted.
+//! If their expansions change shape nothing is rewritten, and calls from there are refused rather
+//! than misrouted.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
@@ -9,7 +11,8 @@ pub(super) fn rewrite(tokens: TokenStream) -> TokenStream {
     rewritten(tokens.clone()).unwrap_or(tokens)
 }
 
-/// `None` if nothing changed. Groups are rebuilt only when they must be, since that blurs their spans.
+/// `None` if nothing changed. Groups are rebuilt only when they must be, since that blurs their
+/// spans.
 fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
     let mut trees: Vec<TokenTree> = tokens.into_iter().collect();
     let mut changed = false;
@@ -39,7 +42,8 @@ fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
     changed.then(|| trees.into_iter().collect())
 }
 
-/// Recognises `build().expect(…).block_on(body)`. A runtime built on the spot can't be shared with another test.
+/// Recognises `build().expect(…).block_on(body)`. A runtime built on the spot can't be shared with
+/// another test.
 fn blocks_on_new_runtime(before: &[TokenTree], arguments: &Group) -> bool {
     let [
         ..,

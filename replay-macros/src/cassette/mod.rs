@@ -1,7 +1,7 @@
 //! `#[cassette]`: waits until other attributes have made the final test function, then wraps it.
 //!
-//! Wrapping any earlier would give all cases of a parameterised test one cassette, and leave the assertions that
-//! test-case adds outside the verdict.
+//! Wrapping any earlier would give all cases of a parameterised test one cassette, and leave the
+//! assertions that test-case adds outside the verdict.
 
 mod args;
 mod function;
@@ -13,15 +13,15 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Error, Result};
 
-use self::args::Args;
-use self::function::Function;
+use self::args::CassetteArgs;
+use self::function::TestFunction;
 use crate::diagnostics::is_named;
 
 /// An attribute can add another behind ours, as rstest does, so one deferral is not always enough.
 const MAX_DEFERRALS: u8 = 3;
 
 pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
+    let Ok(mut function) = syn::parse2::<TestFunction>(item.clone()) else {
         let message = "`#[cassette]` goes on a test function";
         let error = Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
         return quote!(#error #item);
@@ -32,7 +32,7 @@ pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     })
 }
 
-fn advance(args: TokenStream, function: &mut Function) -> Result<TokenStream> {
+fn advance(args: TokenStream, function: &mut TestFunction) -> Result<TokenStream> {
     if let Some(second) = function
         .attrs
         .extract_if(.., |attribute| is_named(attribute, "cassette"))
@@ -43,7 +43,7 @@ fn advance(args: TokenStream, function: &mut Function) -> Result<TokenStream> {
             "a test has one cassette: merge the two `#[cassette]` attributes",
         ));
     }
-    let args: Args = syn::parse2(args)?;
+    let args: CassetteArgs = syn::parse2(args)?;
     let runnable = function.check_runnable();
     if (runnable.is_err() || function.awaits_cases()) && args.deferrals < MAX_DEFERRALS {
         return Ok(defer(&args, function));
@@ -53,8 +53,8 @@ fn advance(args: TokenStream, function: &mut Function) -> Result<TokenStream> {
 }
 
 /// Emits `#[cassette]` again as the last attribute, so that the others expand first.
-fn defer(args: &Args, function: &Function) -> TokenStream {
-    let Function {
+fn defer(args: &CassetteArgs, function: &TestFunction) -> TokenStream {
+    let TestFunction {
         attrs,
         vis,
         sig,

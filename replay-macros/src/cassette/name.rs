@@ -9,9 +9,10 @@ const PLACEHOLDER: &str = "{test}";
 /// File systems allow 255; the rest is room for the extension and a temporary suffix.
 const MAX_SEGMENT_BYTES: usize = 200;
 
-pub(super) struct Name(LitStr);
+/// A name that the user gave, which may hold `{test}`.
+pub(super) struct CassetteName(LitStr);
 
-impl Name {
+impl CassetteName {
     pub(super) fn new(literal: LitStr) -> Result<Self> {
         let name = Self(literal);
         name.with_test("test")?;
@@ -32,7 +33,8 @@ impl Name {
 pub(super) fn check_default(function: &Ident) -> Result<()> {
     check(&function.unraw().to_string()).map_err(|problem| {
         let message = format!(
-            "the cassette can't be named after this test: {problem}\nrename the test, or write `#[cassette(\"name\")]`"
+            "the cassette can't be named after this test: {problem}\nrename the test, or write \
+             `#[cassette(\"name\")]`"
         );
         Error::new(function.span(), message)
     })
@@ -88,7 +90,10 @@ fn check_segment(segment: &str) -> std::result::Result<(), String> {
 }
 
 fn is_portable(character: char) -> bool {
-    let invisible = matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
+    let invisible = matches!(
+        character,
+        '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
+    );
     !(character.is_control() || invisible || "<>:\"|?*".contains(character))
 }
 
@@ -132,7 +137,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_segment_is_refused_wherever_it_stands() {
+    fn a_bad_segment_is_refused_wherever_it_appears() {
         let long = "é".repeat(101);
         let devices = ["nul", "Con.txt", "aux .x", "COM1", "lpt²", "conin$"];
         let others = [

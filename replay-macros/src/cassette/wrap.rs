@@ -6,13 +6,13 @@ use syn::Result;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::args::Args;
-use super::function::Function;
+use super::args::CassetteArgs;
+use super::function::TestFunction;
 use super::{handover, name};
 use crate::diagnostics::generated_at;
 
-pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
-    let Function {
+pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<TokenStream> {
+    let TestFunction {
         attrs,
         vis,
         sig,
@@ -38,10 +38,12 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
     let body = handover::rewrite(body.clone());
     let mut callee = ident.clone();
     callee.set_span(ident.span().located_at(sig.output.span()));
-    let report = quote_spanned!(generated_at(sig.output.span())=> ::std::process::Termination::report(#callee()));
+    let report = quote_spanned! {generated_at(sig.output.span())=>
+        ::std::process::Termination::report(#callee())
+    };
 
-    // The inner function keeps the test's name, which insta gives to its snapshots. The marker around the cassette's
-    // name lets `cargo cassette prune` find it in the executable.
+    // The inner function keeps the test's name, which insta gives to its snapshots. The marker
+    // around the cassette's name lets `cargo cassette prune` find it in the executable.
     let statements = quote! {
         #sig #body
 
@@ -60,18 +62,15 @@ pub(super) fn wrap(args: &Args, function: &Function) -> Result<TokenStream> {
         #ignored
         .run(#configure, __cassette_body);
     };
-    // With the user's own span, a function that lacks `#[test]` still gets the compiler's warning that it is never used.
+    // With the user's own span, a function that lacks `#[test]` still gets the compiler's warning
+    // that it is never used.
     Ok(quote_spanned!(ident.span()=> #(#attrs)* #vis fn #ident() { #statements }))
 }
 
 /// An expression of type `fn(BrokerBuilder) -> BrokerBuilder`.
-fn configure(
-    Args {
-        settings,
-        configure,
-        ..
-    }: &Args,
-) -> TokenStream {
+fn configure(args: &CassetteArgs) -> TokenStream {
+    let settings = &args.settings;
+    let configure = &args.configure;
     if settings.is_empty() {
         return configure.as_ref().map_or_else(
             || quote!(::core::convert::identity),

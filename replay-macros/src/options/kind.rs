@@ -6,11 +6,12 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Lit, Result};
 
-use super::{Setting, Value};
+use super::syntax::{OptionValue, WrittenOption};
 use crate::diagnostics::{self, generated_at};
 
+/// What a setting takes.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum SettingKind {
     Selectors,
     Texts,
     Flag,
@@ -19,16 +20,16 @@ pub(super) enum Kind {
     Map,
 }
 
-const KINDS: [(&str, Kind); 6] = [
-    ("selectors", Kind::Selectors),
-    ("texts", Kind::Texts),
-    ("flag", Kind::Flag),
-    ("text", Kind::Text),
-    ("count", Kind::Count),
-    ("map", Kind::Map),
+const KINDS: [(&str, SettingKind); 6] = [
+    ("selectors", SettingKind::Selectors),
+    ("texts", SettingKind::Texts),
+    ("flag", SettingKind::Flag),
+    ("text", SettingKind::Text),
+    ("count", SettingKind::Count),
+    ("map", SettingKind::Map),
 ];
 
-impl Parse for Kind {
+impl Parse for SettingKind {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let name: Ident = input.parse()?;
         let found = KINDS.iter().find(|(known, _)| name == known);
@@ -38,11 +39,14 @@ impl Parse for Kind {
     }
 }
 
-impl Kind {
-    pub(super) fn argument(self, Setting { name, value }: &Setting) -> Result<TokenStream> {
+impl SettingKind {
+    pub(super) fn argument(
+        self,
+        WrittenOption { name, value }: &WrittenOption,
+    ) -> Result<TokenStream> {
         let value = match (self, value) {
-            (Self::Flag, Value::Absent) => return Ok(quote!(true)),
-            (Self::Map, Value::Map(pairs)) => {
+            (Self::Flag, OptionValue::Absent) => return Ok(quote!(true)),
+            (Self::Map, OptionValue::Map(pairs)) => {
                 let pairs = pairs
                     .iter()
                     .map(|(key, value)| self.text(name, value).map(|value| quote!((#key, #value))));
@@ -51,8 +55,8 @@ impl Kind {
                     quote!(::core::convert::identity::<&[(&str, &str)]>(&[#(#pairs),*]).to_vec()),
                 );
             }
-            (_, Value::Absent | Value::Map(_)) => return Err(self.mismatch(name, name)),
-            (_, Value::Expr(value)) => ungrouped(value),
+            (_, OptionValue::Absent | OptionValue::Map(_)) => return Err(self.mismatch(name, name)),
+            (_, OptionValue::Expr(value)) => ungrouped(value),
         };
         match (self, value, literal(value)) {
             (Self::Selectors | Self::Texts, Expr::Array(array), _) => self.list(name, &array.elems),
@@ -72,10 +76,12 @@ impl Kind {
         items: impl IntoIterator<Item = &'a Expr>,
     ) -> Result<TokenStream> {
         let option = name.to_string();
-        let (mut texts, mut checks) = (Vec::new(), Vec::new());
+        let mut texts = Vec::new();
+        let mut checks = Vec::new();
         for item in items {
             let text = self.text(name, item)?;
-            // The runtime owns the syntax of selectors. A static's value would not be known until the test runs.
+            // The runtime owns the syntax of selectors. A static's value would not be known until
+            // the test runs.
             if self == Self::Selectors && literal(item).is_some() {
                 checks.push(quote_spanned! {generated_at(item.span())=>
                     const _: () = ::replay_runtime::__private::check_selector(#option, #text);

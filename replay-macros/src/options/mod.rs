@@ -1,7 +1,8 @@
 //! The options of `#[cassette]`.
 //!
-//! The runtime defines the settings, once. Its `__settings_table!` hands that table to `apply_options!`, together with
-//! the options as written, so this crate knows the kinds of value but no setting's name.
+//! The runtime defines the settings, once. Its `__settings_table!` hands that table to
+//! `apply_options!`, together with the options as written, so this crate knows the kinds of value
+//! but no setting's name.
 
 mod kind;
 mod syntax;
@@ -11,22 +12,22 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Result, Token, braced};
 
-use self::kind::Kind;
-pub(crate) use self::syntax::{Setting, Value, parse_list};
+use self::kind::SettingKind;
+pub(crate) use self::syntax::{OptionValue, WrittenOption, parse_list};
 use crate::diagnostics::{self, Errors};
 
 /// The one option that is not a setting.
 pub(crate) const CONFIGURE: &str = "configure";
 
-/// `{ builder, options… } name: kind, …`
-struct Input {
+/// What `apply_options!` is given: `{ builder, options… } name: kind, …`
+struct ApplyInput {
     builder: Ident,
-    settings: Vec<Setting>,
-    table: Vec<(Ident, Kind)>,
+    settings: Vec<WrittenOption>,
+    table: Vec<(Ident, SettingKind)>,
 }
 
 pub(crate) fn apply(input: TokenStream) -> TokenStream {
-    let input: Input = match syn::parse2(input) {
+    let input: ApplyInput = match syn::parse2(input) {
         Ok(input) => input,
         Err(error) => return error.into_compile_error(),
     };
@@ -41,9 +42,9 @@ pub(crate) fn apply(input: TokenStream) -> TokenStream {
     quote!({ #errors #builder #(#calls)* })
 }
 
-impl Input {
+impl ApplyInput {
     /// The builder's method call for one option.
-    fn call(&self, setting: &Setting) -> Result<TokenStream> {
+    fn call(&self, setting: &WrittenOption) -> Result<TokenStream> {
         let name = &setting.name;
         let Some((_, kind)) = self.table.iter().find(|(known, _)| known == name) else {
             let valid: Vec<String> = self
@@ -59,7 +60,7 @@ impl Input {
     }
 }
 
-impl Parse for Input {
+impl Parse for ApplyInput {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let written;
         braced!(written in input);
@@ -78,7 +79,7 @@ impl Parse for Input {
     }
 }
 
-fn table_row(input: ParseStream<'_>) -> Result<(Ident, Kind)> {
+fn table_row(input: ParseStream<'_>) -> Result<(Ident, SettingKind)> {
     input.call(Attribute::parse_outer)?;
     let name = input.parse()?;
     input.parse::<Token![:]>()?;

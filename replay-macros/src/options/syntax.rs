@@ -6,42 +6,45 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, LitStr, Result, Token, braced, token};
 
-pub(crate) struct Setting {
+/// One option, as the user wrote it.
+pub(crate) struct WrittenOption {
     pub(crate) name: Ident,
-    pub(crate) value: Value,
+    pub(crate) value: OptionValue,
 }
 
-pub(crate) enum Value {
+/// What follows an option's name.
+pub(crate) enum OptionValue {
     Absent,
     Expr(Expr),
     Map(Vec<(LitStr, Expr)>),
 }
 
-pub(crate) fn parse_list(input: ParseStream<'_>) -> Result<Vec<Setting>> {
-    let settings: Vec<Setting> = input
-        .parse_terminated(Setting::parse, Token![,])?
+pub(crate) fn parse_list(input: ParseStream<'_>) -> Result<Vec<WrittenOption>> {
+    let settings: Vec<WrittenOption> = input
+        .parse_terminated(WrittenOption::parse, Token![,])?
         .into_iter()
         .collect();
     match repeated(&settings, |setting| setting.name.to_string()) {
-        Some(Setting { name, .. }) => {
+        Some(WrittenOption { name, .. }) => {
             Err(Error::new(name.span(), format!("`{name}` is given twice")))
         }
         None => Ok(settings),
     }
 }
 
-impl Parse for Setting {
+impl Parse for WrittenOption {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         if !input.peek(Ident::peek_any) {
-            return Err(
-                input.error("expected an option, such as `ignore = [\"$.nonce\"]`; the cassette's name goes first")
-            );
+            return Err(input.error(
+                "expected an option, such as `ignore = [\"$.nonce\"]`; the \
+                             cassette's name goes first",
+            ));
         }
         let name = input.call(Ident::parse_any)?;
         if input.is_empty() || input.peek(Token![,]) {
             return Ok(Self {
                 name,
-                value: Value::Absent,
+                value: OptionValue::Absent,
             });
         }
         if input.parse::<Option<Token![=]>>()?.is_none() {
@@ -52,13 +55,13 @@ impl Parse for Setting {
         let value = if input.peek(token::Brace) {
             parse_map(input)?
         } else {
-            Value::Expr(input.parse()?)
+            OptionValue::Expr(input.parse()?)
         };
         Ok(Self { name, value })
     }
 }
 
-fn parse_map(input: ParseStream<'_>) -> Result<Value> {
+fn parse_map(input: ParseStream<'_>) -> Result<OptionValue> {
     let inside;
     braced!(inside in input);
     let pairs: Vec<(LitStr, Expr)> = inside
@@ -70,7 +73,7 @@ fn parse_map(input: ParseStream<'_>) -> Result<Value> {
             key.span(),
             format!("{:?} is given twice", key.value()),
         )),
-        None => Ok(Value::Map(pairs)),
+        None => Ok(OptionValue::Map(pairs)),
     }
 }
 
@@ -91,13 +94,13 @@ fn repeated<T>(items: &[T], key: impl Fn(&T) -> String) -> Option<&T> {
     items.iter().find(|item| !seen.insert(key(item)))
 }
 
-impl ToTokens for Setting {
+impl ToTokens for WrittenOption {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let name = &self.name;
         tokens.extend(match &self.value {
-            Value::Absent => quote!(#name),
-            Value::Expr(value) => quote!(#name = #value),
-            Value::Map(pairs) => {
+            OptionValue::Absent => quote!(#name),
+            OptionValue::Expr(value) => quote!(#name = #value),
+            OptionValue::Map(pairs) => {
                 let pairs = pairs.iter().map(|(key, value)| quote!(#key = #value));
                 quote!(#name = { #(#pairs),* })
             }

@@ -6,7 +6,7 @@ use syn::{Attribute, ItemTrait, Meta, TraitItem, WherePredicate, parse_quote};
 
 use super::method::{Access, Method};
 use super::output::{Delivery, find_bound};
-use super::scan::Words;
+use super::scan::TypeTokens;
 
 /// `real_type` is the wrapper's type parameter, and `real` is `<Real as Trait>`.
 pub(super) fn predicates(
@@ -46,17 +46,17 @@ pub(super) fn predicates(
                 method
                     .arguments
                     .iter()
-                    .filter(|argument| Words::of(&argument.ty).mentions(name))
+                    .filter(|argument| TypeTokens::of(&argument.ty).mentions(name))
             };
             if passed_as().any(|argument| argument.recorded) {
                 predicates.push(parse_quote!(#path: #support::Argument));
             }
-            if Words::of(method.stored_value()).mentions(name) {
+            if TypeTokens::of(method.stored_value()).mentions(name) {
                 predicates.push(parse_quote!(#path: #support::Recordable));
             }
             if send && passed_as().next().is_some() {
                 predicates.push(parse_quote!(#path: ::core::marker::Send + ::core::marker::Sync));
-            } else if send && Words::of(&method.output.value).mentions(name) {
+            } else if send && TypeTokens::of(&method.output.value).mentions(name) {
                 predicates.push(parse_quote!(#path: ::core::marker::Send));
             }
         }

@@ -15,11 +15,14 @@ use crate::diagnostics::generated_at;
 pub(super) fn associated(item: &TraitItem, real: &TokenStream) -> Option<TokenStream> {
     match item {
         TraitItem::Const(item) => {
-            let (attrs, name, ty) = (inherited(&item.attrs), &item.ident, &item.ty);
+            let attrs = inherited(&item.attrs);
+            let name = &item.ident;
+            let ty = &item.ty;
             Some(quote!(#attrs const #name: #ty = #real::#name;))
         }
         TraitItem::Type(item) => {
-            let (attrs, name) = (inherited(&item.attrs), &item.ident);
+            let attrs = inherited(&item.attrs);
+            let name = &item.ident;
             let (parameters, arguments, conditions) = item.generics.split_for_impl();
             Some(quote!(#attrs type #name #parameters = #real::#name #arguments #conditions;))
         }
@@ -42,7 +45,8 @@ pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) ->
         .iter()
         .filter(|argument| argument.recorded)
         .map(|argument| {
-            let (key, value) = (argument.name.unraw().to_string(), &argument.name);
+            let key = argument.name.unraw().to_string();
+            let value = &argument.name;
             quote_spanned!(generated_at(argument.ty.span())=> .argument(#key, &#value))
         });
     let (store_error, restore_error) = method.error.as_ref().map(conversions).unzip();
@@ -52,9 +56,9 @@ pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) ->
         Delivery::Now => {
             quote_spanned!(place=> #call.run(move || #live #store_error) #restore_error)
         }
-        _ => {
-            quote_spanned!(place=> #call.run_async(async move { #live.await #store_error }).await #restore_error)
-        }
+        _ => quote_spanned! {place=>
+            #call.run_async(async move { #live.await #store_error }).await #restore_error
+        },
     };
     let answer = match output.delivery {
         Delivery::Now | Delivery::AsyncFn => answer,
@@ -71,19 +75,11 @@ pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) ->
 }
 
 /// The call to the real value, which builds that value if this is the first.
-fn live_call(
-    Method {
-        sig,
-        access,
-        arguments,
-        output,
-        ..
-    }: &Method,
-    real: &TokenStream,
-) -> TokenStream {
+fn live_call(method: &Method, real: &TokenStream) -> TokenStream {
+    let sig = &method.sig;
     let receiver = sig.receiver().map(|receiver| {
         let this = receiver.self_token;
-        match (access, output.delivery) {
+        match (method.access, method.output.delivery) {
             (Access::Mutable, Delivery::Now) => quote!(#this.0.get_mut(),),
             (Access::Mutable, _) => quote!(#this.0.get_mut_async().await,),
             (Access::Owned, Delivery::Now) => quote!(#this.0.into_inner(),),
@@ -92,8 +88,9 @@ fn live_call(
             (_, _) => quote!(#this.0.get_async().await,),
         }
     });
-    let (name, turbofish) = (&sig.ident, turbofish(&sig.generics));
-    let arguments = arguments.iter().map(|argument| &argument.name);
+    let name = &sig.ident;
+    let turbofish = turbofish(&sig.generics);
+    let arguments = method.arguments.iter().map(|argument| &argument.name);
     quote!(#real::#name #turbofish (#receiver #(#arguments),*))
 }
 
@@ -113,18 +110,27 @@ fn turbofish(generics: &Generics) -> TokenStream {
 /// The conversions of an error to its stored form, and back.
 fn conversions(error: &StoredError) -> (TokenStream, TokenStream) {
     match error {
-        StoredError::As(stored) => (
-            quote_spanned!(generated_at(stored.span())=> .map_err(::core::convert::Into::<#stored>::into)),
-            quote_spanned!(generated_at(stored.span())=> .map_err(<#stored as ::core::convert::Into<_>>::into)),
-        ),
-        StoredError::Message(rebuild) => (
-            quote_spanned!(generated_at(rebuild.span())=> .map_err(::replay_runtime::__private::replayable::message)),
-            quote_spanned!(generated_at(rebuild.span())=> .map_err(#rebuild)),
-        ),
+        StoredError::As(stored) => {
+            let place = generated_at(stored.span());
+            let store = quote_spanned!(place=> .map_err(::core::convert::Into::<#stored>::into));
+            let restore = quote_spanned! {place=>
+                .map_err(<#stored as ::core::convert::Into<_>>::into)
+            };
+            (store, restore)
+        }
+        StoredError::Message(rebuild) => {
+            let place = generated_at(rebuild.span());
+            let store = quote_spanned! {place=>
+                .map_err(::replay_runtime::__private::replayable::message)
+            };
+            let restore = quote_spanned!(place=> .map_err(#rebuild));
+            (store, restore)
+        }
     }
 }
 
-/// The attributes that an item's counterpart needs, to exist when it does and to raise no new warning.
+/// The attributes that an item's counterpart needs, to exist when it does and to raise no new
+/// warning.
 pub(super) fn inherited(attrs: &[Attribute]) -> TokenStream {
     let counterpart =
         |attribute: &Attribute| match attribute.path().get_ident()?.to_string().as_str() {

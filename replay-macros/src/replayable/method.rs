@@ -7,18 +7,19 @@ use syn::{
     parse_quote,
 };
 
-use super::options::{Options, StoredError};
-use super::output::Output;
-use super::scan::Words;
+use super::options::{ReplayableOptions, StoredError};
+use super::output::MethodOutput;
+use super::scan::TypeTokens;
 use crate::diagnostics::{self, Errors};
 
+/// A method that the wrapper records.
 pub(super) struct Method {
     pub(super) attrs: Vec<Attribute>,
     /// As in the trait, but with a plain name for each argument.
     pub(super) sig: Signature,
     pub(super) access: Access,
-    pub(super) arguments: Vec<Argument>,
-    pub(super) output: Output,
+    pub(super) arguments: Vec<Parameter>,
+    pub(super) output: MethodOutput,
     pub(super) error: Option<StoredError>,
 }
 
@@ -31,7 +32,8 @@ pub(super) enum Access {
     Owned,
 }
 
-pub(super) struct Argument {
+/// A parameter of a method, other than `self`.
+pub(super) struct Parameter {
     pub(super) name: Ident,
     pub(super) ty: Type,
     pub(super) recorded: bool,
@@ -41,8 +43,8 @@ impl Method {
     /// `None` for a method that keeps its default body.
     pub(super) fn new(
         function: &TraitItemFn,
-        own: Options,
-        shared: &Options,
+        own: ReplayableOptions,
+        shared: &ReplayableOptions,
     ) -> Result<Option<Self>> {
         match (&own.default, &function.default) {
             (Some(_), Some(_)) => return Ok(None),
@@ -57,7 +59,7 @@ impl Method {
         let mut sig = function.sig.clone();
         let access = access(&mut sig)?;
         let arguments = arguments(&mut sig, &own.skip)?;
-        let output = Output::of(&sig);
+        let output = MethodOutput::of(&sig);
         // On the method itself, the option vouches for an alias of any name.
         if own.error.is_some() && !output.is_result() && output.success().is_none() {
             return Err(Error::new(
@@ -107,20 +109,22 @@ impl Method {
             );
         }
         for argument in &self.arguments {
-            let words = Words::of(&argument.ty);
+            let words = TypeTokens::of(&argument.ty);
             refuse(
                 words.mutable_borrow(),
-                "a `&mut` argument can't be replayed, since nothing would write to it; return the new value instead",
+                "a `&mut` argument can't be replayed, since nothing would write to it; return \
+                 the new value instead",
             );
             refuse(
                 words.bare_self(),
                 "an argument of type `Self` can't be replayed; pass plain data instead",
             );
         }
-        let words = Words::of(self.stored_value());
+        let words = TypeTokens::of(self.stored_value());
         refuse(
             words.borrow(),
-            "a borrowed result can't be replayed, since there is nothing to borrow from; return an owned value",
+            "a borrowed result can't be replayed, since there is nothing to borrow from; return \
+             an owned value",
         );
         refuse(
             words.bare_self(),
@@ -129,7 +133,8 @@ impl Method {
         let opaque = words.word("impl").or_else(|| words.word("dyn"));
         refuse(
             opaque,
-            "an `impl` or `dyn` result can't be replayed; return a concrete type, or for an error add `error_from` or `error_as`",
+            "an `impl` or `dyn` result can't be replayed; return a concrete type, or for an \
+             error add `error_from` or `error_as`",
         );
         errors.finish()
     }
@@ -151,7 +156,7 @@ fn access(sig: &mut Signature) -> Result<Access> {
     }
 }
 
-fn arguments(sig: &mut Signature, skip: &[Ident]) -> Result<Vec<Argument>> {
+fn arguments(sig: &mut Signature, skip: &[Ident]) -> Result<Vec<Parameter>> {
     let mut arguments = Vec::new();
     for input in &mut sig.inputs {
         let FnArg::Typed(input) = input else { continue };
@@ -160,7 +165,7 @@ fn arguments(sig: &mut Signature, skip: &[Ident]) -> Result<Vec<Argument>> {
             _ => format_ident!("arg{}", arguments.len(), span = Span::mixed_site()),
         };
         *input.pat = parse_quote!(#name);
-        arguments.push(Argument {
+        arguments.push(Parameter {
             recorded: !skip.contains(&name),
             name,
             ty: (*input.ty).clone(),

@@ -1,4 +1,5 @@
-//! `#[replayable]`: reads a trait and its options, refuses what can't be replayed, and generates a wrapper.
+//! `#[replayable]`: reads a trait and its options, refuses what can't be replayed, and generates a
+//! wrapper.
 
 mod bounds;
 mod forward;
@@ -13,12 +14,13 @@ use quote::quote;
 use syn::{Error, ItemTrait, Result, TraitItem};
 
 use self::method::Method;
-use self::options::Options;
+use self::options::ReplayableOptions;
 use crate::diagnostics::Errors;
 
 pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut definition) = syn::parse2::<ItemTrait>(item.clone()) else {
-        let message = "`#[replayable]` goes on a trait; on a method, it only gives options to the one on its trait";
+        let message = "`#[replayable]` goes on a trait; on a method, it only gives options to \
+                       the one on its trait";
         let error = Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#error #item);
     };
@@ -29,7 +31,9 @@ pub(crate) fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
 /// Also removes our options from the trait's methods, whatever the outcome.
 fn generate(args: TokenStream, definition: &mut ItemTrait) -> Result<TokenStream> {
     let mut errors = Errors::default();
-    let shared = errors.keep(Options::of_trait(args)).unwrap_or_default();
+    let shared = errors
+        .keep(ReplayableOptions::of_trait(args))
+        .unwrap_or_default();
     if let Some(keyword) = &definition.unsafety {
         errors.push(Error::new_spanned(
             keyword,
@@ -40,7 +44,7 @@ fn generate(args: TokenStream, definition: &mut ItemTrait) -> Result<TokenStream
     for item in &mut definition.items {
         match item {
             TraitItem::Fn(function) => {
-                let method = Options::take_from(function)
+                let method = ReplayableOptions::take_from(function)
                     .and_then(|own| Method::new(function, own, &shared));
                 methods.extend(errors.keep(method).flatten());
             }

@@ -16,8 +16,9 @@ const ON_METHOD: &[&str] = &["default", "error_as", "error_from", "skip"];
 const SKIP_USAGE: &str =
     "name the arguments to skip on their method: `#[replayable(skip(name, …))]`";
 
+/// The options on one trait or one method.
 #[derive(Default)]
-pub(super) struct Options {
+pub(super) struct ReplayableOptions {
     pub(super) error: Option<StoredError>,
     pub(super) skip: Vec<Ident>,
     pub(super) default: Option<Ident>,
@@ -32,7 +33,7 @@ pub(super) enum StoredError {
     Message(Expr),
 }
 
-impl Options {
+impl ReplayableOptions {
     pub(super) fn of_trait(args: TokenStream) -> Result<Self> {
         let mut options = Self::default();
         (|input: ParseStream<'_>| options.parse(input, ON_TRAIT)).parse2(args)?;
@@ -96,8 +97,8 @@ impl Options {
     }
 }
 
-/// Removes each `replayable(…)`, also from inside `cfg_attr`, which the compiler has not yet resolved on a trait's items.
-/// The condition is taken to be the one that let this macro run.
+/// Removes each `replayable(…)`, also from inside `cfg_attr`, which the compiler has not yet
+/// resolved on a trait's items. The condition is taken to be the one that let this macro run.
 fn take_ours(attrs: &mut Vec<Attribute>) -> Vec<Meta> {
     let is_ours = |meta: &Meta| {
         meta.path()

@@ -6,6 +6,7 @@ use syn::{
     parse_quote,
 };
 
+/// How a method hands over its result.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Delivery {
     Now,
@@ -14,18 +15,20 @@ pub(super) enum Delivery {
     ImplFuture {
         send: bool,
     },
-    /// `Pin<Box<dyn Future<Output = T>>>`, which is what `async_trait` leaves, or `BoxFuture<'_, T>`
+    /// `Pin<Box<dyn Future<Output = T>>>`, which is what `async_trait` leaves, or
+    /// `BoxFuture<'_, T>`
     BoxedFuture {
         send: bool,
     },
 }
 
-pub(super) struct Output {
+/// A method's return type, with any future around it taken apart.
+pub(super) struct MethodOutput {
     pub(super) delivery: Delivery,
     pub(super) value: Type,
 }
 
-impl Output {
+impl MethodOutput {
     pub(super) fn of(sig: &Signature) -> Self {
         let written = match &sig.output {
             ReturnType::Default => parse_quote!(()),
@@ -84,7 +87,7 @@ fn future(written: &Type) -> Option<(Delivery, &Type)> {
     }
 }
 
-/// The `T` of `Future<Output = T>`, and whether `Send` stands beside it.
+/// The `T` of `Future<Output = T>`, and whether `Send` appears beside it.
 fn future_bound(bounds: &Punctuated<TypeParamBound, Token![+]>) -> Option<(&Type, bool)> {
     let bound = |wanted: &str| find_bound(bounds, wanted);
     let value = arguments(bound("Future")?).find_map(|argument| match argument {

@@ -4,9 +4,9 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 /// A type's words and punctuation in order, however they nest.
-pub(super) struct Words(Vec<(String, Span)>);
+pub(super) struct TypeTokens(Vec<(String, Span)>);
 
-impl Words {
+impl TypeTokens {
     pub(super) fn of(tokens: &impl ToTokens) -> Self {
         let mut words = Self(Vec::new());
         words.add(tokens.to_token_stream());
@@ -22,7 +22,8 @@ impl Words {
         }
     }
 
-    /// Where the first word stands for which `test(the words before it, it and the words after it)` holds.
+    /// The place of the first word for which `test(the words before it, it and the words after it)`
+    /// holds.
     fn find(&self, test: impl Fn(&[&str], &[&str]) -> bool) -> Option<Span> {
         let words: Vec<&str> = self.0.iter().map(|(word, _)| word.as_str()).collect();
         (0..words.len())

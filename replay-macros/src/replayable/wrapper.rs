@@ -42,8 +42,11 @@ fn declaration(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -> R
         .all(|method| method.access == Access::None || method.output.delivery != Delivery::Now);
     let new_async = can_wait.then(|| {
         quote! {
-            /// Wraps the value that `real` gives. It is awaited at the first call that goes live, so never in replay.
-            #vis fn new_async(real: impl ::core::future::Future<Output = T> + ::core::marker::Send + 'static) -> Self {
+            /// Wraps the value that `real` gives. It is awaited at the first call that goes live,
+            /// so never in replay.
+            #vis fn new_async(
+                real: impl ::core::future::Future<Output = T> + ::core::marker::Send + 'static
+            ) -> Self {
                 Self(::core::convert::From::from(#lazy::new_async(real)))
             }
         }
@@ -53,8 +56,11 @@ fn declaration(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -> R
         #vis struct #wrapper<T>(#field);
 
         impl<T> #wrapper<T> {
-            /// Wraps the value that `real` builds. It runs at the first call that goes live, so never in replay.
-            #vis fn new(real: impl ::core::ops::FnOnce() -> T + ::core::marker::Send + 'static) -> Self {
+            /// Wraps the value that `real` builds. It runs at the first call that goes live, so
+            /// never in replay.
+            #vis fn new(
+                real: impl ::core::ops::FnOnce() -> T + ::core::marker::Send + 'static
+            ) -> Self {
                 Self(::core::convert::From::from(#lazy::new(real)))
             }
 
@@ -71,7 +77,8 @@ fn declaration(definition: &ItemTrait, methods: &[Method], wrapper: &Ident) -> R
     })
 }
 
-/// A trait that requires `Clone` gets a wrapper whose clones share one real value, since that may not exist yet.
+/// A trait that requires `Clone` gets a wrapper whose clones share one real value, since that may
+/// not exist yet.
 fn shares_its_value(definition: &ItemTrait, methods: &[Method]) -> Result<bool> {
     if find_bound(&definition.supertraits, "Clone").is_none() {
         return Ok(false);
@@ -82,7 +89,8 @@ fn shares_its_value(definition: &ItemTrait, methods: &[Method]) -> Result<bool> 
     {
         Some(method) => Err(Error::new_spanned(
             method.sig.receiver(),
-            "the methods of a replayable trait that requires `Clone` take `&self`, since its clones share one real value",
+            "the methods of a replayable trait that requires `Clone` take `&self`, since its \
+             clones share one real value",
         )),
         None => Ok(true),
     }
