@@ -11,7 +11,7 @@ use clap::Args;
 use crate::cargo::{self, cargo, stdout_of};
 use crate::compare::or_all;
 use crate::report::print_head;
-use crate::tools::Tool;
+use crate::tool::Tool;
 
 const MANIFEST: &str = r#"
 [workspace]
@@ -27,8 +27,9 @@ tokio = { version = "1", features = ["macros", "rt-multi-thread"] }
 
 const TESTS: usize = 500;
 
+/// Which builds to measure.
 #[derive(Args, Default)]
-pub struct Options {
+pub struct BuildCostOptions {
     /// Only these tools; `floor` is the project alone
     #[arg(long, short, value_delimiter = ',')]
     tool: Vec<Tool>,
@@ -37,7 +38,7 @@ pub struct Options {
     count_only: bool,
 }
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: &BuildCostOptions) -> Result<()> {
     let alone = crates(project("")?.path())?;
     let mut annotation_cost = None;
     print_head(&["Added to the project", "Crates added", "Cold dev build"]);
@@ -66,7 +67,8 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if let Some((plain, annotated)) = annotation_cost {
         println!(
-            "\n{TESTS} `#[tokio::test]`s compile in {plain:.1} s, and with `#[cassette]` in {annotated:.1} s."
+            "\n{TESTS} `#[tokio::test]`s compile in {plain:.1} s, and with `#[cassette]` in \
+             {annotated:.1} s."
         );
     }
     Ok(())

@@ -12,13 +12,14 @@ use crate::cargo::{Profile, stdout_of};
 use crate::measure::Sample;
 use crate::report::{self, Results};
 use crate::scenario::{Scenario, Work};
-use crate::tools::Tool;
+use crate::tool::Tool;
 
 /// A tool that has taken this long on a scenario is not run again.
 const ENOUGH: Duration = Duration::from_secs(30);
 
+/// Which measurements to take.
 #[derive(Args)]
-pub struct Options {
+pub struct CompareOptions {
     /// Only these scenarios
     #[arg(long, short, value_delimiter = ',')]
     scenario: Vec<Scenario>,
@@ -33,13 +34,13 @@ pub struct Options {
     runs: u16,
 }
 
-impl Options {
+impl CompareOptions {
     pub fn is_unfiltered(&self) -> bool {
         self.scenario.is_empty() && self.tool.is_empty() && self.profile.is_empty()
     }
 }
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: &CompareOptions) -> Result<()> {
     let cells: Vec<(Scenario, Tool)> = or_all(&options.scenario)
         .iter()
         .flat_map(|&scenario| scenario.tools.iter().map(move |&tool| (scenario, tool)))
@@ -76,7 +77,8 @@ pub fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
     }
 }
 
-/// Each round goes through the whole table, so that a slow minute of the machine doesn't fall on one tool or one size.
+/// Each round goes through the whole table, so that a slow minute of the machine doesn't fall on
+/// one tool or one size.
 fn sample(program: &Path, cells: &[(Scenario, Tool)], runs: u16) -> Result<Vec<Vec<Sample>>> {
     let mut samples: Vec<Vec<Sample>> = vec![Vec::new(); cells.len()];
     for round in 1..=runs {

@@ -1,4 +1,5 @@
-//! Measures replay-runtime beside its peers. `cargo run --manifest-path benches/Cargo.toml` runs everything.
+//! Measures replay-runtime beside its peers. `cargo run --manifest-path benches/Cargo.toml` runs
+//! everything.
 
 mod api;
 mod build_cost;
@@ -7,6 +8,7 @@ mod compare;
 mod measure;
 mod report;
 mod scenario;
+mod tool;
 mod tools;
 mod upstream;
 
@@ -14,22 +16,24 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::scenario::Scenario;
-use crate::tools::Tool;
+use crate::tool::Tool;
 
 /// Measures replay-runtime beside its peers, each measurement in a fresh process.
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    step: Option<Step>,
+    command: Option<BenchCommand>,
     #[command(flatten)]
-    compare: compare::Options,
+    compare: compare::CompareOptions,
 }
 
+/// What to do, other than comparing the tools.
 #[derive(Subcommand)]
-enum Step {
-    /// Count the crates that each tool adds to a reqwest project, and time cold builds and 500 annotated tests
-    BuildCost(build_cost::Options),
+enum BenchCommand {
+    /// Count the crates that each tool adds to a reqwest project, and time cold builds and 500
+    /// annotated tests
+    BuildCost(build_cost::BuildCostOptions),
     /// Record the cassette that a scenario replays
     Prepare { scenario: Scenario, tool: Tool },
     /// Take one measurement in this process, as under a profiler. Prints nanoseconds and peak bytes
@@ -38,16 +42,16 @@ enum Step {
 
 fn main() -> Result<()> {
     let cli = Cli::parse();
-    match cli.step {
+    match cli.command {
         None if cli.compare.is_unfiltered() => {
             compare::run(&cli.compare)?;
             println!();
-            build_cost::run(&build_cost::Options::default())
+            build_cost::run(&build_cost::BuildCostOptions::default())
         }
         None => compare::run(&cli.compare),
-        Some(Step::BuildCost(options)) => build_cost::run(&options),
-        Some(Step::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
-        Some(Step::Measure { scenario, tool }) => {
+        Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
+        Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
+        Some(BenchCommand::Measure { scenario, tool }) => {
             measure::measure(scenario, tool).map(|sample| println!("{sample}"))
         }
     }

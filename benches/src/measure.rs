@@ -14,9 +14,11 @@ use reqwest::{Client, Method, Request, StatusCode};
 use tokio::runtime::Runtime;
 
 use crate::scenario::{Scenario, TESTS, Work};
-use crate::tools::{self, Session, Setup, Tool};
+use crate::tool::Tool;
+use crate::tools::{self, Session, Setup};
 use crate::{api, cargo, upstream};
 
+/// The result of one measurement.
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub time: Duration,
@@ -55,18 +57,18 @@ pub fn prepare(scenario: Scenario, tool: Tool) -> Result<()> {
         work: Work::Record,
         ..scenario
     };
-    let run = Run {
+    let trial = Trial {
         scenario,
         tool,
         cassette: &cassette,
         upstream: Some(upstream::start(scenario.shape)?),
     };
     if tool != Tool::Cassetter {
-        return run.time(0..scenario.calls).map(drop);
+        return trial.time(0..scenario.calls).map(drop);
     }
     // cassetter rewrites its file after each call, so a long recording is made a call at a time.
     let record_one = |call: usize| -> Result<String> {
-        run.time(call..call + 1)?;
+        trial.time(call..call + 1)?;
         Ok(fs::read_to_string(&cassette)?)
     };
     let parts: Vec<String> = (0..scenario.calls).map(record_one).collect::<Result<_>>()?;
@@ -74,52 +76,55 @@ pub fn prepare(scenario: Scenario, tool: Tool) -> Result<()> {
 }
 
 pub fn measure(scenario: Scenario, tool: Tool) -> Result<Sample> {
-    let time = if scenario.work == Work::Record {
-        let folder = tempfile::tempdir_in(cargo::data_dir()?)?;
-        let cassette = folder
-            .path()
-            .join("recorded")
-            .with_extension(tool.extension());
-        let upstream = Some(upstream::start(scenario.shape)?);
-        let time = Run {
-            scenario,
-            tool,
-            cassette: &cassette,
-            upstream,
-        }
-        .time(0..scenario.calls)?;
-        let least = (scenario.calls * scenario.shape.body(0).len()) as u64;
-        ensure!(
-            tool == Tool::Floor || fs::metadata(&cassette)?.len() > least,
-            "the cassette lacks entries"
-        );
-        time
-    } else {
-        let cassette = prepared_cassette(scenario, tool)?;
-        ensure!(
-            tool == Tool::Floor || cassette.exists(),
-            "run `prepare {} {}` first",
-            scenario.name,
-            tool.name()
-        );
-        let run = Run {
-            scenario,
-            tool,
-            cassette: &cassette,
-            upstream: None,
-        };
-        let first = run.time(0..scenario.calls)?;
-        match scenario.work {
-            Work::Tests => (0..TESTS)
-                .map(|_| run.time(0..scenario.calls))
-                .sum::<Result<_>>()?,
-            _ => first,
-        }
+    let time = match scenario.work {
+        Work::Record => time_recording(scenario, tool)?,
+        _ => time_replay(scenario, tool)?,
     };
     Ok(Sample {
         time,
         peak_bytes: peak_bytes().unwrap_or(0),
     })
+}
+
+fn time_recording(scenario: Scenario, tool: Tool) -> Result<Duration> {
+    let folder = tempfile::tempdir_in(cargo::data_dir()?)?;
+    let cassette = folder.path().join(format!("recorded.{}", tool.extension()));
+    let trial = Trial {
+        scenario,
+        tool,
+        cassette: &cassette,
+        upstream: Some(upstream::start(scenario.shape)?),
+    };
+    let time = trial.time(0..scenario.calls)?;
+    if tool != Tool::Floor {
+        let least = (scenario.calls * scenario.shape.body(0).len()) as u64;
+        ensure!(
+            fs::metadata(&cassette)?.len() > least,
+            "the cassette lacks entries"
+        );
+    }
+    Ok(time)
+}
+
+fn time_replay(scenario: Scenario, tool: Tool) -> Result<Duration> {
+    let cassette = prepared_cassette(scenario, tool)?;
+    ensure!(
+        tool == Tool::Floor || cassette.exists(),
+        "run `prepare {} {}` first",
+        scenario.name,
+        tool.name()
+    );
+    let trial = Trial {
+        scenario,
+        tool,
+        cassette: &cassette,
+        upstream: None,
+    };
+    let first = trial.time(0..scenario.calls)?;
+    match scenario.work {
+        Work::Tests => (0..TESTS).map(|_| trial.time(0..scenario.calls)).sum(),
+        _ => Ok(first),
+    }
 }
 
 fn prepared_cassette(scenario: Scenario, tool: Tool) -> Result<PathBuf> {
@@ -134,24 +139,20 @@ fn prepared_cassette(scenario: Scenario, tool: Tool) -> Result<PathBuf> {
 
 fn peak_bytes() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kib: u64 = status
-        .split_once("VmHWM:")?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()?;
+    let (_, rest) = status.split_once("VmHWM:")?;
+    let kib: u64 = rest.split_whitespace().next()?.parse().ok()?;
     Some(kib << 10)
 }
 
-struct Run<'a> {
+/// One tool at work on one cassette.
+struct Trial<'a> {
     scenario: Scenario,
     tool: Tool,
     cassette: &'a Path,
     upstream: Option<SocketAddr>,
 }
 
-impl Run<'_> {
+impl Trial<'_> {
     fn time(&self, calls: Range<usize>) -> Result<Duration> {
         if self.upstream.is_some() && self.cassette.exists() {
             fs::remove_file(self.cassette)?;
@@ -167,13 +168,10 @@ impl Run<'_> {
             cassette: self.cassette,
             upstream: self.upstream,
         };
-        self.timed(
-            &tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()?,
-            setup,
-            calls,
-        )
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        self.timed(&runtime, setup, calls)
     }
 
     /// The time from opening the cassette to the end of the test, less that of `check_answer`.
@@ -181,7 +179,7 @@ impl Run<'_> {
     fn timed(&self, runtime: &Runtime, setup: Setup<'_>, calls: Range<usize>) -> Result<Duration> {
         runtime.block_on(async {
             let start = Instant::now();
-            let session = self.tool.open(setup).await?;
+            let session = tools::open(self.tool, setup).await?;
             let checking = match self.scenario.work {
                 Work::Replay | Work::Record | Work::Tests => self.call_all(session, calls).await?,
                 Work::Reversed => self.call_all(session, calls.rev()).await?,
@@ -199,13 +197,15 @@ impl Run<'_> {
         session: Box<dyn Session>,
         calls: impl Iterator<Item = usize>,
     ) -> Result<Duration> {
-        let (base_url, headers) = (session.base_url(), request_headers()?);
+        let base_url = session.base_url();
+        let headers = request_headers()?;
         let mut checking = Duration::ZERO;
         for call in calls {
             let response = session
                 .send(self.request(&base_url, &headers, call)?)
                 .await?;
-            let (status, etag) = (response.status(), response.headers().get("etag").cloned());
+            let status = response.status();
+            let etag = response.headers().get("etag").cloned();
             let body = response.bytes().await?;
 
             let start = Instant::now();

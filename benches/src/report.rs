@@ -7,8 +7,9 @@ use clap::ValueEnum;
 use crate::cargo::Profile::{self, Dev, Release};
 use crate::measure::Sample;
 use crate::scenario::{EVERY_TOOL, OUR_ADAPTERS, Scenario, TESTS};
-use crate::tools::Tool::{self, Ours, ReqwestVcr};
+use crate::tool::Tool::{self, Ours, ReqwestVcr};
 
+/// The median sample of each profile, scenario and tool.
 pub type Results = BTreeMap<(Profile, &'static str, Tool), Sample>;
 
 const MIB: f64 = (1 << 20) as f64;
@@ -122,14 +123,12 @@ fn print_adapter_costs(results: &Results) {
 
 fn describe(sample: &Sample) -> String {
     let millis = sample.time.as_secs_f64() * 1e3;
-    let time = format!(
-        "{millis:.*} ms",
-        if millis < 10.0 {
-            2
-        } else {
-            usize::from(millis < 100.0)
-        }
-    );
+    let decimals = match millis {
+        ..10.0 => 2,
+        ..100.0 => 1,
+        _ => 0,
+    };
+    let time = format!("{millis:.decimals$} ms");
     if sample.peak_bytes == 0 {
         time
     } else {

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::api::Shape::{self, Distinct, Large, OneKey};
-use crate::tools::Tool;
+use crate::tool::Tool;
 use Work::{Miss, Record, Replay, Reversed, Tests};
 
 /// What is timed.
@@ -24,6 +24,7 @@ pub enum Work {
 
 pub const TESTS: u32 = 100;
 
+/// One row: the work, its size, and the tools that do it.
 #[derive(Clone, Copy)]
 pub struct Scenario {
     pub name: &'static str,
@@ -40,7 +41,8 @@ pub const EVERY_TOOL: &[Tool] = &[
     Tool::Cassetter,
     Tool::Httpmock,
 ];
-// cassetter rewrites its file after each recorded call, and httpmock tries every entry for each call.
+// cassetter rewrites its file after each recorded call, and httpmock tries every entry for each
+// call.
 const QUICK_TOOLS: &[Tool] = &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr];
 const OURS_AND_FLOOR: &[Tool] = &[Tool::Floor, Tool::Ours];
 pub const OUR_ADAPTERS: &[Tool] = &[Tool::Ours, Tool::ClientHttp, Tool::ClientHttps];

@@ -1,4 +1,5 @@
-//! The API on loopback. It uses only std, which is always optimised, so that it adds little to a dev measurement.
+//! The API on loopback. It uses only std, which is always optimised, so that it adds little to a
+//! dev measurement.
 
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Write};

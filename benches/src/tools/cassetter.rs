@@ -1,10 +1,13 @@
+//! cassetter, through its reqwest client.
+
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use cassetter::{RecordMode, Recorder, ReqwestClient};
 use reqwest::{Request, Response};
 
-use super::{Session, Setup};
+use super::session::{Session, Setup};
 
+/// An open cassette, and the client that uses it.
 pub struct Cassetter {
     recorder: Recorder,
     client: ReqwestClient,

@@ -1,3 +1,5 @@
+//! replay-runtime, through `http::client()`.
+
 use std::net::TcpListener;
 use std::path::Path;
 
@@ -6,10 +8,11 @@ use async_trait::async_trait;
 use replay_runtime::{Broker, Cassette, CassetteStore, FileStore, Settings};
 use reqwest::{Client, Request, Response};
 
-use super::{Session, Setup};
+use super::session::{Session, Setup};
 use crate::api;
 use crate::scenario::Scenario;
 
+/// An open cassette, and the client that uses it.
 pub struct PlainClient {
     broker: Broker,
     client: Client,
@@ -37,7 +40,7 @@ pub fn open(setup: Setup<'_>, scheme: &str) -> Result<PlainClient> {
 /// Writes what a recording would, since the benchmark's server speaks no TLS.
 pub fn write_cassette(path: &Path, scenario: Scenario, scheme: &str) -> Result<()> {
     let exchange = |call: usize| {
-        // Any high loopback port stands for any other.
+        // Any high loopback port matches any other.
         let url = format!("{scheme}://127.0.0.1:40000{}", scenario.shape.path(call));
         let request = replay_runtime::Request::new("http", "GET", url);
         let head = replay_runtime::Response::new().with_status(200);

@@ -1,3 +1,5 @@
+//! No tool at all, for the cost of the client alone.
+
 use anyhow::Result;
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -5,7 +7,7 @@ use http::{Extensions, HeaderMap};
 use reqwest::{Request, Response};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware, Middleware, Next};
 
-use super::Setup;
+use super::session::Setup;
 use crate::api;
 
 /// Gives every call the first call's answer.

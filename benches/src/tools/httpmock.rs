@@ -1,3 +1,5 @@
+//! httpmock, as a server in this process.
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -6,8 +8,9 @@ use async_trait::async_trait;
 use httpmock::{MockServer, Recording};
 use reqwest::{Client, Request, Response};
 
-use super::{Session, Setup};
+use super::session::{Session, Setup};
 
+/// A running server, and the client that calls it.
 pub struct Httpmock {
     server: MockServer,
     client: Client,

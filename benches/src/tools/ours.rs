@@ -1,3 +1,5 @@
+//! replay-runtime, through `http::Middleware`.
+
 use anyhow::Result;
 use async_trait::async_trait;
 use replay_runtime::http::Middleware;
@@ -5,8 +7,9 @@ use replay_runtime::{Broker, FileStore, Mode};
 use reqwest::{Request, Response};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
 
-use super::{Session, Setup};
+use super::session::{Session, Setup};
 
+/// An open cassette, and the client that uses it.
 pub struct Ours {
     broker: Broker,
     client: ClientWithMiddleware,

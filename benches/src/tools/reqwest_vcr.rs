@@ -1,8 +1,10 @@
+//! reqwest-vcr, as a middleware.
+
 use anyhow::{Error, Result};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
 use reqwest_vcr::{VCRMiddleware, VCRMode, VCRReplaySearch};
 
-use super::Setup;
+use super::session::Setup;
 use crate::scenario::Work;
 
 /// The cassette is saved when the client is dropped.
