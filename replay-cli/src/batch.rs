@@ -12,10 +12,17 @@ pub(crate) fn each<T>(
     mut report: impl FnMut(&Path, Result<T>) -> Result<Status>,
 ) -> Status {
     let total = files.len();
-    let statuses = files.into_iter().enumerate().map(|(index, file)| {
-        let status = file
-            .and_then(|path| report(&path, terminal::with_progress(index, total, || work(&path))));
-        status.unwrap_or_else(|failure| failure.report())
-    });
-    statuses.max().unwrap_or(Status::Success)
+    let mut worst = Status::Success;
+    for (index, file) in files.into_iter().enumerate() {
+        let reported = file.and_then(|path| {
+            let result = terminal::with_progress(index, total, || work(&path));
+            report(&path, result)
+        });
+        let status = reported.unwrap_or_else(|failure| {
+            terminal::error(&failure);
+            failure.status
+        });
+        worst = worst.max(status);
+    }
+    worst
 }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::commands::{
     check, completions, diff, exec, export, import, list, prune, scrub, serve, show,
@@ -60,7 +60,7 @@ impl Command {
             Self::Prune(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Export(command) => command.run(),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(Self::command()),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Exit codes, and the errors that lead to them.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+use replay_runtime::__private::file_flaw;
 use replay_runtime::ErrorKind;
 
-use crate::output::terminal;
-
+/// The result of a command, or of its work on one file.
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// How a command ended. Over many files, the greatest counts.
@@ -36,22 +36,28 @@ impl From<Status> for ExitCode {
 #[derive(Debug)]
 pub(crate) struct Failure {
     pub(crate) status: Status,
-    pub(crate) message: String,
+    /// The file that it is about, unless only `cause` names that.
+    pub(crate) file: Option<String>,
+    pub(crate) line: Option<usize>,
+    pub(crate) cause: String,
 }
 
 impl Failure {
-    pub(crate) fn finding(message: impl Display) -> Self {
+    fn new(status: Status, cause: impl Display) -> Self {
         Self {
-            status: Status::Findings,
-            message: message.to_string(),
+            status,
+            file: None,
+            line: None,
+            cause: cause.to_string(),
         }
     }
 
-    pub(crate) fn misuse(message: impl Display) -> Self {
-        Self {
-            status: Status::Misuse,
-            message: message.to_string(),
-        }
+    pub(crate) fn finding(cause: impl Display) -> Self {
+        Self::new(Status::Findings, cause)
+    }
+
+    pub(crate) fn misuse(cause: impl Display) -> Self {
+        Self::new(Status::Misuse, cause)
     }
 
     pub(crate) fn io(path: &Path, error: &io::Error) -> Self {
@@ -65,23 +71,36 @@ impl Failure {
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
         Self {
-            message: format!("{}: {}", path.display(), self.message),
-            ..self
+            file: Some(path.display().to_string()),
+            ..Self::new(self.status, self)
         }
     }
+}
 
-    /// Prints the message.
-    pub(crate) fn report(&self) -> Status {
-        terminal::error(&self.message);
-        self.status
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}, line {line}: {}", self.cause),
+            (Some(file), None) => write!(f, "{file}: {}", self.cause),
+            (None, _) => f.write_str(&self.cause),
+        }
     }
 }
 
 impl From<replay_runtime::Error> for Failure {
     fn from(error: replay_runtime::Error) -> Self {
-        match error.kind() {
-            ErrorKind::Settings | ErrorKind::MissingCassette => Self::misuse(error),
-            _ => Self::finding(error),
+        let status = match error.kind() {
+            ErrorKind::Settings | ErrorKind::MissingCassette => Status::Misuse,
+            _ => Status::Findings,
+        };
+        match file_flaw(&error) {
+            Some(flaw) => Self {
+                status,
+                file: Some(flaw.file.clone()),
+                line: Some(flaw.line),
+                cause: flaw.cause.clone(),
+            },
+            None => Self::new(status, error),
         }
     }
 }

@@ -2,21 +2,25 @@
 
 mod batch;
 mod cli;
-mod coding;
 mod commands;
 mod document;
 mod failure;
 mod formats;
+mod limits;
 mod output;
 mod project;
 mod session;
 mod signals;
+mod stored_body;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::Command::from_env()
-        .run()
-        .unwrap_or_else(|failure| failure.report())
-        .into()
+    match cli::Command::from_env().run() {
+        Ok(status) => status.into(),
+        Err(failure) => {
+            output::terminal::error(&failure);
+            failure.status.into()
+        }
+    }
 }

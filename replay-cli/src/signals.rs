@@ -10,18 +10,29 @@ use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 
 use crate::failure::{Failure, Result};
 
+/// A request to stop.
 #[derive(Clone, Copy)]
 pub(crate) enum Stop {
     Interrupt,
     Terminate,
 }
 
+/// Receives the requests to stop.
 #[cfg(unix)]
-pub(crate) struct Signals(Signal, Signal);
-#[cfg(windows)]
-pub(crate) struct Signals(CtrlC, CtrlBreak);
+pub(crate) struct Signals {
+    interrupt: Signal,
+    terminate: Signal,
+}
 
-/// Runs `work` with the signals caught from its start, so that none can end the process before it has saved.
+/// Receives the requests to stop.
+#[cfg(windows)]
+pub(crate) struct Signals {
+    interrupt: CtrlC,
+    terminate: CtrlBreak,
+}
+
+/// Runs `work` with the signals caught from its start, so that none can end the process before it
+/// has saved.
 pub(crate) fn catching<T>(work: impl AsyncFnOnce(Signals) -> Result<T>) -> Result<T> {
     let failure = |error| Failure::finding(format!("can't listen for signals: {error}"));
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -32,20 +43,26 @@ pub(crate) fn catching<T>(work: impl AsyncFnOnce(Signals) -> Result<T>) -> Resul
 }
 
 impl Signals {
+    #[cfg(unix)]
     fn new() -> io::Result<Self> {
-        #[cfg(unix)]
-        return Ok(Self(
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ));
-        #[cfg(windows)]
-        return Ok(Self(ctrl_c()?, ctrl_break()?));
+        Ok(Self {
+            interrupt: signal(SignalKind::interrupt())?,
+            terminate: signal(SignalKind::terminate())?,
+        })
+    }
+
+    #[cfg(windows)]
+    fn new() -> io::Result<Self> {
+        Ok(Self {
+            interrupt: ctrl_c()?,
+            terminate: ctrl_break()?,
+        })
     }
 
     pub(crate) async fn next(&mut self) -> Stop {
         tokio::select! {
-            _ = self.0.recv() => Stop::Interrupt,
-            _ = self.1.recv() => Stop::Terminate,
+            _ = self.interrupt.recv() => Stop::Interrupt,
+            _ = self.terminate.recv() => Stop::Terminate,
         }
     }
 }
@@ -57,7 +74,8 @@ pub(crate) fn forward(stop: Stop, child: &Child) {
     use rustix::process::{Pid, Signal, kill_process};
 
     let signal = match stop {
-        // A terminal sends Ctrl-C to the child too, and many programs take a second one as an order to abort.
+        // A terminal sends Ctrl-C to the child too, and many programs take a second one as an order
+        // to abort.
         Stop::Interrupt if io::stdin().is_terminal() => return,
         Stop::Interrupt => Signal::INT,
         Stop::Terminate => Signal::TERM,

@@ -89,12 +89,15 @@ pub use crate::harness::{Bound, Entered, InCassette, bind, cassette_dir, secret}
 pub use crate::secrets::Finding;
 pub use crate::settings::Settings;
 
-/// For the macros. It is not part of the API, and changes with them.
+/// For the macros and `cargo cassette`. It is not part of the API, and changes with them.
 #[doc(hidden)]
 pub mod __private {
     pub use replay_macros::apply_options;
 
     pub use crate::client::replayable;
+    pub use crate::exchange::{FileFlaw, file_flaw};
     pub use crate::harness::{Test, own_runtime};
     pub use crate::settings::selector::check_selector;
+    pub use crate::syntax::MAX_BODY;
+    pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 }

@@ -1,6 +1,9 @@
+//! `cargo cassette check`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use replay_runtime::Entry;
 use serde::Serialize;
 
 use crate::batch;
@@ -27,14 +30,16 @@ pub(crate) struct Check {
     json: bool,
 }
 
+/// What `--json` prints.
 #[derive(Default, Serialize)]
-struct Report {
+struct CheckReport {
     files: usize,
-    findings: Vec<Problem>,
+    findings: Vec<CheckFinding>,
 }
 
+/// A secret in a file, or the reason that the file could not be checked.
 #[derive(Serialize)]
-struct Problem {
+struct CheckFinding {
     file: String,
     line: Option<usize>,
     /// `secret`, or `unreadable` for a file that could not be checked.
@@ -45,91 +50,72 @@ struct Problem {
 
 impl Check {
     pub(crate) fn run(self) -> Result<Status> {
-        let mut report = Report::default();
+        let mut report = CheckReport::default();
         let status = batch::each(files::cassettes(&self.paths)?, secrets, |path, checked| {
             report.files += 1;
-            let (status, problems) = match checked {
-                Ok(problems) => (
-                    if problems.is_empty() {
-                        Status::Success
-                    } else {
-                        Status::Findings
-                    },
-                    problems,
-                ),
+            let (status, findings) = match checked {
+                Ok(findings) if findings.is_empty() => (Status::Success, findings),
+                Ok(findings) => (Status::Findings, findings),
                 Err(failure) => (failure.status, vec![unreadable(path, failure)]),
             };
             if !self.json {
-                problems.iter().try_for_each(print)?;
+                findings.iter().try_for_each(print)?;
             }
-            report.findings.extend(problems);
+            report.findings.extend(findings);
             Ok(status)
         });
         if self.json {
             terminal::text(terminal::to_json(&report)?)?;
         } else {
-            let (files, findings) = (
-                counted(report.files, "file"),
-                counted(report.findings.len(), "finding"),
-            );
+            let files = counted(report.files, "file");
+            let findings = counted(report.findings.len(), "finding");
             terminal::text(format!("checked {files}: {findings}"))?;
         }
         Ok(status)
     }
 }
 
-fn secrets(path: &Path) -> Result<Vec<Problem>> {
+fn secrets(path: &Path) -> Result<Vec<CheckFinding>> {
     let cassette = files::load(path)?;
-    let problems = cassette
-        .check(&files::settings_for(path)?)
+    let settings = files::settings_for(path)?;
+    let findings = cassette
+        .check(&settings)
         .into_iter()
-        .map(|finding| Problem {
+        .map(|finding| CheckFinding {
             file: path.display().to_string(),
             line: cassette
                 .entries()
                 .get(finding.entry())
-                .and_then(|entry| entry.line()),
+                .and_then(Entry::line),
             kind: "secret",
             place: Some(finding.place().to_owned()),
             message: finding.to_string(),
         });
-    Ok(problems.collect())
+    Ok(findings.collect())
 }
 
-fn unreadable(path: &Path, Failure { message, .. }: Failure) -> Problem {
+fn unreadable(path: &Path, failure: Failure) -> CheckFinding {
     let file = path.display().to_string();
-    // The runtime gives the place as text only: `FILE, line N: cause`.
-    let (line, cause) = match message
-        .strip_prefix(&file)
-        .and_then(|rest| rest.split_once(": "))
-    {
-        Some((place, cause)) => (
-            place
-                .strip_prefix(", line ")
-                .and_then(|line| line.parse().ok()),
-            cause,
-        ),
-        None => (None, &*message),
+    let (line, message) = if failure.file.as_ref() == Some(&file) {
+        (failure.line, failure.cause)
+    } else {
+        (None, failure.to_string())
     };
-    Problem {
+    CheckFinding {
         file,
         line,
         kind: "unreadable",
         place: None,
-        message: cause.to_owned(),
+        message,
     }
 }
 
-fn print(problem: &Problem) -> Result<()> {
-    let place = format!(
-        "{}{}: ",
-        problem.file,
-        problem
-            .line
-            .map(|line| format!(":{line}"))
-            .unwrap_or_default()
-    );
-    let mut lines = problem.message.lines();
+fn print(finding: &CheckFinding) -> Result<()> {
+    let place = match finding.line {
+        Some(line) => format!("{}:{line}: ", finding.file),
+        None => format!("{}: ", finding.file),
+    };
+    let mut lines = finding.message.lines();
     terminal::line(&[(BOLD, &place), (PLAIN, lines.next().unwrap_or_default())])?;
     lines.try_for_each(|line| terminal::line(&[(PLAIN, "  "), (PLAIN, line)]))
 }

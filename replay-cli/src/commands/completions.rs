@@ -1,7 +1,8 @@
-use clap::{Args, CommandFactory};
+//! `cargo cassette completions`.
+
+use clap::Args;
 use clap_complete::Shell;
 
-use crate::cli::Command;
 use crate::failure::{Result, Status};
 use crate::output::terminal;
 
@@ -20,7 +21,7 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self) -> Result<Status> {
+    pub(crate) fn run(self, mut command_line: clap::Command) -> Result<Status> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
         // With a hyphen in the name, its bash script completes nothing after a subcommand.
@@ -29,12 +30,9 @@ impl Completions {
         } else {
             PROGRAM
         };
-        clap_complete::generate(self.shell, &mut Command::command(), name, &mut script);
-        terminal::text(
-            String::from_utf8_lossy(&script)
-                .replace(name, PROGRAM)
-                .trim_end(),
-        )?;
+        clap_complete::generate(self.shell, &mut command_line, name, &mut script);
+        let script = String::from_utf8_lossy(&script).replace(name, PROGRAM);
+        terminal::text(script.trim_end())?;
         Ok(Status::Success)
     }
 }

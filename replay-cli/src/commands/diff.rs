@@ -1,3 +1,5 @@
+//! `cargo cassette diff`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -17,8 +19,8 @@ As git's diff driver:
 
 /// Say what changed in meaning between two cassettes, call by call
 ///
-/// Exits with 1 if they differ. Changes that would fail RECORD=verify are marked with "!". Given the arguments that git
-/// passes to a diff driver, it exits with 0, as git requires.
+/// Exits with 1 if they differ. Changes that would fail RECORD=verify are marked with "!". Given
+/// the arguments that git passes to a diff driver, it exits with 0, as git requires.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES, override_usage = "cargo cassette diff <OLD> <NEW>")]
 pub(crate) struct Diff {
@@ -37,7 +39,7 @@ impl Diff {
                 match files::settings_for(path).and_then(|settings| compare(old, new, &settings)) {
                     Ok(Status::Success) => terminal::text("no change in meaning")?,
                     Ok(_) => {}
-                    Err(failure) => terminal::text(format!("can't compare: {}", failure.message))?,
+                    Err(failure) => terminal::text(format!("can't compare: {failure}"))?,
                 }
                 Ok(Status::Success)
             }
@@ -53,15 +55,16 @@ impl Diff {
 }
 
 fn compare(old: &Path, new: &Path, settings: &Settings) -> Result<Status> {
-    let changes = load(old, settings)?.diff(&load(new, settings)?, settings);
-    changes
-        .chunk_by(|one, next| one.call() == next.call())
-        .try_for_each(print_call)?;
-    Ok(if changes.is_empty() {
-        Status::Success
-    } else {
-        Status::Findings
-    })
+    let old = load(old, settings)?;
+    let new = load(new, settings)?;
+    let changes = old.diff(&new, settings);
+    if changes.is_empty() {
+        return Ok(Status::Success);
+    }
+    for call in changes.chunk_by(|one, next| one.call() == next.call()) {
+        print_call(call)?;
+    }
+    Ok(Status::Findings)
 }
 
 /// On every system, git names the missing side of an added or deleted file `/dev/null`.

@@ -1,3 +1,5 @@
+//! `cargo cassette exec`.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -21,8 +23,9 @@ Examples:
 
 /// Run a program behind the proxy, HTTPS included
 ///
-/// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it succeeded although a
-/// call missed or was refused. A program that ignores the proxy variables is not intercepted.
+/// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it
+/// succeeded although a call missed or was refused. A program that ignores the proxy variables is
+/// not intercepted.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Exec {
@@ -48,13 +51,11 @@ impl Exec {
             "cargo cassette exec {} -- COMMAND",
             session::quoted(&self.file)
         );
-        let builder = session::builder(store, &self.file, "exec")?.rerun(rerun);
-        let broker = if self.strict {
-            builder
-        } else {
-            builder.allow_unused(true)
+        let mut builder = session::builder(store, &self.file, "exec")?.rerun(rerun);
+        if !self.strict {
+            builder = builder.allow_unused(true);
         }
-        .build()?;
+        let broker = builder.build()?;
         let proxy = Listen::new().with_broker(broker.clone()).proxy()?;
 
         let exit = self.run_behind(&proxy)?;
@@ -75,7 +76,8 @@ impl Exec {
     }
 
     fn run_behind(&self, proxy: &Proxy) -> Result<ExitStatus> {
-        let (program, arguments) = (&self.command[0], &self.command[1..]);
+        let program = &self.command[0];
+        let arguments = &self.command[1..];
         let failure = |error| Failure::misuse(format!("can't run {}: {error}", program.display()));
         signals::catching(async |mut signals| {
             let mut child = Command::new(program)
@@ -95,11 +97,13 @@ impl Exec {
 
 /// As a shell gives it.
 fn exit_code(exit: ExitStatus) -> u8 {
-    let code = exit.code();
     #[cfg(unix)]
-    let code =
-        code.or(std::os::unix::process::ExitStatusExt::signal(&exit).map(|signal| 128 + signal));
-    code.and_then(|code| code.try_into().ok()).unwrap_or(1)
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&exit) {
+        return u8::try_from(128 + signal).unwrap_or(1);
+    }
+    exit.code()
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or(1)
 }
 
 /// Lets the broker give its verdict after a failed program too, without writing.

@@ -1,3 +1,5 @@
+//! `cargo cassette export`.
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -42,23 +44,21 @@ impl Export {
             Some(har::entry(request, entry.response()))
         });
         let entries: Vec<_> = entries.collect();
-        match cassette.entries().len() - entries.len() {
-            0 => {}
-            _ if entries.is_empty() => {
-                return Err(
-                    Failure::finding("nothing to export: each call is sealed or not HTTP")
-                        .in_file(&self.file),
-                );
+        let skipped = cassette.entries().len() - entries.len();
+        if skipped > 0 {
+            if entries.is_empty() {
+                let cause = "nothing to export: each call is sealed or not HTTP";
+                return Err(Failure::finding(cause).in_file(&self.file));
             }
-            skipped => terminal::warning(format!(
-                "skipped {}: sealed or not HTTP",
-                counted(skipped, "call")
-            )),
+            let calls = counted(skipped, "call");
+            terminal::warning(format!("skipped {calls}: sealed or not HTTP"));
         }
         let json = terminal::to_json(&har::log(entries))?;
         match &self.output {
             Some(path) => {
-                files::refuse_overwrite(path, self.force)?;
+                if !self.force {
+                    files::refuse_overwrite(path)?;
+                }
                 fs::write(path, json + "\n").map_err(|error| Failure::io(path, &error))?;
             }
             None => terminal::text(json)?,

@@ -1,3 +1,5 @@
+//! `cargo cassette list`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -5,7 +7,7 @@ use serde::Serialize;
 
 use crate::batch;
 use crate::failure::{Result, Status};
-use crate::output::summary::Summary;
+use crate::output::summary::EntrySummary;
 use crate::output::terminal::{self, BOLD, DIM, PLAIN};
 use crate::project::{files, vetted};
 
@@ -26,20 +28,21 @@ pub(crate) struct List {
     json: bool,
 }
 
+/// One cassette and its calls.
 #[derive(Serialize)]
-struct Listed {
+struct Listing {
     file: String,
-    entries: Vec<Summary>,
+    entries: Vec<EntrySummary>,
 }
 
 impl List {
     pub(crate) fn run(self) -> Result<Status> {
         let mut all = Vec::new();
-        let status = batch::each(files::cassettes(&self.paths)?, listed, |_, listed| {
+        let status = batch::each(files::cassettes(&self.paths)?, listing, |_, listing| {
             if self.json {
-                all.push(listed?);
+                all.push(listing?);
             } else {
-                print(&listed?)?;
+                print(&listing?)?;
             }
             Ok(Status::Success)
         });
@@ -50,19 +53,19 @@ impl List {
     }
 }
 
-fn listed(path: &Path) -> Result<Listed> {
+fn listing(path: &Path) -> Result<Listing> {
     let entries = vetted::load(path)?
         .entries()
         .iter()
-        .map(Summary::of)
+        .map(EntrySummary::of)
         .collect();
-    Ok(Listed {
+    Ok(Listing {
         file: path.display().to_string(),
         entries,
     })
 }
 
-fn print(Listed { file, entries }: &Listed) -> Result<()> {
+fn print(Listing { file, entries }: &Listing) -> Result<()> {
     terminal::line(&[
         (BOLD, file),
         (PLAIN, "  "),

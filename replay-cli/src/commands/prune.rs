@@ -1,3 +1,5 @@
+//! `cargo cassette prune`.
+
 use std::fs;
 use std::path::Path;
 
@@ -6,9 +8,9 @@ use clap::Args;
 use crate::batch;
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal::{self, DIM, PLAIN, RED, counted};
-use crate::project::files;
 use crate::project::owners::{Owners, Ownership};
 use crate::project::workspace::Workspace;
+use crate::project::{files, paths};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,8 +19,9 @@ Examples:
 
 /// Run the test suite, then remove the cassettes that no test owns
 ///
-/// The whole workspace is tested, in replay, and nothing is removed unless it passes. Ignored tests keep their
-/// cassettes. So do tests behind a feature or a cfg that is off: they are found in the source.
+/// The whole workspace is tested, in replay, and nothing is removed unless it passes. Ignored tests
+/// keep their cassettes. So do tests behind a feature or a cfg that is off: they are found in the
+/// source.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Prune {
@@ -44,7 +47,8 @@ impl Prune {
         if !self.filter.is_empty() {
             return Err(Failure::misuse(
                 "nothing was removed: a filtered run can't tell which cassettes are unused\n\
-                 prune runs the whole suite, and passes on only --features, --all-features and --no-default-features",
+                 prune runs the whole suite, and passes on only --features, \
+                 --all-features and --no-default-features",
             ));
         }
         let workspace = Workspace::find()?
@@ -53,23 +57,26 @@ impl Prune {
         let cassettes: Vec<_> = workspace
             .folders_in_scope()
             .iter()
-            .flat_map(|path| files::json_files(path))
+            .flat_map(|path| paths::json_files(path))
             .collect();
         let owners = Owners::find(&workspace, &self.cargo_arguments())?;
 
-        let (total, mut removed) = (cassettes.len(), 0);
+        let total = cassettes.len();
+        let mut removed = 0;
         let verb = if self.dry_run {
             "would remove "
         } else {
             "removed "
         };
         let prune = |path: &Path| self.prune(path, &owners);
-        let status = batch::each(cassettes, prune, |path, fate| {
+        let status = batch::each(cassettes, prune, |path, outcome| {
             let path = path.display().to_string();
-            match fate? {
-                Fate::Owned => {}
-                Fate::Kept(reason) => terminal::line(&[(DIM, &format!("kept {path}: {reason}"))])?,
-                Fate::Removed => {
+            match outcome? {
+                PruneOutcome::Owned => {}
+                PruneOutcome::Kept(reason) => {
+                    terminal::line(&[(DIM, &format!("kept {path}: {reason}"))])?
+                }
+                PruneOutcome::Removed => {
                     removed += 1;
                     terminal::line(&[(RED, verb), (PLAIN, &path)])?;
                 }
@@ -81,42 +88,40 @@ impl Prune {
     }
 
     fn cargo_arguments(&self) -> Vec<String> {
-        let flags = [
-            (self.all_features, "--all-features"),
-            (self.no_default_features, "--no-default-features"),
-        ];
-        let flags = flags
-            .into_iter()
-            .filter(|(is_set, _)| *is_set)
-            .map(|(_, flag)| flag.to_owned());
-        flags
-            .chain(
-                self.features
-                    .iter()
-                    .map(|features| format!("--features={features}")),
-            )
-            .collect()
+        let mut arguments = Vec::new();
+        if self.all_features {
+            arguments.push("--all-features".to_owned());
+        }
+        if self.no_default_features {
+            arguments.push("--no-default-features".to_owned());
+        }
+        for features in &self.features {
+            arguments.push(format!("--features={features}"));
+        }
+        arguments
     }
 
-    fn prune(&self, path: &Path, owners: &Owners) -> Result<Fate> {
+    fn prune(&self, path: &Path, owners: &Owners) -> Result<PruneOutcome> {
         Ok(match owners.of(path) {
-            Ownership::Owned => Fate::Owned,
-            Ownership::Named(place) => Fate::Kept(format!("{place} may use it")),
-            Ownership::None if path.is_symlink() => Fate::Kept("it is a link".to_owned()),
+            Ownership::Owned => PruneOutcome::Owned,
+            Ownership::Named(place) => PruneOutcome::Kept(format!("{place} may use it")),
+            Ownership::None if path.is_symlink() => PruneOutcome::Kept("it is a link".to_owned()),
             Ownership::None if files::load(path).is_err() => {
-                Fate::Kept("it does not load as a cassette".to_owned())
+                PruneOutcome::Kept("it does not load as a cassette".to_owned())
             }
-            Ownership::None if self.dry_run => Fate::Removed,
+            Ownership::None if self.dry_run => PruneOutcome::Removed,
             Ownership::None => {
                 fs::remove_file(path).map_err(|error| Failure::io(path, &error))?;
-                Fate::Removed
+                PruneOutcome::Removed
             }
         })
     }
 }
 
-enum Fate {
+/// What became of one file.
+enum PruneOutcome {
     Owned,
+    /// No test is known to own it, but it stays for this reason.
     Kept(String),
     Removed,
 }

@@ -1,3 +1,5 @@
+//! `cargo cassette scrub`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -16,8 +18,8 @@ Examples:
 
 /// Apply today's redaction and cassette.toml to old cassettes, offline
 ///
-/// A cassette that needs no change is not written. A secret that was ever committed is still in the repository's
-/// history: revoke it.
+/// A cassette that needs no change is not written. A secret that was ever committed is still in the
+/// repository's history: revoke it.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Scrub {
@@ -29,7 +31,8 @@ pub(crate) struct Scrub {
 impl Scrub {
     pub(crate) fn run(self) -> Result<Status> {
         let cassettes = files::cassettes(&self.paths)?;
-        let (total, mut rewritten) = (cassettes.len(), 0);
+        let total = cassettes.len();
+        let mut rewritten = 0;
         let status = batch::each(cassettes, scrub, |path, scrubbed| {
             if let Some((old, replaced)) = scrubbed? {
                 findings::print_replaced(path, &replaced, |entry| {

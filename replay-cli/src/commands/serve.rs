@@ -1,3 +1,5 @@
+//! `cargo cassette serve`.
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -17,8 +19,9 @@ Examples:
 
 /// Serve a cassette over HTTP on 127.0.0.1, until SIGINT or SIGTERM
 ///
-/// The first line of standard output is the server's URL, and the log goes to standard error. When stopped, it saves
-/// if recording, lists unused entries, and exits with 1 if a call missed or was refused.
+/// The first line of standard output is the server's URL, and the log goes to standard error. When
+/// stopped, it saves if recording, lists unused entries, and exits with 1 if a call missed or was
+/// refused.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Serve {
@@ -72,56 +75,37 @@ impl Serve {
 }
 
 fn only_origin(file: &Path) -> Result<String> {
-    let cassette = files::load(file)?;
-    let requests: Option<Vec<_>> = cassette
-        .entries()
-        .iter()
-        .map(|entry| entry.request())
-        .collect();
     let unknown =
-        |cause: String| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
-    let requests =
-        requests.ok_or_else(|| unknown("a sealed cassette does not say its origin".to_owned()))?;
-    let http = requests
-        .into_iter()
-        .filter(|request| request.protocol() == "http");
-    let origins: Vec<_> = http
-        .map(|request| origin(request.target()))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    match &origins[..] {
-        [] => Ok(String::new()),
-        [only] => Ok(only.clone()),
-        many => Err(unknown(format!(
-            "this cassette has {} origins ({})",
-            many.len(),
-            many.join(", ")
-        ))),
+        |cause: &str| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
+    let mut origins = BTreeSet::new();
+    for entry in files::load(file)?.entries() {
+        let Some(request) = entry.request() else {
+            return Err(unknown("a sealed cassette does not say its origin"));
+        };
+        if request.protocol() == "http" {
+            origins.insert(origin(request.target()));
+        }
     }
+    if origins.len() > 1 {
+        let count = origins.len();
+        let list = Vec::from_iter(origins).join(", ");
+        return Err(unknown(&format!(
+            "this cassette has {count} origins ({list})"
+        )));
+    }
+    Ok(origins.pop_first().unwrap_or_default())
 }
 
 /// Without user information or a default port. Empty for a target that is only a path.
 fn origin(target: &str) -> String {
-    let Some((scheme, rest)) = target
-        .split_once("://")
-        .filter(|_| !target.starts_with('/'))
-    else {
-        return String::new();
+    let (scheme, rest) = match target.split_once("://") {
+        Some(parts) if !target.starts_with('/') => parts,
+        _ => return String::new(),
     };
+    let scheme = scheme.to_ascii_lowercase();
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let origin = format!(
-        "{scheme}://{}",
-        authority.rsplit('@').next().unwrap_or_default()
-    )
-    .to_ascii_lowercase();
-    let default_port = if origin.starts_with("https:") {
-        ":443"
-    } else {
-        ":80"
-    };
-    origin
-        .strip_suffix(default_port)
-        .unwrap_or(&origin)
-        .to_owned()
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let default_port = if scheme == "https" { ":443" } else { ":80" };
+    let host = host.strip_suffix(default_port).unwrap_or(host);
+    format!("{scheme}://{}", host.to_ascii_lowercase())
 }

@@ -1,15 +1,17 @@
+//! `cargo cassette show`.
+
 use std::path::PathBuf;
 
 use bytes::Bytes;
 use clap::Args;
 use replay_runtime::{Entry, Headers};
 
-use crate::coding;
 use crate::failure::{Result, Status};
 use crate::output::readable;
-use crate::output::summary::Summary;
+use crate::output::summary::EntrySummary;
 use crate::output::terminal::{self, BOLD, DIM, PLAIN, RED};
 use crate::project::vetted;
+use crate::stored_body;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +36,8 @@ impl Show {
 }
 
 fn print_entry(entry: &Entry) -> Result<()> {
-    let (summary, response) = (Summary::of(entry), entry.response());
+    let summary = EntrySummary::of(entry);
+    let response = entry.response();
     terminal::line(&[(BOLD, "> "), (BOLD, &summary.call())])?;
     if let Some(request) = entry.request() {
         print_headers("> ", request.headers())?;
@@ -48,10 +51,10 @@ fn print_entry(entry: &Entry) -> Result<()> {
         (DIM, &summary.size()),
     ])?;
     print_headers("< ", response.headers())?;
-    if coding::declared(response.headers()).is_empty() {
-        print_body(response.headers(), response.chunks())?;
-    } else {
+    if stored_body::declares_compression(response.headers()) {
         print_body(response.headers(), &[response.body()])?;
+    } else {
+        print_body(response.headers(), response.chunks())?;
     }
     print_headers("< trailer ", response.trailers())?;
     if let Some(error) = response.error() {
@@ -71,18 +74,13 @@ fn print_headers(prefix: &str, headers: &Headers) -> Result<()> {
 
 /// Indented, so that no line of a body can pose as a header or a call.
 fn print_body(headers: &Headers, chunks: &[Bytes]) -> Result<()> {
-    chunks
-        .iter()
-        .filter(|chunk| !chunk.is_empty())
-        .try_for_each(|chunk| {
-            let text = readable::body(headers, chunk);
-            let indent = |line: &str| {
-                if line.is_empty() {
-                    String::new()
-                } else {
-                    format!("    {line}")
-                }
-            };
-            terminal::text(text.lines().map(indent).collect::<Vec<_>>().join("\n"))
-        })
+    let indent = |line: &str| match line {
+        "" => String::new(),
+        _ => format!("    {line}"),
+    };
+    for chunk in chunks.iter().filter(|chunk| !chunk.is_empty()) {
+        let lines: Vec<_> = readable::body(headers, chunk).lines().map(indent).collect();
+        terminal::text(lines.join("\n"))?;
+    }
+    Ok(())
 }

@@ -5,7 +5,9 @@ use std::{fmt, io};
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{DEPTH_LIMIT, Node, Remark, Value, too_deep};
+use super::node::{Node, NodeValue};
+use super::remark::Remark;
+use crate::limits::{DEPTH_LIMIT, too_deep};
 
 pub(super) fn parse(text: &str) -> Result<Node, Remark> {
     let line = Cell::new(1);
@@ -16,12 +18,13 @@ pub(super) fn parse(text: &str) -> Result<Node, Remark> {
         after_break: false,
     };
     let mut json = serde_json::Deserializer::from_reader(reader);
-    let parsed = Seed {
+    let builder = NodeBuilder {
         line: &line,
         depth: 0,
-    }
-    .deserialize(&mut json)
-    .and_then(|root| json.end().map(|()| root));
+    };
+    let parsed = builder
+        .deserialize(&mut json)
+        .and_then(|root| json.end().map(|()| root));
     parsed.map_err(|error| match error.classify() {
         serde_json::error::Category::Eof => Remark::new(line.get(), "the JSON is cut short"),
         _ => Remark::new(line.get(), format!("bad JSON: {error}")),
@@ -30,24 +33,29 @@ pub(super) fn parse(text: &str) -> Result<Node, Remark> {
 
 /// Browsers write half a surrogate pair where they cut a body short, and serde_json refuses that.
 fn without_lone_surrogates(text: &str) -> Vec<u8> {
+    /// The length of `\uXXXX`.
+    const ESCAPE: usize = 6;
+    let code_unit_at = |at: usize| {
+        let digits = text.get(at..at + ESCAPE)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
     let mut bytes = text.as_bytes().to_vec();
-    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut next = 0;
-    while let Some(at) = bytes
-        .get(next..)
-        .and_then(|rest| memchr::memchr(b'\\', rest))
-        .map(|found| next + found)
-    {
+    for at in memchr::memchr_iter(b'\\', text.as_bytes()) {
+        if at < next {
+            continue;
+        }
         next = at + 2;
-        match unit(at) {
-            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => next = at + 12,
-            Some(0xd800..0xe000) => bytes[at + 2..at + 6].copy_from_slice(b"fffd"),
+        match (code_unit_at(at), code_unit_at(at + ESCAPE)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => next = at + 2 * ESCAPE,
+            (Some(0xd800..0xe000), _) => bytes[at..at + ESCAPE].copy_from_slice(b"\\ufffd"),
             _ => {}
         }
     }
     bytes
 }
 
+/// Gives serde_json one byte at a time, and keeps the number of the line that it has reached.
 struct LineCounter<'a> {
     rest: &'a [u8],
     line: &'a Cell<usize>,
@@ -63,19 +71,22 @@ impl io::Read for LineCounter<'_> {
         if self.after_break {
             self.line.set(self.line.get() + 1);
         }
-        (*slot, self.rest, self.after_break) = (*byte, rest, *byte == b'\n');
+        *slot = *byte;
+        self.rest = rest;
+        self.after_break = *byte == b'\n';
         Ok(1)
     }
 }
 
+/// Deserialises one value as a node.
 #[derive(Clone, Copy)]
-struct Seed<'a> {
+struct NodeBuilder<'a> {
     line: &'a Cell<usize>,
     depth: usize,
 }
 
-impl Seed<'_> {
-    fn node(self, value: Value) -> Node {
+impl NodeBuilder<'_> {
+    fn node(self, value: NodeValue) -> Node {
         Node {
             line: self.line.get(),
             value,
@@ -83,7 +94,7 @@ impl Seed<'_> {
     }
 
     fn bare(self, value: impl ToString) -> Node {
-        self.node(Value::Bare(value.to_string().into()))
+        self.node(NodeValue::Bare(value.to_string().into()))
     }
 
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
@@ -98,7 +109,7 @@ impl Seed<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Seed<'_> {
+impl<'de> DeserializeSeed<'de> for NodeBuilder<'_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
@@ -106,7 +117,7 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Seed<'_> {
+impl<'de> Visitor<'de> for NodeBuilder<'_> {
     type Value = Node;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -114,7 +125,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(self.node(Value::Null))
+        Ok(self.node(NodeValue::Null))
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
@@ -134,30 +145,32 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Node, E> {
-        Ok(self.node(Value::Text(value.to_owned().into())))
+        Ok(self.node(NodeValue::Text(value.to_owned().into())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let (line, inner) = (self.line.get(), self.deeper()?);
+        let line = self.line.get();
+        let inner = self.deeper()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
         Ok(Node {
             line,
-            value: Value::List(items.into()),
+            value: NodeValue::List(items.into()),
         })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let (line, inner) = (self.line.get(), self.deeper()?);
+        let line = self.line.get();
+        let inner = self.deeper()?;
         let mut pairs = Vec::new();
         while let Some(pair) = access.next_entry_seed(inner, inner)? {
             pairs.push(pair);
         }
         Ok(Node {
             line,
-            value: Value::Map(pairs.into()),
+            value: NodeValue::Map(pairs.into()),
         })
     }
 }

@@ -3,42 +3,20 @@
 mod json;
 mod node;
 mod packed;
+mod remark;
 mod yaml;
 
 use std::collections::HashMap;
-use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-pub(crate) use node::{Node, Value, from_base64};
 
-use crate::coding::{BODY_LIMIT, MIB};
+pub(crate) use self::node::{Node, NodeValue, from_base64};
+pub(crate) use self::remark::Remark;
 use crate::failure::Failure;
-
-pub(crate) const FILE_LIMIT: usize = 512 * MIB;
-const DEPTH_LIMIT: usize = 100;
-
-/// Something to say about a line of a file.
-#[derive(Debug)]
-pub(crate) struct Remark {
-    pub(crate) line: usize,
-    pub(crate) message: String,
-}
-
-impl Remark {
-    pub(crate) fn new(line: usize, message: impl Display) -> Self {
-        Self {
-            line,
-            message: message.to_string(),
-        }
-    }
-
-    pub(crate) fn in_file(&self, path: &Path) -> String {
-        format!("{}:{}: {}", path.display(), self.line, self.message)
-    }
-}
+use crate::limits::{BODY_LIMIT, FILE_LIMIT, MIB};
 
 /// Reads a file of at most `limit` bytes.
 pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
@@ -74,8 +52,8 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    /// Playwright keeps bodies beside a HAR, each named by its SHA-1. No other name is read, and no link, so a
-    /// recording can't pull a file of its choice into a cassette.
+    /// Playwright keeps bodies beside a HAR, each named by its SHA-1. No other name is read, and no
+    /// link, so a recording can't pull a file of its choice into a cassette.
     pub(crate) fn attachment(&self, name: &str) -> Option<Bytes> {
         if let Some(archived) = self.archived.get(name) {
             return Some(archived.clone());
@@ -84,7 +62,9 @@ impl Document {
         let is_digest = digest.len() == 40 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
         let path = self.folder.join(name);
         let is_plain = is_digest && extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        (is_plain && path.symlink_metadata().ok()?.is_file()).then_some(())?;
+        if !is_plain || !path.symlink_metadata().ok()?.is_file() {
+            return None;
+        }
         read_file(&path, BODY_LIMIT).ok().map(Bytes::from)
     }
 }
@@ -129,14 +109,11 @@ fn parse(bytes: &[u8]) -> Result<Node, Remark> {
     } else {
         yaml::parse(&text)
     };
-    parsed.map_err(
-        |remark| match text.lines().position(|line| line.starts_with("<<<<<<< ")) {
+    parsed.map_err(|remark| {
+        let conflict = text.lines().position(|line| line.starts_with("<<<<<<< "));
+        match conflict {
             Some(line) => Remark::new(line + 1, "a merge conflict starts here; resolve it"),
             None => remark,
-        },
-    )
-}
-
-fn too_deep() -> String {
-    format!("nested deeper than the limit of {DEPTH_LIMIT} levels")
+        }
+    })
 }

@@ -1,4 +1,5 @@
-//! The tree, and typed access to it. Errors name the line and never the value, which may be a secret.
+//! The tree, and typed access to it. Errors name the line and never the value, which may be a
+//! secret.
 
 use std::fmt::Display;
 use std::rc::Rc;
@@ -7,17 +8,18 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bytes::Bytes;
 
-use super::Remark;
+use super::remark::Remark;
 
+/// A value, and the line on which it starts.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) line: usize,
-    pub(crate) value: Value,
+    pub(crate) value: NodeValue,
 }
 
-/// Cheap to clone, since a YAML alias is a clone.
+/// What a node holds. It is cheap to clone, since a YAML alias is a clone.
 #[derive(Clone, Debug)]
-pub(crate) enum Value {
+pub(crate) enum NodeValue {
     Null,
     /// An unquoted scalar: a number, a boolean, or in YAML any word.
     Bare(Bytes),
@@ -34,13 +36,13 @@ impl Node {
 
     /// The value of a key, unless it is missing or null.
     pub(crate) fn get(&self, key: &str) -> Option<&Node> {
-        let Value::Map(pairs) = &self.value else {
+        let NodeValue::Map(pairs) = &self.value else {
             return None;
         };
         let (_, value) = pairs
             .iter()
             .rfind(|(name, _)| name.scalar().is_some_and(|name| name == key.as_bytes()))?;
-        (!matches!(value.value, Value::Null)).then_some(value)
+        (!matches!(value.value, NodeValue::Null)).then_some(value)
     }
 
     pub(crate) fn require(&self, key: &str) -> Result<&Node, Remark> {
@@ -55,7 +57,9 @@ impl Node {
 
     pub(crate) fn scalar(&self) -> Option<&Bytes> {
         match &self.value {
-            Value::Bare(bytes) | Value::Text(bytes) | Value::Binary(bytes) => Some(bytes),
+            NodeValue::Bare(bytes) | NodeValue::Text(bytes) | NodeValue::Binary(bytes) => {
+                Some(bytes)
+            }
             _ => None,
         }
     }
@@ -64,6 +68,11 @@ impl Node {
         self.scalar()
             .cloned()
             .ok_or_else(|| self.remark("expected a string here"))
+    }
+
+    /// The bytes of a key; none if the key is missing.
+    pub(crate) fn bytes_of(&self, key: &str) -> Result<Bytes, Remark> {
+        self.get(key).map_or(Ok(Bytes::new()), Node::bytes)
     }
 
     pub(crate) fn text(&self) -> Result<&str, Remark> {
@@ -83,7 +92,7 @@ impl Node {
 
     pub(crate) fn list(&self) -> Result<&[Node], Remark> {
         match &self.value {
-            Value::List(items) => Ok(items),
+            NodeValue::List(items) => Ok(items),
             _ => Err(self.remark("expected a list here")),
         }
     }
@@ -93,27 +102,25 @@ impl Node {
         self.get(key).map_or(Ok(&[]), Node::list)
     }
 
-    /// Compact JSON, with keys in the order they stand.
+    /// Compact JSON, with keys in the order that they appear.
     pub(crate) fn to_json(&self) -> String {
         let quoted =
             |bytes: &[u8]| serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string();
         match &self.value {
-            Value::Null => "null".to_owned(),
-            Value::Bare(bytes)
+            NodeValue::Null => "null".to_owned(),
+            NodeValue::Bare(bytes)
                 if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() =>
             {
                 String::from_utf8_lossy(bytes).into_owned()
             }
-            Value::Bare(bytes) | Value::Text(bytes) | Value::Binary(bytes) => quoted(bytes),
-            Value::List(items) => format!(
-                "[{}]",
-                items
-                    .iter()
-                    .map(Node::to_json)
-                    .collect::<Vec<_>>()
-                    .join(",")
-            ),
-            Value::Map(pairs) => {
+            NodeValue::Bare(bytes) | NodeValue::Text(bytes) | NodeValue::Binary(bytes) => {
+                quoted(bytes)
+            }
+            NodeValue::List(items) => {
+                let items: Vec<_> = items.iter().map(Node::to_json).collect();
+                format!("[{}]", items.join(","))
+            }
+            NodeValue::Map(pairs) => {
                 let name = |key: &Node| quoted(key.scalar().map_or(b"null", |name| name));
                 let members: Vec<_> = pairs
                     .iter()

@@ -1,17 +1,22 @@
-//! YAML to a tree. Tags construct nothing: `binary` is decoded, and the rest only mark a scalar as text.
+//! YAML to a tree. Tags construct nothing: `binary` is decoded, and the rest only mark a scalar as
+//! text.
 
 use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::{DEPTH_LIMIT, Node, Remark, Value, from_base64, too_deep};
-use crate::coding::MIB;
+use super::node::{Node, NodeValue, from_base64};
+use super::remark::Remark;
+use crate::limits::{DEPTH_LIMIT, MIB, too_deep};
+
+/// The parser's id for a node that has no anchor.
+const NO_ANCHOR: usize = 0;
 
 pub(super) fn parse(text: &str) -> Result<Node, Remark> {
     let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
-    let mut tree = Tree {
+    let mut tree = TreeBuilder {
         alias_budget: 4 * MIB + text.len().saturating_mul(10),
-        ..Tree::default()
+        ..TreeBuilder::default()
     };
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| {
@@ -23,7 +28,7 @@ pub(super) fn parse(text: &str) -> Result<Node, Remark> {
     }
     Ok(tree.root.unwrap_or(Node {
         line: 1,
-        value: Value::Null,
+        value: NodeValue::Null,
     }))
 }
 
@@ -35,6 +40,7 @@ struct Measured {
     height: usize,
 }
 
+/// A list or a map whose end has not come yet.
 struct OpenCollection {
     line: usize,
     anchor: usize,
@@ -43,15 +49,16 @@ struct OpenCollection {
     height: usize,
 }
 
+/// Builds the tree from the parser's events, and stops aliases from expanding without bound.
 #[derive(Default)]
-struct Tree {
+struct TreeBuilder {
     open: Vec<OpenCollection>,
     anchors: HashMap<usize, Measured>,
     alias_budget: usize,
     root: Option<Node>,
 }
 
-impl Tree {
+impl TreeBuilder {
     fn take(&mut self, event: Event<'_>, line: usize, column: usize) -> Result<(), String> {
         match event {
             Event::Scalar {
@@ -67,14 +74,12 @@ impl Tree {
                     line,
                     value: scalar(text, style, tag.as_deref())?,
                 };
-                self.add(
-                    Measured {
-                        node,
-                        size,
-                        height: 0,
-                    },
-                    anchor_id,
-                )
+                let leaf = Measured {
+                    node,
+                    size,
+                    height: 0,
+                };
+                self.add(leaf, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 let target = self
@@ -85,7 +90,7 @@ impl Tree {
                 let left = self.alias_budget.checked_sub(target.size);
                 self.alias_budget =
                     left.ok_or("aliases expand past the limit of ten times the file's size")?;
-                self.add(target, 0)
+                self.add(target, NO_ANCHOR)
             }
             Event::SequenceStart {
                 anchor_id: anchor, ..
@@ -106,38 +111,31 @@ impl Tree {
                     Ok(())
                 }
             }
-            Event::SequenceEnd { .. } => self.close(|items| Value::List(items.into())),
+            Event::SequenceEnd { .. } => self.close(|items| NodeValue::List(items.into())),
             Event::MappingEnd { .. } => self.close(mapping),
             _ => Ok(()),
         }
     }
 
-    fn close(&mut self, build: fn(Vec<Node>) -> Value) -> Result<(), String> {
-        let OpenCollection {
-            line,
-            anchor,
-            children,
-            size,
-            height,
-        } = self.open.pop().ok_or("bad YAML")?;
-        self.add(
-            Measured {
-                node: Node {
-                    line,
-                    value: build(children),
-                },
-                size,
-                height,
-            },
-            anchor,
-        )
+    fn close(&mut self, build: fn(Vec<Node>) -> NodeValue) -> Result<(), String> {
+        let open = self.open.pop().ok_or("bad YAML")?;
+        let node = Node {
+            line: open.line,
+            value: build(open.children),
+        };
+        let closed = Measured {
+            node,
+            size: open.size,
+            height: open.height,
+        };
+        self.add(closed, open.anchor)
     }
 
     fn add(&mut self, child: Measured, anchor: usize) -> Result<(), String> {
         if self.open.len() + child.height > DEPTH_LIMIT {
             return Err(too_deep());
         }
-        if anchor != 0 {
+        if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, child.clone());
         }
         match self.open.last_mut() {
@@ -146,7 +144,7 @@ impl Tree {
                 parent.height = parent.height.max(child.height + 1);
                 parent.children.push(child.node);
             }
-            None if matches!(child.node.value, Value::Null) => {}
+            None if matches!(child.node.value, NodeValue::Null) => {}
             None if self.root.is_some() => {
                 return Err("a second YAML document; give each its own file".to_owned());
             }
@@ -156,7 +154,8 @@ impl Tree {
     }
 }
 
-/// These recorders write YAML 1.1, in which U+2028 and U+2029 end a line, so they indent what follows one.
+/// These recorders write YAML 1.1, in which U+2028 and U+2029 end a line, so they indent what
+/// follows one.
 fn without_indent_after_separators(text: String, style: ScalarStyle, column: usize) -> String {
     const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
     let indent = match style {
@@ -167,50 +166,57 @@ fn without_indent_after_separators(text: String, style: ScalarStyle, column: usi
     let mut lines = text.split_inclusive(SEPARATORS);
     let first = lines.next().unwrap_or_default();
     let rest = lines.map(|line| {
-        &line[line
-            .bytes()
-            .take(indent)
-            .take_while(|byte| *byte == b' ')
-            .count()..]
+        let spaces = line.len() - line.trim_start_matches(' ').len();
+        &line[spaces.min(indent)..]
     });
     std::iter::once(first).chain(rest).collect()
 }
 
-fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
+fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<NodeValue, String> {
     let bare = matches!(style, ScalarStyle::Plain { .. });
     Ok(match tag.map(Tag::suffix) {
         // `!!binary`, or Ruby's `!binary`.
-        Some("binary") => {
-            Value::Binary(from_base64(text.as_bytes()).ok_or("this binary value is not base64")?)
-        }
-        Some("null" | "python/none") => Value::Null,
-        None if bare && matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => Value::Null,
-        None if bare => Value::Bare(text.into()),
-        _ => Value::Text(text.into()),
+        Some("binary") => NodeValue::Binary(
+            from_base64(text.as_bytes()).ok_or("this binary value is not base64")?,
+        ),
+        Some("null" | "python/none") => NodeValue::Null,
+        None if bare && matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => NodeValue::Null,
+        None if bare => NodeValue::Bare(text.into()),
+        _ => NodeValue::Text(text.into()),
     })
 }
 
 /// Pairs keys with values, and resolves `<<`, the merge key.
-fn mapping(children: Vec<Node>) -> Value {
+fn mapping(children: Vec<Node>) -> NodeValue {
+    let mut pairs = Vec::new();
+    let mut merged = Vec::new();
     let mut children = children.into_iter();
-    let (merges, mut pairs): (Vec<_>, Vec<_>) =
-        std::iter::from_fn(|| children.next().zip(children.next()))
-            .partition(|(key, _)| matches!(&key.value, Value::Bare(key) if key == "<<"));
-    if !merges.is_empty() {
-        let mut taken: HashSet<_> = pairs.iter().map(|(key, _)| key.scalar().cloned()).collect();
-        for source in merges
-            .iter()
-            .flat_map(|(_, value)| value.list().unwrap_or(std::slice::from_ref(value)))
-        {
-            if let Value::Map(inherited) = &source.value {
-                pairs.extend(
-                    inherited
-                        .iter()
-                        .filter(|(key, _)| taken.insert(key.scalar().cloned()))
-                        .cloned(),
-                );
+    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        match (&key.value, &value.value) {
+            (NodeValue::Bare(key), NodeValue::List(maps)) if key == "<<" => {
+                merged.extend_from_slice(maps)
+            }
+            (NodeValue::Bare(key), _) if key == "<<" => merged.push(value),
+            _ => pairs.push((key, value)),
+        }
+    }
+    if !merged.is_empty() {
+        inherit(&mut pairs, &merged);
+    }
+    NodeValue::Map(pairs.into())
+}
+
+/// Adds each key of `maps` that is not there yet.
+fn inherit(pairs: &mut Vec<(Node, Node)>, maps: &[Node]) {
+    let mut taken: HashSet<_> = pairs.iter().map(|(key, _)| key.scalar().cloned()).collect();
+    for map in maps {
+        let NodeValue::Map(inherited) = &map.value else {
+            continue;
+        };
+        for (key, value) in inherited.iter() {
+            if taken.insert(key.scalar().cloned()) {
+                pairs.push((key.clone(), value.clone()));
             }
         }
     }
-    Value::Map(pairs.into())
 }

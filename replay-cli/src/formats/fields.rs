@@ -3,9 +3,13 @@
 use bytes::Bytes;
 use replay_runtime::Headers;
 
-use crate::document::{Node, Remark, Value};
+use crate::document::{Node, NodeValue, Remark};
 
-/// Names with their values, from a map, a list of pairs or a list of `Name: value` lines. A value may be a list.
+/// Each value copies its name, so a long one would multiply the file's size.
+pub(super) const LONGEST_NAME: usize = 1024;
+
+/// Names with their values, from a map, a list of pairs or a list of `Name: value` lines. A value
+/// may be a list.
 pub(super) fn pairs(node: Option<&Node>) -> Result<Vec<(String, Bytes)>, Remark> {
     let mut pairs = Vec::new();
     if let Some(node) = node {
@@ -20,16 +24,16 @@ pub(super) fn headers(node: Option<&Node>) -> Result<Headers, Remark> {
 
 fn collect(node: &Node, pairs: &mut Vec<(String, Bytes)>) -> Result<(), Remark> {
     match &node.value {
-        Value::Map(members) => members
+        NodeValue::Map(members) => members
             .iter()
             .try_for_each(|(key, value)| values(name(key)?, value, pairs)),
-        Value::List(items) => items.iter().try_for_each(|item| match item.list() {
+        NodeValue::List(items) => items.iter().try_for_each(|item| match item.list() {
             Ok([key, value]) if key.text().is_ok_and(|key| !key.contains(": ")) => {
                 values(name(key)?, value, pairs)
             }
             _ => collect(item, pairs),
         }),
-        Value::Null => Ok(()),
+        NodeValue::Null => Ok(()),
         _ => {
             let (name, value) = node
                 .text()?
@@ -41,7 +45,8 @@ fn collect(node: &Node, pairs: &mut Vec<(String, Bytes)>) -> Result<(), Remark> 
     }
 }
 
-/// aiohttp's case-insensitive strings are pickled as objects, with the text as their first argument.
+/// aiohttp's case-insensitive strings are pickled as objects, with the text as their first
+/// argument.
 fn name(key: &Node) -> Result<&str, Remark> {
     match key.get("args").unwrap_or(key).list() {
         Ok([first, ..]) => first.text(),
@@ -50,29 +55,25 @@ fn name(key: &Node) -> Result<&str, Remark> {
 }
 
 fn values(name: &str, node: &Node, pairs: &mut Vec<(String, Bytes)>) -> Result<(), Remark> {
-    // Each value copies its name, so a long one would multiply the file's size.
-    if name.len() > 1024 {
-        return Err(node.remark("this field's name is longer than the limit of 1024 bytes"));
+    if name.len() > LONGEST_NAME {
+        let message = format!("this field's name is longer than the limit of {LONGEST_NAME} bytes");
+        return Err(node.remark(message));
     }
     match &node.value {
-        Value::Null => {}
-        Value::List(items) => items
-            .iter()
-            .try_for_each(|item| values(name, item, pairs))?,
-        Value::Map(_) => values(
-            name,
-            node.get("args")
-                .or(node.get("str"))
-                .ok_or_else(|| not_text(node))?,
-            pairs,
-        )?,
+        NodeValue::Null => {}
+        NodeValue::List(items) => {
+            for item in items.iter() {
+                values(name, item, pairs)?;
+            }
+        }
+        // A pickled string.
+        NodeValue::Map(_) => match node.get("args").or(node.get("str")) {
+            Some(text) => values(name, text, pairs)?,
+            None => return Err(node.remark("expected a string or a list of strings here")),
+        },
         _ => pairs.push((name.to_owned(), node.bytes()?)),
     }
     Ok(())
-}
-
-fn not_text(node: &Node) -> Remark {
-    node.remark("expected a string or a list of strings here")
 }
 
 pub(super) fn has_media_type(headers: &Headers, prefix: &str) -> bool {

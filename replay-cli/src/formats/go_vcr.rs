@@ -4,41 +4,39 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 
-use super::http::{Call, Message};
-use super::{Context, Exchange, fields};
+use super::fields;
+use super::http::{StoredCall, StoredMessage};
+use super::reader::{Context, Exchange};
 use crate::document::{Node, Remark};
 
 pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
-    let (request, response) = (item.require("request")?, item.require("response")?);
+    let request = item.require("request")?;
+    let response = item.require("response")?;
     let url = request.require("url")?.text()?;
     let mut sent = message(request)?;
     if sent.body.is_empty() && fields::has_media_type(&sent.headers, fields::FORM) {
         sent.body = posted_form(request, url)?;
     }
-    Call {
+    let status = match response.get("code") {
+        Some(code) => code,
+        None => response.require("status")?,
+    };
+    let call = StoredCall {
         // To Go, no method means GET.
         method: request.text_of("method").unwrap_or("GET"),
         url,
         request: sent,
-        status: fields::status(
-            response
-                .get("code")
-                .map_or_else(|| response.require("status"), Ok)?,
-        )?,
+        status: fields::status(status)?,
         response: message(response)?,
         trailers: fields::headers(response.get("trailer"))?,
-        ..Call::default()
-    }
-    .finish(item, context)
+        ..StoredCall::default()
+    };
+    call.into_exchange(item, context)
 }
 
-fn message(node: &Node) -> Result<Message, Remark> {
-    let body = node
-        .get("body")
-        .map(Node::bytes)
-        .transpose()?
-        .unwrap_or_default();
-    Ok(Message {
+fn message(node: &Node) -> Result<StoredMessage, Remark> {
+    let body = node.bytes_of("body")?;
+    Ok(StoredMessage {
         headers: fields::headers(node.get("headers"))?,
         body,
     })

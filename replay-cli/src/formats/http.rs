@@ -5,106 +5,124 @@ use http::{HeaderName, HeaderValue, Method};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use replay_runtime::{Headers, Request, Response, TransportError, TransportErrorKind};
 
-use super::{Context, Exchange, Rejection, fields};
-use crate::coding::{self, BODY_LIMIT, MIB, Undecodable};
+use super::fields;
+use super::reader::{Context, Exchange, Rejection};
 use crate::document::Node;
+use crate::limits::{BODY_LIMIT, MIB};
+use crate::stored_body::{self, Undecodable};
 
 /// What clients escape before sending, such as the brackets of Ruby VCR's `<PLACEHOLDER>`.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
 
+/// Headers that describe the compressed bytes, and so are wrong for a decompressed body.
+const ABOUT_COMPRESSED_BYTES: [&str; 6] = [
+    "content-encoding",
+    "content-md5",
+    "content-digest",
+    "repr-digest",
+    "digest",
+    "x-goog-hash",
+];
+
+/// A request or a response, as its recorder stored it.
 #[derive(Default)]
-pub(super) struct Message {
+pub(super) struct StoredMessage {
     pub(super) headers: Headers,
     pub(super) body: Bytes,
 }
 
+/// An HTTP call, as its recorder stored it.
 #[derive(Default)]
-pub(super) struct Call<'a> {
+pub(super) struct StoredCall<'a> {
     pub(super) method: &'a str,
     pub(super) url: &'a str,
-    pub(super) request: Message,
+    pub(super) request: StoredMessage,
     /// 0 if no response came.
     pub(super) status: u16,
-    pub(super) response: Message,
+    pub(super) response: StoredMessage,
     pub(super) trailers: Headers,
     pub(super) error: Option<TransportError>,
-    /// The lengths of the response's chunks. Only `export` records them, and its bodies are exactly as served.
+    /// The lengths of the response's chunks. Only `export` records them, and its bodies are exactly
+    /// as served.
     pub(super) exact_chunks: Option<Vec<usize>>,
 }
 
-impl Call<'_> {
-    pub(super) fn finish(mut self, item: &Node, context: &mut Context<'_>) -> Exchange {
+impl StoredCall<'_> {
+    pub(super) fn into_exchange(mut self, item: &Node, context: &mut Context<'_>) -> Exchange {
+        let request = self.request(item, context)?;
+        if self.status == 0 {
+            let unexplained = TransportError::new(TransportErrorKind::Other, "the request failed");
+            let error = self.error.unwrap_or(unexplained);
+            return Ok((request, Response::new().with_error(error)));
+        }
+        if has_no_body(self.method, self.status) {
+            self.response.body.clear();
+        } else if self.exact_chunks.is_none() {
+            self.response.decompress(item)?;
+        }
+        if request.body().len() > BODY_LIMIT || self.response.body.len() > BODY_LIMIT {
+            return Err(too_large(item));
+        }
+        Ok((request, self.into_response(item, context)))
+    }
+
+    fn request(&mut self, item: &Node, context: &mut Context<'_>) -> Result<Request, Rejection> {
         let method = self.method.to_ascii_uppercase();
         if Method::from_bytes(method.as_bytes()).is_err() {
-            return Err(item
-                .remark("this request's method is not an HTTP method")
-                .into());
+            let remark = item.remark("this request's method is not an HTTP method");
+            return Err(remark.into());
         }
         if method == "CONNECT" || (100..200).contains(&self.status) {
-            return Err(Rejection::Skipped(
-                "a tunnel or a protocol upgrade can't be replayed",
-            ));
+            let reason = "a tunnel or a protocol upgrade can't be replayed";
+            return Err(Rejection::Skipped(reason));
         }
-        // A request's coding is kept, since the client will send it again, unless the recorder has undone it.
-        match coding::decode(&coding::declared(&self.request.headers), &self.request.body) {
-            Ok(None) if is_compression(&self.request.headers) => {
-                self.request.headers.remove("content-encoding")
+        let StoredMessage { headers, body } = &mut self.request;
+        // A request's coding is kept, since the client will send it again, unless the recorder has
+        // undone it.
+        match stored_body::decompress(headers, body) {
+            Ok(None) if stored_body::declares_compression(headers) => {
+                headers.remove("content-encoding")
             }
             Err(Undecodable::TooLarge) => return Err(too_large(item)),
             _ => {}
         }
-        if self.request.body.is_empty() && promises_a_body(&self.request.headers) {
-            let advice =
-                "so the call will miss; record it again, or give its test `ignore = [\"$\"]`";
-            context.warnings.push(item.remark(format!(
-                "this request's body was not saved with the file, {advice}"
-            )));
+        if body.is_empty() && promises_a_body(headers) {
+            let warning = "this request's body was not saved with the file, so the call will \
+                           miss; record it again, or give its test `ignore = [\"$\"]`";
+            context.warn(item, warning);
         }
-        let request = Request::new("http", &method, target(self.url)?)
-            .with_headers(sendable(&self.request.headers, item, context))
-            .with_body(self.request.body);
+        Ok(Request::new("http", &method, target(self.url)?)
+            .with_headers(sendable(headers, item, context))
+            .with_body(body.clone()))
+    }
 
-        if self.status == 0 {
-            let unexplained =
-                || TransportError::new(TransportErrorKind::Other, "the request failed");
-            return Ok((
-                request,
-                Response::new().with_error(self.error.unwrap_or_else(unexplained)),
-            ));
-        }
-        if has_no_body(&method, self.status) {
-            self.response.body.clear();
-        } else if self.exact_chunks.is_none() {
-            self.response.decode(item)?;
-        }
-        if request.body().len().max(self.response.body.len()) > BODY_LIMIT {
-            return Err(too_large(item));
-        }
-
+    fn into_response(self, item: &Node, context: &mut Context<'_>) -> Response {
         let mut response = Response::new().with_status(self.status);
         for (name, value) in sendable(&self.response.headers, item, context).iter() {
             response = response.with_header(name, value);
         }
-        let mut body = self.response.body;
-        for length in self
-            .exact_chunks
-            .unwrap_or_default()
-            .into_iter()
-            .chain([usize::MAX])
-        {
-            let chunk = body.split_to(length.min(body.len()));
-            if !chunk.is_empty() {
-                response = response.with_chunk(chunk);
-            }
+        for chunk in split(self.response.body, &self.exact_chunks.unwrap_or_default()) {
+            response = response.with_chunk(chunk);
         }
         for (name, value) in sendable(&self.trailers, item, context).iter() {
             response = response.with_trailer(name, value);
         }
-        Ok((
-            request,
-            self.error.into_iter().fold(response, Response::with_error),
-        ))
+        match self.error {
+            Some(error) => response.with_error(error),
+            None => response,
+        }
     }
+}
+
+/// Chunks of these lengths, and then one with whatever is left.
+fn split(mut body: Bytes, lengths: &[usize]) -> Vec<Bytes> {
+    let mut chunks = Vec::new();
+    for length in lengths {
+        chunks.push(body.split_to(body.len().min(*length)));
+    }
+    chunks.push(body);
+    chunks.retain(|chunk| !chunk.is_empty());
+    chunks
 }
 
 /// Whatever was stored: browsers attach the cached body to a 304.
@@ -112,9 +130,9 @@ pub(super) fn has_no_body(method: &str, status: u16) -> bool {
     method.eq_ignore_ascii_case("HEAD") || matches!(status, 204 | 304)
 }
 
-impl Message {
-    fn decode(&mut self, item: &Node) -> Result<(), Rejection> {
-        match coding::decode(&coding::declared(&self.headers), &self.body) {
+impl StoredMessage {
+    fn decompress(&mut self, item: &Node) -> Result<(), Rejection> {
+        match stored_body::decompress(&self.headers, &self.body) {
             Ok(Some(decoded)) => self.body = decoded.into(),
             Ok(None) => {}
             // With its header kept, the body is refused unless `allow_opaque` is set.
@@ -126,16 +144,8 @@ impl Message {
             }
             Err(Undecodable::TooLarge) => return Err(too_large(item)),
         }
-        if is_compression(&self.headers) {
-            // These describe the compressed bytes.
-            for name in [
-                "content-encoding",
-                "content-md5",
-                "content-digest",
-                "repr-digest",
-                "digest",
-                "x-goog-hash",
-            ] {
+        if stored_body::declares_compression(&self.headers) {
+            for name in ABOUT_COMPRESSED_BYTES {
                 self.headers.remove(name);
             }
         }
@@ -160,12 +170,6 @@ fn promises_a_body(headers: &Headers) -> bool {
     }
 }
 
-fn is_compression(headers: &Headers) -> bool {
-    coding::declared(headers)
-        .iter()
-        .any(|name| matches!(&**name, "gzip" | "x-gzip" | "deflate" | "br" | "zstd"))
-}
-
 fn too_large(item: &Node) -> Rejection {
     let limit = BODY_LIMIT / MIB;
     item.remark(format!(
@@ -187,23 +191,19 @@ fn target(url: &str) -> Result<String, Rejection> {
     Ok(utf8_percent_encode(url, ESCAPED).to_string())
 }
 
-/// Without HTTP/2's pseudo-headers, and with a header for each line of a value: browsers join cookies that way.
+/// Without HTTP/2's pseudo-headers, and with a header for each line of a value: browsers join
+/// cookies that way.
 fn sendable(headers: &Headers, item: &Node, context: &mut Context<'_>) -> Headers {
     let mut sendable = Headers::new();
     for (name, value) in headers.iter().filter(|(name, _)| !name.starts_with(':')) {
-        for line in value
-            .trim_ascii()
-            .split(|byte| *byte == b'\n')
-            .map(<[u8]>::trim_ascii)
-        {
-            match (
-                HeaderName::from_bytes(name.trim().as_bytes()),
-                HeaderValue::from_bytes(line),
-            ) {
-                (Ok(name), Ok(_)) => sendable.append(name.as_str(), line),
-                _ => context
-                    .warnings
-                    .push(item.remark("left out a header that HTTP does not allow")),
+        let name = HeaderName::from_bytes(name.trim().as_bytes());
+        for line in value.trim_ascii().split(|byte| *byte == b'\n') {
+            let line = line.trim_ascii();
+            match &name {
+                Ok(name) if HeaderValue::from_bytes(line).is_ok() => {
+                    sendable.append(name.as_str(), line)
+                }
+                _ => context.warn(item, "left out a header that HTTP does not allow"),
             }
         }
     }

@@ -1,20 +1,24 @@
-//! Other tools' recordings. Each format's module turns one item of its list into a request and a response.
+//! Other tools' recordings. Each format's module turns one item of its list into a request and a
+//! response.
 
 mod fields;
 mod go_vcr;
 pub(crate) mod har;
 mod http;
 mod interposition;
+mod reader;
 mod ruby_vcr;
 mod vcrpy;
 
+use bytes::Bytes;
 use replay_runtime::{Request, Response};
 
-use crate::coding::MIB;
-use crate::document::{Document, FILE_LIMIT, Node, Remark};
+use self::reader::{Context, ItemReader, Rejection};
+use crate::document::{Document, Node, Remark};
+use crate::limits::{FILE_LIMIT, MIB};
 
 /// What a file held.
-pub(crate) struct Recording {
+pub(crate) struct ForeignRecording {
     pub(crate) format: &'static str,
     pub(crate) exchanges: Vec<(Request, Response)>,
     /// The line on which each exchange starts.
@@ -23,56 +27,29 @@ pub(crate) struct Recording {
     pub(crate) warnings: Vec<Remark>,
 }
 
-/// What a reader needs besides its item.
-struct Context<'a> {
-    document: &'a Document,
-    warnings: Vec<Remark>,
-}
-
-/// Why an item gave no exchange.
-enum Rejection {
-    /// It is sound, but can't be replayed. The rest of the file is imported.
-    Skipped(&'static str),
-    /// It is not what its format prescribes. Nothing is imported.
-    Malformed(Remark),
-}
-
-impl From<Remark> for Rejection {
-    fn from(remark: Remark) -> Self {
-        Self::Malformed(remark)
-    }
-}
-
-type Exchange = Result<(Request, Response), Rejection>;
-type Reader = fn(&Node, &mut Context<'_>) -> Exchange;
-
 /// Whether the document has the outline of a format that [`read`] knows.
 pub(crate) fn is_recording(root: &Node) -> bool {
     recognise(root).is_ok()
 }
 
-pub(crate) fn read(document: &Document) -> Result<Recording, Remark> {
+pub(crate) fn read(document: &Document) -> Result<ForeignRecording, Remark> {
     let (format, items, reader) = recognise(&document.root)?;
     let mut context = Context {
         document,
         warnings: Vec::new(),
     };
-    let (mut exchanges, mut lines, mut size) = (Vec::new(), Vec::new(), 0);
+    let mut exchanges = Vec::new();
+    let mut lines = Vec::new();
+    let mut size = 0;
     for item in items {
         match reader(item, &mut context) {
             Ok((request, response)) => {
-                size += request.body().len()
-                    + response
-                        .chunks()
-                        .iter()
-                        .map(|chunk| chunk.len())
-                        .sum::<usize>();
+                size += request.body().len();
+                size += response.chunks().iter().map(Bytes::len).sum::<usize>();
                 exchanges.push((request, response));
                 lines.push(item.line);
             }
-            Err(Rejection::Skipped(reason)) => context
-                .warnings
-                .push(item.remark(format!("skipped: {reason}"))),
+            Err(Rejection::Skipped(reason)) => context.warn(item, &format!("skipped: {reason}")),
             Err(Rejection::Malformed(remark)) => return Err(remark),
         }
         if size > FILE_LIMIT {
@@ -82,7 +59,7 @@ pub(crate) fn read(document: &Document) -> Result<Recording, Remark> {
             )));
         }
     }
-    Ok(Recording {
+    Ok(ForeignRecording {
         format,
         exchanges,
         lines,
@@ -90,23 +67,18 @@ pub(crate) fn read(document: &Document) -> Result<Recording, Remark> {
     })
 }
 
-fn recognise(root: &Node) -> Result<(&'static str, &[Node], Reader), Remark> {
+fn recognise(root: &Node) -> Result<(&'static str, &[Node], ItemReader), Remark> {
     if let Some(entries) = root.get("log").and_then(|log| log.get("entries")) {
         return Ok(("HAR", entries.list()?, har::read));
     }
-    if root
-        .get("http_interactions")
-        .or(root.get("recorded_with"))
-        .is_some()
-    {
-        let is_rvcr = root
-            .text_of("recorded_with")
-            .is_some_and(|tool| tool.starts_with("rVCR"));
-        return Ok((
-            if is_rvcr { "rvcr" } else { "VCR" },
-            root.list_of("http_interactions")?,
-            ruby_vcr::read,
-        ));
+    if root.get("http_interactions").is_some() || root.get("recorded_with").is_some() {
+        let tool = root.text_of("recorded_with").unwrap_or_default();
+        let name = if tool.starts_with("rVCR") {
+            "rvcr"
+        } else {
+            "VCR"
+        };
+        return Ok((name, root.list_of("http_interactions")?, ruby_vcr::read));
     }
     // Before their versions 1 and 2, vcrpy and Ruby VCR wrote a bare list.
     let items = root

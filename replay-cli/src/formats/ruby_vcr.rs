@@ -3,14 +3,16 @@
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
-use super::http::{Call, Message};
-use super::{Context, Exchange, fields};
-use crate::document::{Node, Remark, Value};
+use super::fields;
+use super::http::{StoredCall, StoredMessage};
+use super::reader::{Context, Exchange};
+use crate::document::{Node, NodeValue, Remark};
 
 pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
-    let (request, response) = (item.require("request")?, item.require("response")?);
+    let request = item.require("request")?;
+    let response = item.require("response")?;
     let method = request.require("method")?;
-    Call {
+    let call = StoredCall {
         // rvcr writes an unusual method as `{"other": …}`, and VCR 1 wrote a Ruby symbol.
         method: method
             .get("other")
@@ -21,21 +23,21 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
         request: message(request)?,
         status: fields::status(response.require("status")?)?,
         response: message(response)?,
-        ..Call::default()
-    }
-    .finish(item, context)
+        ..StoredCall::default()
+    };
+    call.into_exchange(item, context)
 }
 
-fn message(node: &Node) -> Result<Message, Remark> {
+fn message(node: &Node) -> Result<StoredMessage, Remark> {
     let body = node.get("body").map(body).transpose()?.unwrap_or_default();
-    Ok(Message {
+    Ok(StoredMessage {
         headers: fields::headers(node.get("headers"))?,
         body,
     })
 }
 
 fn body(node: &Node) -> Result<Bytes, Remark> {
-    let Value::Map(pairs) = &node.value else {
+    let NodeValue::Map(pairs) = &node.value else {
         return node.bytes();
     };
     if let Some(encoded) = node
@@ -47,21 +49,20 @@ fn body(node: &Node) -> Result<Bytes, Remark> {
     let Some(string) = node.get("string") else {
         let is_known =
             |key: &Node| matches!(key.text(), Ok("encoding" | "string" | "base64_string"));
-        let unknown = || node.remark("expected a body with `string` or `base64_string` here");
-        return pairs
-            .iter()
-            .all(|(key, _)| is_known(key))
-            .then(Bytes::new)
-            .ok_or_else(unknown);
+        if pairs.iter().all(|(key, _)| is_known(key)) {
+            return Ok(Bytes::new());
+        }
+        return Err(node.remark("expected a body with `string` or `base64_string` here"));
     };
     match (node.text_of("encoding"), &string.value) {
         (Some("base64"), _) => string.base64(),
-        (None | Some("US-ASCII"), _) | (_, Value::Binary(_)) => string.bytes(),
+        (None | Some("US-ASCII"), _) | (_, NodeValue::Binary(_)) => string.bytes(),
         (Some(label), _) => transcoded(string.text()?, label).map_or_else(|| string.bytes(), Ok),
     }
 }
 
-/// The file holds text as UTF-8. VCR serves it in the encoding that it came in, or unchanged if that can't be done.
+/// The file holds text as UTF-8. VCR serves it in the encoding that it came in, or unchanged if
+/// that can't be done.
 fn transcoded(text: &str, label: &str) -> Option<Bytes> {
     // To the web, and so to encoding_rs, this label means Windows-1252. Ruby means what it says.
     if label.eq_ignore_ascii_case("ISO-8859-1") {

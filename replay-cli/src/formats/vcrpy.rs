@@ -1,14 +1,17 @@
-//! vcrpy, in YAML or JSON. What a call looks like depends on the version and on the HTTP library that made it.
+//! vcrpy, in YAML or JSON. What a call looks like depends on the version and on the HTTP library
+//! that made it.
 
 use bytes::Bytes;
 use replay_runtime::Headers;
 
-use super::http::{Call, Message};
-use super::{Context, Exchange, Rejection, fields};
-use crate::document::{Node, Remark, Value};
+use super::fields;
+use super::http::{StoredCall, StoredMessage};
+use super::reader::{Context, Exchange, Rejection};
+use crate::document::{Node, NodeValue, Remark};
 
 pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
-    let (request, response) = (item.require("request")?, item.require("response")?);
+    let request = item.require("request")?;
+    let response = item.require("response")?;
     // Until version 6, httpx calls had `status_code` and `content`.
     let status = response
         .get("status_code")
@@ -17,25 +20,26 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     // aiohttp adds the content type after vcrpy has looked.
     let is_object = request
         .get("body")
-        .is_some_and(|body| matches!(body.value, Value::Map(_) | Value::List(_)));
+        .is_some_and(|body| matches!(body.value, NodeValue::Map(_) | NodeValue::List(_)));
     if is_object
         && sent.headers.get("content-type").is_none()
         && matches!(sent.body.first(), Some(b'{' | b'['))
     {
         sent.headers.append("content-type", "application/json");
-        context.warnings.push(
-            request.remark("this body is imported as JSON; vcrpy stores a form the same way"),
+        context.warn(
+            request,
+            "this body is imported as JSON; vcrpy stores a form the same way",
         );
     }
-    Call {
+    let call = StoredCall {
         method: request.require("method")?.text()?,
         url: &url(request)?,
         request: sent,
         status: fields::status(status)?,
         response: message(response)?,
-        ..Call::default()
-    }
-    .finish(item, context)
+        ..StoredCall::default()
+    };
+    call.into_exchange(item, context)
 }
 
 fn url(request: &Node) -> Result<String, Remark> {
@@ -52,7 +56,7 @@ fn url(request: &Node) -> Result<String, Remark> {
     ))
 }
 
-fn message(node: &Node) -> Result<Message, Rejection> {
+fn message(node: &Node) -> Result<StoredMessage, Rejection> {
     let headers = fields::headers(node.get("headers"))?;
     let body = match (
         node.get("body").or(node.get("content")),
@@ -63,15 +67,15 @@ fn message(node: &Node) -> Result<Message, Rejection> {
         (None, Some(parsed)) => parsed.to_json().into(),
         (None, None) => Bytes::new(),
     };
-    Ok(Message { headers, body })
+    Ok(StoredMessage { headers, body })
 }
 
 fn body(node: &Node, headers: &Headers) -> Result<Bytes, Rejection> {
     let first_of = |key| node.get(key)?.list().ok()?.first();
-    let is_bytes = |node: &Node| matches!(node.value, Value::Binary(_));
+    let is_bytes = |node: &Node| matches!(node.value, NodeValue::Binary(_));
     match &node.value {
-        Value::Null => Ok(Bytes::new()),
-        Value::Map(pairs) => match &**pairs {
+        NodeValue::Null => Ok(Bytes::new()),
+        NodeValue::Map(pairs) => match &**pairs {
             [] => Ok(Bytes::new()),
             [(key, string)] if key.text().is_ok_and(|key| key == "string") => body(string, headers),
             // A pickled `BytesIO`, then an iterator over a list of chunks.
@@ -88,13 +92,11 @@ fn body(node: &Node, headers: &Headers) -> Result<Bytes, Rejection> {
             }
             _ => Ok(node.to_json().into()),
         },
-        Value::List(chunks) if chunks.iter().all(is_bytes) => Ok(chunks
-            .iter()
-            .map(Node::bytes)
-            .collect::<Result<Vec<_>, _>>()?
-            .concat()
-            .into()),
-        Value::List(_) => Ok(node.to_json().into()),
+        NodeValue::List(chunks) if chunks.iter().all(is_bytes) => {
+            let chunks: Vec<_> = chunks.iter().map(Node::bytes).collect::<Result<_, _>>()?;
+            Ok(chunks.concat().into())
+        }
+        NodeValue::List(_) => Ok(node.to_json().into()),
         _ => Ok(node.bytes()?),
     }
 }

@@ -9,33 +9,30 @@ use crate::document::Remark;
 use crate::failure::Result;
 use crate::output::terminal::{self, PLAIN};
 
-/// One line for each place, however many calls it was replaced in: a browser repeats its cookies on every call.
+/// One line for each place, however many calls it was replaced in: a browser repeats its cookies on
+/// every call.
 pub(crate) fn print_replaced(
     path: &Path,
     findings: &[Finding],
     line_of: impl Fn(usize) -> Option<usize>,
 ) -> Result<()> {
-    let mut places = BTreeMap::new();
+    let mut entries_by_place = BTreeMap::<_, Vec<usize>>::new();
     for finding in findings {
-        places
-            .entry((finding.place(), finding.what()))
-            .or_insert((finding.entry(), 0))
-            .1 += 1;
+        let place = (finding.place(), finding.what());
+        entries_by_place
+            .entry(place)
+            .or_default()
+            .push(finding.entry());
     }
-    let mut places: Vec<_> = places.into_iter().collect();
-    places.sort_by_key(|(_, (first, _))| *first);
-    places
-        .into_iter()
-        .try_for_each(|((place, what), (first, count))| {
-            let times = if count > 1 {
-                format!(", {count} times")
-            } else {
-                String::new()
-            };
-            let remark = Remark::new(
-                line_of(first).unwrap_or(1),
-                format!("replaced {place} ({what}){times}"),
-            );
-            terminal::line(&[(PLAIN, &remark.in_file(path))])
-        })
+    let mut places = Vec::from_iter(entries_by_place);
+    places.sort_by_key(|(_, entries)| entries[0]);
+    for ((place, what), entries) in places {
+        let message = match entries.len() {
+            1 => format!("replaced {place} ({what})"),
+            count => format!("replaced {place} ({what}), {count} times"),
+        };
+        let remark = Remark::new(line_of(entries[0]).unwrap_or(1), message);
+        terminal::line(&[(PLAIN, &remark.in_file(path))])?;
+    }
+    Ok(())
 }

@@ -4,10 +4,12 @@ use clap::builder::styling::Style;
 use replay_runtime::Entry;
 use serde::Serialize;
 
+use crate::limits::MIB;
 use crate::output::terminal::{GREEN, PLAIN, RED, YELLOW};
 
+/// One line of `list`, and one object of `list --json`.
 #[derive(Serialize)]
-pub(crate) struct Summary {
+pub(crate) struct EntrySummary {
     line: Option<usize>,
     /// `None` in a sealed entry, as is `target`.
     protocol: Option<String>,
@@ -19,9 +21,10 @@ pub(crate) struct Summary {
     chunks: usize,
 }
 
-impl Summary {
+impl EntrySummary {
     pub(crate) fn of(entry: &Entry) -> Self {
-        let (request, response) = (entry.request(), entry.response());
+        let request = entry.request();
+        let response = entry.response();
         Self {
             line: entry.line(),
             protocol: request.map(|request| request.protocol().to_owned()),
@@ -64,8 +67,8 @@ impl Summary {
     pub(crate) fn size(&self) -> String {
         let size = match self.bytes {
             bytes @ ..1024 => format!("{bytes} B"),
-            bytes @ ..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-            bytes => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
+            bytes @ ..MIB => format!("{:.1} KiB", bytes as f64 / 1024.0),
+            bytes => format!("{:.1} MiB", bytes as f64 / MIB as f64),
         };
         if self.chunks > 1 {
             format!("{size} in {} chunks", self.chunks)

@@ -1,4 +1,5 @@
-//! Everything that is printed goes through here, so no recorded control character reaches a terminal.
+//! Everything that is printed goes through here, so no recorded control character reaches a
+//! terminal.
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
@@ -16,7 +17,8 @@ pub(crate) const RED: Style = AnsiColor::Red.on_default();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-/// Prints one line of results. A line break inside a part is escaped, so a value can't pose as another line.
+/// Prints one line of results. A line break inside a part is escaped, so a value can't pose as
+/// another line.
 pub(crate) fn line(parts: &[(Style, &str)]) -> Result<()> {
     let mut text = String::new();
     for (style, part) in parts {
@@ -34,7 +36,8 @@ pub(crate) fn text(text: impl Display) -> Result<()> {
     delivered(writeln!(io::stdout(), "{}", printable(&text.to_string())))
 }
 
-/// Indented JSON that is safe to print: JSON itself lets C1 and bidirectional controls stand raw in a string.
+/// Indented JSON that is safe to print: JSON itself lets C1 and bidirectional controls appear raw
+/// in a string.
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(value).map_err(Failure::finding)?;
     let mut safe = String::with_capacity(json.len());
@@ -52,7 +55,8 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     Ok(safe)
 }
 
-/// A reader that has gone away is no error: the work goes on, so that the exit code still tells the truth.
+/// A reader that has gone away is no error: the work goes on, so that the exit code still tells the
+/// truth.
 fn delivered(written: io::Result<()>) -> Result<()> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::finding(format!(

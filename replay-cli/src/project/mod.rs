@@ -2,5 +2,6 @@
 
 pub(crate) mod files;
 pub(crate) mod owners;
+pub(crate) mod paths;
 pub(crate) mod vetted;
 pub(crate) mod workspace;

@@ -1,4 +1,5 @@
-//! Loading a cassette in order to print it. A hand edit may have put a secret in, and output ends up in logs.
+//! Loading a cassette in order to print it. A hand edit may have put a secret in, and output ends
+//! up in logs.
 
 use std::path::Path;
 

@@ -7,8 +7,9 @@ use replay_runtime::cassette_dir;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
-use crate::project::files;
+use crate::project::paths;
 
+/// What `cargo metadata` says of the workspace.
 #[derive(Deserialize)]
 pub(crate) struct Workspace {
     pub(crate) packages: Vec<Package>,
@@ -18,12 +19,14 @@ pub(crate) struct Workspace {
     here: PathBuf,
 }
 
+/// A member of the workspace.
 #[derive(Deserialize)]
 pub(crate) struct Package {
     pub(crate) manifest_path: PathBuf,
     pub(crate) targets: Vec<Target>,
 }
 
+/// A crate of a package: its library, a binary, a test.
 #[derive(Deserialize)]
 pub(crate) struct Target {
     pub(crate) name: String,
@@ -42,7 +45,7 @@ impl Package {
 
 impl Workspace {
     pub(crate) fn find() -> Result<Option<Self>> {
-        let current = files::absolute(Path::new("."))?;
+        let current = paths::absolute(Path::new("."))?;
         let Some(here) = current
             .ancestors()
             .find(|folder| folder.join("Cargo.toml").is_file())
@@ -86,7 +89,7 @@ impl Workspace {
         let folders = packages
             .map(Package::cassette_folder)
             .filter(|folder| folder.is_dir());
-        let mut folders: Vec<_> = folders.map(|folder| files::shortened(&folder)).collect();
+        let mut folders: Vec<_> = folders.map(|folder| paths::shortened(&folder)).collect();
         folders.sort_by_cached_key(|folder| folder.canonicalize().ok());
         folders.dedup_by_key(|folder| folder.canonicalize().ok());
         folders

@@ -10,6 +10,23 @@ pub struct Error {
     kind: ErrorKind,
     report: String,
     transport: Option<TransportError>,
+    flaw: Option<Box<FileFlaw>>,
+}
+
+/// What is wrong with a cassette's file, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileFlaw {
+    /// The file, as its store names it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// What is wrong there, and how to mend it.
+    pub cause: String,
+}
+
+/// The flaw in a file that `error` reports, if it reports one.
+pub fn file_flaw(error: &Error) -> Option<&FileFlaw> {
+    error.flaw.as_deref()
 }
 
 /// The class of an [`Error`].
@@ -99,6 +116,15 @@ impl Error {
             kind,
             report: printable(report.as_ref()).into_owned(),
             transport: None,
+            flaw: None,
+        }
+    }
+
+    pub(crate) fn in_file(kind: ErrorKind, flaw: FileFlaw) -> Self {
+        let report = format!("{}, line {}: {}", flaw.file, flaw.line, flaw.cause);
+        Self {
+            flaw: Some(Box::new(flaw)),
+            ..Self::new(kind, report)
         }
     }
 

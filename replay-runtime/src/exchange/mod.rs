@@ -9,7 +9,7 @@ mod response;
 mod transport;
 
 pub(crate) use digest::{digest, short_digest};
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, FileFlaw, file_flaw};
 pub use headers::Headers;
 pub use printable::printable;
 pub(crate) use printable::{counted, did_you_mean, line_at, shorten};

@@ -11,21 +11,29 @@ use super::{MAX_BODY, find};
 use crate::exchange::Headers;
 
 /// More layers of compression than this are not opened.
-pub(crate) const MAX_CODINGS: usize = 4;
+pub const MAX_CODINGS: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Coding {
+/// A way to encode a body for transport.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coding {
+    /// One gzip member or several.
     Gzip,
+    /// zlib, or the bare deflate that some servers send.
     Deflate,
+    /// Brotli.
     Brotli,
+    /// One Zstandard frame or several.
     Zstd,
     /// S3's upload framing, which carries a signature for each chunk.
     AwsChunked,
 }
 
+/// Why decoding stopped early.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum DecodeError {
+pub enum DecodeError {
+    /// The bytes are damaged, cut short, or not in this coding.
     Corrupt,
+    /// They decode to more than a body may hold.
     TooLarge,
 }
 
@@ -56,7 +64,7 @@ impl Coding {
     }
 
     /// The codings that `content-encoding` lists, in the order they were applied, or the name of an unknown one.
-    pub(crate) fn declared(headers: &Headers) -> Result<Vec<Self>, String> {
+    pub fn declared(headers: &Headers) -> Result<Vec<Self>, String> {
         let mut codings = Vec::new();
         for (_, value) in headers
             .0
@@ -77,7 +85,7 @@ impl Coding {
     }
 
     /// The coding of a compressed file, by its first bytes.
-    pub(crate) fn sniff(body: &[u8]) -> Option<Self> {
+    pub fn sniff(body: &[u8]) -> Option<Self> {
         match body {
             [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
@@ -86,7 +94,7 @@ impl Coding {
     }
 
     /// As much as can be decoded, and whether that is all.
-    pub(crate) fn decode(self, body: &[u8]) -> (Vec<u8>, Result<(), DecodeError>) {
+    pub fn decode(self, body: &[u8]) -> (Vec<u8>, Result<(), DecodeError>) {
         let mut decoder = Decoder::new(self);
         let result = decoder.write(body).and_then(|()| decoder.finish());
         (decoder.take(), result)

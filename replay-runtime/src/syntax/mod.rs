@@ -19,7 +19,7 @@ pub(crate) use media::Media;
 use crate::exchange::{Error, ErrorKind};
 
 /// The most bytes that one body may hold, once decoded.
-pub(crate) const MAX_BODY: usize = 128 << 20;
+pub const MAX_BODY: usize = 128 << 20;
 
 pub(crate) fn too_large() -> Error {
     let advice =

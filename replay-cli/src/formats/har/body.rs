@@ -3,11 +3,11 @@
 use bytes::Bytes;
 use replay_runtime::Headers;
 
-use crate::coding;
-use crate::document::{Node, Remark, Value, from_base64};
-use crate::formats::http::Message;
-use crate::formats::{Context, fields};
-use crate::output::readable;
+use crate::document::{Node, NodeValue, Remark, from_base64};
+use crate::formats::fields;
+use crate::formats::http::StoredMessage;
+use crate::formats::reader::Context;
+use crate::stored_body::{self, Undecodable};
 
 pub(super) fn read(
     content: &Node,
@@ -31,24 +31,22 @@ pub(super) fn read(
     }
     let size = content.get("size").and_then(|size| size.integer().ok());
     if content.get("_file").is_some() || size.is_some_and(|size| size > 0) {
-        context
-            .warnings
-            .push(content.remark("this body was not saved with the file; it is imported as empty"));
+        context.warn(
+            content,
+            "this body was not saved with the file; it is imported as empty",
+        );
     }
     Ok(Bytes::new())
 }
 
 fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Remark> {
-    if matches!(text.value, Value::Map(_) | Value::List(_)) {
+    if matches!(text.value, NodeValue::Map(_) | NodeValue::List(_)) {
         return Ok(text.to_json().into());
     }
     let stored = text.bytes()?;
     let from_hex = |text: &[u8]| hex::decode(text).ok().map(Bytes::from);
-    if content
-        .text_of("encoding")
-        .or(content.text_of("_encoding"))
-        .is_some_and(|name| name == "base64")
-    {
+    let encoding = content.text_of("encoding").or(content.text_of("_encoding"));
+    if encoding == Some("base64") {
         // Firefox marks some text as base64 and does not encode it.
         return Ok(polly_chunks(&stored, from_base64)
             .or_else(|| from_base64(&stored))
@@ -59,11 +57,10 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
         let bytes = polly_chunks(&stored, from_hex).or_else(|| from_hex(&stored));
         return bytes.ok_or_else(|| text.remark("expected hex here"));
     }
-    let codings = coding::declared(headers);
     let is_compressed = |bytes: &Bytes| {
         matches!(
-            coding::decode(&codings, bytes),
-            Ok(Some(_)) | Err(coding::Undecodable::TooLarge)
+            stored_body::decompress(headers, bytes),
+            Ok(Some(_)) | Err(Undecodable::TooLarge)
         )
     };
     Ok(polly_chunks(&stored, from_hex)
@@ -83,11 +80,7 @@ fn polly_chunks(text: &[u8], decode: impl Fn(&[u8]) -> Option<Bytes>) -> Option<
 
 pub(super) fn params(items: &[Node]) -> Result<Vec<(String, Bytes)>, Remark> {
     let field = |param: &Node| {
-        let value = param
-            .get("value")
-            .map(Node::bytes)
-            .transpose()?
-            .unwrap_or_default();
+        let value = param.bytes_of("value")?;
         Ok((param.require("name")?.text()?.to_owned(), value))
     };
     items.iter().map(field).collect()
@@ -116,16 +109,12 @@ fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
             "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{}\"",
             escape(&name)
         );
-        head.extend(
-            param
-                .text_of("fileName")
-                .map(|file| format!("; filename=\"{}\"", escape(file))),
-        );
-        head.extend(
-            param
-                .text_of("contentType")
-                .map(|media| format!("\r\nContent-Type: {}", escape(media))),
-        );
+        if let Some(file) = param.text_of("fileName") {
+            head += &format!("; filename=\"{}\"", escape(file));
+        }
+        if let Some(media_type) = param.text_of("contentType") {
+            head += &format!("\r\nContent-Type: {}", escape(media_type));
+        }
         body.extend([head.as_bytes(), b"\r\n\r\n", &value, b"\r\n"].concat());
     }
     body.extend(format!("--{BOUNDARY}--\r\n").bytes());
@@ -133,19 +122,14 @@ fn from_params(items: &[Node], headers: &mut Headers) -> Result<Bytes, Remark> {
 }
 
 /// HAR holds text as UTF-8, whatever it came in, so the header has to say so.
-pub(super) fn declare_utf8(content: &Node, Message { headers, body }: &mut Message) {
+pub(super) fn declare_utf8(content: &Node, StoredMessage { headers, body }: &mut StoredMessage) {
     let is_transcoded =
         content.text_of("encoding").is_none() && !body.is_ascii() && str::from_utf8(body).is_ok();
-    if is_transcoded && readable::charset(headers).is_some() {
-        let old =
-            String::from_utf8_lossy(headers.get("content-type").unwrap_or_default()).into_owned();
+    if is_transcoded && stored_body::charset(headers).is_some() {
+        let old = String::from_utf8_lossy(headers.get("content-type").unwrap_or_default());
+        let media_type = old.split(';').next().unwrap_or_default();
+        let new = format!("{media_type}; charset=utf-8");
         headers.remove("content-type");
-        headers.append(
-            "content-type",
-            format!(
-                "{}; charset=utf-8",
-                old.split(';').next().unwrap_or_default()
-            ),
-        );
+        headers.append("content-type", new);
     }
 }

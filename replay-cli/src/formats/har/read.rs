@@ -3,24 +3,35 @@
 use replay_runtime::TransportErrorKind::{
     Cancelled, CutShort, Incomplete, Other, Refused, Reset, TimedOut,
 };
-use replay_runtime::{Headers, TransportError};
+use replay_runtime::{Headers, TransportError, TransportErrorKind};
 
 use super::body;
-use crate::document::{Node, Remark, Value};
-use crate::formats::http::{Call, Message, has_no_body};
-use crate::formats::{Context, Exchange, Rejection, fields};
+use crate::document::{Node, NodeValue, Remark};
+use crate::formats::fields;
+use crate::formats::http::{StoredCall, StoredMessage, has_no_body};
+use crate::formats::reader::{Context, Exchange, Rejection};
+
+/// Words in browsers' error messages, and the failure that each shows. The first that fits counts.
+const CLUES: [(&str, TransportErrorKind); 10] = [
+    ("timed out", TimedOut),
+    ("timeout", TimedOut),
+    ("reset", Reset),
+    ("closed", Reset),
+    ("empty response", Reset),
+    ("refused", Refused),
+    ("connect", Refused),
+    ("resolve", Refused),
+    ("unreachable", Refused),
+    ("unknown host", Refused),
+];
 
 pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let request = item.require("request")?;
-    let (method, url) = (request.require("method")?.text()?, url(request)?);
-    let Some((response, status)) = item
-        .get("response")
-        .and_then(|node| Some((node, node.get("status")?)))
-    else {
-        return Err(Rejection::Skipped(
-            "the file was saved before its response came",
-        ));
-    };
+    let method = request.require("method")?.text()?;
+    let url = url(request)?;
+    let unanswered = || Rejection::Skipped("the file was saved before its response came");
+    let response = item.get("response").ok_or_else(unanswered)?;
+    let status = response.get("status").ok_or_else(unanswered)?;
     // Playwright marks a failed request with -1, and the others with 0.
     let status = if status.integer().is_ok_and(|code| code < 0) {
         0
@@ -35,7 +46,7 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
     if let (Some(content), None) = (content, &exact_chunks) {
         body::declare_utf8(content, &mut received);
     }
-    Call {
+    let call = StoredCall {
         method,
         url: &url,
         request: message(request, request.get("postData"), context)?,
@@ -44,8 +55,8 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
         trailers: headers(response.list_of("_trailers")?)?,
         error: error(response, status),
         exact_chunks,
-    }
-    .finish(item, context)
+    };
+    call.into_exchange(item, context)
 }
 
 /// Some tools, such as Insomnia, leave the query out of the URL.
@@ -64,12 +75,12 @@ fn message(
     node: &Node,
     content: Option<&Node>,
     context: &mut Context<'_>,
-) -> Result<Message, Remark> {
+) -> Result<StoredMessage, Remark> {
     let mut headers = headers(node.list_of("headers")?)?;
     let Some(content) = content else {
-        return Ok(Message {
+        return Ok(StoredMessage {
             headers,
-            ..Message::default()
+            ..StoredMessage::default()
         });
     };
     if let (None, Some(media_type)) = (headers.get("content-type"), content.text_of("mimeType"))
@@ -78,7 +89,7 @@ fn message(
         headers.append("content-type", media_type);
     }
     let body = body::read(content, &mut headers, context)?;
-    Ok(Message { headers, body })
+    Ok(StoredMessage { headers, body })
 }
 
 fn headers(items: &[Node]) -> Result<Headers, Remark> {
@@ -89,21 +100,21 @@ fn headers(items: &[Node]) -> Result<Headers, Remark> {
             Ok([name, value]) => (name.text()?, Some(value)),
             _ => (item.require("name")?.text()?, item.get("value")),
         };
-        match value {
-            None => headers.append(name, ""),
-            Some(value) if item.text_of("_encoding") == Some("base64") => {
+        let Some(value) = value else {
+            headers.append(name, "");
+            continue;
+        };
+        match &value.value {
+            _ if item.text_of("_encoding") == Some("base64") => {
                 headers.append(name, value.base64()?)
             }
             // Early Polly.js stored repeated headers as a list.
-            Some(Node {
-                value: Value::List(values),
-                ..
-            }) if name.len() <= 1024 => {
-                values
-                    .iter()
-                    .try_for_each(|value| value.bytes().map(|value| headers.append(name, value)))?;
+            NodeValue::List(values) if name.len() <= fields::LONGEST_NAME => {
+                for value in values.iter() {
+                    headers.append(name, value.bytes()?);
+                }
             }
-            Some(value) => headers.append(name, value.bytes()?),
+            _ => headers.append(name, value.bytes()?),
         }
     }
     Ok(headers)
@@ -117,25 +128,14 @@ fn error(response: &Node, status: u16) -> Option<TransportError> {
         let kind = kinds.find(|kind| kind.as_str() == name).unwrap_or(Other);
         return Some(TransportError::new(kind, message.unwrap_or_default()));
     }
-    // Browsers also note an error beside a whole response, such as one that a page was not allowed to read.
+    // Browsers also note an error beside a whole response, such as one that a page was not allowed
+    // to read.
     let message = message.filter(|_| status == 0)?;
     let words = message.to_ascii_lowercase().replace('_', " ");
-    let has = |clues: &[&str]| clues.iter().any(|clue| words.contains(clue));
-    let kind = if has(&["timed out", "timeout"]) {
-        TimedOut
-    } else if has(&["reset", "closed", "empty response"]) {
-        Reset
-    } else if has(&[
-        "refused",
-        "connect",
-        "resolve",
-        "unreachable",
-        "unknown host",
-    ]) {
-        Refused
-    } else {
-        Other
-    };
+    let kind = CLUES
+        .iter()
+        .find(|(clue, _)| words.contains(clue))
+        .map_or(Other, |(_, kind)| *kind);
     Some(TransportError::new(kind, message))
 }
 

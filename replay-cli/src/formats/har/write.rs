@@ -43,7 +43,8 @@ fn request(request: &Request) -> Value {
 }
 
 fn response(response: &Response) -> Value {
-    let (status, body) = (response.status().unwrap_or(0), response.body());
+    let status = response.status().unwrap_or(0);
+    let body = response.body();
     let reason = http::StatusCode::from_u16(status)
         .ok()
         .and_then(|status| status.canonical_reason());

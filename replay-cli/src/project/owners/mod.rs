@@ -1,5 +1,5 @@
-//! Which cassettes have an owner. Building and running the suite shows most; the source shows those of code that is
-//! not compiled here. In doubt, a cassette has an owner.
+//! Which cassettes have an owner. Building and running the suite shows most; the source shows those
+//! of code that is not compiled here. In doubt, a cassette has an owner.
 
 mod mentions;
 mod source;
@@ -10,18 +10,20 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use mentions::Mentions;
-use source::Source;
+use source::PackageSource;
 
 use crate::failure::Result;
 use crate::project::workspace::Workspace;
 
+/// Everything in a workspace that may own a cassette.
 pub(crate) struct Owners {
     owned: HashSet<String>,
     /// Each package's cassette folder and source.
-    packages: Vec<(PathBuf, Source)>,
+    packages: Vec<(PathBuf, PackageSource)>,
     mentions: Mentions,
 }
 
+/// Whether one cassette has an owner.
 pub(crate) enum Ownership {
     Owned,
     /// No compiled test owns it, but the code at this place may.
@@ -37,7 +39,7 @@ impl Owners {
         let packages = workspace
             .packages
             .iter()
-            .map(|package| Ok((package.cassette_folder(), Source::read(package)?)));
+            .map(|package| Ok((package.cassette_folder(), PackageSource::read(package)?)));
         Ok(Self {
             owned: owned.iter().map(|path| identity(path)).collect(),
             packages: packages.collect::<Result<_>>()?,
@@ -63,12 +65,21 @@ impl Owners {
 
 /// The same for each way to name a file on any system: through a link, or in another letter case.
 fn identity(path: &Path) -> String {
-    let resolved = path
-        .ancestors()
-        .find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
-    let path = resolved.map_or_else(
-        || path.to_owned(),
-        |(known, rest)| known.join(rest).components().collect(),
-    );
+    let path = resolve_links(path).unwrap_or_else(|| path.to_owned());
     path.to_string_lossy().replace('\\', "/").to_lowercase()
+}
+
+/// Canonicalises as much of the path as exists.
+fn resolve_links(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(
+            existing
+                .canonicalize()
+                .ok()?
+                .join(rest)
+                .components()
+                .collect(),
+        )
+    })
 }

@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::tokens::{self, Test, Words};
+use super::tokens::{self, SourceTokens, TestAttribute};
 use crate::failure::{Failure, Result};
-use crate::project::files;
+use crate::project::paths;
 use crate::project::workspace::Package;
 
-/// All names are in lower case.
-pub(super) struct Source {
+/// The names that a package's source holds, in lower case.
+pub(super) struct PackageSource {
     crates: HashSet<String>,
-    tests: Vec<Test>,
+    tests: Vec<TestAttribute>,
     identifiers: HashSet<String>,
     /// Each string, with the first place that has it.
     strings: HashMap<String, String>,
 }
 
-impl Source {
+impl PackageSource {
     pub(super) fn read(package: &Package) -> Result<Self> {
         let target_folders = package
             .targets
@@ -25,28 +25,28 @@ impl Source {
         let outside = target_folders.filter(|folder| {
             !folder.starts_with(package.folder()) || folder.iter().any(|part| part == "..")
         });
-        let paths: BTreeSet<_> = outside
+        let files: BTreeSet<_> = outside
             .chain([package.folder()])
-            .flat_map(files::walk)
+            .flat_map(paths::walk)
             .collect::<Result<_>>()?;
-        let mut words = Words::default();
-        for path in paths
+        let mut found = SourceTokens::default();
+        for path in files
             .iter()
-            .filter(|path| files::has_extension(path, &["rs"]))
+            .filter(|path| paths::has_extension(path, &["rs"]))
         {
             let bytes = std::fs::read(path).map_err(|error| Failure::io(path, &error))?;
             tokens::collect(
                 &String::from_utf8_lossy(&bytes),
-                &files::shortened(path),
-                &mut words,
+                &paths::shortened(path),
+                &mut found,
             );
         }
-        let Words {
+        let SourceTokens {
             mut tests,
             attribute_names,
             identifiers,
             strings,
-        } = words;
+        } = found;
         tests.retain(|test| {
             test.attribute == "cassette" || attribute_names.contains(&test.attribute)
         });
@@ -81,38 +81,43 @@ impl Source {
             .map(String::as_str)
     }
 
-    fn may_own(&self, test: &Test, name: &str) -> bool {
+    fn may_own(&self, test: &TestAttribute, name: &str) -> bool {
         match (&test.name, &test.function) {
             (Some(template), Some(function)) if !test.has_cases => {
                 template.replace("{test}", function) == name
             }
-            (Some(template), _) => match template
-                .split_once("{test}")
-                .zip(template.rsplit_once("{test}"))
-            {
-                Some(((start, _), (_, end))) => name.starts_with(start) && name.ends_with(end),
-                None => template == name,
-            },
-            (None, function) => {
-                let segments: Vec<_> = name.split('/').collect();
-                // The cases of a parameterised test are in a module that is named after its function.
-                let shortest = if test.has_cases {
-                    2
-                } else {
-                    segments.len().max(2)
-                };
-                let paths = (shortest..=segments.len()).map(|length| &segments[1..length]);
-                let is_test = |path: &[&str]| {
-                    function
-                        .as_deref()
-                        .is_none_or(|function| path.last() == Some(&function))
-                };
-                let mut paths = paths.filter(|path| {
-                    path.iter()
-                        .all(|segment| self.identifiers.contains(*segment))
-                });
-                self.crates.contains(segments[0]) && paths.any(is_test)
+            (Some(template), _) => fits_template(name, template),
+            (None, _) => self.may_be_path_of(test, name),
+        }
+    }
+
+    /// Whether `name` could be the module path of a test whose cassette has no given name.
+    fn may_be_path_of(&self, test: &TestAttribute, name: &str) -> bool {
+        let segments: Vec<_> = name.split('/').collect();
+        if !self.crates.contains(segments[0]) {
+            return false;
+        }
+        for (index, segment) in segments.iter().enumerate().skip(1) {
+            if !self.identifiers.contains(*segment) {
+                return false;
+            }
+            let is_function = test.function.as_deref().is_none_or(|own| own == *segment);
+            // The cases of a parameterised test are in a module that is named after its function.
+            if is_function && (test.has_cases || index + 1 == segments.len()) {
+                return true;
             }
         }
+        false
+    }
+}
+
+/// Whether some case's name, in place of `{test}`, could make `name`.
+fn fits_template(name: &str, template: &str) -> bool {
+    match (
+        template.split_once("{test}"),
+        template.rsplit_once("{test}"),
+    ) {
+        (Some((start, _)), Some((_, end))) => name.starts_with(start) && name.ends_with(end),
+        _ => template == name,
     }
 }

@@ -16,6 +16,7 @@ const MARKER: &[u8] = b"\x01cassette-owner:";
 const MARKER_END: u8 = 2;
 const LONGEST_NAME: usize = 4096;
 
+/// Cargo's message about an executable that it built.
 #[derive(Deserialize)]
 struct Artifact {
     manifest_path: PathBuf,
@@ -52,15 +53,12 @@ pub(super) fn compiled_in(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
 fn marked_names(executable: &[u8]) -> impl Iterator<Item = String> {
     memmem::find_iter(executable, MARKER).filter_map(|at| {
         let rest = &executable[at + MARKER.len()..];
-        let name =
-            str::from_utf8(&rest[..memchr(MARKER_END, &rest[..rest.len().min(LONGEST_NAME)])?])
-                .ok()?;
-        Some(
-            name.split("::")
-                .map(|segment| segment.trim_start_matches("r#"))
-                .collect::<Vec<_>>()
-                .join("/"),
-        )
+        let length = memchr(MARKER_END, &rest[..rest.len().min(LONGEST_NAME)])?;
+        let name = str::from_utf8(&rest[..length]).ok()?;
+        let segments = name
+            .split("::")
+            .map(|segment| segment.trim_start_matches("r#"));
+        Some(Vec::from_iter(segments).join("/"))
     })
 }
 
@@ -85,7 +83,8 @@ pub(super) fn opened_by_run(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> 
 fn cargo_test(arguments: &[String]) -> Command {
     let mut command = cargo();
     command.args(["test", "--workspace"]).args(arguments);
-    // Set outright, so that Cargo's own `[env]` can't make the tests go live, or look elsewhere than prune does.
+    // Set outright, so that Cargo's own `[env]` can't make the tests go live, or look elsewhere
+    // than prune does.
     command
         .env("RECORD", "replay")
         .env("CASSETTE_DIR", cassette_dir(""));

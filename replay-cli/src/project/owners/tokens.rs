@@ -1,4 +1,5 @@
-//! Reads Rust as tokens, which shows the code that a `cfg` turns off and the bodies of macros, but not comments.
+//! Reads Rust as tokens, which shows the code that a `cfg` turns off and the bodies of macros, but
+//! not comments.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -8,16 +9,17 @@ use proc_macro2::{Delimiter, TokenStream};
 
 /// What a package's files hold, in lower case.
 #[derive(Default)]
-pub(super) struct Words {
+pub(super) struct SourceTokens {
     /// One for every attribute of a function, since `cassette` may be imported under another name.
-    pub(super) tests: Vec<Test>,
+    pub(super) tests: Vec<TestAttribute>,
     /// Those other names.
     pub(super) attribute_names: HashSet<String>,
     pub(super) identifiers: HashSet<String>,
     pub(super) strings: HashMap<String, String>,
 }
 
-pub(super) struct Test {
+/// An attribute on a function, which may be a `#[cassette]`.
+pub(super) struct TestAttribute {
     pub(super) attribute: String,
     pub(super) place: String,
     /// The attribute's first argument, if that is a string.
@@ -31,7 +33,7 @@ pub(super) struct Test {
 }
 
 /// A file that is not made of Rust's tokens compiles nowhere, so it owns nothing.
-pub(super) fn collect(text: &str, path: &Path, words: &mut Words) {
+pub(super) fn collect(text: &str, path: &Path, found: &mut SourceTokens) {
     let mut pending: Vec<TokenStream> = text.parse().into_iter().collect();
     let place = |token: &TokenTree| format!("{}:{}", path.display(), token.span().start().line);
     while let Some(stream) = pending.pop() {
@@ -39,23 +41,24 @@ pub(super) fn collect(text: &str, path: &Path, words: &mut Words) {
         for (index, token) in tokens.iter().enumerate() {
             match &tokens[index..] {
                 [Punct(hash), Group(attribute), item @ ..] if hash.as_char() == '#' => {
-                    let tests = attributes(attribute.stream()).into_iter();
-                    words.tests.extend(
-                        tests.filter_map(|(name, arguments)| {
-                            test(name, arguments, item, place(token))
-                        }),
-                    );
+                    for (name, arguments) in attributes(attribute.stream()) {
+                        found
+                            .tests
+                            .extend(test(name, arguments, item, place(token)));
+                    }
                 }
                 [Ident(name), Ident(keyword), alias, ..]
                     if name == "cassette" && keyword == "as" =>
                 {
-                    words.attribute_names.insert(word(alias));
+                    found.attribute_names.insert(word(alias));
                 }
-                [Ident(_), ..] => drop(words.identifiers.insert(word(token))),
+                [Ident(_), ..] => {
+                    found.identifiers.insert(word(token));
+                }
                 [Group(group), ..] => pending.push(group.stream()),
                 [Literal(_), ..] => {
                     if let Some(text) = string(token) {
-                        words.strings.entry(text).or_insert_with(|| place(token));
+                        found.strings.entry(text).or_insert_with(|| place(token));
                     }
                 }
                 _ => {}
@@ -82,8 +85,7 @@ fn test(
     arguments: TokenStream,
     item: &[TokenTree],
     place: String,
-) -> Option<Test> {
-    let is_group = |token: &TokenTree, delimiter| matches!(token, Group(group) if group.delimiter() == delimiter);
+) -> Option<TestAttribute> {
     let length = item
         .iter()
         .position(|token| is_group(token, Delimiter::Brace) || is_punctuation(token, ';'));
@@ -111,7 +113,7 @@ fn test(
         || first
             .as_ref()
             .is_some_and(|first| is_punctuation(first, '$'));
-    Some(Test {
+    Some(TestAttribute {
         attribute,
         place,
         name: first.as_ref().and_then(string),
@@ -119,6 +121,10 @@ fn test(
         has_cases,
         is_generated,
     })
+}
+
+fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
+    matches!(token, Group(group) if group.delimiter() == delimiter)
 }
 
 fn is_punctuation(token: &TokenTree, character: char) -> bool {

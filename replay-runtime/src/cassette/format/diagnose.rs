@@ -1,7 +1,7 @@
 //! Saying why a file is not a cassette.
 
 use super::VERSION;
-use crate::exchange::{Error, ErrorKind, did_you_mean, line_at, shorten};
+use crate::exchange::{Error, ErrorKind, FileFlaw, did_you_mean, line_at, shorten};
 use crate::syntax::json::{Cursor, MAX_DEPTH, Problem, SyntaxError};
 use crate::syntax::{MAX_BODY, find};
 
@@ -79,10 +79,12 @@ impl Flaw {
                 format!("{}. Correct the file, {record}", self.problem),
             ),
         };
-        Error::new(
-            self.kind,
-            format!("{location}, line {}: {problem}.", line_at(file, at)),
-        )
+        let flaw = FileFlaw {
+            file: location.to_owned(),
+            line: line_at(file, at),
+            cause: format!("{problem}."),
+        };
+        Error::in_file(self.kind, flaw)
     }
 }
 
