@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use futures_util::stream::{self, BoxStream, Stream, StreamExt};
+use futures_util::stream::{self, Stream, StreamExt};
 
+use super::answer::Source;
 use crate::exchange::{Request, Response, ResponseChunk, TransportError};
-
-/// A live answer. One that is made from an iterator is always ready.
-pub(crate) type Source = BoxStream<'static, Result<ResponseChunk, TransportError>>;
 
 type Hook<Argument, Output> = Box<dyn Fn(&Argument) -> Output + Send + Sync>;
 type Respond = Arc<dyn Fn(&Request) -> Source + Send + Sync>;

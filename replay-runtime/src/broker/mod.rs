@@ -1,5 +1,6 @@
 //! The one path that every call takes: guard, normalise, look up or go live, filter, scan, store.
 
+mod answer;
 mod builder;
 mod finish;
 mod guards;
@@ -15,20 +16,23 @@ mod route;
 mod shelf;
 mod sieve;
 mod stub;
+mod timer;
 mod verify;
 mod watchlist;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+pub(crate) use answer::{Answer, Source, ready_answer};
 pub use builder::BrokerBuilder;
-pub(crate) use hooks::{Responders, Source};
+pub(crate) use hooks::Responders;
 pub(crate) use live::LiveCall;
 pub use mode::Mode;
 pub use outcome::Outcome;
-pub(crate) use playback::{Answer, play, wait};
+pub(crate) use playback::Playback;
 pub(crate) use route::Route;
 pub use stub::Stub;
+pub(crate) use timer::{Timer, Wait};
 
 use self::hooks::Hooks;
 use self::journal::Journal;

@@ -1,57 +1,53 @@
-//! Giving a whole response to a caller, a chunk at a time.
+//! Giving a recorded response to its caller.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use futures_util::stream::{self, StreamExt};
 
-use futures_util::stream::{self, BoxStream, StreamExt};
+use super::answer::{Answer, ready_answer};
+use super::timer::{Timer, Wait};
+use crate::exchange::{Response, TransportErrorKind};
 
-use crate::exchange::{
-    Error, ErrorKind, Response, ResponseChunk, TransportError, TransportErrorKind,
-};
-
-/// What a caller receives. An error is its last item.
-pub(crate) type Answer = BoxStream<'static, Result<ResponseChunk, Error>>;
-
-/// How long replay waits for a caller to give up where it gave up when recording.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-/// If the caller can't wait, the answer is always ready.
-pub(crate) fn play(mut response: Response, can_wait: bool) -> Answer {
-    let error = response.error.take();
-    let chunks = stream::iter(response.into_chunks().into_iter().map(Ok));
-    match error {
-        None => chunks.boxed(),
-        Some(error) => chunks
-            .chain(stream::once(
-                async move { Err(failure(error, can_wait).await) },
-            ))
-            .boxed(),
-    }
+/// A response from the cassette or from a stub, which its caller has not received yet.
+pub(crate) struct Playback {
+    response: Response,
 }
 
-async fn failure(error: TransportError, can_wait: bool) -> Error {
-    match error.kind() {
-        TransportErrorKind::Incomplete => Error::new(
-            ErrorKind::Incomplete,
-            "the recording of this response is incomplete: when it was made, the caller read no further. \
-             To read more, record again with RECORD=1.",
-        ),
-        TransportErrorKind::Cancelled if can_wait => {
-            wait(PATIENCE).await;
-            error.into()
-        }
-        _ => error.into(),
+impl Playback {
+    pub(super) fn new(response: Response) -> Self {
+        Self { response }
     }
-}
 
-/// A timer that needs no runtime, and that tokio's paused clock does not skip. Its thread ends when it is dropped.
-pub(crate) async fn wait(duration: Duration) {
-    let ((_alive, dropped), (ring, rung)) =
-        (mpsc::channel::<()>(), tokio::sync::oneshot::channel());
-    std::thread::spawn(move || {
-        if dropped.recv_timeout(duration) == Err(RecvTimeoutError::Timeout) {
-            let _ = ring.send(());
-        }
-    });
-    let _ = rung.await;
+    pub(crate) fn response(&self) -> &Response {
+        &self.response
+    }
+
+    /// Whether the response may be given at once, with [`Self::into_response`].
+    pub(crate) fn is_due(&self) -> bool {
+        true
+    }
+
+    /// Gives the whole response now.
+    pub(crate) fn into_response(self) -> Response {
+        self.response
+    }
+
+    /// The response, a chunk at a time, for a caller that can wait.
+    pub(crate) fn into_answer(mut self, timer: &'static dyn Timer) -> Answer {
+        let error = &mut self.response.error;
+        let Some(cancelled) = error.take_if(|error| error.kind() == TransportErrorKind::Cancelled)
+        else {
+            return ready_answer(self.response);
+        };
+        let give_up = async move {
+            timer.sleep(timer.limit(Wait::GiveUp)).await;
+            Err(cancelled.into())
+        };
+        ready_answer(self.response)
+            .chain(stream::once(give_up))
+            .boxed()
+    }
+
+    /// The same for a caller that blocks its thread. The answer is ready whenever it is polled.
+    pub(crate) fn into_blocking_answer(self) -> Answer {
+        ready_answer(self.response)
+    }
 }

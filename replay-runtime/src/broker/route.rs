@@ -2,17 +2,18 @@
 
 use std::borrow::Cow;
 
+use super::Playback;
 use super::journal::{Slot, Stage};
 use super::shelf::Lookup;
 use super::{Broker, LiveCall, Mode, Run, State};
 use crate::cassette::{Exchange, Stored};
-use crate::exchange::{Error, ErrorKind, Request, Response, TransportErrorKind};
+use crate::exchange::{Error, ErrorKind, Request, TransportErrorKind};
 use crate::matching::decoded;
 use crate::secrets::{Originals, without_dummies};
 
 pub(crate) enum Route {
     /// From a stub or the cassette.
-    Recorded(Response),
+    Replay(Playback),
     /// The adapter makes the call, and gives its answer to the live_call.
     Live(Box<LiveCall>),
 }
@@ -67,9 +68,10 @@ impl Broker {
                 .map_err(|refusal| run.refused(state, request, refusal))?;
         }
         if let Some(stubs) = stubs
-            && let Some(response) = stubs.iter().find_map(|stub| stub.answer(request))
+            && let Some(mut response) = stubs.iter().find_map(|stub| stub.answer(request))
         {
-            return Ok(Route::Recorded(response));
+            request.rules().repair_length(request, &mut response);
+            return Ok(Route::Replay(Playback::new(response)));
         }
         let mut normal = decoded(request)?;
         for normalizer in &run.hooks.normalizers {
@@ -149,7 +151,7 @@ impl Broker {
             }
             _ => {}
         }
-        Ok(Route::Recorded(response))
+        Ok(Route::Replay(Playback::new(response)))
     }
 
     /// The request for the service. Under `verify` the caller holds placeholders, where the service expects its own values.

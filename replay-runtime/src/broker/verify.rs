@@ -3,7 +3,7 @@
 use futures_util::stream::{self, StreamExt};
 
 use super::journal::{Slot, Stage};
-use super::{Answer, Run, play};
+use super::{Answer, Run, ready_answer};
 use crate::cassette::{Change, Recording};
 use crate::exchange::{Error, Response, TransportErrorKind};
 
@@ -13,7 +13,7 @@ pub(super) fn alongside(recorded: Response, live: Answer) -> Answer {
         .is_none_or(|error| error.kind() != TransportErrorKind::Incomplete);
     // A stream may wait for the test's next call, or never end, so it is read in step with the recording.
     let is_stream = recorded.chunks.len() > 1 || !is_whole;
-    let steps = (play(recorded, false), live.fuse());
+    let steps = (ready_answer(recorded), live.fuse());
     let answer = stream::unfold(steps, move |(mut recorded, mut live)| async move {
         let item = recorded.next().await;
         match item {

@@ -10,11 +10,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Chunks, exact};
-use crate::broker::{Answer, Broker, LiveCall, Mode, Route, play};
+use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
 };
 use crate::harness::{no_broker, panic_message};
+use crate::net::time::WallClock;
 use crate::protocol::function;
 use crate::secrets::placeholder;
 use crate::syntax::json::{self, FieldAction, Spelling};
@@ -63,7 +64,7 @@ where
 {
     let (call, route) = or_panic(Call::begin(name, args));
     let answer = match route {
-        Route::Recorded(response) => play(response, false),
+        Route::Replay(playback) => playback.into_blocking_answer(),
         Route::Live(live_call) => {
             let entered = call.broker.nested().enter();
             let result = panic::catch_unwind(AssertUnwindSafe(real));
@@ -91,7 +92,7 @@ where
 {
     let (call, route) = or_panic(Call::begin(name, args));
     let answer = match route {
-        Route::Recorded(response) => play(response, true),
+        Route::Replay(playback) => playback.into_answer(&WallClock),
         Route::Live(live_call) => {
             let mut real = call.broker.nested().bind_future(real);
             let caught = poll_fn(|context| {

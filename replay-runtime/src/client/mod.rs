@@ -12,9 +12,10 @@ use futures_util::stream::{self, Stream, StreamExt, TryStreamExt};
 pub use call::{call, call_async};
 pub use chunks::{ChunkStream, Chunks};
 
-use crate::broker::{Answer, Broker, Responders, Route, play};
+use crate::broker::{Answer, Broker, Responders, Route};
 use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError};
 use crate::harness::{Binding, Destination};
+use crate::net::time::WallClock;
 
 /// Sends [`Request`]s of any protocol through the current test's broker.
 ///
@@ -110,7 +111,8 @@ impl Client {
             );
         };
         let live_call = match broker.route(request)? {
-            Route::Recorded(response) => return Ok(play(response, can_wait)),
+            Route::Replay(playback) if can_wait => return Ok(playback.into_answer(&WallClock)),
+            Route::Replay(playback) => return Ok(playback.into_blocking_answer()),
             Route::Live(live_call) => live_call,
         };
         let responder = self

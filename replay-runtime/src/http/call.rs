@@ -6,9 +6,9 @@ use http::header::DATE;
 
 use super::body::Body;
 use super::{Reply, live, respond};
-use crate::broker::{Broker, Route, play};
+use crate::broker::{Broker, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
-use crate::protocol::http::reply::repair_length;
+use crate::net::time::WallClock;
 use crate::protocol::names::PINNED_DATE;
 
 pub(super) enum Step {
@@ -33,15 +33,13 @@ pub(super) fn begin(broker: Broker, request: Request) -> Step {
             &Error::new(ErrorKind::Uninspectable, report),
         ));
     }
-    let mut route = broker.route(&request);
-    if let Ok(Route::Recorded(response)) = &mut route {
-        // A stub's is as its author wrote it.
-        repair_length(&request, response);
-    }
+    let route = broker.route(&request);
     Step::Done(match route {
         Err(error) => respond::fault(&error),
-        Ok(Route::Recorded(response)) if respond::is_plain(&response) => {
-            match respond::plain(response) {
+        Ok(Route::Replay(playback))
+            if playback.is_due() && respond::is_plain(playback.response()) =>
+        {
+            match respond::plain(playback.into_response()) {
                 Ok(mut response) => {
                     unpin_date(&request, &mut response);
                     response
@@ -84,7 +82,7 @@ impl Call {
             route,
         } = self;
         let response = match route {
-            Route::Recorded(response) => respond::streamed(play(response, true)).await,
+            Route::Replay(playback) => respond::streamed(playback.into_answer(&WallClock)).await,
             Route::Live(live_call) => match send(&live_call.request) {
                 Ok(sending) => {
                     live::follow(

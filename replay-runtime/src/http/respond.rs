@@ -9,7 +9,7 @@ use http_body::Frame;
 
 use super::body::Body;
 use super::{BoxError, message};
-use crate::broker::{Answer, play};
+use crate::broker::{Answer, ready_answer};
 use crate::exchange::{Error, Headers, Response, ResponseChunk};
 use crate::protocol::http::reply;
 use crate::syntax::Media;
@@ -68,7 +68,7 @@ pub(super) async fn prefetched(mut answer: Answer) -> Result<http::Response<Body
             Some(Some(Err(error))) => stream::iter([Err(error)]).boxed(),
             None => answer,
         };
-        return streamed(play(response, false).chain(rest).boxed()).await;
+        return streamed(ready_answer(response).chain(rest).boxed()).await;
     }
 }
 

@@ -8,8 +8,10 @@ mod connector;
 mod dialer;
 #[cfg(feature = "_net")]
 mod listener;
+mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;
+pub(crate) mod time;
 #[cfg(feature = "_net")]
 pub(crate) mod tls;
 

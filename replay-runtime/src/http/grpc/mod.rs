@@ -19,7 +19,8 @@ pub(super) use self::status::with_status;
 use super::BoxError;
 use super::body::Body;
 use super::incoming::Incoming;
-use crate::broker::{Broker, Mode, wait};
+use crate::broker::{Broker, Mode};
+use crate::net::time::sleep;
 
 /// A request that has not ended by now may be waiting for a reply.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -49,7 +50,7 @@ pub(super) async fn serve(
     let mut sent = Vec::new();
     let has_ended = match select(
         pin!(incoming.body.read_into(&mut sent)),
-        pin!(wait(patience)),
+        pin!(sleep(patience)),
     )
     .await
     {

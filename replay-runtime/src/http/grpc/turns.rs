@@ -12,12 +12,13 @@ use futures_util::stream::{self, StreamExt};
 
 use super::live_call::LiveStream;
 use super::status::has_status;
-use crate::broker::{Answer, Broker, Mode, Route, play};
+use crate::broker::{Answer, Broker, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
 use crate::http::BoxError;
 use crate::http::incoming::Transport;
+use crate::net::time::WallClock;
 use crate::protocol::http::headers::TURN;
 
 pub(super) struct Turns {
@@ -47,7 +48,7 @@ impl Turns {
     ) -> Result<Self, Error> {
         let route = broker.route(&opening(request))?;
         let live = match &route {
-            Route::Recorded(_) => None,
+            Route::Replay(_) => None,
             Route::Live(ticket) => Some(LiveStream::open(broker, transport, &ticket.request)?),
         };
         let mut turns = Self {
@@ -119,11 +120,11 @@ impl Turns {
     fn take_turn(&mut self, route: Result<Route, Error>) {
         let answer = match (route, &mut self.live) {
             // `verify` does not repeat the turn in which the caller gave up.
-            (Ok(Route::Recorded(response)), live)
+            (Ok(Route::Replay(playback)), live)
                 if live.is_none() || self.broker.mode() == Mode::Verify =>
             {
-                self.is_closed |= ends_call(&response);
-                Ok(play(response, true))
+                self.is_closed |= ends_call(playback.response());
+                Ok(playback.into_answer(&WallClock))
             }
             (Ok(Route::Live(ticket)), Some(live)) => {
                 let answer = live.turn(ticket);

@@ -10,12 +10,13 @@ use http_body_util::BodyExt;
 
 use super::failure::classify;
 use super::reshaper::Reshaper;
-use crate::broker::{Answer, wait};
+use crate::broker::Answer;
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
 use crate::http::body::Body;
 use crate::http::message::from_map;
+use crate::net::time::sleep;
 use crate::protocol::http::reply;
 use crate::syntax::events::Framing;
 use crate::syntax::{MAX_BODY, Media};
@@ -72,7 +73,7 @@ impl LiveResponse {
         loop {
             let before = self.response.chunks.len();
             // The timer costs a thread, and most bodies need only a turn for their connection's task.
-            let timer = tokio::task::yield_now().then(|()| wait(patience));
+            let timer = tokio::task::yield_now().then(|()| sleep(patience));
             let has_timed_out = matches!(
                 select(pin!(self.read(most)), pin!(timer)).await,
                 Either::Right(_)
