@@ -11,6 +11,7 @@ use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::{Media, too_large};
 
+/// One text of a request or a response: its target, a header's value, or its body.
 #[derive(Clone, Copy)]
 pub(crate) struct MessagePart<'a> {
     pub(crate) role: Role<'a>,
@@ -18,6 +19,7 @@ pub(crate) struct MessagePart<'a> {
     pub(crate) text: &'a [u8],
 }
 
+/// Which text of its message a part is.
 #[derive(Clone, Copy)]
 pub(crate) enum Role<'a> {
     Target(&'static dyn Protocol),
@@ -52,6 +54,7 @@ impl MessagePart<'_> {
     }
 }
 
+/// Looks at one part, and gives the edits to make in it.
 pub(crate) type Editor<'e> = &'e mut dyn FnMut(MessagePart<'_>) -> Result<Vec<Edit>, Error>;
 
 pub(crate) fn edit_request<'r>(
@@ -121,16 +124,16 @@ fn edit_text(role: Role<'_>, text: &[u8], editor: Editor<'_>) -> Result<Option<V
 }
 
 fn edit_headers(headers: &Headers, editor: Editor<'_>) -> Result<Option<Headers>, Error> {
-    let (mut edited, mut rest) = (None, &headers.0[..]);
-    while let [(name, value), others @ ..] = rest {
+    let mut edited = None;
+    for (index, (name, value)) in headers.0.iter().enumerate() {
         if let Some(value) = edit_text(Role::Header(name), value, editor)? {
-            edited.get_or_insert_with(|| headers.clone()).0[headers.0.len() - rest.len()].1 = value;
+            edited.get_or_insert_with(|| headers.clone()).0[index].1 = value;
         }
-        rest = others;
     }
     Ok(edited)
 }
 
+/// A body after its edits, and the codings to put back on it.
 struct EditedBody {
     plain: Vec<Bytes>,
     /// Outermost first.

@@ -1,4 +1,4 @@
-//! Content codings. Output is counted as it is made, so a compression bomb stops at the body limit.
+//! Content codings. Output is counted as it is made, so decoding stops at the body limit.
 
 use std::io::{self, Read, Write};
 
@@ -7,7 +7,8 @@ use flate2::Compression;
 use flate2::write::{DeflateDecoder, GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use ruzstd::decoding::StreamingDecoder;
 
-use super::{MAX_BODY, find};
+use super::limits::MAX_BODY;
+use super::search::{find, run_end};
 use crate::exchange::Headers;
 
 /// More layers of compression than this are not opened.
@@ -63,7 +64,8 @@ impl Coding {
         }
     }
 
-    /// The codings that `content-encoding` lists, in the order they were applied, or the name of an unknown one.
+    /// The codings that `content-encoding` lists, in the order they were applied, or the name of
+    /// an unknown one.
     pub fn declared(headers: &Headers) -> Result<Vec<Self>, String> {
         let mut codings = Vec::new();
         for (_, value) in headers
@@ -200,6 +202,7 @@ impl Decoder {
     }
 }
 
+/// Collects decoded bytes, and fails once there have been too many.
 #[derive(Default)]
 pub(crate) struct Sink {
     bytes: Vec<u8>,
@@ -234,7 +237,7 @@ fn decode_zstd(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
 
 fn decode_aws_chunked(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
     loop {
-        let digits = &input[..super::run_end(input, 0, |byte| byte.is_ascii_hexdigit())];
+        let digits = &input[..run_end(input, 0, |byte| byte.is_ascii_hexdigit())];
         let size = usize::from_str_radix(&String::from_utf8_lossy(digits), 16)
             .map_err(io::Error::other)?;
         if size == 0 {

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::json::{Cursor, JsonType, Problem};
-use super::{Media, run_end, too_deep};
+use super::limits::too_deep;
+use super::media::Media;
+use super::search::run_end;
 use crate::exchange::Error;
 
 /// A valid JSON document.

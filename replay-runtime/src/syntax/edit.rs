@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::search::find;
+
+/// A span of a text, and what takes its place.
 pub(crate) struct Edit {
     pub(crate) span: Range<usize>,
     pub(crate) text: Vec<u8>,
@@ -22,29 +25,33 @@ pub(crate) fn apply(text: &[u8], edits: Vec<Edit>) -> Vec<u8> {
     apply_moving(text, edits, &mut [])
 }
 
-/// Edits `joined`, the concatenation of `chunks`. A replacement goes to the chunk where its span began.
+/// Edits `joined`, the concatenation of `chunks`. A replacement goes to the chunk where its span
+/// began.
 pub(crate) fn apply_to_chunks(chunks: &[Bytes], joined: &[u8], edits: Vec<Edit>) -> Vec<Bytes> {
+    let mut ends = Vec::with_capacity(chunks.len());
     let mut end = 0;
-    let mut ends: Vec<usize> = chunks
-        .iter()
-        .map(|chunk| (end += chunk.len(), end).1)
-        .collect();
-    let mut rest = Bytes::from(apply_moving(joined, edits, &mut ends));
-    let mut taken = 0;
-    ends.into_iter()
-        .map(|end| rest.split_to(end - std::mem::replace(&mut taken, end)))
-        .collect()
+    for chunk in chunks {
+        end += chunk.len();
+        ends.push(end);
+    }
+    let edited = Bytes::from(apply_moving(joined, edits, &mut ends));
+    let mut pieces = Vec::with_capacity(chunks.len());
+    let mut start = 0;
+    for end in ends {
+        pieces.push(edited.slice(start..end));
+        start = end;
+    }
+    pieces
 }
 
-/// Of edits that overlap, the first and longest wins. `marks` are ascending offsets that move with the text.
+/// Of edits that overlap, the first and longest wins. `marks` are ascending offsets that move with
+/// the text.
 fn apply_moving(text: &[u8], mut edits: Vec<Edit>, marks: &mut [usize]) -> Vec<u8> {
     edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
     edits.push(Edit::new(text.len()..text.len(), ""));
-    let (mut out, mut copied, mut marks) = (
-        Vec::with_capacity(text.len()),
-        0,
-        marks.iter_mut().peekable(),
-    );
+    let mut out = Vec::with_capacity(text.len());
+    let mut copied = 0;
+    let mut marks = marks.iter_mut().peekable();
     for edit in edits {
         if edit.span.start < copied {
             continue;
@@ -59,10 +66,10 @@ fn apply_moving(text: &[u8], mut edits: Vec<Edit>, marks: &mut [usize]) -> Vec<u
     out
 }
 
-/// An edit for each place where `from` stands and no host name or port goes on.
+/// An edit for each place where `from` appears and no host name or port goes on.
 pub(crate) fn replace_address(text: &[u8], from: &[u8], to: &[u8], edits: &mut Vec<Edit>) {
     let mut at = 0;
-    while let Some(offset) = super::find(&text[at..], from) {
+    while let Some(offset) = find(&text[at..], from) {
         let start = at + offset;
         at = start + from.len();
         let goes_on = match text[at..] {
@@ -76,5 +83,35 @@ pub(crate) fn replace_address(text: &[u8], from: &[u8], to: &[u8], edits: &mut V
         if !goes_on {
             edits.push(Edit::new(start..at, to));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_overlapping_edits_the_first_and_longest_wins() {
+        let edits = vec![
+            Edit::new(2..5, "z"),
+            Edit::new(1..2, "y"),
+            Edit::new(1..3, "X"),
+        ];
+        assert_eq!(apply(b"abcdef", edits), b"aXdef");
+    }
+
+    #[test]
+    fn a_replacement_goes_to_the_chunk_where_it_began() {
+        let chunks = ["ab", "cd", "ef"].map(Bytes::from);
+        let edited = apply_to_chunks(&chunks, b"abcdef", vec![Edit::new(1..5, "XY")]);
+        assert_eq!(edited, ["aXY", "", "f"]);
+    }
+
+    #[test]
+    fn an_address_is_not_replaced_inside_a_longer_one() {
+        let text = b"a.test/ a.test.org a.test:80 a.tests a.test.";
+        let mut edits = Vec::new();
+        replace_address(text, b"a.test", b"B", &mut edits);
+        assert_eq!(apply(text, edits), b"B/ a.test.org a.test:80 a.tests B.");
     }
 }

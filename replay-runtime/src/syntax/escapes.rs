@@ -3,12 +3,14 @@
 use std::io::BufRead;
 use std::ops::Range;
 
-use super::{json, run_end, run_start};
+use super::json;
+use super::search::{run_end, run_start};
 
+/// A way of writing bytes that hides them from a plain search.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Escape {
     Json,
-    /// Only those of JSON's escapes that its canonical form writes otherwise, such as `\/` and `\u003d`.
+    /// Only the escapes that JSON's canonical form writes otherwise, such as `\/` and `\u003d`.
     JsonSpelling,
     Html,
     Percent,
@@ -20,7 +22,8 @@ pub(crate) enum Escape {
     Decimal,
 }
 
-/// Escapes as they nest in practice: JSON in a JSON string, a URL in HTML or in a URL, JSON in a form field.
+/// Escapes as they nest in practice: JSON in a JSON string, a URL in HTML or in a URL, JSON in
+/// a form field.
 pub(crate) const NESTED: [Escape; 6] = [
     Escape::Json,
     Escape::Json,
@@ -30,7 +33,7 @@ pub(crate) const NESTED: [Escape; 6] = [
     Escape::Json,
 ];
 
-/// Those, and then a list of bytes. What stands in one can be found, but not replaced.
+/// Those, and then a list of bytes. What appears in one can be found, but not replaced.
 pub(crate) const READABLE: [Escape; 7] = [
     NESTED[0],
     NESTED[1],
@@ -41,45 +44,52 @@ pub(crate) const READABLE: [Escape; 7] = [
     Escape::Decimal,
 ];
 
-/// For each escape, where it ends in the view and in the text below.
-type Marks = Vec<(u32, u32)>;
+/// Where one escape ends, before and after it is undone. Bodies are far smaller than 4 GiB.
+struct Mark {
+    in_view: u32,
+    in_source: u32,
+}
 
-/// Leads from a view back to the original text.
-pub(crate) struct Trail(Vec<Marks>);
+/// Leads from a view back to the original text, through each kind of escape that was undone.
+pub(crate) struct Trail(Vec<Vec<Mark>>);
 
 impl Trail {
     pub(crate) fn back(&self, span: Range<usize>) -> Range<usize> {
-        let below =
-            |at: usize, marks: &Marks| match marks.partition_point(|mark| mark.0 as usize <= at) {
-                0 => at,
-                after => marks[after - 1].1 as usize + (at - marks[after - 1].0 as usize),
-            };
         self.0.iter().rev().fold(span, |span, marks| {
-            below(span.start, marks)..below(span.end, marks)
+            source_offset(span.start, marks)..source_offset(span.end, marks)
         })
+    }
+}
+
+fn source_offset(offset: usize, marks: &[Mark]) -> usize {
+    let passed = marks.partition_point(|mark| mark.in_view as usize <= offset);
+    match marks[..passed].last() {
+        Some(mark) => mark.in_source as usize + (offset - mark.in_view as usize),
+        None => offset,
     }
 }
 
 /// Calls `look` with `text`, and again after each of `escapes` that changes it.
 pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8], &Trail)) {
-    let (mut trail, mut view) = (Trail(Vec::new()), None::<Vec<u8>>);
+    let mut trail = Trail(Vec::new());
     look(text, &trail);
     if !may_hold_escapes(text) {
         return;
     }
-    let (mut rest, mut idle) = (escapes, None);
-    while let [escape, others @ ..] = rest {
-        rest = others;
-        if idle == Some(*escape) {
+    let mut view: Option<Vec<u8>> = None;
+    // An escape that was not in this view need not be sought again until the view changes.
+    let mut absent = None;
+    for escape in escapes {
+        if absent == Some(*escape) {
             continue;
         }
         let Some((next, marks)) = escape.undo(view.as_deref().unwrap_or(text)) else {
-            idle = Some(*escape);
+            absent = Some(*escape);
             continue;
         };
         trail.0.push(marks);
         look(view.insert(next), &trail);
-        idle = None;
+        absent = None;
     }
 }
 
@@ -102,19 +112,15 @@ pub(crate) fn is_utf16(text: &[u8]) -> bool {
     )
 }
 
-/// Most short texts hold none, which one pass shows sooner than a search for each.
-fn may_hold_escapes(mut text: &[u8]) -> bool {
-    if text.len() > 128 {
-        return true;
-    }
-    while let [b']'..=u8::MAX | b'\''..=b'Z' | b' '..=b'$', rest @ ..] = text {
-        text = rest;
-    }
-    !text.is_empty()
+/// A speed-up: most short texts have no escapes, which one pass shows sooner than a search for each.
+fn may_hold_escapes(text: &[u8]) -> bool {
+    const SHORT: usize = 128;
+    let is_plain = |byte| !matches!(byte, b'\\' | b'%' | b'&' | b'[' | ..b' ');
+    text.len() > SHORT || run_end(text, 0, is_plain) < text.len()
 }
 
 impl Escape {
-    fn undo(self, text: &[u8]) -> Option<(Vec<u8>, Marks)> {
+    fn undo(self, text: &[u8]) -> Option<(Vec<u8>, Vec<Mark>)> {
         let trigger = match self {
             Self::Json | Self::JsonSpelling => b'\\',
             Self::Html => b'&',
@@ -131,7 +137,9 @@ impl Escape {
         if !is_present {
             return None;
         }
-        let (mut out, mut marks, mut at) = (Vec::with_capacity(text.len()), Marks::new(), 0);
+        let mut out = Vec::with_capacity(text.len());
+        let mut marks = Vec::new();
+        let mut at = 0;
         while at < text.len() {
             let start = match self {
                 Self::Decimal => run_end(text, at, |byte| byte != trigger && byte != b'['),
@@ -144,19 +152,22 @@ impl Escape {
                 continue;
             };
             at = text.len() - rest.len();
-            // Bodies are far smaller than 4 GiB.
-            marks.push((out.len() as u32, at as u32));
+            marks.push(Mark {
+                in_view: out.len() as u32,
+                in_source: at as u32,
+            });
         }
         (!marks.is_empty()).then_some((out, marks))
     }
 
-    /// If `text` starts with this escape, writes what it stands for and returns what follows.
+    /// If `text` starts with this escape, writes what it means and returns what follows.
     fn read<'a>(self, text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
         match (self, text) {
             (Self::Json, _) => json::escape_at(text, out),
             (Self::JsonSpelling, [_, b'/' | b'u', ..]) => {
-                let (mut plain, mut quoted) = (Vec::new(), Vec::new());
+                let mut plain = Vec::new();
                 let rest = json::escape_at(text, &mut plain)?;
+                let mut quoted = Vec::new();
                 json::quote(&plain, &mut quoted);
                 out.extend_from_slice(&quoted[1..quoted.len() - 1]);
                 Some(rest)
@@ -166,20 +177,16 @@ impl Escape {
                 Some(rest)
             }
             (Self::Percent, [_, high, low, rest @ ..]) => {
-                out.push(
-                    (char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?) as u8,
-                );
+                let high = char::from(*high).to_digit(16)?;
+                let low = char::from(*low).to_digit(16)?;
+                out.push((high * 16 + low) as u8);
                 Some(rest)
             }
             (Self::Html, [_, rest @ ..]) => {
-                let (name, rest) =
-                    rest.split_at(rest.iter().take(10).position(|byte| *byte == b';')?);
-                out.extend_from_slice(
-                    entity(str::from_utf8(name).ok()?)?
-                        .encode_utf8(&mut [0; 4])
-                        .as_bytes(),
-                );
-                Some(&rest[1..])
+                let length = rest.iter().take(10).position(|byte| *byte == b';')?;
+                let character = entity(str::from_utf8(&rest[..length]).ok()?)?;
+                out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+                Some(&rest[length + 1..])
             }
             (Self::LineBreak, [_, rest @ ..]) => {
                 out.pop_if(|last| *last == b'\r');
@@ -197,19 +204,19 @@ impl Escape {
     }
 }
 
-/// How many bytes come before the first `stop`. The standard library's search is optimised in every build.
+/// How many bytes come before the first `stop`. `BufRead` has the standard library's search, which
+/// is optimised in every build.
 fn length_before(text: &[u8], stop: u8) -> usize {
     let passed = (&*text).skip_until(stop).unwrap_or(0);
     passed - usize::from(passed > 0 && text[passed - 1] == stop)
 }
 
-/// Whether a list of several whole numbers stands in the text. Most of it need not be looked at.
+/// Whether the text has a list of whole numbers that is long enough to spell a secret. Such a list
+/// must cover one of every `SHORTEST` bytes, so only those are looked at.
 fn has_number_list(text: &[u8]) -> bool {
     const SHORTEST: usize = 24;
-    let (is_listed, mut at) = (
-        |byte| matches!(byte, b'0'..=b'9' | b',' | b' '),
-        SHORTEST - 1,
-    );
+    let is_listed = |byte| matches!(byte, b'0'..=b'9' | b',' | b' ');
+    let mut at = SHORTEST - 1;
     while at < text.len() {
         let end = run_end(text, at, is_listed);
         if end > at {
@@ -232,5 +239,50 @@ fn entity(name: &str) -> Option<char> {
         ("apos", _) => Some('\''),
         (_, Some(hex)) => char::from_u32(u32::from_str_radix(hex, 16).ok()?),
         (_, None) => char::from_u32(name.strip_prefix('#')?.parse().ok()?),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::search::find;
+
+    /// How `needle` is written in `text`, in the first view that shows it.
+    fn written(text: &str, needle: &str) -> Option<String> {
+        let mut span = None;
+        views(text.as_bytes(), &READABLE, &mut |view, trail| {
+            if let Some(start) = find(view, needle.as_bytes()) {
+                span.get_or_insert(trail.back(start..start + needle.len()));
+            }
+        });
+        Some(text[span?].to_owned())
+    }
+
+    #[test]
+    fn a_span_in_a_view_leads_back_to_how_it_was_written() {
+        for spelling in [
+            "a/b",
+            r"a\/b",
+            r"a\\u002fb",
+            "a&#x2F;b",
+            "a%252Fb",
+            "%61%5C%2Fb",
+        ] {
+            let text = format!(r"\n%20 {spelling} &amp;");
+            assert_eq!(written(&text, "a/b").as_deref(), Some(spelling));
+        }
+    }
+
+    #[test]
+    fn a_list_of_bytes_is_read_as_text() {
+        assert!(written("[104, 101, 108, 108, 111, 33, 33]", "hello").is_some());
+    }
+
+    #[test]
+    fn what_only_looks_like_an_escape_is_left() {
+        assert_eq!(
+            written(r"%zz &x; \q %41", r"%zz &x; \q A").unwrap(),
+            r"%zz &x; \q %41"
+        );
     }
 }

@@ -2,8 +2,9 @@
 
 use bytes::{Bytes, BytesMut};
 
-use super::Media;
+use super::media::Media;
 
+/// What marks the end of each event in a stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Framing {
     /// Server-sent events: each ends with a blank line.
@@ -34,6 +35,7 @@ impl Framing {
     }
 }
 
+/// Takes a stream's bytes as they arrive, and gives its whole events.
 pub(crate) struct Splitter {
     framing: Framing,
     buffer: BytesMut,
@@ -93,6 +95,39 @@ impl Splitter {
                     .ok()?
                     .checked_add(5)
                     .filter(|end| *end <= buffer.len())
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_are_the_same_wherever_the_network_cuts() {
+        let streams: [(Framing, &[&[u8]]); 3] = [
+            (
+                Framing::BlankLine,
+                &[b"a\nb\n\n", b"c\r\n\r\n", b"d\r\r", b"e"],
+            ),
+            (Framing::Line, &[b"a\r\n", b"\n", b"b"]),
+            (
+                Framing::LengthPrefixed,
+                &[b"\0\0\0\0\x01a", b"\0\0\0\0\0", b"\0\0"],
+            ),
+        ];
+        for (framing, expected) in streams {
+            let body = expected.concat();
+            for size in 1..=body.len() {
+                let mut splitter = Splitter::new(framing);
+                let mut events = Vec::new();
+                for piece in body.chunks(size) {
+                    splitter.feed(piece);
+                    events.extend(std::iter::from_fn(|| splitter.next_event()));
+                }
+                events.extend(splitter.remainder());
+                assert_eq!(events, expected, "in pieces of {size}");
             }
         }
     }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::documents::Contents;
 use super::json::{self, Cursor, JsonType, SyntaxError};
+use super::media::Media;
 use super::path::PathStep;
-use super::{Media, form, multipart};
+use super::{form, multipart};
 use crate::exchange::Error;
 
 /// How a value is written.

@@ -1,3 +1,5 @@
+//! Media types.
+
 use crate::exchange::Headers;
 
 /// What a `content-type` says about a body's structure.

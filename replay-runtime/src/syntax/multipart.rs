@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::find;
 use super::media::parameter;
+use super::search::find;
 
 pub(crate) struct BodyPart<'a> {
     pub(crate) name: &'a str,

@@ -6,8 +6,9 @@ use super::documents::Contents;
 use super::edit::{self, Edit};
 use super::fields::part_media;
 use super::json::{self, FieldAction, JsonType, Spelling};
+use super::media::{self, Media};
 use super::path::PathStep;
-use super::{Media, form, media, multipart};
+use super::{form, multipart};
 use crate::exchange::Error;
 
 pub(crate) type Judge<'j> = &'j mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::search::{run_end, run_start};
+
 /// A target in parts. One that is not a URL is all `path`.
 pub(crate) struct Target<'a> {
     pub(crate) scheme: &'a str,
@@ -17,8 +19,8 @@ pub(crate) struct Target<'a> {
 impl<'a> Target<'a> {
     /// A web address, which may be only a path. A fragment is never sent, so it is left out.
     pub(crate) fn web(target: &'a str) -> Self {
-        let end = position(target, b'#').unwrap_or(target.len());
-        let mut parts = Self::url(&target[..end]);
+        let (sent, _fragment) = split_at_mark(target, b'#');
+        let mut parts = Self::url(sent);
         if parts.path.is_empty() {
             parts.path = "/";
         }
@@ -47,15 +49,11 @@ impl<'a> Target<'a> {
 
     fn url(target: &'a str) -> Self {
         let scheme = scheme_of(target);
-        let mut host = "";
-        let mut rest = target;
-        if !scheme.is_empty() {
-            (host, rest) = split_host(&target[scheme.len() + "://".len()..]);
-        }
-        let (path, query) = match position(rest, b'?') {
-            Some(mark) => (&rest[..mark], &rest[mark + 1..]),
-            None => (rest, ""),
+        let (host, rest) = match scheme {
+            "" => ("", target),
+            _ => split_host(&target[scheme.len() + "://".len()..]),
         };
+        let (path, query) = split_at_mark(rest, b'?');
         Self {
             scheme,
             host,
@@ -91,7 +89,7 @@ impl<'a> Target<'a> {
 fn scheme_of(target: &str) -> &str {
     let is_scheme_byte =
         |byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'-' | b'.');
-    let end = super::run_end(target.as_bytes(), 0, is_scheme_byte);
+    let end = run_end(target.as_bytes(), 0, is_scheme_byte);
     match target.as_bytes()[end..] {
         [b':', b'/', b'/', ..] => &target[..end],
         _ => "",
@@ -100,17 +98,39 @@ fn scheme_of(target: &str) -> &str {
 
 /// Of what follows `://`: the host without user information, and what follows the host.
 fn split_host(text: &str) -> (&str, &str) {
-    let end = super::run_end(text.as_bytes(), 0, |byte| {
+    let end = run_end(text.as_bytes(), 0, |byte| {
         !matches!(byte, b'/' | b'?' | b'#')
     });
-    let start = super::run_start(text.as_bytes(), end, |byte| byte != b'@');
+    let start = run_start(text.as_bytes(), end, |byte| byte != b'@');
     (&text[start..end], &text[end..])
 }
 
-fn position(text: &str, stop: u8) -> Option<usize> {
-    // `contains` is optimised even in a dev build, and mostly spares the search.
-    let bytes = text.as_bytes();
-    bytes
-        .contains(&stop)
-        .then(|| super::run_end(bytes, 0, |byte| byte != stop))
+/// What comes before the first `mark`, and what comes after it.
+fn split_at_mark(text: &str, mark: u8) -> (&str, &str) {
+    if !text.as_bytes().contains(&mark) {
+        return (text, "");
+    }
+    let end = run_end(text.as_bytes(), 0, |byte| byte != mark);
+    (&text[..end], &text[end + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_web_address_is_split_as_it_is_sent() {
+        let text = "HTTPS://me:p@ss@Api.Test:443/a@b?c=?#d";
+        let target = Target::web(text);
+        assert_eq!(target.origin(), "https://api.test");
+        assert_eq!(target.path, "/a@b");
+        assert_eq!(&text[target.query], "c=?");
+    }
+
+    #[test]
+    fn a_statement_is_not_a_url() {
+        let target = Target::any("select ? from a");
+        assert!(!target.is_url);
+        assert!(target.query.is_empty());
+    }
 }

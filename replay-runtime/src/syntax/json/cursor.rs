@@ -1,12 +1,14 @@
-//! Reading JSON a value at a time, knowing where each stands.
+//! Reading JSON a value at a time, knowing where each is.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::compacted::Compacted;
-use super::grammar::{self, MAX_DEPTH, Passed, Problem};
+use super::compactor::Compactor;
+use super::grammar::{self, Passed, Problem};
 use super::text::{decode_valid, unescape};
+use crate::syntax::limits::MAX_DEPTH;
 
+/// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum JsonType {
     Object,
@@ -17,6 +19,7 @@ pub(crate) enum JsonType {
     Null,
 }
 
+/// What is wrong with a text as JSON, and at which byte.
 #[derive(Debug)]
 pub(crate) struct SyntaxError {
     pub(crate) at: usize,
@@ -40,6 +43,7 @@ impl<'a> RawString<'a> {
     }
 }
 
+/// A position in a JSON text, which moves on as values are read.
 pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
     rest: &'a [u8],
@@ -78,7 +82,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The kind of the next value. The cursor moves to its first byte.
+    /// The type of the next value. The cursor moves to its first byte.
     pub(crate) fn peek(&mut self) -> Result<JsonType, SyntaxError> {
         self.skip_space();
         match self.rest {
@@ -92,7 +96,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Checks the next value and returns where it stands.
+    /// Checks the next value and returns its span.
     pub(crate) fn value(&mut self) -> Result<Range<usize>, SyntaxError> {
         self.skip_space();
         let start = self.position();
@@ -103,7 +107,7 @@ impl<'a> Cursor<'a> {
 
     /// Checks the next value as a document of its own, and returns it without white space.
     pub(crate) fn compact(&mut self) -> Result<Vec<u8>, SyntaxError> {
-        let mut out = Compacted::new();
+        let mut out = Compactor::new();
         let passed = grammar::pass_value(self.rest, 0, &mut self.line, Some(&mut out));
         self.move_past(passed).map(|()| out.take())
     }
@@ -128,7 +132,7 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Checks the next string and adds what it stands for to `out`, in one pass.
+    /// Checks the next string and adds its content to `out`, in one pass.
     pub(crate) fn decode_string(&mut self, out: &mut Vec<u8>) -> Result<(), SyntaxError> {
         self.skip_space();
         let [b'"', content @ ..] = self.rest else {
@@ -157,7 +161,8 @@ impl<'a> Cursor<'a> {
         &mut self,
         mut element: impl FnMut(&mut Self, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut more, mut index) = (self.open(b'[', b']')?, 0);
+        let mut more = self.open(b'[', b']')?;
+        let mut index = 0;
         while more {
             element(self, index)?;
             index += 1;
@@ -189,13 +194,8 @@ impl<'a> Cursor<'a> {
                 });
             }
             [byte, rest @ ..] if *byte == opening => self.rest = rest,
-            _ => {
-                return Err(self.expected(if opening == b'{' {
-                    "an object"
-                } else {
-                    "an array"
-                }));
-            }
+            _ if opening == b'{' => return Err(self.expected("an object")),
+            _ => return Err(self.expected("an array")),
         }
         self.skip_space();
         match self.rest {
@@ -223,17 +223,14 @@ impl<'a> Cursor<'a> {
                 self.depth -= 1;
                 Ok(false)
             }
-            _ => Err(self.expected(if closing == b'}' {
-                "`,` or `}`"
-            } else {
-                "`,` or `]`"
-            })),
+            _ if closing == b'}' => Err(self.expected("`,` or `}`")),
+            _ => Err(self.expected("`,` or `]`")),
         }
     }
 
     fn colon(&mut self) -> Result<(), SyntaxError> {
         self.skip_space();
-        let ([b':', b' ', rest @ ..] | [b':', rest @ ..]) = self.rest else {
+        let [b':', rest @ ..] = self.rest else {
             return Err(self.expected("`:`"));
         };
         self.rest = rest;
@@ -244,5 +241,46 @@ impl<'a> Cursor<'a> {
         if let [0..=b' ', ..] = self.rest {
             self.rest = grammar::skip_space(self.rest, &mut self.line);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_valid(text: &[u8]) -> bool {
+        let mut cursor = Cursor::new(text);
+        cursor.value().is_ok() && cursor.at_end()
+    }
+
+    #[test]
+    fn a_document_with_any_one_byte_changed_is_judged_as_serde_json_judges_it() {
+        let document =
+            br#" {"a": [0, -1.5e+3, true, null], "long key\n": {"\u00e9": false}, "": []}"#;
+        for at in 0..document.len() {
+            for byte in 0..0x80 {
+                let mut text = document.to_vec();
+                text[at] = byte;
+                let expected = serde_json::from_slice::<serde::de::IgnoredAny>(&text).is_ok();
+                assert_eq!(is_valid(&text), expected, "{}", text.escape_ascii());
+            }
+        }
+    }
+
+    #[test]
+    fn compacting_keeps_strings_and_numbers_as_written() {
+        let mut cursor = Cursor::new(b"{ \"a b\" :\r\n\t[ 1.0 , \"\\u0041 \" ] }");
+        assert_eq!(cursor.compact().unwrap(), br#"{"a b":[1.0,"\u0041 "]}"#);
+        assert_eq!(cursor.line(), 2);
+    }
+
+    #[test]
+    fn nesting_stops_at_the_limit() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(is_valid(nested(MAX_DEPTH).as_bytes()));
+        let error = Cursor::new(nested(MAX_DEPTH + 1).as_bytes())
+            .value()
+            .unwrap_err();
+        assert_eq!(error.problem, Problem::TooDeep);
     }
 }

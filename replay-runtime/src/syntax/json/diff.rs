@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cursor, JsonType, SyntaxError};
+use super::cursor::{Cursor, JsonType, SyntaxError};
 use crate::syntax::path::PathStep;
 
 /// One value that was added, removed or changed, as each side writes it.

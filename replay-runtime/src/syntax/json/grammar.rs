@@ -1,10 +1,9 @@
-//! JSON's grammar, in one loop. It uses slice patterns, as iterators and `?` are slow when unoptimised.
+//! JSON's grammar, in one loop. It uses slice patterns, since iterators are slow when unoptimised.
 
-use super::compacted::Compacted;
+use super::compactor::Compactor;
+use crate::syntax::limits::MAX_DEPTH;
 
-/// How deep arrays and objects may nest.
-pub(crate) const MAX_DEPTH: usize = 100;
-
+/// Why a text is not JSON that can be read.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
     Expected(&'static str),
@@ -26,16 +25,20 @@ enum Due {
     MoreMembers,
 }
 
-/// Passes one value that stands `outer_depth` deep. Counts its lines, and copies it to `out` without white space.
+/// Passes one value that is `outer_depth` deep. Counts its lines, and copies it to `out` without
+/// white space.
 pub(super) fn pass_value<'a>(
     text: &'a [u8],
     outer_depth: usize,
     line: &mut usize,
-    mut out: Option<&mut Compacted>,
+    mut out: Option<&mut Compactor>,
 ) -> Passed<'a> {
-    // `objects` has a bit for each open container, which is set if that is an object.
-    let (mut rest, mut uncopied, mut due, mut depth, mut objects) =
-        (text, text, Due::Value, 0, 0_u128);
+    let mut rest = text;
+    let mut uncopied = text;
+    let mut due = Due::Value;
+    let mut depth = 0;
+    // A bit for each open container, which is set if that is an object.
+    let mut objects = 0_u128;
     loop {
         match (rest, due) {
             ([b' ' | b'\n' | b'\r' | b'\t', ..], _) => {
@@ -43,7 +46,8 @@ pub(super) fn pass_value<'a>(
                 if let Some(out) = &mut out {
                     out.push(uncopied, uncopied.len() - rest.len());
                 }
-                (rest, uncopied) = (after, after);
+                rest = after;
+                uncopied = after;
                 continue;
             }
             ([b'"', content @ ..], Due::Key | Due::FirstKey) => {
@@ -54,20 +58,14 @@ pub(super) fn pass_value<'a>(
                 due = Due::Colon;
                 continue;
             }
-            // The commonest space needs no search for its end.
-            ([b':', b' ', after @ ..], Due::Colon) => {
-                if let Some(out) = &mut out {
-                    out.push(uncopied, uncopied.len() - after.len() - 1);
-                }
-                (rest, uncopied, due) = (after, after, Due::Value);
-                continue;
-            }
             ([b':', after @ ..], Due::Colon) | ([b',', after @ ..], Due::MoreElements) => {
-                (rest, due) = (after, Due::Value);
+                rest = after;
+                due = Due::Value;
                 continue;
             }
             ([b',', after @ ..], Due::MoreMembers) => {
-                (rest, due) = (after, Due::Key);
+                rest = after;
+                due = Due::Key;
                 continue;
             }
             ([opening @ (b'{' | b'['), after @ ..], Due::Value | Due::FirstElement) => {
@@ -75,7 +73,9 @@ pub(super) fn pass_value<'a>(
                     return Err((Problem::TooDeep, rest));
                 }
                 let is_object = *opening == b'{';
-                (rest, depth, objects) = (after, depth + 1, objects << 1 | is_object as u128);
+                rest = after;
+                depth += 1;
+                objects = objects << 1 | is_object as u128;
                 due = if is_object {
                     Due::FirstKey
                 } else {
@@ -85,7 +85,9 @@ pub(super) fn pass_value<'a>(
             }
             ([b'}', after @ ..], Due::FirstKey | Due::MoreMembers)
             | ([b']', after @ ..], Due::FirstElement | Due::MoreElements) => {
-                (rest, depth, objects) = (after, depth - 1, objects >> 1);
+                rest = after;
+                depth -= 1;
+                objects >>= 1;
             }
             (_, Due::Value | Due::FirstElement) => {
                 rest = match rest {
@@ -94,11 +96,7 @@ pub(super) fn pass_value<'a>(
                         escaped => pass_string(escaped)?,
                     },
                     [b'-' | b'0'..=b'9', ..] => pass_number(rest)?,
-                    [b't', b'r', b'u', b'e', after @ ..] | [b'n', b'u', b'l', b'l', after @ ..] => {
-                        after
-                    }
-                    [b'f', b'a', b'l', b's', b'e', after @ ..] => after,
-                    _ => return expected("a value", rest),
+                    _ => pass_literal(rest)?,
                 }
             }
             (_, Due::Key | Due::FirstKey) => return expected("a string", rest),
@@ -146,6 +144,18 @@ pub(super) fn pass_string(mut rest: &[u8]) -> Passed<'_> {
     }
 }
 
+fn pass_literal(text: &[u8]) -> Passed<'_> {
+    let literal: &[u8] = match text {
+        [b't', ..] => b"true",
+        [b'f', ..] => b"false",
+        _ => b"null",
+    };
+    if !text.starts_with(literal) {
+        return expected("a value", text);
+    }
+    Ok(&text[literal.len()..])
+}
+
 fn pass_number(text: &[u8]) -> Passed<'_> {
     let ([b'-', digits @ ..] | digits) = text;
     let mut passed = if let [b'0', rest @ ..] = digits {
@@ -172,6 +182,7 @@ fn pass_digits(mut rest: &[u8]) -> Passed<'_> {
     Ok(rest)
 }
 
+/// What follows white space. Indentation is most of a cassette, so it is passed in long strides.
 pub(super) fn skip_space<'a>(mut rest: &'a [u8], line: &mut usize) -> &'a [u8] {
     loop {
         rest = match rest {
@@ -188,9 +199,11 @@ pub(super) fn skip_space<'a>(mut rest: &'a [u8], line: &mut usize) -> &'a [u8] {
 }
 
 /// What follows the bytes that need no escape.
+///
+/// A speed-up: it tests eight bytes at a time, as one word. Subtracting from each byte sets the top
+/// bit of the first that is a control character, a quote or a backslash.
 pub(super) fn skip_plain(mut rest: &[u8]) -> &[u8] {
     const ONES: u64 = u64::MAX / 255;
-    // Eight bytes at a time: subtracting sets the top bit of the first control character, quote or backslash.
     while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
         let word = u64::from_le_bytes([*a, *b, *c, *d, *e, *f, *g, *h]);
         let controls_and_quotes = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);

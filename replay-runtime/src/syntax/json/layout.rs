@@ -1,7 +1,7 @@
 //! White space between tokens.
 
 use super::grammar::skip_plain;
-use crate::syntax::MAX_BODY;
+use crate::syntax::limits::MAX_BODY;
 
 /// A way that servers commonly space JSON.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,8 @@ impl Style {
     }
 }
 
-/// Writes valid, compact JSON in `style`, as if it stood `depth` levels in. It stops once it is past the body limit.
+/// Writes valid, compact JSON in `style`, as if it were `depth` levels in. It stops once it is
+/// past the body limit.
 pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<u8>) {
     let unit: &[u8] = match style {
         Style::Compact => return out.extend_from_slice(compact),
@@ -58,7 +59,9 @@ pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<
     } else {
         [b"\n", &unit.repeat(depth)[..]].concat()
     };
-    let (mut rest, mut uncopied, limit) = (compact, compact, out.len() + MAX_BODY);
+    let limit = out.len() + MAX_BODY;
+    let mut rest = compact;
+    let mut uncopied = compact;
     loop {
         let (after, space): (&[u8], &[u8]) = match rest {
             [] => return out.extend_from_slice(uncopied),

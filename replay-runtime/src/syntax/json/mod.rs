@@ -1,8 +1,9 @@
 //! One JSON scanner that keeps spans, shared by loading, matching and redaction.
 //!
-//! `serde_json` would round numbers, reorder keys, and take four times as long in the unoptimised builds that tests use.
+//! `serde_json` would round numbers, reorder keys, and take four times as long in the unoptimised
+//! builds that tests use.
 
-mod compacted;
+mod compactor;
 mod cursor;
 mod diff;
 mod grammar;
@@ -10,9 +11,10 @@ mod layout;
 mod rewrite;
 mod text;
 
+pub(crate) use super::limits::MAX_DEPTH;
 pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
 pub(crate) use diff::{JsonDifference, differences};
-pub(crate) use grammar::{MAX_DEPTH, Problem};
+pub(crate) use grammar::Problem;
 pub(crate) use layout::{Style, lay_out};
 pub(crate) use rewrite::{FieldAction, Spelling, rewrite};
 pub(crate) use text::{escape_at, quote, unescape};

@@ -1,6 +1,7 @@
 //! Writing a document again, compactly, with some of its values left out or replaced.
 
-use super::{Cursor, JsonType, RawString, SyntaxError, quote};
+use super::cursor::{Cursor, JsonType, RawString, SyntaxError};
+use super::text::quote;
 use crate::syntax::path::PathStep;
 
 /// What becomes of one value.
@@ -14,6 +15,7 @@ pub(crate) enum FieldAction {
     Replace(&'static str),
 }
 
+/// Which of the ways to write one document is used.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Spelling {
     /// Keys keep their order and strings their escapes.
@@ -39,6 +41,7 @@ pub(crate) fn rewrite(
     Ok(writer.out)
 }
 
+/// The state of one rewrite: the path to the present value, and the output so far.
 struct Rewriter<'a, 'f> {
     document: &'a [u8],
     spelling: Spelling,
@@ -50,7 +53,8 @@ struct Rewriter<'a, 'f> {
 impl<'a> Rewriter<'a, '_> {
     /// Tells whether anything was written.
     fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
-        let (kind, start) = (cursor.peek()?, self.out.len());
+        let kind = cursor.peek()?;
+        let start = self.out.len();
         let action = (self.action)(&self.path, kind);
         let has_children = match (action, kind) {
             (FieldAction::Remove, _) => return cursor.value().map(|_| false),
@@ -113,7 +117,8 @@ impl<'a> Rewriter<'a, '_> {
 
     fn object(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
         self.out.push(b'{');
-        let (first, mut members) = (self.out.len(), Vec::new());
+        let first = self.out.len();
+        let mut members = Vec::new();
         cursor.object(|cursor, key| {
             let start = self.out.len();
             self.string(key);

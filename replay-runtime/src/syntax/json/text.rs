@@ -1,10 +1,12 @@
-//! JSON string escapes. A lone surrogate is kept, as three bytes, so that different strings stay different.
+//! JSON string escapes. A lone surrogate is kept, as three bytes, so that different strings stay
+//! different.
 
 use super::grammar::skip_plain;
 
-/// Decodes the content of a string. A backslash that starts no escape stands for itself.
+/// Decodes the content of a string. A backslash that starts no escape is kept.
 pub(crate) fn unescape(raw: &[u8]) -> Vec<u8> {
-    let (mut out, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    let mut out = Vec::with_capacity(raw.len());
+    let mut rest = raw;
     while let [byte, others @ ..] = decode_valid(rest, &mut out) {
         out.push(*byte);
         rest = others;
@@ -24,7 +26,7 @@ pub(super) fn decode_valid<'a>(mut rest: &'a [u8], out: &mut Vec<u8>) -> &'a [u8
     }
 }
 
-/// If `text` starts with an escape, writes what it stands for and returns what follows.
+/// If `text` starts with an escape, writes what it means and returns what follows.
 pub(crate) fn escape_at<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     let [b'\\', letter, rest @ ..] = text else {
         return None;
@@ -44,7 +46,8 @@ pub(crate) fn escape_at<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8
 fn unicode_escape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     let (mut point, mut rest) = code_unit(text)?;
     if let (0xd800..0xdc00, Some((low @ 0xdc00..0xe000, after))) = (point, code_unit(rest)) {
-        (point, rest) = (0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00), after);
+        point = 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00);
+        rest = after;
     }
     match char::from_u32(point) {
         Some(c) => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
@@ -84,4 +87,24 @@ pub(crate) fn quote(text: &[u8], out: &mut Vec<u8>) {
         rest = others;
     }
     out.push(b'"');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_reads_back() {
+        let text: String = ('\0'..'\u{100}').chain(['😀']).collect();
+        let mut quoted = Vec::new();
+        quote(text.as_bytes(), &mut quoted);
+        assert_eq!(serde_json::from_slice::<String>(&quoted).unwrap(), text);
+        assert_eq!(unescape(&quoted[1..quoted.len() - 1]), text.as_bytes());
+    }
+
+    #[test]
+    fn surrogates_pair_up_or_stay_apart() {
+        assert_eq!(unescape(br"\ud83d\ude00"), "😀".as_bytes());
+        assert_ne!(unescape(br"\ud83d"), unescape(br"\ud83e"));
+    }
 }

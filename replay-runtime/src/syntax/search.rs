@@ -1,0 +1,73 @@
+//! Searching in bytes. The loops are plain, since tests run unoptimised, where each iterator
+//! adapter is a call for every byte.
+
+/// Below this length, setting up `memmem` costs more than the search.
+const LONG_TEXT: usize = 512;
+
+/// The first place where `needle` appears in `text`.
+pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
+    if text.len() > LONG_TEXT {
+        return memchr::memmem::find(text, needle);
+    }
+    let first = *needle.first()?;
+    let mut rest = text;
+    while let [byte, others @ ..] = rest {
+        if *byte == first && rest.starts_with(needle) {
+            return Some(text.len() - rest.len());
+        }
+        rest = others;
+    }
+    None
+}
+
+/// Where the run of bytes that pass `test`, from `start` on, ends.
+pub(crate) fn run_end(text: &[u8], start: usize, test: impl Fn(u8) -> bool) -> usize {
+    let length = text.len();
+    let mut at = start;
+    while at < length && test(text[at]) {
+        at += 1;
+    }
+    at
+}
+
+/// Where the run of bytes that pass `test`, up to `end`, starts.
+pub(crate) fn run_start(text: &[u8], end: usize, test: impl Fn(u8) -> bool) -> usize {
+    let mut at = end;
+    while at > 0 && test(text[at - 1]) {
+        at -= 1;
+    }
+    at
+}
+
+/// How many bytes `a` and `b` share at their start.
+pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let length = a.len().min(b.len());
+    let mut at = 0;
+    while at < length && a[at] == b[at] {
+        at += 1;
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_and_long_texts_are_searched_alike() {
+        for padding in [0, 3, LONG_TEXT - 4, LONG_TEXT, 2 * LONG_TEXT] {
+            let text = format!("{}aab-ab", "a".repeat(padding));
+            assert_eq!(find(text.as_bytes(), b"ab"), Some(padding + 1));
+            assert_eq!(find(text.as_bytes(), b"abc"), None);
+        }
+    }
+
+    #[test]
+    fn a_run_stops_at_either_end_of_the_text() {
+        let is_digit = |byte: u8| byte.is_ascii_digit();
+        assert_eq!(run_end(b"12a34", 0, is_digit), 2);
+        assert_eq!(run_end(b"12a34", 3, is_digit), 5);
+        assert_eq!(run_start(b"12a34", 5, is_digit), 3);
+        assert_eq!(run_start(b"12a34", 2, is_digit), 0);
+    }
+}
