@@ -1,4 +1,5 @@
-//! No file makes loading or checking panic, and one that loads is written back with the same answers.
+//! No file makes loading or checking panic, and one that loads is written back with the same
+//! answers.
 
 #![no_main]
 

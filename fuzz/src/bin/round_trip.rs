@@ -1,4 +1,5 @@
-//! Whatever is sent and answered, a recording that is saved replays, and recording it again changes nothing.
+//! Whatever is sent and answered, a recording that is saved replays, and recording it again changes
+//! nothing.
 
 #![no_main]
 
@@ -13,7 +14,8 @@ const TYPES: [&str; 6] = [
     "",
 ];
 
-// An input is a byte that picks the two types, and then the target, the request's body and the response's, split by 0xff.
+// An input is a byte that picks the two types, and then the target, the request's body and the
+// response's, split by 0xff.
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&choice, rest)) = input.split_first() else {
         return;

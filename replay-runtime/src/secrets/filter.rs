@@ -33,7 +33,8 @@ impl Policy {
             .retain(|(name, _)| is_kept(name) && !self.drop.has_header(name));
     }
 
-    /// Applies `drop` and `keep` to a whole body or a whole event. Gives a new boundary too, if there is one.
+    /// Applies `drop` and `keep` to a whole body or a whole event. Gives a new boundary too, if
+    /// there is one.
     pub(crate) fn filter_body(
         &self,
         body: &Bytes,
@@ -96,7 +97,8 @@ impl Policy {
         } else {
             vec![plain]
         };
-        // What is left of a document that was cut short can't be filtered, and may hold a field that should go.
+        // What is left of a document that was cut short can't be filtered, and may hold a field
+        // that should go.
         let is_fragment = |piece: &Bytes| {
             response.error.is_some()
                 && !stands_alone(piece)

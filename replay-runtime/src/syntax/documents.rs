@@ -19,7 +19,8 @@ pub(crate) struct Document<'a> {
 #[derive(Default)]
 pub(crate) struct Contents<'a> {
     pub(crate) documents: Vec<Document<'a>>,
-    /// The content that is not JSON. An event stream's own lines, such as `event:` and `id:`, are not content.
+    /// The content that is not JSON. An event stream's own lines, such as `event:` and `id:`, are
+    /// not content.
     pub(crate) others: Vec<Range<usize>>,
 }
 
@@ -129,7 +130,8 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// Whether a chunk can be read without its neighbours: it is whole events, or whole JSON objects and arrays.
+/// Whether a chunk can be read without its neighbours: it is whole events, or whole JSON objects
+/// and arrays.
 pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
     match media {
         Media::EventStream => [&b"\n\n"[..], b"\r\r", b"\n\r\n"]

@@ -112,7 +112,8 @@ pub(crate) fn is_utf16(text: &[u8]) -> bool {
     )
 }
 
-/// A speed-up: most short texts have no escapes, which one pass shows sooner than a search for each.
+/// A speed-up: most short texts have no escapes, which one pass shows sooner than a search for
+/// each.
 fn may_hold_escapes(text: &[u8]) -> bool {
     const SHORT: usize = 128;
     let is_plain = |byte| !matches!(byte, b'\\' | b'%' | b'&' | b'[' | ..b' ');

@@ -32,7 +32,8 @@ impl Syntax {
 /// Receives a value's path, its span without quotes, and its syntax.
 pub(crate) type Visitor<'v> = &'v mut dyn FnMut(&[PathStep<'_>], Range<usize>, Syntax);
 
-/// Visits each string, number, form field and part. Content with no structure is one value, at the root.
+/// Visits each string, number, form field and part. Content with no structure is one value, at the
+/// root.
 pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Result<(), Error> {
     if let Media::Multipart { boundary } = media
         && let Some(parts) = multipart::parts(body, boundary)

@@ -45,7 +45,8 @@ pub(crate) fn parts<'a>(body: &'a [u8], boundary: &str) -> Option<Vec<BodyPart<'
     }
 }
 
-/// Writes heads and contents as a body, and returns it with a boundary that depends on nothing else.
+/// Writes heads and contents as a body, and returns it with a boundary that depends on nothing
+/// else.
 pub(crate) fn join(parts: &[(String, Vec<u8>)]) -> (Vec<u8>, String) {
     let mut boundary = String::from("cassette-boundary");
     while parts

@@ -18,7 +18,8 @@ impl JsonType {
     }
 }
 
-/// Compares two valid documents. Array elements are paired by index, apart from a tail that only moved.
+/// Compares two valid documents. Array elements are paired by index, apart from a tail that only
+/// moved.
 pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<JsonDifference<'a>> {
     let mut found = Vec::new();
     compare(
