@@ -1,10 +1,9 @@
 //! Reading a text with its escapes undone, while knowing where each byte came from.
 
-use std::io::BufRead;
 use std::ops::Range;
 
 use super::json;
-use super::search::{run_end, run_start};
+use super::search::{length_before, run_end, run_start};
 
 /// A way of writing bytes that hides them from a plain search.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -203,13 +202,6 @@ impl Escape {
             _ => None,
         }
     }
-}
-
-/// How many bytes come before the first `stop`. `BufRead` has the standard library's search, which
-/// is optimised in every build.
-fn length_before(text: &[u8], stop: u8) -> usize {
-    let passed = (&*text).skip_until(stop).unwrap_or(0);
-    passed - usize::from(passed > 0 && text[passed - 1] == stop)
 }
 
 /// Whether the text has a list of whole numbers that is long enough to spell a secret. Such a list

@@ -1,6 +1,8 @@
 //! Searching in bytes. The loops are plain, since tests run unoptimised, where each iterator
 //! adapter is a call for every byte.
 
+use std::io::BufRead;
+
 /// Below this length, setting up `memmem` costs more than the search.
 const LONG_TEXT: usize = 512;
 
@@ -18,6 +20,13 @@ pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
         rest = others;
     }
     None
+}
+
+/// How many bytes come before the first `stop`. `BufRead` has the standard library's search, which
+/// is optimised in every build.
+pub(crate) fn length_before(text: &[u8], stop: u8) -> usize {
+    let passed = (&*text).skip_until(stop).unwrap_or(0);
+    passed - usize::from(passed > 0 && text[passed - 1] == stop)
 }
 
 /// Where the run of bytes that pass `test`, from `start` on, ends.

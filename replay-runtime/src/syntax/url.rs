@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::search::{run_end, run_start};
+use super::search::{length_before, run_end};
 
 /// A target in parts. One that is not a URL is all `path`.
 pub(crate) struct Target<'a> {
@@ -98,20 +98,27 @@ fn scheme_of(target: &str) -> &str {
 
 /// Of what follows `://`: the host without user information, and what follows the host.
 fn split_host(text: &str) -> (&str, &str) {
-    let end = run_end(text.as_bytes(), 0, |byte| {
-        !matches!(byte, b'/' | b'?' | b'#')
-    });
-    let start = run_start(text.as_bytes(), end, |byte| byte != b'@');
-    (&text[start..end], &text[end..])
+    let mut start = 0;
+    let mut end = 0;
+    let mut rest = text.as_bytes();
+    loop {
+        match rest {
+            [] | [b'/' | b'?' | b'#', ..] => return (&text[start..end], &text[end..]),
+            [byte, others @ ..] => {
+                end += 1;
+                if *byte == b'@' {
+                    start = end;
+                }
+                rest = others;
+            }
+        }
+    }
 }
 
 /// What comes before the first `mark`, and what comes after it.
 fn split_at_mark(text: &str, mark: u8) -> (&str, &str) {
-    if !text.as_bytes().contains(&mark) {
-        return (text, "");
-    }
-    let end = run_end(text.as_bytes(), 0, |byte| byte != mark);
-    (&text[..end], &text[end + 1..])
+    let end = length_before(text.as_bytes(), mark);
+    (&text[..end], text.get(end + 1..).unwrap_or(""))
 }
 
 #[cfg(test)]
