@@ -9,7 +9,8 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Chunks, exact};
+use super::chunks::Chunks;
+use super::exact;
 use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
@@ -20,6 +21,13 @@ use crate::protocol::function;
 use crate::secrets::placeholder;
 use crate::syntax::json::{self, FieldAction, Spelling};
 use crate::syntax::too_deep;
+
+const UNREADABLE: &str = "its result can't be read back from its own JSON. Look for a NaN, an \
+                          infinity, or a field that `drop`, `keep` or serde leaves out";
+const TYPE_CHANGED: &str =
+    "its result does not fit its type. If the type has changed, record again with RECORD=1";
+const PLACEHOLDER_REFUSED: &str = "If the type refuses a secret's placeholder, make that field a \
+                                   `String`, or name it in `public` if it is no secret";
 
 /// Records the result of `real`, matched by `name` and `args`. In replay `real` is not run.
 ///
@@ -49,7 +57,8 @@ where
     A: Serialize + ?Sized,
     F: Future<Output = T>,
 {
-    let (name, args) = (name.to_owned(), serde_json::to_vec(args));
+    let name = name.to_owned();
+    let args = serde_json::to_vec(args);
     async move { call_encoded_async(&name, args, real).await }
 }
 
@@ -62,7 +71,7 @@ pub(super) fn call_encoded<T>(
 where
     T: Serialize + DeserializeOwned,
 {
-    let (call, route) = or_panic(Call::begin(name, args));
+    let (call, route) = or_panic(FunctionCall::begin(name, args));
     let answer = match route {
         Route::Replay(playback) => playback.into_blocking_answer(),
         Route::Live(live_call) => {
@@ -75,11 +84,8 @@ where
             }
         }
     };
-    or_panic(
-        Chunks(answer)
-            .collect::<Result<_, _>>()
-            .and_then(|chunks| call.decode(chunks)),
-    )
+    let chunks = or_panic(Chunks(answer).collect());
+    or_panic(call.decode(chunks))
 }
 
 pub(super) async fn call_encoded_async<T>(
@@ -90,7 +96,7 @@ pub(super) async fn call_encoded_async<T>(
 where
     T: Serialize + DeserializeOwned,
 {
-    let (call, route) = or_panic(Call::begin(name, args));
+    let (call, route) = or_panic(FunctionCall::begin(name, args));
     let answer = match route {
         Route::Replay(playback) => playback.into_answer(&WallClock),
         Route::Live(live_call) => {
@@ -107,29 +113,27 @@ where
             }
         }
     };
-    or_panic(
-        answer
-            .try_collect()
-            .await
-            .and_then(|chunks| call.decode(chunks)),
-    )
+    let chunks = or_panic(answer.try_collect().await);
+    or_panic(call.decode(chunks))
 }
 
-/// Stores a panic as the call's failure, so that replay panics with the same message, and lets it go on.
+/// Stores a panic as the call's failure, so that replay panics with the same message, and lets it
+/// go on.
 fn record_panic(live_call: Box<LiveCall>, payload: Box<dyn Any + Send>) -> ! {
     let failure = TransportError::new(TransportErrorKind::Other, panic_message(&*payload));
     Chunks(live_call.answer(stream::iter([Err(failure)]).boxed())).for_each(drop);
     panic::resume_unwind(payload)
 }
 
-struct Call {
+/// One call to a function, on its way through the broker.
+struct FunctionCall {
     broker: Broker,
     request: Request,
     /// The result comes from the real function, and not from the cassette.
     is_live: bool,
 }
 
-impl Call {
+impl FunctionCall {
     fn begin(name: &str, args: serde_json::Result<Vec<u8>>) -> Result<(Self, Route), Error> {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
         let mut call = Self {
@@ -168,38 +172,31 @@ impl Call {
             .body();
         exact::from_slice(&body).map_err(|error| {
             let problem = if self.is_live {
-                "its result can't be read back from its own JSON. Look for a NaN, an infinity, or a field that \
-                 `drop`, `keep` or serde leaves out"
+                UNREADABLE.to_owned()
             } else if placeholder::plain_in(&body).is_empty() {
-                "its result does not fit its type. If the type has changed, record again with RECORD=1"
+                TYPE_CHANGED.to_owned()
             } else {
-                "its result does not fit its type. If the type has changed, record again with RECORD=1. If the type \
-                 refuses a secret's placeholder, make that field a `String`, or name it in `public` if it is no secret"
+                format!("{TYPE_CHANGED}. {PLACEHOLDER_REFUSED}")
             };
-            self.unfit(problem, &error)
+            self.unfit(&problem, &error)
         })
     }
 
     fn unfit(&self, problem: &str, cause: &serde_json::Error) -> Error {
         // serde quotes the value that it could not read, which may be a secret.
-        let cause: Vec<_> = cause
-            .to_string()
-            .split('"')
-            .step_by(2)
-            .map(str::to_owned)
-            .collect();
-        let cause = shorten(&self.broker.mask(&cause.join("\"…\"")), 300);
-        self.broker.fault_in(
-            &self.request,
-            &Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}")),
-        )
+        let cause = cause.to_string();
+        let unquoted: Vec<_> = cause.split('"').step_by(2).collect();
+        let cause = shorten(&self.broker.mask(&unquoted.join("\"…\"")), 300);
+        let error = Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}"));
+        self.broker.fault_in(&self.request, &error)
     }
 }
 
 fn read_redacted<T: DeserializeOwned>(body: &[u8]) -> Result<(), Error> {
     exact::from_slice::<T>(body).map(drop).map_err(|cause| {
         let report = format!(
-            "call failed: its result's type refuses a secret's placeholder, so it would not replay. Nothing was written\n\
+            "call failed: its result's type refuses a secret's placeholder, so it would not \
+             replay. Nothing was written\n\
              {}\n  Make that field a `String`, or name it in `public` if it is no secret.",
             shorten(&cause.to_string(), 300)
         );

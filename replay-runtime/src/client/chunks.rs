@@ -1,3 +1,5 @@
+//! An answer, read a chunk at a time.
+
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -7,7 +9,8 @@ use futures_util::{FutureExt, Stream, StreamExt};
 use crate::broker::Answer;
 use crate::exchange::{Error, ResponseChunk};
 
-/// The chunks of an answer, as they arrive. If it is dropped early, the answer is recorded as incomplete.
+/// The chunks of an answer, as they arrive. If it is dropped early, the answer is recorded as
+/// incomplete.
 pub struct Chunks(pub(super) Answer);
 
 /// Like [`Chunks`], as a stream.

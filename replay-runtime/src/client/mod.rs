@@ -19,13 +19,17 @@ use crate::net::time::WallClock;
 
 /// Sends [`Request`]s of any protocol through the current test's broker.
 ///
-/// Its *live responder* makes the real call. That runs for every call when recording, and never in replay.
+/// Its *live responder* makes the real call. That runs for every call when recording, and never in
+/// replay.
 ///
 /// ```
 /// # use replay_runtime::{Client, Request, ResponseChunk};
 /// # fn query_the_real_database(_: &str) -> std::io::Result<Vec<String>> { Ok(Vec::new()) }
 /// # fn test() -> Result<(), replay_runtime::Error> {
-/// let database = Client::new(|request| Ok(query_the_real_database(request.target())?.into_iter().map(ResponseChunk::data)));
+/// let database = Client::new(|request| {
+///     let rows = query_the_real_database(request.target())?;
+///     Ok(rows.into_iter().map(ResponseChunk::data))
+/// });
 /// let rows = database.send(Request::new("sql", "query", "SELECT name FROM users"))?;
 /// # Ok(()) }
 /// ```
@@ -70,14 +74,16 @@ impl Client {
         self
     }
 
-    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this client.
+    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
+    /// client.
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;
         self
     }
 
-    /// Makes a call and gathers its answer. A failure of the service is an error of kind [`ErrorKind::Transport`].
+    /// Makes a call and gathers its answer. A failure of the service is an error of kind
+    /// [`ErrorKind::Transport`].
     pub fn send(&self, request: Request) -> Result<Response, Error> {
         self.stream(request)?
             .try_fold(Response::new(), |response, chunk| Ok(response.with(chunk?)))
@@ -104,11 +110,8 @@ impl Client {
 
     fn answer(&self, request: &Request, can_wait: bool) -> Result<Answer, Error> {
         let Destination::Broker(broker) = self.binding.destination()? else {
-            return Ok(
-                self.responders.choose(can_wait).ok_or_else(no_responder)?(request)
-                    .err_into()
-                    .boxed(),
-            );
+            let responder = self.responders.choose(can_wait).ok_or_else(no_responder)?;
+            return Ok(responder(request).err_into().boxed());
         };
         let live_call = match broker.route(request)? {
             Route::Replay(playback) if can_wait => return Ok(playback.into_answer(&WallClock)),
@@ -142,8 +145,8 @@ impl Broker {
 
 fn no_responder() -> Error {
     let report = "this call must go live, and there is no live responder to make it\n\
-                  Give one to `Client::new` or to the builder's `responder`. An asynchronous one serves only \
-                  `send_async` and `stream_async`.";
+                  Give one to `Client::new` or to the builder's `responder`. An asynchronous one \
+                  serves only `send_async` and `stream_async`.";
     Error::new(ErrorKind::NoResponder, report)
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::announce;
+use super::announce::announce;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
 
@@ -14,11 +14,12 @@ pub(crate) struct Binding {
     pub(crate) given: Option<Broker>,
     pub(crate) allows_live: bool,
     /// The broker of the test that built the client.
-    builder: Option<WeakBroker>,
+    creator: Option<WeakBroker>,
     /// Another test has used the client, so a call from an unknown thread could be either's.
     is_shared: Arc<AtomicBool>,
 }
 
+/// Where a call goes.
 pub(crate) enum Destination {
     Broker(Broker),
     /// The real service, with nothing recorded.
@@ -27,11 +28,11 @@ pub(crate) enum Destination {
 
 impl Default for Binding {
     fn default() -> Self {
-        let builder = Broker::current().as_ref().map(Broker::downgrade);
+        let creator = Broker::current().as_ref().map(Broker::downgrade);
         Self {
             given: None,
             allows_live: false,
-            builder,
+            creator,
             is_shared: Arc::default(),
         }
     }
@@ -40,47 +41,54 @@ impl Default for Binding {
 impl Binding {
     pub(crate) fn destination(&self) -> Result<Destination, Error> {
         if let Some(given) = &self.given {
-            // Inside one of its own live calls, the broker is current as a nested handle.
-            let nested = given
-                .goes_live()
-                .then(Broker::current)
-                .flatten()
-                .filter(|current| current.is(&given.downgrade()));
-            return Ok(Destination::Broker(nested.unwrap_or_else(|| given.clone())));
+            return Ok(Destination::Broker(handle_of(given)));
         }
         if let Some(current) = Broker::current() {
-            if !self
-                .builder
-                .as_ref()
-                .is_some_and(|builder| current.is(builder))
-            {
+            let is_creator = self.creator.as_ref().is_some_and(|own| current.is(own));
+            if !is_creator {
                 self.is_shared.store(true, Ordering::Relaxed);
             }
             return Ok(Destination::Broker(current));
         }
-        let error = match (&self.builder, self.is_shared.load(Ordering::Relaxed)) {
-            (None, false) if self.allows_live => return Ok(Destination::Live),
-            (Some(builder), false) => {
-                match builder.upgrade().filter(|broker| !broker.is_finished()) {
-                    Some(broker) => return Ok(Destination::Broker(broker)),
-                    None => Error::new(
-                        ErrorKind::NoBroker,
-                        "call refused: the test that built this client has ended. Nothing was sent.",
-                    ),
-                }
-            }
-            _ => no_broker("this call"),
-        };
         // There is no test to fail, and the caller may swallow the error.
-        announce(&error);
-        Err(error)
+        self.without_a_test().inspect_err(|error| announce(error))
     }
+
+    /// Where a call goes from a thread or task that belongs to no test.
+    fn without_a_test(&self) -> Result<Destination, Error> {
+        if self.is_shared.load(Ordering::Relaxed) {
+            return Err(no_broker("this call"));
+        }
+        match self.creator.as_ref().map(WeakBroker::upgrade) {
+            None if self.allows_live => Ok(Destination::Live),
+            None => Err(no_broker("this call")),
+            Some(Some(broker)) if !broker.is_finished() => Ok(Destination::Broker(broker)),
+            Some(_) => Err(Error::new(
+                ErrorKind::NoBroker,
+                "call refused: the test that built this client has ended. Nothing was sent.",
+            )),
+        }
+    }
+}
+
+/// Inside one of its own live calls, a broker is current as a nested handle, which is the one to
+/// use.
+fn handle_of(given: &Broker) -> Broker {
+    if given.goes_live()
+        && let Some(current) = Broker::current()
+        && current.is(&given.downgrade())
+    {
+        return current;
+    }
+    given.clone()
 }
 
 pub(crate) fn no_broker(subject: &str) -> Error {
     let report = format!(
-        "call refused: {subject} belongs to no running test with a cassette. Nothing was sent.\n\n  \
-         Put #[cassette] on the test. In a thread, or on a runtime that tests share, say which test it belongs to:\n    \
+        "call refused: {subject} belongs to no running test with a cassette. Nothing was sent.\n\
+         \n  \
+         Put #[cassette] on the test. In a thread, or on a runtime that tests share, say \
+         which test it belongs to:\n    \
          std::thread::spawn(replay_runtime::bind(|| …))\n    \
          runtime.spawn(async {{ … }}.in_cassette())"
     );

@@ -1,14 +1,13 @@
 //! Keeping two tests from recording to one file.
 //!
-//! The tests may be in different processes, so a claim is a file beside the test's executable. It lapses when the
-//! executable or the source of the test that made it changes.
+//! The tests may be in different processes, so a claim is a file beside the test's executable. It
+//! lapses when the executable or the source of the test that made it changes.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use crate::exchange::digest;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::{Error, ErrorKind, digest};
 
 pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Error> {
     let rival = try_claim(cassette, test, source).map_err(|error| {
@@ -22,8 +21,10 @@ pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Er
     };
     let report = format!(
         "two tests record to one cassette\n\n  {rival}\n    {path}\n  {test}\n    {}\n\n  \
-         Names that differ only in letter case are one file on macOS and Windows. Give each test its own name;\n  \
-         `{{test}}` in a name stands for the test function's, which differs for each case of a parameterised test.",
+         Names that differ only in letter case are one file on macOS and Windows. Give each \
+         test its own name;\n  \
+         `{{test}}` in a name is replaced by the test function's, which differs for each case \
+         of a parameterised test.",
         cassette.display()
     );
     Err(Error::new(ErrorKind::Settings, report))
@@ -31,7 +32,8 @@ pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Er
 
 /// The other test that holds the claim, and the path as it spells it.
 fn try_claim(cassette: &Path, test: &str, source: &Path) -> io::Result<Option<(String, String)>> {
-    let (executable, path) = (std::env::current_exe()?, cassette.display().to_string());
+    let executable = std::env::current_exe()?;
+    let path = cassette.display().to_string();
     let folder = executable.with_file_name("cassette-claims");
     fs::create_dir_all(&folder)?;
     let name = digest(path.to_lowercase().as_bytes());
@@ -63,9 +65,8 @@ fn try_claim(cassette: &Path, test: &str, source: &Path) -> io::Result<Option<(S
     Ok(None)
 }
 
+/// Changes when either file does.
 fn stamp(executable: &Path, source: &Path) -> String {
-    format!(
-        "{:?}",
-        [executable, source].map(|path| fs::metadata(path).and_then(|file| file.modified()).ok())
-    )
+    let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    format!("{:?}", [modified(executable), modified(source)])
 }

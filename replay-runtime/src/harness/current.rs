@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::pin::Pin;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
 use tokio::{runtime, task};
@@ -12,7 +12,8 @@ use tokio::{runtime, task};
 use crate::broker::{Broker, WeakBroker};
 
 thread_local! {
-    /// Each entered broker, and the task that entered it. Another task that this thread runs may be another test's.
+    /// Each entered broker, and the task that entered it. Another task that this thread runs may be
+    /// another test's.
     static ENTERED: RefCell<Vec<(Broker, Option<task::Id>)>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -20,24 +21,10 @@ thread_local! {
 static RUNTIMES: Mutex<Vec<(runtime::Id, WeakBroker)>> = Mutex::new(Vec::new());
 
 impl Broker {
-    /// The broker that this thread or task entered, or else that of the test which owns the current tokio runtime.
+    /// The broker that this thread or task entered, or else that of the test which owns the current
+    /// tokio runtime.
     pub fn current() -> Option<Self> {
-        let task = task::try_id();
-        let entered = ENTERED.try_with(|entered| match entered.borrow().last() {
-            Some((broker, owner)) if *owner == task => Some(broker.clone()),
-            _ => None,
-        });
-        if let Ok(Some(broker)) = entered {
-            return Some(broker);
-        }
-        let runtime = runtime::Handle::try_current().ok()?.id();
-        RUNTIMES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .find(|(own, _)| *own == runtime)?
-            .1
-            .upgrade()
+        entered_here().or_else(owner_of_runtime)
     }
 
     /// Makes this the current broker of this thread or task, until the guard is dropped.
@@ -48,6 +35,33 @@ impl Broker {
             on_its_thread: PhantomData,
         }
     }
+
+    pub(crate) fn bind_future<F>(self, future: F) -> Bound<F> {
+        Bound {
+            future: Box::pin(future),
+            broker: Some(self),
+        }
+    }
+}
+
+fn entered_here() -> Option<Broker> {
+    let task = task::try_id();
+    let entered = ENTERED.try_with(|entered| match entered.borrow().last() {
+        Some((broker, owner)) if *owner == task => Some(broker.clone()),
+        _ => None,
+    });
+    entered.ok().flatten()
+}
+
+fn owner_of_runtime() -> Option<Broker> {
+    let current = runtime::Handle::try_current().ok()?.id();
+    let runtimes = runtimes();
+    let (_, owner) = runtimes.iter().find(|(runtime, _)| *runtime == current)?;
+    owner.upgrade()
+}
+
+fn runtimes() -> MutexGuard<'static, Vec<(runtime::Id, WeakBroker)>> {
+    RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Keeps a broker current. See [`Broker::enter`].
@@ -111,15 +125,6 @@ pub struct Bound<F> {
     broker: Option<Broker>,
 }
 
-impl Broker {
-    pub(crate) fn bind_future<F>(self, future: F) -> Bound<F> {
-        Bound {
-            future: Box::pin(future),
-            broker: Some(self),
-        }
-    }
-}
-
 impl<F: Future> Future for Bound<F> {
     type Output = F::Output;
 
@@ -140,22 +145,17 @@ impl<F> fmt::Debug for Bound<F> {
 /// Gives the runtime that polls `body`, and so every task spawned on it, to the current test.
 pub async fn own_runtime<F: Future>(body: F) -> F::Output {
     if let (Some(broker), Ok(handle)) = (Broker::current(), runtime::Handle::try_current()) {
-        RUNTIMES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((handle.id(), broker.downgrade()));
-        broker.hold(Ownership(handle.id()));
+        runtimes().push((handle.id(), broker.downgrade()));
+        broker.hold(OwnedRuntime(handle.id()));
     }
     body.await
 }
 
-struct Ownership(runtime::Id);
+/// Takes a runtime off the list when its test ends.
+struct OwnedRuntime(runtime::Id);
 
-impl Drop for Ownership {
+impl Drop for OwnedRuntime {
     fn drop(&mut self) {
-        RUNTIMES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|(runtime, _)| *runtime != self.0);
+        runtimes().retain(|(runtime, _)| *runtime != self.0);
     }
 }

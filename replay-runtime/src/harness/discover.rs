@@ -7,24 +7,16 @@ use crate::exchange::{Error, ErrorKind};
 use crate::settings::Settings;
 
 impl Settings {
-    /// Reads the `cassette.toml` of `folder` and of each folder above it, as far as the root of its workspace.
+    /// Reads the `cassette.toml` of `folder` and of each folder above it, as far as the root of its
+    /// workspace.
     ///
-    /// Lists add up. Of two single values, the nearer file's stands.
+    /// Lists add up. Of two single values, the nearer file's counts.
     pub fn discover(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let start = std::path::absolute(Path::new(".").join(folder))
             .map_err(|error| unreadable(Path::new("."), &error))?;
-        let is_package = |folder: &Path| folder.join("Cargo.toml").is_file();
-        let root = start.ancestors().find(|folder| is_workspace_root(folder));
-        let root = root.or_else(|| {
-            start
-                .ancestors()
-                .find(|folder| is_package(folder) || folder.join("cassette.toml").is_file())
-        });
+        let root = outermost_folder(&start);
         let mut settings = Self::default();
-        for folder in start
-            .ancestors()
-            .take_while(|folder| folder.starts_with(root.unwrap_or(&start)))
-        {
+        for folder in start.ancestors().take_while(|up| up.starts_with(root)) {
             let file = folder.join("cassette.toml");
             let mut found = match fs::read_to_string(&file) {
                 Ok(text) => Self::from_toml(&text, &file.display().to_string())?,
@@ -40,19 +32,30 @@ impl Settings {
     }
 }
 
+/// The root of the workspace, or else the nearest folder that has a package or settings.
+fn outermost_folder(start: &Path) -> &Path {
+    let has = |folder: &Path, name: &str| folder.join(name).is_file();
+    let is_project = |folder: &&Path| has(folder, "Cargo.toml") || has(folder, "cassette.toml");
+    let workspace = start.ancestors().find(|folder| is_workspace_root(folder));
+    workspace
+        .or_else(|| start.ancestors().find(is_project))
+        .unwrap_or(start)
+}
+
 fn is_workspace_root(folder: &Path) -> bool {
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
     // Parsing a manifest for each test would cost more than replaying it.
-    manifest.contains("workspace")
-        && manifest.lines().any(|line| {
-            let header = line
-                .trim_start_matches(['\u{feff}', ' ', '\t'])
-                .strip_prefix('[')
-                .map(str::trim_start);
-            header
-                .and_then(|header| header.strip_prefix("workspace"))
-                .is_some_and(|rest| rest.trim_start().starts_with([']', '.']))
-        })
+    manifest.contains("workspace") && manifest.lines().any(is_workspace_header)
+}
+
+/// `[workspace]` or `[workspace.…]`, with any spacing.
+fn is_workspace_header(line: &str) -> bool {
+    let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);
+    let Some(header) = line.strip_prefix('[') else {
+        return false;
+    };
+    let rest = header.trim_start().strip_prefix("workspace");
+    rest.is_some_and(|rest| rest.trim_start().starts_with([']', '.']))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Error {

@@ -1,6 +1,6 @@
 //! The only module that reads environment variables. Nothing sets one.
 
-use std::env;
+use std::env::{self, VarError};
 use std::path::{Path, PathBuf};
 
 use super::binding::no_broker;
@@ -25,7 +25,8 @@ impl FileStore {
     }
 }
 
-/// Where a package keeps its cassettes: `tests/cassettes`, or `CASSETTE_DIR`, which may be relative to the package.
+/// Where a package keeps its cassettes: `tests/cassettes`, or `CASSETTE_DIR`, which may be relative
+/// to the package.
 pub fn cassette_dir(package_folder: impl AsRef<Path>) -> PathBuf {
     package_folder
         .as_ref()
@@ -40,7 +41,8 @@ pub(super) fn package_folder(package: &str, built_in: &str) -> PathBuf {
         .unwrap_or_else(|| built_in.into())
 }
 
-/// The user's own outbound proxy: `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, in either case.
+/// The user's own outbound proxy: `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, in
+/// either case.
 #[cfg(feature = "_listener")]
 pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
     hyper_util::client::proxy::matcher::Matcher::from_env()
@@ -54,17 +56,15 @@ fn path_in(variable: &str) -> Option<PathBuf> {
 
 /// The environment variable `name` when the test goes live, and a placeholder in replay.
 ///
-/// Its value is replaced wherever it stands in the cassette.
+/// Its value is replaced wherever it appears in the cassette.
 ///
 /// # Panics
 ///
 /// Outside a test with a cassette, and when recording if the variable is not set.
 #[track_caller]
 pub fn secret(name: &str) -> String {
-    match Broker::current()
-        .ok_or_else(|| no_broker("`secret`"))
-        .and_then(|broker| broker.secret(name))
-    {
+    let broker = Broker::current().ok_or_else(|| no_broker("`secret`"));
+    match broker.and_then(|broker| broker.secret(name)) {
         Ok(value) => value,
         Err(error) => panic!("{error}"),
     }
@@ -77,14 +77,21 @@ impl Broker {
             Mode::Replay => None,
             // Only a call that goes live needs it, and that call is refused.
             Mode::Auto => env::var(name).ok(),
-            _ => Some(env::var(name).map_err(|error| {
-                let problem = if error == env::VarError::NotPresent { "is not set" } else { "is not valid Unicode" };
-                let name = shorten(&self.mask(name), 80);
-                let report =
-                    format!("the environment variable {name} {problem}. Set it, or unset RECORD to replay without it.");
-                self.fault(Error::new(ErrorKind::Settings, report))
-            })?),
+            _ => Some(env::var(name).map_err(|error| self.unusable_variable(name, &error))?),
         };
         Ok(self.issue_secret(name, value))
+    }
+
+    fn unusable_variable(&self, name: &str, error: &VarError) -> Error {
+        let problem = match error {
+            VarError::NotPresent => "is not set",
+            VarError::NotUnicode(_) => "is not valid Unicode",
+        };
+        let name = shorten(&self.mask(name), 80);
+        let report = format!(
+            "the environment variable {name} {problem}. Set it, or unset RECORD to replay \
+             without it."
+        );
+        self.fault(Error::new(ErrorKind::Settings, report))
     }
 }

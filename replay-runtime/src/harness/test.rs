@@ -4,7 +4,9 @@ use std::any::Any;
 use std::panic;
 use std::process::ExitCode;
 
-use super::{announce, cassette_dir, claims, environment};
+use super::announce::announce;
+use super::claims;
+use super::environment::{self, cassette_dir};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::cassette::FileStore;
 use crate::exchange::Error;
@@ -24,7 +26,8 @@ pub struct Test {
 }
 
 impl Test {
-    /// `marked_name` is the cassette's name, inside the marker that `cargo cassette prune` looks for.
+    /// `marked_name` is the cassette's name, inside the marker that `cargo cassette prune` looks
+    /// for.
     pub fn new(
         marked_name: &'static str,
         path: &'static str,
@@ -77,7 +80,7 @@ impl Test {
         drop(entered);
         let has_passed = match (&ending, self.expected_panic) {
             (Ok(code), None) => *code == ExitCode::SUCCESS,
-            (Err(payload), Some(expected)) => message(&**payload).contains(expected),
+            (Err(payload), Some(expected)) => panic_message(&**payload).contains(expected),
             _ => false,
         };
         let verdict = if has_passed {
@@ -90,7 +93,7 @@ impl Test {
         };
         match (verdict, ending) {
             (Err(fault), Err(payload)) if self.expected_panic.is_none() => {
-                if !message(&*payload).contains(&fault.to_string()) {
+                if !panic_message(&*payload).contains(&fault.to_string()) {
                     eprintln!("\n{fault}\n");
                 }
                 panic::resume_unwind(payload);
@@ -100,9 +103,8 @@ impl Test {
                 if !news.is_empty() {
                     announce(&news);
                 }
-                if ending.unwrap_or_else(|payload| panic::resume_unwind(payload))
-                    != ExitCode::SUCCESS
-                {
+                let code = ending.unwrap_or_else(|payload| panic::resume_unwind(payload));
+                if code != ExitCode::SUCCESS {
                     self.fail(&"the test returned a failure");
                 }
             }
@@ -131,9 +133,10 @@ impl Test {
 
     /// A given name can't hold `::`, so one that does is the test's path.
     fn file_name(&self) -> String {
-        match self.name.contains("::") {
-            true => format!("{}.json", self.name.replace("r#", "").replace("::", "/")),
-            false => format!("{}.json", self.name),
+        if self.name.contains("::") {
+            format!("{}.json", self.name.replace("r#", "").replace("::", "/"))
+        } else {
+            format!("{}.json", self.name)
         }
     }
 
@@ -162,7 +165,7 @@ impl Test {
     }
 }
 
-pub(crate) fn message(payload: &(dyn Any + Send)) -> &str {
+pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {
     payload
         .downcast_ref::<String>()
         .map(String::as_str)

@@ -10,12 +10,13 @@ const FAILED: &str = "the real value could not be built: its builder panicked in
 /// A value that is built once, when it is first needed.
 pub struct Lazy<T> {
     value: OnceLock<T>,
-    builder: Builder<T>,
+    initializer: Initializer<T>,
 }
 
-enum Builder<T> {
+/// What builds the value.
+enum Initializer<T> {
     Closure(Mutex<Option<Box<dyn FnOnce() -> T + Send>>>),
-    /// It is polled where it stands, so that if one caller gives up, the next carries on.
+    /// It is polled in place, so that if one caller gives up, the next carries on.
     Future(tokio::sync::Mutex<BoxFuture<'static, T>>),
 }
 
@@ -24,7 +25,7 @@ impl<T> Lazy<T> {
     pub fn new(build: impl FnOnce() -> T + Send + 'static) -> Self {
         Self {
             value: OnceLock::new(),
-            builder: Builder::Closure(Mutex::new(Some(Box::new(build)))),
+            initializer: Initializer::Closure(Mutex::new(Some(Box::new(build)))),
         }
     }
 
@@ -32,14 +33,14 @@ impl<T> Lazy<T> {
     pub fn new_async(build: impl Future<Output = T> + Send + 'static) -> Self {
         Self {
             value: OnceLock::new(),
-            builder: Builder::Future(tokio::sync::Mutex::new(Box::pin(build))),
+            initializer: Initializer::Future(tokio::sync::Mutex::new(Box::pin(build))),
         }
     }
 
     /// The value.
     pub fn get(&self) -> &T {
         self.value.get_or_init(|| {
-            let Builder::Closure(closure) = &self.builder else {
+            let Initializer::Closure(closure) = &self.initializer else {
                 unreachable!("a trait with a synchronous method has no `new_async`");
             };
             let build = closure
@@ -64,7 +65,7 @@ impl<T> Lazy<T> {
 
     /// Like [`get`](Self::get), for either kind of builder.
     pub async fn get_async(&self) -> &T {
-        if let Builder::Future(future) = &self.builder {
+        if let Initializer::Future(future) = &self.initializer {
             let mut future = future.lock().await;
             if self.value.get().is_none() {
                 let value = future.as_mut().await;
@@ -74,9 +75,10 @@ impl<T> Lazy<T> {
         self.get()
     }
 
-    /// Like [`get_mut`](Self::get_mut). It holds no `&self` while it waits, so it is `Send` even if `T` is not `Sync`.
+    /// Like [`get_mut`](Self::get_mut). It holds no `&self` while it waits, so it is `Send` even if
+    /// `T` is not `Sync`.
     pub async fn get_mut_async(&mut self) -> &mut T {
-        if let (None, Builder::Future(future)) = (self.value.get_mut(), &mut self.builder) {
+        if let (None, Initializer::Future(future)) = (self.value.get_mut(), &mut self.initializer) {
             self.value = OnceLock::from(future.get_mut().await);
         }
         self.get_mut()

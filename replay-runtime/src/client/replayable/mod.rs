@@ -15,7 +15,8 @@ use super::call::{call_encoded, call_encoded_async};
 #[diagnostic::on_unimplemented(
     message = "an argument of type `{Self}` can't be recorded",
     label = "does not implement `Serialize`",
-    note = "derive `serde::Serialize`, or leave the argument out with `#[replayable(skip(name))]` on the method"
+    note = "derive `serde::Serialize`, or leave the argument out with \
+            `#[replayable(skip(name))]` on the method"
 )]
 pub trait Argument: Serialize {}
 
@@ -26,7 +27,8 @@ impl<T: Serialize + ?Sized> Argument for T {}
 #[diagnostic::on_unimplemented(
     message = "a result of type `{Self}` can't be recorded",
     label = "does not implement both `Serialize` and `Deserialize`",
-    note = "derive them; for an error that can't, add `error_from = function` or `error_as = Type` to `#[replayable]`"
+    note = "derive them; for an error that can't, add `error_from = function` or `error_as = \
+            Type` to `#[replayable]`"
 )]
 pub trait Recordable: Serialize + DeserializeOwned {}
 
@@ -42,7 +44,8 @@ pub fn message(error: impl Display) -> String {
 #[must_use]
 pub struct Call {
     name: &'static str,
-    /// The JSON object of the arguments so far, still open. A `Value` would change floats and refuse large integers.
+    /// The JSON object of the arguments so far, still open. A `Value` would change floats and
+    /// refuse large integers.
     arguments: serde_json::Result<Vec<u8>>,
 }
 
