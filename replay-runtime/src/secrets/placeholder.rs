@@ -14,6 +14,9 @@ pub(super) const NUMBER: &str = "0";
 /// How the signature of a stand-in JWT starts: `REDACTED_` in base64.
 const SIGNATURE: &[u8] = b".UkVEQUNURURf";
 
+/// No stand-in JWT is shorter.
+const SHORTEST_JWT: usize = 48;
+
 pub(crate) fn for_variable(name: &str) -> String {
     format!("{SUPPLIED}_{}", label(name.as_bytes()))
 }
@@ -68,7 +71,9 @@ pub(crate) struct StandIn {
 
 pub(crate) fn stand_ins(text: &[u8]) -> Vec<StandIn> {
     let (mut found, mut at) = (Vec::new(), 0);
-    while let Some(offset) = find(&text[at..], SIGNATURE) {
+    while text.len() - at >= SHORTEST_JWT
+        && let Some(offset) = find(&text[at..], SIGNATURE)
+    {
         let before = &text[at..at + offset];
         let header_end = run_start(before, before.len(), is_base64url).saturating_sub(1);
         let run = run_start(before, header_end, is_base64url);

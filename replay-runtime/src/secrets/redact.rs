@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::finding::Finding;
 use super::multi_search::DISTINCT_LENGTH;
-use super::registry::{Moment, SecretRegistry};
+use super::registry::{HeaderMemo, Moment, SecretRegistry};
 use super::sites::{self, ValueKind};
 use super::values::{is_mask, is_word_or_number};
 use super::{cookies, placeholder, places};
@@ -69,14 +69,51 @@ impl SecretRegistry {
         request: &'r Request,
         policy: &Policy,
     ) -> Result<Cow<'r, Request>, Error> {
-        let known = self.secrets.len();
-        let redacted = self.redact_request(call, request, policy, None)?;
-        // A value that was learned from a later part may appear in an earlier one.
-        if self.secrets.len() == known {
-            Ok(redacted)
-        } else {
-            self.redact_request(call, request, policy, None)
+        if let Some(redacted) = self.redact_with_memo(call, request, policy)? {
+            return Ok(Cow::Owned(redacted));
         }
+        let known = self.secrets.len();
+        let mut redacted = self.redact_request(call, request, policy, None)?;
+        // A value that was learned from a later part may appear in an earlier one.
+        if self.secrets.len() > known {
+            redacted = self.redact_request(call, request, policy, None)?;
+        }
+        // Editing a coded body may change the headers too.
+        if request.headers.get("content-encoding").is_none() {
+            self.header_memo = Some(HeaderMemo {
+                sent: request.headers.clone(),
+                redacted: redacted.headers.clone(),
+            });
+        }
+        Ok(redacted)
+    }
+
+    /// Redacts a request that has the headers of the last one, and holds no new secret.
+    fn redact_with_memo(
+        &mut self,
+        call: usize,
+        request: &Request,
+        policy: &Policy,
+    ) -> Result<Option<Request>, Error> {
+        if self
+            .header_memo
+            .as_ref()
+            .is_none_or(|memo| memo.sent != request.headers)
+        {
+            return Ok(None);
+        }
+        let edited = parts::edit_request(request, &mut |part| match part.role {
+            Role::Header(_) => Ok(Vec::new()),
+            _ => self.edits(part, Moment::request(call), policy, &mut None),
+        })?;
+        // Learning a secret clears the memo.
+        Ok(self.header_memo.as_ref().map(|memo| Request {
+            protocol: edited.protocol.clone(),
+            action: edited.action.clone(),
+            target: edited.target.clone(),
+            headers: memo.redacted.clone(),
+            body: edited.body.clone(),
+        }))
     }
 
     /// Redacts only what can be part of a key, and uses no value that it has learned.

@@ -10,6 +10,7 @@ use super::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
 use super::sites::{Detection, ValueKind};
 use super::values::{is_commonplace, is_distinctive, is_mask, is_short_mix};
 use super::{cookies, encodings, names, placeholder};
+use crate::exchange::Headers;
 use crate::syntax::escapes::{self, Escape};
 
 /// A point in a run: the request or the response of the call with this index.
@@ -46,6 +47,13 @@ pub(super) struct Secret {
     is_wild: bool,
 }
 
+/// The last request's headers, before and after redaction. A client sends mostly the same ones
+/// each time, and not redacting them again saves a tenth of the instructions of a replay.
+pub(super) struct HeaderMemo {
+    pub(super) sent: Headers,
+    pub(super) redacted: Headers,
+}
+
 #[derive(Default)]
 pub(crate) struct SecretRegistry {
     pub(super) secrets: Vec<Secret>,
@@ -62,6 +70,7 @@ pub(crate) struct SecretRegistry {
     numbers: BTreeMap<String, usize>,
     /// The placeholders that `secret` gave out in place of values.
     given: Vec<String>,
+    pub(super) header_memo: Option<HeaderMemo>,
     /// For each call, its response's body if no name there announces a secret. Not walking such a
     /// body a second time saves a tenth of the instructions of recording.
     pub(super) bodies_without_names: BTreeMap<usize, Bytes>,
@@ -70,6 +79,7 @@ pub(crate) struct SecretRegistry {
 impl SecretRegistry {
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
+        self.header_memo = None;
         for value in [value.trim(), value] {
             if let Some(id) = self.ids.get(value.as_bytes()) {
                 let other = &mut self.secrets[*id];
@@ -91,6 +101,7 @@ impl SecretRegistry {
 
     /// Notes that `secret(name)` gave out its placeholder.
     pub(crate) fn add_absent_variable(&mut self, name: &str) {
+        self.header_memo = None;
         let given = placeholder::for_variable(name);
         if !self.given.contains(&given) {
             self.given.push(given);
@@ -172,6 +183,7 @@ impl SecretRegistry {
         learned: Moment,
         placeholder: Option<String>,
     ) -> usize {
+        self.header_memo = None;
         self.secrets.push(Secret {
             value,
             name,
