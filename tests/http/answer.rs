@@ -51,7 +51,8 @@ pub trait Fetch {
 impl Fetch for RequestBuilder {
     async fn answer(self) -> Answer {
         let response = self.send().await.unwrap();
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         Answer {
             status,
             headers,

@@ -11,12 +11,11 @@ use crate::support::upstream::Upstream;
 
 #[test]
 fn a_blocking_client_records_and_replays_http_and_https() {
-    let (tape, authority) = (Tape::new(), Authority::new());
-    let (plain, secure, root) = (
-        Upstream::counter(),
-        secure(&authority, "127.0.0.1"),
-        root_file(&authority),
-    );
+    let tape = Tape::new();
+    let authority = Authority::new();
+    let plain = Upstream::counter();
+    let secure = secure(&authority, "127.0.0.1");
+    let root = root_file(&authority);
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape
             .builder(mode)
@@ -36,7 +35,8 @@ fn a_blocking_client_records_and_replays_http_and_https() {
 
 #[test]
 fn a_blocking_miss_is_a_marked_500() {
-    let (tape, api) = (Tape::new(), Upstream::counter());
+    let tape = Tape::new();
+    let api = Upstream::counter();
     let get = |mode, path| {
         let broker = tape.broker(mode);
         let _entered = broker.enter();
@@ -59,10 +59,8 @@ fn a_blocking_miss_is_a_marked_500() {
 
 #[test]
 fn the_builders_keep_the_users_options() {
-    let (tape, api) = (
-        Tape::new(),
-        Upstream::start(|seen| Reply::text(seen.header("user-agent").unwrap())),
-    );
+    let tape = Tape::new();
+    let api = Upstream::start(|seen| Reply::text(seen.header("user-agent").unwrap()));
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
         let _entered = broker.enter();

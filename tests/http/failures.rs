@@ -26,7 +26,8 @@ const PATIENCE: Duration = Duration::from_secs(1);
 async fn attempt(request: RequestBuilder) -> String {
     match request.send().await {
         Ok(response) => {
-            let (status, (chunks, ended)) = (response.status().as_u16(), read_rest(response).await);
+            let status = response.status().as_u16();
+            let (chunks, ended) = read_rest(response).await;
             format!(
                 "{status} {} {}",
                 String::from_utf8(chunks.concat()).unwrap(),

@@ -37,7 +37,8 @@ async fn a_swallowed_miss_is_a_marked_500_and_fails_the_run(rig: Rig) {
 }
 
 async fn a_replay_opens_no_connection_even_on_a_miss(rig: Rig) {
-    let (recorded, watching) = (Upstream::counter(), Upstream::counter());
+    let recorded = Upstream::counter();
+    let watching = Upstream::counter();
     rig.record(async |http| http.get(recorded.url("/hit")).text().await)
         .await;
     rig.fails(Mode::Replay, ErrorKind::Miss, async |http| {
@@ -58,7 +59,8 @@ async fn a_replay_opens_no_connection_even_on_a_miss(rig: Rig) {
     })
     .await;
 
-    // Connections are accepted in order, so once this one is answered any earlier one has been counted.
+    // Connections are accepted in order, so once this one is answered any earlier one has been
+    // counted.
     rig.fresh()
         .record(async |http| http.get(watching.url("/last")).text().await)
         .await;

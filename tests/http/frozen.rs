@@ -1,4 +1,5 @@
-//! The parts of format 1 that only an HTTP adapter writes. Like all of `tests/frozen`, never regenerated.
+//! The parts of format 1 that only an HTTP adapter writes. Like all of `tests/frozen`, never
+//! regenerated.
 
 use std::path::Path;
 

@@ -77,7 +77,8 @@ async fn an_untrusted_or_misnamed_certificate_gets_no_request(rig: Rig) {
 
 #[tokio::test]
 async fn a_listener_takes_a_root_of_its_own() {
-    let (authority, broker) = (Authority::new(), Tape::new().broker(Mode::Record));
+    let authority = Authority::new();
+    let broker = Tape::new().broker(Mode::Record);
     let api = secure(&authority, "127.0.0.1");
     let server = Listen::new()
         .with_broker(broker.clone())

@@ -84,7 +84,8 @@ async fn a_redirect_is_left_to_a_client_that_does_not_follow_it(rig: Rig) {
 }
 
 async fn a_link_to_a_random_port_can_be_followed_in_replay(rig: Rig) {
-    let (recorded, replayed) = (paginated(), paginated());
+    let recorded = paginated();
+    let replayed = paginated();
     for (mode, api) in [(Mode::Record, &recorded), (Mode::Replay, &replayed)] {
         let broker = rig.tape.broker(mode);
         if rig.adapter == Adapter::Server {
@@ -114,7 +115,8 @@ fn direct() -> ClientWithMiddleware {
 
 #[tokio::test]
 async fn the_file_holds_the_upstreams_url_and_not_the_servers() {
-    let (tape, api) = (Tape::new(), Upstream::on_a_fixed_port());
+    let tape = Tape::new();
+    let api = Upstream::on_a_fixed_port();
     let broker = tape.broker(Mode::Record);
     let server = Listen::new()
         .with_broker(broker.clone())
@@ -128,10 +130,8 @@ async fn the_file_holds_the_upstreams_url_and_not_the_servers() {
 
 #[tokio::test]
 async fn a_server_keeps_the_path_of_its_upstream() {
-    let (tape, api) = (
-        Tape::new(),
-        Upstream::start(|seen| Reply::text(&seen.target)),
-    );
+    let tape = Tape::new();
+    let api = Upstream::start(|seen| Reply::text(&seen.target));
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
         let server = Listen::new()

@@ -42,7 +42,9 @@ async fn session(http: &Http, api: &Upstream, token: &str) -> crate::answer::Ans
 }
 
 async fn two_logins_get_their_own_placeholders_and_record_the_same_file_again(rig: Rig) {
-    let (api, password, again) = (sessions(), opaque(99), rig.fresh());
+    let api = sessions();
+    let password = opaque(99);
+    let again = rig.fresh();
     let flow = async |http: &Http| {
         let tokens = [
             login(http, &api, &password).await,
@@ -61,10 +63,8 @@ async fn two_logins_get_their_own_placeholders_and_record_the_same_file_again(ri
     assert_eq!(again.tape.text(), rig.tape.text());
 
     rig.replay(async |http| {
-        let (first, second) = (
-            login(http, &api, "none").await,
-            login(http, &api, "none").await,
-        );
+        let first = login(http, &api, "none").await;
+        let second = login(http, &api, "none").await;
         assert_eq!(session(http, &api, &second).await.text(), "call 3");
         assert_eq!(session(http, &api, &first).await.text(), "call 2");
     })

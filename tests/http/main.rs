@@ -15,7 +15,8 @@ macro_rules! through {
         mod $case {
             $(#[test]
             fn $adapter() {
-                crate::support::runtime::block_on(super::$case(crate::rig::Rig::new(stringify!($adapter).into())));
+                let rig = crate::rig::Rig::new(stringify!($adapter).into());
+                crate::support::runtime::block_on(super::$case(rig));
             })+
         }
     };

@@ -188,7 +188,8 @@ async fn a_nonce_misses_until_the_suggested_ignore_is_added(rig: Rig) {
 }
 
 async fn another_scheme_or_fixed_port_misses(rig: Rig) {
-    let (api, other) = (Upstream::on_a_fixed_port(), Upstream::on_a_fixed_port());
+    let api = Upstream::on_a_fixed_port();
+    let other = Upstream::on_a_fixed_port();
     let get = |http: &Http, url: String| http.get(url);
     assert!(matches(&rig, [api.url("/a"), api.url("/a")], get).await);
     assert!(!matches(&rig, [api.url("/a"), other.url("/a")], get).await);
@@ -205,8 +206,10 @@ async fn another_scheme_or_fixed_port_misses(rig: Rig) {
 async fn random_ports_replay_and_stay_distinct(rig: Rig) {
     let named = |name: &'static str| Upstream::start(move |_| Reply::text(name));
     let health = async |http: &Http, api: &Upstream| http.get(api.url("/health")).text().await;
-    let (shop, bank, new_shop, new_bank) =
-        (named("shop"), named("bank"), named("live"), named("live"));
+    let shop = named("shop");
+    let bank = named("bank");
+    let new_shop = named("live");
+    let new_bank = named("live");
     rig.record(async |http| {
         [
             health(http, &shop).await,

@@ -1,4 +1,5 @@
-//! The user's own proxy is used when going live, and leaves no trace. Each run is a child with its own environment.
+//! The user's own proxy is used when going live, and leaves no trace. Each run is a child with its
+//! own environment.
 
 use std::path::Path;
 
@@ -75,15 +76,12 @@ async fn a_recording_is_the_same_with_and_without_a_proxy(rig: Rig) {
     if let Some(job) = child::job() {
         return fetch(&rig, &job).await;
     }
-    let (api, folder) = (
-        Upstream::start(|_| Reply::text(PAGE)),
-        tempfile::tempdir().unwrap(),
-    );
-    let (proxy, url) = (office_proxy(&api), api.url("/page"));
-    let (proxied, direct) = (
-        folder.path().join("proxied.json"),
-        folder.path().join("direct.json"),
-    );
+    let api = Upstream::start(|_| Reply::text(PAGE));
+    let folder = tempfile::tempdir().unwrap();
+    let proxy = office_proxy(&api);
+    let url = api.url("/page");
+    let proxied = folder.path().join("proxied.json");
+    let direct = folder.path().join("direct.json");
     let behind_proxy = [("HTTP_PROXY", &*with_password(&proxy))];
 
     fetch_in_child("record", &proxied, &url, None, &behind_proxy);
@@ -101,12 +99,11 @@ async fn https_is_tunnelled_through_the_proxy(rig: Rig) {
     if let Some(job) = child::job() {
         return fetch(&rig, &job).await;
     }
-    let (authority, folder) = (Authority::new(), tempfile::tempdir().unwrap());
-    let (api, root, file) = (
-        secure(&authority, "127.0.0.1"),
-        root_file(&authority),
-        folder.path().join("a.json"),
-    );
+    let authority = Authority::new();
+    let folder = tempfile::tempdir().unwrap();
+    let api = secure(&authority, "127.0.0.1");
+    let root = root_file(&authority);
+    let file = folder.path().join("a.json");
     let proxy = office_proxy(&api);
     let address = with_password(&proxy);
 

@@ -23,7 +23,9 @@ through!(every_adapter:
     a_target_reaches_the_upstream_as_it_was_written,
     a_compressed_body_that_is_cut_is_an_error_in_both_modes,
 );
-through!([middleware, server, proxy, client]: a_redirect_to_a_signed_url_replays_and_stores_no_token);
+through!([middleware, server, proxy, client]:
+    a_redirect_to_a_signed_url_replays_and_stores_no_token,
+);
 through!([middleware, server, proxy, client]: trailers_follow_a_chunked_body);
 
 async fn unusual_spellings_of_a_coding_are_decoded(rig: Rig) {
@@ -85,7 +87,8 @@ async fn only_a_client_that_signs_with_its_clock_gets_todays_date(rig: Rig) {
 async fn a_slow_body_is_stored_like_a_quick_one(rig: Rig) {
     let read = async |rig: &Rig, is_slow: bool| {
         let gate = Gate::new();
-        let (held, open) = (gate.clone(), || gate.open());
+        let held = gate.clone();
+        let open = || gate.open();
         let api = Upstream::start(move |seen| {
             let link = format!(r#"{{"next":"http://{}/2"}}"#, seen.header("host").unwrap());
             Reply::stream("application/json")
@@ -141,7 +144,8 @@ async fn an_empty_body_may_claim_a_coding(rig: Rig) {
 
 async fn a_range_of_a_compressed_object_is_exact_or_refused(rig: Rig) {
     let object = encode("gzip", opaque(1).repeat(3));
-    let (part, length) = (object[12..30].to_vec(), object.len());
+    let part = object[12..30].to_vec();
+    let length = object.len();
     let api = Upstream::start(move |_| {
         let head = Reply::status(206).header("Content-Range", format!("bytes 12-29/{length}"));
         head.header("Content-Encoding", "gzip")
@@ -168,7 +172,8 @@ async fn old_versions_interim_responses_and_odd_statuses_replay(rig: Rig) {
     for (head, status) in [
         ("HTTP/1.0 200 OK\r\n", 200),
         (
-            "HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\nHTTP/1.1 200 OK\r\nConnection: close\r\n",
+            "HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n\
+             HTTP/1.1 200 OK\r\nConnection: close\r\n",
             200,
         ),
         ("HTTP/1.1 999 Request denied\r\nConnection: close\r\n", 999),

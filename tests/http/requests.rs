@@ -60,10 +60,8 @@ async fn a_sensitive_header_stays_out_of_the_logs_of_inner_layers() {
 
 #[tokio::test]
 async fn a_server_serves_old_patient_and_new_clients() {
-    let (api, tape) = (
-        Upstream::start(|seen| Reply::stream("text/event-stream").chunk(&seen.body).end()),
-        Tape::new(),
-    );
+    let api = Upstream::start(|seen| Reply::stream("text/event-stream").chunk(&seen.body).end());
+    let tape = Tape::new();
     for mode in [Mode::Record, Mode::Replay] {
         let broker = tape.broker(mode);
         let server = Listen::new()
@@ -99,7 +97,8 @@ async fn a_server_serves_old_patient_and_new_clients() {
 
 #[tokio::test]
 async fn the_cookies_of_an_http2_client_reach_the_service_in_one_header() {
-    let (api, broker) = (Upstream::counter(), Tape::new().broker(Mode::Record));
+    let api = Upstream::counter();
+    let broker = Tape::new().broker(Mode::Record);
     let server = Listen::new()
         .with_broker(broker.clone())
         .server(&api.url(""))

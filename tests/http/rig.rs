@@ -77,7 +77,8 @@ impl Rig {
         (seen, error.to_string())
     }
 
-    /// Records and replays. The calls must see the same in both, and the replay must leave `api` alone.
+    /// Records and replays. The calls must see the same in both, and the replay must leave `api`
+    /// alone.
     pub async fn round_trip<T: Debug + PartialEq>(
         &self,
         api: &Upstream,

@@ -45,7 +45,8 @@ fn ambient(adapter: Adapter, api: &Upstream) -> (Http, String) {
     (client, api.url(""))
 }
 
-/// Makes the same call from a task, a blocking task and a thread. Only an unbound header says who is asking.
+/// Makes the same call from a task, a blocking task and a thread. Only an unbound header says who
+/// is asking.
 fn call_from_everywhere(adapter: Adapter, api: &Upstream, test: usize) {
     let (http, base) = ambient(adapter, api);
     let call = move || {
@@ -59,7 +60,9 @@ fn call_from_everywhere(adapter: Adapter, api: &Upstream, test: usize) {
         0 => tokio::runtime::Builder::new_current_thread(),
         _ => tokio::runtime::Builder::new_multi_thread(),
     };
-    let (in_task, in_blocking_task, in_thread) = (call(), call(), call());
+    let in_task = call();
+    let in_blocking_task = call();
+    let in_thread = call();
     flavour
         .worker_threads(1)
         .enable_all()
@@ -84,7 +87,9 @@ async fn calls_from_tasks_and_threads_reach_their_own_cassette(rig: Rig) {
         let all_running = Barrier::new(TESTS);
         thread::scope(|scope| {
             for (test, tape) in tapes.iter().enumerate() {
-                let (api, all_running, broker) = (&api, &all_running, tape.broker(mode));
+                let api = &api;
+                let all_running = &all_running;
+                let broker = tape.broker(mode);
                 scope.spawn(move || {
                     let _entered = broker.enter();
                     all_running.wait();
@@ -98,7 +103,8 @@ async fn calls_from_tasks_and_threads_reach_their_own_cassette(rig: Rig) {
 }
 
 async fn a_call_after_the_end_is_refused_and_never_live(rig: Rig) {
-    let (api, broker) = (Upstream::counter(), rig.tape.broker(Mode::Record));
+    let api = Upstream::counter();
+    let broker = rig.tape.broker(Mode::Record);
     let entered = broker.enter();
     let (http, base) = ambient(rig.adapter, &api);
     assert_eq!(http.get(format!("{base}/")).text().await, "1");
@@ -118,8 +124,10 @@ async fn a_call_after_the_end_is_refused_and_never_live(rig: Rig) {
 }
 
 async fn a_shared_client_uses_the_cassette_of_the_test_that_calls(rig: Rig) {
-    let (api, shared) = (Upstream::counter(), std::sync::OnceLock::new());
-    let (first, second) = (Tape::new(), Tape::new());
+    let api = Upstream::counter();
+    let shared = std::sync::OnceLock::new();
+    let first = Tape::new();
+    let second = Tape::new();
     for mode in [Mode::Record, Mode::Replay] {
         for (tape, answer) in [(&first, "1"), (&second, "2")] {
             let broker = tape.broker(mode);

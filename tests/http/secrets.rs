@@ -44,7 +44,8 @@ async fn credentials_are_sent_but_not_stored_and_replay_with_other_values(rig: R
                 .await,
         ]
     };
-    let (real, other) = ([1, 2, 3, 4, 5].map(opaque), [6, 7, 8, 9, 10].map(opaque));
+    let real = [1, 2, 3, 4, 5].map(opaque);
+    let other = [6, 7, 8, 9, 10].map(opaque);
     rig.record(async |http| calls(http, &real).await).await;
     let basic = STANDARD.encode(format!("robot:{}", real[4]));
     assert_mentions(
@@ -106,7 +107,8 @@ async fn an_echoed_secret_is_replaced_or_nothing_is_written(rig: Rig) {
             .await
     };
     for encoding in Encoding::TEXTUAL {
-        let (rig, context) = (rig.fresh(), format!("{encoding:?}"));
+        let rig = rig.fresh();
+        let context = format!("{encoding:?}");
         match rig.run(Mode::Record, get).await.1 {
             Ok(_) => assert_hidden(rig.tape.contents(), &awkward(1), &context),
             Err(error) => {

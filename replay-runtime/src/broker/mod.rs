@@ -2,6 +2,8 @@
 
 mod answer;
 mod builder;
+#[cfg(feature = "_duplex")]
+pub(crate) mod duplex;
 mod finish;
 mod guards;
 mod hooks;

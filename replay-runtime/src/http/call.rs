@@ -5,56 +5,53 @@ use std::time::SystemTime;
 use http::header::DATE;
 
 use super::body::Body;
+pub(super) use super::live::Delivery;
 use super::{Reply, live, respond};
 use crate::broker::{Broker, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
 use crate::net::time::WallClock;
 use crate::protocol::names::PINNED_DATE;
 
-pub(super) enum Step {
-    Done(http::Response<Body>),
-    Later(Box<Call>),
+/// How far a call has come without waiting.
+pub(super) enum CallState {
+    Answered(http::Response<Body>),
+    Pending(Box<PendingCall>),
 }
 
 /// A call that has something to wait for.
-pub(super) struct Call {
+pub(super) struct PendingCall {
     broker: Broker,
     request: Request,
     route: Route,
 }
 
-/// Most replayed calls are done at once, and so need no future.
-pub(super) fn begin(broker: Broker, request: Request) -> Step {
+/// Most replayed calls are answered at once, and so need no future.
+pub(super) fn begin(broker: Broker, request: Request) -> CallState {
     if wants_websocket(&request) {
-        let report = "a WebSocket can't be recorded over HTTP. Record its messages with a `Client` or `#[replayable]`.";
-        return Step::Done(fault(
-            &broker,
-            &request,
-            &Error::new(ErrorKind::Uninspectable, report),
-        ));
+        let report = "a WebSocket can't be recorded over HTTP. Record its messages with a \
+                      `Client` or `#[replayable]`.";
+        let error = Error::new(ErrorKind::Uninspectable, report);
+        return CallState::Answered(fault(&broker, &request, &error));
     }
-    let route = broker.route(&request);
-    Step::Done(match route {
+    let response = match broker.route(&request) {
         Err(error) => respond::fault(&error),
         Ok(Route::Replay(playback))
             if playback.is_due() && respond::is_plain(playback.response()) =>
         {
             match respond::plain(playback.into_response()) {
-                Ok(mut response) => {
-                    unpin_date(&request, &mut response);
-                    response
-                }
+                Ok(response) => with_date(&request, response),
                 Err(error) => fault(&broker, &request, &error),
             }
         }
         Ok(route) => {
-            return Step::Later(Box::new(Call {
+            return CallState::Pending(Box::new(PendingCall {
                 broker,
                 request,
                 route,
             }));
         }
-    })
+    };
+    CallState::Answered(response)
 }
 
 pub(super) fn wants_websocket(request: &Request) -> bool {
@@ -64,38 +61,25 @@ pub(super) fn wants_websocket(request: &Request) -> bool {
         .eq_ignore_ascii_case("websocket")
 }
 
-impl Call {
-    pub(super) fn set_relayed(&mut self, is_relayed: bool) {
-        if let Route::Live(live_call) = &mut self.route {
-            live_call.is_relayed = is_relayed;
-        }
-    }
-
+impl PendingCall {
     /// `send` is the adapter's real transport.
     pub(super) async fn finish<F: Future<Output = Reply>>(
         self,
+        delivery: Delivery,
         send: impl FnOnce(&Request) -> Result<F, Error>,
     ) -> Reply {
-        let Self {
-            broker,
-            request,
-            route,
-        } = self;
-        let response = match route {
+        let broker = &self.broker;
+        let response = match self.route {
             Route::Replay(playback) => respond::streamed(playback.into_answer(&WallClock)).await,
             Route::Live(live_call) => match send(&live_call.request) {
                 Ok(sending) => {
-                    live::follow(
-                        &broker,
-                        live_call,
-                        broker.nested().bind_future(sending).await,
-                    )
-                    .await
+                    let reply = broker.nested().bind_future(sending).await;
+                    live::follow(broker, live_call, reply, delivery).await
                 }
                 Err(error) => Err(error),
             },
         };
-        conclude(&broker, &request, response)
+        conclude(broker, &self.request, response)
     }
 }
 
@@ -105,20 +89,18 @@ pub(super) fn conclude(
     request: &Request,
     response: Result<http::Response<Body>, Error>,
 ) -> Reply {
-    match response {
-        Ok(mut response) => {
-            unpin_date(request, &mut response);
-            Ok(response)
-        }
-        Err(error) => match (error.transport(), error.kind()) {
-            (Some(failure), _) => Err(failure.clone()),
-            (_, ErrorKind::Incomplete) => Err(TransportError::new(
-                TransportErrorKind::Incomplete,
-                error.to_string(),
-            )),
-            _ => Ok(fault(broker, request, &error)),
-        },
+    let error = match response {
+        Ok(response) => return Ok(with_date(request, response)),
+        Err(error) => error,
+    };
+    if let Some(failure) = error.transport() {
+        return Err(failure.clone());
     }
+    if error.kind() == ErrorKind::Incomplete {
+        let kind = TransportErrorKind::Incomplete;
+        return Err(TransportError::new(kind, error.to_string()));
+    }
+    Ok(fault(broker, request, &error))
 }
 
 fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Body> {
@@ -129,8 +111,9 @@ fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Bo
     }
 }
 
-/// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and misdate signatures.
-fn unpin_date(request: &Request, response: &mut http::Response<Body>) {
+/// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and
+/// misdate signatures.
+fn with_date(request: &Request, mut response: http::Response<Body>) -> http::Response<Body> {
     if !request.headers.text("x-amz-date").is_empty()
         && let Some(date) = response.headers_mut().get_mut(DATE)
         && date.to_str().ok() == Some(PINNED_DATE)
@@ -138,4 +121,5 @@ fn unpin_date(request: &Request, response: &mut http::Response<Body>) {
     {
         *date = now;
     }
+    response
 }

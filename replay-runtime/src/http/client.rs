@@ -90,6 +90,7 @@ fn proxies() -> MutexGuard<'static, Vec<(WeakBroker, String)>> {
     PROXIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Takes a proxy off the list when its test ends.
 struct Listed(WeakBroker);
 
 impl Drop for Listed {
@@ -98,7 +99,8 @@ impl Drop for Listed {
     }
 }
 
-/// The proxy has an address, not a name. A lookup means that `no_proxy` has been called, and the call would go live.
+/// The proxy has an address, not a name. A lookup means that `no_proxy` has been called, and the
+/// call would go live.
 struct NoNames;
 
 impl Resolve for NoNames {

@@ -7,8 +7,10 @@ use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 
 use super::BoxError;
 use super::body::Body;
-use super::incoming::{self, Incoming};
+use super::call::Delivery;
+use super::dispatch;
 use super::live::failure::classify;
+use super::received::ReceivedCall;
 use crate::broker::Broker;
 use crate::exchange::TransportErrorKind;
 use crate::harness::{Binding, Destination};
@@ -44,7 +46,8 @@ impl Layer {
         self
     }
 
-    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this layer.
+    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
+    /// layer.
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;
@@ -63,7 +66,8 @@ impl<S> tower_layer::Layer<S> for Layer {
     }
 }
 
-/// The service that a [`Layer`] makes. A transport failure is an [`io::Error`], or for gRPC a status.
+/// The service that a [`Layer`] makes. A transport failure is an [`io::Error`], or for gRPC a
+/// status.
 #[derive(Clone, Debug)]
 pub struct Service<S> {
     binding: Binding,
@@ -91,12 +95,13 @@ where
     }
 
     fn call(&mut self, request: http::Request<In>) -> Self::Future {
-        let (inner, request) = (self.inner.clone(), request.map(Body::wrap));
+        let inner = self.inner.clone();
+        let request = request.map(Body::wrap);
         let broker = match self.binding.destination() {
             Ok(Destination::Broker(broker)) => broker,
             Ok(Destination::Live) => return send(inner, request),
             Err(error) => {
-                return future::ready(Ok(incoming::refusal(request.headers(), &error))).boxed();
+                return future::ready(Ok(dispatch::refusal(request.headers(), &error))).boxed();
             }
         };
         let transport = |request| {
@@ -105,8 +110,8 @@ where
                 .boxed()
         };
         let target = request.uri().to_string();
-        let serving = Incoming::new(request, target, transport).serve(broker, |_| {});
-        serving
+        let received = ReceivedCall::new(request, target, Delivery::InProcess, transport);
+        dispatch::serve(received, broker, |_| {})
             .map(|served| Ok(served?.map_err(io::Error::from)?))
             .boxed()
     }

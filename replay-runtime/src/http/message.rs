@@ -1,10 +1,11 @@
 //! Translating between the `http` crate's types and the broker's.
 
-use std::cell::RefCell;
+use std::str::FromStr;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use http::{HeaderMap, HeaderValue, Method};
 
+use super::header_cache::HeaderCache;
 use crate::exchange::{Error, ErrorKind, Headers, Request, shorten};
 use crate::protocol::http::headers::FINAL_URL;
 
@@ -27,63 +28,36 @@ pub(super) fn request(
     }
 }
 
+pub(super) fn parse_target<T: FromStr>(request: &Request) -> Result<T, Error> {
+    request.target.parse().map_err(|_| invalid("the URL"))
+}
+
 pub(super) fn from_map(map: &HeaderMap) -> Headers {
     let mut headers = Headers::new();
-    if !map.is_empty() {
-        for (name, value) in map {
-            headers
-                .0
-                .push((name.as_str().to_owned(), value.as_bytes().to_vec()));
-        }
+    for (name, value) in map {
+        let header = (name.as_str().to_owned(), value.as_bytes().to_vec());
+        headers.0.push(header);
     }
     headers
 }
 
-thread_local! {
-    /// The headers that were translated last. A service sends mostly the same ones each time, and checking them
-    /// again would be a tenth of a replay.
-    static RECENT: RefCell<Vec<Translated>> = const { RefCell::new(Vec::new()) };
-}
-
-struct Translated {
-    from: (String, Vec<u8>),
-    to: (HeaderName, HeaderValue),
-}
-
 /// Fails only for headers that a person wrote, in a stub or in a cassette.
 pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
-    let (mut map, mut recent, mut place) = (HeaderMap::new(), RECENT.take(), 0);
-    for from in headers.0 {
-        let known = recent.get(place).filter(|known| known.from.0 == from.0);
-        let to = match known {
-            Some(known) if known.from.1 == from.1 => known.to.clone(),
-            _ => {
-                let name =
-                    known.map_or_else(|| from.0.parse().ok(), |known| Some(known.to.0.clone()));
-                let to = name.zip(HeaderValue::from_bytes(&from.1).ok());
-                let to =
-                    to.ok_or_else(|| invalid(&format!("the header `{}`", shorten(&from.0, 80))))?;
-                let translated = Translated {
-                    from,
-                    to: to.clone(),
-                };
-                if place < recent.len() {
-                    recent[place] = translated
-                } else {
-                    recent.push(translated)
-                }
-                to
-            }
-        };
-        map.try_append(to.0, to.1)
-            .map_err(|_| invalid("this number of headers"))?;
-        place += 1;
-    }
-    RECENT.set(recent);
-    Ok(map)
+    HeaderCache::with(|cache| {
+        let mut map = HeaderMap::new();
+        for (place, (name, value)) in headers.0.iter().enumerate() {
+            let (name, value) = cache
+                .parse(place, name, value)
+                .ok_or_else(|| invalid(&format!("the header `{}`", shorten(name, 80))))?;
+            map.try_append(name, value)
+                .map_err(|_| invalid("this number of headers"))?;
+        }
+        Ok(map)
+    })
 }
 
-/// The headers that go to the service, with a length that fits the body. `original` are the caller's own.
+/// The headers that go to the service, with a length that fits the body. `original` are the
+/// caller's own.
 pub(super) fn outgoing_headers(
     request: &Request,
     original: &HeaderMap,
@@ -116,10 +90,10 @@ pub(super) fn response_head<B>(
     mut headers: Headers,
 ) -> Result<http::Response<B>, Error> {
     let mut response = http::Response::new(body);
-    if let url @ [_, ..] = headers.text(FINAL_URL).as_bytes() {
-        response
-            .extensions_mut()
-            .insert(FinalUrl(String::from_utf8_lossy(url).into_owned()));
+    let final_url = headers.text(FINAL_URL);
+    if !final_url.is_empty() {
+        let final_url = FinalUrl(final_url.to_owned());
+        response.extensions_mut().insert(final_url);
         headers.remove(FINAL_URL);
     }
     if let Some(status) = status {
@@ -136,13 +110,14 @@ pub(super) fn response_head<B>(
 
 fn not_final(status: u16) -> Error {
     let report = format!(
-        "the status {status} ends no HTTP call. In a cassette or a stub, give one from 200 up. If the service \
-         switched protocols, record its messages with a `Client` or `#[replayable]`."
+        "the status {status} ends no HTTP call. In a cassette or a stub, give one from 200 up. \
+         If the service switched protocols, record its messages with a `Client` or \
+         `#[replayable]`."
     );
     Error::new(ErrorKind::Uninspectable, report)
 }
 
-pub(super) fn invalid(what: &str) -> Error {
+fn invalid(what: &str) -> Error {
     Error::new(
         ErrorKind::Corrupt,
         format!("{what} is not valid in HTTP. Correct it in the cassette or the stub."),

@@ -1,17 +1,19 @@
-//! Adapters for HTTP clients. Each is behind a feature, and all of them read and write the same cassettes.
+//! Adapters for HTTP clients. Each is behind a feature, and all of them read and write the same
+//! cassettes.
 //!
-//! A call that the broker refuses, such as a miss, gets `500 Internal Server Error` with the report as its body and
-//! the [kind](crate::ErrorKind::as_str) in the header `x-cassette-error`. The test then fails at its end, whatever the
-//! caller did with that response.
+//! A call that the broker refuses, such as a miss, gets `500 Internal Server Error` with the report
+//! as its body and the [kind](crate::ErrorKind::as_str) in the header `x-cassette-error`. The test
+//! then fails at its end, whatever the caller did with that response.
 
 mod body;
 mod call;
 #[cfg(feature = "reqwest")]
 mod client;
-#[cfg(any(feature = "tower", feature = "_listener"))]
+#[cfg(feature = "_grpc")]
+mod dispatch;
+#[cfg(feature = "_grpc")]
 mod grpc;
-#[cfg(any(feature = "tower", feature = "_listener"))]
-mod incoming;
+mod header_cache;
 #[cfg(feature = "tower")]
 mod layer;
 #[cfg(feature = "_listener")]
@@ -20,7 +22,11 @@ mod live;
 mod message;
 #[cfg(feature = "middleware")]
 mod middleware;
+#[cfg(feature = "_grpc")]
+mod received;
 mod respond;
+#[cfg(feature = "_grpc")]
+mod transport;
 
 #[cfg(feature = "tower")]
 pub use body::Body;
@@ -39,5 +45,5 @@ pub use middleware::Middleware;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-/// A response, which may be a marked fault, or the failure that stood in its place.
+/// A response, which may be a marked fault, or the failure that came in its place.
 type Reply = Result<http::Response<body::Body>, crate::exchange::TransportError>;

@@ -38,24 +38,16 @@ pub(super) fn is_plain(response: &Response) -> bool {
         && (response.chunks.is_empty() || reply::framing(&response.headers).is_none())
 }
 
-pub(super) fn plain(
-    Response {
-        status,
-        headers,
-        mut chunks,
-        ..
-    }: Response,
-) -> Result<http::Response<Body>, Error> {
-    message::response_head(
-        Body::whole(chunks.pop().unwrap_or_default()),
-        status,
-        headers,
-    )
+/// The response for one that [`is_plain`].
+pub(super) fn plain(mut response: Response) -> Result<http::Response<Body>, Error> {
+    let body = Body::whole(response.chunks.pop().unwrap_or_default());
+    message::response_head(body, response.status, response.headers)
 }
 
 /// Takes all of an answer that is ready, so that it is recorded whether or not the caller reads it.
 pub(super) async fn prefetched(mut answer: Answer) -> Result<http::Response<Body>, Error> {
-    let (mut response, mut item) = (Response::new(), Some(answer.next().await));
+    let mut response = Response::new();
+    let mut item = Some(answer.next().await);
     loop {
         let rest = match item {
             Some(Some(Ok(chunk))) => {

@@ -1,7 +1,6 @@
 //! Connecting to the real service: TCP, and TLS on top of it.
 
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fs, io};
 
 use futures_util::future::select_ok;
@@ -13,12 +12,10 @@ use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::pki_types::ServerName;
 
+use super::time::NEXT_ADDRESS;
 use super::tls::{self, Root};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
-
-/// How long one of a host's addresses has to answer before the next is tried beside it.
-const NEXT_ADDRESS: Duration = Duration::from_millis(300);
 
 /// Opens a listener's connections to real services. It needs a tokio runtime, as a listener has.
 pub(crate) struct Dialer {

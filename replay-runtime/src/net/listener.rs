@@ -6,18 +6,15 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::pin::pin;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use futures_util::future::select;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
+use super::time::ACCEPT_BACKOFF;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
-
-/// How long to wait after a failed accept, which mostly means that file descriptors have run out.
-const ACCEPT_BACKOFF: Duration = Duration::from_millis(10);
 
 /// A socket that has its port, and does not accept yet.
 pub(crate) struct Listener {

@@ -11,6 +11,54 @@ use crate::broker::{Timer, Wait};
 /// How long replay waits for a caller to give up where it gave up while recording.
 const GIVE_UP: Duration = Duration::from_secs(60);
 
+/// How long a live body of unknown length is read ahead of its caller. It may be endless.
+#[cfg(feature = "_http")]
+pub(crate) const READ_AHEAD: Duration = Duration::from_millis(250);
+
+/// How long a live body of known length may stall while it is read ahead. It may be waiting for
+/// the caller's next call.
+#[cfg(feature = "_http")]
+pub(crate) const STALL: Duration = Duration::from_secs(1);
+
+/// A gRPC request that has not ended after this long may be waiting for a reply.
+#[cfg(feature = "_grpc")]
+pub(crate) const GRPC_REQUEST: Duration = Duration::from_millis(100);
+
+/// The same for a request that was not recorded as waiting for one.
+#[cfg(feature = "_grpc")]
+pub(crate) const GRPC_RECORDED_REQUEST: Duration = Duration::from_secs(5);
+
+/// How long a listener holds a live event to see whether the stream ends with it. A client may
+/// leave once it has its last event, and the end would then be recorded only sometimes.
+#[cfg(feature = "_listener")]
+pub(crate) const LOOKAHEAD: Duration = Duration::from_millis(20);
+
+/// How long hyper has to write a body before it fails, as it then drops what it has not written.
+#[cfg(feature = "_listener")]
+pub(crate) const FLUSH: Duration = Duration::from_millis(20);
+
+/// How long an incomplete stream stays open after its last event. A listener can't tell a client
+/// that had left from one that was still waiting, and that one must be able to give up again.
+#[cfg(feature = "_listener")]
+pub(crate) const LINGER: Duration = Duration::from_secs(2);
+
+/// How long a listener stays silent so that a client's own timer fires. Many are set to 30 seconds.
+#[cfg(feature = "_listener")]
+pub(crate) const SILENCE: Duration = Duration::from_secs(35);
+
+/// How long to wait after a failed accept, which mostly means that file descriptors have run out.
+#[cfg(feature = "_net")]
+pub(crate) const ACCEPT_BACKOFF: Duration = Duration::from_millis(10);
+
+/// How long one of a host's addresses has to answer before the next is tried beside it.
+#[cfg(feature = "_net")]
+pub(crate) const NEXT_ADDRESS: Duration = Duration::from_millis(300);
+
+/// How long before and after now a certificate of ours is valid. Apple's platforms refuse one that
+/// is valid for much longer.
+#[cfg(all(feature = "_authority", any(feature = "aws-lc-rs", feature = "ring")))]
+pub(crate) const CERTIFICATE_VALIDITY: Duration = Duration::from_secs(180 * 24 * 60 * 60);
+
 /// The machine's clock, as the broker's [`Timer`].
 pub(crate) struct WallClock;
 
@@ -23,5 +71,20 @@ impl Timer for WallClock {
 
     fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
         sleep(duration).boxed()
+    }
+}
+
+/// The output of `future`, unless it is still pending after `duration` of real time.
+#[cfg(feature = "_http")]
+pub(crate) async fn timeout<F: Future>(duration: Duration, future: F) -> Option<F::Output> {
+    use std::pin::pin;
+
+    use futures_util::future::{Either, select};
+
+    // The timer starts only if the future has to wait.
+    let timer = async { sleep(duration).await };
+    match select(pin!(future), pin!(timer)).await {
+        Either::Left((output, _)) => Some(output),
+        Either::Right(_) => None,
     }
 }

@@ -1,4 +1,5 @@
-//! rustls, always with a provider that is passed explicitly: a process-wide default belongs to the user.
+//! rustls, always with a provider that is passed explicitly: a process-wide default belongs to the
+//! user.
 
 use std::sync::Arc;
 
@@ -70,10 +71,8 @@ pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
 /// For a client that talks only to this process, and trusts nothing but `root`.
 #[cfg(feature = "reqwest")]
 pub(crate) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
-    let (mut roots, mut provider) = (
-        rustls::RootCertStore::empty(),
-        Arc::unwrap_or_clone(provider()?),
-    );
+    let mut roots = rustls::RootCertStore::empty();
+    let mut provider = Arc::unwrap_or_clone(provider()?);
     root.into_iter()
         .try_for_each(|root| roots.add(root))
         .map_err(failed)?;

@@ -81,7 +81,8 @@ async fn a_caller_may_leave_while_it_waits(rig: Rig) {
 
 async fn a_message_past_where_the_caller_left_misses(rig: Rig) {
     for mode in [Mode::Record, Mode::Replay] {
-        let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(mode));
+        let service = Service::start(rig.adapter).await;
+        let broker = rig.tape.broker(mode);
         let (outbox, response) = service.call(&broker, "Shout");
         let mut inbox = response.await;
         inbox.next().await.unwrap();

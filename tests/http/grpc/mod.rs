@@ -41,7 +41,8 @@ async fn exchange(
 
 async fn in_every_mode(rig: &Rig, calls: impl AsyncFn(&Service, &Broker)) {
     for mode in [Mode::Record, Mode::Replay, Mode::Auto, Mode::Verify] {
-        let (service, broker) = (Service::start(rig.adapter).await, rig.tape.broker(mode));
+        let service = Service::start(rig.adapter).await;
+        let broker = rig.tape.broker(mode);
         calls(&service, &broker).await;
         broker
             .finish()
@@ -105,10 +106,8 @@ async fn a_changed_missing_or_extra_message_fails_the_run(rig: Rig) {
         })
         .await;
         for messages in [&["a", "x"][..], &["a"], &["a", "b", "c"]] {
-            let (service, broker) = (
-                Service::start(rig.adapter).await,
-                rig.tape.broker(Mode::Replay),
-            );
+            let service = Service::start(rig.adapter).await;
+            let broker = rig.tape.broker(Mode::Replay);
             let (_, inbox) = exchange(&service, &broker, method, messages).await;
             assert_ne!(inbox.status(), Some("0"), "{method} {messages:?}");
             assert_eq!(

@@ -60,8 +60,10 @@ impl Service {
         method: &str,
     ) -> (Outbox, impl Future<Output = Inbox> + use<>) {
         let (outbox, body) = Outbox::open();
-        let (adapter, listen) = (self.adapter, Listen::new().with_broker(broker.clone()));
-        let (origin, path) = (self.origin.clone(), format!("/words.Words/{method}"));
+        let adapter = self.adapter;
+        let listen = Listen::new().with_broker(broker.clone());
+        let origin = self.origin.clone();
+        let path = format!("/words.Words/{method}");
         let layer = Layer::new().with_broker(broker.clone());
         let request = Request::post(format!("{origin}{path}"));
         let request = request
@@ -98,7 +100,8 @@ async fn connect(url: &str) -> TcpStream {
 }
 
 async fn tunnel(proxy: &str, origin: &str) -> TcpStream {
-    let (mut stream, mut head) = (connect(proxy).await, Vec::new());
+    let mut stream = connect(proxy).await;
+    let mut head = Vec::new();
     let request = format!(
         "CONNECT {} HTTP/1.1\r\n\r\n",
         origin.trim_start_matches("http://")

@@ -1,4 +1,5 @@
-//! How the proxy learns a request's URL: from the request itself, or from the tunnel that it came through.
+//! How the proxy learns a request's URL: from the request itself, or from the tunnel that it came
+//! through.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use crate::syntax::url::Target;
 
 const TLS_HANDSHAKE: u8 = 0x16;
 
+/// What a running proxy needs to serve a request.
 pub(super) struct Gateway {
     pub(super) relay: Relay,
     pub(super) authority: &'static Authority,

@@ -84,44 +84,35 @@ impl Links {
 
     /// Holds back the end of a chunk as long as it may be the start of a URL.
     fn in_stream(&self, body: Body) -> Body {
-        let (links, mut held) = (self.clone(), BytesMut::new());
+        let links = self.clone();
+        let mut held = BytesMut::new();
         let items = body.into_frames().map(Some).chain(stream::iter([None]));
-        Body::streamed(
-            items.flat_map(move |item: Option<Result<Frame<Bytes>, BoxError>>| {
-                let data = item
-                    .as_ref()
-                    .and_then(|item| item.as_ref().ok()?.data_ref());
-                held.extend_from_slice(data.map_or(&[], |data| data));
-                let is_data = data.is_some();
-                let ready = held
-                    .split_to(if is_data {
-                        links.settled(&held)
-                    } else {
-                        held.len()
-                    })
-                    .freeze();
-                let ready = (!ready.is_empty())
-                    .then(|| Ok(Frame::data(links.apply(&ready).unwrap_or(ready))));
-                // The pause lets hyper write what was held before a failure closes the connection.
-                stream::iter(ready).chain(
-                    stream::iter(item.filter(|_| !is_data))
-                        .then(async |last| (tokio::task::yield_now().await, last).1),
-                )
-            }),
-        )
+        let frames = items.flat_map(move |item: Option<Result<Frame<Bytes>, BoxError>>| {
+            let (settled, ending) = match item {
+                Some(Ok(frame)) if frame.is_data() => {
+                    held.extend_from_slice(&frame.into_data().unwrap_or_default());
+                    (links.settled(&held), None)
+                }
+                ending => (held.len(), ending),
+            };
+            let ready = held.split_to(settled).freeze();
+            let ready = Some(links.apply(&ready).unwrap_or(ready));
+            let ready = ready.filter(|bytes| !bytes.is_empty()).map(Frame::data);
+            let ending = stream::iter(ending).then(async |ending| {
+                // Lets hyper write what was held before a failure closes the connection.
+                tokio::task::yield_now().await;
+                ending
+            });
+            stream::iter(ready.map(Ok)).chain(ending)
+        });
+        Body::streamed(frames)
     }
 
     /// How much of `text` no later byte can change.
     fn settled(&self, text: &[u8]) -> usize {
         let undecided = self.0.iter().filter_map(|(from, _)| {
-            let from = from.as_bytes();
-            (text.len().saturating_sub(from.len() + CONTEXT - 1)..text.len()).find(|&at| match text
-                [at..]
-                .strip_prefix(from)
-            {
-                Some(after) => matches!(after, [] | [b'.' | b'-' | b':']),
-                None => from.starts_with(&text[at..]),
-            })
+            let earliest = text.len().saturating_sub(from.len() + CONTEXT - 1);
+            (earliest..text.len()).find(|&at| may_become(&text[at..], from.as_bytes()))
         });
         undecided.min().unwrap_or(text.len())
     }
@@ -133,10 +124,18 @@ impl Links {
 
     fn edits(&self, text: &[u8]) -> Vec<edit::Edit> {
         let mut edits = Vec::new();
-        self.0.iter().for_each(|(from, to)| {
-            replace_address(text, from.as_bytes(), to.as_bytes(), &mut edits)
-        });
+        for (from, to) in self.0.iter() {
+            replace_address(text, from.as_bytes(), to.as_bytes(), &mut edits);
+        }
         edits
+    }
+}
+
+/// Whether it depends on the bytes after `tail` if it starts with `origin`.
+fn may_become(tail: &[u8], origin: &[u8]) -> bool {
+    match tail.strip_prefix(origin) {
+        Some(after) => matches!(after, [] | [b'.' | b'-' | b':']),
+        None => origin.starts_with(tail),
     }
 }
 

@@ -29,8 +29,8 @@ use crate::net::Listener;
 
 /// Starts a `Server` or a `Proxy` with options.
 ///
-/// A listener binds 127.0.0.1 only and runs on a thread of its own. It stops when its broker finishes or is dropped,
-/// whether or not its handle is kept.
+/// A listener binds 127.0.0.1 only and runs on a thread of its own. It stops when its broker
+/// finishes or is dropped, whether or not its handle is kept.
 #[derive(Clone, Default)]
 pub struct Listen {
     broker: Option<Broker>,
@@ -54,20 +54,22 @@ impl Listen {
         }
     }
 
-    /// Listens on this port. `0` stands for any free one.
+    /// Listens on this port. `0` means any free one.
     #[must_use]
     pub fn port(self, port: u16) -> Self {
         Self { port, ..self }
     }
 
-    /// Trusts these PEM certificates upstream, besides the system's and those of the setting `extra_roots`.
+    /// Trusts these PEM certificates upstream, besides the system's and those of the setting
+    /// `extra_roots`.
     #[must_use]
     pub fn extra_root(mut self, pem: impl Into<String>) -> Self {
         self.extra_roots.push(pem.into());
         self
     }
 
-    /// Calls `log` with a line about each exchange. The line holds no secret and no control character.
+    /// Calls `log` with a line about each exchange. The line holds no secret and no control
+    /// character.
     #[must_use]
     pub fn on_exchange(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self {

@@ -9,17 +9,7 @@ use tokio::time::{sleep, timeout};
 use crate::exchange::{Error, ErrorKind, TransportErrorKind};
 use crate::http::body::Body;
 use crate::http::live::failure::transport_error;
-
-/// How long a live event is held to see whether the stream ends with it. A client may leave once it has its last
-/// event, and the end would then be recorded only sometimes.
-const LOOKAHEAD: Duration = Duration::from_millis(20);
-/// hyper drops what it has not written when a body fails.
-const FLUSH: Duration = Duration::from_millis(20);
-/// How long an incomplete stream stays open after its last event. A relay can't tell a client that had left from one
-/// that was still waiting, and that one must be able to give up again.
-const LINGER: Duration = Duration::from_secs(2);
-/// How long a client has for its own timer to fire. Many are set to 30 seconds.
-const SILENCE: Duration = Duration::from_secs(35);
+use crate::net::time::{FLUSH, LINGER, LOOKAHEAD, SILENCE};
 
 pub(super) fn paced(body: Body, is_live: bool) -> Body {
     if body.as_whole().is_some() {
@@ -41,7 +31,8 @@ pub(super) fn paced(body: Body, is_live: bool) -> Body {
     Body::streamed(frames).with_length(length)
 }
 
-/// How long the connection stays open before this error closes it, if the client should leave first.
+/// How long the connection stays open before this error closes it, if the client should leave
+/// first.
 pub(super) fn pause_before(error: &(dyn std::error::Error + 'static)) -> Option<Duration> {
     if error.downcast_ref().map(Error::kind) == Some(ErrorKind::Incomplete) {
         return Some(LINGER);

@@ -14,12 +14,16 @@ use crate::net::Authority;
 /// ```
 /// # fn test() -> Result<(), Box<dyn std::error::Error>> {
 /// let proxy = replay_runtime::http::Proxy::start()?;
-/// let output = std::process::Command::new("curl").arg("https://example.com").envs(proxy.env()).output()?;
+/// let output = std::process::Command::new("curl")
+///     .arg("https://example.com")
+///     .envs(proxy.env())
+///     .output()?;
 /// # Ok(()) }
 /// ```
 ///
-/// In replay it neither dials nor resolves anything. When recording it verifies upstream certificates, and honours
-/// `HTTPS_PROXY` and its kin. The proxy stops when its test ends; [`Listen`] starts one with options.
+/// In replay it neither dials nor resolves anything. When recording it verifies upstream
+/// certificates, and honours `HTTPS_PROXY` and its kin. The proxy stops when its test ends;
+/// [`Listen`] starts one with options.
 #[derive(Clone, Debug)]
 pub struct Proxy {
     url: String,
@@ -43,7 +47,8 @@ impl Proxy {
         self.ca_pem
     }
 
-    /// The environment variables that send a child process through this proxy and make it trust the certificate.
+    /// The environment variables that send a child process through this proxy and make it trust the
+    /// certificate.
     pub fn env(&self) -> Vec<(&'static str, String)> {
         let proxies = [
             "HTTP_PROXY",
@@ -80,7 +85,8 @@ impl Proxy {
 impl Listen {
     /// Starts a [`Proxy`].
     pub fn proxy(self) -> Result<Proxy, Error> {
-        let ((broker, url), ca_pem) = (self.start_proxy()?, &*Authority::get()?.pem);
+        let (broker, url) = self.start_proxy()?;
+        let ca_pem = &*Authority::get()?.pem;
         let write = || {
             let mut file = tempfile::Builder::new()
                 .prefix("cassette-ca-")

@@ -12,15 +12,17 @@ use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Request, shorten};
 use crate::harness::no_broker;
 use crate::http::body::Body;
-use crate::http::call::wants_websocket;
-use crate::http::incoming::{self, Incoming};
+use crate::http::call::{Delivery, wants_websocket};
+use crate::http::received::ReceivedCall;
 use crate::http::respond::FAULT;
-use crate::http::{Reply, message};
+use crate::http::{Reply, dispatch, message};
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
 
+/// Takes a line about each exchange.
 pub(super) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 
+/// Passes a listener's requests to its broker, and the replies back.
 #[derive(Clone)]
 pub(super) struct Relay {
     broker: WeakBroker,
@@ -44,24 +46,21 @@ impl Relay {
         adapt: impl FnOnce(&mut Request),
     ) -> Handled {
         let Some(broker) = self.broker.upgrade() else {
-            return Ok(incoming::refusal(
+            return Ok(dispatch::refusal(
                 request.headers(),
                 &no_broker("this call"),
             ));
         };
         let upstream = self.upstream.clone();
-        let mut incoming = Incoming::new(request.map(Body::wrap), target, |request| {
-            upstream.send(request).boxed()
-        });
-        incoming.is_relayed = true;
-        remove_connection_headers(&mut incoming.request);
-        let call = incoming.request.clone();
-        let reply = incoming.serve(broker.clone(), adapt).await?;
+        let send = |request| upstream.send(request).boxed();
+        let request = request.map(Body::wrap);
+        let mut received = ReceivedCall::new(request, target, Delivery::Relayed, send);
+        remove_connection_headers(&mut received.request);
+        let call = received.request.clone();
+        let reply = dispatch::serve(received, broker.clone(), adapt).await?;
         self.log(&broker, &call, &reply);
-        if let Some(pause) = reply
-            .as_ref()
-            .err()
-            .and_then(|failure| pause_before(failure))
+        if let Err(failure) = &reply
+            && let Some(pause) = pause_before(failure)
         {
             sleep(pause).await;
         }
@@ -72,28 +71,22 @@ impl Relay {
     }
 
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {
-        let line = || {
-            let outcome = match reply {
-                Ok(response) => match response
-                    .headers()
-                    .get(FAULT)
-                    .map(|kind| kind.to_str().unwrap_or(""))
-                {
-                    Some(kind) => format!("500 ({kind})"),
-                    None => response.status().as_str().to_owned(),
-                },
-                Err(failure) => format!(
-                    "{} ({})",
-                    failure.kind().as_str(),
-                    broker.mask(failure.message())
-                ),
-            };
-            format!("{} -> {}", broker.title(call), shorten(&outcome, 400))
-        };
         // Of a failure, the client learns only that its connection closed.
-        if self.observer.is_some() || reply.is_err() {
-            self.tell(&line());
+        if self.observer.is_none() && reply.is_ok() {
+            return;
         }
+        let outcome = match reply {
+            Ok(response) => match response.headers().get(FAULT) {
+                Some(kind) => format!("500 ({})", kind.to_str().unwrap_or("")),
+                None => response.status().as_str().to_owned(),
+            },
+            Err(failure) => {
+                let message = broker.mask(failure.message());
+                format!("{} ({message})", failure.kind().as_str())
+            }
+        };
+        let outcome = shorten(&outcome, 400);
+        self.tell(&format!("{} -> {outcome}", broker.title(call)));
     }
 
     /// With no observer, the line is part of the test's captured output.

@@ -22,14 +22,16 @@ use crate::syntax::url::Target;
 /// # Ok(()) }
 /// ```
 ///
-/// The upstream's address in headers and text bodies becomes the server's, so a client that follows a link comes back
-/// here. The cassette holds the upstream's. The server stops when its test ends; [`Listen`] starts one with options.
+/// The upstream's address in headers and text bodies becomes the server's, so a client that follows
+/// a link comes back here. The cassette holds the upstream's. The server stops when its test ends;
+/// [`Listen`] starts one with options.
 #[derive(Clone, Debug)]
 pub struct Server {
     url: String,
 }
 
-struct Site {
+/// What a running [`Server`] needs to serve a request.
+struct ReverseProxy {
     relay: Relay,
     /// `scheme://host[:port]`, or empty for a cassette whose targets are only paths.
     upstream: String,
@@ -50,24 +52,26 @@ impl Server {
 }
 
 impl Listen {
-    /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only paths.
+    /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only
+    /// paths.
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
         let (broker, listener, relay) = self.bind()?;
         let address = listener.address();
         if !upstream_url.is_empty() || broker.goes_live() {
             check(upstream_url)?;
         }
-        let (target, own) = (Target::web(upstream_url), format!("http://{address}"));
+        let target = Target::web(upstream_url);
+        let own = format!("http://{address}");
         let upstream = target.origin();
-        let site = Arc::new(Site {
+        let proxy = Arc::new(ReverseProxy {
             relay,
             inward: Links::new(&upstream, &own),
             outward: Links::new(&own, &upstream),
             upstream,
         });
         listener.serve(&broker, move |stream| {
-            let site = site.clone();
-            connection::serve(stream, move |request| site.clone().handle(request))
+            let proxy = proxy.clone();
+            connection::serve(stream, move |request| proxy.clone().handle(request))
         })?;
         Ok(Server {
             url: own + target.path.trim_end_matches('/'),
@@ -75,7 +79,7 @@ impl Listen {
     }
 }
 
-impl Site {
+impl ReverseProxy {
     async fn handle(self: Arc<Self>, mut request: http::Request<Incoming>) -> Handled {
         request.headers_mut().remove(HOST);
         let is_head = request.method() == http::Method::HEAD;

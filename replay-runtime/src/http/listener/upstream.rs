@@ -14,10 +14,11 @@ use crate::http::live::failure::classify;
 use crate::http::{Reply, grpc};
 use crate::net::{Connector, Dialer, HttpVersion};
 
-/// In replay there is nothing here that could dial.
+/// Sends requests to real services. In replay there is nothing here that could dial.
 #[derive(Clone)]
 pub(super) struct Upstream(Option<Arc<Clients>>);
 
+/// A pool of connections for each version of HTTP.
 struct Clients {
     connector: Connector,
     http1: Client<Connector, Body>,

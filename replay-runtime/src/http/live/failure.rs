@@ -1,4 +1,4 @@
-//! Telling what kind of failure a client's error stands for.
+//! Telling what kind of failure a client's error means.
 
 use std::error::Error;
 use std::io;
@@ -14,9 +14,11 @@ pub(in crate::http) fn classify(
     if let Some(known) = transport_error(error) {
         return known.clone();
     }
-    let (mut kind, mut root) = (None, error);
+    let mut kind = None;
+    let mut root = error;
     for cause in causes(error) {
-        // A timeout is one whatever was being done, and a failure to connect is one whatever its cause.
+        // A timeout is one whatever was being done, and a failure to connect is one whatever its
+        // cause.
         kind = match (kind, kind_of(cause)) {
             (_, Some(TimedOut)) => Some(TimedOut),
             (outer, inner) => outer.or(inner),
@@ -52,7 +54,8 @@ fn kind_of(error: &(dyn Error + 'static)) -> Option<TransportErrorKind> {
     if let Some(error) = error.downcast_ref::<io::Error>() {
         return Some(TransportErrorKind::from_io(error.kind())).filter(|kind| *kind != Other);
     }
-    // hyper-util, reqwest, tower, tokio and tonic have no public type for these, or are not dependencies.
+    // hyper-util, reqwest, tower, tokio and tonic have no public type for these, or are not
+    // dependencies.
     match &*error.to_string() {
         "client error (Connect)" | "dns error" | "tcp connect error" => Some(Refused),
         "operation timed out"

@@ -1,7 +1,6 @@
 //! From a real service's reply to the broker, and on to the caller.
 
 pub(super) mod failure;
-mod reshaper;
 mod response;
 
 use futures_util::stream::{self, StreamExt, TryStreamExt};
@@ -12,12 +11,23 @@ use super::{Reply, respond};
 use crate::broker::{Answer, Broker, LiveCall, Source};
 use crate::exchange::{Error, Request, TransportError, TransportErrorKind};
 
-/// Answers the live_call with `reply`, and gives what the caller may see of it.
+/// How a response reaches its caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Delivery {
+    /// The caller polls the body itself.
+    InProcess,
+    /// Through a socket, which takes it whether or not the client reads.
+    Relayed,
+}
+
+/// Answers `live_call` with `reply`, and gives what the caller may see of it.
 pub(super) async fn follow(
     broker: &Broker,
-    live_call: Box<LiveCall>,
+    mut live_call: Box<LiveCall>,
     reply: Reply,
+    delivery: Delivery,
 ) -> Result<http::Response<Body>, Error> {
+    live_call.is_relayed = delivery == Delivery::Relayed;
     let mut response = match reply {
         Ok(response) => LiveResponse::new(response),
         Err(failure) => {
@@ -44,7 +54,8 @@ pub(super) async fn follow(
 
 /// A fault in the midst of a body fails the test, and ends the body for the caller.
 pub(super) fn source(broker: &Broker, request: &Request, chunks: Answer) -> Source {
-    let (broker, request) = (broker.clone(), request.clone());
+    let broker = broker.clone();
+    let request = request.clone();
     let as_failure = move |error: Error| match error.transport() {
         Some(failure) => failure.clone(),
         None => TransportError::new(

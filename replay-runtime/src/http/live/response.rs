@@ -1,30 +1,26 @@
 //! From a live response to chunks that do not depend on how the network delivered it.
 
-use std::pin::pin;
-use std::time::Duration;
-
-use futures_util::future::{Either, FutureExt, select};
+use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 use http_body::{Body as _, Frame};
 use http_body_util::BodyExt;
 
 use super::failure::classify;
-use super::reshaper::Reshaper;
 use crate::broker::Answer;
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
 use crate::http::body::Body;
 use crate::http::message::from_map;
-use crate::net::time::sleep;
+use crate::net::time::{self, timeout};
 use crate::protocol::http::reply;
+use crate::protocol::http::reshaper::{Piece, Reshaper};
+use crate::syntax::coding::DecodeError;
 use crate::syntax::events::Framing;
-use crate::syntax::{MAX_BODY, Media};
+use crate::syntax::{MAX_BODY, Media, too_large};
 
-/// How long, and how far, a body of unknown length is read ahead of the caller. It may be endless.
-const OPEN_ENDED: (Duration, usize) = (Duration::from_millis(250), 16 << 20);
-/// How long a body of known length may stall while it is read ahead. It may be waiting for the caller's next call.
-const STALL: Duration = Duration::from_secs(1);
+/// How far a body of unknown length is read ahead of the caller. It may be endless.
+const MAX_READ_AHEAD: usize = 16 << 20;
 
 /// A live response: what has been read of it, and the rest if it has not ended.
 pub(in crate::http) struct LiveResponse {
@@ -56,7 +52,8 @@ impl LiveResponse {
         Framing::of(Media::of(&self.response.headers)).is_some()
     }
 
-    /// Reads a body that is about to end anyway, so that the recording is whole whether or not the caller reads it.
+    /// Reads a body that is about to end anyway, so that the recording is whole whether or not the
+    /// caller reads it.
     pub(in crate::http) async fn read_ahead(&mut self, request: &Request) {
         let declared = self
             .response
@@ -65,19 +62,16 @@ impl LiveResponse {
             .parse::<usize>()
             .ok();
         let (patience, most) = match declared {
-            _ if reply::is_bodiless(request, self.response.status) => OPEN_ENDED,
-            Some(length) if length <= MAX_BODY => (STALL, length),
-            None if !self.is_events() => OPEN_ENDED,
+            _ if reply::is_bodiless(request, self.response.status) => {
+                (time::READ_AHEAD, MAX_READ_AHEAD)
+            }
+            Some(length) if length <= MAX_BODY => (time::STALL, length),
+            None if !self.is_events() => (time::READ_AHEAD, MAX_READ_AHEAD),
             _ => return,
         };
         loop {
             let before = self.response.chunks.len();
-            // The timer costs a thread, and most bodies need only a turn for their connection's task.
-            let timer = tokio::task::yield_now().then(|()| sleep(patience));
-            let has_timed_out = matches!(
-                select(pin!(self.read(most)), pin!(timer)).await,
-                Either::Right(_)
-            );
+            let has_timed_out = timeout(patience, self.read(most)).await.is_none();
             if !(has_timed_out && declared.is_some() && self.response.chunks.len() > before) {
                 return;
             }
@@ -98,7 +92,10 @@ impl LiveResponse {
                     };
                     self.response.push(chunk);
                 }
-                ending => (self.rest, self.response.error) = (None, ending.and_then(Result::err)),
+                ending => {
+                    self.rest = None;
+                    self.response.error = ending.and_then(Result::err);
+                }
             }
         }
     }
@@ -115,7 +112,11 @@ impl LiveResponse {
             }
             return Ok(stream::iter(response.into_chunks()).map(Ok).boxed());
         }
-        let mut reshaper = Reshaper::new(request, &mut response);
+        let codings = reply::requested_codings(request, response.status, &response.headers);
+        if !codings.is_empty() {
+            response.headers.remove("content-length");
+        }
+        let mut reshaper = Reshaper::new(&codings, &mut response);
         let error = response.error.take().map(Err);
         let read = stream::iter(response.into_chunks().into_iter().map(Ok).chain(error));
         let unread = stream::unfold(rest, async |mut rest| {
@@ -123,7 +124,7 @@ impl LiveResponse {
         });
         let items = read.chain(unread).map(Some).chain(stream::iter([None]));
         Ok(items
-            .flat_map(move |item| stream::iter(reshaper.push(item)))
+            .flat_map(move |item| stream::iter(reshape(&mut reshaper, item)))
             .boxed())
     }
 }
@@ -136,4 +137,33 @@ async fn next_chunk(body: &mut Body) -> Option<Result<ResponseChunk, TransportEr
         )),
         Err(error) => Err(classify(&*error, TransportErrorKind::CutShort)),
     })
+}
+
+/// What can be given once this item, or the end, has arrived.
+fn reshape(
+    reshaper: &mut Reshaper,
+    item: Option<Result<ResponseChunk, TransportError>>,
+) -> Vec<Result<ResponseChunk, Error>> {
+    let mut chunks = Vec::new();
+    let (result, ending) = match item {
+        Some(Ok(head @ ResponseChunk::Head { .. })) => return vec![Ok(head)],
+        Some(Ok(ResponseChunk::Data(bytes))) => {
+            (reshaper.push(bytes, Piece::Middle, &mut chunks), None)
+        }
+        ending => (
+            reshaper.push(Bytes::new(), Piece::Last, &mut chunks),
+            ending,
+        ),
+    };
+    let ending = match (result, ending) {
+        (Err(DecodeError::TooLarge), _) => return vec![Err(too_large())],
+        (Err(DecodeError::Corrupt), None | Some(Ok(_))) => {
+            let message = "the body is not in the coding that its content-encoding names";
+            Some(Err(TransportError::new(TransportErrorKind::Other, message)))
+        }
+        (_, ending) => ending,
+    };
+    let chunks = chunks.into_iter().map(ResponseChunk::Data).map(Ok);
+    let items = chunks.chain(ending);
+    items.map(|item| item.map_err(Error::from)).collect()
 }

@@ -1,7 +1,7 @@
 //! reqwest's errors, to a cassette and back.
 //!
-//! Retry code asks a `reqwest::Error` what it is, and that type has no constructor. So replay gets a real one, from a
-//! client of its own that fails in the same way against a socket of its own.
+//! Retry code asks a `reqwest::Error` what it is, and that type has no constructor. So replay gets
+//! a real one, from a client of its own that fails in the same way against a socket of its own.
 
 use std::net::Ipv4Addr;
 use std::pin::pin;
@@ -36,7 +36,8 @@ pub(super) fn for_caller(failure: TransportError, original: Option<Error>, url: 
     {
         return original;
     }
-    // On a runtime of its own, since the caller's may have no sockets, or a paused clock that jumps when it waits.
+    // On a runtime of its own, since the caller's may have no sockets, or a paused clock that jumps
+    // when it waits.
     let kind = failure.kind();
     let imitation = thread::spawn(move || {
         runtime::Builder::new_current_thread()

@@ -9,7 +9,7 @@ use reqwest_middleware::reqwest::{self, ResponseBuilderExt, Url};
 use reqwest_middleware::{Next, Result};
 
 use super::body::Body;
-use super::call::{self, Call, Step};
+use super::call::{self, CallState, Delivery, PendingCall};
 use super::message::{self, FinalUrl};
 use super::{Reply, respond};
 use crate::broker::Broker;
@@ -22,12 +22,14 @@ use crate::protocol::http::headers::FINAL_URL;
 /// ```
 /// # use reqwest_middleware::reqwest;
 /// # fn build(client: reqwest::Client) {
-/// let client = reqwest_middleware::ClientBuilder::new(client).with(replay_runtime::http::Middleware::new()).build();
+/// let client = reqwest_middleware::ClientBuilder::new(client)
+///     .with(replay_runtime::http::Middleware::new())
+///     .build();
 /// # }
 /// ```
 ///
-/// Add it last. It sits above reqwest's redirects, cookie store and default headers, so it records the first request
-/// and the final response.
+/// Add it last. It sits above reqwest's redirects, cookie store and default headers, so it records
+/// the first request and the final response.
 #[derive(Clone, Debug, Default)]
 pub struct Middleware {
     binding: Binding,
@@ -46,7 +48,8 @@ impl Middleware {
         self
     }
 
-    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this middleware.
+    /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
+    /// middleware.
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;
@@ -79,32 +82,30 @@ impl reqwest_middleware::Middleware for Middleware {
         );
         let url = sent.url().clone();
         match call::begin(broker, request) {
-            Step::Done(response) => to_reqwest(response, url),
-            Step::Later(call) => finish(call, sent, extensions, next).await,
+            CallState::Answered(response) => to_reqwest(response, url),
+            CallState::Pending(call) => finish(call, sent, extensions, next).await,
         }
     }
 }
 
 /// Boxed, so that a replayed call does not pay for the size of a live one's future.
 fn finish<'a>(
-    call: Box<Call>,
+    call: Box<PendingCall>,
     mut sent: reqwest::Request,
     extensions: &'a mut Extensions,
     next: Next<'a>,
 ) -> BoxFuture<'a, Result<reqwest::Response>> {
     async move {
-        let (url, mut original) = (sent.url().clone(), None);
+        let url = sent.url().clone();
+        let mut original = None;
         let original_slot = &mut original;
         let send = move |request: &Request| {
-            *sent.url_mut() = request
-                .target
-                .parse()
-                .map_err(|_| message::invalid("the URL"))?;
+            *sent.url_mut() = message::parse_target(request)?;
             *sent.headers_mut() = message::outgoing_headers(request, sent.headers())?;
             *sent.body_mut() = sent.body().map(|_| request.body.clone().into());
             Ok(go_live(sent, extensions, next, original_slot))
         };
-        match call.finish(send).await {
+        match call.finish(Delivery::InProcess, send).await {
             Ok(response) => to_reqwest(response, url),
             Err(failure) => Err(errors::for_caller(failure, original, url)),
         }
@@ -155,6 +156,7 @@ fn to_reqwest(response: http::Response<Body>, asked: Url) -> Result<reqwest::Res
         .url(url)
         .body(body)
         .map_err(reqwest_middleware::Error::middleware)?;
-    (*response.status_mut(), *response.headers_mut()) = (head.status, head.headers);
+    *response.status_mut() = head.status;
+    *response.headers_mut() = head.headers;
     Ok(response.into())
 }

@@ -1,6 +1,6 @@
 //! Making certificates.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
@@ -9,20 +9,17 @@ use rcgen::{
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::exchange::Error;
+use crate::net::time::CERTIFICATE_VALIDITY;
 use crate::net::tls::failed;
 
-/// Apple's platforms refuse a server certificate that is valid for much longer.
-const VALIDITY: Duration = Duration::from_secs(180 * 24 * 60 * 60);
-
+/// The authority's key and name.
 pub(super) struct Signer(Issuer<'static, KeyPair>);
 
 impl Signer {
     /// With its certificate, in PEM form.
     pub(super) fn new() -> Result<(Self, String), Error> {
-        let (mut params, key) = (
-            CertificateParams::default(),
-            KeyPair::generate().map_err(failed)?,
-        );
+        let key = KeyPair::generate().map_err(failed)?;
+        let mut params = CertificateParams::default();
         params
             .distinguished_name
             .push(DnType::CommonName, "replay-runtime proxy");
@@ -41,7 +38,8 @@ impl Signer {
         // Python's strict verification asks for this.
         params.use_authority_key_identifier_extension = true;
         let now = SystemTime::now();
-        (params.not_before, params.not_after) = ((now - VALIDITY).into(), (now + VALIDITY).into());
+        params.not_before = (now - CERTIFICATE_VALIDITY).into();
+        params.not_after = (now + CERTIFICATE_VALIDITY).into();
         let key = KeyPair::generate().map_err(failed)?;
         Ok((
             params.signed_by(&key, &self.0).map_err(failed)?.into(),

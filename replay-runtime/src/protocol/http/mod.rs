@@ -2,6 +2,7 @@
 
 pub(crate) mod headers;
 pub(crate) mod reply;
+pub(crate) mod reshaper;
 
 use std::borrow::Cow;
 

@@ -1,11 +1,11 @@
 //! The form in which an HTTP response reaches its caller and the cassette, whichever way it came.
 
 use super::headers;
+pub(crate) use super::reshaper::framing;
+use super::reshaper::{Piece, Reshaper};
 use crate::exchange::{Error, Headers, Request, Response};
-use crate::protocol::names::remove_checksums;
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
-use crate::syntax::events::Framing;
-use crate::syntax::{Media, too_large};
+use crate::syntax::too_large;
 
 /// Whether a response has no body by rule, whatever its headers say.
 pub(crate) fn is_bodiless(request: &Request, status: Option<u16>) -> bool {
@@ -52,31 +52,26 @@ pub(crate) fn remove_hop_by_hop(headers: &mut Headers) {
     headers.0.retain(|(name, _)| !headers::is_hop_by_hop(name));
 }
 
-/// Does to a whole response what the adapters do to one as it arrives.
+/// Gives a whole response the form that the adapters give to one as it arrives.
 pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), Error> {
     remove_hop_by_hop(&mut response.headers);
-    let mut body = response.body();
     let codings = requested_codings(request, response.status, &response.headers);
-    let decoded = codings.iter().try_fold(body.clone(), |coded, coding| {
-        let (plain, result) = coding.decode(&coded);
-        result.map(|()| plain.into())
-    });
-    match decoded {
-        Err(DecodeError::TooLarge) => return Err(too_large()),
-        Ok(plain) if !codings.is_empty() => {
-            body = plain;
-            response.headers.remove("content-encoding");
-            remove_checksums(response);
-        }
-        Ok(_) | Err(DecodeError::Corrupt) => {}
-    }
-    response.chunks = match framing(&response.headers) {
-        _ if body.is_empty() => Vec::new(),
-        Some(framing) => framing.split(&body),
-        None => vec![body],
+    let reshaped = match reshape(response, &codings) {
+        // A body that is not in the coding that it names is left as it came.
+        Err(DecodeError::Corrupt) => reshape(response, &[]),
+        reshaped => reshaped,
     };
+    *response = reshaped.map_err(|_| too_large())?;
     repair_length(request, response);
     Ok(())
+}
+
+fn reshape(response: &Response, codings: &[Coding]) -> Result<Response, DecodeError> {
+    let mut reshaped = response.clone();
+    reshaped.chunks.clear();
+    let mut reshaper = Reshaper::new(codings, &mut reshaped);
+    reshaper.push(response.body(), Piece::Last, &mut reshaped.chunks)?;
+    Ok(reshaped)
 }
 
 /// Makes one chunk of a body. A whole one states its length, since a server's choice between that and chunks is noise.
@@ -95,12 +90,6 @@ pub(crate) fn join(response: &mut Response) {
     } else {
         vec![body]
     };
-}
-
-/// How a body is cut into events, if it is a stream of them in no coding.
-pub(crate) fn framing(headers: &Headers) -> Option<Framing> {
-    Framing::of(Media::of(headers))
-        .filter(|_| Coding::declared(headers).is_ok_and(|codings| codings.is_empty()))
 }
 
 /// Makes an HTTP response's `content-length`, if it has one, agree with its body.

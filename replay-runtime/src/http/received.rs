@@ -1,0 +1,49 @@
+//! A call that an adapter was handed as an `http::Request`.
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+
+use super::body::Body;
+use super::call::{self, CallState, Delivery};
+use super::transport::Transport;
+use super::{Reply, message};
+use crate::broker::Broker;
+use crate::exchange::Request;
+
+/// A call whose body has not been read yet, and the way to make it live.
+pub(super) struct ReceivedCall {
+    /// The head as the broker sees it. Its body is filled in once it has been read.
+    pub(super) request: Request,
+    pub(super) body: Body,
+    pub(super) transport: Transport,
+    pub(super) delivery: Delivery,
+}
+
+impl ReceivedCall {
+    pub(super) fn new(
+        request: http::Request<Body>,
+        target: String,
+        delivery: Delivery,
+        send: impl FnOnce(http::Request<Body>) -> BoxFuture<'static, Reply> + Send + 'static,
+    ) -> Self {
+        let (head, body) = request.into_parts();
+        Self {
+            request: message::request(&head.method, target, &head.headers, Bytes::new()),
+            body,
+            transport: Transport::new(head, send),
+            delivery,
+        }
+    }
+
+    /// For a `request` that has all of its body.
+    pub(super) async fn serve_whole(self, broker: Broker) -> Reply {
+        let send = |request: &Request| {
+            let body = Body::whole(request.body.clone());
+            self.transport.send(request, body)
+        };
+        match call::begin(broker, self.request) {
+            CallState::Answered(response) => Ok(response),
+            CallState::Pending(call) => call.finish(self.delivery, send).await,
+        }
+    }
+}
