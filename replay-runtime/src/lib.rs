@@ -72,6 +72,7 @@ pub mod http;
 mod matching;
 mod net;
 mod protocol;
+mod report;
 mod secrets;
 mod settings;
 mod syntax;

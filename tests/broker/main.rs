@@ -10,6 +10,7 @@ mod api;
 mod calls;
 mod files;
 mod frozen;
+mod layout;
 mod manual;
 mod policy;
 mod reports;

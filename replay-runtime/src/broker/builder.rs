@@ -1,16 +1,20 @@
+//! Describing a broker.
+
 use std::fmt;
-use std::sync::{Arc, Mutex};
 
 use futures_util::Stream;
 
-use super::report::Context;
-use super::{Broker, Hooks, Mode, ReplayIndex, Run, State};
+use super::handle::Broker;
+use super::hooks::Hooks;
+use super::mode::Mode;
+use super::run::Run;
 use crate::cassette::CassetteStore;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
-use crate::matching::origins::Origins;
+use crate::report::RunInfo;
 use crate::settings::{Policy, Settings};
 
-/// Describes a [`Broker`]. Each setting of `cassette.toml` is a method of the same name, and lists add up.
+/// Describes a [`Broker`]. Each setting of `cassette.toml` is a method of the same name, and lists
+/// add up.
 #[must_use]
 pub struct BrokerBuilder {
     store: Box<dyn CassetteStore>,
@@ -46,8 +50,13 @@ macro_rules! setter {
     };
     ($(#[$doc:meta])* $name:ident: map) => {
         $(#[$doc])*
-        pub fn $name(mut self, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
-            self.own.$name.extend(pairs.into_iter().map(|(name, text)| (name.as_ref().into(), text.as_ref().into())));
+        pub fn $name(
+            mut self,
+            pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+        ) -> Self {
+            for (name, text) in pairs {
+                self.own.$name.push((name.as_ref().into(), text.as_ref().into()));
+            }
             self
         }
     };
@@ -69,20 +78,22 @@ macro_rules! setters {
     };
 }
 
-impl BrokerBuilder {
-    pub(super) fn new(store: Box<dyn CassetteStore>) -> Self {
-        let (own, shared, hooks) = Default::default();
-        Self {
-            store,
-            mode: Mode::Replay,
-            own,
-            shared,
-            hooks,
+impl Broker {
+    /// Starts to describe a broker for the cassette in `store`.
+    pub fn builder(store: impl CassetteStore) -> BrokerBuilder {
+        BrokerBuilder {
+            store: Box::new(store),
+            mode: Mode::default(),
+            own: Settings::default(),
+            shared: Settings::default(),
+            hooks: Hooks::default(),
             label: None,
             rerun: "cargo test".into(),
         }
     }
+}
 
+impl BrokerBuilder {
     /// The mode, which is [`Mode::Replay`] unless set. [`Mode::from_env`] reads `RECORD`.
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
@@ -111,7 +122,8 @@ impl BrokerBuilder {
         }
     }
 
-    /// Makes the live calls of a [`Client`](crate::Client) that has no responder of its own. Replay never runs it.
+    /// Makes the live calls of a [`Client`](crate::Client) that has no responder of its own. Replay
+    /// never runs it.
     pub fn responder<F, I>(mut self, responder: F) -> Self
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
@@ -143,7 +155,8 @@ impl BrokerBuilder {
         self
     }
 
-    /// Refuses a mutating call, in every mode, unless it has an idempotency key and `is_persisted` confirms it.
+    /// Refuses a mutating call, in every mode, unless it has an idempotency key and `is_persisted`
+    /// confirms it.
     pub fn checkpoint(
         mut self,
         is_persisted: impl Fn(&str) -> bool + Send + Sync + 'static,
@@ -154,13 +167,15 @@ impl BrokerBuilder {
 
     /// Says which calls mutate, for `read_only` and [`checkpoint`](Self::checkpoint).
     ///
-    /// Without it, HTTP calls do by their method, [`call`](crate::call)s never do, and other protocols' always do.
+    /// Without it, HTTP calls do by their method, [`call`](crate::call)s never do, and other
+    /// protocols' always do.
     pub fn mutating(mut self, mutates: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Self {
         self.hooks.mutating = Some(Box::new(mutates));
         self
     }
 
-    /// Adds a change to each request before it is matched and stored. The service gets the request as it was.
+    /// Adds a change to each request before it is matched and stored. The service gets the request
+    /// as it was.
     pub fn normalize(
         mut self,
         normalizer: impl Fn(Request) -> Request + Send + Sync + 'static,
@@ -171,7 +186,8 @@ impl BrokerBuilder {
 
     /// Adds a change to each whole live response, for the caller and the cassette alike.
     ///
-    /// `label` is part of the policy digest: change it when the closure changes, and old entries are refused.
+    /// `label` is part of the policy digest: change it when the closure changes, and old entries
+    /// are refused.
     pub fn filter(
         mut self,
         label: &str,
@@ -193,44 +209,12 @@ impl BrokerBuilder {
             .map(|(label, _)| &label[..])
             .collect();
         let policy = Policy::new(self.own, &labels)?;
-        let context = Context {
+        let info = RunInfo {
             label: self.label,
             location: self.store.location(),
             rerun: self.rerun,
         };
-        let cassette = match (self.store.load(), self.mode) {
-            (Ok(None), Mode::Replay | Mode::Verify) => return Err(context.missing()),
-            (Err(_), Mode::Record) => None,
-            (loaded, _) => loaded?,
-        };
-        let replayed = cassette.as_ref().filter(|_| self.mode != Mode::Record);
-        let state = Mutex::new(State {
-            shelf: ReplayIndex::new(replayed.map_or(&[], |cassette| cassette.entries()), &policy)?,
-            origins: Origins::new(&policy),
-            registry: Default::default(),
-            journal: Default::default(),
-            ledger: Default::default(),
-            watchlist: Default::default(),
-            originals: Default::default(),
-            stubs: Vec::new(),
-            variables: Vec::new(),
-            calls: 0,
-            is_finished: false,
-            resources: Vec::new(),
-        });
-        let run = Run {
-            mode: self.mode,
-            policy,
-            hooks: self.hooks,
-            store: self.store,
-            context,
-            cassette,
-            state,
-        };
-        Ok(Broker {
-            run: Arc::new(run),
-            is_nested: false,
-        })
+        Run::start(self.mode, policy, self.hooks, self.store, info).map(Broker::new)
     }
 }
 

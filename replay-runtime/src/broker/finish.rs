@@ -1,134 +1,142 @@
-//! The end of a run.
+//! The end of a run: its verdict, and the cassette that it leaves.
 
-use super::journal::{Reader, Slot, Stage};
-use super::{Broker, Mode, Outcome, Run, State};
-use crate::cassette::{Cassette, Change, Entry, Recording};
-use crate::exchange::Error;
+use std::mem;
 
-impl Broker {
-    /// Ends a test that has passed so far, and gives the verdict: any fault, any unused entry, any drift.
-    /// If there is none, a recording is scanned and saved.
-    ///
-    /// Later calls are refused. A broker that is dropped without this writes nothing.
-    pub fn finish(&self) -> Result<Outcome, Error> {
-        let slots = self.close()?;
-        let mut results = Vec::new();
-        let (outcome, cassette) = self.conclude(slots, &mut results)?;
-        for (reader, entry) in results {
-            let error = reader(&entry.response.body()).err();
-            error.map_or(Ok(()), |error| Err(self.explain(&entry, &error)))?;
+use bytes::Bytes;
+
+use super::journal::{JournalCall, ResultReader};
+use super::outcome::Outcome;
+use super::run::{Run, RunState};
+use super::verify;
+use crate::cassette::{Cassette, Change, Recording, renew};
+use crate::exchange::{Error, shorten};
+use crate::report::Fault;
+
+pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
+    let calls = close(run)?;
+    let mut outcome = Outcome::new(run.mode, &run.info.location);
+    outcome.unused = check_unused(run, &mut run.state())?;
+    if run.mode.verifies() {
+        outcome.calls = calls.len();
+        outcome.changes = check_drift(run, calls)?;
+    } else if run.mode.records() {
+        let cassette = record(run, calls)?;
+        outcome.calls = cassette.entries().len();
+        outcome.saved = !run.was_stored || cassette != run.cassette;
+        if outcome.saved {
+            run.store.save(&cassette)?;
         }
-        cassette.map_or(Ok(()), |cassette| self.run.store.save(&cassette))?;
-        Ok(outcome)
     }
-
-    /// Ends a test that has failed, writes nothing, and gives the faults that may have caused it.
-    pub(crate) fn abandon(&self) -> Result<(), Error> {
-        self.close().map(drop)
-    }
-
-    /// The outcome, and the cassette if it has changed. `results` gets those of functions that redaction has changed.
-    fn conclude(
-        &self,
-        slots: Vec<Slot>,
-        results: &mut Vec<(Reader, Entry)>,
-    ) -> Result<(Outcome, Option<Cassette>), Error> {
-        let (run, state) = (&*self.run, &mut *self.state());
-        let mut outcome = Outcome::new(run.mode, &run.context.location);
-        outcome.unused = run.unused(state)?;
-        if run.mode == Mode::Replay {
-            return Ok((outcome, None));
-        }
-        let mut recording = Recording::new(&run.policy, &state.origins);
-        state
-            .variables
-            .iter()
-            .for_each(|(name, value)| recording.registry.add_variable(name, value));
-        if run.mode == Mode::Verify {
-            outcome.calls = slots.len();
-            outcome.changes = run.drift(slots, &mut recording)?;
-            let has_drifted = outcome.changes.iter().any(Change::is_breaking);
-            return if has_drifted {
-                Err(run.context.drift(&outcome.changes))
-            } else {
-                Ok((outcome, None))
-            };
-        }
-        let (mut stored, mut calls, mut readers) = (slots, Vec::new(), Vec::new());
-        if run.policy.settings.allow_unused == Some(true) {
-            stored.extend(
-                state
-                    .shelf
-                    .unused()
-                    .map(|index| Slot::new(run.entries()[index].clone().into(), Stage::Ended)),
-            );
-        }
-        for slot in stored {
-            if slot.is_stored {
-                readers.extend(
-                    slot.reader
-                        .map(|reader| (calls.len(), reader, slot.exchange.response.body())),
-                );
-                calls.push(slot.close());
-            } else {
-                recording.nested.push(slot.exchange);
-            }
-        }
-        let approved = recording
-            .redact(calls, None)
-            .and_then(|redacted| recording.approve(redacted));
-        let mut cassette = approved.map_err(|error| run.context.locate(&error))?;
-        for (index, reader, live) in readers {
-            let entry = &cassette.entries()[index];
-            if entry.response.body() != live {
-                let mut entry = entry.clone();
-                state.origins.restore(&mut entry.response)?;
-                results.push((reader, entry));
-            }
-        }
-        if let Some(old) = &run.cassette {
-            cassette = recording.renew(old, cassette);
-        }
-        (outcome.calls, outcome.saved) = (
-            cassette.entries().len(),
-            run.cassette.as_ref() != Some(&cassette),
-        );
-        let changed = outcome.saved.then_some(cassette);
-        Ok((outcome, changed))
-    }
-
-    /// Refuses further calls and stops the listeners. Gives the journal, or the faults if there were any.
-    fn close(&self) -> Result<Vec<Slot>, Error> {
-        let mut state = self.state();
-        let was_finished = std::mem::replace(&mut state.is_finished, true);
-        let (journal, resources) = (
-            std::mem::take(&mut state.journal),
-            std::mem::take(&mut state.resources),
-        );
-        let verdict = if was_finished {
-            Err(self.run.context.ended())
-        } else {
-            state.ledger.verdict()
-        };
-        // A listener that is stopping may still need the lock.
-        drop(state);
-        drop(resources);
-        verdict.map(|()| journal.slots)
-    }
+    Ok(outcome)
 }
 
-impl Run {
-    fn unused(&self, state: &mut State) -> Result<Vec<String>, Error> {
-        let unused: Vec<usize> = state.shelf.unused().collect();
-        match (self.policy.settings.allow_unused, self.mode) {
-            (Some(true), _) => Ok(unused
-                .into_iter()
-                .map(|index| self.title_of(state, index))
-                .collect()),
-            (_, Mode::Replay | Mode::Verify) if !unused.is_empty() => {
-                Err(self.left_unused(state, &unused))
-            }
-            _ => Ok(Vec::new()),
+/// Refuses further calls and stops the listeners. Gives the journal's calls, or the faults.
+pub(super) fn close(run: &Run) -> Result<Vec<JournalCall>, Error> {
+    let mut state = run.state();
+    if mem::replace(&mut state.is_finished, true) {
+        return Err(Fault::Ended.into_error(&run.info));
+    }
+    let verdict = state.ledger.verdict();
+    let journal = mem::take(&mut state.journal);
+    let resources = mem::take(&mut state.resources);
+    // A listener that is stopping may still need the lock.
+    drop(state);
+    drop(resources);
+    verdict.map(|()| journal.calls)
+}
+
+/// Gives the titles of the entries that `allow_unused` has let pass.
+fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
+    let unused: Vec<usize> = state.index.unused().collect();
+    let mut evidence = run.evidence(state);
+    if run.policy.settings.allow_unused == Some(true) {
+        return Ok(unused
+            .into_iter()
+            .map(|entry| evidence.entry_title(entry))
+            .collect());
+    }
+    if unused.is_empty() || run.mode.records() {
+        return Ok(Vec::new());
+    }
+    Err(evidence.unused(&unused).into_error(&run.info))
+}
+
+/// Gives what has changed at the service, unless some of it is breaking.
+fn check_drift(run: &Run, calls: Vec<JournalCall>) -> Result<Vec<Change>, Error> {
+    let changes = verify::changes(calls, run.entries(), &mut start_recording(run), &run.policy)?;
+    if changes.iter().any(Change::is_breaking) {
+        return Err(Fault::Drift(changes).into_error(&run.info));
+    }
+    Ok(changes)
+}
+
+fn start_recording(run: &Run) -> Recording<'_> {
+    let state = run.state();
+    let mut recording = Recording::new(&run.policy);
+    recording.matcher.origins = state.matcher.origins.clone();
+    for (name, value) in &state.variables {
+        recording.matcher.registry.add_variable(name, value);
+    }
+    recording
+}
+
+/// A function's result as its caller got it, to be read again once its secrets are replaced.
+struct LiveResult {
+    entry: usize,
+    reader: ResultReader,
+    body: Bytes,
+}
+
+/// The cassette that should be stored, which may be the old one.
+fn record(run: &Run, mut calls: Vec<JournalCall>) -> Result<Cassette, Error> {
+    if run.policy.settings.allow_unused == Some(true) {
+        for entry in run.state().index.unused() {
+            calls.push(JournalCall::ended(run.entries()[entry].clone().into()));
         }
     }
+
+    let mut recording = start_recording(run);
+    let mut exchanges = Vec::new();
+    let mut results = Vec::new();
+    for call in calls {
+        if !call.is_stored {
+            recording.unstored.push(call.exchange);
+            continue;
+        }
+        if let Some(reader) = call.reader {
+            results.push(LiveResult {
+                entry: exchanges.len(),
+                reader,
+                body: call.exchange.response.body(),
+            });
+        }
+        exchanges.push(call.close());
+    }
+
+    let cassette = recording
+        .record(exchanges, None)
+        .map_err(|error| Fault::Other { call: None, error }.into_error(&run.info))?;
+    for result in &results {
+        check_readable(run, &recording, &cassette, result)?;
+    }
+    Ok(renew(&mut recording, &run.cassette, cassette))
+}
+
+/// A result whose type refuses a placeholder would record, and then never replay.
+fn check_readable(
+    run: &Run,
+    recording: &Recording<'_>,
+    cassette: &Cassette,
+    result: &LiveResult,
+) -> Result<(), Error> {
+    let entry = &cassette.entries()[result.entry];
+    if entry.response.body() == result.body {
+        return Ok(());
+    }
+    let mut replayed = entry.response.clone();
+    recording.matcher.origins.restore(&mut replayed)?;
+    (result.reader)(&replayed.body()).map_err(|error| {
+        let call = Some(shorten(&entry.title(), 200));
+        Fault::Other { call, error }.into_error(&run.info)
+    })
 }

@@ -6,21 +6,34 @@ use futures_util::stream::{self, Stream, StreamExt};
 
 use super::answer::Source;
 use crate::exchange::{Request, Response, ResponseChunk, TransportError};
+use crate::matching::Normalizer;
 
 type Hook<Argument, Output> = Box<dyn Fn(&Argument) -> Output + Send + Sync>;
 type Respond = Arc<dyn Fn(&Request) -> Source + Send + Sync>;
 type Filter = Box<dyn Fn(&Request, Response) -> Response + Send + Sync>;
 
+/// The closures that were given to a broker's builder.
 #[derive(Default)]
 pub(super) struct Hooks {
     pub(super) responders: Responders,
     pub(super) admit: Vec<Hook<Request, Result<(), String>>>,
     pub(super) checkpoint: Option<Hook<str, bool>>,
     pub(super) mutating: Option<Hook<Request, bool>>,
-    pub(super) normalizers: Vec<Box<dyn Fn(Request) -> Request + Send + Sync>>,
+    pub(super) normalizers: Vec<Normalizer>,
     pub(super) filters: Vec<(String, Filter)>,
 }
 
+impl Hooks {
+    /// Whether a call mutates, by the user's rule or else by its protocol's.
+    pub(super) fn mutates(&self, request: &Request) -> bool {
+        match &self.mutating {
+            Some(mutates) => mutates(request),
+            None => request.rules().mutates(request),
+        }
+    }
+}
+
+/// The closures that make live calls.
 #[derive(Clone, Default)]
 pub(crate) struct Responders {
     blocking: Option<Respond>,

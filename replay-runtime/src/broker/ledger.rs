@@ -4,6 +4,7 @@ use crate::exchange::{Error, counted};
 
 const MOST_KEPT: usize = 5;
 
+/// The reports of the first few faults, and a count of the others.
 #[derive(Default)]
 pub(super) struct Ledger {
     kept: Vec<Error>,
@@ -11,16 +12,15 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn add(&mut self, fault: &Error) {
-        if self.kept.len() < MOST_KEPT && !self.kept.contains(fault) {
+    /// Gives the error back, marked as noted.
+    pub(super) fn add(&mut self, fault: Error) -> Error {
+        let fault = fault.noted();
+        if self.kept.len() < MOST_KEPT && !self.kept.contains(&fault) {
             self.kept.push(fault.clone());
         } else {
             self.others += 1;
         }
-    }
-
-    pub(super) fn holds(&self, fault: &Error) -> bool {
-        self.kept.contains(fault)
+        fault
     }
 
     pub(super) fn count(&self) -> usize {

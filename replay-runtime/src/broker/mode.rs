@@ -1,3 +1,5 @@
+//! The modes of a run.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -16,6 +18,29 @@ pub enum Mode {
     Auto,
     /// Recorded calls, mutating ones too, go live and are compared with the cassette. Never writes.
     Verify,
+}
+
+/// The rest of the broker asks these questions, and names no mode.
+impl Mode {
+    /// Whether calls are looked up in the cassette.
+    pub(crate) fn replays(self) -> bool {
+        self != Self::Record
+    }
+
+    /// Whether a call that is not recorded goes live, and the cassette is saved.
+    pub(crate) fn records(self) -> bool {
+        matches!(self, Self::Record | Self::Auto)
+    }
+
+    /// Whether recorded calls go live too, to be compared.
+    pub(crate) fn verifies(self) -> bool {
+        self == Self::Verify
+    }
+
+    /// Whether any call may reach its service.
+    pub(crate) fn goes_live(self) -> bool {
+        self != Self::Replay
+    }
 }
 
 impl FromStr for Mode {

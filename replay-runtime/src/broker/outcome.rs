@@ -1,11 +1,14 @@
+//! What a run that passed has to say.
+
 use std::fmt;
 
-use super::Mode;
-use super::report::list_changes;
+use super::mode::Mode;
 use crate::cassette::Change;
 use crate::exchange::{counted, printable};
+use crate::report::list_changes;
 
-/// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a replay.
+/// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a
+/// replay.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     mode: Mode,
@@ -47,26 +50,25 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (location, calls) = (&self.location, counted(self.calls, "call"));
-        let hint = if self.calls == 0 {
-            ". A client that is not routed through replay_runtime is not intercepted"
-        } else {
-            ""
-        };
-        match self.mode {
-            Mode::Replay => Ok(()),
-            Mode::Verify if self.changes.is_empty() => {
-                write!(f, "cassette: verified {location} ({calls})")
+        let location = &self.location;
+        let calls = counted(self.calls, "call");
+        if self.mode.verifies() {
+            write!(f, "cassette: verified {location} ({calls})")?;
+            if !self.changes.is_empty() {
+                write!(f, ", with changes{}", list_changes(&self.changes))?;
             }
-            Mode::Verify => {
-                write!(
-                    f,
-                    "cassette: verified {location} ({calls}), with changes{}",
-                    list_changes(&self.changes)
-                )
+        } else if self.mode.records() {
+            if self.saved {
+                write!(f, "cassette: wrote {location} ({calls})")?;
+            } else {
+                write!(f, "cassette: {location} is up to date ({calls})")?;
             }
-            _ if self.saved => write!(f, "cassette: wrote {location} ({calls}){hint}"),
-            _ => write!(f, "cassette: {location} is up to date ({calls}){hint}"),
+            if self.calls == 0 {
+                f.write_str(
+                    ". A client that is not routed through replay_runtime is not intercepted",
+                )?;
+            }
         }
+        Ok(())
     }
 }

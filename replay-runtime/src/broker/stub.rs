@@ -1,3 +1,5 @@
+//! Hand-written answers.
+
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -9,7 +11,8 @@ use crate::exchange::{Request, Response};
 ///
 /// ```
 /// # use replay_runtime::{Response, Stub};
-/// let busy_once = Stub::new(|request| request.action() == "POST", Response::new().with_status(429)).times(1);
+/// let busy = Response::new().with_status(429);
+/// let busy_once = Stub::new(|request| request.action() == "POST", busy).times(1);
 /// ```
 pub struct Stub {
     applies: Box<dyn Fn(&Request) -> bool + Send + Sync>,
@@ -40,14 +43,16 @@ impl Stub {
     }
 
     pub(super) fn answer(&self, request: &Request) -> Option<Response> {
-        let take_one = || {
-            self.left
-                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| {
-                    left.checked_sub(1)
-                })
-                .is_ok()
-        };
-        ((self.applies)(request) && take_one()).then(|| self.response.clone())
+        if !(self.applies)(request) {
+            return None;
+        }
+        let take_one = |left: usize| left.checked_sub(1);
+        self.left
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one)
+            .ok()?;
+        let mut response = self.response.clone();
+        request.rules().repair_length(request, &mut response);
+        Some(response)
     }
 }
 

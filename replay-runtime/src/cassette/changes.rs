@@ -1,15 +1,15 @@
-//! What changed between two cassettes, call by call.
+//! What changed between two recordings, call by call.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
-use super::{Cassette, Entry};
-use crate::exchange::digest;
+use super::entry::Entry;
+use super::model::Cassette;
+use super::pairing::partners;
 use crate::exchange::{Response, shorten};
 use crate::matching::Excerpt;
-use crate::matching::compare::Difference;
+use crate::matching::compare::{Difference, differences};
 use crate::secrets::SecretRegistry;
-use crate::settings::{Policy, Settings};
+use crate::settings::Policy;
 
 /// One difference in meaning between two recordings of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,24 +30,33 @@ impl Change {
         self.is_breaking
     }
 
+    /// How `new` differs from an entry's response.
     pub(crate) fn between(
         old: &Entry,
         new: &Response,
         policy: &Policy,
         registry: &mut SecretRegistry,
     ) -> Vec<Self> {
-        let differences = policy.differences(old.rules(), &old.response, new);
-        let call = if differences.is_empty() {
-            String::new()
-        } else {
-            call_of(old, registry)
-        };
-        let change = |found: &Difference| Self {
-            call: call.clone(),
-            text: Excerpt::of(found, registry).to_string(),
-            is_breaking: found.is_breaking,
-        };
-        differences.iter().map(change).collect()
+        let found = differences(&old.response, new, old.rules(), policy);
+        found
+            .iter()
+            .map(|difference| Self::of(old, difference, registry))
+            .collect()
+    }
+
+    fn of(entry: &Entry, difference: &Difference, registry: &mut SecretRegistry) -> Self {
+        let text = Excerpt::of(difference, registry).to_string();
+        let mut change = Self::new(entry, &text, registry);
+        change.is_breaking = difference.is_breaking;
+        change
+    }
+
+    fn new(entry: &Entry, text: &str, registry: &mut SecretRegistry) -> Self {
+        Self {
+            call: shorten(&registry.mask(entry.title().as_bytes()), 200),
+            text: text.to_owned(),
+            is_breaking: false,
+        }
     }
 }
 
@@ -57,87 +66,43 @@ impl fmt::Display for Change {
     }
 }
 
-fn call_of(entry: &Entry, registry: &mut SecretRegistry) -> String {
-    shorten(&registry.mask(entry.title().as_bytes()), 200)
-}
-
-impl Cassette {
-    /// How `new` differs from this cassette. Calls are paired by their match keys, and volatile fields are left out.
-    pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
-        // `Settings` are checked when they are read.
-        let Ok(policy) = Policy::new(settings.clone(), &[]) else {
-            return Vec::new();
-        };
-        let (mut registry, mut changes, mut is_paired) = (
-            SecretRegistry::default(),
-            Vec::new(),
-            vec![false; self.entries.len()],
-        );
-        for (index, entry) in self.entries.iter().chain(&new.entries).enumerate() {
-            // Either side may have been edited by hand.
-            let _ = registry.learn_from(index, entry.request(), &entry.response, &policy);
-        }
-        let whole = |entry: &Entry, text: &str, registry: &mut SecretRegistry| Change {
-            call: call_of(entry, registry),
-            text: text.into(),
-            is_breaking: false,
-        };
-        for (entry, partner) in new.entries.iter().zip(pair(self, new, &policy)) {
-            let Some(partner) = partner else {
-                changes.push(whole(entry, "call added", &mut registry));
-                continue;
-            };
-            let old = &self.entries[partner];
-            is_paired[partner] = true;
-            if old.provider_version != entry.provider_version {
-                let versions = Difference::new(
-                    "version",
-                    old.provider_version().map(str::as_bytes),
-                    entry.provider_version().map(str::as_bytes),
-                );
-                changes.push(whole(
-                    entry,
-                    &Excerpt::of(&versions, &mut registry).to_string(),
-                    &mut registry,
-                ));
-            }
-            changes.extend(Change::between(
-                old,
-                &entry.response,
-                &policy,
-                &mut registry,
-            ));
-        }
-        for (entry, _) in self
-            .entries
-            .iter()
-            .zip(is_paired)
-            .filter(|(_, is_paired)| !is_paired)
-        {
-            changes.push(whole(entry, "call removed", &mut registry));
-        }
-        changes
+pub(super) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Change> {
+    let mut registry = SecretRegistry::default();
+    for (index, entry) in old.entries.iter().chain(&new.entries).enumerate() {
+        // Either side may have been edited by hand.
+        let _ = registry.learn_from(index, entry.request(), &entry.response, policy);
     }
-}
 
-/// For each new entry, the old one in the same place of the same key's queue.
-pub(super) fn pair(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Option<usize>> {
-    let by_digest = old
+    let mut changes = Vec::new();
+    let mut is_paired = vec![false; old.entries.len()];
+    for (entry, partner) in new
         .entries
         .iter()
-        .chain(&new.entries)
-        .any(|entry| entry.request().is_none());
-    let key = |entry: &Entry| match entry.request().and_then(|request| policy.key(request).ok()) {
-        Some(key) if by_digest => digest(&key).into_bytes(),
-        Some(key) => key,
-        None => entry.match_digest.clone().into_bytes(),
-    };
-    let mut queues = BTreeMap::<Vec<u8>, VecDeque<usize>>::new();
-    for (index, entry) in old.entries.iter().enumerate() {
-        queues.entry(key(entry)).or_default().push_back(index);
+        .zip(partners(&old.entries, &new.entries, policy))
+    {
+        let Some(partner) = partner else {
+            changes.push(Change::new(entry, "call added", &mut registry));
+            continue;
+        };
+        is_paired[partner] = true;
+        let old_entry = &old.entries[partner];
+        let old_version = old_entry.provider_version().map(str::as_bytes);
+        let new_version = entry.provider_version().map(str::as_bytes);
+        if old_version != new_version {
+            let difference = Difference::new("version", old_version, new_version);
+            changes.push(Change::of(entry, &difference, &mut registry));
+        }
+        changes.extend(Change::between(
+            old_entry,
+            &entry.response,
+            policy,
+            &mut registry,
+        ));
     }
-    new.entries
-        .iter()
-        .map(|entry| queues.get_mut(&key(entry))?.pop_front())
-        .collect()
+    for (entry, is_paired) in old.entries.iter().zip(is_paired) {
+        if !is_paired {
+            changes.push(Change::new(entry, "call removed", &mut registry));
+        }
+    }
+    changes
 }

@@ -1,5 +1,7 @@
-use crate::exchange::short_digest;
-use crate::exchange::{Request, Response};
+//! One recorded call.
+
+use crate::exchange::{Request, Response, short_digest};
+use crate::matching::Indexed;
 use crate::protocol::{self, Protocol};
 use crate::settings::Policy;
 
@@ -9,13 +11,14 @@ pub struct Entry {
     pub(crate) match_digest: String,
     pub(crate) policy_digest: Option<String>,
     pub(crate) provider_version: Option<String>,
-    pub(crate) request: Stored,
+    pub(crate) request: StoredRequest,
     pub(crate) response: Response,
     pub(crate) line: Option<usize>,
 }
 
+/// What an entry keeps of its request.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Stored {
+pub(crate) enum StoredRequest {
     Open(Request),
     Sealed {
         action: String,
@@ -27,17 +30,14 @@ pub(crate) enum Stored {
 impl Entry {
     /// The redacted, normalised request. A sealed entry has none.
     pub fn request(&self) -> Option<&Request> {
-        match &self.request {
-            Stored::Open(request) => Some(request),
-            Stored::Sealed { .. } => None,
-        }
+        self.request.as_open()
     }
 
     /// The request's action, which a sealed entry has too.
     pub fn action(&self) -> &str {
         match &self.request {
-            Stored::Open(request) => &request.action,
-            Stored::Sealed { action, .. } => action,
+            StoredRequest::Open(request) => &request.action,
+            StoredRequest::Sealed { action, .. } => action,
         }
     }
 
@@ -79,58 +79,63 @@ impl Entry {
     /// The line that names this call in reports.
     pub(crate) fn title(&self) -> String {
         match &self.request {
-            Stored::Open(request) => request.title(),
-            Stored::Sealed { action, .. } => {
-                format!(
-                    "{action} (sealed, {})",
-                    self.match_digest.chars().take(12).collect::<String>()
-                )
+            StoredRequest::Open(request) => request.title(),
+            StoredRequest::Sealed { action, .. } => {
+                let digest: String = self.match_digest.chars().take(12).collect();
+                format!("{action} (sealed, {digest})")
             }
         }
     }
 }
 
-impl Stored {
-    /// The rules of its protocol, which a sealed request does not name.
-    pub(crate) fn rules(&self, response: &Response) -> &'static dyn Protocol {
-        match self {
-            Self::Open(request) => request.rules(),
-            Self::Sealed { .. } => protocol::guess(response),
-        }
+impl Indexed for Entry {
+    fn request(&self) -> Option<&Request> {
+        self.request.as_open()
     }
 
-    pub(crate) fn sealed(request: &Request, policy: &Policy) -> Self {
-        let names = request
+    fn match_digest(&self) -> &str {
+        &self.match_digest
+    }
+}
+
+/// An entry's line in a file is not part of it.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.match_digest == other.match_digest
+            && self.policy_digest == other.policy_digest
+            && self.provider_version == other.provider_version
+            && self.request == other.request
+            && self.response == other.response
+    }
+}
+
+impl Eq for Entry {}
+
+impl StoredRequest {
+    pub(super) fn sealed(request: &Request, policy: &Policy) -> Self {
+        let mut credentials: Vec<String> = request
             .headers
             .iter()
             .filter(|(name, value)| policy.is_credential(name, value))
-            .map(|(name, _)| name);
-        let mut credentials: Vec<String> = names.map(short_digest).collect();
+            .map(|(name, _)| short_digest(name))
+            .collect();
         credentials.dedup();
         Self::Sealed {
             action: request.action.clone(),
             credentials,
         }
     }
-}
 
-/// Where an entry stands in a file is not part of it.
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        (
-            &self.match_digest,
-            &self.policy_digest,
-            &self.provider_version,
-            &self.request,
-            &self.response,
-        ) == (
-            &other.match_digest,
-            &other.policy_digest,
-            &other.provider_version,
-            &other.request,
-            &other.response,
-        )
+    pub(crate) fn as_open(&self) -> Option<&Request> {
+        match self {
+            Self::Open(request) => Some(request),
+            Self::Sealed { .. } => None,
+        }
+    }
+
+    /// The rules of its protocol, which a sealed request does not name.
+    pub(super) fn rules(&self, response: &Response) -> &'static dyn Protocol {
+        self.as_open()
+            .map_or_else(|| protocol::guess(response), Request::rules)
     }
 }
-
-impl Eq for Entry {}

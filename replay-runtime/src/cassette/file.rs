@@ -2,10 +2,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Cassette, CassetteStore, format};
+use super::format;
+use super::model::Cassette;
+use super::store::CassetteStore;
 use crate::exchange::{Error, ErrorKind};
 
-/// A cassette in a file. A save is atomic: whatever happens, the old file or the new one is there, whole.
+/// A cassette in a file. A save is atomic: whatever happens, the old file or the new one is there,
+/// whole.
 #[derive(Clone, Debug)]
 pub struct FileStore {
     path: PathBuf,
@@ -77,7 +80,8 @@ impl FileStore {
             return Err(io::Error::other("something other than a file is there"));
         }
         fs::create_dir_all(folder)?;
-        // If the process is killed, git sees neither a file named `.git` nor the folder that holds only that.
+        // If the process is killed, git sees neither a file named `.git` nor the folder that holds
+        // only that.
         let staging = tempfile::Builder::new()
             .prefix(".saving-")
             .tempdir_in(folder)?;
@@ -98,7 +102,7 @@ impl CassetteStore for FileStore {
         self.log_usage()?;
         match self.read() {
             Ok(Some(bytes)) => format::read(&bytes, &self.location).map(Some),
-            Ok(None) => Err(format::too_large(&self.location)),
+            Ok(None) => Err(format::file_too_large(&self.location)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(Error::new(
                 ErrorKind::Io,

@@ -3,7 +3,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 
-use super::{Cassette, CassetteStore, format};
+use super::format;
+use super::model::Cassette;
+use super::store::CassetteStore;
 use crate::exchange::Error;
 
 /// A cassette's file, held in memory. Clones share it.

@@ -1,145 +1,164 @@
-//! Recording again without noise: what has not changed in meaning stays as it is in the old cassette.
+//! Recording again without noise: what has not changed in meaning stays as the old cassette has it.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::changes::pair;
-use super::{Cassette, Entry, Recording, Stored};
-use crate::exchange::Response;
+use super::entry::{Entry, StoredRequest};
+use super::model::Cassette;
+use super::pairing::partners;
+use super::recording::Recording;
+use crate::exchange::{Error, Request, Response};
+use crate::matching::Prepared;
+use crate::matching::compare::differences;
 use crate::protocol::parts::edit_response;
 use crate::secrets::placeholder;
 use crate::syntax::edit::Edit;
 
-impl Recording<'_> {
-    /// `new` has been approved. Old entries are used only if they pass the same scan.
-    pub(crate) fn renew(&mut self, old: &Cassette, mut new: Cassette) -> Cassette {
-        let partners = pair(old, &new, self.policy);
-        let is_ordered = self.policy.settings.ordered == Some(true);
-        let has_same_calls =
-            old.entries.len() == new.entries.len() && partners.iter().all(Option::is_some);
-        let may_keep_order = has_same_calls && (!is_ordered || partners.is_sorted());
-        let mut stands = |index: usize, partner: &Option<usize>, with_numbers: bool| {
-            partner.is_some_and(|partner| {
-                self.still_stands(&old.entries[partner], &new.entries[index], with_numbers)
-            })
-        };
-        let kept: Vec<bool> = partners
-            .iter()
-            .enumerate()
-            .map(|(index, partner)| stands(index, partner, true))
-            .collect();
-        // Placeholders are numbered in the order of calls. The old numbers will do only if all of them stay.
-        let keeps_all = may_keep_order
-            && partners
-                .iter()
-                .enumerate()
-                .all(|(index, partner)| kept[index] || stands(index, partner, false));
-        for ((entry, partner), is_kept) in new.entries.iter_mut().zip(&partners).zip(kept) {
-            if let Some(partner) = partner.filter(|_| is_kept || keeps_all) {
-                *entry = Entry {
-                    match_digest: std::mem::take(&mut entry.match_digest),
-                    ..old.entries[partner].clone()
-                };
-            }
-        }
-        if may_keep_order {
-            let mut placed: Vec<_> = partners.into_iter().zip(new.entries).collect();
-            placed.sort_by_key(|(partner, _)| *partner);
-            new.entries = placed.into_iter().map(|(_, entry)| entry).collect();
-        }
-        new
-    }
-
-    fn still_stands(&mut self, old: &Entry, new: &Entry, with_numbers: bool) -> bool {
-        if old == new {
-            return true;
-        }
-        let (mut old_response, mut new_response) = (old.response.clone(), new.response.clone());
-        let has_expired = blur(&mut old_response, with_numbers);
-        blur(&mut new_response, with_numbers);
-        let same_request = match (&old.request, &new.request) {
-            (Stored::Open(old), Stored::Open(new)) => {
-                old.headers
-                    .iter()
-                    .map(|(name, _)| name)
-                    .eq(new.headers.iter().map(|(name, _)| name))
-                    && self
-                        .policy
-                        .normalized(old)
-                        .is_ok_and(|normal| normal == *old)
-            }
-            (old, new) => old == new,
-        };
-        let protocol = new.rules();
-        let same_noise = old
-            .response
-            .headers
-            .iter()
-            .zip(new.response.headers.iter())
-            .all(|(old, new)| {
-                old == new
-                    || protocol
-                        .pinned_value(new.0)
-                        .is_none_or(|pinned| pinned.as_bytes() != new.1)
-            });
-        (&old.policy_digest, &old.provider_version) == (&new.policy_digest, &new.provider_version)
-            && same_request
-            && same_noise
-            && !has_expired
-            && self
-                .policy
-                .differences(protocol, &old_response, &new_response)
-                .is_empty()
-            && self.is_clean(old)
-    }
-
-    fn is_clean(&mut self, old: &Entry) -> bool {
-        let (policy, mut replaced) = (self.policy, Vec::new());
-        let request = old.request().map(|request| {
-            self.registry
-                .redact_request(0, request, policy, Some(&mut replaced))
-                .map(drop)
-        });
-        let response = self.registry.redact_response(
-            0,
-            &mut old.response.clone(),
-            policy,
-            Some(&mut replaced),
-        );
-        let scanned = self
-            .registry
-            .scan(0, old.request(), &old.response, &[], policy);
-        request
-            .unwrap_or(Ok(()))
-            .and(response)
-            .and(scanned)
-            .is_ok_and(|found| found.is_empty())
-            && replaced.is_empty()
-    }
+/// Whether two placeholders are the same only if their numbers are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Numbers {
+    Compared,
+    Ignored,
 }
 
-/// Takes the expiry out of stand-in JWTs, and maybe the numbers out of placeholders. Tells whether a JWT has expired.
-fn blur(response: &mut Response, with_numbers: bool) -> bool {
-    let now = SystemTime::now()
+/// `new`, with the entries of `old` that say the same. These must pass the scan that `new` has.
+pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> Cassette {
+    if old.entries.is_empty() {
+        return new;
+    }
+    let partners = partners(&old.entries, &new.entries, recording.policy);
+    let is_ordered = recording.policy.settings.ordered == Some(true);
+    let has_same_calls = old.entries.len() == new.entries.len() && !partners.contains(&None);
+    let may_keep_order = has_same_calls && (!is_ordered || partners.is_sorted());
+
+    let mut still_holds = |index: usize, numbers: Numbers| {
+        partners[index].is_some_and(|partner| {
+            still_holds(
+                recording,
+                &old.entries[partner],
+                &new.entries[index],
+                numbers,
+            )
+        })
+    };
+    let mut is_kept: Vec<bool> = (0..partners.len())
+        .map(|index| still_holds(index, Numbers::Compared))
+        .collect();
+    // Placeholders are numbered in the order of calls. The old numbers will do only if all stay.
+    if may_keep_order
+        && (0..partners.len()).all(|index| is_kept[index] || still_holds(index, Numbers::Ignored))
+    {
+        is_kept.fill(true);
+    }
+
+    for (index, entry) in new.entries.iter_mut().enumerate() {
+        if let Some(partner) = partners[index].filter(|_| is_kept[index]) {
+            entry.request = old.entries[partner].request.clone();
+            entry.response = old.entries[partner].response.clone();
+        }
+    }
+    if may_keep_order {
+        let mut placed: Vec<_> = partners.into_iter().zip(new.entries).collect();
+        placed.sort_by_key(|(partner, _)| *partner);
+        new.entries = placed.into_iter().map(|(_, entry)| entry).collect();
+    }
+    new
+}
+
+/// Whether `old` can be stored in the place of `new`.
+fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers: Numbers) -> bool {
+    if old == new {
+        return true;
+    }
+    old.policy_digest == new.policy_digest
+        && old.provider_version == new.provider_version
+        && has_same_request(recording, old, new)
+        && has_pinned_noise(old, new)
+        && has_same_response(recording, old, new, numbers).unwrap_or(false)
+        && is_clean(recording, old).unwrap_or(false)
+}
+
+/// Their keys are equal, so only the values of unmatched headers may differ.
+fn has_same_request(recording: &Recording<'_>, old: &Entry, new: &Entry) -> bool {
+    fn header_names(request: &Request) -> impl Iterator<Item = &str> {
+        request.headers.iter().map(|(name, _)| name)
+    }
+    let (StoredRequest::Open(old), StoredRequest::Open(new)) = (&old.request, &new.request) else {
+        return old.request == new.request;
+    };
+    let stored_today = Prepared::from_stored(old, recording.policy).and_then(|old| old.to_stored());
+    header_names(old).eq(header_names(new)) && stored_today.is_ok_and(|today| today == *old)
+}
+
+/// Whether `old` has the fixed value of each noise header for which `new` has it.
+fn has_pinned_noise(old: &Entry, new: &Entry) -> bool {
+    let protocol = new.rules();
+    let is_pinned = |(name, value): (&str, &[u8])| {
+        protocol
+            .pinned_value(name)
+            .is_some_and(|pinned| pinned.as_bytes() == value)
+    };
+    let mut pairs = old.response.headers.iter().zip(new.response.headers.iter());
+    pairs.all(|(old, new)| old == new || !is_pinned(new))
+}
+
+fn has_same_response(
+    recording: &Recording<'_>,
+    old: &Entry,
+    new: &Entry,
+    numbers: Numbers,
+) -> Result<bool, Error> {
+    if has_expired_token(&old.response)? {
+        return Ok(false);
+    }
+    let old_response = strip_placeholders(&old.response, numbers)?;
+    let new_response = strip_placeholders(&new.response, numbers)?;
+    Ok(differences(&old_response, &new_response, new.rules(), recording.policy).is_empty())
+}
+
+/// Whether today's redaction and scan find nothing in an entry.
+fn is_clean(recording: &mut Recording<'_>, entry: &Entry) -> Result<bool, Error> {
+    let policy = recording.policy;
+    let matcher = &mut recording.matcher;
+    let mut found = Vec::new();
+    if let Some(request) = entry.request() {
+        matcher.prepare_learned(0, request, policy, Some(&mut found))?;
+    }
+    let registry = &mut matcher.registry;
+    registry.redact_response(0, &mut entry.response.clone(), policy, Some(&mut found))?;
+    found.extend(registry.scan(0, entry.request(), &entry.response, &[], policy)?);
+    Ok(found.is_empty())
+}
+
+fn has_expired_token(response: &Response) -> Result<bool, Error> {
+    let since_epoch = SystemTime::now()
         .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_secs_f64();
+        .unwrap_or_default();
+    let is_past = |expiry: f64| expiry < since_epoch.as_secs_f64();
     let mut has_expired = false;
-    let blurred = edit_response(response, &mut |part| {
+    edit_response(&mut response.clone(), &mut |part| {
+        let tokens = placeholder::stand_ins(part.text);
+        has_expired |= tokens.iter().any(|token| token.expiry.is_some_and(is_past));
+        Ok(Vec::new())
+    })?;
+    Ok(has_expired)
+}
+
+/// Takes the expiry out of stand-in JWTs, and takes out placeholders whose numbers are ignored.
+fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response, Error> {
+    let mut stripped = response.clone();
+    edit_response(&mut stripped, &mut |part| {
         let mut edits = Vec::new();
         for token in placeholder::stand_ins(part.text) {
-            has_expired |= token.expiry.is_some_and(|expiry| expiry < now);
-            edits.push(Edit::new(
-                token.span,
-                if with_numbers { &token.plain[..] } else { b"" },
-            ));
+            edits.push(match numbers {
+                Numbers::Compared => Edit::new(token.span, token.plain),
+                Numbers::Ignored => Edit::new(token.span, ""),
+            });
         }
-        edits.extend(
-            placeholder::plain_in(part.text)
-                .into_iter()
-                .filter(|_| !with_numbers)
-                .map(|span| Edit::new(span, "")),
-        );
+        if numbers == Numbers::Ignored {
+            let spans = placeholder::plain_in(part.text);
+            edits.extend(spans.into_iter().map(|span| Edit::new(span, "")));
+        }
         Ok(edits)
-    });
-    has_expired || blurred.is_err()
+    })?;
+    Ok(stripped)
 }

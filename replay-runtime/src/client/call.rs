@@ -187,20 +187,21 @@ impl FunctionCall {
         let cause = cause.to_string();
         let unquoted: Vec<_> = cause.split('"').step_by(2).collect();
         let cause = shorten(&self.broker.mask(&unquoted.join("\"…\"")), 300);
-        let error = Error::new(ErrorKind::Serde, format!("call failed: {problem}\n{cause}"));
+        let error =
+            Error::new(ErrorKind::Serde, format!("call failed: {problem}")).with_detail(cause);
         self.broker.fault_in(&self.request, &error)
     }
 }
 
 fn read_redacted<T: DeserializeOwned>(body: &[u8]) -> Result<(), Error> {
     exact::from_slice::<T>(body).map(drop).map_err(|cause| {
-        let report = format!(
-            "call failed: its result's type refuses a secret's placeholder, so it would not \
-             replay. Nothing was written\n\
-             {}\n  Make that field a `String`, or name it in `public` if it is no secret.",
+        let headline = "call failed: its result's type refuses a secret's placeholder, so it would \
+                        not replay. Nothing was written";
+        let detail = format!(
+            "{}\n  Make that field a `String`, or name it in `public` if it is no secret.",
             shorten(&cause.to_string(), 300)
         );
-        Error::new(ErrorKind::Serde, report)
+        Error::new(ErrorKind::Serde, headline).with_detail(detail)
     })
 }
 

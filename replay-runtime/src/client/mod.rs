@@ -144,10 +144,10 @@ impl Broker {
 }
 
 fn no_responder() -> Error {
-    let report = "this call must go live, and there is no live responder to make it\n\
-                  Give one to `Client::new` or to the builder's `responder`. An asynchronous one \
+    let headline = "this call must go live, and there is no live responder to make it";
+    let advice = "Give one to `Client::new` or to the builder's `responder`. An asynchronous one \
                   serves only `send_async` and `stream_async`.";
-    Error::new(ErrorKind::NoResponder, report)
+    Error::new(ErrorKind::NoResponder, headline).with_detail(advice)
 }
 
 impl fmt::Debug for Client {

@@ -5,10 +5,14 @@ use super::{TransportError, printable};
 /// Why a call, a cassette or a test was refused.
 ///
 /// `Display` and `Debug` both give the full report, with secrets replaced.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
+    /// The report: a headline, and then any detail from the next line on.
     report: String,
+    headline_length: usize,
+    /// A broker has it among its faults.
+    is_noted: bool,
     transport: Option<TransportError>,
     flaw: Option<Box<FileFlaw>>,
 }
@@ -39,7 +43,8 @@ pub enum ErrorKind {
     Unused,
     /// Under `ordered`, a call came before its turn.
     OutOfOrder,
-    /// The caller read past the point where the recorded stream was dropped. This does not fail the test by itself.
+    /// The caller read past the point where the recorded stream was dropped. This does not fail
+    /// the test by itself.
     Incomplete,
     /// The entry was recorded under other `redact`, `public`, `drop`, `keep` or filter settings.
     PolicyMismatch,
@@ -112,9 +117,12 @@ impl ErrorKind {
 impl Error {
     /// An error with this report, for a custom [`CassetteStore`](crate::CassetteStore).
     pub fn new(kind: ErrorKind, report: impl AsRef<str>) -> Self {
+        let report = printable(report.as_ref()).into_owned();
         Self {
             kind,
-            report: printable(report.as_ref()).into_owned(),
+            headline_length: report.len(),
+            report,
+            is_noted: false,
             transport: None,
             flaw: None,
         }
@@ -126,6 +134,31 @@ impl Error {
             flaw: Some(Box::new(flaw)),
             ..Self::new(kind, report)
         }
+    }
+
+    /// Adds what follows the headline: the evidence, and what to do.
+    pub(crate) fn with_detail(mut self, detail: impl AsRef<str>) -> Self {
+        self.report.push('\n');
+        self.report.push_str(&printable(detail.as_ref()));
+        self
+    }
+
+    pub(crate) fn headline(&self) -> &str {
+        &self.report[..self.headline_length]
+    }
+
+    pub(crate) fn detail(&self) -> &str {
+        self.report.get(self.headline_length + 1..).unwrap_or("")
+    }
+
+    /// Marks it as one of a broker's faults, so that it is not reported twice.
+    pub(crate) fn noted(mut self) -> Self {
+        self.is_noted = true;
+        self
+    }
+
+    pub(crate) fn is_noted(&self) -> bool {
+        self.is_noted
     }
 
     /// The class of this error.
@@ -147,6 +180,14 @@ impl From<TransportError> for Error {
         }
     }
 }
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.report == other.report && self.transport == other.transport
+    }
+}
+
+impl Eq for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,7 @@
 use std::fmt;
 
-/// Header names and values, in order. Names are kept in lower case and may repeat; values are bytes.
+/// Header names and values, in order. Names are kept in lower case and may repeat; values are
+/// bytes.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Headers(pub(crate) Vec<(String, Vec<u8>)>);
 

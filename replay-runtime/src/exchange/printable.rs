@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Escapes the characters that a terminal would act on: controls other than `\n` and `\t`, and bidirectional overrides.
+/// Escapes the characters that a terminal would act on: controls other than `\n` and `\t`, and
+/// bidirectional overrides.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')

@@ -2,7 +2,8 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use super::{Headers, TransportError};
+use super::headers::Headers;
+use super::transport::{TransportError, TransportErrorKind};
 
 /// A whole answer: the head, the chunks, and the trailers or the failure that ended it.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -121,6 +122,13 @@ impl Response {
     /// The failure that ended the answer.
     pub fn error(&self) -> Option<&TransportError> {
         self.error.as_ref()
+    }
+
+    /// Whether it ends in a failure of this kind.
+    pub(crate) fn failed_as(&self, kind: TransportErrorKind) -> bool {
+        self.error
+            .as_ref()
+            .is_some_and(|error| error.kind() == kind)
     }
 
     pub(crate) fn body_len(&self) -> usize {

@@ -104,11 +104,7 @@ pub(super) fn conclude(
 }
 
 fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Body> {
-    if broker.has_noted(error) {
-        respond::fault(error)
-    } else {
-        respond::fault(&broker.fault_in(request, error))
-    }
+    respond::fault(&broker.fault_in(request, error))
 }
 
 /// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and

@@ -2,19 +2,26 @@
 
 use std::fmt;
 
+use super::compare::Difference;
 use crate::exchange::shorten;
-use crate::matching::compare::Difference;
 use crate::secrets::SecretRegistry;
 use crate::syntax::common_prefix;
 
 /// How many characters of a value are shown.
 const WIDTH: usize = 72;
 
-/// `Display` gives `place: old → new` on one line.
+/// A difference, ready to be shown. `Display` gives `place: old → new` on one line.
 pub(crate) struct Excerpt {
     pub(crate) place: String,
     pub(crate) old: String,
     pub(crate) new: String,
+}
+
+/// The first line in which two texts differ.
+struct ChangedLine<'a> {
+    number: usize,
+    old: Option<&'a str>,
+    new: Option<&'a str>,
 }
 
 impl Excerpt {
@@ -23,62 +30,56 @@ impl Excerpt {
         if let (Some(old), Some(new)) = (&difference.old, &difference.new)
             && (str::from_utf8(old).is_err() || str::from_utf8(new).is_err())
         {
-            let new = format!(
-                "{} bytes, different from byte {}",
-                new.len(),
-                common_prefix(old, new)
-            );
+            let parting = common_prefix(old, new);
             return Self {
                 place,
                 old: format!("{} bytes", old.len()),
-                new,
+                new: format!("{} bytes, different from byte {parting}", new.len()),
             };
         }
+
         // Masked before they are cut, since half a secret would not be recognised.
-        let [old, new] = [&difference.old, &difference.new]
-            .map(|value| value.as_ref().map(|value| registry.mask(value)));
-        let (mut old, mut new) = (old.as_deref(), new.as_deref());
-        if let Some((number, lines)) = old
+        let old = difference.old.as_ref().map(|value| registry.mask(value));
+        let new = difference.new.as_ref().map(|value| registry.mask(value));
+        let mut old = old.as_deref();
+        let mut new = new.as_deref();
+        if let Some(line) = old
             .zip(new)
             .and_then(|(old, new)| first_changed_line(old, new))
         {
-            place += &format!(", line {number}");
-            (old, new) = lines;
+            place += &format!(", line {}", line.number);
+            old = line.old;
+            new = line.new;
         }
+
         let shared = shared_characters(old.unwrap_or(""), new.unwrap_or(""));
         let skipped = if shared > WIDTH - 16 {
             shared - WIDTH / 3
         } else {
             0
         };
-        let show = |value: Option<&str>| match value {
-            None => "(absent)".to_owned(),
-            Some("") => "(empty)".to_owned(),
-            Some(text) if skipped > 0 => {
-                format!(
-                    "…{}",
-                    shorten(
-                        &text
-                            .chars()
-                            .skip(skipped)
-                            .take(WIDTH + 1)
-                            .collect::<String>(),
-                        WIDTH
-                    )
-                )
-            }
-            Some(text) => shorten(text, WIDTH),
-        };
         Self {
             place,
-            old: show(old),
-            new: show(new),
+            old: show(old, skipped),
+            new: show(new, skipped),
         }
     }
 
     /// How many characters are shown before the first that differs.
     pub(crate) fn column(&self) -> usize {
         shared_characters(&self.old, &self.new)
+    }
+}
+
+fn show(value: Option<&str>, skipped: usize) -> String {
+    match value {
+        None => "(absent)".to_owned(),
+        Some("") => "(empty)".to_owned(),
+        Some(text) if skipped > 0 => {
+            let rest: String = text.chars().skip(skipped).take(WIDTH + 1).collect();
+            format!("…{}", shorten(&rest, WIDTH))
+        }
+        Some(text) => shorten(text, WIDTH),
     }
 }
 
@@ -89,18 +90,21 @@ fn shared_characters(old: &str, new: &str) -> usize {
         .count()
 }
 
-type Lines<'a> = (Option<&'a str>, Option<&'a str>);
-
-/// Of texts with several lines, the first line that differs, and its number.
-fn first_changed_line<'a>(old: &'a str, new: &'a str) -> Option<(usize, Lines<'a>)> {
+/// Nothing, if each text is one line.
+fn first_changed_line<'a>(old: &'a str, new: &'a str) -> Option<ChangedLine<'a>> {
     if !old.trim_end().contains('\n') && !new.trim_end().contains('\n') {
         return None;
     }
-    let (mut old, mut new) = (old.split('\n'), new.split('\n'));
-    let pairs = (1..).map(|number| (number, (old.next(), new.next())));
-    pairs
-        .take_while(|(_, lines)| *lines != (None, None))
-        .find(|(_, (old, new))| old != new)
+    let mut old_lines = old.split('\n');
+    let mut new_lines = new.split('\n');
+    let mut number = 1;
+    loop {
+        match (old_lines.next(), new_lines.next()) {
+            (None, None) => return None,
+            (old, new) if old != new => return Some(ChangedLine { number, old, new }),
+            _ => number += 1,
+        }
+    }
 }
 
 impl fmt::Display for Excerpt {

@@ -1,11 +1,15 @@
-//! From a request to its key, and how two requests or two responses differ.
+//! From a request to its key, from a key to an entry, and how two messages differ.
 
 pub(crate) mod compare;
 mod excerpt;
-pub(crate) mod key;
+mod index;
+mod key;
 mod normalize;
 pub(crate) mod origins;
+mod prepare;
 pub(crate) mod request_diff;
+mod wildcard;
 
 pub(crate) use self::excerpt::Excerpt;
-pub(crate) use self::normalize::decoded;
+pub(crate) use self::index::{Indexed, Lookup, ReplayIndex};
+pub(crate) use self::prepare::{Matcher, Normalizer, Prepared, decode};

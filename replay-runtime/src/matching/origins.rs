@@ -1,6 +1,8 @@
-//! Stable names for addresses that change between runs. The names end in `.invalid`, so they never resolve.
+//! Stable names for addresses that change between runs. They end in `.invalid`, which never
+//! resolves.
 
 use std::borrow::Cow;
+use std::net::Ipv4Addr;
 
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
@@ -8,7 +10,7 @@ use crate::settings::Policy;
 use crate::syntax::edit::{Edit, replace_address};
 
 const FIRST_RANDOM_PORT: u16 = 32768;
-pub(crate) const SUFFIX: &str = ".invalid";
+const SUFFIX: &str = ".invalid";
 
 /// An address as it is, in JSON that escapes slashes, and in a query.
 pub(crate) const SPELLINGS: [fn(&str) -> String; 3] = [
@@ -17,7 +19,16 @@ pub(crate) const SPELLINGS: [fn(&str) -> String; 3] = [
     |text| text.replace(':', "%3A").replace('/', "%2F"),
 ];
 
-/// One address, and the name that a cassette has for it.
+/// The addresses of one run that have names.
+#[derive(Clone, Default)]
+pub(crate) struct Origins {
+    aliases: Vec<Alias>,
+    /// The highest number that a loopback address has been given.
+    loopbacks: usize,
+}
+
+/// One spelling of an address, and the name that a cassette has for it.
+#[derive(Clone)]
 struct Alias {
     real: String,
     name: String,
@@ -25,26 +36,53 @@ struct Alias {
     is_restored: bool,
 }
 
-pub(crate) struct Origins {
-    aliases: Vec<Alias>,
-    loopbacks: usize,
+/// Which way addresses and names are exchanged.
+#[derive(Clone, Copy)]
+enum Towards {
+    Name,
+    Address,
 }
 
 impl Origins {
     pub(crate) fn new(policy: &Policy) -> Self {
-        let mut origins = Self {
-            aliases: Vec::new(),
-            loopbacks: 0,
-        };
+        let mut origins = Self::default();
         for (name, origin) in &policy.settings.origin_names {
             origins.add(origin, &format!("http://{name}{SUFFIX}"));
         }
         origins
     }
 
+    /// Puts names for all known addresses. An origin on a random loopback port gets one first.
+    pub(crate) fn hide_in_request<'r>(
+        &mut self,
+        request: &'r Request,
+    ) -> Result<Cow<'r, Request>, Error> {
+        let host = request.target_parts().host;
+        let is_known = || self.aliases.iter().any(|alias| alias.real.ends_with(host));
+        if is_random_loopback(host) && !is_known() {
+            self.loopbacks += 1;
+            self.add(host, &format!("loopback-{}{SUFFIX}", self.loopbacks));
+        }
+        if self.aliases.is_empty() {
+            return Ok(Cow::Borrowed(request));
+        }
+        // A replayed link to a server that the test has not addressed still takes its number.
+        self.loopbacks = self.loopbacks.max(loopback_number(host).unwrap_or(0));
+        parts::edit_request(request, &mut |part| Ok(self.edits(part, Towards::Name)))
+    }
+
+    pub(crate) fn hide_in_response(&self, response: &mut Response) -> Result<(), Error> {
+        self.edit_response(response, Towards::Name)
+    }
+
+    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
+        self.edit_response(response, Towards::Address)
+    }
+
     fn add(&mut self, real: &str, name: &str) {
         for spell in SPELLINGS {
-            let (real, name) = (spell(real), spell(name));
+            let real = spell(real);
+            let name = spell(name);
             if self.aliases.iter().all(|alias| alias.real != real) {
                 let is_restored = self.aliases.iter().all(|alias| alias.name != name);
                 self.aliases.push(Alias {
@@ -56,76 +94,45 @@ impl Origins {
         }
     }
 
-    /// Names the request's origin if it is a new one on a random loopback port, and puts names for all known addresses.
-    pub(crate) fn hide_in_request<'r>(
-        &mut self,
-        request: &'r Request,
-    ) -> Result<Cow<'r, Request>, Error> {
-        let host = request.target_parts().host;
-        if is_random_loopback(host) && !self.aliases.iter().any(|alias| alias.real.ends_with(host))
-        {
-            self.loopbacks += 1;
-            self.add(host, &format!("loopback-{}{SUFFIX}", self.loopbacks));
-        }
-        if self.aliases.is_empty() {
-            return Ok(Cow::Borrowed(request));
-        }
-        // A replayed link to a server that the test has not addressed itself still takes that server's number.
-        let linked = host
-            .strip_prefix("loopback-")
-            .and_then(|rest| rest.strip_suffix(SUFFIX)?.parse::<u16>().ok());
-        self.loopbacks = self.loopbacks.max(linked.map_or(0, usize::from));
-        parts::edit_request(request, &mut |part| Ok(self.edits(part, false)))
-    }
-
-    pub(crate) fn hide_in_response(&self, response: &mut Response) -> Result<(), Error> {
+    fn edit_response(&self, response: &mut Response, towards: Towards) -> Result<(), Error> {
         if self.aliases.is_empty() {
             return Ok(());
         }
-        parts::edit_response(response, &mut |part| Ok(self.edits(part, false)))
+        parts::edit_response(response, &mut |part| Ok(self.edits(part, towards)))
     }
 
-    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
-        if self.aliases.is_empty() {
-            return Ok(());
-        }
-        parts::edit_response(response, &mut |part| Ok(self.edits(part, true)))
-    }
-
-    fn edits(&self, part: MessagePart<'_>, to_real: bool) -> Vec<Edit> {
+    fn edits(&self, part: MessagePart<'_>, towards: Towards) -> Vec<Edit> {
         let mut edits = Vec::new();
-        for Alias {
-            real,
-            name,
-            is_restored,
-        } in &self.aliases
-        {
-            match to_real {
-                false => replace_address(part.text, real.as_bytes(), name.as_bytes(), &mut edits),
-                true if *is_restored => {
-                    replace_address(part.text, name.as_bytes(), real.as_bytes(), &mut edits)
-                }
-                true => {}
-            }
+        for alias in &self.aliases {
+            let (from, to) = match towards {
+                Towards::Name => (&alias.real, &alias.name),
+                Towards::Address if alias.is_restored => (&alias.name, &alias.real),
+                Towards::Address => continue,
+            };
+            replace_address(part.text, from.as_bytes(), to.as_bytes(), &mut edits);
         }
-        if !edits.is_empty()
-            && (matches!(part.role, Role::Body { is_coded: true, .. }) || part.is_binary())
-        {
+        let is_coded = matches!(part.role, Role::Body { is_coded: true, .. });
+        if !edits.is_empty() && (is_coded || part.is_binary()) {
             edits.clear();
         }
         edits
     }
 }
 
+fn loopback_number(host: &str) -> Option<usize> {
+    let digits = host.strip_prefix("loopback-")?.strip_suffix(SUFFIX)?;
+    digits.parse::<u16>().ok().map(usize::from)
+}
+
 fn is_random_loopback(host: &str) -> bool {
-    let [b'1' | b'l' | b'[' | b'0', .., b':', _, _, _, _, _] = host.as_bytes() else {
+    if !host.as_bytes().contains(&b':') {
         return false;
-    };
-    let (name, port) = (&host[..host.len() - 6], &host[host.len() - 5..]);
-    let is_loopback = matches!(name, "127.0.0.1" | "localhost" | "[::1]" | "0.0.0.0")
+    }
+    let (name, port) = host.rsplit_once(':').unwrap_or_default();
+    let is_loopback = matches!(name, "localhost" | "[::1]" | "0.0.0.0")
         || name
             .parse()
-            .is_ok_and(|address: std::net::Ipv4Addr| address.is_loopback());
+            .is_ok_and(|address: Ipv4Addr| address.is_loopback());
     is_loopback
         && port
             .parse()

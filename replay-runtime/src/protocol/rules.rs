@@ -130,6 +130,11 @@ pub(crate) trait Protocol: Sync {
         !response.trailers.is_empty()
     }
 
+    /// Makes one chunk of a body that the network has split.
+    fn join_chunks(&self, response: &mut Response) {
+        response.chunks = vec![response.body()];
+    }
+
     /// Gives a whole response the form in which this protocol's adapters record it.
     fn settle(&self, _request: &Request, _response: &mut Response) -> Result<(), Error> {
         Ok(())

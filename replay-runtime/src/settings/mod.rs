@@ -2,10 +2,13 @@
 //! layers use. Nothing here reads a file or a variable.
 
 mod file;
+mod origin;
 mod policy;
 pub(crate) mod selector;
+mod summary;
 mod table;
 mod value;
 
-pub(crate) use self::policy::{HeaderUse, Policy, Summary};
+pub(crate) use self::policy::{HeaderUse, Policy};
+pub(crate) use self::summary::Summary;
 pub use self::table::Settings;

@@ -1,11 +1,14 @@
 //! Settings, checked and ready to apply.
 
+use super::origin;
 use super::selector::Selectors;
+use super::summary::Summary;
 use super::table::Settings;
-use crate::exchange::{Error, ErrorKind, digest, short_digest, shorten};
+use crate::exchange::Error;
 use crate::protocol::Protocol;
 use crate::syntax::url::Target;
 
+/// The settings of a run, with their selectors parsed.
 pub(crate) struct Policy {
     pub(crate) settings: Settings,
     pub(crate) ignore: Selectors,
@@ -19,16 +22,6 @@ pub(crate) struct Policy {
     pub(crate) summary: Summary,
     /// The digest of `rules`, if there are any.
     pub(crate) digest: Option<String>,
-}
-
-/// What a cassette says about the policy that it was written under.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Summary {
-    /// `setting:digest` for each rule. The name of a dropped field may itself be private.
-    pub(crate) rules: Vec<String>,
-    /// With `allow_opaque`, what the scan needs to accept the cassette again without its test.
-    pub(crate) public: Vec<String>,
-    pub(crate) allow_opaque: bool,
 }
 
 /// What becomes of a request header.
@@ -52,58 +45,21 @@ impl Policy {
             .iter_mut()
             .chain(&mut settings.keep_headers)
         {
-            *name = name
-                .trim()
-                .to_ascii_lowercase()
-                .trim_start_matches("header:")
-                .to_owned();
+            let lower_case = name.trim().to_ascii_lowercase();
+            *name = lower_case.trim_start_matches("header:").to_owned();
         }
-        for (name, origin) in &mut settings.origin_names {
-            *origin = named_origin(name, origin)?;
+        for (name, url) in &mut settings.origin_names {
+            *url = origin::check_named(name, url)?;
         }
-        settings
-            .origins
-            .iter()
-            .try_for_each(|pattern| check_origin_pattern("origins", pattern))?;
-        settings
-            .secret_origins
-            .iter()
-            .try_for_each(|(_, pattern)| check_origin_pattern("secret_origins", pattern))?;
-        let shaping = [
-            ("redact", &settings.redact),
-            ("public", &settings.public),
-            ("drop", &settings.drop),
-            ("keep", &settings.keep),
-        ];
-        let mut rules: Vec<_> = filters
-            .iter()
-            .map(|label| ("filter", label.to_string()))
-            .collect();
-        for (setting, selectors) in shaping {
-            let spelling = |text: &String| {
-                if text.starts_with("header:") {
-                    text.to_ascii_lowercase()
-                } else {
-                    text.clone()
-                }
-            };
-            rules.extend(selectors.iter().map(|text| (setting, spelling(text))));
+        for pattern in &settings.origins {
+            origin::check_pattern("origins", pattern)?;
         }
-        rules.sort();
-        rules.dedup();
-        let mut summary = Summary {
-            rules: rules
-                .iter()
-                .map(|(setting, value)| Summary::rule(setting, value))
-                .collect(),
-            public: rules
-                .iter()
-                .filter(|rule| rule.0 == "public")
-                .map(|rule| rule.1.clone())
-                .collect(),
-            allow_opaque: settings.allow_opaque == Some(true),
-        };
-        summary.rules.sort();
+        for (_, pattern) in &settings.secret_origins {
+            origin::check_pattern("secret_origins", pattern)?;
+        }
+
+        let rules = response_rules(&settings, filters);
+        let summary = Summary::new(&rules, &settings);
         Ok(Self {
             ignore: Selectors::parse("ignore", &settings.ignore)?,
             redact: Selectors::parse("redact", &settings.redact)?,
@@ -138,60 +94,46 @@ impl Policy {
 
     /// Whether a request header is part of the key.
     pub(crate) fn binds_header(&self, protocol: &dyn Protocol, name: &str) -> bool {
-        let is_chosen = || self.settings.match_headers.iter().any(|own| own == name);
+        let chosen = &self.settings.match_headers;
+        let is_chosen = || !chosen.is_empty() && chosen.iter().any(|own| own == name);
         (protocol.matches_header(name) || is_chosen()) && !self.ignore.has_header(name)
     }
-}
 
-impl Summary {
-    pub(crate) fn rule(setting: &str, value: &str) -> String {
-        format!("{setting}:{}", short_digest(value))
-    }
-
-    /// An entry's `policy_digest`.
-    pub(crate) fn digest(&self) -> Option<String> {
-        (!self.rules.is_empty()).then(|| digest(self.rules.join("\n").as_bytes()))
-    }
-
-    /// `settings`, and what this cassette's own test allowed.
-    pub(crate) fn widen(&self, mut settings: Settings) -> Settings {
-        settings.public.extend(self.public.iter().cloned());
-        settings.allow_opaque = settings.allow_opaque.max(Some(self.allow_opaque));
-        settings
+    /// Whether a target is at one of these origins. Each is a pattern, or a name from
+    /// `origin_names`.
+    pub(crate) fn is_among<'p>(
+        &self,
+        target: &Target<'_>,
+        origins: impl IntoIterator<Item = &'p String>,
+    ) -> bool {
+        origins.into_iter().any(|pattern| {
+            let mut names = self.settings.origin_names.iter();
+            let named = names.find(|(name, _)| name == pattern);
+            origin::fits(named.map_or(pattern, |(_, origin)| origin), target)
+        })
     }
 }
 
-/// A path would seem to narrow a guard, and would not.
-fn check_origin_pattern(setting: &str, pattern: &str) -> Result<(), Error> {
-    let host = pattern
-        .split_once("://")
-        .map_or(pattern, |(_, rest)| rest.trim_end_matches('/'));
-    if !host.is_empty() && !host.contains(['/', '?', '#', ',', ' ']) {
-        return Ok(());
+fn response_rules(settings: &Settings, filters: &[&str]) -> Vec<(&'static str, String)> {
+    let mut rules = Vec::new();
+    for label in filters {
+        rules.push(("filter", label.to_string()));
     }
-    let forms =
-        "an origin is `scheme://host[:port]`, a host, `*.host`, or a name from `origin_names`";
-    Err(Error::new(
-        ErrorKind::Settings,
-        format!("`{setting}` has `{}`: {forms}", shorten(pattern, 80)),
-    ))
-}
-
-fn named_origin(name: &str, url: &str) -> Result<String, Error> {
-    let is_label = !name.is_empty()
-        && name
-            .bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
-    let target = Target::web(url);
-    let problem = match () {
-        () if !is_label => "a name is made of lower-case letters, digits, `-` and `_`",
-        () if target.host.is_empty() || !matches!(target.path, "" | "/") => {
-            "an origin is `scheme://host[:port]`"
+    for (setting, selectors) in [
+        ("redact", &settings.redact),
+        ("public", &settings.public),
+        ("drop", &settings.drop),
+        ("keep", &settings.keep),
+    ] {
+        for selector in selectors {
+            if selector.starts_with("header:") {
+                rules.push((setting, selector.to_ascii_lowercase()));
+            } else {
+                rules.push((setting, selector.clone()));
+            }
         }
-        () => return Ok(target.origin()),
-    };
-    Err(Error::new(
-        ErrorKind::Settings,
-        format!("`origin_names` has `{}`: {problem}", shorten(name, 40)),
-    ))
+    }
+    rules.sort();
+    rules.dedup();
+    rules
 }

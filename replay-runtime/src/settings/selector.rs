@@ -1,6 +1,7 @@
 //! Selectors: `header:NAME`, `query:NAME`, `path`, and body paths such as `$.items[*].id`.
 //!
-//! The syntax is checked by `const` functions, so that `#[cassette]` refuses a bad selector at compile time.
+//! The syntax is checked by `const` functions, so that `#[cassette]` refuses a bad selector at
+//! compile time.
 
 use crate::exchange::{Error, ErrorKind, shorten};
 use crate::syntax::path::PathStep;
@@ -91,7 +92,8 @@ impl Selectors {
         })
     }
 
-    /// Whether a selector spells out the way through this value, rather than searching below it with `..`.
+    /// Whether a selector spells out the way through this value, rather than searching below it
+    /// with `..`.
     pub(crate) fn leads_through(&self, path: &[PathStep<'_>]) -> bool {
         self.bodies.iter().any(|segments| {
             segments.len() > path.len()

@@ -1,4 +1,5 @@
-//! The one table of settings. Macro options, `cassette.toml` keys and builder methods are all made from it.
+//! The one table of settings. Macro options, `cassette.toml` keys and builder methods are all made
+//! from it.
 
 use toml::de::DeValue;
 
@@ -11,19 +12,23 @@ macro_rules! __settings_table {
     ($($callback:ident)::+ ! { $($arguments:tt)* }) => {
         $($callback)::+! {
             { $($arguments)* }
-            /// Takes these request fields out of the match. Adding one needs no re-recording, unless sealed.
+            /// Takes these request fields out of the match. Adding one needs no re-recording,
+            /// unless sealed.
             ignore: selectors,
             /// Makes these request headers part of the match.
             match_headers: texts,
             /// Treats these fields as secrets, in requests and responses.
             redact: selectors,
-            /// Stores these fields although they look like secrets. `path` selects a request's path.
+            /// Stores these fields although they look like secrets. `path` selects a request's
+            /// path.
             public: selectors,
             /// Removes these response fields, for the caller too.
             drop: selectors,
-            /// Removes all response fields but these, for the caller too. A body that can't be parsed is refused.
+            /// Removes all response fields but these, for the caller too. A body that can't be
+            /// parsed is refused.
             keep: selectors,
-            /// Response fields whose change alone neither rewrites an entry nor shows in `RECORD=verify`.
+            /// Response fields whose change alone neither rewrites an entry nor shows in
+            /// `RECORD=verify`.
             volatile: selectors,
             /// Stores the true value of these noise headers, such as `date`.
             keep_headers: texts,
@@ -37,17 +42,21 @@ macro_rules! __settings_table {
             allow_unused: flag,
             /// Answers with a call's last entry again, once its entries are used up.
             allow_repeats: flag,
-            /// Stores bodies that the secret scan can't look into, such as those in an unknown content coding.
+            /// Stores bodies that the secret scan can't look into, such as those in an unknown
+            /// content coding.
             allow_opaque: flag,
-            /// Refuses calls to any other origin. Each is `scheme://host[:port]`, a host, `*.host`, or an origin's name.
+            /// Refuses calls to any other origin. Each is `scheme://host[:port]`, a host, `*.host`,
+            /// or an origin's name.
             origins: texts,
             /// Refuses mutating calls.
             read_only: flag,
             /// Refuses calls after this many.
             max_calls: count,
-            /// Gives origins names, so that a cassette recorded against one address replays against another.
+            /// Gives origins names, so that a cassette recorded against one address replays against
+            /// another.
             origin_names: map,
-            /// Binds the value of `secret("NAME")` to an origin. A call that takes it anywhere else is refused.
+            /// Binds the value of `secret("NAME")` to an origin. A call that takes it anywhere else
+            /// is refused.
             secret_origins: map,
             /// PEM files with more roots to trust when a listener connects to an HTTPS upstream.
             extra_roots: texts,
@@ -65,7 +74,8 @@ macro_rules! field_type {
 
 macro_rules! define_settings {
     ({} $($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
-        /// The settings that `cassette.toml` files give. [`BrokerBuilder`](crate::BrokerBuilder) has a method for each.
+        /// The settings that `cassette.toml` files give. [`BrokerBuilder`](crate::BrokerBuilder)
+        /// has a method for each.
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct Settings {
             $(pub(crate) $name: field_type!($kind),)*
@@ -79,7 +89,8 @@ macro_rules! define_settings {
                 $(self.$name.lay_over(under.$name);)*
             }
 
-            /// Sets one setting, or says what its value should be. Gives nothing for an unknown name.
+            /// Sets one setting, or says what its value should be. Gives nothing for an unknown
+            /// name.
             pub(super) fn set(&mut self, name: &str, value: &DeValue<'_>) -> Option<Result<(), &'static str>> {
                 match name {
                     $(stringify!($name) => Some(Value::read(value).map(|read| self.$name = read)),)*

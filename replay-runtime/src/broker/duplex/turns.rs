@@ -9,7 +9,7 @@ use futures_util::stream::{self, Stream, StreamExt};
 
 use super::link::{Link, has_status};
 use crate::broker::answer::Answer;
-use crate::broker::{Broker, Mode, Route, Timer};
+use crate::broker::{Broker, Route, Timer};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
@@ -102,9 +102,7 @@ impl Duplex {
     fn take_turn(&mut self, request: &Request, route: Route) {
         let answer = match (route, &mut self.link) {
             // `verify` does not repeat the turn in which the caller gave up.
-            (Route::Replay(playback), link)
-                if link.is_none() || self.broker.mode() == Mode::Verify =>
-            {
+            (Route::Replay(playback), link) if link.is_none() || self.broker.mode().verifies() => {
                 self.is_closed |= ends_call(request, playback.response());
                 playback.into_answer(self.timer)
             }

@@ -1,6 +1,6 @@
 //! Saying why a file is not a cassette.
 
-use super::VERSION;
+use super::limits::VERSION;
 use crate::exchange::{Error, ErrorKind, FileFlaw, did_you_mean, line_at, shorten};
 use crate::syntax::json::{Cursor, MAX_DEPTH, Problem, SyntaxError};
 use crate::syntax::{MAX_BODY, find};

@@ -1,4 +1,6 @@
-//! Reading the values of a cassette: strings, headers and bodies.
+//! Reading the values of a cassette: objects with known keys, strings, headers and bodies.
+
+use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -7,50 +9,63 @@ use bytes::Bytes;
 use super::diagnose::Flaw;
 use crate::exchange::Headers;
 use crate::syntax::MAX_BODY;
-use crate::syntax::json::{self, Cursor, JsonType, Style};
+use crate::syntax::json::{self, Cursor, JsonType, RawString, Style};
 
 pub(super) type Read<T> = Result<T, Flaw>;
 
-/// Reads an object whose keys are among `known`, each at most once. `member` is given the key's index there.
+/// Reads an object whose keys are among `known`, each at most once. `member` reads each value.
 pub(super) fn members<'a>(
     cursor: &mut Cursor<'a>,
     known: &[&str],
-    member: &mut dyn FnMut(&mut Cursor<'a>, usize) -> Read<()>,
+    member: &mut dyn FnMut(&mut Cursor<'a>, &str) -> Read<()>,
 ) -> Read<()> {
-    let (mut seen, mut next) = (0_u32, 0);
+    // A bit for each known key.
+    let mut seen = 0_u32;
+    let mut index = 0;
     cursor.object(|cursor, key| {
-        // Keys are nearly always in the order that they are written in.
-        while next < known.len()
-            && (known[next].len() != key.raw.len() || known[next].as_bytes() != key.raw)
-        {
-            next += 1;
-        }
-        if next == known.len() {
-            let index = known
-                .iter()
-                .position(|name| *name.as_bytes() == *key.decoded());
-            next = index.ok_or_else(|| Flaw::unknown(cursor.position(), "key", key.raw, known))?;
-        }
-        if seen >> next & 1 == 1 {
+        let Some(found) = find_key(key, known, index) else {
+            return Err(Flaw::unknown(cursor.position(), "key", key.raw, known));
+        };
+        index = found;
+        if seen & (1 << index) != 0 {
             return Err(Flaw::new(
                 cursor.position(),
-                format!("`{}` stands twice", known[next]),
+                format!("`{}` stands twice", known[index]),
             ));
         }
-        seen |= 1 << next;
-        member(cursor, next)
+        seen |= 1 << index;
+        member(cursor, known[index])
     })
 }
 
-pub(super) fn text(cursor: &mut Cursor<'_>) -> Read<String> {
-    let written = cursor.string()?;
-    let bytes = if written.has_escapes {
-        json::unescape(written.raw)
+/// Keys nearly always come in the order of `known`, so the search starts at the last one found.
+fn find_key(key: RawString<'_>, known: &[&str], mut index: usize) -> Option<usize> {
+    while index < known.len() {
+        if known[index].len() == key.raw.len() && known[index].as_bytes() == key.raw {
+            return Some(index);
+        }
+        index += 1;
+    }
+    let decoded = key.decoded();
+    known.iter().position(|name| *name.as_bytes() == *decoded)
+}
+
+fn bytes(string: RawString<'_>) -> Vec<u8> {
+    if string.has_escapes {
+        json::unescape(string.raw)
     } else {
-        written.raw.to_vec()
-    };
-    String::from_utf8(bytes)
-        .map_err(|_| Flaw::new(cursor.position(), "this string is not valid Unicode"))
+        string.raw.to_vec()
+    }
+}
+
+pub(super) fn text(cursor: &mut Cursor<'_>) -> Read<String> {
+    match String::from_utf8(bytes(cursor.string()?)) {
+        Ok(text) => Ok(text),
+        Err(_) => Err(Flaw::new(
+            cursor.position(),
+            "this string is not valid Unicode",
+        )),
+    }
 }
 
 pub(super) fn texts(cursor: &mut Cursor<'_>) -> Read<Vec<String>> {
@@ -66,72 +81,86 @@ pub(super) fn flag(cursor: &mut Cursor<'_>) -> Read<bool> {
     }
 }
 
+/// `problem` says what the number should be.
+pub(super) fn number<T: FromStr>(cursor: &mut Cursor<'_>, file: &[u8], problem: &str) -> Read<T> {
+    let written = str::from_utf8(&file[cursor.value()?]).unwrap_or("");
+    written
+        .parse()
+        .map_err(|_| Flaw::new(cursor.position(), problem))
+}
+
+/// One of `all`, by its name.
+pub(super) fn named<T: Copy>(
+    cursor: &mut Cursor<'_>,
+    noun: &str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> Read<T> {
+    let written = cursor.string()?.decoded();
+    if let Some(found) = all.iter().find(|one| *name(**one).as_bytes() == *written) {
+        return Ok(*found);
+    }
+    let names: Vec<_> = all.iter().copied().map(name).collect();
+    Err(Flaw::unknown(cursor.position(), noun, &written, &names))
+}
+
 pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
     let mut all = Vec::with_capacity(8);
     cursor.object(|cursor, key| {
-        let name = if key.has_escapes {
-            header_name(&key.decoded())
-        } else {
-            header_name(key.raw)
-        };
+        let name = header_name(key);
         if let Ok(JsonType::Array) = cursor.peek() {
             return cursor.array(|cursor, _| {
-                header_value(cursor).map(|value| all.push((name.clone(), value)))
+                all.push((name.clone(), header_value(cursor)?));
+                Ok(())
             });
         }
         all.push((name, header_value(cursor)?));
-        Ok(())
+        Ok::<_, Flaw>(())
     })?;
     Ok(Headers(all))
 }
 
-fn header_name(written: &[u8]) -> String {
-    let (name, mut rest) = (String::from_utf8_lossy(written).into_owned(), written);
-    while let [b'a'..=b'z' | b'-', after @ ..] = rest {
-        rest = after;
-    }
-    if rest.is_empty() {
-        name
-    } else {
-        name.to_ascii_lowercase()
-    }
+fn header_name(key: RawString<'_>) -> String {
+    let mut name = bytes(key);
+    name.make_ascii_lowercase();
+    String::from_utf8(name).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
     if let Ok(JsonType::Object) = cursor.peek() {
         return Ok(body(cursor)?.into());
     }
-    let written = cursor.string()?;
-    Ok(if written.has_escapes {
-        json::unescape(written.raw)
-    } else {
-        written.raw.to_vec()
-    })
+    Ok(bytes(cursor.string()?))
 }
 
 pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     let start = cursor.position();
-    let (mut bytes, mut forms, mut is_json, mut style, mut newline) =
-        (Vec::new(), 0, false, Style::Compact, false);
+    let mut content = Vec::new();
+    let mut forms = 0;
+    let mut is_json = false;
+    let mut style = Style::Compact;
+    let mut has_newline = false;
     members(
         cursor,
         &["json", "style", "newline", "text", "base64"],
         &mut |cursor, key| {
             match key {
-                0 => (bytes, is_json) = (cursor.compact()?, true),
-                1 => style = named(cursor, "style", &Style::ALL, Style::name)?,
-                2 => newline = flag(cursor)?,
-                3 if cursor.peek()? == JsonType::Array => {
-                    cursor.array(|cursor, _| cursor.decode_string(&mut bytes))?
+                "json" => {
+                    content = cursor.compact()?;
+                    is_json = true;
+                    forms += 1;
                 }
-                3 => cursor.decode_string(&mut bytes)?,
-                _ => {
-                    let decoded = STANDARD.decode(cursor.string()?.decoded());
-                    bytes = decoded
-                        .map_err(|_| Flaw::new(cursor.position(), "this is not valid base64"))?;
+                "text" => {
+                    content = lines(cursor)?;
+                    forms += 1;
                 }
+                "base64" => {
+                    content = base64(cursor)?;
+                    forms += 1;
+                }
+                "style" => style = named(cursor, "style", &Style::ALL, Style::name)?,
+                _ => has_newline = flag(cursor)?,
             }
-            forms += usize::from(!matches!(key, 1 | 2));
             Ok(())
         },
     )?;
@@ -142,35 +171,29 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
         ));
     }
     if is_json && style != Style::Compact {
-        json::lay_out(&std::mem::take(&mut bytes), style, 0, &mut bytes);
+        let compact = std::mem::take(&mut content);
+        json::lay_out(&compact, style, 0, &mut content);
     }
-    if newline {
-        bytes.push(b'\n');
+    if has_newline {
+        content.push(b'\n');
     }
-    if bytes.len() > MAX_BODY {
-        Err(Flaw::body_too_large(start))
-    } else {
-        Ok(bytes.into())
+    if content.len() > MAX_BODY {
+        return Err(Flaw::body_too_large(start));
     }
+    Ok(content.into())
 }
 
-pub(super) fn named<T: Copy>(
-    cursor: &mut Cursor<'_>,
-    noun: &str,
-    all: &[T],
-    name: fn(T) -> &'static str,
-) -> Read<T> {
-    let written = cursor.string()?.decoded();
-    let found = all
-        .iter()
-        .copied()
-        .find(|one| *name(*one).as_bytes() == *written);
-    found.ok_or_else(|| {
-        Flaw::unknown(
-            cursor.position(),
-            noun,
-            &written,
-            &all.iter().copied().map(name).collect::<Vec<_>>(),
-        )
-    })
+/// A string, or a list of strings joined.
+fn lines(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
+    let mut joined = Vec::new();
+    match cursor.peek()? {
+        JsonType::Array => cursor.array(|cursor, _| cursor.decode_string(&mut joined))?,
+        _ => cursor.decode_string(&mut joined)?,
+    }
+    Ok(joined)
+}
+
+fn base64(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
+    let decoded = STANDARD.decode(cursor.string()?.decoded());
+    decoded.map_err(|_| Flaw::new(cursor.position(), "this is not valid base64"))
 }

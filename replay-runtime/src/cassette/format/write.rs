@@ -3,8 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{MAX_FILE, VERSION, too_large};
-use crate::cassette::{Cassette, Entry, Stored};
+use super::limits::{MAX_FILE, VERSION, file_too_large};
+use crate::cassette::entry::{Entry, StoredRequest};
+use crate::cassette::model::Cassette;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::settings::Summary;
 use crate::syntax::json::{self, Cursor, JsonType, Style};
@@ -35,7 +36,7 @@ pub(in crate::cassette) fn write(cassette: &Cassette) -> Result<Vec<u8>, Error> 
     });
     writer.out.push(b'\n');
     if writer.out.len() > MAX_FILE {
-        Err(too_large("the cassette"))
+        Err(file_too_large("the cassette"))
     } else {
         Ok(writer.out)
     }
@@ -68,8 +69,10 @@ impl Writer {
             }
         }
         match &entry.request {
-            Stored::Open(request) => self.key("request").object(|writer| writer.request(request)),
-            Stored::Sealed {
+            StoredRequest::Open(request) => {
+                self.key("request").object(|writer| writer.request(request))
+            }
+            StoredRequest::Sealed {
                 action,
                 credentials,
             } => self.key("sealed").object(|writer| {

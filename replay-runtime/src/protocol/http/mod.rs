@@ -87,6 +87,10 @@ impl Protocol for Http {
             || response.headers.get(headers::GRPC_STATUS).is_some()
     }
 
+    fn join_chunks(&self, response: &mut Response) {
+        reply::join(response);
+    }
+
     fn settle(&self, request: &Request, response: &mut Response) -> Result<(), Error> {
         reply::settle(request, response)
     }

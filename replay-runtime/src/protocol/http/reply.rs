@@ -12,7 +12,8 @@ pub(crate) fn is_bodiless(request: &Request, status: Option<u16>) -> bool {
     request.action == "HEAD" || matches!(status, Some(204 | 304))
 }
 
-/// The response's codings, outermost first, if the request asked for them all. Any others are part of the content.
+/// The response's codings, outermost first, if the request asked for them all. Any others are part
+/// of the content.
 pub(crate) fn requested_codings(
     request: &Request,
     status: Option<u16>,
@@ -74,7 +75,8 @@ fn reshape(response: &Response, codings: &[Coding]) -> Result<Response, DecodeEr
     Ok(reshaped)
 }
 
-/// Makes one chunk of a body. A whole one states its length, since a server's choice between that and chunks is noise.
+/// Makes one chunk of a body. A whole one states its length, since a server's choice between that
+/// and chunks is noise.
 pub(crate) fn join(response: &mut Response) {
     let body = response.body();
     if response.error.is_none()

@@ -12,7 +12,7 @@ mod rewrite;
 mod text;
 
 pub(crate) use super::limits::MAX_DEPTH;
-pub(crate) use cursor::{Cursor, JsonType, SyntaxError};
+pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
 pub(crate) use diff::{JsonDifference, differences};
 pub(crate) use grammar::Problem;
 pub(crate) use layout::{Style, lay_out};

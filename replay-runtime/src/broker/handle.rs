@@ -1,0 +1,184 @@
+//! The handles through which tests and adapters reach a run.
+
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use super::hooks::Responders;
+use super::mode::Mode;
+use super::outcome::Outcome;
+use super::route::{self, Caller, Route};
+use super::run::Run;
+use super::stub::Stub;
+use super::{finish, replay};
+use crate::exchange::{Error, Request};
+
+/// Answers one test's calls from its cassette, or records them.
+///
+/// `#[cassette]` makes one for its test. Without the macro:
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode, Request, ResponseChunk};
+///
+/// let store = MemoryStore::new();
+/// for mode in [Mode::Record, Mode::Replay] {
+///     let broker = Broker::builder(store.clone())
+///         .mode(mode)
+///         .responder(|_| Ok([ResponseChunk::data("PONG")]))
+///         .build()?;
+///     let response = broker.client().send(Request::new("queue", "PING", ""))?;
+///     assert_eq!(response.body(), "PONG");
+///     broker.finish()?;
+/// }
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Broker {
+    run: Arc<Run>,
+    caller: Caller,
+}
+
+/// A handle that does not keep its broker alive.
+#[derive(Clone)]
+pub(crate) struct WeakBroker {
+    run: Weak<Run>,
+    caller: Caller,
+}
+
+impl Broker {
+    pub(super) fn new(run: Run) -> Self {
+        Self {
+            run: Arc::new(run),
+            caller: Caller::Test,
+        }
+    }
+
+    /// The mode of this run.
+    pub fn mode(&self) -> Mode {
+        self.run.mode
+    }
+
+    /// Adds a hand-written answer. Stubs are asked in the order they were added.
+    pub fn stub(&self, stub: Stub) {
+        self.run.state().stubs.push(Arc::new(stub));
+    }
+
+    /// Ends a test that has passed so far, and gives the verdict: any fault, any unused entry, any
+    /// drift. If there is none, a recording is scanned and saved.
+    ///
+    /// Later calls are refused. A broker that is dropped without this writes nothing.
+    pub fn finish(&self) -> Result<Outcome, Error> {
+        finish::finish(&self.run)
+    }
+
+    /// Ends a test that has failed, writes nothing, and gives the faults that may have caused it.
+    pub(crate) fn abandon(&self) -> Result<(), Error> {
+        finish::close(&self.run).map(drop)
+    }
+
+    /// Decides what answers a call. An error has been noted as a fault.
+    pub(crate) fn route(&self, request: &Request) -> Result<Route, Error> {
+        route::route(&self.run, request, self.caller)
+    }
+
+    /// Whether an unused entry fits a request. None is used up, and no guard is asked.
+    pub(crate) fn awaits(&self, request: &Request) -> bool {
+        replay::has_unused(&self.run, request).unwrap_or(false)
+    }
+
+    /// What `secret(name)` gives. `value` is the variable's, unless the run must do without.
+    pub(crate) fn issue_secret(&self, name: &str, value: Option<String>) -> String {
+        self.run.state().issue_secret(name, value)
+    }
+
+    /// Notes a fault, which fails the run whatever the caller does with the error.
+    pub(crate) fn fault(&self, error: Error) -> Error {
+        self.run.state().ledger.add(error)
+    }
+
+    /// Notes a fault that arose in the course of a call, unless it has been noted.
+    pub(crate) fn fault_in(&self, request: &Request, error: &Error) -> Error {
+        self.run.fault_in(request, error)
+    }
+
+    /// The line that names a call, with no secret in it.
+    pub(crate) fn title(&self, request: &Request) -> String {
+        self.run.evidence(&mut self.run.state()).title(request)
+    }
+
+    /// A text with no secret in it.
+    pub(crate) fn mask(&self, text: &str) -> String {
+        self.run.mask(text)
+    }
+
+    /// Keeps `resource` until the run ends.
+    pub(crate) fn hold(&self, resource: impl Send + 'static) {
+        let mut state = self.run.state();
+        if !state.is_finished {
+            state.resources.push(Box::new(resource));
+        }
+    }
+
+    pub(crate) fn goes_live(&self) -> bool {
+        self.run.mode.goes_live()
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.run.state().is_finished
+    }
+
+    /// Whether both are handles of one run.
+    pub(crate) fn is(&self, other: &WeakBroker) -> bool {
+        std::ptr::eq(Arc::as_ptr(&self.run), other.run.as_ptr())
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakBroker {
+        WeakBroker {
+            run: Arc::downgrade(&self.run),
+            caller: self.caller,
+        }
+    }
+
+    /// The handle for the calls that a live responder makes in turn.
+    pub(crate) fn nested(&self) -> Self {
+        Self {
+            run: self.run.clone(),
+            caller: Caller::Responder,
+        }
+    }
+
+    pub(crate) fn responders(&self) -> &Responders {
+        &self.run.hooks.responders
+    }
+
+    pub(crate) fn extra_roots(&self) -> &[String] {
+        &self.run.policy.settings.extra_roots
+    }
+}
+
+impl WeakBroker {
+    /// Whether both are handles of one run.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.run.ptr_eq(&other.run)
+    }
+
+    /// Whether both are handles of one run, and both nested or both not.
+    pub(crate) fn is_like(&self, other: &Broker) -> bool {
+        other.is(self) && other.caller == self.caller
+    }
+
+    pub(crate) fn upgrade(&self) -> Option<Broker> {
+        Some(Broker {
+            run: self.run.upgrade()?,
+            caller: self.caller,
+        })
+    }
+}
+
+impl fmt::Debug for Broker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Broker")
+            .field("mode", &self.run.mode)
+            .field("cassette", &self.run.info.location)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,186 @@
+//! One test's use of one cassette: what is fixed at its start, and what changes as calls are made.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::hooks::Hooks;
+use super::journal::Journal;
+use super::ledger::Ledger;
+use super::mode::Mode;
+use super::outbound::OutboundSecretGuard;
+use super::stub::Stub;
+use crate::cassette::{Cassette, CassetteStore, Entry};
+use crate::exchange::{Error, Request};
+use crate::matching::{Matcher, ReplayIndex};
+use crate::report::{Evidence, Fault, RunInfo};
+use crate::secrets::{Originals, placeholder};
+use crate::settings::Policy;
+
+/// What all handles of a broker share.
+pub(super) struct Run {
+    pub(super) mode: Mode,
+    pub(super) policy: Policy,
+    pub(super) hooks: Hooks,
+    pub(super) store: Box<dyn CassetteStore>,
+    pub(super) info: RunInfo,
+    /// What the store held at the start, or an empty cassette.
+    pub(super) cassette: Cassette,
+    /// Whether the store held one.
+    pub(super) was_stored: bool,
+    /// An entry that was recorded under other settings. They may have changed its key, so a miss
+    /// must name them.
+    pub(super) stale_entry: Option<usize>,
+    state: Mutex<RunState>,
+}
+
+/// The part of a run that calls change. While it is locked, nothing waits and no closure of the
+/// user's runs.
+pub(super) struct RunState {
+    pub(super) matcher: Matcher,
+    pub(super) index: ReplayIndex,
+    pub(super) journal: Journal,
+    pub(super) ledger: Ledger,
+    pub(super) outbound: OutboundSecretGuard,
+    pub(super) originals: Originals,
+    pub(super) stubs: Vec<Arc<Stub>>,
+    /// The names and values that `secret` has given out.
+    pub(super) variables: Vec<(String, String)>,
+    pub(super) calls: usize,
+    /// Under `ordered`, the entry whose turn it is.
+    pub(super) due_entry: usize,
+    pub(super) is_finished: bool,
+    /// Dropped when the run ends, which stops its listeners.
+    pub(super) resources: Vec<Box<dyn Send>>,
+}
+
+impl Run {
+    /// Loads and indexes the cassette.
+    pub(super) fn start(
+        mode: Mode,
+        policy: Policy,
+        hooks: Hooks,
+        store: Box<dyn CassetteStore>,
+        info: RunInfo,
+    ) -> Result<Self, Error> {
+        let loaded = match store.load() {
+            Ok(None) if !mode.records() => return Err(Fault::MissingCassette.into_error(&info)),
+            // A file that is only going to be replaced need not be readable.
+            Err(_) if !mode.replays() => None,
+            loaded => loaded?,
+        };
+        let was_stored = loaded.is_some();
+        let cassette = loaded.unwrap_or_default();
+        let replayed = if mode.replays() {
+            cassette.entries()
+        } else {
+            &[]
+        };
+        Ok(Self {
+            stale_entry: replayed.iter().position(|entry| !entry.is_current(&policy)),
+            state: Mutex::new(RunState::new(replayed, &policy)?),
+            mode,
+            policy,
+            hooks,
+            store,
+            info,
+            cassette,
+            was_stored,
+        })
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, RunState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn entries(&self) -> &[Entry] {
+        self.cassette.entries()
+    }
+
+    /// The view from which faults are made, knowing every secret that the run has seen.
+    pub(super) fn evidence<'a>(&'a self, state: &'a mut RunState) -> Evidence<'a> {
+        self.learn_live_secrets(state);
+        Evidence {
+            cassette: &self.cassette,
+            index: &state.index,
+            matcher: &mut state.matcher,
+            policy: &self.policy,
+            calls: state.calls,
+            faults: state.ledger.count(),
+        }
+    }
+
+    /// Notes a fault, and gives its report.
+    pub(super) fn fault(
+        &self,
+        state: &mut RunState,
+        describe: impl FnOnce(&mut Evidence<'_>) -> Fault,
+    ) -> Error {
+        let error = describe(&mut self.evidence(state)).into_error(&self.info);
+        state.ledger.add(error)
+    }
+
+    /// Notes an error that arose in the course of a call, unless it has been noted.
+    pub(super) fn fault_in(&self, request: &Request, error: &Error) -> Error {
+        if error.is_noted() {
+            return error.clone();
+        }
+        self.fault(&mut self.state(), |evidence| Fault::Other {
+            call: Some(evidence.title(request)),
+            error: error.clone(),
+        })
+    }
+
+    /// A text with no secret in it.
+    pub(super) fn mask(&self, text: &str) -> String {
+        self.evidence(&mut self.state()).mask(text.as_bytes())
+    }
+
+    /// Learns the secrets of the live calls so far. Only reports and `verify` need them before the
+    /// run ends. A call that can't be read is passed over here, and refused then.
+    pub(super) fn learn_live_secrets(&self, state: &mut RunState) {
+        for (position, call) in state.journal.changed() {
+            let exchange = &call.exchange;
+            let _ = exchange.assign_placeholders(position, &mut state.matcher, &self.policy);
+            if let Some(entry) = call.compared_with {
+                let recorded = &self.entries()[entry].response;
+                let _ = state
+                    .originals
+                    .learn(recorded, &exchange.response, &self.policy);
+            }
+        }
+    }
+}
+
+impl RunState {
+    fn new(replayed: &[Entry], policy: &Policy) -> Result<Self, Error> {
+        Ok(Self {
+            matcher: Matcher::new(policy),
+            index: ReplayIndex::new(replayed, policy)?,
+            journal: Journal::default(),
+            ledger: Ledger::default(),
+            outbound: OutboundSecretGuard::default(),
+            originals: Originals::default(),
+            stubs: Vec::new(),
+            variables: Vec::new(),
+            calls: 0,
+            due_entry: 0,
+            is_finished: false,
+            resources: Vec::new(),
+        })
+    }
+
+    /// Gives out the variable `name`: its value, or a placeholder if the run does without.
+    pub(super) fn issue_secret(&mut self, name: &str, value: Option<String>) -> String {
+        let Some(value) = value else {
+            let placeholder = placeholder::for_variable(name);
+            self.outbound.add_unset_variable(name, &placeholder);
+            self.matcher.registry.add_absent_variable(name);
+            return placeholder;
+        };
+        self.outbound.add_variable(name, &value);
+        if self.variables.iter().all(|(known, _)| known != name) {
+            self.matcher.registry.add_variable(name, &value);
+            self.variables.push((name.to_owned(), value.clone()));
+        }
+        value
+    }
+}

@@ -1,0 +1,124 @@
+//! What can be done with a cassette outside a test: reading, writing, importing and comparing.
+
+use super::changes::{self, Change};
+use super::exchange::Exchange;
+use super::model::Cassette;
+use super::recording::Recording;
+use super::{format, scan};
+use crate::exchange::{Error, Request, Response};
+use crate::matching;
+use crate::secrets::{Finding, SecretRegistry};
+use crate::settings::{Policy, Settings};
+use crate::syntax::{MAX_BODY, too_large};
+
+impl Cassette {
+    /// Reads a cassette's file. CRLF, a BOM, spacing and the order of keys make no difference.
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
+        format::read(bytes.as_ref(), "the cassette")
+    }
+
+    /// The cassette's file, unless it would hold something shaped like a secret or be past the
+    /// size limit.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        if !self.is_scanned {
+            let policy = self.policy_with(&Settings::default())?;
+            scan::approve(&self.entries, &mut SecretRegistry::default(), &policy)?;
+        }
+        format::write(self)
+    }
+
+    /// Makes the cassette that recording these calls would, and says what was replaced.
+    pub fn from_exchanges(
+        exchanges: impl IntoIterator<Item = (Request, Response)>,
+        settings: &Settings,
+    ) -> Result<(Self, Vec<Finding>), Error> {
+        let policy = Policy::new(settings.clone(), &[])?;
+        let mut recording = Recording::new(&policy);
+        let mut calls = Vec::new();
+        for (request, mut response) in exchanges {
+            if response.body_len() > MAX_BODY {
+                return Err(too_large());
+            }
+            request.rules().settle(&request, &mut response)?;
+            let decoded = matching::decode(&request, &[])?;
+            let mut call = Exchange::new(recording.matcher.substitute(&decoded)?.into_owned());
+            call.response = response;
+            call.filter(&policy)?;
+            calls.push(call);
+        }
+        record_with_log(recording, calls)
+    }
+
+    /// Applies today's redaction and these settings, and says what was replaced. What the
+    /// cassette's own test made `public` stays public.
+    pub fn scrub(&self, settings: &Settings) -> Result<(Self, Vec<Finding>), Error> {
+        let policy = self.policy_with(settings)?;
+        let mut calls = self.exchanges();
+        for call in &mut calls {
+            call.filter(&policy)?;
+        }
+        let (mut scrubbed, findings) = record_with_log(Recording::new(&policy), calls)?;
+
+        // A rule that came from the test's own options is not in `settings`, and still holds.
+        let rules = &mut scrubbed.policy.rules;
+        rules.extend(self.policy.rules.iter().cloned());
+        rules.sort();
+        rules.dedup();
+        for (entry, old) in scrubbed.entries.iter_mut().zip(&self.entries) {
+            entry.policy_digest = scrubbed.policy.digest();
+            entry.provider_version = old.provider_version.clone();
+        }
+        Ok((scrubbed, findings))
+    }
+
+    /// Every place that holds a secret: under a well-known name, selected by `redact`, or shaped
+    /// like a token.
+    pub fn check(&self, settings: &Settings) -> Vec<Finding> {
+        self.try_check(settings)
+            .unwrap_or_else(|error| vec![Finding::unchecked(&error)])
+    }
+
+    /// How `new` differs from this cassette. Calls are paired by their match keys, and volatile
+    /// fields are left out.
+    pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
+        match Policy::new(settings.clone(), &[]) {
+            Ok(policy) => changes::between_cassettes(self, new, &policy),
+            // `Settings` are checked when they are read.
+            Err(_) => Vec::new(),
+        }
+    }
+
+    fn try_check(&self, settings: &Settings) -> Result<Vec<Finding>, Error> {
+        let policy = self.policy_with(settings)?;
+        let mut recording = Recording::new(&policy);
+        let mut findings = Vec::new();
+        let redacted = recording.redact(self.exchanges(), Some(&mut findings))?;
+        for finding in &mut findings {
+            let advice =
+                "`cargo cassette scrub` replaces it. If it was ever committed, revoke it too.";
+            finding.advice = advice.into();
+        }
+        let registry = &mut recording.matcher.registry;
+        findings.extend(scan::findings(&redacted.entries, registry, &policy)?);
+        findings.sort_by_key(Finding::entry);
+        Ok(findings)
+    }
+
+    fn policy_with(&self, settings: &Settings) -> Result<Policy, Error> {
+        Policy::new(self.policy.widen(settings.clone()), &[])
+    }
+
+    fn exchanges(&self) -> Vec<Exchange> {
+        self.entries.iter().cloned().map(Exchange::from).collect()
+    }
+}
+
+fn record_with_log(
+    mut recording: Recording<'_>,
+    calls: Vec<Exchange>,
+) -> Result<(Cassette, Vec<Finding>), Error> {
+    let mut replaced = Vec::new();
+    let cassette = recording.record(calls, Some(&mut replaced))?;
+    replaced.dedup();
+    Ok((cassette, replaced))
+}

@@ -1,0 +1,150 @@
+//! The only path from a request to its key.
+//!
+//! 1. [`decode`] undoes content codings, and runs the user's normalisers.
+//! 2. [`Matcher::substitute`] puts stable names for values that change between runs.
+//! 3. [`Matcher::prepare`] replaces secrets.
+//! 4. [`Prepared::key`] and [`Prepared::to_stored`] give it one spelling.
+//!
+//! Replay takes all steps at each call. Recording leaves the last two until the run ends, since a
+//! value may be sent before anything shows it to be a secret. A stored request has been through
+//! them all, and joins again at the third.
+
+use std::borrow::Cow;
+
+use super::origins::Origins;
+use super::{key, normalize};
+use crate::exchange::{Error, Request};
+use crate::secrets::{Finding, SecretRegistry, without_dummies};
+use crate::settings::Policy;
+use crate::syntax::coding::{Coding, DecodeError};
+use crate::syntax::{MAX_BODY, too_large};
+
+/// A `normalize` closure of the user's.
+pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
+
+/// The first step. It runs the user's closures, so no lock may be held.
+pub(crate) fn decode<'r>(
+    request: &'r Request,
+    normalizers: &[Normalizer],
+) -> Result<Cow<'r, Request>, Error> {
+    let mut decoded = undo_codings(request)?;
+    for normalizer in normalizers {
+        decoded = Cow::Owned(normalizer(decoded.into_owned()));
+    }
+    Ok(decoded)
+}
+
+/// The request with the content codings of its body undone, if they all can be.
+fn undo_codings(request: &Request) -> Result<Cow<'_, Request>, Error> {
+    if request.body.len() > MAX_BODY {
+        return Err(too_large());
+    }
+    if request.body.is_empty() {
+        return Ok(Cow::Borrowed(request));
+    }
+    let codings = Coding::declared(&request.headers).unwrap_or_default();
+    if codings.is_empty() {
+        return Ok(Cow::Borrowed(request));
+    }
+    let mut plain = request.clone();
+    for coding in codings.into_iter().rev() {
+        match coding.decode(&plain.body) {
+            (body, Ok(())) => plain.body = body.into(),
+            (_, Err(DecodeError::Corrupt)) => return Ok(Cow::Borrowed(request)),
+            (_, Err(DecodeError::TooLarge)) => return Err(too_large()),
+        }
+    }
+    plain.headers.remove("content-encoding");
+    Ok(Cow::Owned(plain))
+}
+
+/// What one run has learned from its calls that bears on their keys.
+pub(crate) struct Matcher {
+    pub(crate) origins: Origins,
+    pub(crate) registry: SecretRegistry,
+}
+
+impl Matcher {
+    pub(crate) fn new(policy: &Policy) -> Self {
+        Self {
+            origins: Origins::new(policy),
+            registry: SecretRegistry::default(),
+        }
+    }
+
+    /// The second step.
+    pub(crate) fn substitute<'r>(
+        &mut self,
+        decoded: &'r Request,
+    ) -> Result<Cow<'r, Request>, Error> {
+        self.origins.hide_in_request(decoded)
+    }
+
+    /// The third step, for the request of the run's call number `call`.
+    pub(crate) fn prepare<'r>(
+        &mut self,
+        call: usize,
+        substituted: &'r Request,
+        policy: &'r Policy,
+    ) -> Result<Prepared<'r>, Error> {
+        let request = self.registry.redact_call(call, substituted, policy)?;
+        Ok(Prepared { request, policy })
+    }
+
+    /// The third step, once every secret of the run has been learned. `log` gets what was replaced.
+    pub(crate) fn prepare_learned<'r>(
+        &mut self,
+        call: usize,
+        substituted: &'r Request,
+        policy: &'r Policy,
+        log: Option<&mut Vec<Finding>>,
+    ) -> Result<Prepared<'r>, Error> {
+        let request = self
+            .registry
+            .redact_request(call, substituted, policy, log)?;
+        Ok(Prepared { request, policy })
+    }
+}
+
+/// A request with no secret in it, which is the only thing that has a key.
+pub(crate) struct Prepared<'r> {
+    request: Cow<'r, Request>,
+    policy: &'r Policy,
+}
+
+impl<'r> Prepared<'r> {
+    /// A request from a cassette. It is redacted again, so that it still matches once a name in it
+    /// has become known as a secret's.
+    pub(crate) fn from_stored(stored: &'r Request, policy: &'r Policy) -> Result<Self, Error> {
+        let request = SecretRegistry::default().redact_bound(stored, policy)?;
+        Ok(Self { request, policy })
+    }
+
+    pub(crate) fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// The parts that must be equal for two requests to match.
+    pub(crate) fn key(&self) -> Result<Vec<u8>, Error> {
+        key::of(&self.request, self.policy)
+    }
+
+    /// The key with a placeholder for each dummy, if there is one. In replay a test may send `test`
+    /// where it had a real value, and only that value's looks made it a secret.
+    pub(super) fn key_without_dummies(&self) -> Result<Option<Vec<u8>>, Error> {
+        match without_dummies(&self.request, self.policy)? {
+            Cow::Owned(blanked) => key::of(&blanked, self.policy).map(Some),
+            Cow::Borrowed(_) => Ok(None),
+        }
+    }
+
+    /// Whether the key holds a placeholder that any value matches.
+    pub(crate) fn has_wildcard(&self) -> Result<bool, Error> {
+        Ok(super::wildcard::is_pattern(&self.key()?))
+    }
+
+    /// The request as a cassette holds it.
+    pub(crate) fn to_stored(&self) -> Result<Request, Error> {
+        normalize::request(&self.request, self.policy)
+    }
+}

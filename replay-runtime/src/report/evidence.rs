@@ -1,0 +1,227 @@
+//! Gathering the data of a fault. Every text is redacted here, before a fault gets it.
+
+use super::advice::Advice;
+use super::fault::Fault;
+use super::layout::{Citation, Listing, MOST_LINES};
+use super::miss::{Comparison, DifferenceLines, Miss, NearEntry};
+use super::nearest::{Candidate, shortlist};
+use super::refusal::Refusal;
+use crate::cassette::Cassette;
+use crate::exchange::{Error, Request, shorten};
+use crate::matching::{Excerpt, Matcher, Prepared, ReplayIndex};
+use crate::settings::{Policy, Summary};
+
+/// How many characters of a call's title are shown.
+const TITLE_WIDTH: usize = 200;
+/// How many characters of a reason or a body are shown.
+const TEXT_WIDTH: usize = 400;
+
+/// A view of a run, from which its faults are made.
+pub(crate) struct Evidence<'a> {
+    pub(crate) cassette: &'a Cassette,
+    pub(crate) index: &'a ReplayIndex,
+    pub(crate) matcher: &'a mut Matcher,
+    pub(crate) policy: &'a Policy,
+    /// How many calls the run has made.
+    pub(crate) calls: usize,
+    /// How many faults it has had.
+    pub(crate) faults: usize,
+}
+
+impl Evidence<'_> {
+    /// A text with no secret in it.
+    pub(crate) fn mask(&mut self, text: &[u8]) -> String {
+        self.matcher.registry.mask(text)
+    }
+
+    /// The line that names a call.
+    pub(crate) fn title(&mut self, request: &Request) -> String {
+        // The body may be what is wrong with the request.
+        let is_readable = self
+            .matcher
+            .prepare(self.calls, request, self.policy)
+            .is_ok();
+        let mut shown = request.clone();
+        if !(is_readable && request.rules().title_has_body()) {
+            shown.body.clear();
+        }
+        let title = self.as_stored(&shown).map(|stored| stored.title());
+        shorten(
+            &self.mask(title.unwrap_or_default().as_bytes()),
+            TITLE_WIDTH,
+        )
+    }
+
+    /// The line that names a recorded call, which may have been edited by hand.
+    pub(crate) fn entry_title(&mut self, entry: usize) -> String {
+        let entry = &self.cassette.entries()[entry];
+        let prepared = entry
+            .request()
+            .and_then(|request| self.matcher.prepare(self.calls, request, self.policy).ok());
+        let title = prepared.map_or_else(|| entry.title(), |prepared| prepared.request().title());
+        shorten(&self.mask(title.as_bytes()), TITLE_WIDTH)
+    }
+
+    pub(crate) fn refused(&mut self, request: &Request, mut refusal: Refusal) -> Fault {
+        let call = self.title(request);
+        if let Some(text) = refusal.foreign_text() {
+            *text = shorten(&self.mask(text.as_bytes()), TEXT_WIDTH);
+        }
+        Fault::Refused { call, refusal }
+    }
+
+    pub(crate) fn miss(&mut self, request: &Prepared<'_>) -> Result<Fault, Error> {
+        let sent = request.to_stored()?;
+        let call = self.title(&sent);
+        let candidates = self.candidates(&sent, &request.key()?);
+        let advice = candidates
+            .first()
+            .and_then(|nearest| Advice::for_candidate(nearest, &mut self.matcher.registry));
+        Ok(Fault::Miss(Miss {
+            call,
+            comparison: self.comparison(&sent, &candidates),
+            advice,
+        }))
+    }
+
+    pub(crate) fn used_up(
+        &mut self,
+        request: &Request,
+        last: usize,
+        recorded: usize,
+        asked: usize,
+    ) -> Fault {
+        Fault::UsedUp {
+            call: self.title(request),
+            last: self.cite(last),
+            recorded,
+            asked,
+        }
+    }
+
+    /// The request is for `entry`, when it was the turn of `due`.
+    pub(crate) fn out_of_order(&mut self, request: &Request, entry: usize, due: usize) -> Fault {
+        Fault::OutOfOrder {
+            call: self.title(request),
+            entry,
+            neighbour: self.cite(if entry > due { due } else { due - 1 }),
+        }
+    }
+
+    /// `entry` was recorded under another version or policy.
+    pub(crate) fn stale(&mut self, request: &Request, entry: usize) -> Fault {
+        let call = self.title(request);
+        let recorded = self.cassette.entries()[entry].provider_version.clone();
+        let now = self.policy.settings.version.clone();
+        if recorded != now {
+            return Fault::VersionMismatch {
+                call,
+                recorded,
+                now,
+            };
+        }
+        let changes = Listing::of(&self.policy_changes(), MOST_LINES, String::clone);
+        Fault::PolicyMismatch { call, changes }
+    }
+
+    pub(crate) fn unused(&mut self, entries: &[usize]) -> Fault {
+        Fault::Unused(self.cite_all(entries))
+    }
+
+    fn as_stored(&mut self, request: &Request) -> Result<Request, Error> {
+        let substituted = self.matcher.substitute(request)?;
+        self.matcher
+            .prepare(self.calls, &substituted, self.policy)?
+            .to_stored()
+    }
+
+    fn cite(&mut self, entry: usize) -> Citation {
+        Citation {
+            entry,
+            line: self.cassette.entries()[entry].line(),
+            title: self.entry_title(entry),
+        }
+    }
+
+    fn cite_all(&mut self, entries: &[usize]) -> Listing<Citation> {
+        Listing::of(entries, MOST_LINES, |entry| self.cite(*entry))
+    }
+
+    fn candidates(&mut self, sent: &Request, key: &[u8]) -> Vec<Candidate> {
+        let likely = shortlist(self.index, key, self.faults);
+        let compared = likely
+            .into_iter()
+            .filter_map(|entry| self.compare(entry, sent));
+        Candidate::nearest(compared.collect())
+    }
+
+    fn compare(&mut self, entry: usize, sent: &Request) -> Option<Candidate> {
+        let recorded = self.cassette.entries()[entry].request()?;
+        if recorded.protocol != sent.protocol {
+            return None;
+        }
+        let prepared = self
+            .matcher
+            .prepare(self.calls, recorded, self.policy)
+            .ok()?;
+        Some(Candidate {
+            entry,
+            mismatches: self.policy.mismatches(&prepared.to_stored().ok()?, sent),
+            is_used: self.index.is_used(entry),
+        })
+    }
+
+    fn comparison(&mut self, sent: &Request, candidates: &[Candidate]) -> Comparison {
+        let entries = self.cassette.entries();
+        if entries.is_empty() {
+            return Comparison::Empty;
+        }
+        if !candidates.is_empty() {
+            let ranked = candidates.iter().enumerate();
+            let near = ranked.map(|(rank, candidate)| self.near_entry(rank, candidate));
+            return Comparison::Nearest(near.collect());
+        }
+        if entries.iter().all(|entry| entry.request().is_some()) {
+            return Comparison::OtherProtocols;
+        }
+        let shows_body = !sent.body.is_empty() && !sent.rules().title_has_body();
+        let unused: Vec<usize> = self.index.unused().collect();
+        Comparison::Sealed {
+            sent_body: shows_body.then(|| shorten(&self.mask(&sent.body), TEXT_WIDTH)),
+            unused: self.cite_all(&unused),
+        }
+    }
+
+    fn near_entry(&mut self, rank: usize, candidate: &Candidate) -> NearEntry {
+        let most = if rank == 0 { 8 } else { 2 };
+        let differences = Listing::of(&candidate.mismatches, most, |mismatch| {
+            DifferenceLines(Excerpt::of(
+                &mismatch.difference,
+                &mut self.matcher.registry,
+            ))
+        });
+        NearEntry {
+            citation: self.cite(candidate.entry),
+            is_used: candidate.is_used,
+            differences,
+        }
+    }
+
+    /// A line for each response rule that was added or removed since the recording.
+    fn policy_changes(&self) -> Vec<String> {
+        let recorded = &self.cassette.policy.rules;
+        let mut changes = Vec::new();
+        for (setting, value) in &self.policy.rules {
+            if !recorded.contains(&Summary::rule(setting, value)) {
+                changes.push(format!("added    {setting} = {:?}", shorten(value, 120)));
+            }
+        }
+        for rule in recorded {
+            if !self.policy.summary.rules.contains(rule) {
+                let setting = shorten(Summary::setting_of(rule), 20);
+                changes.push(format!("removed  a `{setting}` rule"));
+            }
+        }
+        changes
+    }
+}

@@ -1,0 +1,118 @@
+//! The report of a call that the cassette can't answer.
+
+use std::fmt::{self, Write};
+
+use super::advice::Advice;
+use super::layout::{Citation, Listing, Report, RunInfo};
+use crate::exchange::ErrorKind;
+use crate::matching::Excerpt;
+
+/// How many characters of a difference fit on one line.
+const LINE_WIDTH: usize = 96;
+
+/// A call whose key no entry has.
+pub(crate) struct Miss {
+    pub(super) call: String,
+    pub(super) comparison: Comparison,
+    pub(super) advice: Option<Advice>,
+}
+
+/// What the cassette has to compare a missed call with.
+pub(super) enum Comparison {
+    /// The entries that it was most likely meant to be, nearest first.
+    Nearest(Vec<NearEntry>),
+    /// Sealed entries, which hold no request.
+    Sealed {
+        sent_body: Option<String>,
+        unused: Listing<Citation>,
+    },
+    OtherProtocols,
+    Empty,
+}
+
+/// An entry that is like a missed call, and where they differ.
+pub(super) struct NearEntry {
+    pub(super) citation: Citation,
+    pub(super) is_used: bool,
+    pub(super) differences: Listing<DifferenceLines>,
+}
+
+/// Shows a difference on one line, or long values one above the other with a mark where they part.
+pub(super) struct DifferenceLines(pub(super) Excerpt);
+
+impl Miss {
+    pub(super) fn report(self, run: &RunInfo) -> Report {
+        let headline = "cassette miss: no recorded call matches this request";
+        let report = Report::new(ErrorKind::Miss, headline).about(&self.call);
+        let report = self
+            .comparison
+            .paragraphs()
+            .into_iter()
+            .fold(report, Report::and);
+
+        let record =
+            run.record("If the request is right, record again, or record only what is new");
+        let record = format!("{record}\n    {}", run.command("auto"));
+        match self.advice {
+            Some(advice) if advice.is_likely() => report.and(advice.to_string()).and(record),
+            Some(advice) => report.and(record).and(advice.to_string()),
+            None => report.and(record),
+        }
+    }
+}
+
+impl Comparison {
+    fn paragraphs(&self) -> Vec<String> {
+        match self {
+            Self::Nearest(entries) => entries.iter().enumerate().map(near_paragraph).collect(),
+            Self::Sealed { sent_body, unused } => {
+                vec![sealed_paragraph(sent_body.as_ref(), unused)]
+            }
+            Self::OtherProtocols => {
+                vec!["The cassette holds only calls of other protocols.".into()]
+            }
+            Self::Empty => vec!["The cassette holds no calls.".into()],
+        }
+    }
+}
+
+fn near_paragraph((rank, entry): (usize, &NearEntry)) -> String {
+    let citation = &entry.citation;
+    let used = if entry.is_used {
+        "  (already used)"
+    } else {
+        ""
+    };
+    let lines = entry.differences.lines("difference");
+    match rank {
+        0 => format!("nearest   {citation}{used}\n  recorded → sent:{lines}"),
+        _ => format!("also near {citation}{used}{lines}"),
+    }
+}
+
+/// With no request to compare with, this shows all that was matched on.
+fn sealed_paragraph(sent_body: Option<&String>, unused: &Listing<Citation>) -> String {
+    let mut text = "The cassette is sealed, so it holds no requests to compare with.".to_owned();
+    if let Some(body) = sent_body {
+        let _ = write!(text, "\n  The body that was sent:\n    {body}");
+    }
+    if unused.total > 0 {
+        let _ = write!(text, "\n  Not used yet:{}", unused.lines("entry"));
+    }
+    text + "\n  If a field differs on every run, `ignore` it and record again."
+}
+
+impl fmt::Display for DifferenceLines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.0.to_string();
+        if line.chars().count() <= LINE_WIDTH {
+            return f.write_str(&line);
+        }
+        let Excerpt { place, old, new } = &self.0;
+        let margin = " ".repeat(self.0.column());
+        write!(
+            f,
+            "{place}:\n        {old}\n      → {new}\n        {margin}^"
+        )
+    }
+}

@@ -1,0 +1,14 @@
+//! Faults as typed data, and their text. A fault holds only values that have been redacted.
+
+mod advice;
+mod evidence;
+mod fault;
+mod layout;
+mod miss;
+mod nearest;
+mod refusal;
+
+pub(crate) use self::evidence::Evidence;
+pub(crate) use self::fault::Fault;
+pub(crate) use self::layout::{RunInfo, list_changes};
+pub(crate) use self::refusal::Refusal;

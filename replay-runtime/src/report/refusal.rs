@@ -1,0 +1,101 @@
+//! The reasons for which a guard refuses a call.
+
+use super::layout::{Report, RunInfo};
+use crate::exchange::{ErrorKind, counted};
+
+/// Why a call may not be made.
+pub(crate) enum Refusal {
+    /// `origins` does not list its origin.
+    Origin,
+    /// It mutates, under `read_only`.
+    ReadOnly,
+    /// `max_calls` allows only so many.
+    TooManyCalls(usize),
+    /// An `admit` closure gave this reason.
+    NotAdmitted(String),
+    /// The `checkpoint` closure did not confirm its idempotency key.
+    NotPersisted,
+    /// It has no idempotency key for the `checkpoint` closure.
+    NoIdempotencyKey,
+    /// It carries this secret, which `secret_origins` binds to another origin.
+    SecretOrigin(String),
+    /// It lacks this credential header, which it was recorded with.
+    MissingCredential(String),
+    /// It would take a placeholder from a replayed response to the service.
+    ReplayedPlaceholder,
+    /// It would take the placeholder of this unset variable to the service.
+    UnsetSecret(String),
+}
+
+impl Refusal {
+    /// The text in it that came from the user or from a request, and so may hold a secret.
+    pub(super) fn foreign_text(&mut self) -> Option<&mut String> {
+        match self {
+            Self::NotAdmitted(text)
+            | Self::SecretOrigin(text)
+            | Self::MissingCredential(text)
+            | Self::UnsetSecret(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn report(&self, run: &RunInfo) -> Report {
+        let refused = |kind, reason: &str| Report::new(kind, format!("call refused: {reason}"));
+        match self {
+            Self::Origin => refused(ErrorKind::Admission, "its origin is not among `origins`")
+                .and("If the call is meant, add its origin to `origins`."),
+            Self::ReadOnly => {
+                let reason = "it is a mutating call, and `read_only` is set";
+                refused(ErrorKind::Admission, reason)
+                    .and("If the call changes nothing, say so with a `mutating` closure.")
+            }
+            Self::TooManyCalls(most) => {
+                let reason = format!("`max_calls` allows {}", counted(*most, "call"));
+                refused(ErrorKind::Admission, &reason)
+                    .and("If the test needs more, raise `max_calls`.")
+            }
+            Self::NotAdmitted(reason) => refused(
+                ErrorKind::Admission,
+                &format!("an `admit` guard said: {reason}"),
+            ),
+            Self::NotPersisted => {
+                let reason = "the `checkpoint` guard did not confirm its idempotency key";
+                refused(ErrorKind::Checkpoint, reason)
+                    .and("Persist the key before the call is sent.")
+            }
+            Self::NoIdempotencyKey => {
+                let reason =
+                    "it is a mutating call with no idempotency key for the `checkpoint` guard";
+                refused(ErrorKind::Checkpoint, reason)
+                    .and("Send an `Idempotency-Key` header, or a field of that name.")
+            }
+            Self::SecretOrigin(name) => {
+                let reason = format!(
+                    "it carries the secret {name}, which `secret_origins` binds to another origin"
+                );
+                refused(ErrorKind::Credentials, &reason)
+                    .and("Send the secret only to its own origin.")
+            }
+            Self::MissingCredential(name) => {
+                let reason = format!(
+                    "it was recorded with the credential header `{name}`, and now has none"
+                );
+                let advice =
+                    "Send the header, with any value. If it is gone for good, record again";
+                refused(ErrorKind::Credentials, &reason).and(run.record(advice))
+            }
+            Self::ReplayedPlaceholder => {
+                let reason = "it is not recorded, and would take a placeholder from a replayed \
+                              response to the service";
+                let advice = "Record the whole test, so that it gets a real value";
+                refused(ErrorKind::Placeholder, reason).and(run.record(advice))
+            }
+            Self::UnsetSecret(name) => {
+                let reason =
+                    format!("it is not recorded, and needs the secret {name}, which is not set");
+                refused(ErrorKind::Placeholder, &reason)
+                    .and(format!("Set the environment variable {name}."))
+            }
+        }
+    }
+}
