@@ -3,7 +3,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::placeholder;
 use crate::syntax::json::{Cursor, SyntaxError};
 use crate::syntax::run_end;
 
@@ -56,12 +55,9 @@ impl<'a> Jwt<'a> {
         Self::at(text).filter(|token| token.length == text.len())
     }
 
-    /// The plain placeholder that appears as this token's signature, if it is a stand-in.
-    pub(super) fn placeholder(&self) -> Option<Vec<u8>> {
-        URL_SAFE_NO_PAD
-            .decode(self.signature)
-            .ok()
-            .filter(|decoded| placeholder::is_plain(decoded))
+    /// Decoded.
+    pub(super) fn signature(&self) -> Option<Vec<u8>> {
+        URL_SAFE_NO_PAD.decode(self.signature).ok()
     }
 
     /// The `exp` claim, as written.

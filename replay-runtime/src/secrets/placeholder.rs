@@ -46,8 +46,13 @@ pub(crate) fn is_plain(value: &[u8]) -> bool {
     matches!(rest, [] | [b'_', ..]) && run_end(rest, 0, is_label_byte) == rest.len()
 }
 
+/// The plain placeholder that is a token's signature, if it is a stand-in.
+pub(super) fn signature_of(token: &Jwt<'_>) -> Option<Vec<u8>> {
+    token.signature().filter(|signature| is_plain(signature))
+}
+
 pub(super) fn is_any_kind(value: &[u8]) -> bool {
-    is_plain(value) || Jwt::whole(value).is_some_and(|token| token.placeholder().is_some())
+    is_plain(value) || Jwt::whole(value).is_some_and(|token| signature_of(&token).is_some())
 }
 
 /// Where the plain placeholders of a text appear.
@@ -80,7 +85,7 @@ pub(crate) fn stand_ins(text: &[u8]) -> Vec<StandIn> {
         let start = at + run + find(&before[run..], b"eyJhbGci").unwrap_or(0);
         at += offset + SIGNATURE.len();
         if let Some(token) = Jwt::at(&text[start..])
-            && let Some(plain) = token.placeholder()
+            && let Some(plain) = signature_of(&token)
         {
             let expiry = token.expiry().and_then(|written| written.parse().ok());
             found.push(StandIn {

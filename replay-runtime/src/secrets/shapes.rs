@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::jwt::{Jwt, is_base64url};
 use super::vendors::{Piece, VENDORS, Vendor};
-use super::wrapped;
+use super::{placeholder, wrapped};
 use crate::syntax::{find as find_text, run_end, run_start};
 
 /// No token is shorter, so the search can take steps of this size.
@@ -71,7 +71,7 @@ fn find_in_run(run: &[u8], offset: usize, found: &mut Vec<(Range<usize>, &'stati
             }
             if hit.is_none() && run[at] == b'e' && at >= no_jwt_before {
                 hit = Jwt::at(&run[at..])
-                    .filter(|token| token.placeholder().is_none())
+                    .filter(|token| placeholder::signature_of(token).is_none())
                     .map(|token| (token.length, "a JWT"));
                 no_jwt_before = if matches!(run[at + 1], b'y' | b'w') {
                     run_end(run, at, is_base64url)
