@@ -1,4 +1,4 @@
-//! Requests to stop: SIGINT and SIGTERM, or Ctrl-C and Ctrl-Break.
+//! Requests to stop: SIGINT, SIGTERM and SIGHUP, or Ctrl-C, Ctrl-Break and a console that closes.
 
 use std::io;
 
@@ -6,7 +6,7 @@ use tokio::process::Child;
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
 #[cfg(windows)]
-use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
 
 use crate::failure::{Failure, Result};
 
@@ -15,6 +15,7 @@ use crate::failure::{Failure, Result};
 pub(crate) enum Stop {
     Interrupt,
     Terminate,
+    Hangup,
 }
 
 /// Receives the requests to stop.
@@ -22,6 +23,8 @@ pub(crate) enum Stop {
 pub(crate) struct Signals {
     interrupt: Signal,
     terminate: Signal,
+    /// `None` under `nohup`.
+    hangup: Option<Signal>,
 }
 
 /// Receives the requests to stop.
@@ -29,6 +32,7 @@ pub(crate) struct Signals {
 pub(crate) struct Signals {
     interrupt: CtrlC,
     terminate: CtrlBreak,
+    hangup: Option<CtrlClose>,
 }
 
 /// Runs `work` with the signals caught from its start, so that none can end the process before it
@@ -48,6 +52,11 @@ impl Signals {
         Ok(Self {
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
+            hangup: if ignores_hangups() {
+                None
+            } else {
+                Some(signal(SignalKind::hangup())?)
+            },
         })
     }
 
@@ -56,15 +65,27 @@ impl Signals {
         Ok(Self {
             interrupt: ctrl_c()?,
             terminate: ctrl_break()?,
+            hangup: Some(ctrl_close()?),
         })
     }
 
     pub(crate) async fn next(&mut self) -> Stop {
+        let hangup = async { self.hangup.as_mut()?.recv().await };
         tokio::select! {
             _ = self.interrupt.recv() => Stop::Interrupt,
             _ = self.terminate.recv() => Stop::Terminate,
+            Some(()) = hangup => Stop::Hangup,
         }
     }
+}
+
+/// Whether the user asked this process to outlive its terminal. Only unsafe code can ask the
+/// system, but a child inherits an ignored signal, and so survives it.
+#[cfg(unix)]
+fn ignores_hangups() -> bool {
+    let mut probe = std::process::Command::new("/bin/sh");
+    probe.args(["-c", "kill -HUP $$"]);
+    probe.status().is_ok_and(|status| status.success())
 }
 
 #[cfg(unix)]
@@ -79,6 +100,7 @@ pub(crate) fn forward(stop: Stop, child: &Child) {
         Stop::Interrupt if io::stdin().is_terminal() => return,
         Stop::Interrupt => Signal::INT,
         Stop::Terminate => Signal::TERM,
+        Stop::Hangup => Signal::HUP,
     };
     if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
         // This fails only if the child has just ended.

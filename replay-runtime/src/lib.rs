@@ -98,6 +98,7 @@ pub mod __private {
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
     pub use crate::harness::{Test, own_runtime};
+    pub use crate::protocol::names::is_checksum;
     pub use crate::settings::selector::check_selector;
     pub use crate::syntax::MAX_BODY;
     pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};

@@ -1,6 +1,6 @@
 //! `cargo cassette exec`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
@@ -80,7 +80,7 @@ impl Exec {
         let arguments = &self.command[1..];
         let failure = |error| Failure::misuse(format!("can't run {}: {error}", program.display()));
         signals::catching(async |mut signals| {
-            let mut child = Command::new(program)
+            let mut child = Command::new(executable(program))
                 .args(arguments)
                 .envs(proxy.env())
                 .spawn()
@@ -93,6 +93,15 @@ impl Exec {
             }
         })
     }
+}
+
+/// On Windows, `Command` looks only for an `.exe`, and programs such as npm are `.cmd` files.
+fn executable(program: &OsStr) -> PathBuf {
+    #[cfg(windows)]
+    if let Ok(found) = which::which(program) {
+        return found;
+    }
+    program.into()
 }
 
 /// As a shell gives it.

@@ -17,7 +17,7 @@ Examples:
   RECORD=1 cargo cassette serve api.json --upstream https://api.example.com
   cargo cassette serve api.json --port 8080";
 
-/// Serve a cassette over HTTP on 127.0.0.1, until SIGINT or SIGTERM
+/// Serve a cassette over HTTP on 127.0.0.1, until SIGINT, SIGTERM or SIGHUP
 ///
 /// The first line of standard output is the server's URL, and the log goes to standard error. When
 /// stopped, it saves if recording, lists unused entries, and exits with 1 if a call missed or was

@@ -10,24 +10,23 @@ use super::remark::Remark;
 use crate::limits::{DEPTH_LIMIT, too_deep};
 
 pub(super) fn parse(text: &str) -> Result<Node, Remark> {
-    let line = Cell::new(1);
     let text = without_lone_surrogates(text);
-    let reader = LineCounter {
-        rest: &text,
-        line: &line,
-        after_break: false,
+    let source = TrackedText {
+        text: &text,
+        offset: Cell::new(0),
+        line: Cell::new(1),
     };
-    let mut json = serde_json::Deserializer::from_reader(reader);
+    let mut json = serde_json::Deserializer::from_reader(&source);
     let builder = NodeBuilder {
-        line: &line,
+        source: &source,
         depth: 0,
     };
     let parsed = builder
         .deserialize(&mut json)
         .and_then(|root| json.end().map(|()| root));
     parsed.map_err(|error| match error.classify() {
-        serde_json::error::Category::Eof => Remark::new(line.get(), "the JSON is cut short"),
-        _ => Remark::new(line.get(), format!("bad JSON: {error}")),
+        serde_json::error::Category::Eof => Remark::new(source.line.get(), "the JSON is cut short"),
+        _ => Remark::new(source.line.get(), format!("bad JSON: {error}")),
     })
 }
 
@@ -55,25 +54,44 @@ fn without_lone_surrogates(text: &str) -> Vec<u8> {
     bytes
 }
 
-/// Gives serde_json one byte at a time, and keeps the number of the line that it has reached.
-struct LineCounter<'a> {
-    rest: &'a [u8],
-    line: &'a Cell<usize>,
-    after_break: bool,
+/// Gives serde_json one byte at a time, and so knows how far it has read.
+struct TrackedText<'a> {
+    text: &'a [u8],
+    offset: Cell<usize>,
+    line: Cell<usize>,
 }
 
-impl io::Read for LineCounter<'_> {
+impl TrackedText<'_> {
+    fn read_so_far(&self) -> &[u8] {
+        &self.text[..self.offset.get()]
+    }
+
+    /// The number that was just parsed, as it is written. The parser has looked one byte past it.
+    fn last_number(&self) -> &[u8] {
+        let read = self.read_so_far();
+        let end = read
+            .iter()
+            .rposition(u8::is_ascii_digit)
+            .map_or(0, |at| at + 1);
+        let before = read[..end]
+            .iter()
+            .rposition(|byte| !b"0123456789+-.eE".contains(byte));
+        &read[before.map_or(0, |at| at + 1)..end]
+    }
+}
+
+impl io::Read for &TrackedText<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ([byte, rest @ ..], [slot, ..]) = (self.rest, buffer) else {
+        let (Some(byte), Some(slot)) = (self.text.get(self.offset.get()), buffer.first_mut())
+        else {
             return Ok(0);
         };
-        // A break belongs to the line that it ends: the parser looks one byte past a number.
-        if self.after_break {
+        // A break belongs to the line that it ends, since the parser looks past a number.
+        if self.read_so_far().last() == Some(&b'\n') {
             self.line.set(self.line.get() + 1);
         }
         *slot = *byte;
-        self.rest = rest;
-        self.after_break = *byte == b'\n';
+        self.offset.set(self.offset.get() + 1);
         Ok(1)
     }
 }
@@ -81,14 +99,14 @@ impl io::Read for LineCounter<'_> {
 /// Deserialises one value as a node.
 #[derive(Clone, Copy)]
 struct NodeBuilder<'a> {
-    line: &'a Cell<usize>,
+    source: &'a TrackedText<'a>,
     depth: usize,
 }
 
 impl NodeBuilder<'_> {
     fn node(self, value: NodeValue) -> Node {
         Node {
-            line: self.line.get(),
+            line: self.source.line.get(),
             value,
         }
     }
@@ -140,8 +158,8 @@ impl<'de> Visitor<'de> for NodeBuilder<'_> {
         Ok(self.bare(value))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
-        Ok(self.bare(serde_json::Value::from(value)))
+    fn visit_f64<E>(self, _: f64) -> Result<Node, E> {
+        Ok(self.bare(String::from_utf8_lossy(self.source.last_number())))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Node, E> {
@@ -149,7 +167,7 @@ impl<'de> Visitor<'de> for NodeBuilder<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let line = self.line.get();
+        let line = self.source.line.get();
         let inner = self.deeper()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
@@ -162,7 +180,7 @@ impl<'de> Visitor<'de> for NodeBuilder<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let line = self.line.get();
+        let line = self.source.line.get();
         let inner = self.deeper()?;
         let mut pairs = Vec::new();
         while let Some(pair) = access.next_entry_seed(inner, inner)? {

@@ -181,9 +181,17 @@ fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Result<NodeVal
         ),
         Some("null" | "python/none") => NodeValue::Null,
         None if bare && matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => NodeValue::Null,
-        None if bare => NodeValue::Bare(text.into()),
+        None if bare => NodeValue::Bare(as_python_prints(text).into()),
         _ => NodeValue::Text(text.into()),
     })
+}
+
+/// PyYAML adds a fraction to a float that has only an exponent: `1e-07` is written `1.0e-07`.
+fn as_python_prints(scalar: String) -> String {
+    match scalar.split_once(".0e") {
+        Some((whole, exponent)) if scalar.parse::<f64>().is_ok() => format!("{whole}e{exponent}"),
+        _ => scalar,
+    }
 }
 
 /// Pairs keys with values, and resolves `<<`, the merge key.

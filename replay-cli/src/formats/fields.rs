@@ -82,6 +82,20 @@ pub(super) fn has_media_type(headers: &Headers, prefix: &str) -> bool {
         .is_some_and(|value| value.to_ascii_lowercase().starts_with(prefix.as_bytes()))
 }
 
+pub(super) fn is_binary(headers: &Headers) -> bool {
+    let prefixes = ["image/", "audio/", "video/", "application/octet-stream"];
+    prefixes
+        .iter()
+        .any(|prefix| has_media_type(headers, prefix))
+}
+
+/// A byte for each character, if they all fit one.
+pub(super) fn latin1(text: &str) -> Option<Bytes> {
+    text.chars()
+        .map(|character| u8::try_from(character).ok())
+        .collect()
+}
+
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";
 
 pub(super) fn form(pairs: &[(String, Bytes)]) -> Bytes {
@@ -91,6 +105,23 @@ pub(super) fn form(pairs: &[(String, Bytes)]) -> Bytes {
         .map(|(name, value)| encode(name.as_bytes()) + "=" + &encode(value))
         .collect();
     pairs.join("&").into()
+}
+
+/// A response's `status`. Early Betamax, and vcrpy for httpx until version 6, wrote `status_code`.
+pub(super) fn status_of(response: &Node) -> Result<u16, Remark> {
+    match response.get("status_code") {
+        Some(code) => status(code),
+        None => status(response.require("status")?),
+    }
+}
+
+/// The length that `Content-Length` gives.
+pub(super) fn content_length(headers: &Headers) -> Option<usize> {
+    str::from_utf8(headers.get("content-length")?)
+        .ok()?
+        .trim()
+        .parse()
+        .ok()
 }
 
 /// A status written as `200`, as `200 OK` or as `{code: 200}`.

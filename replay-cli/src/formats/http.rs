@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, Method};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use replay_runtime::__private::is_checksum;
 use replay_runtime::{Headers, Request, Response, TransportError, TransportErrorKind};
 
-use super::fields;
+use super::losses;
 use super::reader::{Context, Exchange, Rejection};
 use crate::document::Node;
 use crate::limits::{BODY_LIMIT, MIB};
@@ -13,16 +14,6 @@ use crate::stored_body::{self, Undecodable};
 
 /// What clients escape before sending, such as the brackets of Ruby VCR's `<PLACEHOLDER>`.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
-
-/// Headers that describe the compressed bytes, and so are wrong for a decompressed body.
-const ABOUT_COMPRESSED_BYTES: [&str; 6] = [
-    "content-encoding",
-    "content-md5",
-    "content-digest",
-    "repr-digest",
-    "digest",
-    "x-goog-hash",
-];
 
 /// A request or a response, as its recorder stored it.
 #[derive(Default)]
@@ -86,10 +77,9 @@ impl StoredCall<'_> {
             Err(Undecodable::TooLarge) => return Err(too_large(item)),
             _ => {}
         }
-        if body.is_empty() && promises_a_body(headers) {
-            let warning = "this request's body was not saved with the file, so the call will \
-                           miss; record it again, or give its test `ignore = [\"$\"]`";
-            context.warn(item, warning);
+        if let Some(loss) = losses::of_request(headers, body) {
+            let advice = "record it again, or give its test `ignore = [\"$\"]`";
+            context.warn(item, &format!("{loss}, so the call will miss; {advice}"));
         }
         Ok(Request::new("http", &method, target(self.url)?)
             .with_headers(sendable(headers, item, context))
@@ -145,28 +135,15 @@ impl StoredMessage {
             Err(Undecodable::TooLarge) => return Err(too_large(item)),
         }
         if stored_body::declares_compression(&self.headers) {
-            for name in ABOUT_COMPRESSED_BYTES {
-                self.headers.remove(name);
-            }
+            // These describe the compressed bytes.
+            let is_stale = |name: &str| name == "content-encoding" || is_checksum(name);
+            let kept = self
+                .headers
+                .iter()
+                .filter(|(name, _)| !is_stale(&name.to_ascii_lowercase()));
+            self.headers = kept.collect();
         }
         Ok(())
-    }
-}
-
-/// Most recorders drop a request body that is streamed or binary.
-fn promises_a_body(headers: &Headers) -> bool {
-    let uploads = [
-        "multipart/",
-        "image/",
-        "audio/",
-        "video/",
-        "application/octet-stream",
-    ];
-    match headers.get("content-length") {
-        Some(length) => length.iter().any(|digit| matches!(digit, b'1'..=b'9')),
-        None => uploads
-            .iter()
-            .any(|prefix| fields::has_media_type(headers, prefix)),
     }
 }
 
@@ -188,7 +165,22 @@ fn target(url: &str) -> Result<String, Rejection> {
             "its URL does not start with http:// or https://",
         ));
     }
-    Ok(utf8_percent_encode(url, ESCAPED).to_string())
+    let url = with_ascii_host(url).unwrap_or_else(|| url.to_owned());
+    Ok(utf8_percent_encode(&url, ESCAPED).to_string())
+}
+
+/// The URL with its host in Punycode, as clients send it. `None` if there is nothing to convert.
+fn with_ascii_host(url: &str) -> Option<String> {
+    let (scheme, rest) = url.split_once("://").filter(|_| !url.starts_with('/'))?;
+    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let (user, address) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+    let (host, port) = address.split_at(address.find(':').unwrap_or(address.len()));
+    let host = percent_decode_str(host).decode_utf8().ok()?;
+    if host.is_ascii() {
+        return None;
+    }
+    let host = idna::domain_to_ascii(&host).ok()?;
+    Some(format!("{scheme}://{user}{host}{port}{path}"))
 }
 
 /// Without HTTP/2's pseudo-headers, and with a header for each line of a value: browsers join

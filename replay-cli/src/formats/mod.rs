@@ -6,6 +6,7 @@ mod go_vcr;
 pub(crate) mod har;
 mod http;
 mod interposition;
+mod losses;
 mod reader;
 mod ruby_vcr;
 mod vcrpy;

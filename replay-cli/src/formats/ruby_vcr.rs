@@ -21,7 +21,7 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
             .trim_start_matches(':'),
         url: request.require("uri")?.text()?,
         request: message(request)?,
-        status: fields::status(response.require("status")?)?,
+        status: fields::status_of(response)?,
         response: message(response)?,
         ..StoredCall::default()
     };
@@ -66,10 +66,7 @@ fn body(node: &Node) -> Result<Bytes, Remark> {
 fn transcoded(text: &str, label: &str) -> Option<Bytes> {
     // To the web, and so to encoding_rs, this label means Windows-1252. Ruby means what it says.
     if label.eq_ignore_ascii_case("ISO-8859-1") {
-        return text
-            .chars()
-            .map(|character| u8::try_from(character).ok())
-            .collect();
+        return fields::latin1(text);
     }
     let (bytes, _, unmappable) = Encoding::for_label(label.as_bytes())?.encode(text);
     (!unmappable).then(|| bytes.into_owned().into())

@@ -12,10 +12,6 @@ use crate::document::{Node, NodeValue, Remark};
 pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let request = item.require("request")?;
     let response = item.require("response")?;
-    // Until version 6, httpx calls had `status_code` and `content`.
-    let status = response
-        .get("status_code")
-        .map_or_else(|| response.require("status"), Ok)?;
     let mut sent = message(request)?;
     // aiohttp adds the content type after vcrpy has looked.
     let is_object = request
@@ -35,7 +31,7 @@ pub(super) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
         method: request.require("method")?.text()?,
         url: &url(request)?,
         request: sent,
-        status: fields::status(status)?,
+        status: fields::status_of(response)?,
         response: message(response)?,
         ..StoredCall::default()
     };

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use replay_runtime::cassette_dir;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
-use crate::project::paths;
+use crate::project::{cargo_config, paths};
 
 /// What `cargo metadata` says of the workspace.
 #[derive(Deserialize)]
@@ -17,6 +16,9 @@ pub(crate) struct Workspace {
     /// The folder of the nearest manifest.
     #[serde(skip)]
     here: PathBuf,
+    /// Where each package keeps its cassettes: inside it, unless this is absolute.
+    #[serde(skip)]
+    pub(crate) cassette_dir: PathBuf,
 }
 
 /// A member of the workspace.
@@ -36,10 +38,6 @@ pub(crate) struct Target {
 impl Package {
     pub(crate) fn folder(&self) -> &Path {
         self.manifest_path.parent().unwrap_or(&self.manifest_path)
-    }
-
-    pub(crate) fn cassette_folder(&self) -> PathBuf {
-        cassette_dir(self.folder())
     }
 }
 
@@ -65,6 +63,7 @@ impl Workspace {
         let workspace = serde_json::from_slice(&output.stdout).map_err(Failure::finding)?;
         Ok(Some(Self {
             here: here.to_owned(),
+            cassette_dir: cargo_config::cassette_dir()?,
             ..workspace
         }))
     }
@@ -73,11 +72,15 @@ impl Workspace {
     pub(crate) fn cassette_folders() -> Result<Vec<PathBuf>> {
         Ok(match Self::find()? {
             Some(workspace) => workspace.folders_in_scope(),
-            None => Some(cassette_dir(""))
+            None => Some(cargo_config::cassette_dir()?)
                 .into_iter()
                 .filter(|folder| folder.is_dir())
                 .collect(),
         })
+    }
+
+    pub(crate) fn cassette_folder(&self, package: &Package) -> PathBuf {
+        package.folder().join(&self.cassette_dir)
     }
 
     /// The cassette folders of the current package and of the packages below it.
@@ -87,7 +90,7 @@ impl Workspace {
             .iter()
             .filter(|package| package.folder().starts_with(&self.here));
         let folders = packages
-            .map(Package::cassette_folder)
+            .map(|package| self.cassette_folder(package))
             .filter(|folder| folder.is_dir());
         let mut folders: Vec<_> = folders.map(|folder| paths::shortened(&folder)).collect();
         folders.sort_by_cached_key(|folder| folder.canonicalize().ok());

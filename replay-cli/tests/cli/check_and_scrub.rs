@@ -135,3 +135,42 @@ fn scrub_keeps_a_file_that_it_cannot_clean_and_does_the_rest() {
         .never_says(&vendor_token());
     assert_eq!(project.read("tests/cassettes/a.json"), before);
 }
+
+#[test]
+fn the_cassette_folder_may_be_set_in_cargos_configuration() {
+    let project = Project::new();
+    project.write(
+        "Cargo.toml",
+        "[workspace]\nmembers = ['shop']\nresolver = '3'",
+    );
+    project.write(
+        "shop/Cargo.toml",
+        "[package]\nname = 'shop'\nedition = '2024'",
+    );
+    project.write("shop/src/lib.rs", "");
+    for folder in ["shop/tapes", "tapes", "shop/given"] {
+        project.write(&format!("{folder}/bad.json"), "{");
+    }
+    for (setting, variable, checked) in [
+        ("'tapes'", None, "shop/tapes"),
+        ("{ value = 'tapes', relative = true }", None, "tapes"),
+        ("'tapes'", Some("given"), "shop/given"),
+        (
+            "{ value = 'tapes', force = true }",
+            Some("given"),
+            "shop/tapes",
+        ),
+    ] {
+        project.write(
+            ".cargo/config.toml",
+            format!("[env]\nCASSETTE_DIR = {setting}"),
+        );
+        let mut check = project.command("check --json");
+        check.envs(variable.map(|folder| ("CASSETTE_DIR", folder)));
+        let report = crate::support::Ran::from(check.output().unwrap())
+            .exits(1)
+            .json();
+        let file = report["findings"][0]["file"].as_str().unwrap();
+        assert_eq!(file.replace('\\', "/"), format!("{checked}/bad.json"));
+    }
+}

@@ -12,6 +12,7 @@ mod import_dirty;
 mod import_files;
 mod import_formats;
 mod import_limits;
+mod import_losses;
 mod list_and_show;
 mod prune;
 #[cfg(unix)]

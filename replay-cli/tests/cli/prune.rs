@@ -1,5 +1,5 @@
 //! These packages have no dependencies, so that they build at once: a compiled test holds the marker that `#[cassette]`
-//! would give it, and the macro itself stands only in code that is turned off. `.ci/programs` prunes with the real one.
+//! would give it, and the macro itself stands only in code that is turned off. `.ci/steps/programs` prunes with the real one.
 
 use crate::support::{Project, Ran};
 
@@ -197,4 +197,14 @@ fn a_workspace_member_owns_only_its_own_folder() {
         .for_each(|name| project.record(&format!("part/{}", path(name)), []));
     project.run("prune").exits(0).says("removed 2 of 4");
     assert!(project.has(&path("root")) && project.has("part/tests/cassettes/member.json"));
+}
+
+#[test]
+fn the_folder_in_cargos_configuration_is_the_one_pruned() {
+    let project = package(&test("", "a", "used"), &["elsewhere"]);
+    project.write(".cargo/config.toml", "env.CASSETTE_DIR = 'tapes'");
+    project.record("tapes/used.json", []);
+    project.record("tapes/old.json", []);
+    project.run("prune").exits(0).says("removed 1 of 2");
+    assert!(project.has("tapes/used.json") && project.has(&path("elsewhere")));
 }

@@ -16,8 +16,8 @@ fn serve_one_call(project: &Project, mode: &str, upstream: &Upstream) -> Ran {
 }
 
 #[test]
-fn records_on_either_signal_and_replays_without_the_upstream() {
-    for signal in [Signal::INT, Signal::TERM] {
+fn records_on_each_signal_and_replays_without_the_upstream() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1}"#));
         let server = Running::start(
             project
@@ -203,4 +203,18 @@ fn listens_on_the_given_port_or_says_that_it_is_taken() {
         Running::start(project.command("serve api.json --port").arg(port)).url,
         url
     );
+}
+
+#[test]
+fn under_nohup_a_hangup_does_not_stop_it() {
+    let project = Project::new();
+    project.record("api.json", vec![get("https://api.test/a", "1"); 20]);
+    let mut nohup = project.program("nohup");
+    let server =
+        Running::start(nohup.args([env!("CARGO_BIN_EXE_cargo-cassette"), "serve", "api.json"]));
+    for _ in 0..20 {
+        server.signal(Signal::HUP);
+        assert!(server.fetch("/a").ends_with('1'));
+    }
+    server.stop(Signal::TERM).exits(0);
 }

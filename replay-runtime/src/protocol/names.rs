@@ -185,7 +185,7 @@ pub(crate) fn describes_body(name: &str) -> bool {
 }
 
 /// Whether a header holds only for the exact bytes of its body.
-pub(crate) fn is_checksum(name: &str) -> bool {
+pub fn is_checksum(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "content-digest",
         "content-md5",

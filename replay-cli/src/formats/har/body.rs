@@ -45,8 +45,7 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
     }
     let stored = text.bytes()?;
     let from_hex = |text: &[u8]| hex::decode(text).ok().map(Bytes::from);
-    let encoding = content.text_of("encoding").or(content.text_of("_encoding"));
-    if encoding == Some("base64") {
+    if encoding(content) == Some("base64") {
         // Firefox marks some text as base64 and does not encode it.
         return Ok(polly_chunks(&stored, from_base64)
             .or_else(|| from_base64(&stored))
@@ -66,6 +65,33 @@ fn from_text(content: &Node, text: &Node, headers: &Headers) -> Result<Bytes, Re
     Ok(polly_chunks(&stored, from_hex)
         .filter(is_compressed)
         .unwrap_or(stored))
+}
+
+/// HAR has no encoding for a request's body, so browsers write each byte of a binary one as the
+/// character of that number.
+pub(super) fn undo_latin1(request: &Node, message: &mut StoredMessage) {
+    let is_text = request
+        .get("postData")
+        .is_some_and(|data| data.text_of("text").is_some() && encoding(data).is_none());
+    let text = str::from_utf8(&message.body).ok().filter(|_| is_text);
+    let Some(bytes) = text.and_then(fields::latin1) else {
+        return;
+    };
+    let size = request
+        .get("bodySize")
+        .and_then(|size| size.text().ok()?.parse().ok());
+    let was_latin1 = match fields::content_length(&message.headers).or(size) {
+        Some(length) if length == bytes.len() => true,
+        Some(length) if length == message.body.len() => false,
+        _ => stored_body::as_text(&message.body).is_none() || fields::is_binary(&message.headers),
+    };
+    if was_latin1 {
+        message.body = bytes;
+    }
+}
+
+fn encoding(content: &Node) -> Option<&str> {
+    content.text_of("encoding").or(content.text_of("_encoding"))
 }
 
 /// Polly.js stores a compressed body as a JSON list of encoded chunks.

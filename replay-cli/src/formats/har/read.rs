@@ -7,9 +7,9 @@ use replay_runtime::{Headers, TransportError, TransportErrorKind};
 
 use super::body;
 use crate::document::{Node, NodeValue, Remark};
-use crate::formats::fields;
 use crate::formats::http::{StoredCall, StoredMessage, has_no_body};
 use crate::formats::reader::{Context, Exchange, Rejection};
+use crate::formats::{fields, losses};
 
 /// Words in browsers' error messages, and the failure that each shows. The first that fits counts.
 const CLUES: [(&str, TransportErrorKind); 10] = [
@@ -43,13 +43,20 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
         .get("content")
         .filter(|_| !has_no_body(method, status));
     let mut received = message(response, content, context)?;
-    if let (Some(content), None) = (content, &exact_chunks) {
-        body::declare_utf8(content, &mut received);
+    let mut sent = message(request, request.get("postData"), context)?;
+    // What `export` wrote is exact already.
+    if exact_chunks.is_none() {
+        body::undo_latin1(request, &mut sent);
+        warn_if_cut_short(item, "request", &sent, context);
+        warn_if_cut_short(item, "response", &received, context);
+        if let Some(content) = content {
+            body::declare_utf8(content, &mut received);
+        }
     }
     let call = StoredCall {
         method,
         url: &url,
-        request: message(request, request.get("postData"), context)?,
+        request: sent,
         status,
         response: received,
         trailers: headers(response.list_of("_trailers")?)?,
@@ -57,6 +64,18 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
         exact_chunks,
     };
     call.into_exchange(item, context)
+}
+
+/// Browsers keep only the start of a long body.
+fn warn_if_cut_short(item: &Node, side: &str, message: &StoredMessage, context: &mut Context<'_>) {
+    if let Some(declared) = losses::cut_short(&message.headers, &message.body) {
+        let saved = message.body.len();
+        let warning = format!(
+            "this {side}'s body has {saved} of the {declared} bytes that its Content-Length \
+             gives; it is imported as it was saved"
+        );
+        context.warn(item, &warning);
+    }
 }
 
 /// Some tools, such as Insomnia, leave the query out of the URL.

@@ -34,12 +34,17 @@ pub(crate) enum Ownership {
 impl Owners {
     /// Fails unless the suite passes.
     pub(crate) fn find(workspace: &Workspace, cargo_arguments: &[String]) -> Result<Self> {
-        let mut owned = suite::compiled_in(cargo_arguments)?;
-        owned.extend(suite::opened_by_run(cargo_arguments)?);
-        let packages = workspace
-            .packages
-            .iter()
-            .map(|package| Ok((package.cassette_folder(), PackageSource::read(package)?)));
+        let mut owned = suite::compiled_in(&workspace.cassette_dir, cargo_arguments)?;
+        owned.extend(suite::opened_by_run(
+            &workspace.cassette_dir,
+            cargo_arguments,
+        )?);
+        let packages = workspace.packages.iter().map(|package| {
+            Ok((
+                workspace.cassette_folder(package),
+                PackageSource::read(package)?,
+            ))
+        });
         Ok(Self {
             owned: owned.iter().map(|path| identity(path)).collect(),
             packages: packages.collect::<Result<_>>()?,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use memchr::{memchr, memmem};
-use replay_runtime::cassette_dir;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
@@ -24,8 +23,8 @@ struct Artifact {
 }
 
 /// The cassette of each `#[cassette]` test that is compiled, ignored or not.
-pub(super) fn compiled_in(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
-    let mut build = cargo_test(cargo_arguments);
+pub(super) fn compiled_in(cassette_dir: &Path, cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
+    let mut build = cargo_test(cassette_dir, cargo_arguments);
     build
         .args(["--no-run", "--message-format=json-render-diagnostics"])
         .stderr(Stdio::inherit());
@@ -44,7 +43,7 @@ pub(super) fn compiled_in(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
         else {
             continue;
         };
-        let folder = cassette_dir(manifest_path.parent().unwrap_or(&manifest_path));
+        let folder = manifest_path.with_file_name(cassette_dir);
         cassettes.extend(marked_names(&read(&executable)?).map(|name| folder.join(name + ".json")));
     }
     Ok(cassettes)
@@ -63,11 +62,14 @@ fn marked_names(executable: &[u8]) -> impl Iterator<Item = String> {
 }
 
 /// Runs the suite, and gives each cassette that it opened, with or without the macro.
-pub(super) fn opened_by_run(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
+pub(super) fn opened_by_run(
+    cassette_dir: &Path,
+    cargo_arguments: &[String],
+) -> Result<Vec<PathBuf>> {
     let log = tempfile::NamedTempFile::new()
         .map_err(Failure::finding)?
         .into_temp_path();
-    let status = cargo_test(cargo_arguments)
+    let status = cargo_test(cassette_dir, cargo_arguments)
         .env("CASSETTE_USAGE_LOG", &log)
         .stdout(io::stderr())
         .status();
@@ -80,14 +82,14 @@ pub(super) fn opened_by_run(cargo_arguments: &[String]) -> Result<Vec<PathBuf>> 
         .collect())
 }
 
-fn cargo_test(arguments: &[String]) -> Command {
+fn cargo_test(cassette_dir: &Path, arguments: &[String]) -> Command {
     let mut command = cargo();
     command.args(["test", "--workspace"]).args(arguments);
     // Set outright, so that Cargo's own `[env]` can't make the tests go live, or look elsewhere
     // than prune does.
     command
         .env("RECORD", "replay")
-        .env("CASSETTE_DIR", cassette_dir(""));
+        .env("CASSETTE_DIR", cassette_dir);
     command
 }
 

@@ -39,8 +39,12 @@ impl Running {
         network::fetch(&self.url, target)
     }
 
-    pub(crate) fn stop(mut self, signal: Signal) -> Ran {
+    pub(crate) fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub(crate) fn stop(mut self, signal: Signal) -> Ran {
+        self.signal(signal);
         self.wait()
     }
 
