@@ -38,7 +38,8 @@ fn behind_a_feature() {
 fn without_the_macro() {
     for number in 1..=2 {
         let file = cassette_dir(env!("CARGO_MANIFEST_DIR")).join(format!("store_{number}.json"));
-        let broker = Broker::builder(FileStore::new(file)).mode(Mode::from_env().unwrap()).build().unwrap();
+        let builder = Broker::builder(FileStore::new(file));
+        let broker = builder.mode(Mode::from_env().unwrap()).build().unwrap();
         let _entered = broker.enter();
         calls_a_service();
         broker.finish().unwrap();

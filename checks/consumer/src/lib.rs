@@ -1,4 +1,5 @@
-//! A user's crate. The steps of `.ci` copy it out of the checkout and point it at a git URL or at the packages.
+//! A user's crate. The steps of `.ci` copy it out of the checkout and point it at a git URL or at
+//! the packages.
 
 /// The URL of the httpbin that is, or was, running.
 pub fn httpbin() -> String {

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
-/// Out of order, past 64 bits, and a float that serde_json reads exactly only with `float_roundtrip`.
+/// Out of order, past 64 bits, and a float that serde_json reads exactly only with
+/// `float_roundtrip`.
 const AWKWARD: &str = r#"{"z":123456789012345678901234567890,"m":1.10,"a":2.638344616030823e-256}"#;
 
 async fn exchange(client: ClientWithMiddleware) -> Result {

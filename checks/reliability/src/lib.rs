@@ -1,4 +1,5 @@
-//! Saves under faults, hostile sizes, and many tests at once. The steps of `.ci` set the stage for each.
+//! Saves under faults, hostile sizes, and many tests at once. The steps of `.ci` set the stage for
+//! each.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! 500 tests that make the same requests and get different answers, so that a misrouted call can't pass.
+//! 500 tests that make the same requests and get different answers, so that a misrouted call can't
+//! pass.
 
 use std::time::Duration;
 use std::{env, fs, thread};

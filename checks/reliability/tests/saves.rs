@@ -113,7 +113,8 @@ fn sigkill_at_a_random_moment_leaves_a_whole_cassette() {
 
     // The delay closes in on the moment at which the file is replaced, where a kill can do harm.
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut early, mut late) = (0, 0);
+    let mut early = 0;
+    let mut late = 0;
     while early < 30 || late < 30 {
         assert!(
             early + late < 500,

@@ -1,4 +1,5 @@
-//! The gRPC service of the SDK checks, and the addresses at which `.ci/steps/sdks` starts their servers.
+//! The gRPC service of the SDK checks, and the addresses at which `.ci/steps/sdks` starts their
+//! servers.
 
 pub const WEB_URL: &str = "https://127.0.0.1:8443";
 pub const S3_URL: &str = "https://127.0.0.1:8334";

@@ -1,4 +1,5 @@
-//! A user of rustls with one provider, who adds replay-runtime. `.ci/steps/tls` runs it once for each feature.
+//! A user of rustls with one provider, who adds replay-runtime. `.ci/steps/tls` runs it once for
+//! each feature.
 
 #[cfg(test)]
 mod tests {
@@ -8,7 +9,8 @@ mod tests {
 
     type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
-    /// rustls panics here if the build has both providers or none, unless someone has installed a default.
+    /// rustls panics here if the build has both providers or none, unless someone has installed a
+    /// default.
     #[expect(deprecated, reason = "users call it all the same")]
     fn own_config() -> ClientConfig {
         ClientConfig::builder()

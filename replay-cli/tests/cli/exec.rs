@@ -4,7 +4,8 @@ use crate::support::network::Upstream;
 use crate::support::running::Running;
 use crate::support::{Project, Ran, get};
 
-/// The program prints its proxy, so that the test can call it, and exits with the code that it is then told.
+/// The program prints its proxy, so that the test can call it, and exits with the code that it is
+/// then told.
 fn exec(project: &Project, mode: &str, flags: &str) -> Running {
     let mut command = project.command(&format!("exec api.json {flags} -- sh -c"));
     Running::start(
@@ -21,7 +22,8 @@ fn exec_one_call(project: &Project, mode: &str, url: &str, exit: &str) -> (Strin
 
 #[test]
 fn records_a_program_and_replays_it_offline() {
-    let (project, upstream) = (Project::new(), Upstream::start("[1]"));
+    let project = Project::new();
+    let upstream = Upstream::start("[1]");
     for mode in ["1", ""] {
         let (response, ran) =
             exec_one_call(&project, mode, &format!("{}/items", upstream.url), "0");
@@ -33,7 +35,8 @@ fn records_a_program_and_replays_it_offline() {
 
 #[test]
 fn a_failed_program_passes_on_its_code_and_leaves_the_cassette_alone() {
-    let (project, upstream) = (Project::new(), Upstream::start("[1]"));
+    let project = Project::new();
+    let upstream = Upstream::start("[1]");
     project.record("api.json", [get("http://api.test/old", "1")]);
     let before = project.read("api.json");
     exec_one_call(&project, "1", &upstream.url, "42")
@@ -45,7 +48,8 @@ fn a_failed_program_passes_on_its_code_and_leaves_the_cassette_alone() {
 
 #[test]
 fn a_miss_is_reported_whether_or_not_the_program_notices() {
-    let (project, upstream) = (Project::new(), Upstream::start("[1]"));
+    let project = Project::new();
+    let upstream = Upstream::start("[1]");
     project.record("api.json", []);
     for (exit, code) in [("0", 1), ("22", 22)] {
         exec_one_call(&project, "", &format!("{}/new", upstream.url), exit)
@@ -69,7 +73,8 @@ fn an_unused_entry_is_listed_and_fails_only_a_strict_run() {
 
 #[test]
 fn verify_reports_drift() {
-    let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1}"#));
+    let project = Project::new();
+    let upstream = Upstream::start(r#"{"id":1}"#);
     exec_one_call(&project, "1", &upstream.url, "0").1.exits(0);
     upstream.answer(200, "{}");
     exec_one_call(&project, "verify", &upstream.url, "0")

@@ -15,7 +15,8 @@ fn imported(entry: Value) -> Response {
 
 #[test]
 fn credentials_are_replaced_and_their_places_named() {
-    let (project, token) = (Project::new(), vendor_token());
+    let project = Project::new();
+    let token = vendor_token();
     let cookies = [(
         "Set-Cookie",
         "sid=s3ss10n-0f-us3r; Path=/\ntheme=c00kie-numb3r-2",
@@ -56,7 +57,8 @@ fn each_kind_of_replaced_credential_passes_check() {
         "token 0123456789abcdef",
         r#"Digest username="u", response="0a1b2c3d4e""#,
     ] {
-        let (project, mut entry) = (Project::new(), har_get(URL, &[], json!({})));
+        let project = Project::new();
+        let mut entry = har_get(URL, &[], json!({}));
         entry["request"]["headers"] = json!([{"name": "Authorization", "value": credential}]);
         project.import(har(&[entry])).exits(0);
         project.run("check out.json").exits(0);
@@ -65,7 +67,8 @@ fn each_kind_of_replaced_credential_passes_check() {
 
 #[test]
 fn a_token_that_no_rule_names_stops_the_import_until_one_does() {
-    let (project, token) = (Project::new(), vendor_token());
+    let project = Project::new();
+    let token = vendor_token();
     let headers = [
         ("content-type", "application/json"),
         ("content-encoding", "gzip"),
@@ -186,7 +189,10 @@ fn a_request_body_that_was_not_saved_gets_a_warning_whose_advice_works() {
 
 #[test]
 fn a_failed_request_becomes_a_transport_failure() {
-    let entry = json!({"request": {"method": "GET", "url": URL}, "response": {"status": 0, "_error": "net::ERR_TIMED_OUT"}});
+    let entry = json!({
+        "request": {"method": "GET", "url": URL},
+        "response": {"status": 0, "_error": "net::ERR_TIMED_OUT"},
+    });
     assert_eq!(
         imported(entry).error().unwrap().kind(),
         TransportErrorKind::TimedOut
@@ -246,7 +252,8 @@ fn what_cannot_be_replayed_is_skipped_by_line() {
 
 #[test]
 fn only_playwrights_own_attachments_are_read() {
-    let (project, name) = (Project::new(), format!("{}.txt", "ab".repeat(20)));
+    let project = Project::new();
+    let name = format!("{}.txt", "ab".repeat(20));
     let recording = |file: &str| har(&[har_get(URL, &[], json!({"_file": file}))]);
     project.write(&name, "beside");
     project.write("notes.txt", "private");

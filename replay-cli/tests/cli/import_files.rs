@@ -83,14 +83,27 @@ fn a_file_that_is_no_recording_is_refused_with_the_cause() {
     for (contents, cause) in [
         (&b""[..], "not a recording"),
         (b"{\"a\": 1}", "not a recording"),
-        (project.read("cassette.json").as_bytes(), "a cassette already"),
-        (b"{\"log\": {\n\"entries\": [", "in:2: the JSON is cut short"),
-        (b"interactions:\n<<<<<<< HEAD\n- a\n=======\n", "in:2: a merge conflict"),
         (
-            b"http_interactions:\n- request: {method: get, uri: /, body: {file: a}}\n  response: {}",
+            project.read("cassette.json").as_bytes(),
+            "a cassette already",
+        ),
+        (
+            b"{\"log\": {\n\"entries\": [",
+            "in:2: the JSON is cut short",
+        ),
+        (
+            b"interactions:\n<<<<<<< HEAD\n- a\n=======\n",
+            "in:2: a merge conflict",
+        ),
+        (
+            b"http_interactions:\n- request: {method: get, uri: /, body: {file: a}}\n  response: \
+              {}",
             "in:2: expected a body",
         ),
-        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\n",
+            "git lfs pull",
+        ),
         (b"a: 1\nb: \xff\n", "in:2: this is not UTF-8"),
     ] {
         project.import(contents).exits(1).says(cause);

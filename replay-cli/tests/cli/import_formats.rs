@@ -54,7 +54,8 @@ fn each_format_is_told_by_its_content_and_replays() {
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     for (name, _) in SHOP_FIXTURES {
-        let (project, text) = (Project::new(), String::from_utf8(fixture(name)).unwrap());
+        let project = Project::new();
+        let text = String::from_utf8(fixture(name)).unwrap();
         project.import(&text).exits(0);
         let expected = project.read("out.json");
         let utf16 = format!("\u{feff}{text}")
@@ -115,7 +116,8 @@ fn each_shape_of_a_vcrpy_body_gives_the_bytes_that_were_sent() {
             "ab",
         ),
         (
-            "!!python/object/apply:builtins.iter {args: [[!!binary YQ==, !!binary Yg==]], state: 0}",
+            "!!python/object/apply:builtins.iter {args: [[!!binary YQ==, !!binary Yg==]], state: \
+             0}",
             "ab",
         ),
         ("{b: [1, two], a: null}", r#"{"a":null,"b":[1,"two"]}"#),

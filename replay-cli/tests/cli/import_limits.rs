@@ -40,7 +40,8 @@ fn damaged(original: &[u8], rng: &mut Rng) -> Vec<u8> {
 
 #[test]
 fn each_damaged_recording_is_imported_or_named_and_what_is_written_loads() {
-    let (project, mut rng) = (Project::new(), Rng::with_seed(5));
+    let project = Project::new();
+    let mut rng = Rng::with_seed(5);
     let names = SHOP_FIXTURES
         .map(|(name, _)| name)
         .into_iter()
@@ -75,7 +76,8 @@ fn each_damaged_recording_is_imported_or_named_and_what_is_written_loads() {
 
 #[test]
 fn no_command_panics_on_a_damaged_cassette() {
-    let (project, mut rng) = (Project::new(), Rng::with_seed(6));
+    let project = Project::new();
+    let mut rng = Rng::with_seed(6);
     project.import(fixture("vcrpy.yaml")).exits(0);
     let original = project.read("out.json");
     (0..300).for_each(|index| {

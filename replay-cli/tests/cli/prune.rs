@@ -1,14 +1,18 @@
-//! These packages have no dependencies, so that they build at once: a compiled test holds the marker that `#[cassette]`
-//! would give it, and the macro itself stands only in code that is turned off. `.ci/steps/programs` prunes with the real one.
+//! These packages have no dependencies, so that they build at once: a compiled test holds the
+//! marker that `#[cassette]` would give it, and the macro itself stands only in code that is turned
+//! off. `.ci/steps/programs` prunes with the real one.
 
 use crate::support::{Project, Ran};
 
-const MANIFEST: &str = "[package]\nname = 'shop'\nversion = '0.0.0'\nedition = '2024'\n[workspace]\n\
+const MANIFEST: &str = "[package]\nname = 'shop'\nversion = '0.0.0'\nedition = '2024'\n\
+                        [workspace]\n\
     [features]\ndefault = ['base']\nbase = []\nextra = []\n[[test]]\nname = 'api'\n";
 
 fn test(attributes: &str, function: &str, cassette: &str) -> String {
     format!(
-        r#"#[test] {attributes} fn {function}() {{ std::hint::black_box("\u{{1}}cassette-owner:{cassette}\u{{2}}"); }}"#
+        r#"#[test] {attributes} fn {function}() {{
+            std::hint::black_box("\u{{1}}cassette-owner:{cassette}\u{{2}}");
+        }}"#
     )
 }
 
@@ -97,7 +101,8 @@ fn a_cassette_that_the_run_opens_is_kept() {
     let source = r#"#[test] fn opens() {
         assert_eq!(std::env::var("RECORD").unwrap(), "replay");
         let file = std::path::absolute(format!("tests/cassettes/n{}.json", 1 + 1)).unwrap();
-        std::fs::write(std::env::var("CASSETTE_USAGE_LOG").unwrap(), format!("{}\n", file.display())).unwrap();
+        let log = std::env::var("CASSETTE_USAGE_LOG").unwrap();
+        std::fs::write(log, format!("{}\n", file.display())).unwrap();
     }"#;
     let project = package(source, &["n1", "n2"]);
     Ran::from(

@@ -18,7 +18,8 @@ fn serve_one_call(project: &Project, mode: &str, upstream: &Upstream) -> Ran {
 #[test]
 fn records_on_each_signal_and_replays_without_the_upstream() {
     for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
-        let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1}"#));
+        let project = Project::new();
+        let upstream = Upstream::start(r#"{"id":1}"#);
         let server = Running::start(
             project
                 .command("serve api.json --upstream")
@@ -80,7 +81,8 @@ fn unused_entries_are_only_listed() {
 
 #[test]
 fn a_guard_in_cassette_toml_refuses_and_fails_the_run() {
-    let (project, upstream) = (Project::new(), Upstream::start("1"));
+    let project = Project::new();
+    let upstream = Upstream::start("1");
     project.write("cassette.toml", "origins = ['https://elsewhere.test']");
     serve_one_call(&project, "1", &upstream)
         .exits(1)
@@ -90,10 +92,8 @@ fn a_guard_in_cassette_toml_refuses_and_fails_the_run() {
 
 #[test]
 fn a_secret_in_a_response_is_neither_saved_nor_logged() {
-    let (project, upstream) = (
-        Project::new(),
-        Upstream::start(&format!(r#"{{"note":"{}"}}"#, vendor_token())),
-    );
+    let project = Project::new();
+    let upstream = Upstream::start(&format!(r#"{{"note":"{}"}}"#, vendor_token()));
     serve_one_call(&project, "1", &upstream)
         .exits(1)
         .says("$.note")
@@ -103,7 +103,8 @@ fn a_secret_in_a_response_is_neither_saved_nor_logged() {
 
 #[test]
 fn auto_goes_live_only_on_a_miss() {
-    let (project, upstream) = (Project::new(), Upstream::start("1"));
+    let project = Project::new();
+    let upstream = Upstream::start("1");
     serve_one_call(&project, "auto", &upstream).exits(0);
     serve_one_call(&project, "auto", &upstream).exits(0);
     assert_eq!(
@@ -117,7 +118,8 @@ fn auto_goes_live_only_on_a_miss() {
 
 #[test]
 fn auto_keeps_entries_that_this_run_did_not_use() {
-    let (project, upstream) = (Project::new(), Upstream::start("1"));
+    let project = Project::new();
+    let upstream = Upstream::start("1");
     project.record("api.json", [get("https://api.test/spare", "2")]);
     serve_one_call(&project, "auto", &upstream)
         .exits(0)
@@ -127,7 +129,8 @@ fn auto_keeps_entries_that_this_run_did_not_use() {
 
 #[test]
 fn verify_fails_on_a_breaking_change_only_and_never_writes() {
-    let (project, upstream) = (Project::new(), Upstream::start(r#"{"id":1,"name":"a"}"#));
+    let project = Project::new();
+    let upstream = Upstream::start(r#"{"id":1,"name":"a"}"#);
     serve_one_call(&project, "1", &upstream).exits(0);
     let recorded = project.read("api.json");
     for (status, body, code, place) in [
@@ -190,10 +193,8 @@ fn listens_on_the_given_port_or_says_that_it_is_taken() {
     let project = Project::new();
     project.record("api.json", []);
     let first = Running::start(&mut project.command("serve api.json"));
-    let (url, port) = (
-        first.url.clone(),
-        first.url.rsplit(':').next().unwrap().to_owned(),
-    );
+    let url = first.url.clone();
+    let port = first.url.rsplit(':').next().unwrap().to_owned();
     project
         .run(&format!("serve api.json --port {port}"))
         .exits(2)

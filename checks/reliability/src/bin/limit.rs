@@ -2,7 +2,8 @@
 //!
 //! - `limit load CASSETTE`
 //! - `limit send CASSETTE FILE` records a request whose JSON body is the file
-//! - `limit receive CASSETTE FILE [CODING]` records an answer whose JSON body is the file, which may be endless
+//! - `limit receive CASSETTE FILE [CODING]` records an answer whose JSON body is the file,
+//!   which may be endless
 
 use std::error::Error;
 use std::fs::{self, File};

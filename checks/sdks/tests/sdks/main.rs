@@ -1,4 +1,5 @@
-//! Unmodified SDKs, recorded and replayed by `.ci/steps/sdks`. The recipes of docs/clients.md are excerpts.
+//! Unmodified SDKs, recorded and replayed by `.ci/steps/sdks`. The recipes of docs/clients.md are
+//! excerpts.
 
 mod failures;
 mod recipes;

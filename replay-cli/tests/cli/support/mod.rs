@@ -185,7 +185,10 @@ pub(crate) fn har_get(url: &str, headers: &[(&str, &str)], content: Value) -> Va
         .iter()
         .map(|(name, value)| json!({"name": name, "value": value}))
         .collect();
-    json!({"request": {"method": "GET", "url": url}, "response": {"status": 200, "headers": headers, "content": content}})
+    json!({
+        "request": {"method": "GET", "url": url},
+        "response": {"status": 200, "headers": headers, "content": content},
+    })
 }
 
 pub(crate) fn base64_content(bytes: &[u8]) -> Value {

@@ -54,7 +54,8 @@ impl Running {
     }
 
     fn wait(&mut self) -> Ran {
-        let (mut stdout, mut stderr) = (String::new(), String::new());
+        let mut stdout = String::new();
+        let mut stderr = String::new();
         self.child
             .stderr
             .as_mut()

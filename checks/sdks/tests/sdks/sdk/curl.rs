@@ -7,10 +7,8 @@ use replay_runtime::{cassette, secret};
 #[cassette("sdk/curl")]
 #[test]
 fn a_child_process_speaks_https() -> crate::Result {
-    let (url, token) = (
-        format!("{WEB_URL}/repos/acme/widgets/labels"),
-        secret("API_TOKEN"),
-    );
+    let url = format!("{WEB_URL}/repos/acme/widgets/labels");
+    let token = secret("API_TOKEN");
     let proxy = Proxy::start()?;
     let output = Command::new("curl")
         .envs(proxy.env())
