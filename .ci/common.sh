@@ -49,6 +49,26 @@ need_nextest() {
   command -v cargo-nextest >/dev/null || cargo install --locked cargo-nextest
 }
 
+# need_rust VERSION [TARGET...] puts that Rust first on the path, with a target folder of its own.
+need_rust() {
+  local prefix=$tools/rust-$1 packages=("rust=$1") target
+  for target in "$(rustc --print host-tuple)" "${@:2}"; do
+    packages+=("rust-std-$target=$1")
+  done
+  # Its dependencies are a C compiler and a sysroot, and the system's will do.
+  [ -x "$prefix/bin/cargo" ] ||
+    micromamba create --quiet --yes --no-deps --prefix "$prefix" \
+      --channel conda-forge "${packages[@]}"
+  PATH=$prefix/bin:$PATH
+  CARGO_TARGET_DIR=$CARGO_TARGET_DIR/rust-$1
+  rustc --version | grep -F " $1."
+}
+
+# features_without FEATURE... prints every other public feature of the runtime.
+features_without() {
+  python3 "$root/.ci/manifests.py" public-features "$@"
+}
+
 # Provides $flask too.
 need_httpbin() {
   flask=$tools/httpbin/bin/flask

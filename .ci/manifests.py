@@ -74,7 +74,8 @@ def rust_version() -> None:
 
 def public_features() -> None:
     features = tomllib.loads(Path("replay-runtime/Cargo.toml").read_text())["features"]
-    print(*(name for name in features if name != "default" and not name.startswith("_")))
+    left_out = ["default", *sys.argv[2:]]
+    print(*(name for name in features if name not in left_out and not name.startswith("_")))
 
 
 COMMANDS = {
