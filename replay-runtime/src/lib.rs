@@ -69,6 +69,9 @@ mod exchange;
 mod harness;
 #[cfg(feature = "_http")]
 pub mod http;
+#[cfg(feature = "intercept")]
+mod intercept;
+mod launch;
 mod matching;
 mod net;
 mod protocol;
@@ -98,6 +101,9 @@ pub mod __private {
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
     pub use crate::harness::{Test, own_runtime};
+    #[cfg(feature = "intercept")]
+    pub use crate::intercept::{intercepts, run_program};
+    pub use crate::launch::launch;
     pub use crate::protocol::names::is_checksum;
     pub use crate::settings::selector::check_selector;
     pub use crate::syntax::MAX_BODY;

@@ -2,14 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use replay_runtime::http::{Listen, Proxy};
+use replay_runtime::__private::{intercepts, run_program};
+use replay_runtime::http::Listen;
 use replay_runtime::{Cassette, CassetteStore, Error, FileStore, Mode};
-use tokio::process::Command;
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
@@ -19,13 +19,14 @@ use crate::{session, signals};
 const EXAMPLES: &str = "\
 Examples:
   RECORD=1 cargo cassette exec api.json -- curl https://api.example.com/users
-  cargo cassette exec api.json --strict -- python3 sync.py";
+  cargo cassette exec api.json --strict -- python3 sync.py
+  cargo cassette exec api.json --intercept -- node sync.js";
 
 /// Run a program behind the proxy, HTTPS included
 ///
 /// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it
-/// succeeded although a call missed or was refused. A program that ignores the proxy variables is
-/// not intercepted.
+/// succeeded although a call missed or was refused. A program that ignores the proxy variables
+/// needs --intercept.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Exec {
@@ -34,6 +35,9 @@ pub(crate) struct Exec {
     /// Fail if the program leaves a recorded call unused
     #[arg(long)]
     strict: bool,
+    /// Catch every connection, and block what can't be recorded (in full on Linux only)
+    #[arg(long)]
+    intercept: bool,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
@@ -47,18 +51,28 @@ impl Exec {
             succeeded: succeeded.clone(),
         };
         // The program's arguments may hold a secret, so no report repeats them.
+        let flag = if self.intercept { " --intercept" } else { "" };
         let rerun = format!(
-            "cargo cassette exec {} -- COMMAND",
+            "cargo cassette exec {}{flag} -- COMMAND",
             session::quoted(&self.file)
         );
         let mut builder = session::builder(store, &self.file, "exec")?.rerun(rerun);
         if !self.strict {
             builder = builder.allow_unused(true);
         }
+        if self.intercept {
+            builder = builder.intercept(true);
+        }
         let broker = builder.build()?;
-        let proxy = Listen::new().with_broker(broker.clone()).proxy()?;
 
-        let exit = self.run_behind(&proxy)?;
+        let mut command = Command::new(executable(&self.command[0]));
+        command.args(&self.command[1..]);
+        let exit = if intercepts(&broker) {
+            run_program(&broker, command, run_to_its_end)??
+        } else {
+            command.envs(Listen::new().with_broker(broker.clone()).proxy()?.env());
+            run_to_its_end(command)?
+        };
         if exit.success() {
             succeeded.store(true, Ordering::SeqCst);
             return session::finish(&broker);
@@ -74,25 +88,21 @@ impl Exec {
         }
         Ok(Status::Child(exit_code(exit)))
     }
+}
 
-    fn run_behind(&self, proxy: &Proxy) -> Result<ExitStatus> {
-        let program = &self.command[0];
-        let arguments = &self.command[1..];
-        let failure = |error| Failure::misuse(format!("can't run {}: {error}", program.display()));
-        signals::catching(async |mut signals| {
-            let mut child = Command::new(executable(program))
-                .args(arguments)
-                .envs(proxy.env())
-                .spawn()
-                .map_err(failure)?;
-            loop {
-                tokio::select! {
-                    exit = child.wait() => return exit.map_err(failure),
-                    stop = signals.next() => signals::forward(stop, &child),
-                }
+fn run_to_its_end(command: Command) -> Result<ExitStatus> {
+    let program = command.get_program().display().to_string();
+    let failure = |error| Failure::misuse(format!("can't run {program}: {error}"));
+    signals::catching(async |mut signals| {
+        let mut command = tokio::process::Command::from(command);
+        let mut child = command.spawn().map_err(failure)?;
+        loop {
+            tokio::select! {
+                exit = child.wait() => return exit.map_err(failure),
+                stop = signals.next() => signals::forward(stop, &child),
             }
-        })
-    }
+        }
+    })
 }
 
 /// On Windows, `Command` looks only for an `.exe`, and programs such as npm are `.cmd` files.

@@ -8,12 +8,13 @@ use crate::support::running::Running;
 use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
-const RUNS: [(&str, &str); 14] = [
+const RUNS: [(&str, &str); 15] = [
     (
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
     ),
     ("exec empty.json --strict -- echo ran", "ran"),
+    ("exec empty.json --intercept -- echo ran", "ran"),
     ("list --json a.json", "\"status\": 200"),
     ("show a.json", "> GET https://api.test/"),
     ("diff a.json a.json", ""),

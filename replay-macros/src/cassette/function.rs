@@ -71,6 +71,14 @@ impl TestFunction {
             .any(|attribute| is_named(attribute, "rstest") || is_named(attribute, "test_case"))
     }
 
+    /// Whether an attribute will still lock a file. That must be inside the cassette: under
+    /// `intercept`, a test's own process would wait for its parent's lock for ever.
+    pub(super) fn awaits_file_lock(&self) -> bool {
+        self.attrs.iter().any(|attribute| {
+            is_named(attribute, "file_serial") || is_named(attribute, "file_parallel")
+        })
+    }
+
     /// `None` without `#[should_panic]`; otherwise the text that it expects, if any.
     pub(super) fn should_panic(&self) -> Option<Option<Expr>> {
         let attribute = self

@@ -7,6 +7,7 @@ mod args;
 mod function;
 mod handover;
 mod name;
+mod serial;
 mod wrap;
 
 use proc_macro2::TokenStream;
@@ -45,7 +46,8 @@ fn advance(args: TokenStream, function: &mut TestFunction) -> Result<TokenStream
     }
     let args: CassetteArgs = syn::parse2(args)?;
     let runnable = function.check_runnable();
-    if (runnable.is_err() || function.awaits_cases()) && args.deferrals < MAX_DEFERRALS {
+    let must_wait = runnable.is_err() || function.awaits_cases() || function.awaits_file_lock();
+    if must_wait && args.deferrals < MAX_DEFERRALS {
         return Ok(defer(&args, function));
     }
     runnable?;

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 
 use super::args::CassetteArgs;
 use super::function::TestFunction;
-use super::{handover, name};
+use super::{handover, name, serial};
 use crate::diagnostics::generated_at;
 
 pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<TokenStream> {
@@ -35,6 +35,9 @@ pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<Token
         .any(|attribute| attribute.path().is_ident("ignore"))
         .then(|| quote!(.ignored()));
     let configure = configure(args);
+    let launcher = Ident::new("__cassette_launch", Span::call_site());
+    let locked =
+        serial::call_under_lock(body.clone(), &launcher).map(|call| quote!(.locked(#call)));
     let body = handover::rewrite(body.clone());
     let mut callee = ident.clone();
     callee.set_span(ident.span().located_at(sig.output.span()));
@@ -51,16 +54,24 @@ pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<Token
             #report
         }
 
-        ::replay_runtime::__private::Test::new(
-            ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
-            ::core::concat!(#test_path),
-            ::core::file!(),
-            ::core::env!("CARGO_PKG_NAME"),
-            ::core::env!("CARGO_MANIFEST_DIR"),
-        )
-        #should_panic
-        #ignored
-        .run(#configure, __cassette_body);
+        fn #launcher() {
+            ::replay_runtime::__private::launch(
+                ::replay_runtime::__private::Test::new(
+                    ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
+                    ::core::concat!(#test_path),
+                    ::core::file!(),
+                    ::core::env!("CARGO_PKG_NAME"),
+                    ::core::env!("CARGO_MANIFEST_DIR"),
+                )
+                #should_panic
+                #ignored
+                #locked,
+                #configure,
+                __cassette_body,
+            );
+        }
+
+        #launcher();
     };
     // With the user's own span, a function that lacks `#[test]` still gets the compiler's warning
     // that it is never used.

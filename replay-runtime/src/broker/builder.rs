@@ -199,6 +199,10 @@ impl BrokerBuilder {
         self
     }
 
+    pub(crate) fn intercepts(&self) -> bool {
+        self.own.intercept.or(self.shared.intercept) == Some(true)
+    }
+
     /// Checks the settings and loads the cassette.
     pub fn build(mut self) -> Result<Broker, Error> {
         self.own.lay_over(self.shared);

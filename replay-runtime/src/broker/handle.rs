@@ -150,6 +150,20 @@ impl Broker {
         &self.run.hooks.responders
     }
 
+    #[cfg(feature = "intercept")]
+    pub(crate) fn settings(&self) -> &crate::settings::Settings {
+        &self.run.policy.settings
+    }
+
+    /// The entries that may answer a call of this run.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn replayable_entries(&self) -> &[crate::cassette::Entry] {
+        match self.run.mode {
+            Mode::Record => &[],
+            _ => self.run.entries(),
+        }
+    }
+
     pub(crate) fn extra_roots(&self) -> &[String] {
         &self.run.policy.settings.extra_roots
     }

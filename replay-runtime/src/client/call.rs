@@ -15,7 +15,7 @@ use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
 };
-use crate::harness::{no_broker, panic_message};
+use crate::harness::{LiveFunction, no_broker, panic_message};
 use crate::net::time::WallClock;
 use crate::protocol::function;
 use crate::secrets::placeholder;
@@ -75,6 +75,7 @@ where
     let answer = match route {
         Route::Replay(playback) => playback.into_blocking_answer(),
         Route::Live(live_call) => {
+            let _running = LiveFunction::start();
             let entered = call.broker.nested().enter();
             let result = panic::catch_unwind(AssertUnwindSafe(real));
             drop(entered);
@@ -100,6 +101,7 @@ where
     let answer = match route {
         Route::Replay(playback) => playback.into_answer(&WallClock),
         Route::Live(live_call) => {
+            let _running = LiveFunction::start();
             let mut real = call.broker.nested().bind_future(real);
             let caught = poll_fn(|context| {
                 match panic::catch_unwind(AssertUnwindSafe(|| real.poll_unpin(context))) {

@@ -14,7 +14,7 @@ pub use chunks::{ChunkStream, Chunks};
 
 use crate::broker::{Answer, Broker, Responders, Route};
 use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError};
-use crate::harness::{Binding, Destination};
+use crate::harness::{Binding, Destination, LiveFunction};
 use crate::net::time::WallClock;
 
 /// Sends [`Request`]s of any protocol through the current test's broker.
@@ -124,13 +124,18 @@ impl Client {
             .or(broker.responders().choose(can_wait));
         let responder = responder.ok_or_else(|| broker.fault_in(request, &no_responder()))?;
         let nested = broker.nested();
+        let mut running = Some(LiveFunction::start());
         let mut source = {
             let _entered = nested.enter();
             responder(&live_call.request)
         };
         let source = stream::poll_fn(move |context| {
             let _entered = nested.enter();
-            source.poll_next_unpin(context)
+            // Between two chunks, the responder is at rest.
+            running.get_or_insert_with(LiveFunction::start);
+            let poll = source.poll_next_unpin(context);
+            running.take_if(|_| poll.is_ready());
+            poll
         });
         Ok(live_call.answer(source.boxed()))
     }

@@ -82,6 +82,8 @@ pub enum ErrorKind {
     Serde,
     /// The service failed, now or when it was recorded. This does not fail the test by itself.
     Transport,
+    /// Under `intercept`, something that can't be recorded was kept from the network.
+    Blocked,
 }
 
 impl ErrorKind {
@@ -110,6 +112,7 @@ impl ErrorKind {
             Self::NoResponder => "no-responder",
             Self::Serde => "serde",
             Self::Transport => "transport",
+            Self::Blocked => "blocked",
         }
     }
 }

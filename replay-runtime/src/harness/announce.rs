@@ -1,9 +1,27 @@
 //! Telling the user something from a test that passes.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+static DIVERSION: OnceLock<PathBuf> = OnceLock::new();
 
 /// Writes a line that shows even when the test's output is captured.
 pub(crate) fn announce(message: &dyn Display) {
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    let line = format!("{message}\n");
+    let _ = match DIVERSION.get() {
+        Some(path) => {
+            let file = File::options().create(true).append(true).open(path);
+            file.and_then(|mut file| file.write_all(line.as_bytes()))
+        }
+        None => io::stderr().write_all(line.as_bytes()),
+    };
+}
+
+/// Adds later lines to a file instead, for a process all of whose output is captured.
+#[cfg(feature = "intercept")]
+pub(crate) fn divert_announcements(path: PathBuf) {
+    DIVERSION.get_or_init(|| path);
 }

@@ -1,4 +1,5 @@
-//! The only module that reads environment variables. Nothing sets one.
+//! The variables that the library reads, but for those of `intercept`. It sets none in its own
+//! process.
 
 use std::env::{self, VarError};
 use std::path::{Path, PathBuf};
@@ -41,11 +42,32 @@ pub(super) fn package_folder(package: &str, built_in: &str) -> PathBuf {
         .unwrap_or_else(|| built_in.into())
 }
 
-/// The user's own outbound proxy: `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, in
-/// either case.
+/// Each in upper case, which wins, and in lower case.
+#[cfg(feature = "_listener")]
+pub(crate) const PROXY_VARIABLES: [[&str; 2]; 4] = [
+    ["ALL_PROXY", "all_proxy"],
+    ["HTTP_PROXY", "http_proxy"],
+    ["HTTPS_PROXY", "https_proxy"],
+    ["NO_PROXY", "no_proxy"],
+];
+
+/// In an intercepted process, the user's own proxy variables have this in front of their names.
+#[cfg(feature = "_listener")]
+pub(crate) const OUTBOUND_PREFIX: &str = "CASSETTE_OUTBOUND_";
+
+/// The user's own outbound proxy.
 #[cfg(feature = "_listener")]
 pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
-    hyper_util::client::proxy::matcher::Matcher::from_env()
+    let [all, http, https, no] = PROXY_VARIABLES.map(|names| {
+        let read = |name| env::var(format!("{OUTBOUND_PREFIX}{name}")).or_else(|_| env::var(name));
+        let values = names.into_iter().map(read);
+        values
+            .flatten()
+            .find(|value| !value.is_empty())
+            .unwrap_or_default()
+    });
+    let proxies = hyper_util::client::proxy::matcher::Matcher::builder();
+    proxies.all(all).http(http).https(https).no(no).build()
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {

@@ -7,10 +7,14 @@ mod claims;
 mod current;
 mod discover;
 pub(crate) mod environment;
+mod live_function;
 mod test;
 
+#[cfg(feature = "intercept")]
+pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
 pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 pub use environment::{cassette_dir, secret};
+pub(crate) use live_function::LiveFunction;
 pub use test::Test;
-pub(crate) use test::panic_message;
+pub(crate) use test::{Verdict, panic_message};

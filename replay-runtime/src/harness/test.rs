@@ -1,7 +1,8 @@
 //! Running a `#[cassette]` test to its verdict.
 
 use std::any::Any;
-use std::panic;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::announce::announce;
@@ -23,6 +24,18 @@ pub struct Test {
     /// The text that an expected panic holds.
     expected_panic: Option<&'static str>,
     is_ignored: bool,
+    /// Runs the test function again, inside the lock of its `#[serial]` or `#[parallel]`.
+    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
+    pub(crate) under_lock: Option<fn()>,
+}
+
+/// How a test has ended, once its cassette has had its say.
+pub(crate) enum Verdict {
+    Passed,
+    /// With its own panic, which `should_panic` may expect.
+    Panicked(Box<dyn Any + Send>),
+    /// With this report.
+    Failed(String),
 }
 
 impl Test {
@@ -47,6 +60,7 @@ impl Test {
             package_folder,
             expected_panic: None,
             is_ignored: false,
+            under_lock: None,
         }
     }
 
@@ -68,15 +82,19 @@ impl Test {
         }
     }
 
+    /// The test takes a lock of `serial_test`, which `again` calls the test function under.
+    #[must_use]
+    pub fn locked(self, again: fn()) -> Self {
+        Self {
+            under_lock: Some(again),
+            ..self
+        }
+    }
+
     /// Runs the test. Only one that passes saves its recording.
-    #[track_caller]
-    pub fn run(self, configure: fn(BrokerBuilder) -> BrokerBuilder, body: fn() -> ExitCode) {
-        let broker = match self.broker(configure) {
-            Ok(broker) => broker,
-            Err(error) => return self.fail(&error),
-        };
+    pub(crate) fn judge(&self, broker: &Broker, body: impl FnOnce() -> ExitCode) -> Verdict {
         let entered = broker.enter();
-        let ending = panic::catch_unwind(body);
+        let ending = panic::catch_unwind(AssertUnwindSafe(body));
         drop(entered);
         let has_passed = match (&ending, self.expected_panic) {
             (Ok(code), None) => *code == ExitCode::SUCCESS,
@@ -96,31 +114,36 @@ impl Test {
                 if !panic_message(&*payload).contains(&fault.to_string()) {
                     eprintln!("\n{fault}\n");
                 }
-                panic::resume_unwind(payload);
+                Verdict::Panicked(payload)
             }
-            (Err(fault), _) => self.fail(&fault),
+            (Err(fault), _) => fault.into(),
             (Ok(news), ending) => {
                 if !news.is_empty() {
                     announce(&news);
                 }
-                let code = ending.unwrap_or_else(|payload| panic::resume_unwind(payload));
-                if code != ExitCode::SUCCESS {
-                    self.fail(&"the test returned a failure");
+                match ending {
+                    Ok(code) if code == ExitCode::SUCCESS => Verdict::Passed,
+                    Ok(_) => Verdict::Failed("the test returned a failure".into()),
+                    Err(payload) => Verdict::Panicked(payload),
                 }
             }
         }
     }
 
-    fn broker(&self, configure: fn(BrokerBuilder) -> BrokerBuilder) -> Result<Broker, Error> {
-        let package = environment::package_folder(self.package, self.package_folder);
-        let file = cassette_dir(&package).join(self.file_name());
-        let builder = Broker::builder(FileStore::new(&file).shown_from(&package))
+    /// Has the test's mode and the settings of its `cassette.toml`.
+    pub(crate) fn builder(&self) -> Result<BrokerBuilder, Error> {
+        let (package, file) = self.package_and_cassette();
+        Ok(Broker::builder(FileStore::new(file).shown_from(&package))
             .mode(Mode::from_env()?)
             .settings(Settings::discover(&package)?)
             .label(self.path)
-            .rerun(self.command());
-        let broker = configure(builder).build()?;
+            .rerun(self.command()))
+    }
+
+    pub(crate) fn broker(&self, builder: BrokerBuilder) -> Result<Broker, Error> {
+        let broker = builder.build()?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
+            let (package, file) = self.package_and_cassette();
             // `file!()` is relative to the workspace.
             let source = package
                 .ancestors()
@@ -129,6 +152,26 @@ impl Test {
             claims::claim(&file, self.path, &source.unwrap_or_default())?;
         }
         Ok(broker)
+    }
+
+    fn package_and_cassette(&self) -> (PathBuf, PathBuf) {
+        let package = environment::package_folder(self.package, self.package_folder);
+        let file = cassette_dir(&package).join(self.file_name());
+        (package, file)
+    }
+
+    /// The name by which the test runner knows the test.
+    pub(crate) fn name_in_crate(&self) -> &'static str {
+        let in_crate = self.path.split_once("::");
+        in_crate.map_or(self.path, |(_, name)| name)
+    }
+
+    /// rustdoc gives these names to the crates that it makes.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn is_doctest(&self) -> bool {
+        ["rust_out::", "doctest_bundle_"]
+            .iter()
+            .any(|name| self.path.starts_with(name))
     }
 
     /// A given name can't hold `::`, so one that does is the test's path.
@@ -142,10 +185,7 @@ impl Test {
 
     /// The command that runs this test alone, from anywhere in its workspace.
     fn command(&self) -> String {
-        let filter = self
-            .path
-            .split_once("::")
-            .map_or(self.path, |(_, in_crate)| in_crate);
+        let filter = self.name_in_crate();
         let ignored = if self.is_ignored { " --ignored" } else { "" };
         format!(
             "cargo test -p {} --{ignored} --exact {filter}",
@@ -153,15 +193,23 @@ impl Test {
         )
     }
 
-    /// Under `should_panic`, a test fails by returning.
+    /// Tells the test runner. Under `should_panic`, a test fails by returning.
     #[track_caller]
-    fn fail(&self, report: &dyn std::fmt::Display) {
-        match self.expected_panic {
-            Some(_) => {
+    pub(crate) fn conclude(&self, verdict: Verdict) {
+        match (verdict, self.expected_panic) {
+            (Verdict::Passed, _) => {}
+            (Verdict::Panicked(payload), _) => panic::resume_unwind(payload),
+            (Verdict::Failed(report), Some(_)) => {
                 eprintln!("\n{report}\n\nThis does not count as the panic that the test expects.\n")
             }
-            None => panic!("{report}\n"),
+            (Verdict::Failed(report), None) => panic!("{report}\n"),
         }
+    }
+}
+
+impl From<Error> for Verdict {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 

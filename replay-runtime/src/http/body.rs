@@ -45,7 +45,7 @@ impl Body {
         }
     }
 
-    pub(super) fn wrap(body: impl http_body::Body<Error: Into<BoxError>> + Send + 'static) -> Self {
+    pub(crate) fn wrap(body: impl http_body::Body<Error: Into<BoxError>> + Send + 'static) -> Self {
         if body.is_end_stream() {
             return Self::default();
         }

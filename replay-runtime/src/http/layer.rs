@@ -10,6 +10,7 @@ use super::body::Body;
 use super::call::Delivery;
 use super::dispatch;
 use super::live::failure::classify;
+use super::live_mark;
 use super::received::ReceivedCall;
 use crate::broker::Broker;
 use crate::exchange::TransportErrorKind;
@@ -104,7 +105,8 @@ where
                 return future::ready(Ok(dispatch::refusal(request.headers(), &error))).boxed();
             }
         };
-        let transport = |request| {
+        let transport = |mut request: http::Request<Body>| {
+            live_mark::add(request.headers_mut());
             send(inner, request)
                 .map_err(|error| classify(&*error, TransportErrorKind::Reset))
                 .boxed()

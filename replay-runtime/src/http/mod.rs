@@ -5,7 +5,7 @@
 //! as its body and the [kind](crate::ErrorKind::as_str) in the header `x-cassette-error`. The test
 //! then fails at its end, whatever the caller did with that response.
 
-mod body;
+pub(crate) mod body;
 mod call;
 #[cfg(feature = "reqwest")]
 mod client;
@@ -17,8 +17,10 @@ mod header_cache;
 #[cfg(feature = "tower")]
 mod layer;
 #[cfg(feature = "_listener")]
-mod listener;
+pub(crate) mod listener;
 mod live;
+#[cfg(any(feature = "intercept", feature = "middleware", feature = "tower"))]
+pub(crate) mod live_mark;
 mod message;
 #[cfg(feature = "middleware")]
 mod middleware;

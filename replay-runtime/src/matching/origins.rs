@@ -9,7 +9,7 @@ use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::{Edit, replace_address};
 
-const FIRST_RANDOM_PORT: u16 = 32768;
+pub(crate) const FIRST_RANDOM_PORT: u16 = 32768;
 const SUFFIX: &str = ".invalid";
 
 /// An address as it is, in JSON that escapes slashes, and in a query.

@@ -22,6 +22,8 @@ pub(crate) struct Dialer {
     extra_roots: Vec<Root>,
     /// Made on first use, as it reads the system's roots.
     tls: OnceCell<ClientConfig>,
+    /// A host, and the one to connect to in its place.
+    alias: Option<(String, String)>,
 }
 
 impl Dialer {
@@ -42,12 +44,24 @@ impl Dialer {
         Ok(Self {
             extra_roots,
             tls: OnceCell::new(),
+            alias: None,
         })
+    }
+
+    /// Reaches the host `named` at `real`, as the client has asked for.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn resolving(self, named: &str, real: &str) -> Self {
+        let alias = Some((named.to_owned(), real.to_owned()));
+        Self { alias, ..self }
     }
 
     /// `host` is a name or an IP address, with or without brackets.
     pub(crate) async fn connect(&self, host: &str, port: u16) -> io::Result<TcpStream> {
-        let addresses = lookup_host((without_brackets(host), port)).await?;
+        let host = match &self.alias {
+            Some((named, real)) if named == without_brackets(host) => real,
+            _ => without_brackets(host),
+        };
+        let addresses = lookup_host((host, port)).await?;
         let mut attempts = Vec::new();
         for (earlier, address) in (0..).zip(addresses) {
             attempts.push(Box::pin(async move {

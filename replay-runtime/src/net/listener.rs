@@ -9,9 +9,10 @@ use std::thread::{self, JoinHandle};
 
 use futures_util::future::select;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Handle, Runtime};
 use tokio::sync::oneshot;
 
+use super::threads;
 use super::time::ACCEPT_BACKOFF;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
@@ -40,20 +41,21 @@ impl Listener {
 
     /// Runs `handle` as a task for each connection, until the broker's run ends.
     ///
-    /// The broker owns the listener, so `handle` must hold only a weak handle to it.
+    /// Gives the listener's runtime. The broker owns the listener, so `handle` must hold only a
+    /// weak handle to it.
     pub(crate) fn serve<F>(
         self,
         broker: &Broker,
         handle: impl Fn(TcpStream) -> F + Send + 'static,
-    ) -> Result<(), Error>
+    ) -> Result<Handle, Error>
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let thread = ListenerThread::spawn(self.socket, handle).map_err(|error| {
+        let (thread, runtime) = ListenerThread::spawn(self.socket, handle).map_err(|error| {
             Error::new(ErrorKind::Io, format!("can't start a listener: {error}"))
         })?;
         broker.hold(thread);
-        Ok(())
+        Ok(runtime)
     }
 }
 
@@ -67,31 +69,28 @@ impl ListenerThread {
     fn spawn<F>(
         socket: std::net::TcpListener,
         handle: impl Fn(TcpStream) -> F + Send + 'static,
-    ) -> io::Result<Self>
+    ) -> io::Result<(Self, Handle)>
     where
         F: Future<Output = ()> + Send + 'static,
     {
         let (stop, stopped) = oneshot::channel();
-        let (fail, failed) = mpsc::channel();
+        let (report, started) = mpsc::channel();
         let run = move || match start_runtime(socket) {
-            Err(error) => drop(fail.send(error)),
+            Err(error) => drop(report.send(Err(error))),
             Ok((runtime, socket)) => {
-                drop(fail);
+                let _ = report.send(Ok(runtime.handle().clone()));
                 runtime.block_on(select(stopped, pin!(accept(socket, handle))));
                 // A name lookup can't be cancelled, and must not hold up the test.
                 runtime.shutdown_background();
             }
         };
-        let thread = thread::Builder::new()
-            .name("cassette-listener".into())
-            .spawn(run)?;
-        if let Ok(error) = failed.recv() {
-            return Err(error);
-        }
-        Ok(Self {
+        let thread = threads::spawn("cassette-listener", run)?;
+        let runtime = started.recv().map_err(io::Error::other)??;
+        let thread = Self {
             stop: Some(stop),
             thread: Some(thread),
-        })
+        };
+        Ok((thread, runtime))
     }
 }
 

@@ -11,9 +11,13 @@ mod listener;
 mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;
+#[cfg(feature = "_net")]
+pub(crate) mod threads;
 pub(crate) mod time;
 #[cfg(feature = "_net")]
 pub(crate) mod tls;
+#[cfg(feature = "proxy")]
+pub(crate) mod variables;
 
 #[cfg(feature = "_authority")]
 pub(crate) use authority::Authority;

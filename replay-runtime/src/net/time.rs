@@ -59,6 +59,18 @@ pub(crate) const NEXT_ADDRESS: Duration = Duration::from_millis(300);
 #[cfg(all(feature = "_authority", any(feature = "aws-lc-rs", feature = "ring")))]
 pub(crate) const CERTIFICATE_VALIDITY: Duration = Duration::from_secs(180 * 24 * 60 * 60);
 
+/// How long an intercepted client may stay silent before it counts as waiting for the server.
+#[cfg(feature = "intercept")]
+pub(crate) const FIRST_BYTES: Duration = Duration::from_secs(5);
+
+/// The same while a recorded function runs, whose connections may speak any protocol.
+#[cfg(feature = "intercept")]
+pub(crate) const FIRST_BYTES_OF_A_FUNCTION: Duration = Duration::from_millis(250);
+
+/// A silent loopback connection that is closed within this time has only checked for a listener.
+#[cfg(feature = "intercept")]
+pub(crate) const PORT_CHECK: Duration = Duration::from_secs(1);
+
 /// The machine's clock, as the broker's [`Timer`].
 pub(crate) struct WallClock;
 

@@ -34,6 +34,7 @@ signatures! {
     [Builder::drop, Builder::keep, Builder::volatile, Builder::keep_headers] => [Setter<Vec<String>>; 4];
     [Builder::origins, Builder::extra_roots] => [Setter<Vec<String>>; 2];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];
+    Builder::intercept => Setter<bool>;
     [Builder::allow_unused, Builder::allow_repeats, Builder::allow_opaque] => [Setter<bool>; 3];
     [Builder::origin_names, Builder::secret_origins] => [Setter<Vec<(String, String)>>; 2];
     Builder::max_calls => Setter<usize>;

@@ -105,6 +105,7 @@ fn each_kind_keeps_its_name() {
             "uninspectable limit drift missing-cassette corrupt io settings no-broker no-responder serde transport",
         ]
     );
+    assert_eq!(Blocked.as_str(), "blocked");
 }
 
 #[test]

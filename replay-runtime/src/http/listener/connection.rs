@@ -11,10 +11,10 @@ use crate::http::BoxError;
 use crate::http::body::Body;
 
 /// An error closes the connection.
-pub(super) type Handled = Result<http::Response<Body>, BoxError>;
+pub(crate) type Handled = Result<http::Response<Body>, BoxError>;
 
 /// Serves HTTP/1 or HTTP/2 on one connection.
-pub(super) fn serve<F>(
+pub(crate) fn serve<F>(
     io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     handle: impl Fn(http::Request<Incoming>) -> F + Send + 'static,
 ) -> BoxFuture<'static, ()>

@@ -1,6 +1,6 @@
 //! The adapters that listen on loopback, for clients that have no hook.
 
-mod connection;
+pub(crate) mod connection;
 #[cfg(feature = "proxy")]
 mod gateway;
 #[cfg(feature = "server")]
@@ -8,10 +8,10 @@ mod links;
 mod pacing;
 #[cfg(feature = "proxy")]
 mod proxy;
-mod relay;
+pub(crate) mod relay;
 #[cfg(feature = "server")]
 mod server;
-mod upstream;
+pub(crate) mod upstream;
 
 use std::fmt;
 use std::sync::Arc;

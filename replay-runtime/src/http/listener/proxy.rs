@@ -8,6 +8,7 @@ use super::{Listen, connection};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
 use crate::net::Authority;
+use crate::net::variables::{ROOT_VARIABLES, proxy_variables};
 
 /// A loopback HTTP proxy that records and replays whatever is sent through it, HTTPS included.
 ///
@@ -50,33 +51,10 @@ impl Proxy {
     /// The environment variables that send a child process through this proxy and make it trust the
     /// certificate.
     pub fn env(&self) -> Vec<(&'static str, String)> {
-        let proxies = [
-            "HTTP_PROXY",
-            "http_proxy",
-            "HTTPS_PROXY",
-            "https_proxy",
-            "ALL_PROXY",
-            "all_proxy",
-        ];
-        let roots = [
-            "SSL_CERT_FILE",
-            "CURL_CA_BUNDLE",
-            "REQUESTS_CA_BUNDLE",
-            "GIT_SSL_CAINFO",
-            "NODE_EXTRA_CA_CERTS",
-            "AWS_CA_BUNDLE",
-        ];
-        let fixed = [
-            ("NO_PROXY", ""),
-            ("no_proxy", ""),
-            ("NODE_USE_ENV_PROXY", "1"),
-        ];
-        let variables = proxies
-            .map(|name| (name, &*self.url))
+        let roots = ROOT_VARIABLES.map(|name| (name, &*self.ca_file));
+        proxy_variables(&self.url)
             .into_iter()
-            .chain(roots.map(|name| (name, &*self.ca_file)));
-        variables
-            .chain(fixed)
+            .chain(roots)
             .map(|(name, value)| (name, value.to_owned()))
             .collect()
     }

@@ -20,18 +20,18 @@ use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
 
 /// Takes a line about each exchange.
-pub(super) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
+pub(crate) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Passes a listener's requests to its broker, and the replies back.
 #[derive(Clone)]
-pub(super) struct Relay {
+pub(crate) struct Relay {
     broker: WeakBroker,
     upstream: Upstream,
     observer: Option<Observer>,
 }
 
 impl Relay {
-    pub(super) fn new(broker: WeakBroker, upstream: Upstream, observer: Option<Observer>) -> Self {
+    pub(crate) fn new(broker: WeakBroker, upstream: Upstream, observer: Option<Observer>) -> Self {
         Self {
             broker,
             upstream,
@@ -39,7 +39,7 @@ impl Relay {
         }
     }
 
-    pub(super) async fn pass(
+    pub(crate) async fn pass(
         &self,
         request: http::Request<hyper::body::Incoming>,
         target: String,
@@ -98,7 +98,7 @@ impl Relay {
     }
 }
 
-pub(super) fn url_at(origin: &str, asked: &http::Uri) -> String {
+pub(crate) fn url_at(origin: &str, asked: &http::Uri) -> String {
     format!(
         "{origin}{}",
         asked.path_and_query().map_or("/", |path| path.as_str())

@@ -16,22 +16,40 @@ use crate::net::{Connector, Dialer, HttpVersion};
 
 /// Sends requests to real services. In replay there is nothing here that could dial.
 #[derive(Clone)]
-pub(super) struct Upstream(Option<Arc<Clients>>);
+pub(crate) struct Upstream(Option<Arc<Clients>>);
 
 /// A pool of connections for each version of HTTP.
 struct Clients {
     connector: Connector,
     http1: Client<Connector, Body>,
-    /// Only for gRPC, which needs it.
     http2: Client<Connector, Body>,
+    http2_for: Http2For,
+}
+
+/// Which requests go to the service by HTTP/2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Http2For {
+    /// Only gRPC, which needs it.
+    Grpc,
+    /// Also any that came that way, from a client that knows that the service speaks it.
+    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
+    Http2Clients,
 }
 
 impl Upstream {
     pub(super) fn new(broker: &Broker, extra_pems: &[String]) -> Result<Self, Error> {
+        Self::dialing(broker, || Dialer::new(broker, extra_pems), Http2For::Grpc)
+    }
+
+    pub(crate) fn dialing(
+        broker: &Broker,
+        dialer: impl FnOnce() -> Result<Dialer, Error>,
+        http2_for: Http2For,
+    ) -> Result<Self, Error> {
         if !broker.goes_live() {
             return Ok(Self(None));
         }
-        let connector = Connector::new(Dialer::new(broker, extra_pems)?);
+        let connector = Connector::new(dialer()?);
         let client = |version| {
             Client::builder(TokioExecutor::new())
                 .http2_only(version == HttpVersion::Http2)
@@ -40,6 +58,7 @@ impl Upstream {
         Ok(Self(Some(Arc::new(Clients {
             http1: client(HttpVersion::Http1),
             http2: client(HttpVersion::Http2),
+            http2_for,
             connector,
         }))))
     }
@@ -49,8 +68,10 @@ impl Upstream {
             TransportError::new(TransportErrorKind::Refused, "replay makes no connection")
         })?;
         request.extensions_mut().clear();
+        let keeps_http2 =
+            request.version() == Version::HTTP_2 && clients.http2_for == Http2For::Http2Clients;
         *request.version_mut() = Version::HTTP_11;
-        let client = if grpc::is_grpc(request.headers()) {
+        let client = if keeps_http2 || grpc::is_grpc(request.headers()) {
             request.headers_mut().remove(HOST);
             &clients.http2
         } else {

@@ -10,6 +10,7 @@ use reqwest_middleware::{Next, Result};
 
 use super::body::Body;
 use super::call::{self, CallState, Delivery, PendingCall};
+use super::live_mark;
 use super::message::{self, FinalUrl};
 use super::{Reply, respond};
 use crate::broker::Broker;
@@ -102,6 +103,7 @@ fn finish<'a>(
         let send = move |request: &Request| {
             *sent.url_mut() = message::parse_target(request)?;
             *sent.headers_mut() = message::outgoing_headers(request, sent.headers())?;
+            live_mark::add(sent.headers_mut());
             *sent.body_mut() = sent.body().map(|_| request.body.clone().into());
             Ok(go_live(sent, extensions, next, original_slot))
         };

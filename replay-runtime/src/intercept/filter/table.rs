@@ -1,0 +1,107 @@
+//! The kernel's tables of sockets, in `/proc/net`. Reading TCP's takes milliseconds.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
+
+use crate::intercept::endpoint::is_loopback;
+
+/// TCP's `LISTEN`, in the column `st`.
+const LISTENING: &str = "0A";
+
+/// The inodes of the TCP sockets that would accept a connection to `address`.
+pub(super) fn listeners_at(address: SocketAddr) -> Vec<u64> {
+    // The listeners come first.
+    let listeners = |table| rows(table).take_while(|row| row.is_listening);
+    inodes_at(address, listeners("tcp").chain(listeners("tcp6")))
+}
+
+/// The inodes of the UDP sockets that would get a datagram for `address`.
+pub(super) fn receivers_at(address: SocketAddr) -> Vec<u64> {
+    inodes_at(address, rows("udp").chain(rows("udp6")))
+}
+
+/// Whether a socket that is bound to `bound` gets what is sent to `address`.
+pub(super) fn covers(bound: SocketAddr, address: SocketAddr) -> bool {
+    let own = bound.ip().to_canonical();
+    let asked = address.ip().to_canonical();
+    if bound.port() != address.port() {
+        return false;
+    }
+    if own.is_unspecified() {
+        // `[::]` takes IPv4 too.
+        return (own.is_ipv6() || asked.is_ipv4()) && is_local(asked);
+    }
+    own == asked || (asked.is_unspecified() && own.is_loopback())
+}
+
+fn is_local(ip: IpAddr) -> bool {
+    is_loopback(ip) || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
+}
+
+/// One socket.
+#[derive(Debug, PartialEq)]
+struct Row {
+    bound: SocketAddr,
+    is_listening: bool,
+    inode: u64,
+}
+
+fn inodes_at(address: SocketAddr, rows: impl Iterator<Item = Row>) -> Vec<u64> {
+    let matching = rows.filter(|row| covers(row.bound, address));
+    matching.map(|row| row.inode).collect()
+}
+
+/// A system without IPv6 has no tables for it.
+fn rows(table: &str) -> impl Iterator<Item = Row> + use<> {
+    let file = File::open(format!("/proc/net/{table}")).into_iter();
+    let lines = file.flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
+    lines.filter_map(|line| parse_row(&line))
+}
+
+fn parse_row(line: &str) -> Option<Row> {
+    let columns: Vec<&str> = line.split_whitespace().collect();
+    let [_, local, _, state, _, _, _, _, _, inode, ..] = columns[..] else {
+        return None;
+    };
+    let (ip, port) = local.split_once(':')?;
+    // The address is printed as 32-bit words in the machine's own byte order.
+    let mut octets = hex::decode(ip).ok()?;
+    octets.chunks_mut(4).for_each(<[u8]>::reverse);
+    let ip = match <[u8; 4]>::try_from(&octets[..]) {
+        Ok(octets) => IpAddr::from(octets),
+        Err(_) => IpAddr::from(<[u8; 16]>::try_from(octets).ok()?),
+    };
+    Some(Row {
+        bound: SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?),
+        is_listening: state == LISTENING,
+        inode: inode.parse().ok()?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{covers, parse_row};
+
+    #[test]
+    fn a_row_gives_its_address_in_either_family() {
+        let bound = |local| {
+            let line = format!("0: {local} 0:0 0A 0:0 00:0 0 1000 0 4711 1 0");
+            parse_row(&line).unwrap().bound.to_string()
+        };
+        assert_eq!(bound("0100007F:1F90"), "127.0.0.1:8080");
+        assert_eq!(bound("00000000000000000000000001000000:0050"), "[::1]:80");
+        assert_eq!(parse_row("sl local_address rem_address st"), None);
+    }
+
+    #[test]
+    fn a_wildcard_covers_loopback_in_its_own_family() {
+        let covers = |bound: &str, to: &str| covers(bound.parse().unwrap(), to.parse().unwrap());
+        assert!(covers("0.0.0.0:80", "127.0.0.2:80"));
+        assert!(covers("[::]:80", "127.0.0.1:80"));
+        assert!(covers("127.0.0.1:80", "[::ffff:127.0.0.1]:80"));
+        assert!(!covers("0.0.0.0:80", "[::1]:80"));
+        assert!(!covers("127.0.0.1:80", "127.0.0.2:80"));
+        assert!(!covers("127.0.0.1:80", "127.0.0.1:81"));
+    }
+}

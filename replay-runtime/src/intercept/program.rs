@@ -1,0 +1,38 @@
+//! Intercepting a program that is not a test.
+
+use std::process::Command;
+use std::{panic, thread};
+
+use super::session::{Method, Session, has_filter};
+use super::variables;
+use crate::broker::Broker;
+use crate::exchange::Error;
+use crate::net::Listener;
+
+/// Whether the broker has the setting `intercept`.
+pub fn intercepts(broker: &Broker) -> bool {
+    broker.settings().intercept == Some(true)
+}
+
+/// Gives `broker` the connections of a program.
+///
+/// `start` gets `command` with the variables that it needs, and should start it and wait for it.
+/// It runs on a thread of its own, which is filtered with all that it starts.
+pub fn run_program<T: Send>(
+    broker: &Broker,
+    mut command: Command,
+    start: impl FnOnce(Command) -> T + Send,
+) -> Result<T, Error> {
+    let roots = tempfile::NamedTempFile::with_suffix(".pem").map_err(variables::unwritable)?;
+    let roots = roots.into_temp_path();
+    variables::write_real_roots(&roots)?;
+    variables::add_own_root(&roots)?;
+    let proxy = (!has_filter()).then(|| Listener::bind(0)).transpose()?;
+    variables::apply(&mut command, &roots, proxy.as_ref().map(Listener::address));
+    let intercepted = || {
+        let _session = Session::start(broker, proxy.map_or(Method::Filter, Method::Proxy))?;
+        Ok(start(command))
+    };
+    let ending = thread::scope(|scope| scope.spawn(intercepted).join());
+    ending.unwrap_or_else(|payload| panic::resume_unwind(payload))
+}

@@ -1,0 +1,108 @@
+//! Which connections are served, left alone or refused, with the filter and without it.
+
+use std::collections::HashSet;
+
+use super::endpoint::Endpoint;
+use crate::broker::{Broker, WeakBroker};
+use crate::matching::origins::FIRST_RANDOM_PORT;
+use crate::syntax::url::Target;
+
+/// The protocols whose entries say neither host nor port.
+const DATABASES: [&str; 2] = ["postgres", "redis"];
+
+/// Who listens on a loopback port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// The test's own process tree.
+    Test,
+    Outsider,
+    Nobody,
+}
+
+/// What becomes of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Admission {
+    /// It goes where it was meant to, and nothing is recorded.
+    Pass,
+    Refuse,
+    Serve(Expectation),
+}
+
+/// What may come over a connection that is served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Expectation {
+    Anything,
+    /// Nothing listens there, but the cassette's database may have. Any other client is polling
+    /// for a server that has yet to start.
+    Database,
+}
+
+/// What the settings and the cassette say about endpoints.
+pub(super) struct Rules {
+    pub(super) broker: WeakBroker,
+    /// The origins that the cassette can answer for.
+    origins: HashSet<Endpoint>,
+    has_random_port: bool,
+    has_sealed_entry: bool,
+    has_database: bool,
+}
+
+impl Rules {
+    pub(super) fn new(broker: &Broker) -> Self {
+        let mut rules = Self {
+            broker: broker.downgrade(),
+            origins: HashSet::new(),
+            has_random_port: false,
+            has_sealed_entry: false,
+            has_database: false,
+        };
+        for entry in broker.replayable_entries() {
+            match entry.request() {
+                None => rules.has_sealed_entry = true,
+                Some(request) if DATABASES.contains(&request.protocol()) => {
+                    rules.has_database = true;
+                }
+                Some(request) => rules.add_origin(request.target()),
+            }
+        }
+        if !broker.replayable_entries().is_empty() {
+            for (_, origin) in &broker.settings().origin_names {
+                rules.add_origin(origin);
+            }
+        }
+        rules
+    }
+
+    fn add_origin(&mut self, url: &str) {
+        let target = Target::web(url);
+        let is_secure = matches!(target.scheme, "https" | "wss");
+        self.has_random_port |= target.host.starts_with("loopback-");
+        let origin = Endpoint::parse(target.host, if is_secure { 443 } else { 80 });
+        self.origins.extend(origin);
+    }
+
+    pub(super) fn passes_through(&self, _endpoint: &Endpoint) -> bool {
+        false
+    }
+
+    /// Whether the cassette may hold an HTTP call to `endpoint`. Any name may have an address.
+    pub(super) fn is_recorded(&self, endpoint: &Endpoint) -> bool {
+        let has_port = |origin: &Endpoint| origin.port == endpoint.port;
+        let is_random = endpoint.is_loopback() && endpoint.port >= FIRST_RANDOM_PORT;
+        self.has_sealed_entry
+            || self.origins.contains(endpoint)
+            || (endpoint.ip().is_some() && self.origins.iter().any(has_port))
+            || (self.has_random_port && is_random)
+    }
+
+    /// The test's own port is left alone. Any other is a service, if it listens or was recorded.
+    pub(super) fn admit_loopback(&self, endpoint: &Endpoint, owner: Owner) -> Admission {
+        match owner {
+            Owner::Test => Admission::Pass,
+            Owner::Outsider => Admission::Serve(Expectation::Anything),
+            Owner::Nobody if self.is_recorded(endpoint) => Admission::Serve(Expectation::Anything),
+            Owner::Nobody if self.has_database => Admission::Serve(Expectation::Database),
+            Owner::Nobody => Admission::Refuse,
+        }
+    }
+}

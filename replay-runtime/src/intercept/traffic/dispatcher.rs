@@ -1,0 +1,211 @@
+//! A connection's way from its first bytes to an adapter, or to a report.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, FutureExt};
+use tokio::io::AsyncReadExt;
+use tokio::time::timeout;
+
+use super::attempts::{AttemptId, Attempts};
+use super::sniff::{self, Speech};
+use super::stream::{ClientStream, rewind};
+use super::web::{Site, Web};
+use super::{direct, tls};
+use crate::harness::LiveFunction;
+use crate::intercept::blocked::{Cause, block};
+use crate::intercept::endpoint::Endpoint;
+use crate::intercept::rules::{Expectation, Rules};
+use crate::net::time::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
+
+/// Serves all of one test's intercepted connections.
+pub(in crate::intercept) struct Dispatcher {
+    pub(in crate::intercept) rules: Arc<Rules>,
+    web: Arc<Web>,
+    attempts: Mutex<Attempts>,
+}
+
+/// A connection whose protocol is not known yet.
+struct Arrival {
+    id: AttemptId,
+    stream: ClientStream,
+    /// What has been read from the stream.
+    first_bytes: Vec<u8>,
+    site: Site,
+}
+
+impl Dispatcher {
+    pub(in crate::intercept) fn new(rules: Rules) -> Arc<Self> {
+        let rules = Arc::new(rules);
+        Arc::new_cyclic(|this: &std::sync::Weak<Self>| {
+            let this = this.clone();
+            let serve_tunnel = move |stream, endpoint, expectation| {
+                if let Some(this) = this.upgrade() {
+                    tokio::spawn(this.serve(stream, endpoint, expectation));
+                }
+            };
+            Self {
+                web: Arc::new(Web::new(rules.clone(), serve_tunnel)),
+                rules,
+                attempts: Mutex::default(),
+            }
+        })
+    }
+
+    /// Serves a connection that was meant for `endpoint`.
+    pub(in crate::intercept) fn serve(
+        self: Arc<Self>,
+        stream: ClientStream,
+        endpoint: Endpoint,
+        expectation: Expectation,
+    ) -> BoxFuture<'static, ()> {
+        let arrival = Arrival {
+            id: self.attempts().open(&endpoint),
+            stream,
+            first_bytes: Vec::new(),
+            site: Site::plain(endpoint),
+        };
+        async move { self.dispatch(arrival, expectation).await }.boxed()
+    }
+
+    /// Serves a client that takes us for its HTTP proxy.
+    pub(in crate::intercept) fn serve_as_proxy(
+        &self,
+        stream: ClientStream,
+    ) -> BoxFuture<'static, ()> {
+        self.web.clone().serve(stream, None)
+    }
+
+    /// Fails the test for each endpoint that was connected to, and never got a call.
+    pub(in crate::intercept) fn report_failed_attempts(&self) {
+        let mut reported = HashSet::new();
+        for (endpoint, cause) in self.attempts().failures() {
+            // Replay may cancel a call sooner than the recording did.
+            let may_be_cancelled =
+                *cause != Cause::UnknownProtocol && self.rules.is_recorded(endpoint);
+            if !may_be_cancelled && reported.insert(endpoint) {
+                block(&self.rules.broker, endpoint, cause);
+            }
+        }
+    }
+
+    async fn dispatch(&self, mut arrival: Arrival, expectation: Expectation) {
+        if LiveFunction::is_running() && !self.may_be_http(&mut arrival).await {
+            return self.let_through(arrival).await;
+        }
+        let Some(mut speech) = self.listen_to(&mut arrival).await else {
+            return;
+        };
+        let offers_http = speech == Speech::Tls && sniff::offers_http(&arrival.first_bytes);
+        if expectation == Expectation::Database && (speech == Speech::Http || offers_http) {
+            return self.attempts().forget(arrival.id);
+        }
+        if speech == Speech::Tls {
+            let Some(decrypted) = self.decrypt(arrival).await else {
+                return;
+            };
+            arrival = decrypted;
+            let Some(inner) = self.listen_to(&mut arrival).await else {
+                return;
+            };
+            speech = inner;
+        }
+        self.attempts().resolve(arrival.id);
+        let stream = rewind(arrival.stream, arrival.first_bytes);
+        let site = arrival.site;
+        match speech {
+            Speech::Http => self.web.clone().serve(stream, Some(site)).await,
+            Speech::Tls | Speech::Unknown => {
+                block(&self.rules.broker, &site.endpoint, &Cause::UnknownProtocol);
+            }
+        }
+    }
+
+    /// An HTTP connection is pooled, and may carry the test's own calls later.
+    async fn may_be_http(&self, arrival: &mut Arrival) -> bool {
+        match self.read_for(FIRST_BYTES_OF_A_FUNCTION, arrival).await {
+            Heard::Speech(Speech::Http) => true,
+            Heard::Speech(Speech::Tls) => sniff::offers_http(&arrival.first_bytes),
+            _ => false,
+        }
+    }
+
+    /// A recorded function has opened this connection, and replay does not run the function.
+    async fn let_through(&self, arrival: Arrival) {
+        self.attempts().forget(arrival.id);
+        if let Ok(server) = direct::dial(&arrival.site.endpoint).await {
+            direct::splice(rewind(arrival.stream, arrival.first_bytes), server).await;
+        }
+    }
+
+    /// Gives `None` if the client leaves, or waits for us to speak.
+    async fn listen_to(&self, arrival: &mut Arrival) -> Option<Speech> {
+        loop {
+            match self.read_for(FIRST_BYTES, arrival).await {
+                Heard::Speech(speech) => return Some(speech),
+                Heard::Nothing if self.is_spare(arrival) => {}
+                Heard::Nothing | Heard::End => {
+                    self.attempts().close(arrival.id);
+                    return None;
+                }
+            }
+        }
+    }
+
+    /// Whether a silent connection is one that an HTTP client keeps for later.
+    fn is_spare(&self, arrival: &Arrival) -> bool {
+        let endpoint = &arrival.site.endpoint;
+        self.rules.is_recorded(endpoint) || self.attempts().was_called(endpoint)
+    }
+
+    async fn read_for(&self, patience: Duration, arrival: &mut Arrival) -> Heard {
+        loop {
+            if let Some(speech) = sniff::recognize(&arrival.first_bytes) {
+                return Heard::Speech(speech);
+            }
+            if !arrival.first_bytes.is_empty() {
+                self.attempts().suspect(arrival.id, Cause::UnknownProtocol);
+            }
+            arrival.first_bytes.reserve(4096);
+            match timeout(patience, arrival.stream.read_buf(&mut arrival.first_bytes)).await {
+                Ok(Ok(1..)) => {}
+                Ok(_) => return Heard::End,
+                Err(_) => return Heard::Nothing,
+            }
+        }
+    }
+
+    async fn decrypt(&self, arrival: Arrival) -> Option<Arrival> {
+        let Arrival { id, site, .. } = arrival;
+        self.attempts().suspect(id, Cause::LeftAfterHandshake);
+        let stream = rewind(arrival.stream, arrival.first_bytes);
+        match tls::accept(stream, &site.endpoint.host).await {
+            Ok((stream, name)) => Some(Arrival {
+                id,
+                stream,
+                first_bytes: Vec::new(),
+                site: Site::secure(site.endpoint, name),
+            }),
+            Err(error) => {
+                let cause = tls::cause_of(&error)?;
+                self.attempts().resolve(id);
+                block(&self.rules.broker, &site.endpoint, &cause);
+                None
+            }
+        }
+    }
+
+    fn attempts(&self) -> MutexGuard<'_, Attempts> {
+        self.attempts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The outcome of waiting for a client's first bytes.
+enum Heard {
+    Speech(Speech),
+    /// Not enough, so far.
+    Nothing,
+    /// The client has left.
+    End,
+}

@@ -1,0 +1,49 @@
+//! The DNS stub.
+
+use serde_json::json;
+
+use crate::child::Expect;
+use crate::package::{Package, REPLAY, lacks_filter};
+
+#[test]
+fn each_name_gets_one_loopback_address() {
+    if lacks_filter() {
+        return;
+    }
+    let steps = "lookup a.invalid, lookup b.invalid, child lookup A.invalid";
+    let log = Package::new().script(REPLAY, steps).passes();
+    log.says("lookup gave 127.64.0.1.\nlookup gave 127.64.0.2.\nchild gave 127.64.0.1.");
+}
+
+#[test]
+fn a_call_to_a_names_address_is_a_call_to_that_name() {
+    if lacks_filter() {
+        return;
+    }
+    let package = Package::new();
+    let entry = json!({
+        "request": {"protocol": "http", "action": "GET", "target": "http://api.test/raw"},
+        "response": {"status": 200, "chunks": [{"text": "by name"}]},
+    });
+    let cassette = json!({"format": 1, "entries": [entry]});
+    package.write("tests/cassettes/script.json", &cassette.to_string());
+
+    package
+        .script(REPLAY, "named api.test")
+        .passes()
+        .says("by name");
+    let log = package.script(REPLAY, "named other.test").fails();
+    log.says("http://other.test/raw");
+}
+
+#[test]
+fn a_query_for_anything_but_an_address_is_blocked() {
+    if lacks_filter() {
+        return;
+    }
+    let log = Package::new()
+        .script(REPLAY, "lookup _db._tcp.invalid")
+        .fails();
+    log.says("blocked: _db._tcp.invalid")
+        .says("DNS records of type 33");
+}

@@ -1,0 +1,83 @@
+//! A package folder with `intercept = true`, in which the subjects run.
+
+use std::fs;
+use std::process::Command;
+
+use replay_runtime::Cassette;
+use tempfile::TempDir;
+
+use crate::child;
+
+pub const REPLAY: &str = "";
+pub const RECORD: &str = "1";
+const SCRIPT: &str = "tests/cassettes/script.json";
+
+pub struct Package(pub TempDir);
+
+impl Package {
+    pub fn new() -> Self {
+        let package = Self(tempfile::tempdir().unwrap());
+        package.write("Cargo.toml", "[workspace]");
+        package.set("intercept = true");
+        package.write(SCRIPT, r#"{"format": 1, "entries": []}"#);
+        package
+    }
+
+    /// Replaces `cassette.toml`.
+    pub fn set(&self, settings: &str) {
+        self.write("cassette.toml", settings);
+    }
+
+    pub fn write(&self, file: &str, text: &str) {
+        let path = self.0.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Runs the subjects whose names start with `subjects`.
+    pub fn run(&self, mode: &str, subjects: &str) -> Command {
+        let mut command = child::tests_in(self.0.path(), &format!("subjects::{subjects}"));
+        // Reading the system's roots would be most of a subject's time.
+        let roots = self.0.path().join("roots.pem");
+        if !roots.exists() {
+            self.write(
+                "roots.pem",
+                &crate::support::authority::Authority::new().pem(),
+            );
+        }
+        command.arg("--ignored").env("RECORD", mode);
+        command.env("SSL_CERT_FILE", roots);
+        command
+    }
+
+    /// Runs a test that takes these steps; see `subjects::script`.
+    pub fn script(&self, mode: &str, steps: &str) -> Command {
+        let mut command = self.run(mode, "script::in_a_cassette");
+        command.arg("--nocapture").env("STEPS", steps);
+        command
+    }
+
+    pub fn cassette(&self) -> String {
+        fs::read_to_string(self.0.path().join(SCRIPT)).unwrap()
+    }
+
+    /// The action of each entry of the script's cassette, and its path.
+    pub fn recorded(&self) -> Vec<String> {
+        let cassette = Cassette::from_bytes(self.cassette()).unwrap();
+        let requests = cassette.entries().iter().flat_map(|entry| entry.request());
+        let path = |target: &str| target.splitn(4, '/').nth(3).unwrap_or("").to_owned();
+        requests
+            .map(|request| format!("{} /{}", request.action(), path(request.target())))
+            .collect()
+    }
+}
+
+/// Whether this system lacks the filter, so that a test of it has nothing to try.
+pub fn lacks_filter() -> bool {
+    #[cfg(target_os = "linux")]
+    if replay_seccomp::Filter::probe().is_ok() {
+        return false;
+    }
+    eprintln!("skipped: there is no system call filter here");
+    true
+}

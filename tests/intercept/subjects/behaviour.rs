@@ -1,0 +1,219 @@
+//! Intercepted tests of every shape.
+
+use std::io::{self, Write};
+use std::process::{self, Command};
+use std::sync::LazyLock;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use replay_runtime::cassette;
+use serial_test::serial;
+
+fn upstream(path: &str) -> String {
+    env::var("UPSTREAM").unwrap() + path
+}
+
+mod passing {
+    use super::*;
+
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn prints() {
+        println!("to stdout");
+        eprintln!("to stderr");
+        print!("with no line end");
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[should_panic(expected = "the expected one")]
+    #[ignore = "run in a child process"]
+    fn panics_as_expected() {
+        panic!("this is\nthe expected one");
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn r#match() -> io::Result<()> {
+        Ok(())
+    }
+
+    #[cassette(intercept)]
+    #[rstest::rstest]
+    #[case(1)]
+    #[case::named(2)]
+    #[timeout(Duration::from_secs(600))]
+    #[ignore = "run in a child process"]
+    fn rstest_case(#[case] number: u8) {
+        let url = upstream(&format!("/{number}"));
+        let path = reqwest::blocking::get(url).unwrap().text().unwrap();
+        assert_eq!(path, format!("/{number}"));
+    }
+
+    #[test_case::test_case(1 => ignore 2)]
+    #[test_case::test_case(2 => ignore 4; "with a name")]
+    #[cassette(intercept)]
+    fn doubles(number: u8) -> u8 {
+        number * 2
+    }
+
+    #[cassette(intercept)]
+    #[tokio::test(start_paused = true)]
+    #[ignore = "run in a child process"]
+    async fn pauses_its_clock() {
+        tokio::time::sleep(Duration::from_secs(3600)).await;
+        let response = reqwest::get(upstream("/paused")).await.unwrap();
+        assert_eq!(response.text().await.unwrap(), "/paused");
+    }
+}
+
+mod failing {
+    use super::*;
+
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn prints_and_panics() {
+        println!("first");
+        eprintln!("second");
+        println!("third");
+        panic!("its own panic");
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn returns_an_error() -> Result<(), &'static str> {
+        Err("its own error")
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[should_panic(expected = "the expected one")]
+    #[ignore = "run in a child process"]
+    fn panics_otherwise() {
+        panic!("another panic");
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[should_panic]
+    #[ignore = "run in a child process"]
+    fn aborts_instead_of_panicking() {
+        println!("last words");
+        process::abort();
+    }
+
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn exits_early() {
+        process::exit(0);
+    }
+}
+
+mod sharing_a_client {
+    use super::*;
+
+    static CLIENT: LazyLock<reqwest::blocking::Client> = LazyLock::new(Default::default);
+
+    #[cassette(intercept)]
+    #[rstest::rstest]
+    #[ignore = "run in a child process"]
+    fn calls(#[values("a", "b", "c", "d")] path: &str) {
+        for _ in 0..5 {
+            let response = CLIENT.get(upstream(&format!("/{path}"))).send().unwrap();
+            assert_eq!(response.text().unwrap(), format!("/{path}"));
+        }
+    }
+}
+
+mod one_at_a_time {
+    use super::*;
+
+    fn hold_the_folder() {
+        fs::create_dir("held").expect("another test is running");
+        thread::sleep(Duration::from_millis(100));
+        fs::remove_dir("held").unwrap();
+    }
+
+    #[cassette(intercept)]
+    #[tokio::test]
+    #[serial(folder)]
+    #[ignore = "run in a child process"]
+    async fn asynchronous() -> io::Result<()> {
+        hold_the_folder();
+        Ok(())
+    }
+
+    #[serial(folder)]
+    #[cassette(intercept)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn lock_above() {
+        hold_the_folder();
+    }
+
+    #[cassette(intercept)]
+    #[serial(folder)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn lock_below() {
+        hold_the_folder();
+    }
+
+    #[serial(folder)]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn not_intercepted() {
+        hold_the_folder();
+    }
+}
+
+/// Starts a process that has this one's output, and lives until the input ends.
+fn start_grandchild() -> u32 {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["subjects::behaviour::waits_for_input", "--ignored"]);
+    command.spawn().map(|grandchild| grandchild.id()).unwrap()
+}
+
+#[test]
+#[ignore = "run in a child process"]
+fn waits_for_input() {
+    io::stdin().read_line(&mut String::new()).unwrap();
+}
+
+#[cassette(intercept)]
+#[test]
+#[ignore = "run in a child process"]
+fn leaves_a_grandchild() {
+    start_grandchild();
+}
+
+#[cassette(intercept)]
+#[test]
+#[ignore = "run in a child process"]
+fn hangs() {
+    let ids = format!("\nprocesses {} {}", process::id(), start_grandchild());
+    writeln!(io::stdout(), "{ids}").unwrap();
+    waits_for_input();
+}
+
+#[cassette(intercept)]
+#[test]
+#[ignore = "run in a child process"]
+fn tells_its_process() {
+    println!("process {}.", process::id());
+    println!("inherited {:?}", env::var("INHERITED"));
+}
+
+#[cassette(intercept)]
+fn helper() {}
+
+#[test]
+#[ignore = "run in a child process"]
+fn calls_an_intercepted_function() {
+    helper();
+}

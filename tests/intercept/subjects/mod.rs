@@ -1,0 +1,5 @@
+//! The tests that child processes run. Many are meant to fail, so all are ignored.
+
+mod behaviour;
+mod dns;
+mod script;
