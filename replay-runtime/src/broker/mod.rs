@@ -18,12 +18,14 @@ mod playback;
 mod replay;
 mod route;
 mod run;
+#[cfg(any(feature = "_http", feature = "_duplex"))]
+mod source;
 mod stream_filter;
 mod stub;
 mod timer;
 mod verify;
 
-pub(crate) use self::answer::{Answer, Source, ready_answer};
+pub(crate) use self::answer::{Answer, ready_answer};
 pub use self::builder::BrokerBuilder;
 pub use self::handle::Broker;
 pub(crate) use self::handle::WeakBroker;

@@ -28,8 +28,9 @@ pub(super) struct PendingCall {
 /// Most replayed calls are answered at once, and so need no future.
 pub(super) fn begin(broker: Broker, request: Request) -> CallState {
     if wants_websocket(&request) {
-        let report = "a WebSocket can't be recorded over HTTP. Record its messages with a \
-                      `Client` or `#[replayable]`.";
+        let report = "a WebSocket is recorded only with the feature `websocket`, through \
+                      `http::client()`, `Server`, `Proxy` or `intercept`, and with a whole \
+                      HTTP/1.1 handshake of version 13.";
         let error = Error::new(ErrorKind::Uninspectable, report);
         return CallState::Answered(fault(&broker, &request, &error));
     }

@@ -29,6 +29,8 @@ mod received;
 mod respond;
 #[cfg(feature = "_grpc")]
 mod transport;
+#[cfg(feature = "websocket")]
+mod websocket;
 
 #[cfg(feature = "tower")]
 pub use body::Body;

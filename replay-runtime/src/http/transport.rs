@@ -25,6 +25,12 @@ impl Transport {
         }
     }
 
+    /// The request's head as the caller made it.
+    #[cfg(feature = "websocket")]
+    pub(super) fn head(&self) -> &Parts {
+        &self.head
+    }
+
     /// The headers as the caller gave them.
     pub(super) fn headers(&self) -> &http::HeaderMap {
         &self.head.headers

@@ -7,11 +7,13 @@ pub(crate) mod idempotency;
 pub(crate) mod names;
 pub(crate) mod parts;
 mod rules;
+pub(crate) mod websocket;
 
 use self::function::Function;
 use self::generic::Generic;
 use self::http::Http;
 pub(crate) use self::rules::{IGNORED, Protocol};
+use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
 
@@ -20,6 +22,7 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
     match name {
         http::NAME => &Http,
         function::NAME => &Function,
+        websocket::NAME => &WebSocket,
         _ => &Generic,
     }
 }

@@ -85,6 +85,12 @@ impl Duplex {
         self.reader.wake_by_ref();
     }
 
+    /// Takes no more turns. The stream ends after the replies to those that were taken.
+    #[cfg(feature = "websocket")]
+    pub(crate) fn end(&mut self) {
+        self.is_closed = true;
+    }
+
     /// Ends the call because the caller's own side has failed.
     pub(crate) fn break_off(&mut self, cause: &str) {
         if self.is_over() {

@@ -11,7 +11,7 @@ use crate::broker::duplex::{Link, Outbox};
 use crate::exchange::{Error, Headers, Request};
 use crate::http::BoxError;
 use crate::http::body::Body;
-use crate::http::live::{self, LiveResponse};
+use crate::http::live::LiveResponse;
 use crate::http::transport::Transport;
 use crate::protocol::http::headers::TURN;
 
@@ -33,7 +33,7 @@ pub(super) fn open(
             .and_then(|response| LiveResponse::new(response).into_chunks(&request));
         chunks.unwrap_or_else(|error| stream::iter([Err(error)]).boxed())
     });
-    let replies = live::source(broker, opening, chunks.flatten_stream().boxed());
+    let replies = broker.source(opening, chunks.flatten_stream().boxed());
     let headers = Headers::from_iter([("content-type", "application/grpc")]);
     Ok(Link::new(RequestBody(Some(sender)), replies).with_turn_headers(headers))
 }

@@ -15,7 +15,9 @@ use crate::http::body::Body;
 use crate::http::call::{Delivery, wants_websocket};
 use crate::http::received::ReceivedCall;
 use crate::http::respond::FAULT;
-use crate::http::{Reply, dispatch, message};
+#[cfg(feature = "websocket")]
+use crate::http::websocket;
+use crate::http::{BoxError, Reply, dispatch, message};
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
 
@@ -57,7 +59,7 @@ impl Relay {
         let mut received = ReceivedCall::new(request, target, Delivery::Relayed, send);
         remove_connection_headers(&mut received.request);
         let call = received.request.clone();
-        let reply = dispatch::serve(received, broker.clone(), adapt).await?;
+        let reply = self.serve(received, broker.clone(), adapt).await?;
         self.log(&broker, &call, &reply);
         if let Err(failure) = &reply
             && let Some(pause) = pause_before(failure)
@@ -65,9 +67,26 @@ impl Relay {
             sleep(pause).await;
         }
         let mut response = reply?.map(|body| paced(body, broker.goes_live()));
-        // A person may have written one, and hyper would frame the response by it.
-        message::remove_headers(response.headers_mut(), is_hop_by_hop);
+        if response.status() != http::StatusCode::SWITCHING_PROTOCOLS {
+            // A person may have written one, and hyper would frame the response by it.
+            message::remove_headers(response.headers_mut(), is_hop_by_hop);
+        }
         Ok(response)
+    }
+
+    async fn serve(
+        &self,
+        received: ReceivedCall,
+        broker: Broker,
+        adapt: impl FnOnce(&mut Request),
+    ) -> Result<Reply, BoxError> {
+        #[cfg(feature = "websocket")]
+        if let Some(upgrade) = websocket::upgrade_of(received.transport.head()) {
+            let relay = self.clone();
+            let tell = move |line: &str| relay.tell(line);
+            return Ok(websocket::serve(received, broker, adapt, upgrade, tell).await);
+        }
+        dispatch::serve(received, broker, adapt).await
     }
 
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {

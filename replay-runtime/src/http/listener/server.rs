@@ -46,6 +46,7 @@ impl Server {
     }
 
     /// What to use in place of the upstream's URL. It has that URL's path, without a final slash.
+    /// It starts with `ws://` if that URL is a WebSocket's.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -57,6 +58,11 @@ impl Listen {
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
         let (broker, listener, relay) = self.bind()?;
         let address = listener.address();
+        // A WebSocket's URL names the HTTP origin of its handshake.
+        let (scheme, upstream_url) = match upstream_url.strip_prefix("ws") {
+            Some(rest) => ("ws", &*format!("http{rest}")),
+            None => ("http", upstream_url),
+        };
         if !upstream_url.is_empty() || broker.goes_live() {
             check(upstream_url)?;
         }
@@ -74,7 +80,7 @@ impl Listen {
             connection::serve(stream, move |request| proxy.clone().handle(request))
         })?;
         Ok(Server {
-            url: own + target.path.trim_end_matches('/'),
+            url: format!("{scheme}://{address}{}", target.path.trim_end_matches('/')),
         })
     }
 }

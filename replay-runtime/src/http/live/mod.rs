@@ -3,13 +3,13 @@
 pub(super) mod failure;
 mod response;
 
-use futures_util::stream::{self, StreamExt, TryStreamExt};
+use futures_util::stream::{self, StreamExt};
 
 pub(super) use self::response::LiveResponse;
 use super::body::Body;
 use super::{Reply, respond};
-use crate::broker::{Answer, Broker, LiveCall, Source};
-use crate::exchange::{Error, Request, TransportError, TransportErrorKind};
+use crate::broker::{Broker, LiveCall};
+use crate::exchange::Error;
 
 /// How a response reaches its caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,8 +39,7 @@ pub(super) async fn follow(
     if !has_ended && !response.is_events() {
         live_call.join_chunks();
     }
-    let source = source(
-        broker,
+    let source = broker.source(
         &live_call.request,
         response.into_chunks(&live_call.request)?,
     );
@@ -50,18 +49,4 @@ pub(super) async fn follow(
     } else {
         respond::streamed(answer).await
     }
-}
-
-/// A fault in the midst of a body fails the test, and ends the body for the caller.
-pub(super) fn source(broker: &Broker, request: &Request, chunks: Answer) -> Source {
-    let broker = broker.clone();
-    let request = request.clone();
-    let as_failure = move |error: Error| match error.transport() {
-        Some(failure) => failure.clone(),
-        None => TransportError::new(
-            TransportErrorKind::Other,
-            broker.fault_in(&request, &error).to_string(),
-        ),
-    };
-    chunks.map_err(as_failure).boxed()
 }

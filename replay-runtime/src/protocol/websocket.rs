@@ -1,0 +1,52 @@
+//! The messages of a WebSocket. Its handshake is an HTTP call, and the first of the conversation.
+
+use super::rules::Protocol;
+use crate::exchange::{Request, Response};
+use crate::syntax::url::Target;
+
+/// Not `websocket`: programs use that name for calls of their own, which keep the generic rules.
+pub(crate) const NAME: &str = "websocket-wire";
+
+// The actions. The response to each is what the server sent before the client's next message.
+pub(crate) const OPEN: &str = "open";
+pub(crate) const TEXT: &str = "text";
+pub(crate) const BINARY: &str = "binary";
+pub(crate) const CLOSE: &str = "close";
+
+// A close frame: the headers of a request, or the trailers of a response.
+pub(crate) const CLOSE_CODE: &str = "close-code";
+pub(crate) const CLOSE_REASON: &str = "close-reason";
+
+/// The rules for WebSocket messages. The target is the socket's URL, without its query.
+pub(super) struct WebSocket;
+
+impl Protocol for WebSocket {
+    fn title(&self, request: &Request) -> String {
+        format!("websocket {} {}", request.action, request.target)
+    }
+
+    fn action_noun(&self) -> &'static str {
+        "kind of message"
+    }
+
+    fn path_noun(&self) -> &'static str {
+        "path"
+    }
+
+    fn split_target<'a>(&self, target: &'a str) -> Target<'a> {
+        Target::web(target)
+    }
+
+    fn is_status_header(&self, name: &str) -> bool {
+        name == CLOSE_CODE
+    }
+
+    fn mutates(&self, request: &Request) -> bool {
+        matches!(request.action.as_str(), TEXT | BINARY)
+    }
+
+    /// A socket may be left at any time, and no message is ever cut in two by that.
+    fn shows_its_end(&self, _: &Response) -> bool {
+        true
+    }
+}
