@@ -5,7 +5,7 @@ use crate::exchange::{Error, Headers, Request, Response, ResponseChunk, Transpor
 use crate::protocol::names::remove_checksums;
 use crate::settings::Policy;
 use crate::syntax::Media;
-use crate::syntax::documents::is_whole;
+use crate::syntax::format1::documents::is_whole;
 
 /// Filters one response, holding back no more of it than the filters need.
 #[derive(Default)]

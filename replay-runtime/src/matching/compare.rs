@@ -9,10 +9,10 @@ use crate::exchange::{Headers, Response};
 use crate::protocol::{Protocol, parts};
 use crate::settings::Policy;
 use crate::syntax::Media;
-use crate::syntax::documents::{Contents, Document};
+use crate::syntax::format1::documents::{Contents, Document};
+use crate::syntax::format1::reshape::reshape;
 use crate::syntax::json::{self, FieldAction, JsonDifference, JsonType, Spelling};
 use crate::syntax::path::{self, PathStep, last_key};
-use crate::syntax::reshape::reshape;
 
 /// One place where two requests or two responses differ, with its whole values.
 pub(crate) struct Difference {

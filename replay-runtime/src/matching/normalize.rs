@@ -5,9 +5,9 @@ use bytes::Bytes;
 use crate::exchange::{Error, Headers, Request};
 use crate::protocol::IGNORED;
 use crate::settings::{HeaderUse, Policy};
+use crate::syntax::format1::reshape::{reshape, reshape_pairs};
 use crate::syntax::json::{FieldAction, Spelling};
 use crate::syntax::path::PathStep;
-use crate::syntax::reshape::{reshape, reshape_pairs};
 use crate::syntax::{Media, form};
 
 /// The request as a cassette holds it. Doing this twice changes nothing.
@@ -94,7 +94,7 @@ pub(super) fn body(request: &Request, policy: &Policy) -> Result<NormalBody, Err
     if request.body.is_empty() || ignore.select(&[]) {
         return Ok(NormalBody::default());
     }
-    let media = Media::of(&request.headers);
+    let media = crate::syntax::format1::media(Media::of(&request.headers));
     if matches!(media, Media::Other | Media::Grpc) && !ignore.reach_bodies() {
         return Ok(NormalBody {
             bytes: request.body.clone(),

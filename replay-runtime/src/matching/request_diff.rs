@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::compare::{Difference, joined};
 use crate::exchange::Request;
 use crate::settings::Policy;
-use crate::syntax::documents::Contents;
+use crate::syntax::format1::documents::Contents;
+use crate::syntax::format1::fields;
 use crate::syntax::path::{self, PathStep};
-use crate::syntax::{Media, fields, json};
+use crate::syntax::{Media, json};
 
 /// The part of a request in which a difference lies.
 #[derive(Clone, Copy, PartialEq, Eq)]

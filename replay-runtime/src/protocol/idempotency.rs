@@ -2,8 +2,9 @@
 
 use super::names::is_idempotency_key;
 use crate::exchange::Request;
+use crate::syntax::Media;
+use crate::syntax::format1::fields;
 use crate::syntax::path::last_key;
-use crate::syntax::{Media, fields};
 
 /// The request's idempotency key, from a header, the query or the body.
 pub(crate) fn key_of(request: &Request) -> Option<String> {

@@ -9,7 +9,8 @@ use super::rules::Protocol;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::edit::{self, Edit};
-use crate::syntax::{Media, too_large};
+use crate::syntax::tree::Tree;
+use crate::syntax::{Media, format1, is_text, too_large};
 
 /// One text of a request or a response: its target, a header's value, or its body.
 #[derive(Clone, Copy)]
@@ -34,22 +35,30 @@ pub(crate) enum Role<'a> {
     Message,
 }
 
-impl MessagePart<'_> {
+impl<'a> MessagePart<'a> {
     /// Whether replacing some bytes with others would break the whole.
     pub(crate) fn is_binary(&self) -> bool {
         match self.role {
-            Role::Opaque(_)
-            | Role::Body {
-                media: Media::Grpc, ..
-            } => true,
-            Role::Body {
-                media: Media::Other | Media::Unstated,
-                ..
-            } => {
-                str::from_utf8(self.text).is_err()
-                    || (0..9).any(|control| self.text.contains(&control))
-            }
+            Role::Opaque(_) => true,
+            Role::Body { media, .. } => match format1::media(media) {
+                Media::Grpc => true,
+                Media::Other | Media::Unstated => !is_text(self.text),
+                _ => false,
+            },
             _ => false,
+        }
+    }
+
+    /// The fields of this part.
+    pub(crate) fn tree(&self) -> Result<Tree<'a>, Error> {
+        match self.role {
+            Role::Target(protocol) => {
+                let target = protocol.split_target(str::from_utf8(self.text).unwrap_or(""));
+                Tree::of_target(self.text, target.query)
+            }
+            Role::Header(_) | Role::Message => Tree::of_value(self.text),
+            Role::Body { media, .. } => Tree::of_body(self.text, media),
+            Role::Opaque(_) => Tree::of_body(self.text, Media::Protobuf),
         }
     }
 }
@@ -188,6 +197,7 @@ fn edit_body(
         },
         text: &plain,
     })?;
+    let edits = with_lengths(&plain, Media::of(headers), edits)?;
     Ok(match (edits.is_empty(), is_coded) {
         (true, _) => None,
         (false, true) => Some(EditedBody {
@@ -199,6 +209,14 @@ fn edit_body(
             codings,
         }),
     })
+}
+
+/// Adds the edits that keep the lengths inside a body true, where `edits` leave one out.
+fn with_lengths(body: &[u8], media: Media<'_>, edits: Vec<Edit>) -> Result<Vec<Edit>, Error> {
+    if edits.is_empty() || !media.states_lengths() {
+        return Ok(edits);
+    }
+    Tree::of_body(body, media)?.with_lengths(edits)
 }
 
 /// The codings that were undone, outermost first, or the name of one that could not be.

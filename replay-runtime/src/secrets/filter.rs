@@ -8,9 +8,9 @@ use crate::protocol::{Protocol, parts};
 use crate::settings::Policy;
 use crate::settings::selector::Reach;
 use crate::syntax::Media;
-use crate::syntax::documents::is_whole;
+use crate::syntax::format1::documents::is_whole;
+use crate::syntax::format1::reshape::reshape;
 use crate::syntax::json::{FieldAction, JsonType, Spelling};
-use crate::syntax::reshape::reshape;
 
 impl Policy {
     pub(crate) fn filters_bodies(&self) -> bool {

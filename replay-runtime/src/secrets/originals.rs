@@ -10,8 +10,8 @@ use super::sites;
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
-use crate::syntax::documents::Contents;
 use crate::syntax::edit::{self, Edit};
+use crate::syntax::format1::documents::Contents;
 use crate::syntax::json::{self, Cursor};
 use crate::syntax::{Media, form};
 

@@ -2,8 +2,9 @@
 
 use crate::protocol::parts::{MessagePart, Role};
 use crate::settings::selector::Selectors;
+use crate::syntax::form;
+use crate::syntax::format1::fields;
 use crate::syntax::path::{self, PathStep};
-use crate::syntax::{fields, form};
 
 #[derive(Clone)]
 pub(super) struct Place {

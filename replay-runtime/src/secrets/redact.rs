@@ -13,7 +13,7 @@ use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
-use crate::syntax::fields::{self, Syntax};
+use crate::syntax::format1::fields::{self, Syntax};
 use crate::syntax::{form, run_end};
 
 /// Where to note each replacement, if anyone asks.

@@ -14,7 +14,8 @@ use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::escapes::{self, Escape};
 use crate::syntax::events::Framing;
-use crate::syntax::{Media, multipart, too_large};
+use crate::syntax::format1::multipart;
+use crate::syntax::{Media, too_large};
 
 /// What the scan found at one place.
 enum Hit {

@@ -102,6 +102,10 @@ impl Coding {
         (decoder.take(), result)
     }
 
+    pub(crate) fn has_encoder(self) -> bool {
+        matches!(self, Self::Gzip | Self::Deflate)
+    }
+
     /// Encodes again, if this coding has an encoder here.
     pub(crate) fn encode(self, body: &[u8]) -> Option<Vec<u8>> {
         match self {

@@ -66,6 +66,16 @@ fn apply_moving(text: &[u8], mut edits: Vec<Edit>, marks: &mut [usize]) -> Vec<u
     out
 }
 
+pub(crate) fn replace_all(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
+    let starts = memchr::memmem::find_iter(text, from);
+    apply(
+        text,
+        starts
+            .map(|start| Edit::new(start..start + from.len(), to))
+            .collect(),
+    )
+}
+
 /// An edit for each place where `from` appears and no host name or port goes on.
 pub(crate) fn replace_address(text: &[u8], from: &[u8], to: &[u8], edits: &mut Vec<Edit>) {
     let mut at = 0;

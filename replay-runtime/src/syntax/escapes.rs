@@ -1,5 +1,6 @@
 //! Reading a text with its escapes undone, while knowing where each byte came from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::json;
@@ -98,6 +99,13 @@ pub(crate) fn undone(text: &[u8], escape: Escape, look: &mut dyn FnMut(&[u8], &T
         Some((view, marks)) => look(&view, &Trail(vec![marks])),
         None => look(text, &Trail(Vec::new())),
     }
+}
+
+/// A text with one kind of escape undone.
+pub(crate) fn decode(text: &[u8], escape: Escape) -> Cow<'_, [u8]> {
+    escape
+        .undo(text)
+        .map_or(Cow::Borrowed(text), |(view, _)| Cow::Owned(view))
 }
 
 /// Whether a text starts as UTF-16 does.

@@ -1,5 +1,7 @@
 //! Cutting a stream into events, however the network split it.
 
+use std::borrow::Cow;
+
 use bytes::{Bytes, BytesMut};
 
 use super::media::Media;
@@ -98,6 +100,24 @@ impl Splitter {
             }
         }
     }
+}
+
+/// The data of one event, from its first line to its last. All that is not data is blanked and not
+/// removed, so that offsets stay the same.
+pub(crate) fn blank_line_starts(lines: &[u8]) -> Cow<'_, [u8]> {
+    if !lines.contains(&b'\n') && !lines.contains(&b'\r') {
+        return Cow::Borrowed(lines);
+    }
+    let mut data = lines.to_vec();
+    for line in data.split_mut(|byte| matches!(byte, b'\n' | b'\r')).skip(1) {
+        let length = if line.starts_with(b"data:") {
+            "data:".len()
+        } else {
+            line.len()
+        };
+        line[..length].fill(b' ');
+    }
+    Cow::Owned(data)
 }
 
 #[cfg(test)]

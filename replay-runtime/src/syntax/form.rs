@@ -91,7 +91,7 @@ pub(crate) fn join<'a>(pairs: impl IntoIterator<Item = (&'a [u8], Option<&'a [u8
     out
 }
 
-fn encode(text: &[u8], out: &mut Vec<u8>) {
+pub(crate) fn encode(text: &[u8], out: &mut Vec<u8>) {
     for byte in text {
         match byte {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => out.push(*byte),

@@ -8,6 +8,12 @@ pub const MAX_BODY: usize = 128 << 20;
 /// How deep the arrays and objects of one JSON document may nest.
 pub(crate) const MAX_DEPTH: usize = 100;
 
+/// How deep containers of any format may nest, through all the documents of a body.
+pub(crate) const MAX_TREE_DEPTH: usize = 256;
+
+/// How many documents, and layers of base64 or compression, may be inside each other.
+pub(crate) const MAX_DOCUMENT_DEPTH: usize = 32;
+
 pub(crate) fn too_large() -> Error {
     let message = format!(
         "a body is over the limit of {} MiB. Ask the service for less, such as a range or a page, \
@@ -20,6 +26,14 @@ pub(crate) fn too_large() -> Error {
 pub(crate) fn too_deep() -> Error {
     let message = format!(
         "a JSON body is nested over the limit of {MAX_DEPTH} deep. Answer this call with a stub."
+    );
+    Error::new(ErrorKind::Limit, message)
+}
+
+pub(crate) fn too_nested() -> Error {
+    let message = format!(
+        "a body is nested over the limit of {MAX_TREE_DEPTH} levels, or of {MAX_DOCUMENT_DEPTH} \
+         documents inside each other. Answer this call with a stub."
     );
     Error::new(ErrorKind::Limit, message)
 }

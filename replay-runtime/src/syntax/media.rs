@@ -1,17 +1,34 @@
 //! Media types.
 
+use super::binary::Dialect;
+use super::escapes::is_utf16;
+use super::search::is_text;
 use crate::exchange::Headers;
 
 /// What a `content-type` says about a body's structure.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Media<'a> {
     Unstated,
+    /// A part that states no type. It is text, so that `1234` there is not a JSON number.
+    Field,
     Json,
     JsonLines,
     EventStream,
     Grpc,
+    /// A stream of the Connect protocol, whose messages are framed as gRPC's are.
+    Connect {
+        is_json: bool,
+    },
+    Protobuf,
+    Binary(Dialect),
     Form,
-    Multipart { boundary: &'a str },
+    Multipart {
+        boundary: &'a str,
+    },
+    /// An HTTP request or response.
+    Http,
+    Xml,
+    Html,
     Text,
     Other,
 }
@@ -19,6 +36,32 @@ pub(crate) enum Media<'a> {
 impl<'a> Media<'a> {
     pub(crate) fn of(headers: &'a Headers) -> Self {
         Self::parse(headers.text("content-type"))
+    }
+
+    pub(crate) fn of_part(content_type: &'a str) -> Self {
+        match content_type {
+            "" => Self::Field,
+            _ => Self::parse(content_type),
+        }
+    }
+
+    /// Whether replacing some bytes of such a body with others could break the whole.
+    pub(crate) fn is_binary(self, body: &[u8]) -> bool {
+        match self {
+            Self::Grpc | Self::Connect { .. } | Self::Protobuf | Self::Binary(_) => true,
+            Self::Unstated | Self::Field | Self::Multipart { .. } | Self::Http | Self::Other => {
+                !is_text(body)
+            }
+            _ => is_utf16(body),
+        }
+    }
+
+    /// Whether such a body can state the length of something inside it.
+    pub(crate) fn states_lengths(self) -> bool {
+        matches!(
+            self,
+            Self::Connect { .. } | Self::Multipart { .. } | Self::Http
+        )
     }
 
     pub(crate) fn parse(content_type: &'a str) -> Self {
@@ -45,12 +88,27 @@ impl<'a> Media<'a> {
             ("multipart", _) => parameter(content_type, "boundary")
                 .filter(|boundary| !boundary.is_empty())
                 .map_or(Self::Other, |boundary| Self::Multipart { boundary }),
+            ("application", connect) if connect.starts_with("connect+") => Self::Connect {
+                is_json: connect.contains("json"),
+            },
             (_, json) if json.contains("json") => Self::Json,
+            ("text", "html") | ("application", "xhtml+xml") => Self::Html,
+            (_, xml) if xml.ends_with("xml") => Self::Xml,
             ("text", _) => Self::Text,
-            (_, text) if text.ends_with("xml") || text.ends_with("javascript") => Self::Text,
+            (_, script) if script.ends_with("javascript") => Self::Text,
+            ("application" | "message", "http") => Self::Http,
+            (_, cbor) if cbor.contains("cbor") => Self::Binary(Dialect::Cbor),
+            (_, pack) if pack.contains("msgpack") => Self::Binary(Dialect::MessagePack),
+            (_, proto) if proto.ends_with("proto") || proto.ends_with("protobuf") => Self::Protobuf,
             _ => Self::Other,
         }
     }
+}
+
+/// A multipart `content-type` with this boundary as its only parameter.
+pub(crate) fn with_boundary(content_type: &str, boundary: &str) -> String {
+    let essence = content_type.split(';').next().unwrap_or("");
+    format!("{essence}; boundary={boundary}")
 }
 
 /// The value of `name` in a header such as `form-data; name="a"`.

@@ -58,6 +58,18 @@ pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     at
 }
 
+/// Whether bytes are UTF-8, with none of the control characters that no text uses.
+pub(crate) fn is_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok() && !(0..b'\t').any(|control| bytes.contains(&control))
+}
+
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+    match text {
+        [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+        _ => text,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

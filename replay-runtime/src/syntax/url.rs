@@ -85,6 +85,18 @@ impl<'a> Target<'a> {
     }
 }
 
+/// Where the query is in a value that is one URL, or one absolute path, with parameters.
+pub(crate) fn query_in_value(value: &[u8]) -> Option<Range<usize>> {
+    let url = str::from_utf8(value).ok()?;
+    if !url.starts_with('/') && scheme_of(url).is_empty() {
+        return None;
+    }
+    let query = Target::web(url).query;
+    let is_in_url = |byte| !matches!(byte, b'<' | b'>' | ..=b' ');
+    let is_one_url = run_end(value, 0, is_in_url) == value.len();
+    (is_one_url && value[query.clone()].contains(&b'=')).then_some(query)
+}
+
 /// What comes before `://`, or `""`.
 fn scheme_of(target: &str) -> &str {
     let is_scheme_byte =

@@ -147,5 +147,9 @@ fn may_hold_links(headers: &HeaderMap) -> bool {
             .unwrap_or(""),
     );
     let is_exact = headers.contains_key(CONTENT_ENCODING) || headers.contains_key(CONTENT_RANGE);
-    !is_exact && !matches!(media, Media::Grpc | Media::Multipart { .. } | Media::Other)
+    let is_binary = matches!(
+        media,
+        Media::Grpc | Media::Protobuf | Media::Binary(_) | Media::Other
+    );
+    !is_exact && !is_binary && !media.states_lengths()
 }

@@ -11,7 +11,7 @@ use crate::secrets::values::{
 };
 use crate::secrets::{cookies, placeholder};
 use crate::syntax::Media;
-use crate::syntax::fields::{self, Syntax};
+use crate::syntax::format1::fields::{self, Syntax};
 use crate::syntax::path::{self, PathStep, last_key};
 
 impl Finder<'_> {

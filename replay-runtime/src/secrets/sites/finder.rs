@@ -13,7 +13,7 @@ use crate::secrets::{cookies, lexical, placeholder, shapes};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
 use crate::syntax::escapes::{self, Escape};
-use crate::syntax::fields::Syntax;
+use crate::syntax::format1::fields::Syntax;
 use crate::syntax::{find as find_text, form, json, run_end};
 
 pub(crate) struct Detection {

@@ -9,7 +9,7 @@ use super::finder::{Detection, Finder, ValueKind};
 use crate::protocol::names::{CredentialSyntax, credential_syntax};
 use crate::secrets::values::{is_literal, names_a_thing, scheme_length};
 use crate::secrets::{cookies, names};
-use crate::syntax::fields::Syntax;
+use crate::syntax::format1::fields::Syntax;
 use crate::syntax::run_end;
 
 impl Finder<'_> {

@@ -30,6 +30,8 @@ pub(crate) struct SyntaxError {
 #[derive(Clone, Copy)]
 pub(crate) struct RawString<'a> {
     pub(crate) raw: &'a [u8],
+    /// Where `raw` starts in the cursor's text.
+    pub(crate) start: usize,
     pub(crate) has_escapes: bool,
 }
 
@@ -58,6 +60,13 @@ impl<'a> Cursor<'a> {
             rest: bytes,
             depth: 0,
             line: 1,
+        }
+    }
+
+    pub(crate) fn starting_at(bytes: &'a [u8], position: usize) -> Self {
+        Self {
+            rest: &bytes[position..],
+            ..Self::new(bytes)
         }
     }
 
@@ -128,6 +137,7 @@ impl<'a> Cursor<'a> {
         };
         Ok(RawString {
             raw: &content[..content.len() - self.rest.len() - 1],
+            start: self.bytes.len() - content.len(),
             has_escapes,
         })
     }

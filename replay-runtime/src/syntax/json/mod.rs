@@ -11,10 +11,11 @@ mod layout;
 mod rewrite;
 mod text;
 
+pub(crate) use super::action::{FieldAction, Spelling};
 pub(crate) use super::limits::MAX_DEPTH;
 pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
 pub(crate) use diff::{JsonDifference, differences};
 pub(crate) use grammar::Problem;
 pub(crate) use layout::{Style, lay_out};
-pub(crate) use rewrite::{FieldAction, Spelling, rewrite};
-pub(crate) use text::{escape_at, quote, unescape};
+pub(crate) use rewrite::rewrite;
+pub(crate) use text::{escape, escape_at, quote, unescape};

@@ -2,27 +2,8 @@
 
 use super::cursor::{Cursor, JsonType, RawString, SyntaxError};
 use super::text::quote;
+use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::path::PathStep;
-
-/// What becomes of one value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FieldAction {
-    /// It stays, and its children are asked about in turn.
-    Keep,
-    /// It stays only if one of its children does.
-    KeepIfNeeded,
-    Remove,
-    Replace(&'static str),
-}
-
-/// Which of the ways to write one document is used.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Spelling {
-    /// Keys keep their order and strings their escapes.
-    AsWritten,
-    /// Keys are sorted and strings have the fewest escapes. Numbers stay as written.
-    Canonical,
-}
 
 /// Rewrites one document. Gives nothing if its root is removed.
 pub(crate) fn rewrite(

@@ -71,6 +71,12 @@ fn code_unit(text: &[u8]) -> Option<(u32, &[u8])> {
 /// Writes `text` as a JSON string, with only the escapes that JSON needs.
 pub(crate) fn quote(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
+    escape(text, out);
+    out.push(b'"');
+}
+
+/// Writes the content of a JSON string.
+pub(crate) fn escape(text: &[u8], out: &mut Vec<u8>) {
     let mut rest = text;
     loop {
         let after = skip_plain(rest);
@@ -86,7 +92,6 @@ pub(crate) fn quote(text: &[u8], out: &mut Vec<u8>) {
         }
         rest = others;
     }
-    out.push(b'"');
 }
 
 #[cfg(test)]

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::documents::Contents;
-use super::json::{self, Cursor, JsonType, SyntaxError};
-use super::media::Media;
-use super::path::PathStep;
-use super::{form, multipart};
+use super::multipart;
 use crate::exchange::Error;
+use crate::syntax::form;
+use crate::syntax::json::{self, Cursor, JsonType, SyntaxError};
+use crate::syntax::media::Media;
+use crate::syntax::path::PathStep;
 
 /// How a value is written.
 #[derive(Clone, Copy, PartialEq, Eq)]

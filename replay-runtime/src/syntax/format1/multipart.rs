@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::media::parameter;
-use super::search::find;
+use crate::syntax::media::parameter;
+use crate::syntax::search::find;
 
 pub(crate) struct BodyPart<'a> {
     pub(crate) name: &'a str,

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use super::documents::Contents;
-use super::edit::{self, Edit};
 use super::fields::part_media;
-use super::json::{self, FieldAction, JsonType, Spelling};
-use super::media::{self, Media};
-use super::path::PathStep;
-use super::{form, multipart};
+use super::multipart;
 use crate::exchange::Error;
+use crate::syntax::edit::{self, Edit};
+use crate::syntax::form;
+use crate::syntax::json::{self, FieldAction, JsonType, Spelling};
+use crate::syntax::media::{self, Media};
+use crate::syntax::path::PathStep;
 
 pub(crate) type Judge<'j> = &'j mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction;
 
@@ -77,7 +78,7 @@ pub(crate) fn reshape_pairs(text: &[u8], spelling: Spelling, judge: Judge<'_>) -
     for pair in form::pairs(text) {
         let name = pair.name();
         match judge(&[PathStep::key(&name)], JsonType::String) {
-            FieldAction::Keep => {
+            FieldAction::Keep | FieldAction::Sort => {
                 kept.push((name, pair.value.map(|span| form::decode(&text[span]))))
             }
             FieldAction::Replace(value) => kept.push((name, Some(Cow::Borrowed(value.as_bytes())))),
@@ -129,7 +130,7 @@ fn reshape_parts(
                 }
             }
             FieldAction::KeepIfNeeded => continue,
-            FieldAction::Keep => content.to_vec(),
+            FieldAction::Keep | FieldAction::Sort => content.to_vec(),
         };
         kept.push((canonical_head(part.head), content));
     }

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::json::{Cursor, JsonType, Problem};
-use super::limits::too_deep;
-use super::media::Media;
-use super::search::run_end;
 use crate::exchange::Error;
+use crate::syntax::json::{Cursor, JsonType, Problem};
+use crate::syntax::limits::too_deep;
+use crate::syntax::media::Media;
+use crate::syntax::search::run_end;
 
 /// A valid JSON document.
 pub(crate) struct Document<'a> {

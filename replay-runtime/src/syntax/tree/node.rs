@@ -1,0 +1,306 @@
+//! One node of a tree, and the ways from it to its neighbours.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::iter::successors;
+use std::ops::Range;
+
+use super::document::{
+    Document, Label, NodeData, NodeId, NodeKind, NodeRole, Notation, TOP, Unreadable,
+};
+use super::length::LengthField;
+use super::packing::Packing;
+use crate::syntax::edit::Edit;
+use crate::syntax::head::HeaderBlock;
+use crate::syntax::path::PathStep;
+
+/// A change to make in a tree's text.
+pub(crate) struct Patch {
+    pub(super) node: NodeId,
+    pub(super) edit: Edit,
+    pub(super) frame: PatchFrame,
+}
+
+/// What the span of a patch is a span of.
+#[derive(Clone, Copy)]
+pub(super) enum PatchFrame {
+    /// The node's decoded value, all of which it covers.
+    WholeValue,
+    DecodedValue,
+    /// The text of the node's document, as it is written.
+    Document,
+}
+
+/// A value or a container, anywhere in a tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'t> {
+    documents: &'t [Document<'t>],
+    pub(super) id: NodeId,
+    pub(super) document: &'t Document<'t>,
+    pub(super) data: &'t NodeData,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl PartialOrd for Node<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// An order for sets of one tree's nodes. It is not the order of the text.
+impl Ord for Node<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.id.cmp(&other.id)
+    }
+}
+
+impl<'t> Node<'t> {
+    pub(super) fn new(documents: &'t [Document<'t>], id: NodeId) -> Self {
+        let document = &documents[id.document];
+        Self {
+            documents,
+            id,
+            document,
+            data: &document.outline.nodes[id.index],
+        }
+    }
+
+    pub(crate) fn kind(self) -> NodeKind {
+        self.data.kind
+    }
+
+    /// The role of the field that this is, or is the content of.
+    pub(crate) fn role(self) -> NodeRole {
+        self.field().data.role
+    }
+
+    /// The step from its parent. A root, a nested document and an element's text have none.
+    pub(crate) fn step(self) -> Option<PathStep<'t>> {
+        match self.data.label {
+            Label::Index(index) => Some(PathStep::Index(index as usize)),
+            _ => self.own_name().map(PathStep::key),
+        }
+    }
+
+    /// The way from the root, as selectors take it.
+    pub(crate) fn path(self) -> Vec<PathStep<'t>> {
+        let mut path: Vec<_> = self.lineage().filter_map(Self::step).collect();
+        path.reverse();
+        path
+    }
+
+    /// The last name in its path.
+    pub(crate) fn name(self) -> Option<&'t [u8]> {
+        match self.own_name() {
+            None => self.parent()?.name(),
+            name => name,
+        }
+    }
+
+    pub(super) fn own_name(self) -> Option<&'t [u8]> {
+        match self.data.label {
+            Label::Written(span) => Some(&self.document.text.get()[span.range()]),
+            Label::Decoded(index) => Some(&self.document.outline.names[index as usize]),
+            Label::None | Label::Index(_) => None,
+        }
+    }
+
+    /// Its value with the escapes undone. A container is given as it is written.
+    pub(crate) fn value(self) -> Cow<'t, [u8]> {
+        self.document.value(self.data)
+    }
+
+    /// Its value, or the only text inside an XML element.
+    pub(crate) fn text(self) -> Option<Cow<'t, [u8]>> {
+        if self.kind() != NodeKind::Element {
+            return self.kind().is_value().then(|| self.value());
+        }
+        let mut content = self
+            .children()
+            .filter(|child| child.data.role != NodeRole::Attribute);
+        match (content.next(), content.next()) {
+            (Some(only), None) => only.text(),
+            _ => None,
+        }
+    }
+
+    /// The value as it is written, without quotes.
+    pub(super) fn raw(self) -> &'t [u8] {
+        &self.document.text.get()[self.data.span.range()]
+    }
+
+    /// What is written of the field before its value, such as `"name": "` or a part's headers.
+    pub(super) fn lead(self) -> &'t [u8] {
+        &self.document.text.get()[self.data.field_start as usize..self.data.span.start as usize]
+    }
+
+    /// The headers of a part.
+    pub(super) fn head(self) -> HeaderBlock<'t> {
+        HeaderBlock::read(self.lead(), 0)
+    }
+
+    /// Where the whole field is written, from its name to its closing quote.
+    pub(super) fn extent(self) -> Range<usize> {
+        let is_quoted = match self.document.outline.notation {
+            Notation::Json => self.kind() == NodeKind::String,
+            _ => self.data.role == NodeRole::Attribute && matches!(self.lead(), [.., b'"' | b'\'']),
+        };
+        let end = self.data.span.end as usize + usize::from(is_quoted);
+        self.data.field_start as usize..end.min(self.document.text.get().len())
+    }
+
+    /// Whether it is a value with nothing parsed inside it.
+    pub(crate) fn is_leaf(self) -> bool {
+        self.data.nested == 0 && self.data.kind.is_value()
+    }
+
+    /// Whether its value is base64, which its children were unpacked from.
+    pub(crate) fn is_base64(self) -> bool {
+        let packing = self.nested().and_then(|document| document.packing);
+        matches!(packing, Some(Packing::Base64(_)))
+    }
+
+    /// Whether text can be put into it without breaking what is around it.
+    pub(crate) fn is_editable(self) -> bool {
+        let is_binary = match self.document.outline.notation {
+            Notation::Binary(_) if self.kind().is_container() => true,
+            _ => matches!(self.kind(), NodeKind::Bytes | NodeKind::Opaque),
+        };
+        !is_binary && self.can_be_packed()
+    }
+
+    /// Whether it can be given another value. A field can even if it is binary, such as a file.
+    pub(crate) fn is_replaceable(self) -> bool {
+        let is_framed = self.data.role == NodeRole::Part
+            || (self.data.role != NodeRole::Content && self.length_field().is_some());
+        self.is_editable() || (is_framed && self.can_be_packed())
+    }
+
+    fn can_be_packed(self) -> bool {
+        self.lineage()
+            .all(|node| node.document.packing.is_none_or(Packing::can_pack))
+    }
+
+    /// The length that its document states just before it.
+    pub(super) fn length_field(self) -> Option<&'t LengthField> {
+        let lengths = &self.document.outline.lengths;
+        let span = self.data.span.range();
+        let index = lengths.partition_point(|length| length.field.end < span.start);
+        lengths.get(index).filter(|length| length.content == span)
+    }
+
+    /// Whether it is opaque so that not even a search of its bytes sees what it holds.
+    pub(crate) fn hides_content(self) -> bool {
+        matches!(self.data.problem, Some(Unreadable::CompressedMessage))
+    }
+
+    /// What an opaque value is, for a report.
+    pub(crate) fn problem(self) -> Option<&'static str> {
+        self.data.problem.map(Unreadable::text)
+    }
+
+    pub(super) fn nested(self) -> Option<&'t Document<'t>> {
+        (self.data.nested != 0).then(|| &self.documents[self.data.nested as usize])
+    }
+
+    /// Another node of the same document.
+    fn beside(self, index: usize) -> Self {
+        Self::new(self.documents, NodeId { index, ..self.id })
+    }
+
+    pub(crate) fn parent(self) -> Option<Self> {
+        match self.data.parent {
+            TOP => Some(Self::new(self.documents, self.document.host?)),
+            parent => Some(self.beside(parent as usize)),
+        }
+    }
+
+    /// The nodes around it, nearest first.
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
+        self.lineage().skip(1)
+    }
+
+    fn lineage(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |node| node.parent())
+    }
+
+    /// The fields of a container, or the top nodes of the document that a value holds.
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        let (document, mut indexes) = match self.nested() {
+            Some(nested) => (self.data.nested as usize, 0..nested.outline.nodes.len()),
+            None => (self.id.document, self.id.index + 1..self.data.end as usize),
+        };
+        std::iter::from_fn(move || {
+            let index = indexes.start;
+            if index >= indexes.end {
+                return None;
+            }
+            let child = Self::new(self.documents, NodeId { document, index });
+            indexes.start = child.data.end as usize;
+            Some(child)
+        })
+    }
+
+    /// Its children, without the text that a list of bytes spells, which only repeats them.
+    pub(super) fn fields(self) -> impl Iterator<Item = Self> {
+        let is_array = self.kind() == NodeKind::Array;
+        self.children()
+            .filter(move |child| !is_array || child.data.role == NodeRole::Item)
+    }
+
+    /// Itself, or the nearest node around it that has a step.
+    pub(crate) fn field(self) -> Self {
+        match self.data.label {
+            Label::None => self.parent().map_or(self, Self::field),
+            _ => self,
+        }
+    }
+
+    /// The first child with this name, in any letter case.
+    pub(crate) fn child(self, name: &[u8]) -> Option<Self> {
+        self.children().find(|child| {
+            child
+                .own_name()
+                .is_some_and(|own| own.eq_ignore_ascii_case(name))
+        })
+    }
+
+    /// The field with this name beside its own.
+    pub(crate) fn sibling(self, name: &[u8]) -> Option<Self> {
+        self.field().parent()?.child(name)
+    }
+
+    /// The field before its own, in the same container.
+    pub(crate) fn previous(self) -> Option<Self> {
+        let field = self.field();
+        let before = field.beside(field.id.index.checked_sub(1)?);
+        before
+            .lineage()
+            .take_while(|node| node.id.document == field.id.document)
+            .find(|node| node.data.parent == field.data.parent)
+    }
+
+    /// Gives it another value. What is not a number, in the place of one, becomes a string.
+    pub(crate) fn replace(self, text: &[u8]) -> Patch {
+        Patch {
+            frame: PatchFrame::WholeValue,
+            ..self.replace_span(0..self.value().len(), text)
+        }
+    }
+
+    /// Replaces a span of its decoded value.
+    pub(crate) fn replace_span(self, span: Range<usize>, text: &[u8]) -> Patch {
+        Patch {
+            node: self.id,
+            edit: Edit::new(span, text),
+            frame: PatchFrame::DecodedValue,
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Choosing the parser for a text. Each parser reads one level, and marks the values that may hold
+//! another document.
+
+mod binary;
+mod envelopes;
+mod events;
+mod form;
+mod html;
+mod json;
+mod message;
+mod multipart;
+mod xml;
+
+use std::ops::Range;
+
+use self::json::Scalars;
+use self::xml::Spaces;
+use super::builder::{ParseError, Pending, TreeBuilder};
+use super::document::{Notation, Outline};
+use crate::exchange::Error;
+use crate::syntax::media::Media;
+use crate::syntax::search::without_bom;
+
+/// A document's nodes, and those of them to look into.
+pub(super) type Parsed = (Outline, Vec<Pending>);
+
+/// Runs one parser. Gives nothing if the text is not in its format.
+fn attempt(
+    text: &[u8],
+    notation: Notation,
+    depth: usize,
+    parser: impl FnOnce(&mut TreeBuilder<'_>) -> Result<(), ParseError>,
+) -> Result<Option<Parsed>, Error> {
+    let mut builder = TreeBuilder::new(text, notation, depth);
+    match parser(&mut builder) {
+        Ok(()) => Ok(Some(builder.finish())),
+        Err(ParseError::Malformed) => Ok(None),
+        Err(ParseError::Limit(error)) => Err(error),
+    }
+}
+
+pub(super) fn body(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parsed>, Error> {
+    match as_declared(text, media, depth)? {
+        None => as_it_looks(text, media, depth),
+        parsed => Ok(parsed),
+    }
+}
+
+/// The formats that are read only where a `content-type` names them.
+fn as_declared(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parsed>, Error> {
+    let other = Notation::Other;
+    match media {
+        Media::Multipart { boundary } => {
+            attempt(text, other, depth, |tree| multipart::parse(tree, boundary))
+        }
+        Media::Grpc | Media::Connect { .. } => attempt(text, other, depth, envelopes::parse),
+        Media::EventStream => attempt(text, other, depth, events::parse),
+        Media::Unstated if text.starts_with(b"data:") || text.starts_with(b"event:") => {
+            attempt(text, other, depth, events::parse)
+        }
+        Media::Http => attempt(text, other, depth, message::parse),
+        Media::Binary(dialect) => attempt(text, Notation::Binary(dialect), depth, |tree| {
+            binary::parse(tree, dialect)
+        }),
+        // `curl -d` sends JSON and XML as a form.
+        Media::Form => match markup_or_json(text, depth)? {
+            None => attempt(text, other, depth, form::parse),
+            parsed => Ok(parsed),
+        },
+        _ => Ok(None),
+    }
+}
+
+fn as_it_looks(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parsed>, Error> {
+    if first_byte(text) != Some(b'<') && media != Media::Html {
+        return json_body(text, media, depth);
+    }
+    if html::is_page(text) {
+        return attempt(text, Notation::Html, depth, html::parse);
+    }
+    let spaces = if media == Media::Xml {
+        Spaces::Layout
+    } else {
+        Spaces::Content
+    };
+    match attempt(text, Notation::Xml, depth, |tree| xml::parse(tree, spaces))? {
+        None if media == Media::Html => match json_body(text, media, depth)? {
+            None => attempt(text, Notation::Html, depth, html::parse),
+            parsed => Ok(parsed),
+        },
+        parsed => Ok(parsed),
+    }
+}
+
+fn json_body(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parsed>, Error> {
+    let scalars = match media {
+        Media::Json | Media::Unstated => Scalars::Allowed,
+        _ => Scalars::Refused,
+    };
+    attempt(text, Notation::Json, depth, |tree| {
+        json::parse_sequence(tree, scalars)
+    })
+}
+
+/// The value of a field, if all of it is JSON, XML or a URL with a query.
+pub(super) fn value(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    match markup_or_json(text, depth)? {
+        None => attempt(text, Notation::Other, depth, form::parse_url),
+        parsed => Ok(parsed),
+    }
+}
+
+fn markup_or_json(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    match first_byte(text) {
+        Some(b'{' | b'[') => attempt(text, Notation::Json, depth, json::parse_whole),
+        Some(b'<') if html::is_page(text) => attempt(text, Notation::Html, depth, html::parse),
+        Some(b'<') => attempt(text, Notation::Xml, depth, |tree| {
+            xml::parse(tree, Spaces::Content)
+        }),
+        _ => Ok(None),
+    }
+}
+
+/// The content of a gRPC or Connect envelope, if it is JSON.
+pub(super) fn message(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    match text {
+        [b'{' | b'[', ..] => attempt(text, Notation::Json, depth, json::parse_whole),
+        _ => Ok(None),
+    }
+}
+
+pub(super) fn target(text: &[u8], query: Range<usize>) -> Result<Parsed, Error> {
+    let mut builder = TreeBuilder::new(text, Notation::Other, 0);
+    match form::around_query(&mut builder, query) {
+        Err(ParseError::Limit(error)) => Err(error),
+        Ok(()) | Err(ParseError::Malformed) => Ok(builder.finish()),
+    }
+}
+
+fn first_byte(text: &[u8]) -> Option<u8> {
+    without_bom(text).trim_ascii_start().first().copied()
+}
