@@ -5,7 +5,8 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use replay_runtime::{Broker, FileStore};
+use replay_runtime::http::Listen;
+use replay_runtime::{Broker, FileStore, Mode};
 
 use crate::answer::Fetch;
 use crate::https::{root_file, secure};
@@ -13,12 +14,17 @@ use crate::rig::Rig;
 use crate::support::authority::Authority;
 use crate::support::child;
 use crate::support::reply::{Reply, Step};
+use crate::support::tape::Tape;
 use crate::support::text::assert_omits;
 use crate::support::tokens::{assert_hidden, opaque};
 use crate::support::upstream::Upstream;
 
 through!([middleware, server, proxy, client]: a_recording_is_the_same_with_and_without_a_proxy);
-through!([server, proxy, client]: https_is_tunnelled_through_the_proxy);
+through!([server, proxy, client]:
+    https_is_tunnelled_through_the_proxy,
+    a_star_in_no_proxy_covers_ip_addresses,
+    an_earlier_listener_of_ours_is_never_the_way_upstream,
+);
 
 const PAGE: &str = "secure /page";
 
@@ -131,4 +137,34 @@ async fn https_is_tunnelled_through_the_proxy(rig: Rig) {
         ),
         ("CONNECT", None)
     );
+}
+
+async fn a_star_in_no_proxy_covers_ip_addresses(rig: Rig) {
+    if let Some(job) = child::job() {
+        return fetch(&rig, &job).await;
+    }
+    let api = Upstream::start(|_| Reply::text(PAGE));
+    let proxy = office_proxy(&api);
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.json");
+    let variables = [("HTTP_PROXY", &*proxy.url("")), ("NO_PROXY", "*")];
+    fetch_in_child("record", &file, &api.url("/page"), None, &variables);
+    assert_eq!((proxy.connections(), api.connections()), (0, 1));
+}
+
+async fn an_earlier_listener_of_ours_is_never_the_way_upstream(rig: Rig) {
+    let Some(port) = child::job() else {
+        // A port that no other test is given at random in the meantime.
+        let port = Upstream::on_a_fixed_port().address().port();
+        let proxy = format!("http://127.0.0.1:{port}");
+        return child::rerun(&port.to_string(), &[("HTTP_PROXY", &proxy)]);
+    };
+    let earlier = Tape::new().broker(Mode::Record);
+    let listen = Listen::new().with_broker(earlier.clone());
+    listen.port(port.parse().unwrap()).proxy().unwrap();
+    earlier.finish().unwrap();
+
+    let api = Upstream::start(|_| Reply::text(PAGE));
+    let page = rig.record(async |http| http.get(api.url("/")).text().await);
+    assert_eq!(page.await, PAGE);
 }

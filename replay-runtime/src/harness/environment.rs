@@ -67,6 +67,10 @@ pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
             .unwrap_or_default()
     });
     let proxies = hyper_util::client::proxy::matcher::Matcher::builder();
+    // The matcher applies `*` only to names.
+    if no.split(',').any(|host| host.trim() == "*") {
+        return proxies.build();
+    }
     proxies.all(all).http(http).https(https).no(no).build()
 }
 

@@ -13,7 +13,8 @@ use http_body_util::{BodyExt, BodyStream};
 use super::BoxError;
 use crate::syntax::MAX_BODY;
 
-type Frames = BoxStream<'static, Result<Frame<Bytes>, BoxError>>;
+/// A body as a stream.
+pub(super) type Frames = BoxStream<'static, Result<Frame<Bytes>, BoxError>>;
 
 /// The body of the requests that a `Layer` passes on, and of the responses that it returns.
 #[derive(Default)]

@@ -13,6 +13,7 @@ use hyper_util::rt::TokioIo;
 use tower_service::Service;
 
 use super::dialer::Dialer;
+use super::listener;
 use super::socket::Socket;
 use crate::harness::environment::outbound_proxy;
 
@@ -48,8 +49,12 @@ impl Connector {
         Self { version, ..self }
     }
 
+    /// A test may have put a `Proxy`'s variables into its own environment. They are no way out.
     pub(crate) fn proxy_for(&self, service: &Uri) -> Option<Intercept> {
-        self.proxies.as_ref()?.intercept(service)
+        let proxy = self.proxies.as_ref()?.intercept(service)?;
+        let address = proxy.uri().host().zip(proxy.uri().port_u16());
+        let is_own = address.is_some_and(|(host, port)| listener::is_own(host, port));
+        (!is_own).then_some(proxy)
     }
 
     async fn connect(self, service: Uri) -> Result<Socket, BoxError> {

@@ -1,10 +1,11 @@
 //! A loopback listener on a thread of its own, which serves blocking clients and any runtime's
 //! alike.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::pin::pin;
-use std::sync::mpsc;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
 use futures_util::future::select;
@@ -16,6 +17,19 @@ use super::threads;
 use super::time::ACCEPT_BACKOFF;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
+
+/// The port of each listener that this process has had.
+static OWN_PORTS: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
+
+fn own_ports() -> MutexGuard<'static, BTreeSet<u16>> {
+    OWN_PORTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a listener of this process has, or once had, this address.
+#[cfg(feature = "_listener")]
+pub(super) fn is_own(host: &str, port: u16) -> bool {
+    host == "127.0.0.1" && own_ports().contains(&port)
+}
 
 /// A socket that has its port, and does not accept yet.
 pub(crate) struct Listener {
@@ -32,6 +46,7 @@ impl Listener {
         };
         let socket = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
+        own_ports().insert(address.port());
         Ok(Self { socket, address })
     }
 

@@ -8,6 +8,10 @@ mod connector;
 mod dialer;
 #[cfg(feature = "_net")]
 mod listener;
+#[cfg(feature = "proxy")]
+pub(crate) mod loopback_tls;
+#[cfg(feature = "proxy")]
+pub(crate) mod paused_clock;
 mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;
@@ -18,6 +22,8 @@ pub(crate) mod time;
 pub(crate) mod tls;
 #[cfg(feature = "proxy")]
 pub(crate) mod variables;
+#[cfg(feature = "_net")]
+mod verifier;
 
 #[cfg(feature = "_authority")]
 pub(crate) use authority::Authority;

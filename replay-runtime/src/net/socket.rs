@@ -47,7 +47,14 @@ impl Read for Socket {
         context: &mut Context<'_>,
         buffer: ReadBufCursor<'_>,
     ) -> Poll<io::Result<()>> {
-        self.io.as_mut().poll_read(context, buffer)
+        match self.io.as_mut().poll_read(context, buffer) {
+            // Many servers close without TLS's `close_notify`. HTTP's own framing still shows a
+            // cut.
+            Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Poll::Ready(Ok(()))
+            }
+            polled => polled,
+        }
     }
 }
 

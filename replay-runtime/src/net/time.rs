@@ -71,6 +71,15 @@ pub(crate) const FIRST_BYTES_OF_A_FUNCTION: Duration = Duration::from_millis(250
 #[cfg(feature = "intercept")]
 pub(crate) const PORT_CHECK: Duration = Duration::from_secs(1);
 
+/// How long a call may take before its caller's paused clock moves on by as much.
+#[cfg(feature = "proxy")]
+pub(crate) const PAUSED_STEP: Duration = Duration::from_secs(1);
+
+/// How long a paused clock is still held once a listener has nothing to send, unless the client
+/// closes the connection first.
+#[cfg(feature = "proxy")]
+pub(crate) const PAUSED_IDLE: Duration = Duration::from_millis(100);
+
 /// The machine's clock, as the broker's [`Timer`].
 pub(crate) struct WallClock;
 

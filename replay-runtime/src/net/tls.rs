@@ -8,6 +8,7 @@ use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::{self, ClientConfig};
 
+use super::verifier::ServiceVerifier;
 use crate::exchange::{Error, ErrorKind};
 
 pub(super) type Root = CertificateDer<'static>;
@@ -55,35 +56,12 @@ pub(crate) fn parse_roots(pem: &[u8], origin: &str) -> Result<Vec<Root>, Error> 
 /// Verifies servers against the system's roots and `extra_roots`.
 pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
     let provider = provider()?;
-    let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
-        extra_roots.to_vec(),
-        provider.clone(),
-    );
+    let verifier = ServiceVerifier::new(extra_roots, provider.clone());
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(failed)?;
     Ok(builder
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?))
-        .with_no_client_auth())
-}
-
-/// For a client that talks only to this process, and trusts nothing but `root`.
-#[cfg(feature = "reqwest")]
-pub(crate) fn trusting(root: Option<Root>) -> Result<ClientConfig, Error> {
-    let mut roots = rustls::RootCertStore::empty();
-    let mut provider = Arc::unwrap_or_clone(provider()?);
-    root.into_iter()
-        .try_for_each(|root| roots.add(root))
-        .map_err(failed)?;
-    // A post-quantum exchange would be most of a short test's time.
-    provider
-        .kx_groups
-        .sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
-    let builder =
-        ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
-    Ok(builder
-        .map_err(failed)?
-        .with_root_certificates(roots)
         .with_no_client_auth())
 }

@@ -1,4 +1,5 @@
-//! Putting real values back where a cassette has placeholders, for the modes that mix recorded and live calls.
+//! Putting real values back where a cassette has placeholders, for the modes that mix recorded and
+//! live calls.
 
 use std::collections::BTreeMap;
 

@@ -218,7 +218,8 @@ impl SecretRegistry {
                         .into_iter()
                         .map(|(span, id)| (span, Replacement::Secret(id))),
                 );
-                // A word or a number may be there by chance, and then replay sends it instead of the placeholder.
+                // A word or a number may be there by chance, and then replay sends it instead of
+                // the placeholder.
                 let may_be_wild = !moment.is_response && policy.settings.sealed != Some(true);
                 spans.extend(
                     fields
@@ -268,7 +269,8 @@ impl SecretRegistry {
         Ok(edits)
     }
 
-    /// Whether a secret is `name=value` and appears here as a cookie. The client needs the name and the attributes.
+    /// Whether a secret is `name=value` and appears here as a cookie. The client needs the name and
+    /// the attributes.
     fn is_echoed_cookie(&self, id: usize, span: &Range<usize>, cookie_starts: &[usize]) -> bool {
         let next = cookie_starts.get(cookie_starts.partition_point(|start| *start <= span.start));
         let secret = &self.secrets[id];

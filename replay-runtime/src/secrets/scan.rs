@@ -1,4 +1,5 @@
-//! The last look at what would be stored or shown. It changes nothing, and trusts nothing that redaction did.
+//! The last look at what would be stored or shown. It changes nothing, and trusts nothing that
+//! redaction did.
 
 use std::ops::Range;
 

@@ -18,6 +18,7 @@ through!([layer, server, proxy]:
     calls_to_one_method_are_told_apart_by_their_messages,
     a_changed_missing_or_extra_message_fails_the_run,
     a_status_with_no_messages_ends_the_stream_with_its_head,
+    a_miss_is_a_status_in_a_head_with_no_data,
     a_caller_may_give_up_on_a_stream_again,
     verify_waits_for_a_request_that_has_become_slow,
 );
@@ -137,6 +138,19 @@ async fn a_status_with_no_messages_ends_the_stream_with_its_head(rig: Rig) {
         })
         .await;
     }
+}
+
+async fn a_miss_is_a_status_in_a_head_with_no_data(rig: Rig) {
+    rig.tape.broker(Mode::Record).finish().unwrap();
+    let service = Service::start(rig.adapter).await;
+    let broker = rig.tape.broker(Mode::Replay);
+    let (outbox, response) = service.call(&broker, "Join");
+    outbox.send("new");
+    drop(outbox);
+    let inbox = response.await;
+    assert_eq!((inbox.status(), inbox.has_ended()), (Some("13"), true));
+    assert_eq!(inbox.metadata["content-type"], "application/grpc");
+    assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
 }
 
 async fn a_caller_may_give_up_on_a_stream_again(rig: Rig) {

@@ -119,6 +119,7 @@ fn inbox(
     >,
 ) -> Inbox {
     let (head, body) = response.into_parts();
+    assert_eq!(head.status, 200);
     Inbox::new(body.map_err(Into::into).boxed_unsync(), head.headers)
 }
 

@@ -7,10 +7,10 @@ use http_body::Frame;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
 use crate::exchange::{Headers, TransportError, TransportErrorKind};
-use crate::http::Reply;
 use crate::http::body::Body;
 use crate::http::live::failure::transport_error;
 use crate::http::respond::FAULT;
+use crate::http::{BoxError, Reply};
 
 const DEADLINE_EXCEEDED: u16 = 4;
 const INTERNAL: u16 = 13;
@@ -25,33 +25,35 @@ pub(super) fn has_status(headers: &Headers) -> bool {
     headers.get("grpc-status").is_some()
 }
 
+/// Turns a fault or a failure into a status, wherever in the reply it comes.
 pub(in crate::http) fn with_status(reply: Reply) -> http::Response<Body> {
-    let mut response = match reply {
+    let response = match reply {
         Ok(response) => response,
-        Err(failure) => {
-            let mut response = http::Response::new(Body::default());
-            *response.headers_mut() = status_of(&failure);
-            response
-                .headers_mut()
-                .insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-            return response;
-        }
+        Err(failure) => return trailers_only(status_of(&failure)),
     };
-    match response.body().as_whole().cloned() {
-        Some(report) if response.headers().contains_key(FAULT) => {
-            response
-                .headers_mut()
-                .extend(status(INTERNAL, &String::from_utf8_lossy(&report)));
-            response
-        }
-        Some(_) => response,
-        None => response.map(|body| {
+    let Some(report) = response.body().as_whole() else {
+        return response.map(|body| {
+            let as_trailers = |error: BoxError| Ok(Frame::trailers(status_of(&*error)));
             Body::streamed(
                 body.into_frames()
-                    .map(|item| item.or_else(|error| Ok(Frame::trailers(status_of(&*error))))),
+                    .map(move |item| item.or_else(as_trailers)),
             )
-        }),
-    }
+        });
+    };
+    let Some(kind) = response.headers().get(FAULT) else {
+        return response;
+    };
+    let mut headers = status(INTERNAL, &String::from_utf8_lossy(report));
+    headers.insert(FAULT, kind.clone());
+    trailers_only(headers)
+}
+
+/// How gRPC ends a call that has no message. Only tonic finds a status in any other response.
+fn trailers_only(mut headers: HeaderMap) -> http::Response<Body> {
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
+    let mut response = http::Response::new(Body::default());
+    *response.headers_mut() = headers;
+    response
 }
 
 fn status_of(error: &(dyn std::error::Error + 'static)) -> HeaderMap {

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use super::Listen;
 use super::gateway::Gateway;
-use super::{Listen, connection};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
 use crate::net::Authority;
@@ -30,6 +30,8 @@ pub struct Proxy {
     url: String,
     ca_pem: &'static str,
     ca_file: String,
+    /// wget reads no variable for its roots, only a file of settings.
+    wgetrc: String,
 }
 
 impl Proxy {
@@ -55,6 +57,7 @@ impl Proxy {
         proxy_variables(&self.url)
             .into_iter()
             .chain(roots)
+            .chain([("WGETRC", &*self.wgetrc)])
             .map(|(name, value)| (name, value.to_owned()))
             .collect()
     }
@@ -63,45 +66,40 @@ impl Proxy {
 impl Listen {
     /// Starts a [`Proxy`].
     pub fn proxy(self) -> Result<Proxy, Error> {
-        let (broker, url) = self.start_proxy()?;
         let ca_pem = &*Authority::get()?.pem;
-        let write = || {
-            let mut file = tempfile::Builder::new()
-                .prefix("cassette-ca-")
-                .suffix(".pem")
-                .tempfile()?;
-            file.write_all(ca_pem.as_bytes())
-                .map(|()| file.into_temp_path())
-        };
-        let file = write().map_err(|error: io::Error| {
-            Error::new(
-                ErrorKind::Io,
-                format!("can't write the proxy's certificate to the temporary folder: {error}"),
-            )
-        })?;
-        let ca_file = file.display().to_string();
-        broker.hold(file);
+        let (broker, url) = self.start_proxy()?;
+        let ca_file = temporary_file(&broker, ".pem", ca_pem)?;
+        let wgetrc = temporary_file(&broker, ".wgetrc", &format!("ca_certificate = {ca_file}\n"))?;
         Ok(Proxy {
             url,
             ca_pem,
             ca_file,
+            wgetrc,
         })
     }
 
     /// Gives the broker and the proxy's URL.
     pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
-        let authority = Authority::get()?;
         let (broker, listener, relay) = self.bind()?;
         let address = listener.address();
-        let gateway = Arc::new(Gateway {
-            relay,
-            authority,
-            address,
-        });
-        listener.serve(&broker, move |stream| {
-            let gateway = gateway.clone();
-            connection::serve(stream, move |request| gateway.clone().handle(request))
-        })?;
+        let gateway = Arc::new(Gateway { relay, address });
+        listener.serve(&broker, move |stream| gateway.clone().serve(stream))?;
         Ok((broker, format!("http://{address}")))
     }
+}
+
+/// Writes a file that lasts as long as the broker's run, and gives its path.
+fn temporary_file(broker: &Broker, suffix: &str, contents: &str) -> Result<String, Error> {
+    let failed = |error: io::Error| {
+        let report =
+            format!("can't write the proxy's certificate to the temporary folder: {error}");
+        Error::new(ErrorKind::Io, report)
+    };
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("cassette-ca-").suffix(suffix);
+    let mut file = builder.tempfile().map_err(failed)?;
+    file.write_all(contents.as_bytes()).map_err(failed)?;
+    let path = file.path().display().to_string();
+    broker.hold(file.into_temp_path());
+    Ok(path)
 }

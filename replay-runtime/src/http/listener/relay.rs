@@ -89,6 +89,13 @@ impl Relay {
         dispatch::serve(received, broker, adapt).await
     }
 
+    #[cfg(feature = "proxy")]
+    pub(super) fn goes_live(&self) -> bool {
+        self.broker
+            .upgrade()
+            .is_some_and(|broker| broker.goes_live())
+    }
+
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {
         // Of a failure, the client learns only that its connection closed.
         if self.observer.is_none() && reply.is_ok() {
@@ -128,6 +135,8 @@ fn remove_connection_headers(request: &mut Request) {
     // A request for a WebSocket must stay recognisable, to be refused.
     if !wants_websocket(request) {
         remove_hop_by_hop(&mut request.headers);
+        // It belongs to an upgrade to HTTP/2, which is declined.
+        request.headers.remove("http2-settings");
     }
     // The listener has answered it.
     request.headers.remove("expect");

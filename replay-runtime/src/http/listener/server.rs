@@ -6,11 +6,13 @@ use http::Uri;
 use http::header::HOST;
 use hyper::body::Incoming;
 
-use super::Listen;
 use super::connection::{self, Handled};
 use super::links::Links;
 use super::relay::{Relay, url_at};
+use super::{Listen, cookies, signature};
+use crate::broker::{Mode, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
+use crate::http::respond;
 use crate::syntax::url::Target;
 
 /// A loopback HTTP server that stands in for one upstream, which may be HTTPS.
@@ -32,6 +34,7 @@ pub struct Server {
 
 /// What a running [`Server`] needs to serve a request.
 struct ReverseProxy {
+    broker: WeakBroker,
     relay: Relay,
     /// `scheme://host[:port]`, or empty for a cassette whose targets are only paths.
     upstream: String,
@@ -47,6 +50,9 @@ impl Server {
 
     /// What to use in place of the upstream's URL. It has that URL's path, without a final slash.
     /// It starts with `ws://` if that URL is a WebSocket's.
+    ///
+    /// `Url::join` replaces the last segment of such a path. To keep it, add the slash:
+    /// `format!("{}/", server.url())`.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -70,6 +76,7 @@ impl Listen {
         let own = format!("http://{address}");
         let upstream = target.origin();
         let proxy = Arc::new(ReverseProxy {
+            broker: broker.downgrade(),
             relay,
             inward: Links::new(&upstream, &own),
             outward: Links::new(&own, &upstream),
@@ -90,10 +97,20 @@ impl ReverseProxy {
         request.headers_mut().remove(HOST);
         let is_head = request.method() == http::Method::HEAD;
         let target = url_at(&self.upstream, request.uri());
-        let response = self
-            .relay
-            .pass(request, target, |request| self.outward.in_request(request))
-            .await?;
+        let signs_host = signature::covers_host(&request);
+        let adapt = |request: &mut _| self.outward.in_request(request);
+        let mut response = self.relay.pass(request, target, adapt).await?;
+        if signs_host
+            && let Some(error) = signature::refusal(&response)
+            && let Some(broker) = self.broker.upgrade()
+        {
+            // Only then is the refusal sure to be today's, and not a recorded one.
+            if broker.mode() == Mode::Record {
+                return Ok(respond::fault(&broker.fault(error)));
+            }
+            self.relay.tell(&error.to_string());
+        }
+        cookies::make_local(response.headers_mut());
         Ok(self.inward.in_response(response, is_head))
     }
 }

@@ -14,6 +14,9 @@ use crate::http::live::failure::classify;
 use crate::http::{Reply, grpc};
 use crate::net::{Connector, Dialer, HttpVersion};
 
+/// The most headers that a response may have. hyper's own limit is 100.
+const MAX_HEADERS: usize = 1000;
+
 /// Sends requests to real services. In replay there is nothing here that could dial.
 #[derive(Clone)]
 pub(crate) struct Upstream(Option<Arc<Clients>>);
@@ -52,6 +55,7 @@ impl Upstream {
         let connector = Connector::new(dialer()?);
         let client = |version| {
             Client::builder(TokioExecutor::new())
+                .http1_max_headers(MAX_HEADERS)
                 .http2_only(version == HttpVersion::Http2)
                 .build(connector.clone().with_version(version))
         };

@@ -82,7 +82,7 @@ fn client() -> Result<&'static reqwest::Client, BoxError> {
             .pool_max_idle_per_host(0);
         // With our TLS features on, reqwest may have no provider of its own.
         #[cfg(feature = "reqwest")]
-        let builder = builder.tls_backend_preconfigured(crate::net::tls::trusting(None)?);
+        let builder = builder.tls_backend_preconfigured(crate::net::loopback_tls::client_config()?);
         Ok(builder.build()?)
     })
 }

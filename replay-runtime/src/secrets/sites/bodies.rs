@@ -143,14 +143,16 @@ impl Finder<'_> {
             {
                 is_literal(value)
             }
-            // The client of a secret store parses the document that it gets. The names inside decide.
+            // The client of a secret store parses the document that it gets. The names inside
+            // decide.
             _ if name == b"SecretString" && value.starts_with(b"{") => false,
             _ => looks_issued(&value[scheme_length(name, value)..]),
         }
     }
 }
 
-/// Whether a member such as `"name": "DB_PASSWORD"` says that the `value` beside it may be a secret.
+/// Whether a member such as `"name": "DB_PASSWORD"` says that the `value` beside it may be a
+/// secret.
 fn announces_secret(member: &[u8], label: &[u8]) -> bool {
     let verdict = names::judge(label);
     (verdict == Naming::Secret || (verdict == Naming::Ambiguous && member != b"type"))

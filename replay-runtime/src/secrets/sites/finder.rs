@@ -29,7 +29,8 @@ pub(crate) enum ValueKind {
     Text,
     Number,
     Cookie,
-    /// A value inside another site, such as the password of `Basic`. It is learned, and has no span of its own.
+    /// A value inside another site, such as the password of `Basic`. It is learned, and has no span
+    /// of its own.
     Inner,
 }
 
@@ -48,7 +49,8 @@ pub(crate) fn find(
     .run(part)
 }
 
-/// A redacted request with a placeholder for each value that only its looks kept from being one, as in `?key=test`.
+/// A redacted request with a placeholder for each value that only its looks kept from being one, as
+/// in `?key=test`.
 pub(crate) fn without_dummies<'r>(
     request: &'r Request,
     policy: &Policy,
@@ -111,7 +113,8 @@ impl Finder<'_> {
     pub(super) fn loose(&mut self, span: Range<usize>, syntax: Syntax) {
         let text = &self.text[span.clone()];
         let shift = |inner: Range<usize>| span.start + inner.start..span.start + inner.end;
-        // The stored request is normalised, and must show the same secrets. So each is sought in one spelling.
+        // The stored request is normalised, and must show the same secrets. So each is sought in
+        // one spelling.
         match syntax {
             Syntax::JsonString
                 if text.contains(&b'\\')

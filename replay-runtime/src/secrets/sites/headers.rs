@@ -22,7 +22,8 @@ impl Finder<'_> {
             _ if syntax == Some(CredentialSyntax::Cookies) => self.cookies(whole, name.as_bytes()),
             _ if syntax == Some(CredentialSyntax::Scheme) => self.authorization(),
             b"content-type" | b"content-length" | b"accept" | b"date" if !is_chosen => {}
-            // A response also has switches under such names, as in `access-control-allow-credentials: true`.
+            // A response also has switches under such names, as in
+            // `access-control-allow-credentials: true`.
             _ if is_chosen
                 || (names::is_credential_header(name)
                     && (self.is_request || !names_a_thing(self.text))) =>
@@ -100,7 +101,8 @@ impl Finder<'_> {
                     .map(|pair| {
                         let (user, password) =
                             pair.split_at(run_end(&pair, 0, |byte| byte != b':'));
-                        // Some services take the key as the user name, with no password or a fixed one.
+                        // Some services take the key as the user name, with no password or a fixed
+                        // one.
                         let has_no_password = matches!(
                             password,
                             b"" | b":" | b":X" | b":x" | b":x-oauth-basic" | b":api_token"

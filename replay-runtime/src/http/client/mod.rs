@@ -1,0 +1,69 @@
+//! Plain reqwest clients. reqwest has no hook of its own, so they go by way of the proxy.
+
+mod listeners;
+mod routing;
+
+use self::routing::RoutingLayer;
+use super::BoxError;
+use crate::broker::Broker;
+use crate::harness::no_broker;
+use crate::net::loopback_tls;
+
+/// A `reqwest::Client` whose calls go to the current test's cassette, from any thread or task.
+///
+/// Tests may share one. A call from a thread that belongs to no test then can't be placed, and is
+/// refused.
+///
+/// # Panics
+///
+/// Outside a test with a cassette, and if the proxy behind it can't start.
+#[track_caller]
+pub fn client() -> reqwest::Client {
+    or_panic(client_builder().build())
+}
+
+/// Like [`client`], to add options of your own. Leave its proxy, pool and TLS options as they are.
+///
+/// # Panics
+///
+/// As [`client`] does.
+#[track_caller]
+pub fn client_builder() -> reqwest::ClientBuilder {
+    or_panic(try_builder())
+}
+
+/// The same for reqwest's blocking API.
+///
+/// Its calls go to the test that built the client, so build one in each test.
+pub mod blocking {
+    /// The blocking twin of [`client`](super::client), which says when it panics.
+    #[track_caller]
+    pub fn client() -> reqwest::blocking::Client {
+        super::or_panic(client_builder().build())
+    }
+
+    /// The blocking twin of [`client_builder`](super::client_builder), which says when it panics.
+    #[track_caller]
+    pub fn client_builder() -> reqwest::blocking::ClientBuilder {
+        super::client_builder().into()
+    }
+}
+
+fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
+    let broker = Broker::current().ok_or_else(|| no_broker("this client"))?;
+    listeners::proxy_for(&broker)?;
+    Ok(reqwest::Client::builder()
+        .proxy(routing::proxy())
+        .connector_layer(RoutingLayer::default())
+        // A call passes the layer only if it needs a connection.
+        .pool_max_idle_per_host(0)
+        .tls_backend_preconfigured(loopback_tls::client_config()?))
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, impl std::fmt::Display>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
