@@ -5,7 +5,7 @@ use crate::exchange::{Error, Headers, Request, Response, ResponseChunk, Transpor
 use crate::protocol::names::remove_checksums;
 use crate::settings::Policy;
 use crate::syntax::Media;
-use crate::syntax::format1::documents::is_whole;
+use crate::syntax::events::is_whole;
 
 /// Filters one response, holding back no more of it than the filters need.
 #[derive(Default)]
@@ -44,7 +44,9 @@ impl StreamFilter {
             ResponseChunk::Data(bytes)
                 if can_stream(&self.held.headers) && is_whole(&bytes, media) =>
             {
-                Some(ResponseChunk::Data(policy.filter_body(&bytes, media)?.0))
+                Some(ResponseChunk::Data(
+                    policy.filter_body(&bytes, media)?.bytes,
+                ))
             }
             chunk => {
                 self.held.push(chunk);

@@ -19,7 +19,8 @@ use crate::harness::{LiveFunction, no_broker, panic_message};
 use crate::net::time::WallClock;
 use crate::protocol::function;
 use crate::secrets::placeholder;
-use crate::syntax::json::{self, FieldAction, Spelling};
+use crate::syntax::action::FieldAction;
+use crate::syntax::json;
 use crate::syntax::too_deep;
 
 const UNREADABLE: &str = "its result can't be read back from its own JSON. Look for a NaN, an \
@@ -161,7 +162,7 @@ impl FunctionCall {
         let written = serde_json::to_vec(value)
             .map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
         // Sorted, so that a `HashMap` gives the same file every time.
-        let sorted = json::rewrite(&written, Spelling::Canonical, &mut |_, _| FieldAction::Keep);
+        let sorted = json::canonical(&written, &mut |_| FieldAction::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
         live_call.read_back_with(read_redacted::<T>);
         Ok(live_call.answer(stream::iter([Ok(ResponseChunk::data(sorted))]).boxed()))

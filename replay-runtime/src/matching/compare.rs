@@ -1,50 +1,19 @@
 //! How two redacted responses differ in meaning. `verify`, `diff` and re-recording all ask here.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use bytes::Bytes;
 
+pub(crate) use super::difference::Difference;
+use super::shapes::{Shapes, may_break};
 use crate::exchange::{Headers, Response};
 use crate::protocol::{Protocol, parts};
 use crate::settings::Policy;
 use crate::syntax::Media;
-use crate::syntax::format1::documents::{Contents, Document};
-use crate::syntax::format1::reshape::reshape;
-use crate::syntax::json::{self, FieldAction, JsonDifference, JsonType, Spelling};
+use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::path::{self, PathStep, last_key};
-
-/// One place where two requests or two responses differ, with its whole values.
-pub(crate) struct Difference {
-    pub(crate) place: String,
-    pub(crate) old: Option<Vec<u8>>,
-    pub(crate) new: Option<Vec<u8>>,
-    pub(crate) is_breaking: bool,
-}
-
-impl Difference {
-    pub(crate) fn new(place: impl Into<String>, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
-        Self {
-            place: place.into(),
-            old: old.map(<[u8]>::to_vec),
-            new: new.map(<[u8]>::to_vec),
-            is_breaking: false,
-        }
-    }
-
-    fn of_counts(place: &str, old: usize, new: usize) -> Self {
-        Self::new(
-            place,
-            Some(old.to_string().as_bytes()),
-            Some(new.to_string().as_bytes()),
-        )
-    }
-
-    fn breaking_if(mut self, is_breaking: bool) -> Self {
-        self.is_breaking = is_breaking;
-        self
-    }
-}
+use crate::syntax::tree::{self, Node, NodeRole, Tree, reshape};
 
 /// The differences between two responses, without those in volatile fields.
 pub(crate) fn differences(
@@ -146,132 +115,83 @@ impl Comparer<'_> {
             return;
         }
 
-        let old_media = Media::of(&old.headers);
-        let new_media = Media::of(&new.headers);
-        let old_documents = Contents::of(&old_body, old_media)
-            .unwrap_or_default()
-            .documents;
-        let new_documents = Contents::of(&new_body, new_media)
-            .unwrap_or_default()
-            .documents;
+        let whole = || Difference::new("body", Some(&old_body), Some(&new_body));
+        let old_tree = Tree::of_body(&old_body, Media::of(&old.headers));
+        let new_tree = Tree::of_body(&new_body, Media::of(&new.headers));
+        let (Ok(old_tree), Ok(new_tree)) = (old_tree, new_tree) else {
+            return self.found.push(whole());
+        };
+        let old_documents = tree::documents(old_tree.root());
+        let mut new_documents = tree::documents(new_tree.root());
+        let was_json = old_documents.iter().any(|document| document.is_json());
+        if was_json != new_documents.iter().any(|document| document.is_json()) {
+            new_documents.clear();
+        }
+        // A new boundary, or another layout of XML, is no change.
+        if !was_json && self.steady(&old_tree) == self.steady(&new_tree) {
+            return;
+        }
         let found_before = self.found.len();
         let has_changed_value = self.documents(&old_documents, &new_documents);
 
         let old_count = old_documents.len();
         let new_count = new_documents.len();
-        let has_lost_json = old_count > 0 && new_count == 0;
+        let has_lost_json = was_json && new_count == 0;
         if old_count != new_count && old_count.max(new_count) > 1 {
             let difference = Difference::of_counts("events", old_count, new_count);
             self.found.push(difference.breaking_if(has_lost_json));
-        } else if self.found.len() == found_before {
-            let is_only_respelled = !has_changed_value && old_count > 0;
-            if is_only_respelled
-                || self.steady(&old_body, old_media) != self.steady(&new_body, new_media)
-            {
-                let difference = Difference::new("body", Some(&old_body), Some(&new_body));
-                self.found.push(difference.breaking_if(has_lost_json));
-            }
+        } else if self.found.len() == found_before
+            && (!has_changed_value || self.steady(&old_tree) != self.steady(&new_tree))
+        {
+            self.found.push(whole().breaking_if(has_lost_json));
         }
     }
 
     /// Tells whether any value differs, even a volatile one.
-    fn documents(&mut self, old: &[Document<'_>], new: &[Document<'_>]) -> bool {
+    fn documents<'t>(&mut self, old: &[Node<'t>], new: &[Node<'t>]) -> bool {
         let is_stream = old.len() > 1 || new.len() > 1;
-        let shapes = LazyCell::new(|| Shapes {
-            old: census(old),
-            new: census(new),
-            is_stream,
-        });
+        let shapes = LazyCell::new(|| Shapes::of(old, new));
         let mut has_changed_value = false;
         for (index, (old, new)) in old.iter().zip(new).enumerate() {
-            for change in json::differences(&old.text, &new.text) {
+            for change in tree::differences(*old, *new) {
                 has_changed_value = true;
-                if self.is_volatile(&change.path) {
+                let node = change.old.or(change.new);
+                if node.is_some_and(|node| self.is_volatile(&change.path, node)) {
                     continue;
                 }
                 let mut place = path::exact(&change.path);
                 if is_stream {
                     place = format!("event {}, {place}", index + 1);
                 }
-                let is_breaking = may_break(&change) && shapes.is_lost(&change);
-                let difference = Difference::new(place, change.old, change.new);
-                self.found.push(difference.breaking_if(is_breaking));
+                let is_breaking = may_break(&change, *old) && shapes.is_lost(&change);
+                self.found
+                    .push(Difference::of_nodes(place, &change).breaking_if(is_breaking));
             }
         }
         has_changed_value
     }
 
-    fn is_volatile(&self, path: &[PathStep<'_>]) -> bool {
-        self.policy.volatile.select(path)
-            || last_key(path).is_some_and(|name| self.protocol.is_volatile_field(name))
+    fn is_volatile(&self, path: &[PathStep<'_>], node: Node<'_>) -> bool {
+        let is_volatile_name = |name| match node.role() {
+            NodeRole::Header => self.is_noise(&String::from_utf8_lossy(name)),
+            _ => self.protocol.is_volatile_field(name),
+        };
+        self.policy.volatile.select(path) || last_key(path).is_some_and(is_volatile_name)
     }
 
     /// A body without its volatile fields.
-    fn steady(&self, body: &[u8], media: Media<'_>) -> Vec<u8> {
-        let mut decide = |path: &[PathStep<'_>], _| {
-            if self.is_volatile(path) {
+    fn steady(&self, tree: &Tree<'_>) -> Vec<u8> {
+        let reshaped = reshape(tree.root(), Spelling::Canonical, &mut |path, node| {
+            if self.is_volatile(path, node) {
                 FieldAction::Remove
             } else {
                 FieldAction::Keep
             }
-        };
-        let reshaped = reshape(body, media, Spelling::Canonical, &mut decide);
-        reshaped.map_or_else(|_| body.to_vec(), |reshaped| reshaped.body)
+        });
+        reshaped
+            .text
+            .unwrap_or_else(|| tree.root().value().into_owned())
     }
-}
-
-/// How many values of each type appear at each path.
-type Census = BTreeMap<(String, JsonType), usize>;
-
-/// The fields that two responses have anywhere. Events seldom line up from one run to the next,
-/// nor do the items of a list whose members vary, so a field is gone only if none has it.
-struct Shapes {
-    old: Census,
-    new: Census,
-    is_stream: bool,
-}
-
-impl Shapes {
-    /// Whether a value that is gone, or has another type, is lost to the caller.
-    fn is_lost(&self, change: &JsonDifference<'_>) -> bool {
-        let Some(old_type) = change.old.map(JsonType::of) else {
-            return false;
-        };
-        let field = (path::general(&change.path), old_type);
-        let remains = self.new.contains_key(&field);
-        if self.is_stream && remains {
-            return false;
-        }
-        match (change.new.map(JsonType::of), &change.path[..]) {
-            // A field that had this type elsewhere in its list has not changed its type.
-            (Some(new_type), _) => !self.old.contains_key(&(field.0, new_type)),
-            (None, [parent @ .., PathStep::Key(_)]) => {
-                let holders = self.old.get(&(path::general(parent), JsonType::Object));
-                let was_optional = self.old.get(&field) < holders;
-                !(remains && was_optional)
-            }
-            (None, _) => false,
-        }
-    }
-}
-
-fn may_break(change: &JsonDifference<'_>) -> bool {
-    change.old.map(JsonType::of) != change.new.map(JsonType::of)
-}
-
-fn census(documents: &[Document<'_>]) -> Census {
-    let mut counts = Census::new();
-    for document in documents {
-        let _ = json::rewrite(
-            &document.text,
-            Spelling::AsWritten,
-            &mut |path, json_type| {
-                *counts.entry((path::general(path), json_type)).or_default() += 1;
-                FieldAction::Keep
-            },
-        );
-    }
-    counts
 }
 
 fn plain_body(response: &Response) -> Bytes {

@@ -2,7 +2,8 @@
 //!
 //! Format 1 fixes this layout, since a sealed entry holds nothing but its SHA-256.
 
-use super::normalize;
+use super::normal_fields::{self, NormalBody};
+use super::{format1, normalize};
 use crate::exchange::{Error, Request};
 use crate::settings::Policy;
 
@@ -10,15 +11,35 @@ use crate::settings::Policy;
 pub(super) const END: u8 = 0xff;
 
 pub(super) fn of(request: &Request, policy: &Policy) -> Result<Vec<u8>, Error> {
+    let mut key = start(request);
+    normalize::write_target(request, policy, &mut key);
+    let body = normal_fields::body(request, policy)?;
+    Ok(finish(key, request, policy, &body))
+}
+
+/// The key that format 1 gave a request.
+pub(super) fn of_format1(request: &Request, policy: &Policy) -> Result<Vec<u8>, Error> {
+    let mut key = start(request);
+    if let Some(query) = normalize::write_before_query(request, &mut key) {
+        format1::write_query(query, policy, &mut key);
+    }
+    let body = format1::body(request, policy)?;
+    Ok(finish(key, request, policy, &body))
+}
+
+/// What comes before the target.
+fn start(request: &Request) -> Vec<u8> {
     let mut key = Vec::with_capacity(request.target.len() + request.body.len() + 32);
     key.extend_from_slice(request.protocol.as_bytes());
     key.push(END);
     key.extend_from_slice(request.action.as_bytes());
     key.push(END);
-    normalize::write_target(request, policy, &mut key);
-    key.push(END);
+    key
+}
 
-    let body = normalize::body(request, policy)?;
+/// Adds what comes after the target.
+fn finish(mut key: Vec<u8>, request: &Request, policy: &Policy, body: &NormalBody) -> Vec<u8> {
+    key.push(END);
     for (name, value) in matched_headers(request, policy) {
         let value = match &body.content_type {
             Some(content_type) if name == "content-type" => content_type.as_bytes(),
@@ -29,7 +50,7 @@ pub(super) fn of(request: &Request, policy: &Policy) -> Result<Vec<u8>, Error> {
     }
     key.push(END);
     key.extend_from_slice(&body.bytes);
-    Ok(key)
+    key
 }
 
 /// In order of name.

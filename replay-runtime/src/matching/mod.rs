@@ -1,13 +1,18 @@
 //! From a request to its key, from a key to an entry, and how two messages differ.
 
+mod body_diff;
 pub(crate) mod compare;
+mod difference;
 mod excerpt;
+mod format1;
 mod index;
 mod key;
+mod normal_fields;
 mod normalize;
 pub(crate) mod origins;
 mod prepare;
 pub(crate) mod request_diff;
+mod shapes;
 mod wildcard;
 
 pub(crate) use self::excerpt::Excerpt;

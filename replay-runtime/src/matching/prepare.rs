@@ -129,6 +129,11 @@ impl<'r> Prepared<'r> {
         key::of(&self.request, self.policy)
     }
 
+    /// The key that format 1 made.
+    pub(crate) fn format1_key(&self) -> Result<Vec<u8>, Error> {
+        key::of_format1(&self.request, self.policy)
+    }
+
     /// The key with a placeholder for each dummy, if there is one. In replay a test may send `test`
     /// where it had a real value, and only that value's looks made it a secret.
     pub(super) fn key_without_dummies(&self) -> Result<Option<Vec<u8>>, Error> {

@@ -119,7 +119,10 @@ fn is_signed(pairs: &[u8]) -> bool {
             .any(|pair| pair.raw_name.eq_ignore_ascii_case(name.as_bytes()))
     };
     let companions = ["timestamp", "expires", "nonce", "key-pair-id"];
-    (has("signature") && companions.into_iter().any(has)) || (has("sig") && has("sv"))
+    let signatures = ["signature", "x-amz-signature", "x-goog-signature"];
+    (has("signature") && companions.into_iter().any(has))
+        || (has("policy") && signatures.into_iter().any(has))
+        || (has("sig") && has("sv"))
 }
 
 fn is_volatile_parameter(name: &[u8]) -> bool {
@@ -131,10 +134,13 @@ fn is_volatile_when_signed(name: &[u8]) -> bool {
     const NAMES: &[&[u8]] = &[
         b"expires",
         b"nonce",
+        b"policy",
         b"se",
         b"sig",
         b"signature",
         b"signaturenonce",
+        b"ske",
+        b"skt",
         b"st",
         b"timestamp",
     ];

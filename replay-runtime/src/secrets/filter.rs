@@ -7,10 +7,19 @@ use crate::protocol::names::remove_checksums;
 use crate::protocol::{Protocol, parts};
 use crate::settings::Policy;
 use crate::settings::selector::Reach;
-use crate::syntax::Media;
-use crate::syntax::format1::documents::is_whole;
-use crate::syntax::format1::reshape::reshape;
-use crate::syntax::json::{FieldAction, JsonType, Spelling};
+use crate::syntax::action::{FieldAction, Spelling};
+use crate::syntax::events::is_whole;
+use crate::syntax::path::PathStep;
+use crate::syntax::tree::{Node, NodeKind, Tree, reshape};
+use crate::syntax::{Media, with_boundary};
+
+/// A body or an event, without the fields that are taken out.
+#[derive(Default)]
+pub(crate) struct FilteredBody {
+    pub(crate) bytes: Bytes,
+    /// The new boundary of a multipart body.
+    boundary: Option<String>,
+}
 
 impl Policy {
     pub(crate) fn filters_bodies(&self) -> bool {
@@ -33,51 +42,57 @@ impl Policy {
             .retain(|(name, _)| is_kept(name) && !self.drop.has_header(name));
     }
 
-    /// Applies `drop` and `keep` to a whole body or a whole event. Gives a new boundary too, if
-    /// there is one.
+    /// Applies `drop` and `keep` to a whole body or a whole event.
     pub(crate) fn filter_body(
         &self,
         body: &Bytes,
         media: Media<'_>,
-    ) -> Result<(Bytes, Option<String>), Error> {
+    ) -> Result<FilteredBody, Error> {
         if self.drop.select(&[]) {
-            return Ok((Bytes::new(), None));
+            return Ok(FilteredBody::default());
         }
-        let mut was_changed = false;
-        let reshaped = reshape(body, media, Spelling::AsWritten, &mut |path, kind| {
-            let is_container = matches!(kind, JsonType::Object | JsonType::Array);
-            let reach = if self.keep.reach_bodies() {
-                self.keep.reach(path)
-            } else {
-                Reach::Selected
-            };
-            let action = match reach {
-                _ if self.drop.select(path) => FieldAction::Remove,
-                Reach::Selected => FieldAction::Keep,
-                // An empty list of the things that are kept is still a list.
-                Reach::OnTheWay
-                    if is_container && (path.is_empty() || self.keep.leads_through(path)) =>
-                {
-                    FieldAction::Keep
-                }
-                Reach::OnTheWay => FieldAction::KeepIfNeeded,
-                Reach::Outside => FieldAction::Remove,
-            };
-            was_changed |= action != FieldAction::Keep;
-            action
-        })?;
-        if reshaped.has_unparsed && self.keep.reach_bodies() && !self.keep.select(&[]) {
+        let tree = Tree::of_body(body, media)?;
+        let reshaped = reshape(tree.root(), Spelling::AsWritten, &mut |path, node| {
+            self.filter_action(path, node)
+        });
+        // A page that happens to be well-formed is still prose.
+        let is_page = media == Media::Html && !tree.root().children().any(Node::is_json);
+        let has_unparsed = reshaped.has_unparsed || (is_page && !body.is_empty());
+        if has_unparsed && self.keep.reach_bodies() && !self.keep.select(&[]) {
             return Err(Error::new(
                 ErrorKind::Uninspectable,
-                "`keep` can't be applied to a response body that is not JSON, a form, multipart or a stream of JSON \
-                 events, so the body was withheld. Use a `filter` closure for this response instead.",
+                "`keep` can't be applied to a response body that is not made of fields, as JSON, \
+                 XML, a form or multipart is, so the body was withheld. Use a `filter` closure \
+                 for this response instead.",
             ));
         }
-        Ok(if was_changed {
-            (reshaped.body.into(), reshaped.boundary)
-        } else {
-            (body.clone(), None)
+        Ok(FilteredBody {
+            bytes: reshaped.text.map_or_else(|| body.clone(), Bytes::from),
+            boundary: reshaped.boundary,
         })
+    }
+
+    fn filter_action(&self, path: &[PathStep<'_>], node: Node<'_>) -> FieldAction {
+        if self.drop.select(path) {
+            return FieldAction::Remove;
+        }
+        if !self.keep.reach_bodies() {
+            return FieldAction::Keep;
+        }
+        match self.keep.reach(path) {
+            Reach::Selected => FieldAction::Keep,
+            // Without its root, an XML body would not parse.
+            _ if node.kind() == NodeKind::Element && path.len() == 1 => FieldAction::Keep,
+            // An empty list of the things that are kept is still a list.
+            Reach::OnTheWay
+                if node.kind().is_container()
+                    && (path.is_empty() || self.keep.leads_through(path)) =>
+            {
+                FieldAction::Keep
+            }
+            Reach::OnTheWay => FieldAction::KeepIfNeeded,
+            Reach::Outside => FieldAction::Remove,
+        }
     }
 
     /// Applies `drop` and `keep` to a whole response.
@@ -87,44 +102,24 @@ impl Policy {
         if !self.filters_bodies() || response.chunks.is_empty() {
             return Ok(());
         }
-        let (plain, codings) =
-            parts::decode(&response.headers, response.body(), response.error.is_some())?;
+        let pieces = pieces(response)?;
         let media = Media::of(&response.headers);
-        let is_coded = codings.is_ok_and(|codings| !codings.is_empty());
-        let stands_alone = |chunk: &Bytes| is_whole(chunk, media);
-        let pieces = if !is_coded && response.chunks.iter().all(stands_alone) {
-            response.chunks.clone()
-        } else {
-            vec![plain]
-        };
-        // What is left of a document that was cut short can't be filtered, and may hold a field
-        // that should go.
-        let is_fragment = |piece: &Bytes| {
-            response.error.is_some()
-                && !stands_alone(piece)
-                && [&b"{"[..], b"[", b"data:", b"event:"]
-                    .iter()
-                    .any(|start| piece.starts_with(start))
-        };
-        let filtered = pieces
-            .iter()
-            .filter(|piece| !is_fragment(piece))
-            .map(|piece| self.filter_body(piece, media))
-            .collect::<Result<Vec<_>, _>>()?;
-        let (chunks, boundaries): (Vec<Bytes>, Vec<_>) = filtered.into_iter().unzip();
+        let mut chunks = Vec::new();
+        let mut boundary = None;
+        for piece in &pieces {
+            // What is left of a document can't be filtered, and may hold a field that should go.
+            if response.error.is_none() || !is_fragment(piece, media) {
+                let filtered = self.filter_body(piece, media)?;
+                chunks.push(filtered.bytes);
+                boundary = boundary.or(filtered.boundary);
+            }
+        }
         if chunks == pieces {
             return Ok(());
         }
-        if let Some(boundary) = boundaries.into_iter().flatten().next() {
-            let essence = response
-                .headers
-                .text("content-type")
-                .split(';')
-                .next()
-                .unwrap_or("");
-            response
-                .headers
-                .update("content-type", format!("{essence}; boundary={boundary}"));
+        if let Some(boundary) = boundary {
+            let content_type = with_boundary(response.headers.text("content-type"), &boundary);
+            response.headers.update("content-type", content_type);
         }
         response.headers.remove("content-encoding");
         response.chunks = chunks;
@@ -146,4 +141,22 @@ impl Policy {
             headers.sort();
         }
     }
+}
+
+/// A response's chunks if each can be read alone, or else its whole body, decoded.
+fn pieces(response: &Response) -> Result<Vec<Bytes>, Error> {
+    let is_partial = response.error.is_some();
+    let (plain, codings) = parts::decode(&response.headers, response.body(), is_partial)?;
+    let is_coded = codings.is_ok_and(|codings| !codings.is_empty());
+    let media = Media::of(&response.headers);
+    if !is_coded && response.chunks.iter().all(|chunk| is_whole(chunk, media)) {
+        return Ok(response.chunks.clone());
+    }
+    Ok(vec![plain])
+}
+
+/// Whether a piece starts as JSON or an event does, and was cut short.
+fn is_fragment(piece: &[u8], media: Media<'_>) -> bool {
+    const STARTS: [&[u8]; 4] = [b"{", b"[", b"data:", b"event:"];
+    STARTS.iter().any(|start| piece.starts_with(start)) && !is_whole(piece, media)
 }

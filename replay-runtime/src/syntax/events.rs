@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use bytes::{Bytes, BytesMut};
 
+use super::json::{Cursor, JsonType};
 use super::media::Media;
 
 /// What marks the end of each event in a stream.
@@ -98,6 +99,27 @@ impl Splitter {
                     .checked_add(5)
                     .filter(|end| *end <= buffer.len())
             }
+        }
+    }
+}
+
+/// Whether a chunk can be read without its neighbours: it is whole events, or whole JSON objects
+/// and arrays.
+pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
+    const BLANK_LINES: [&[u8]; 3] = [b"\n\n", b"\r\r", b"\n\r\n"];
+    match media {
+        Media::EventStream => BLANK_LINES.iter().any(|end| chunk.ends_with(end)),
+        Media::JsonLines if chunk.ends_with(b"\n") => true,
+        Media::Grpc => true,
+        _ => {
+            let mut cursor = Cursor::new(chunk);
+            while !cursor.at_end() {
+                let is_container = matches!(cursor.peek(), Ok(JsonType::Object | JsonType::Array));
+                if !is_container || cursor.value().is_err() {
+                    return false;
+                }
+            }
+            true
         }
     }
 }

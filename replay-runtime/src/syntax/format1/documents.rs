@@ -130,19 +130,6 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// Whether a chunk can be read without its neighbours: it is whole events, or whole JSON objects
-/// and arrays.
-pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
-    match media {
-        Media::EventStream => [&b"\n\n"[..], b"\r\r", b"\n\r\n"]
-            .iter()
-            .any(|end| chunk.ends_with(end)),
-        Media::JsonLines if chunk.ends_with(b"\n") => true,
-        Media::Grpc => true,
-        _ => Contents::of(chunk, Media::Text).is_ok_and(|contents| contents.others.is_empty()),
-    }
-}
-
 /// The length of the document that `text` starts with. A scalar counts only if nothing follows it.
 fn document_length(text: &[u8], allow_scalar: bool) -> Result<Option<usize>, Error> {
     let mut cursor = Cursor::new(text);

@@ -2,41 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::cursor::{Cursor, JsonType, SyntaxError};
+use super::cursor::{Cursor, SyntaxError};
 use crate::syntax::path::PathStep;
 
 /// One value that was added, removed or changed, as each side writes it.
 pub(crate) struct JsonDifference<'a> {
-    pub(crate) path: Vec<PathStep<'a>>,
     pub(crate) old: Option<&'a [u8]>,
     pub(crate) new: Option<&'a [u8]>,
-}
-
-impl JsonType {
-    pub(crate) fn of(value: &[u8]) -> Self {
-        Cursor::new(value).peek().unwrap_or(Self::Null)
-    }
 }
 
 /// Compares two valid documents. Array elements are paired by index, apart from a tail that only
 /// moved.
 pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<JsonDifference<'a>> {
     let mut found = Vec::new();
-    compare(
-        Some(old.trim_ascii()),
-        Some(new.trim_ascii()),
-        &mut Vec::new(),
-        &mut found,
-    );
+    compare(Some(old.trim_ascii()), Some(new.trim_ascii()), &mut found);
     found
 }
 
-fn compare<'a>(
-    old: Option<&'a [u8]>,
-    new: Option<&'a [u8]>,
-    path: &mut Vec<PathStep<'a>>,
-    found: &mut Vec<JsonDifference<'a>>,
-) {
+fn compare<'a>(old: Option<&'a [u8]>, new: Option<&'a [u8]>, found: &mut Vec<JsonDifference<'a>>) {
     let decoded = |value: &'a [u8]| Cursor::new(value).string().ok().map(|text| text.decoded());
     match (old, new) {
         _ if old == new => {}
@@ -58,17 +41,11 @@ fn compare<'a>(
                 .for_each(|(step, value)| pairs.entry(step).or_default().0 = Some(value));
             new.into_iter()
                 .for_each(|(step, value)| pairs.entry(step).or_default().1 = Some(value));
-            for (step, (old, new)) in pairs {
-                path.push(step);
-                compare(old, new, path, found);
-                path.pop();
+            for (old, new) in pairs.into_values() {
+                compare(old, new, found);
             }
         }
-        _ => found.push(JsonDifference {
-            path: path.clone(),
-            old,
-            new,
-        }),
+        _ => found.push(JsonDifference { old, new }),
     }
 }
 

@@ -23,6 +23,19 @@ pub(crate) fn differences<'t>(old: Node<'t>, new: Node<'t>) -> Vec<NodeDifferenc
     found
 }
 
+/// The top node of each document that a body is made of: one, or one for each event or line.
+pub(crate) fn documents(body: Node<'_>) -> Vec<Node<'_>> {
+    let mut found = Vec::new();
+    for node in body.children() {
+        match node.kind() {
+            _ if node.document.outline.notation == Notation::Html => {}
+            NodeKind::Text | NodeKind::Bytes | NodeKind::Opaque => found.extend(documents(node)),
+            _ => found.push(node),
+        }
+    }
+    found
+}
+
 /// A node as a report shows it: JSON as it is written, and any other value decoded.
 pub(crate) fn shown(node: Node<'_>) -> Cow<'_, [u8]> {
     if node.document.outline.notation == Notation::Json && node.kind() == NodeKind::String {

@@ -71,9 +71,14 @@ impl<'a> Growth<'a> {
         self.finish()
     }
 
-    pub(super) fn read_parsed(mut self, parsed: Parsed) -> Result<Vec<Document<'a>>, Error> {
-        let text = self.text_of(ROOT)?;
-        self.attach(ROOT, text, parsed, None)?;
+    pub(super) fn read_parsed(
+        mut self,
+        parsed: Option<Parsed>,
+    ) -> Result<Vec<Document<'a>>, Error> {
+        if let Some(parsed) = parsed {
+            let text = self.text_of(ROOT)?;
+            self.attach(ROOT, text, parsed, None)?;
+        }
         self.finish()
     }
 

@@ -27,7 +27,7 @@ mod tests;
 use std::ops::Range;
 
 pub(crate) use self::buffer::Buffer;
-pub(crate) use self::diff::{NodeDifference, differences, shown};
+pub(crate) use self::diff::{NodeDifference, differences, documents, shown};
 use self::document::{Document, NodeId};
 pub(crate) use self::document::{NodeKind, NodeRole};
 use self::grow::Growth;
@@ -55,6 +55,12 @@ impl<'a> Tree<'a> {
     pub(crate) fn of_target(text: &'a [u8], query: Range<usize>) -> Result<Self, Error> {
         let growth = Growth::new(text, NodeKind::Text)?;
         let documents = growth.read_parsed(parse::target(text, query)?)?;
+        Ok(Self { documents })
+    }
+
+    /// The parameters of a query, which may be none.
+    pub(crate) fn of_query(text: &'a [u8]) -> Result<Self, Error> {
+        let documents = Growth::new(text, NodeKind::Text)?.read_parsed(parse::query(text)?)?;
         Ok(Self { documents })
     }
 

@@ -12,6 +12,7 @@ use super::length::LengthField;
 use super::packing::Packing;
 use crate::syntax::edit::Edit;
 use crate::syntax::head::HeaderBlock;
+use crate::syntax::media::parameter;
 use crate::syntax::path::PathStep;
 
 /// A change to make in a tree's text.
@@ -104,7 +105,8 @@ impl<'t> Node<'t> {
         }
     }
 
-    pub(super) fn own_name(self) -> Option<&'t [u8]> {
+    /// Its name, if it is a field that has one.
+    pub(crate) fn own_name(self) -> Option<&'t [u8]> {
         match self.data.label {
             Label::Written(span) => Some(&self.document.text.get()[span.range()]),
             Label::Decoded(index) => Some(&self.document.outline.names[index as usize]),
@@ -141,9 +143,14 @@ impl<'t> Node<'t> {
         &self.document.text.get()[self.data.field_start as usize..self.data.span.start as usize]
     }
 
-    /// The headers of a part.
-    pub(super) fn head(self) -> HeaderBlock<'t> {
-        HeaderBlock::read(self.lead(), 0)
+    /// Whether it is a part that has a file's name.
+    pub(crate) fn is_file(self) -> bool {
+        self.data.role == NodeRole::Part && {
+            let disposition = HeaderBlock::read(self.lead(), 0).text("content-disposition");
+            parameter(&disposition, "filename")
+                .or(parameter(&disposition, "filename*"))
+                .is_some()
+        }
     }
 
     /// Where the whole field is written, from its name to its closing quote.
@@ -159,6 +166,15 @@ impl<'t> Node<'t> {
     /// Whether it is a value with nothing parsed inside it.
     pub(crate) fn is_leaf(self) -> bool {
         self.data.nested == 0 && self.data.kind.is_value()
+    }
+
+    pub(crate) fn is_json(self) -> bool {
+        self.document.outline.notation == Notation::Json
+    }
+
+    /// Whether no value around it was parsed to reach it from `other`.
+    pub(crate) fn is_in_document_of(self, other: Self) -> bool {
+        self.id.document == other.id.document
     }
 
     /// Whether its value is base64, which its children were unpacked from.
@@ -249,7 +265,7 @@ impl<'t> Node<'t> {
     }
 
     /// Its children, without the text that a list of bytes spells, which only repeats them.
-    pub(super) fn fields(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn fields(self) -> impl Iterator<Item = Self> {
         let is_array = self.kind() == NodeKind::Array;
         self.children()
             .filter(move |child| !is_array || child.data.role == NodeRole::Item)

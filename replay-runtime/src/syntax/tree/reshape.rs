@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::document::{NodeKind, NodeRole, Notation};
+use super::document::{NodeKind, Notation};
 use super::node::Node;
 use super::spell::{Speller, Written};
 use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::edit::{self, Edit};
-use crate::syntax::media::parameter;
 use crate::syntax::path::PathStep;
 
 /// Says what becomes of the node at a path. The top of a nested document is asked about too, with
@@ -135,7 +134,7 @@ impl<'t> TreeReshaper<'_, 't> {
         };
         let was_exact = self.is_exact;
         // A file counts byte for byte, and so does a page, whose white space may show.
-        self.is_exact |= document.outline.notation == Notation::Html || is_file(host);
+        self.is_exact |= document.outline.notation == Notation::Html || host.is_file();
         let changed = self.counts.changed;
         let mut edits = self.top_level_edits(host);
         let is_unchanged = self.is_exact && self.counts.changed == changed;
@@ -195,15 +194,4 @@ impl<'t> TreeReshaper<'_, 't> {
             self.has_unparsed |= self.path.is_empty();
         }
     }
-}
-
-fn is_file(node: Node<'_>) -> bool {
-    if node.data.role != NodeRole::Part {
-        return false;
-    }
-    let head = node.head();
-    let disposition = head.text("content-disposition");
-    parameter(&disposition, "filename")
-        .or(parameter(&disposition, "filename*"))
-        .is_some()
 }

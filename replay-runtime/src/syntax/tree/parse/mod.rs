@@ -129,12 +129,14 @@ pub(super) fn message(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error
     }
 }
 
-pub(super) fn target(text: &[u8], query: Range<usize>) -> Result<Parsed, Error> {
-    let mut builder = TreeBuilder::new(text, Notation::Other, 0);
-    match form::around_query(&mut builder, query) {
-        Err(ParseError::Limit(error)) => Err(error),
-        Ok(()) | Err(ParseError::Malformed) => Ok(builder.finish()),
-    }
+pub(super) fn target(text: &[u8], query: Range<usize>) -> Result<Option<Parsed>, Error> {
+    attempt(text, Notation::Other, 0, |tree| {
+        form::around_query(tree, query)
+    })
+}
+
+pub(super) fn query(text: &[u8]) -> Result<Option<Parsed>, Error> {
+    attempt(text, Notation::Other, 0, form::parse)
 }
 
 fn first_byte(text: &[u8]) -> Option<u8> {

@@ -1,19 +1,18 @@
-//! Writing a document again, compactly, with some of its values left out or replaced.
+//! Writing one document compactly, with its keys in order and the fewest escapes. It does not look
+//! inside strings. Format 1's keys were made with it, so what it writes must never change.
 
 use super::cursor::{Cursor, JsonType, RawString, SyntaxError};
 use super::text::quote;
-use crate::syntax::action::{FieldAction, Spelling};
+use crate::syntax::action::FieldAction;
 use crate::syntax::path::PathStep;
 
-/// Rewrites one document. Gives nothing if its root is removed.
-pub(crate) fn rewrite(
+/// `action` can remove or replace values. Gives nothing if the root is removed.
+pub(crate) fn canonical(
     document: &[u8],
-    spelling: Spelling,
-    action: &mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction,
+    action: &mut dyn FnMut(&[PathStep<'_>]) -> FieldAction,
 ) -> Result<Vec<u8>, SyntaxError> {
     let mut writer = Rewriter {
         document,
-        spelling,
         action,
         path: Vec::new(),
         out: Vec::with_capacity(document.len()),
@@ -25,8 +24,7 @@ pub(crate) fn rewrite(
 /// The state of one rewrite: the path to the present value, and the output so far.
 struct Rewriter<'a, 'f> {
     document: &'a [u8],
-    spelling: Spelling,
-    action: &'f mut dyn FnMut(&[PathStep<'_>], JsonType) -> FieldAction,
+    action: &'f mut dyn FnMut(&[PathStep<'_>]) -> FieldAction,
     path: Vec<PathStep<'a>>,
     out: Vec<u8>,
 }
@@ -35,33 +33,22 @@ impl<'a> Rewriter<'a, '_> {
     /// Tells whether anything was written.
     fn value(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
         let kind = cursor.peek()?;
-        let start = self.out.len();
-        let action = (self.action)(&self.path, kind);
-        let has_children = match (action, kind) {
+        match ((self.action)(&self.path), kind) {
             (FieldAction::Remove, _) => return cursor.value().map(|_| false),
             (FieldAction::Replace(text), _) => {
+                cursor.value()?;
                 quote(text.as_bytes(), &mut self.out);
-                return cursor.value().map(|_| true);
             }
             (_, JsonType::Object) => self.object(cursor)?,
             (_, JsonType::Array) => self.array(cursor)?,
-            (_, JsonType::String) => {
-                self.string(cursor.string()?);
-                false
-            }
-            _ => {
-                self.out.extend_from_slice(&self.document[cursor.value()?]);
-                false
-            }
-        };
-        if action == FieldAction::KeepIfNeeded && !has_children {
-            self.out.truncate(start);
+            (_, JsonType::String) => self.string(cursor.string()?),
+            _ => self.out.extend_from_slice(&self.document[cursor.value()?]),
         }
-        Ok(self.out.len() > start)
+        Ok(true)
     }
 
     fn string(&mut self, text: RawString<'_>) {
-        if text.has_escapes && self.spelling == Spelling::Canonical {
+        if text.has_escapes {
             return quote(&text.decoded(), &mut self.out);
         }
         self.out.push(b'"');
@@ -87,16 +74,17 @@ impl<'a> Rewriter<'a, '_> {
         Ok(written)
     }
 
-    fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
+    fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<(), SyntaxError> {
         self.out.push(b'[');
         cursor.array(|cursor, index| {
             self.child(cursor, PathStep::Index(index), self.out.len())
                 .map(drop)
         })?;
-        Ok(self.close(b']'))
+        self.close(b']');
+        Ok(())
     }
 
-    fn object(&mut self, cursor: &mut Cursor<'a>) -> Result<bool, SyntaxError> {
+    fn object(&mut self, cursor: &mut Cursor<'a>) -> Result<(), SyntaxError> {
         self.out.push(b'{');
         let first = self.out.len();
         let mut members = Vec::new();
@@ -109,20 +97,19 @@ impl<'a> Rewriter<'a, '_> {
             }
             Ok::<_, SyntaxError>(())
         })?;
-        if self.spelling == Spelling::Canonical && !members.is_sorted_by(|a, b| a.0 <= b.0) {
+        if !members.is_sorted_by(|a, b| a.0 <= b.0) {
             members.sort_by(|a, b| a.0.cmp(&b.0));
             let unsorted = self.out.split_off(first);
-            members
-                .into_iter()
-                .for_each(|(_, span)| self.out.extend_from_slice(&unsorted[span]));
+            for (_, span) in members {
+                self.out.extend_from_slice(&unsorted[span]);
+            }
         }
-        Ok(self.close(b'}'))
+        self.close(b'}');
+        Ok(())
     }
 
-    /// Tells whether the container has children.
-    fn close(&mut self, closing: u8) -> bool {
-        let has_children = self.out.pop_if(|last| *last == b',').is_some();
+    fn close(&mut self, closing: u8) {
+        self.out.pop_if(|last| *last == b',');
         self.out.push(closing);
-        has_children
     }
 }
