@@ -100,7 +100,7 @@ pub mod __private {
 
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
-    pub use crate::harness::{Test, own_runtime};
+    pub use crate::harness::{Marker, Test, cassette_file, own_runtime};
     #[cfg(feature = "intercept")]
     pub use crate::intercept::{intercepts, run_program};
     pub use crate::launch::launch;

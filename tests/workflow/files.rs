@@ -176,3 +176,57 @@ fn a_cassette_that_cannot_be_written_fails_the_test() {
     project.write("tests", "a file where the folder should be");
     project.script("1", "GET /v").fails().says("script.json");
 }
+
+const NAMES: &str = "tests/cassettes/workflow/subjects/names";
+
+#[test]
+fn a_test_in_mod_aux_has_a_file_that_windows_allows() {
+    let project = Project::new();
+    project.run("1", "names::aux").passes();
+    let portable = format!("{NAMES}/aux_/reserved_on_windows.json");
+    assert_eq!(Vec::from_iter(project.files().into_keys()), [portable]);
+    project.run("", "names::aux").passes();
+
+    if cfg!(not(windows)) {
+        let folder = project.path(NAMES);
+        fs::rename(folder.join("aux_"), folder.join("aux")).unwrap();
+        project.run("", "names::aux").passes();
+    }
+}
+
+#[test]
+fn a_renamed_test_is_offered_its_old_file() {
+    let project = Project::new();
+    project.run("1", "names::aux").passes();
+    project.run("", "names::unnamed").fails().omits("git mv");
+
+    project.run("1", "names::unnamed").passes();
+    let new = format!("{NAMES}/unnamed.json");
+    let mut current = new.clone();
+    for old in [
+        format!("{NAMES}/old_name.json"),
+        "tests/cassettes/workflow/unnamed.json".to_owned(),
+    ] {
+        fs::rename(project.path(&current), project.path(&old)).unwrap();
+        project
+            .run("", "names::unnamed")
+            .fails()
+            .says(&format!("git mv {old} {new}"));
+        current = old;
+    }
+}
+
+#[test]
+fn a_cassette_with_a_new_name_is_offered_a_file_that_no_test_owns() {
+    let project = Project::new();
+    project.run("1", "names::case_lower").passes();
+    project.script("", "").fails().omits("git mv");
+
+    project.write(
+        "tests/cassettes/old script.json",
+        project.read("tests/cassettes/login.json"),
+    );
+    project.script("", "").fails().says(&format!(
+        "git mv 'tests/cassettes/old script.json' {SCRIPT}"
+    ));
+}

@@ -213,3 +213,15 @@ fn the_folder_in_cargos_configuration_is_the_one_pruned() {
     project.run("prune").exits(0).says("removed 1 of 2");
     assert!(project.has("tapes/used.json") && project.has(&path("elsewhere")));
 }
+
+#[test]
+fn a_test_in_a_module_that_windows_reserves_keeps_its_cassette() {
+    let source =
+        test("", "a", "api::aux::a") + "#[cfg(any())] mod con { #[cassette] #[test] fn b() {} }";
+    assert_prunes(
+        &source,
+        "",
+        &["api/aux_/a", "api/con_/b"],
+        &["api/aux_/gone"],
+    );
+}

@@ -45,8 +45,8 @@ pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<Token
         ::std::process::Termination::report(#callee())
     };
 
-    // The inner function keeps the test's name, which insta gives to its snapshots. The marker
-    // around the cassette's name lets `cargo cassette prune` find it in the executable.
+    // The inner function keeps the test's name, which insta gives to its snapshots. The markers
+    // let `cargo cassette` find the cassette's name and the test's path in the executable.
     let statements = quote! {
         #sig #body
 
@@ -58,7 +58,7 @@ pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<Token
             ::replay_runtime::__private::launch(
                 ::replay_runtime::__private::Test::new(
                     ::core::concat!("\u{1}cassette-owner:", #cassette, "\u{2}"),
-                    ::core::concat!(#test_path),
+                    ::core::concat!("\u{1}cassette-test:", #test_path, "\u{2}"),
                     ::core::file!(),
                     ::core::env!("CARGO_PKG_NAME"),
                     ::core::env!("CARGO_MANIFEST_DIR"),

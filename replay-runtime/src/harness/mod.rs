@@ -7,7 +7,10 @@ mod claims;
 mod current;
 mod discover;
 pub(crate) mod environment;
+mod file_name;
 mod live_function;
+mod markers;
+mod renamed;
 mod test;
 
 #[cfg(feature = "intercept")]
@@ -15,6 +18,8 @@ pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
 pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 pub use environment::{cassette_dir, secret};
+pub use file_name::cassette_file;
 pub(crate) use live_function::LiveFunction;
+pub use markers::Marker;
 pub use test::Test;
 pub(crate) use test::{Verdict, panic_message};

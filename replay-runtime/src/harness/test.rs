@@ -2,16 +2,22 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitCode;
 
 use super::announce::announce;
-use super::claims;
 use super::environment::{self, cassette_dir};
+use super::file_name::cassette_file;
+use super::markers::Marker;
+use super::{claims, renamed};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::cassette::FileStore;
-use crate::exchange::Error;
+use crate::exchange::{Error, ErrorKind};
 use crate::settings::Settings;
+
+const UNNAMED_DOCTEST: &str = "cassette: warning: in a doctest, the name of an unnamed cassette \
+                               depends on the doctest's position, or is that of other doctests \
+                               too. Give it one: #[cassette(\"name\")]";
 
 /// What `#[cassette]` knows about its test.
 #[derive(Debug)]
@@ -39,19 +45,16 @@ pub(crate) enum Verdict {
 }
 
 impl Test {
-    /// `marked_name` is the cassette's name, inside the marker that `cargo cassette prune` looks
-    /// for.
+    /// The cassette's name and the test's path are each inside their [`Marker`].
     pub fn new(
         marked_name: &'static str,
-        path: &'static str,
+        marked_path: &'static str,
         source: &'static str,
         package: &'static str,
         package_folder: &'static str,
     ) -> Self {
-        let name = marked_name
-            .split_once(':')
-            .map_or(marked_name, |(_, name)| name)
-            .trim_end_matches('\u{2}');
+        let name = Marker::Cassette.unwrap(marked_name);
+        let path = Marker::Test.unwrap(marked_path);
         Self {
             name,
             path,
@@ -141,7 +144,10 @@ impl Test {
     }
 
     pub(crate) fn broker(&self, builder: BrokerBuilder) -> Result<Broker, Error> {
-        let broker = builder.build()?;
+        if self.is_doctest() && self.name == self.path {
+            announce(&UNNAMED_DOCTEST);
+        }
+        let broker = builder.build().map_err(|error| self.offer_rename(error))?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
             // `file!()` is relative to the workspace.
@@ -154,9 +160,31 @@ impl Test {
         Ok(broker)
     }
 
+    /// Adds to the report of a missing cassette the command that takes over an old file.
+    fn offer_rename(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::MissingCassette {
+            return error;
+        }
+        let (package, file) = self.package_and_cassette();
+        let Some(former) = renamed::former_file(&cassette_dir(&package), self.name) else {
+            return error;
+        };
+        let shown = |path: &Path| shell_word(path.strip_prefix(&package).unwrap_or(path));
+        let new_folder = file.parent().filter(|folder| !folder.exists());
+        let make_folder = new_folder.map(|folder| format!("mkdir -p {} && ", shown(folder)));
+        let report = format!(
+            "{error}\n\n  If the test was renamed, rename its cassette instead, in the package's \
+             folder:\n    {}git mv {} {}",
+            make_folder.unwrap_or_default(),
+            shown(&former),
+            shown(&file)
+        );
+        Error::new(error.kind(), report)
+    }
+
     fn package_and_cassette(&self) -> (PathBuf, PathBuf) {
         let package = environment::package_folder(self.package, self.package_folder);
-        let file = cassette_dir(&package).join(self.file_name());
+        let file = cassette_file(&cassette_dir(&package), self.name);
         (package, file)
     }
 
@@ -167,24 +195,18 @@ impl Test {
     }
 
     /// rustdoc gives these names to the crates that it makes.
-    #[cfg(feature = "intercept")]
     pub(crate) fn is_doctest(&self) -> bool {
         ["rust_out::", "doctest_bundle_"]
             .iter()
             .any(|name| self.path.starts_with(name))
     }
 
-    /// A given name can't hold `::`, so one that does is the test's path.
-    fn file_name(&self) -> String {
-        if self.name.contains("::") {
-            format!("{}.json", self.name.replace("r#", "").replace("::", "/"))
-        } else {
-            format!("{}.json", self.name)
-        }
-    }
-
     /// The command that runs this test alone, from anywhere in its workspace.
     fn command(&self) -> String {
+        if self.is_doctest() {
+            // rustdoc names a doctest by its item and line, which its code can't know.
+            return format!("cargo test -p {} --doc", self.package);
+        }
         let filter = self.name_in_crate();
         let ignored = if self.is_ignored { " --ignored" } else { "" };
         format!(
@@ -211,6 +233,18 @@ impl From<Error> for Verdict {
     fn from(error: Error) -> Self {
         Self::Failed(error.to_string())
     }
+}
+
+/// A path as one word of a command, whatever a file has been named.
+fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    if text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-".contains(c))
+    {
+        return text;
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {

@@ -17,3 +17,19 @@ recording_to!("shared", same_first);
 recording_to!("shared", same_second);
 recording_to!("Login", case_upper);
 recording_to!("login", case_lower);
+
+mod aux {
+    #[replay_runtime::cassette]
+    #[test]
+    #[ignore = "run in a child process"]
+    fn reserved_on_windows() {
+        assert_eq!(replay_runtime::call("one", &(), || 1), 1);
+    }
+}
+
+#[cassette]
+#[test]
+#[ignore = "run in a child process"]
+fn unnamed() {
+    assert_eq!(call("two", &(), || 2), 2);
+}

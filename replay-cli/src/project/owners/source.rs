@@ -98,7 +98,12 @@ impl PackageSource {
             return false;
         }
         for (index, segment) in segments.iter().enumerate().skip(1) {
-            if !self.identifiers.contains(*segment) {
+            // A module whose name Windows reserves has `_` added to it.
+            let spellings = [segment, segment.strip_suffix('_').unwrap_or(segment)];
+            if !spellings
+                .iter()
+                .any(|name| self.identifiers.contains(*name))
+            {
                 return false;
             }
             let is_function = test.function.as_deref().is_none_or(|own| own == *segment);

@@ -4,16 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use memchr::{memchr, memmem};
+use replay_runtime::__private::{Marker, cassette_file};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
 use crate::project::workspace::{cargo, cargo_missing};
-
-/// `#[cassette]` puts this and `MARKER_END` around the name of each test's cassette.
-const MARKER: &[u8] = b"\x01cassette-owner:";
-const MARKER_END: u8 = 2;
-const LONGEST_NAME: usize = 4096;
 
 /// Cargo's message about an executable that it built.
 #[derive(Deserialize)]
@@ -44,21 +39,11 @@ pub(super) fn compiled_in(cassette_dir: &Path, cargo_arguments: &[String]) -> Re
             continue;
         };
         let folder = manifest_path.with_file_name(cassette_dir);
-        cassettes.extend(marked_names(&read(&executable)?).map(|name| folder.join(name + ".json")));
+        for name in Marker::Cassette.find_in(&read(&executable)?) {
+            cassettes.push(cassette_file(&folder, name));
+        }
     }
     Ok(cassettes)
-}
-
-fn marked_names(executable: &[u8]) -> impl Iterator<Item = String> {
-    memmem::find_iter(executable, MARKER).filter_map(|at| {
-        let rest = &executable[at + MARKER.len()..];
-        let length = memchr(MARKER_END, &rest[..rest.len().min(LONGEST_NAME)])?;
-        let name = str::from_utf8(&rest[..length]).ok()?;
-        let segments = name
-            .split("::")
-            .map(|segment| segment.trim_start_matches("r#"));
-        Some(Vec::from_iter(segments).join("/"))
-    })
 }
 
 /// Runs the suite, and gives each cassette that it opened, with or without the macro.
