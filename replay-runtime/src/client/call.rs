@@ -1,6 +1,7 @@
 //! Recording the result of any function.
 
 use std::any::Any;
+use std::fmt::Display;
 use std::future::poll_fn;
 use std::panic::{self, AssertUnwindSafe};
 use std::task::Poll;
@@ -9,8 +10,9 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::arguments::Arguments;
 use super::chunks::Chunks;
-use super::exact;
+use super::{exact, some_nulls};
 use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
@@ -25,6 +27,9 @@ use crate::syntax::too_deep;
 
 const UNREADABLE: &str = "its result can't be read back from its own JSON. Look for a NaN, an \
                           infinity, or a field that `drop`, `keep` or serde leaves out";
+const SOME_IS_LOST: &str = "its result holds a `Some` that JSON writes as null, such as \
+                            `Some(None)`, which would come back as `None`. Return an enum or a \
+                            `Result` in place of the outer `Option`";
 const TYPE_CHANGED: &str =
     "its result does not fit its type. If the type has changed, record again with RECORD=1";
 const PLACEHOLDER_REFUSED: &str = "If the type refuses a secret's placeholder, make that field a \
@@ -48,7 +53,7 @@ pub fn call<T>(name: &str, args: &(impl Serialize + ?Sized), real: impl FnOnce()
 where
     T: Serialize + DeserializeOwned,
 {
-    call_encoded(name, serde_json::to_vec(args), real)
+    call_encoded(name, Arguments::of(args), real)
 }
 
 /// Like [`call`], for a future. In replay it is never polled.
@@ -59,14 +64,14 @@ where
     F: Future<Output = T>,
 {
     let name = name.to_owned();
-    let args = serde_json::to_vec(args);
+    let args = Arguments::of(args);
     async move { call_encoded_async(&name, args, real).await }
 }
 
 #[track_caller]
 pub(super) fn call_encoded<T>(
     name: &str,
-    args: serde_json::Result<Vec<u8>>,
+    args: serde_json::Result<Arguments>,
     real: impl FnOnce() -> T,
 ) -> T
 where
@@ -92,7 +97,7 @@ where
 
 pub(super) async fn call_encoded_async<T>(
     name: &str,
-    args: serde_json::Result<Vec<u8>>,
+    args: serde_json::Result<Arguments>,
     real: impl Future<Output = T>,
 ) -> T
 where
@@ -137,7 +142,7 @@ struct FunctionCall {
 }
 
 impl FunctionCall {
-    fn begin(name: &str, args: serde_json::Result<Vec<u8>>) -> Result<(Self, Route), Error> {
+    fn begin(name: &str, args: serde_json::Result<Arguments>) -> Result<(Self, Route), Error> {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
         let mut call = Self {
             broker,
@@ -146,9 +151,7 @@ impl FunctionCall {
         };
         let args =
             args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
-        if args != b"null" {
-            call.request.body = args.into();
-        }
+        args.add_to(&mut call.request);
         let route = call.broker.route(&call.request)?;
         call.is_live = matches!(route, Route::Live(_)) && call.broker.mode() != Mode::Verify;
         Ok((call, route))
@@ -161,6 +164,9 @@ impl FunctionCall {
     ) -> Result<Answer, Error> {
         let written = serde_json::to_vec(value)
             .map_err(|error| self.unfit("its result can't be written as JSON", &error))?;
+        if let Some(path) = some_nulls::first_lost(value, &written) {
+            return Err(self.unfit(SOME_IS_LOST, &format!("at {path}")));
+        }
         // Sorted, so that a `HashMap` gives the same file every time.
         let sorted = json::canonical(&written, &mut |_| FieldAction::Keep);
         let sorted = sorted.map_err(|_| self.broker.fault_in(&self.request, &too_deep()))?;
@@ -185,7 +191,7 @@ impl FunctionCall {
         })
     }
 
-    fn unfit(&self, problem: &str, cause: &serde_json::Error) -> Error {
+    fn unfit(&self, problem: &str, cause: &dyn Display) -> Error {
         // serde quotes the value that it could not read, which may be a secret.
         let cause = cause.to_string();
         let unquoted: Vec<_> = cause.split('"').step_by(2).collect();

@@ -1,9 +1,11 @@
 //! Clients for any protocol, and for plain functions.
 
+mod arguments;
 mod call;
 mod chunks;
 mod exact;
 pub mod replayable;
+mod some_nulls;
 
 use std::fmt;
 

@@ -5,6 +5,9 @@ use crate::exchange::Request;
 
 pub(crate) const NAME: &str = "call";
 
+/// The header that lists where the arguments have a `Some` that JSON writes as `null`.
+pub(crate) const SOME_NULLS: &str = "some-null";
+
 /// The rules for a function of the test's own process.
 pub(super) struct Function;
 

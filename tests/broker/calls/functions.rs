@@ -158,3 +158,72 @@ fn a_call_that_is_joined_with_a_live_call_is_recorded() {
     }
     assert_eq!(tape.cassette().entries().len(), 2);
 }
+
+#[track_caller]
+fn assert_refused<T: Serialize + DeserializeOwned>(value: T, path: &str) {
+    let tape = Tape::new();
+    let broker = tape.broker(Mode::Record);
+    let _entered = broker.enter();
+    let report = panic_of(|| drop(call("find", &(), || value)));
+    assert_mentions(
+        report,
+        &["would come back as `None`", &format!("at {path}")],
+    );
+    assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Serde);
+    assert!(tape.is_blank());
+}
+
+#[test]
+fn a_result_whose_some_would_become_none_is_refused() {
+    assert_refused(Some(None::<u8>), "$");
+    assert_refused(Some(serde_json::Value::Null), "$");
+    assert_refused(Some(()), "$");
+    assert_refused(Ok::<_, ()>(vec![None, Some(None::<u8>)]), "$.Ok[1]");
+    assert_refused(
+        BTreeMap::from([(
+            7,
+            Shape::Box {
+                side: Some(f32::NAN),
+            },
+        )]),
+        "$.7.Box.side",
+    );
+}
+
+#[test]
+fn a_type_that_keeps_its_some_none_replays() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Patch {
+        #[serde(
+            default,
+            skip_serializing_if = "Option::is_none",
+            deserialize_with = "present"
+        )]
+        name: Option<Option<u8>>,
+    }
+    fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Option<u8>>, D::Error> {
+        Option::deserialize(field).map(Some)
+    }
+    assert_replays([None, Some(None), Some(Some(1))].map(|name| Patch { name }));
+    assert_replays((
+        None::<Option<u8>>,
+        Some(vec![None::<u8>]),
+        serde_json::Value::Null,
+    ));
+}
+
+#[test]
+fn none_and_some_none_are_different_arguments() {
+    let set = |name: Option<Option<u8>>| call("set", &(7, name), || format!("{name:?}"));
+    let tape = Tape::new();
+    tape.passing(Mode::Record, || [set(None), set(Some(None))]);
+    let replayed = tape.passing(Mode::Replay, || [set(Some(None)), set(None)]);
+    assert_eq!(replayed, ["Some(None)", "None"]);
+
+    for (recorded, sent) in [(None, Some(None)), (Some(None), None)] {
+        let tape = Tape::new();
+        tape.passing(Mode::Record, || set(recorded));
+        let _entered = tape.broker(Mode::Replay).enter();
+        assert_mentions(panic_of(|| drop(set(sent))), &["miss", "some-null"]);
+    }
+}

@@ -6,9 +6,9 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::ser::Error as _;
 
 pub use self::lazy::Lazy;
+use super::arguments::Arguments;
 use super::call::{call_encoded, call_encoded_async};
 
 /// An argument that a call can be matched by.
@@ -44,9 +44,7 @@ pub fn message(error: impl Display) -> String {
 #[must_use]
 pub struct Call {
     name: &'static str,
-    /// The JSON object of the arguments so far, still open. A `Value` would change floats and
-    /// refuse large integers.
-    arguments: serde_json::Result<Vec<u8>>,
+    arguments: serde_json::Result<Arguments>,
 }
 
 impl Call {
@@ -54,39 +52,26 @@ impl Call {
     pub fn new(name: &'static str) -> Self {
         Self {
             name,
-            arguments: Ok(Vec::new()),
+            arguments: Ok(Arguments::default()),
         }
     }
 
-    /// Adds an argument. Its name is an identifier, and so needs no escaping.
+    /// Adds an argument.
     pub fn argument<T: Argument + ?Sized>(self, name: &str, value: &T) -> Self {
-        let arguments = self.arguments.and_then(|mut object| {
-            let opening = if object.is_empty() { '{' } else { ',' };
-            object.extend(format!("{opening}\"{name}\":").into_bytes());
-            serde_json::to_writer(&mut object, value)
-                .map_err(|error| serde_json::Error::custom(format_args!("`{name}`: {error}")))?;
-            Ok(object)
-        });
+        let arguments = self.arguments.and_then(|all| all.with_member(name, value));
         Self { arguments, ..self }
     }
 
     /// The recorded result, or that of `real` if the call goes live.
     #[track_caller]
     pub fn run<T: Recordable>(self, real: impl FnOnce() -> T) -> T {
-        call_encoded(self.name, self.arguments.map(closed), real)
+        call_encoded(self.name, self.arguments, real)
     }
 
     /// Like [`run`](Self::run), for a future.
     pub async fn run_async<T: Recordable>(self, real: impl Future<Output = T>) -> T {
-        call_encoded_async(self.name, self.arguments.map(closed), real).await
+        call_encoded_async(self.name, self.arguments, real).await
     }
-}
-
-fn closed(mut object: Vec<u8>) -> Vec<u8> {
-    if !object.is_empty() {
-        object.push(b'}');
-    }
-    object
 }
 
 impl fmt::Debug for Call {
