@@ -13,5 +13,8 @@ mod matching {}
 #[doc = include_str!("../docs/secrets.md")]
 mod secrets {}
 
+#[doc = include_str!("../docs/shared.md")]
+mod shared {}
+
 #[doc = include_str!("../docs/traits.md")]
 mod traits {}

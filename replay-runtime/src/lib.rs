@@ -33,6 +33,8 @@
 //!
 //! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring` in its place.
 //!
+//! Set-up that tests share, such as a login in a `OnceCell`, goes in [`shared`] or [`shared_async`].
+//!
 //! # Modes
 //!
 //! | `RECORD` | [`Mode`] |
@@ -89,7 +91,9 @@ pub use crate::exchange::{
     Error, ErrorKind, Headers, Request, Response, ResponseChunk, TransportError,
     TransportErrorKind, printable,
 };
-pub use crate::harness::{Bound, Entered, InCassette, bind, cassette_dir, secret};
+pub use crate::harness::{
+    Bound, Entered, InCassette, bind, cassette_dir, secret, shared, shared_async,
+};
 pub use crate::secrets::Finding;
 pub use crate::settings::Settings;
 

@@ -5,10 +5,12 @@
 #[path = "../../examples/support/api.rs"]
 mod api;
 mod child;
+mod collisions;
 mod files;
 mod modes;
 mod project;
 mod settings;
+mod shared;
 mod subjects;
 mod threads;
 mod verdicts;

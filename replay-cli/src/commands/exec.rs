@@ -1,6 +1,7 @@
 //! `cargo cassette exec`.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
@@ -146,5 +147,9 @@ impl CassetteStore for SaveOnSuccess {
 
     fn location(&self) -> String {
         self.file.location()
+    }
+
+    fn lock_for_update(&self) -> Option<File> {
+        self.file.lock_for_update()
     }
 }

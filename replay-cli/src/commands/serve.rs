@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use replay_runtime::Mode;
@@ -53,9 +55,14 @@ impl Serve {
                 ));
             }
         };
+        let was_called = Arc::new(AtomicBool::new(false));
+        let seen = was_called.clone();
         let listen = Listen::new()
             .with_broker(broker.clone())
-            .on_exchange(|line| terminal::log(line));
+            .on_exchange(move |line| {
+                seen.store(true, Ordering::SeqCst);
+                terminal::log(line);
+            });
         let server = listen
             .port(self.port.unwrap_or(0))
             .server(&upstream)
@@ -70,6 +77,11 @@ impl Serve {
             signals.next().await;
             Ok(())
         })?;
+        if broker.mode() == Mode::Record && !was_called.load(Ordering::SeqCst) {
+            let file = self.file.display();
+            terminal::warning(format!("no call was made, so {file} was not written"));
+            return Ok(Status::Success);
+        }
         session::finish(&broker)
     }
 }

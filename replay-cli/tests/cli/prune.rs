@@ -225,3 +225,16 @@ fn a_test_in_a_module_that_windows_reserves_keeps_its_cassette() {
         &["api/aux_/gone"],
     );
 }
+
+#[test]
+fn a_shared_set_up_that_no_running_test_needs_keeps_its_cassette() {
+    let source = r#"
+        #[cfg(any())]
+        fn off() {
+            replay_runtime::shared("login", || "gone");
+            shared_async("set_up/Tenant", async {});
+        }"#;
+    assert_prunes(source, "", &["login", "set_up/tenant"], &["gone"]);
+    let source = r#"#[cfg(any())] fn off() { const NAME: &str = "login"; shared(NAME, || 1); }"#;
+    assert_prunes(source, "", &["login"], &["gone"]);
+}

@@ -5,12 +5,7 @@ use crate::support::running::Running;
 use crate::support::{Project, Ran, fixture, get, vendor_token};
 
 fn serve_one_call(project: &Project, mode: &str, upstream: &Upstream) -> Ran {
-    let server = Running::start(
-        project
-            .command("serve api.json --upstream")
-            .arg(&upstream.url)
-            .env("RECORD", mode),
-    );
+    let server = start(project, mode, upstream);
     server.fetch("/user");
     server.stop(Signal::TERM)
 }
@@ -218,4 +213,45 @@ fn under_nohup_a_hangup_does_not_stop_it() {
         assert!(server.fetch("/a").ends_with('1'));
     }
     server.stop(Signal::TERM).exits(0);
+}
+
+fn start(project: &Project, mode: &str, upstream: &Upstream) -> Running {
+    let mut command = project.command("serve api.json --upstream");
+    Running::start(command.arg(&upstream.url).env("RECORD", mode))
+}
+
+#[test]
+fn a_recording_that_is_stopped_before_any_call_leaves_the_cassette_alone() {
+    let project = Project::new();
+    let upstream = Upstream::start("{}");
+    serve_one_call(&project, "1", &upstream).exits(0);
+    let stopped = start(&project, "1", &upstream).stop(Signal::INT);
+    stopped.exits(0).says("no call was made");
+    serve_one_call(&project, "replay", &upstream).exits(0);
+}
+
+#[test]
+fn four_servers_that_add_to_one_cassette_all_keep_their_calls() {
+    let project = Project::new();
+    let upstream = Upstream::start("{}");
+    serve_one_call(&project, "1", &upstream).exits(0);
+    let paths = ["/a", "/b", "/c", "/d"];
+    let servers = paths.map(|path| {
+        let server = start(&project, "auto", &upstream);
+        server.fetch("/common");
+        server.fetch(path);
+        server
+    });
+    std::thread::scope(|scope| {
+        for server in servers {
+            scope.spawn(|| server.stop(Signal::TERM).exits(0));
+        }
+    });
+
+    let server = start(&project, "replay", &upstream);
+    for path in paths.into_iter().chain(["/user", "/common"]) {
+        server.fetch(path);
+    }
+    let replayed = server.stop(Signal::TERM).exits(0);
+    assert!(!replayed.stderr.contains("unused"), "{}", replayed.stderr);
 }

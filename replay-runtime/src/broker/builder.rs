@@ -5,6 +5,7 @@ use std::fmt;
 use futures_util::Stream;
 
 use super::handle::Broker;
+use super::handover;
 use super::hooks::Hooks;
 use super::mode::Mode;
 use super::run::Run;
@@ -24,6 +25,7 @@ pub struct BrokerBuilder {
     hooks: Hooks,
     label: Option<String>,
     rerun: String,
+    set_up: Option<String>,
 }
 
 macro_rules! setter {
@@ -89,6 +91,7 @@ impl Broker {
             hooks: Hooks::default(),
             label: None,
             rerun: "cargo test".into(),
+            set_up: None,
         }
     }
 }
@@ -199,6 +202,16 @@ impl BrokerBuilder {
         self
     }
 
+    /// Describes the shared set-up `name`. It reaches services in the same way as `test`.
+    pub(crate) fn set_up(mut self, name: &str, test: Option<&Broker>) -> Self {
+        self.set_up = Some(name.to_owned());
+        if let Some(test) = test {
+            self.hooks.responders = test.responders().clone();
+            self.own.extra_roots = test.extra_roots().to_vec();
+        }
+        self
+    }
+
     pub(crate) fn intercepts(&self) -> bool {
         self.own.intercept.or(self.shared.intercept) == Some(true)
     }
@@ -218,7 +231,11 @@ impl BrokerBuilder {
             location: self.store.location(),
             rerun: self.rerun,
         };
-        Run::start(self.mode, policy, self.hooks, self.store, info).map(Broker::new)
+        let mut run = Run::start(self.mode, policy, self.hooks, self.store, info)?;
+        if let Some(name) = self.set_up {
+            handover::begin(&mut run, name);
+        }
+        Ok(Broker::new(run))
     }
 }
 

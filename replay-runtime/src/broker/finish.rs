@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::journal::{JournalCall, ResultReader};
 use super::outcome::Outcome;
 use super::run::{Run, RunState};
-use super::verify;
+use super::{handover, save, verify};
 use crate::cassette::{Cassette, Change, Recording, renew};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
@@ -16,17 +16,18 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let calls = close(run)?;
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.unused = check_unused(run, &mut run.state())?;
+    let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
         outcome.calls = calls.len();
-        outcome.changes = check_drift(run, calls)?;
+        outcome.changes = check_drift(run, calls, &mut recording)?;
     } else if run.mode.records() {
-        let cassette = record(run, calls)?;
-        outcome.calls = cassette.entries().len();
-        outcome.saved = !run.was_stored || cassette != run.cassette;
-        if outcome.saved {
-            run.store.save(&cassette)?;
+        let cassette = record(run, calls, &mut recording)?;
+        match run.set_up {
+            Some(_) => run.state().unsaved = Some(cassette),
+            None => save::save(run, cassette, &mut outcome)?,
         }
     }
+    handover::publish(run, recording.matcher.registry);
     Ok(outcome)
 }
 
@@ -36,7 +37,11 @@ pub(super) fn close(run: &Run) -> Result<Vec<JournalCall>, Error> {
     if mem::replace(&mut state.is_finished, true) {
         return Err(Fault::Ended.into_error(&run.info));
     }
-    let verdict = state.ledger.verdict();
+    let received = handover::receive(run, &mut state);
+    if run.set_up.is_some() && run.mode.verifies() {
+        run.learn_live_secrets(&mut state);
+    }
+    let verdict = state.ledger.verdict().and(received);
     let journal = mem::take(&mut state.journal);
     let resources = mem::take(&mut state.resources);
     // A listener that is stopping may still need the lock.
@@ -62,22 +67,16 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
 }
 
 /// Gives what has changed at the service, unless some of it is breaking.
-fn check_drift(run: &Run, calls: Vec<JournalCall>) -> Result<Vec<Change>, Error> {
-    let changes = verify::changes(calls, run.entries(), &mut start_recording(run), &run.policy)?;
+fn check_drift(
+    run: &Run,
+    calls: Vec<JournalCall>,
+    recording: &mut Recording<'_>,
+) -> Result<Vec<Change>, Error> {
+    let changes = verify::changes(calls, run.entries(), recording, &run.policy)?;
     if changes.iter().any(Change::is_breaking) {
         return Err(Fault::Drift(changes).into_error(&run.info));
     }
     Ok(changes)
-}
-
-fn start_recording(run: &Run) -> Recording<'_> {
-    let state = run.state();
-    let mut recording = Recording::new(&run.policy);
-    recording.matcher.origins = state.matcher.origins.clone();
-    for (name, value) in &state.variables {
-        recording.matcher.registry.add_variable(name, value);
-    }
-    recording
 }
 
 /// A function's result as its caller got it, to be read again once its secrets are replaced.
@@ -88,14 +87,17 @@ struct LiveResult {
 }
 
 /// The cassette that should be stored, which may be the old one.
-fn record(run: &Run, mut calls: Vec<JournalCall>) -> Result<Cassette, Error> {
+fn record(
+    run: &Run,
+    mut calls: Vec<JournalCall>,
+    recording: &mut Recording<'_>,
+) -> Result<Cassette, Error> {
     if run.policy.settings.allow_unused == Some(true) {
         for entry in run.state().index.unused() {
             calls.push(JournalCall::ended(run.entries()[entry].clone().into()));
         }
     }
 
-    let mut recording = start_recording(run);
     let mut exchanges = Vec::new();
     let mut results = Vec::new();
     for call in calls {
@@ -117,9 +119,9 @@ fn record(run: &Run, mut calls: Vec<JournalCall>) -> Result<Cassette, Error> {
         .record(exchanges, None)
         .map_err(|error| Fault::Other { call: None, error }.into_error(&run.info))?;
     for result in &results {
-        check_readable(run, &recording, &cassette, result)?;
+        check_readable(run, recording, &cassette, result)?;
     }
-    Ok(renew(&mut recording, &run.cassette, cassette))
+    Ok(renew(recording, &run.cassette, cassette))
 }
 
 /// A result whose type refuses a placeholder would record, and then never replay.

@@ -9,7 +9,7 @@ use super::outcome::Outcome;
 use super::route::{self, Caller, Route};
 use super::run::Run;
 use super::stub::Stub;
-use super::{finish, replay};
+use super::{finish, replay, save};
 use crate::exchange::{Error, Request};
 
 /// Answers one test's calls from its cassette, or records them.
@@ -68,6 +68,16 @@ impl Broker {
     /// Later calls are refused. A broker that is dropped without this writes nothing.
     pub fn finish(&self) -> Result<Outcome, Error> {
         finish::finish(&self.run)
+    }
+
+    /// Saves what a shared set-up has recorded, which [`Self::finish`] does not.
+    pub(crate) fn save_set_up(&self, test: Option<&Self>) -> Result<Outcome, Error> {
+        save::save_set_up(&self.run, test.map(|test| &*test.run))
+    }
+
+    /// Whether the cassette existed when the run began.
+    pub(crate) fn was_stored(&self) -> bool {
+        self.run.was_stored
     }
 
     /// Ends a test that has failed, writes nothing, and gives the faults that may have caused it.
@@ -150,7 +160,6 @@ impl Broker {
         &self.run.hooks.responders
     }
 
-    #[cfg(feature = "intercept")]
     pub(crate) fn settings(&self) -> &crate::settings::Settings {
         &self.run.policy.settings
     }

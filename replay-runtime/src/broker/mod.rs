@@ -7,6 +7,7 @@ pub(crate) mod duplex;
 mod finish;
 mod guards;
 mod handle;
+mod handover;
 mod hooks;
 mod journal;
 mod ledger;
@@ -18,6 +19,7 @@ mod playback;
 mod replay;
 mod route;
 mod run;
+mod save;
 #[cfg(any(feature = "_http", feature = "_duplex"))]
 mod source;
 mod stream_filter;

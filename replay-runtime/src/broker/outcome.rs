@@ -7,6 +7,10 @@ use crate::cassette::Change;
 use crate::exchange::{counted, printable};
 use crate::report::list_changes;
 
+const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of this set-up must be \
+                              recorded again.\n  If a value is new each time, name it in \
+                              cassette.toml: in `redact` if tests use it, or else in `volatile`.";
+
 /// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a
 /// replay.
 #[derive(Clone, Debug)]
@@ -63,7 +67,10 @@ impl fmt::Display for Outcome {
             } else {
                 write!(f, "cassette: {location} is up to date ({calls})")?;
             }
-            if self.calls == 0 {
+            if !self.changes.is_empty() {
+                let changes = list_changes(&self.changes);
+                write!(f, ", with changes{changes}\n{CHANGED_SET_UP}")?;
+            } else if self.calls == 0 {
                 f.write_str(
                     ". A client that is not routed through replay_runtime is not intercepted",
                 )?;

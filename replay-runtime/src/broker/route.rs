@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::guards;
 use super::journal::JournalCall;
 use super::live::LiveCall;
 use super::playback::Playback;
 use super::replay::{self, Hit};
 use super::run::{Run, RunState};
+use super::{guards, handover};
 use crate::cassette::Exchange;
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching;
@@ -38,6 +38,7 @@ fn try_route(run: &Arc<Run>, request: &Request, caller: Caller) -> Result<Route,
     let (earlier_calls, stubs) = {
         let mut state = run.state();
         check_running(run, &mut state)?;
+        handover::receive(run, &mut state)?;
         state.calls += usize::from(caller == Caller::Test);
         (state.calls.saturating_sub(1), state.stubs.clone())
     };

@@ -1,5 +1,6 @@
 //! One test's use of one cassette: what is fixed at its start, and what changes as calls are made.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::hooks::Hooks;
@@ -29,6 +30,8 @@ pub(super) struct Run {
     /// An entry that was recorded under other settings. They may have changed its key, so a miss
     /// must name them.
     pub(super) stale_entry: Option<usize>,
+    /// The name of the shared set-up that this is a run of.
+    pub(super) set_up: Option<String>,
     state: Mutex<RunState>,
 }
 
@@ -44,6 +47,12 @@ pub(super) struct RunState {
     pub(super) stubs: Vec<Arc<Stub>>,
     /// The names and values that `secret` has given out.
     pub(super) variables: Vec<(String, String)>,
+    /// The names for which it has given out a placeholder.
+    pub(super) absent_variables: BTreeSet<String>,
+    /// How many of the process's handovers the run has received.
+    pub(super) handovers: usize,
+    /// A set-up's recording, until it is known to be good.
+    pub(super) unsaved: Option<Cassette>,
     pub(super) calls: usize,
     /// Under `ordered`, the entry whose turn it is.
     pub(super) due_entry: usize,
@@ -84,6 +93,7 @@ impl Run {
             info,
             cassette,
             was_stored,
+            set_up: None,
         })
     }
 
@@ -161,6 +171,9 @@ impl RunState {
             originals: Originals::default(),
             stubs: Vec::new(),
             variables: Vec::new(),
+            absent_variables: BTreeSet::new(),
+            handovers: 0,
+            unsaved: None,
             calls: 0,
             due_entry: 0,
             is_finished: false,
@@ -174,6 +187,7 @@ impl RunState {
             let placeholder = placeholder::for_variable(name);
             self.outbound.add_unset_variable(name, &placeholder);
             self.matcher.registry.add_absent_variable(name);
+            self.absent_variables.insert(name.to_owned());
             return placeholder;
         };
         self.outbound.add_variable(name, &value);

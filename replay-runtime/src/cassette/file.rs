@@ -1,3 +1,4 @@
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -71,9 +72,13 @@ impl FileStore {
         Ok(Some(bytes))
     }
 
+    /// The file that a save replaces, so that a link stays a link.
+    fn real_path(&self) -> io::Result<PathBuf> {
+        fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))
+    }
+
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
-        // A link stays a link.
-        let path = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        let path = self.real_path()?;
         let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
         let old = fs::metadata(&path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -123,4 +128,22 @@ impl CassetteStore for FileStore {
     fn location(&self) -> String {
         self.location.clone()
     }
+
+    fn lock_for_update(&self) -> Option<File> {
+        let file = open_lock(&self.real_path().ok()?).ok()?;
+        // Where the file system has no locks, checking just before the save is all that we can do.
+        let _ = file.lock();
+        Some(file)
+    }
+}
+
+/// Opens what stands for a cassette in a lock. The file itself can't, since a save replaces it.
+fn open_lock(cassette: &Path) -> io::Result<File> {
+    if cfg!(unix) {
+        let folder = cassette.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        return File::open(folder);
+    }
+    // Windows locks no folder.
+    File::create(env::temp_dir().join("replay-runtime.lock"))
 }

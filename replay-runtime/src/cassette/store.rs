@@ -1,5 +1,7 @@
 //! The trait of the places where a cassette can be kept.
 
+use std::fs::File;
+
 use super::model::Cassette;
 use crate::exchange::Error;
 
@@ -16,4 +18,10 @@ pub trait CassetteStore: Send + Sync + 'static {
 
     /// What reports call this store.
     fn location(&self) -> String;
+
+    /// A file whose lock keeps other processes from updating the cassette. Not part of the API.
+    #[doc(hidden)]
+    fn lock_for_update(&self) -> Option<File> {
+        None
+    }
 }

@@ -9,8 +9,16 @@ use std::path::Path;
 
 use crate::exchange::{Error, ErrorKind, digest};
 
-pub(super) fn claim(cassette: &Path, test: &str, source: &Path) -> Result<(), Error> {
-    let rival = try_claim(cassette, test, source).map_err(|error| {
+/// `source` is the test's `file!()`, which is relative to the workspace of `package`.
+pub(super) fn claim(
+    cassette: &Path,
+    test: &str,
+    package: &Path,
+    source: &str,
+) -> Result<(), Error> {
+    let mut candidates = package.ancestors().map(|folder| folder.join(source));
+    let source = candidates.find(|path| path.is_file()).unwrap_or_default();
+    let rival = try_claim(cassette, test, &source).map_err(|error| {
         Error::new(
             ErrorKind::Io,
             format!("can't note beside the test's executable which cassette it records: {error}"),

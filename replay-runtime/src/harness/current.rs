@@ -17,8 +17,16 @@ thread_local! {
     static ENTERED: RefCell<Vec<(Broker, Option<task::Id>)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The runtimes that belong to one test each.
-static RUNTIMES: Mutex<Vec<(runtime::Id, WeakBroker)>> = Mutex::new(Vec::new());
+/// Who has the tasks of the runtimes that belong to one test each. A later claim comes first.
+static RUNTIMES: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
+
+/// Gives the tasks of a runtime to a broker.
+struct Claim {
+    runtime: runtime::Id,
+    owner: WeakBroker,
+    /// Only the tasks that were spawned after this one are claimed.
+    after: Option<task::Id>,
+}
 
 impl Broker {
     /// The broker that this thread or task entered, or else that of the test which owns the current
@@ -55,12 +63,12 @@ fn entered_here() -> Option<Broker> {
 
 fn owner_of_runtime() -> Option<Broker> {
     let current = runtime::Handle::try_current().ok()?.id();
-    let runtimes = runtimes();
-    let (_, owner) = runtimes.iter().find(|(runtime, _)| *runtime == current)?;
-    owner.upgrade()
+    let task = task::try_id();
+    let applies = |claim: &&Claim| claim.runtime == current && claim.after <= task;
+    runtimes().iter().rfind(applies)?.owner.upgrade()
 }
 
-fn runtimes() -> MutexGuard<'static, Vec<(runtime::Id, WeakBroker)>> {
+fn runtimes() -> MutexGuard<'static, Vec<Claim>> {
     RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -145,17 +153,36 @@ impl<F> fmt::Debug for Bound<F> {
 /// Gives the runtime that polls `body`, and so every task spawned on it, to the current test.
 pub async fn own_runtime<F: Future>(body: F) -> F::Output {
     if let (Some(broker), Ok(handle)) = (Broker::current(), runtime::Handle::try_current()) {
-        runtimes().push((handle.id(), broker.downgrade()));
-        broker.hold(OwnedRuntime(handle.id()));
+        broker.hold(OwnedTasks::claim(&handle, &broker, None));
     }
     body.await
 }
 
-/// Takes a runtime off the list when its test ends.
-struct OwnedRuntime(runtime::Id);
+/// Gives `broker` the tasks that are spawned from now on, if this runtime is one test's own.
+pub(super) fn claim_new_tasks(broker: &Broker) -> Option<OwnedTasks> {
+    owner_of_runtime()?;
+    let handle = runtime::Handle::try_current().ok()?;
+    // tokio numbers tasks in the order they are spawned.
+    let latest = handle.spawn(async {}).id();
+    Some(OwnedTasks::claim(&handle, broker, Some(latest)))
+}
 
-impl Drop for OwnedRuntime {
+/// Withdraws a broker's claims when it is dropped.
+pub(super) struct OwnedTasks(WeakBroker);
+
+impl OwnedTasks {
+    fn claim(handle: &runtime::Handle, broker: &Broker, after: Option<task::Id>) -> Self {
+        runtimes().push(Claim {
+            runtime: handle.id(),
+            owner: broker.downgrade(),
+            after,
+        });
+        Self(broker.downgrade())
+    }
+}
+
+impl Drop for OwnedTasks {
     fn drop(&mut self) {
-        runtimes().retain(|(runtime, _)| *runtime != self.0);
+        runtimes().retain(|claim| !claim.owner.is(&self.0));
     }
 }

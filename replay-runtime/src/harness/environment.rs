@@ -42,6 +42,11 @@ pub(super) fn package_folder(package: &str, built_in: &str) -> PathBuf {
         .unwrap_or_else(|| built_in.into())
 }
 
+/// The package whose tests Cargo is running, or else the current folder.
+pub(super) fn running_package_folder() -> PathBuf {
+    path_in("CARGO_MANIFEST_DIR").unwrap_or_default()
+}
+
 /// Each in upper case, which wins, and in lower case.
 #[cfg(feature = "_listener")]
 pub(crate) const PROXY_VARIABLES: [[&str; 2]; 4] = [

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::exchange::{Error, ErrorKind, shorten};
+
 /// The file in `folder` of the cassette `name`. A given name can't hold `::`, so one that does is a
 /// test's path.
 pub fn cassette_file(folder: &Path, name: &str) -> PathBuf {
@@ -22,6 +24,28 @@ pub fn cassette_file(folder: &Path, name: &str) -> PathBuf {
         format!("{segment}{suffix}")
     });
     folder.join(Vec::from_iter(portable).join("/") + ".json")
+}
+
+/// Checks a name that is only known at run time. It must make a path on every system.
+pub(super) fn check_name(name: &str) -> Result<(), Error> {
+    let is_portable = |segment: &str| {
+        let stem = segment.split('.').next().unwrap_or("");
+        segment
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_.@+ ".contains(c))
+            && !stem.is_empty()
+            && !is_windows_device(stem)
+            && !segment.ends_with(['.', ' '])
+    };
+    if name.split('/').all(is_portable) && !name.ends_with(".json") {
+        return Ok(());
+    }
+    let report = format!(
+        "{:?} can't be the name of a cassette. Use letters, digits, `-` and `_`, with `/` between \
+         folders and without `.json`.",
+        shorten(name, 80)
+    );
+    Err(Error::new(ErrorKind::Settings, report))
 }
 
 /// Whether Windows allows no file or folder to have this module's name.

@@ -8,9 +8,11 @@ mod current;
 mod discover;
 pub(crate) mod environment;
 mod file_name;
+mod host;
 mod live_function;
 mod markers;
 mod renamed;
+mod shared;
 mod test;
 
 #[cfg(feature = "intercept")]
@@ -21,5 +23,6 @@ pub use environment::{cassette_dir, secret};
 pub use file_name::cassette_file;
 pub(crate) use live_function::LiveFunction;
 pub use markers::Marker;
+pub use shared::{shared, shared_async};
 pub use test::Test;
 pub(crate) use test::{Verdict, panic_message};

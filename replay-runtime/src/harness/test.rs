@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use super::announce::announce;
 use super::environment::{self, cassette_dir};
 use super::file_name::cassette_file;
+use super::host::Host;
 use super::markers::Marker;
 use super::{claims, renamed};
 use crate::broker::{Broker, BrokerBuilder, Mode};
@@ -96,6 +97,8 @@ impl Test {
 
     /// Runs the test. Only one that passes saves its recording.
     pub(crate) fn judge(&self, broker: &Broker, body: impl FnOnce() -> ExitCode) -> Verdict {
+        let package = environment::package_folder(self.package, self.package_folder);
+        let hosted = Host::open(broker, package, self.command());
         let entered = broker.enter();
         let ending = panic::catch_unwind(AssertUnwindSafe(body));
         drop(entered);
@@ -105,7 +108,10 @@ impl Test {
             _ => false,
         };
         let verdict = if has_passed {
-            broker.finish().map(|outcome| outcome.to_string())
+            broker.finish().and_then(|outcome| {
+                hosted.host().save_set_ups(broker)?;
+                Ok(outcome.to_string())
+            })
         } else {
             if matches!(broker.mode(), Mode::Record | Mode::Auto) {
                 eprintln!("cassette: nothing was written, since the test failed");
@@ -150,12 +156,7 @@ impl Test {
         let broker = builder.build().map_err(|error| self.offer_rename(error))?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
-            // `file!()` is relative to the workspace.
-            let source = package
-                .ancestors()
-                .map(|folder| folder.join(self.source))
-                .find(|path| path.is_file());
-            claims::claim(&file, self.path, &source.unwrap_or_default())?;
+            claims::claim(&file, self.path, &package, self.source)?;
         }
         Ok(broker)
     }

@@ -30,6 +30,10 @@ impl Originals {
         )
     }
 
+    pub(crate) fn inherit(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
     /// Learns what the service gives today where the recorded response has placeholders.
     pub(crate) fn learn(
         &mut self,

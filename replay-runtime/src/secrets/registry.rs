@@ -68,6 +68,8 @@ pub(crate) struct SecretRegistry {
     not_yet_encoded: Vec<(Vec<u8>, usize)>,
     /// The last number given to each name.
     numbers: BTreeMap<String, usize>,
+    /// The number that comes before each name's first.
+    number_offset: usize,
     /// The placeholders that `secret` gave out in place of values.
     given: Vec<String>,
     pub(super) header_memo: Option<HeaderMemo>,
@@ -77,6 +79,44 @@ pub(crate) struct SecretRegistry {
 }
 
 impl SecretRegistry {
+    /// A registry whose placeholders have numbers above `offset`.
+    pub(crate) fn numbering_after(number_offset: usize) -> Self {
+        Self {
+            number_offset,
+            ..Self::default()
+        }
+    }
+
+    /// Learns the secrets that services issued to another run, with the placeholders they have there.
+    pub(crate) fn inherit(&mut self, other: &Self) {
+        for secret in &other.secrets {
+            let value = &secret.value;
+            let is_issued = secret
+                .placeholder
+                .as_deref()
+                .is_some_and(|text| text != placeholder::SUPPLIED);
+            if !is_issued || self.ids.contains_key(value) {
+                continue;
+            }
+            let id = self.push(
+                value.clone(),
+                secret.name.clone(),
+                Moment::request(0),
+                secret.placeholder.clone(),
+            );
+            if other.ids.contains_key(value) {
+                self.ids.insert(value.clone(), id);
+                self.spread(
+                    id,
+                    !other.occurrences(value).is_empty(),
+                    other.whole_fields.contains_key(value),
+                );
+            } else {
+                self.plain_cookies.insert(value.clone(), id);
+            }
+        }
+    }
+
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
         self.header_memo = None;
@@ -228,7 +268,7 @@ impl SecretRegistry {
             }
             let name = format!("{}_{}", placeholder::SUPPLIED, secret.name);
             let number = self.numbers.entry(name.clone()).or_default();
-            *number += 1;
+            *number = self.number_offset.max(*number) + 1;
             format!("{name}_{number}")
         });
         // A client may read the token that it is given. In a request, the expiry would only change the key.

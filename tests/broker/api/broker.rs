@@ -8,7 +8,7 @@ use futures_util::stream::BoxStream;
 use replay_runtime::{
     Bound, Broker, BrokerBuilder as Builder, Change, ChunkStream, Chunks, Client, Entered, Error,
     InCassette, MemoryStore, Mode, Outcome, Request, Response, ResponseChunk, Settings, Stub,
-    TransportError, bind, call, call_async, secret,
+    TransportError, bind, call, call_async, secret, shared, shared_async,
 };
 
 use super::{implements, signatures};
@@ -69,6 +69,9 @@ signatures! {
     |name, args, real| Box::new(call_async(name, args, real)) => fn(&str, &str, Ready<u8>) -> Box<dyn Future<Output = u8> + Send>;
     secret => fn(&str) -> String;
     |closure| Box::new(bind(closure)) => fn(fn() -> u8) -> Box<dyn FnOnce() -> u8 + Send>;
+    shared => fn(&str, fn() -> u8) -> u8;
+    |name, set_up| Box::pin(shared_async(name, set_up))
+        => fn(&str, Ready<u8>) -> futures_util::future::BoxFuture<'static, u8>;
     InCassette::in_cassette => fn(Ready<u8>) -> Bound<Ready<u8>>;
 }
 

@@ -5,6 +5,7 @@ mod names;
 mod options;
 mod parallel;
 mod script;
+mod shared;
 mod survivors;
 
 use replay_runtime::http::Middleware;

@@ -29,6 +29,10 @@ pub async fn take_steps() -> Result {
                 io::stdin().read_line(&mut String::new())?;
                 return Err("not killed".into());
             }
+            ("wait", _) => {
+                say("waiting")?;
+                io::stdin().read_line(&mut String::new())?;
+            }
             ("try", call) => drop(send(&client, call).await),
             ("join", calls) => {
                 drop(try_join_all(calls.split(" & ").map(|call| send(&client, call))).await?)

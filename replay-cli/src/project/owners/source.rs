@@ -11,6 +11,7 @@ use crate::project::workspace::Package;
 pub(super) struct PackageSource {
     crates: HashSet<String>,
     tests: Vec<TestAttribute>,
+    set_ups: HashSet<Option<String>>,
     identifiers: HashSet<String>,
     /// Each string, with the first place that has it.
     strings: HashMap<String, String>,
@@ -44,6 +45,7 @@ impl PackageSource {
         let SourceTokens {
             mut tests,
             attribute_names,
+            set_ups,
             identifiers,
             strings,
         } = found;
@@ -58,6 +60,7 @@ impl PackageSource {
         Ok(Self {
             crates,
             tests,
+            set_ups,
             identifiers,
             strings,
         })
@@ -68,8 +71,12 @@ impl PackageSource {
         if let Some(test) = self.tests.iter().find(|test| self.may_own(test, name)) {
             return Some(&test.place);
         }
+        if self.set_ups.contains(&Some(name.to_owned())) {
+            return self.strings.get(name).map(String::as_str);
+        }
         // A macro of the user's, or a helper that opens a store, is given the name from elsewhere.
         let takes_names = self.identifiers.contains("filestore")
+            || self.set_ups.contains(&None)
             || self.tests.iter().any(|test| test.is_generated);
         let mut tails = name
             .match_indices('/')

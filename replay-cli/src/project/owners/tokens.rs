@@ -14,6 +14,8 @@ pub(super) struct SourceTokens {
     pub(super) tests: Vec<TestAttribute>,
     /// Those other names.
     pub(super) attribute_names: HashSet<String>,
+    /// The name in each call of `shared` or `shared_async`, or `None` if it is no literal.
+    pub(super) set_ups: HashSet<Option<String>>,
     pub(super) identifiers: HashSet<String>,
     pub(super) strings: HashMap<String, String>,
 }
@@ -51,6 +53,11 @@ pub(super) fn collect(text: &str, path: &Path, found: &mut SourceTokens) {
                     if name == "cassette" && keyword == "as" =>
                 {
                     found.attribute_names.insert(word(alias));
+                }
+                [Ident(name), Group(arguments), ..] if is_set_up(name, arguments) => {
+                    let first = arguments.stream().into_iter().next();
+                    found.set_ups.insert(first.as_ref().and_then(string));
+                    found.identifiers.insert(word(token));
                 }
                 [Ident(_), ..] => {
                     found.identifiers.insert(word(token));
@@ -121,6 +128,13 @@ fn test(
         has_cases,
         is_generated,
     })
+}
+
+fn is_set_up(function: &proc_macro2::Ident, arguments: &proc_macro2::Group) -> bool {
+    let mut tokens = arguments.stream().into_iter();
+    (function == "shared" || function == "shared_async")
+        && arguments.delimiter() == Delimiter::Parenthesis
+        && tokens.any(|token| is_punctuation(&token, ','))
 }
 
 fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
