@@ -14,6 +14,7 @@ through!(every_adapter:
     events_replay_one_a_chunk_however_the_network_split_them,
     a_last_event_without_its_blank_line_is_kept,
     a_compressed_event_stream_is_readable_in_the_file,
+    a_zstd_event_reaches_the_client_before_its_frame_ends,
     an_abandoned_stream_is_incomplete_and_reading_further_is_an_error,
     an_endless_stream_records_what_was_read,
     a_body_that_is_never_read_gives_the_same_file_every_time,
@@ -121,6 +122,34 @@ async fn a_compressed_event_stream_is_readable_in_the_file(rig: Rig) {
         EVENTS.as_bytes()
     );
     assert_mentions(rig.tape.text(), &["first", "second"]);
+}
+
+async fn a_zstd_event_reaches_the_client_before_its_frame_ends(rig: Rig) {
+    let block = |text: &str, is_last: bool| {
+        let header = (text.len() << 3) | usize::from(is_last);
+        [&header.to_le_bytes()[..3], text.as_bytes()].concat()
+    };
+    let received = Gate::new();
+    let gate = received.clone();
+    let api = Upstream::start(move |_| {
+        let head = Reply::ok().header("Content-Type", EVENT_STREAM);
+        head.header("Content-Encoding", "zstd")
+            .chunked()
+            .chunk(b"\x28\xb5\x2f\xfd\x00\x58")
+            .chunk(block("data: 1\n\n", false))
+            .wait(&gate)
+            .chunk(block("data: 2\n\n", true))
+            .end()
+    });
+    let read = async |http: &Http| {
+        let request = http.get(api.url("/")).header("accept-encoding", "zstd");
+        let mut events = request.send().await.unwrap();
+        let first = events.chunk().await.unwrap().unwrap();
+        received.open();
+        [first, events.bytes().await.unwrap()]
+    };
+    let events = rig.round_trip(&api, read).await;
+    assert_eq!(events, ["data: 1\n\n", "data: 2\n\n"]);
 }
 
 async fn an_abandoned_stream_is_incomplete_and_reading_further_is_an_error(rig: Rig) {

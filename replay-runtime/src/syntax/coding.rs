@@ -1,14 +1,14 @@
 //! Content codings. Output is counted as it is made, so decoding stops at the body limit.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
 use brotli_decompressor::DecompressorWriter;
 use flate2::Compression;
 use flate2::write::{DeflateDecoder, GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
-use ruzstd::decoding::StreamingDecoder;
 
 use super::limits::MAX_BODY;
 use super::search::{find, run_end};
+use super::zstd::ZstdDecoder;
 use crate::exchange::Headers;
 
 /// More layers of compression than this are not opened.
@@ -130,8 +130,9 @@ pub(crate) enum Decoder {
     Zlib(ZlibDecoder<Sink>),
     BareDeflate(DeflateDecoder<Sink>),
     Brotli(Box<DecompressorWriter<Sink>>),
+    Zstd(ZstdDecoder<Sink>),
     /// Decoded only when all of it is here.
-    Whole(fn(&[u8], &mut Sink) -> io::Result<()>, Vec<u8>, Sink),
+    AwsChunked(Vec<u8>, Sink),
 }
 
 impl Decoder {
@@ -141,8 +142,8 @@ impl Decoder {
             Coding::Gzip => Self::Gzip(MultiGzDecoder::new(sink)),
             Coding::Deflate => Self::DeflateUnseen(sink),
             Coding::Brotli => Self::Brotli(Box::new(DecompressorWriter::new(sink, 1 << 16))),
-            Coding::Zstd => Self::Whole(decode_zstd, Vec::new(), sink),
-            Coding::AwsChunked => Self::Whole(decode_aws_chunked, Vec::new(), sink),
+            Coding::Zstd => Self::Zstd(ZstdDecoder::new(sink)),
+            Coding::AwsChunked => Self::AwsChunked(Vec::new(), sink),
         }
     }
 
@@ -159,10 +160,14 @@ impl Decoder {
             Self::BareDeflate(decoder) => decoder,
             Self::Brotli(decoder) => decoder,
             Self::DeflateUnseen(_) => return Ok(()),
-            Self::Whole(_, input, _) if input.len() > MAX_BODY => {
+            Self::Zstd(decoder) if decoder.pending() > MAX_BODY => {
                 return Err(DecodeError::TooLarge);
             }
-            Self::Whole(_, input, _) => input,
+            Self::Zstd(decoder) => decoder,
+            Self::AwsChunked(input, _) if input.len() > MAX_BODY => {
+                return Err(DecodeError::TooLarge);
+            }
+            Self::AwsChunked(input, _) => input,
         };
         let result = writer.write_all(bytes).and_then(|()| writer.flush());
         self.explain(result)
@@ -175,7 +180,8 @@ impl Decoder {
             Self::BareDeflate(decoder) => decoder.try_finish(),
             Self::Brotli(decoder) => decoder.close(),
             Self::DeflateUnseen(_) => Ok(()),
-            Self::Whole(decode, input, sink) => decode(input, sink),
+            Self::Zstd(decoder) => decoder.finish(),
+            Self::AwsChunked(input, sink) => decode_aws_chunked(input, sink),
         };
         self.explain(result)
     }
@@ -191,7 +197,8 @@ impl Decoder {
             Self::Zlib(decoder) => decoder.get_mut(),
             Self::BareDeflate(decoder) => decoder.get_mut(),
             Self::Brotli(decoder) => decoder.get_mut(),
-            Self::DeflateUnseen(sink) | Self::Whole(_, _, sink) => sink,
+            Self::Zstd(decoder) => &mut decoder.output,
+            Self::DeflateUnseen(sink) | Self::AwsChunked(_, sink) => sink,
         }
     }
 
@@ -225,18 +232,6 @@ impl Write for Sink {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn decode_zstd(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {
-    while !input.is_empty() {
-        io::copy(
-            StreamingDecoder::new(&mut input)
-                .map_err(io::Error::other)?
-                .by_ref(),
-            sink,
-        )?;
-    }
-    Ok(())
 }
 
 fn decode_aws_chunked(mut input: &[u8], sink: &mut Sink) -> io::Result<()> {

@@ -17,6 +17,7 @@ mod search;
 #[allow(dead_code, reason = "secret detection does not use the tree yet")]
 pub(crate) mod tree;
 pub(crate) mod url;
+mod zstd;
 
 pub use self::limits::MAX_BODY;
 pub(crate) use self::limits::{too_deep, too_large};
