@@ -56,6 +56,7 @@ async fn follow(http: &Http, base: &str) -> String {
 }
 
 async fn a_redirected_response_knows_its_final_url(rig: Rig) {
+    let rig = rig.with(|builder| builder.keep(["header:etag", "header:location"]));
     for (mode, api) in [(Mode::Record, moved()), (Mode::Replay, moved())] {
         rig.passes(mode, async |http| {
             let response = http.post(api.url("/old")).body("x").send().await.unwrap();

@@ -28,6 +28,7 @@ mod rig;
 
 mod blocking;
 mod bodies;
+mod expiry;
 mod failures;
 mod faults;
 mod frozen;

@@ -1,6 +1,10 @@
 //! Responses that come an event at a time.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use replay_runtime::{Mode, TransportErrorKind};
+use tokio::time::timeout;
 
 use crate::answer::{Fetch, read_events, read_rest};
 use crate::rig::{Http, Rig};
@@ -11,6 +15,7 @@ use crate::support::upstream::Upstream;
 
 through!(every_adapter:
     an_event_reaches_the_client_before_the_stream_ends,
+    a_download_reaches_the_client_while_it_makes_steady_progress,
     events_replay_one_a_chunk_however_the_network_split_them,
     a_last_event_without_its_blank_line_is_kept,
     a_compressed_event_stream_is_readable_in_the_file,
@@ -46,6 +51,32 @@ async fn an_event_reaches_the_client_before_the_stream_ends(rig: Rig) {
         rig.round_trip(&api, conversation).await,
         ["data: 1\n\n", "data: 2\n\n"]
     );
+}
+
+async fn a_download_reaches_the_client_while_it_makes_steady_progress(rig: Rig) {
+    const LENGTH: usize = 600;
+    let next_byte = Gate::new();
+    let gate = next_byte.clone();
+    let api = Upstream::start(move |_| {
+        let head = Reply::ok().header("Accept-Ranges", "bytes");
+        let head = head.header("Content-Length", LENGTH).unframed();
+        (0..LENGTH).fold(head, |reply, _| reply.wait(&gate).write("x"))
+    });
+    let download = async |http: &Http| {
+        let mut sending = pin!(http.get(api.url("/")).send());
+        let mut sent = 0;
+        let response = loop {
+            assert!(sent < LENGTH, "the head was held until the body ended");
+            match timeout(Duration::from_millis(50), &mut sending).await {
+                Ok(response) => break response.unwrap(),
+                Err(_) => next_byte.open(),
+            }
+            sent += 1;
+        };
+        (sent..LENGTH).for_each(|_| next_byte.open());
+        (response.content_length(), response.text().await.unwrap())
+    };
+    assert_eq!(rig.round_trip(&api, download).await.1, "x".repeat(LENGTH));
 }
 
 async fn events_replay_one_a_chunk_however_the_network_split_them(rig: Rig) {

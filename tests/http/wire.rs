@@ -12,7 +12,20 @@ use crate::support::tape::Tape;
 use crate::support::text::assert_mentions;
 use crate::support::upstream::Upstream;
 
-through!(every_adapter: a_header_named_in_connection_is_passed_on);
+through!(every_adapter: a_header_named_in_connection_is_passed_on, a_reason_phrase_is_kept);
+
+async fn a_reason_phrase_is_kept(rig: Rig) {
+    let api = Upstream::start(|_| {
+        Reply::nothing().write("HTTP/1.1 400 Quota Used Up\r\nContent-Length: 0\r\n\r\n")
+    });
+    let call = async |http: &Http| {
+        let response = http.get(api.url("/")).send().await.unwrap();
+        assert_eq!(response.headers().len(), 1, "{response:?}");
+        response.error_for_status().unwrap_err().to_string()
+    };
+    assert_mentions(rig.record(call).await, &["400 Quota Used Up"]);
+    assert_mentions(rig.replay(call).await, &["400 Quota Used Up"]);
+}
 
 async fn a_header_named_in_connection_is_passed_on(rig: Rig) {
     let api = Upstream::start(|seen| {

@@ -16,6 +16,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let calls = close(run)?;
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.unused = check_unused(run, &mut run.state())?;
+    outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
         outcome.calls = calls.len();

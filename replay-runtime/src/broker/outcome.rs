@@ -10,14 +10,19 @@ use crate::report::list_changes;
 const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of this set-up must be \
                               recorded again.\n  If a value is new each time, name it in \
                               cassette.toml: in `redact` if tests use it, or else in `volatile`.";
+const NOT_ROUTED: &str = "A client that is not routed through replay_runtime is not recorded, and \
+                          reaches the network in replay too. Give it an adapter, or set \
+                          `intercept`.";
 
-/// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after a
-/// replay.
+/// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after
+/// an ordinary replay.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     mode: Mode,
     location: String,
     pub(super) calls: usize,
+    /// The cassette held no calls, and the test made none.
+    pub(super) was_idle: bool,
     pub(super) saved: bool,
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
@@ -30,6 +35,7 @@ impl Outcome {
             mode,
             location,
             calls: 0,
+            was_idle: false,
             saved: false,
             unused: Vec::new(),
             changes: Vec::new(),
@@ -71,10 +77,10 @@ impl fmt::Display for Outcome {
                 let changes = list_changes(&self.changes);
                 write!(f, ", with changes{changes}\n{CHANGED_SET_UP}")?;
             } else if self.calls == 0 {
-                f.write_str(
-                    ". A client that is not routed through replay_runtime is not intercepted",
-                )?;
+                write!(f, ". {NOT_ROUTED}")?;
             }
+        } else if self.was_idle {
+            write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }
         Ok(())
     }

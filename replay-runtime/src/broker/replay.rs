@@ -2,7 +2,7 @@
 
 use super::guards;
 use super::run::{Run, RunState};
-use crate::cassette::Entry;
+use crate::cassette::{Entry, expiry};
 use crate::exchange::{Error, Request, Response};
 use crate::matching::{self, Lookup, Prepared};
 use crate::report::Fault;
@@ -69,6 +69,7 @@ pub(super) fn response_for(
     entry: &Entry,
 ) -> Result<Response, Error> {
     let mut response = entry.response.clone();
+    expiry::extend(request, &mut response)?;
     state.matcher.origins.restore(&mut response)?;
     if !state.variables.is_empty() {
         // The caller holds the real values, and may compare them with what comes back.

@@ -3,6 +3,7 @@
 mod changes;
 mod entry;
 mod exchange;
+pub(crate) mod expiry;
 mod file;
 mod format;
 mod memory;

@@ -6,7 +6,7 @@
 use super::entry::{Entry, StoredRequest};
 use super::exchange::{Exchange, UNSTORED};
 use super::model::Cassette;
-use super::scan;
+use super::{expiry, scan};
 use crate::exchange::{Error, ErrorKind, digest, shorten};
 use crate::matching::{Matcher, Prepared};
 use crate::secrets::Finding;
@@ -97,10 +97,12 @@ impl<'a> Recording<'a> {
 
         let response = &mut call.response;
         self.matcher.origins.hide_in_response(response)?;
+        let stated_date = expiry::stated_date(response);
         policy.pin_noise(protocol, response);
         self.matcher
             .registry
             .redact_response(position, response, policy, log)?;
+        expiry::stamp(response, stated_date, protocol, policy)?;
         if let Some(request) = call.request.as_open() {
             protocol.repair_length(request, response);
         }

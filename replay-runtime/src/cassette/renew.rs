@@ -3,6 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::entry::{Entry, StoredRequest};
+use super::expiry::is_stamped;
 use super::model::Cassette;
 use super::pairing::partners;
 use super::recording::Recording;
@@ -107,7 +108,10 @@ fn has_same_response(
     new: &Entry,
     numbers: Numbers,
 ) -> Result<bool, Error> {
-    if has_expired_token(&old.response)? {
+    // Without a stamp, what has expired stays so in replay.
+    if !is_stamped(&old.response)
+        && (is_stamped(&new.response) || has_expired_token(&old.response)?)
+    {
         return Ok(false);
     }
     let old_response = strip_placeholders(&old.response, numbers)?;

@@ -10,6 +10,8 @@ use super::{Reply, live, respond};
 use crate::broker::{Broker, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
 use crate::net::time::WallClock;
+use crate::protocol::Protocol;
+use crate::protocol::http::Http;
 use crate::protocol::names::PINNED_DATE;
 
 /// How far a call has come without waiting.
@@ -108,10 +110,9 @@ fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Bo
     respond::fault(&broker.fault_in(request, error))
 }
 
-/// AWS's SDKs correct their clock by `date`. Given the pinned one, they would retry refusals and
-/// misdate signatures.
+/// Gives the present time, in place of the pinned one, to a caller that sets its clock by `date`.
 fn with_date(request: &Request, mut response: http::Response<Body>) -> http::Response<Body> {
-    if !request.headers.text("x-amz-date").is_empty()
+    if Http.sets_clock_by_date(request)
         && let Some(date) = response.headers_mut().get_mut(DATE)
         && date.to_str().ok() == Some(PINNED_DATE)
         && let Ok(now) = httpdate::fmt_http_date(SystemTime::now()).try_into()

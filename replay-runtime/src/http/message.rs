@@ -4,10 +4,11 @@ use std::str::FromStr;
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method};
+use hyper::ext::ReasonPhrase;
 
 use super::header_cache::HeaderCache;
 use crate::exchange::{Error, ErrorKind, Headers, Request, shorten};
-use crate::protocol::http::headers::FINAL_URL;
+use crate::protocol::http::headers::{FINAL_URL, REASON};
 
 /// Where a client's own redirects ended, as an extension of the response.
 #[derive(Clone)]
@@ -95,6 +96,13 @@ pub(super) fn response_head<B>(
         let final_url = FinalUrl(final_url.to_owned());
         response.extensions_mut().insert(final_url);
         headers.remove(FINAL_URL);
+    }
+    let reason = headers.text(REASON);
+    if !reason.is_empty() {
+        let reason = ReasonPhrase::try_from(reason.as_bytes());
+        let reason = reason.map_err(|_| invalid("the reason phrase"))?;
+        response.extensions_mut().insert(reason);
+        headers.remove(REASON);
     }
     if let Some(status) = status {
         if let 100..200 = status {

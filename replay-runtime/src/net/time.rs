@@ -11,14 +11,9 @@ use crate::broker::{Timer, Wait};
 /// How long replay waits for a caller to give up where it gave up while recording.
 const GIVE_UP: Duration = Duration::from_secs(60);
 
-/// How long a live body of unknown length is read ahead of its caller. It may be endless.
+/// How long a live head waits for its body to end. The caller may never read that body.
 #[cfg(feature = "_http")]
 pub(crate) const READ_AHEAD: Duration = Duration::from_millis(250);
-
-/// How long a live body of known length may stall while it is read ahead. It may be waiting for
-/// the caller's next call.
-#[cfg(feature = "_http")]
-pub(crate) const STALL: Duration = Duration::from_secs(1);
 
 /// A gRPC request that has not ended after this long may be waiting for a reply.
 #[cfg(feature = "_grpc")]

@@ -7,6 +7,9 @@ use crate::syntax::form;
 /// The value that is stored for a response's date.
 pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
 
+/// Holds a time at which the dates in a stored response were current. No caller receives it.
+pub(crate) const VALID_AT: &str = "x-cassette-valid-at";
+
 /// A name in lower case and without separators, so that its spellings compare equal.
 pub(crate) fn squash(name: &[u8]) -> Vec<u8> {
     let mut squashed = Vec::with_capacity(name.len());
@@ -87,7 +90,9 @@ pub(crate) fn is_volatile_header(name: &str) -> bool {
 }
 
 pub(crate) fn is_volatile_response_header(name: &str) -> bool {
-    name == "expires" || name.contains("ratelimit") || name.contains("rate-limit")
+    matches!(name, "expires" | VALID_AT)
+        || name.contains("ratelimit")
+        || name.contains("rate-limit")
 }
 
 /// The fixed value that is stored for a response's date or id.

@@ -4,9 +4,11 @@
 //! differs. Header names are in lower case.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::names;
 use crate::exchange::{Error, Headers, Request, Response};
+use crate::syntax::date::Seconds;
 use crate::syntax::url::Target;
 
 /// Takes the place of a value that is not matched, where leaving it out would hide something.
@@ -82,6 +84,21 @@ pub(crate) trait Protocol: Sync {
     /// A response header's value, without what moves with the clock.
     fn steady_value<'v>(&self, _name: &str, value: &'v [u8]) -> Cow<'v, [u8]> {
         Cow::Borrowed(value)
+    }
+
+    /// Where a response header gives the time at which a credential expires.
+    fn expiry_in_header(&self, _name: &str, _value: &[u8]) -> Option<Range<usize>> {
+        None
+    }
+
+    /// The time until which a response header tells the caller to wait.
+    fn wait_until(&self, _name: &str, _value: &[u8]) -> Option<Seconds> {
+        None
+    }
+
+    /// Whether the sender of a request corrects its clock by the response's `date`.
+    fn sets_clock_by_date(&self, _request: &Request) -> bool {
+        false
     }
 
     /// Whether a header or a trailer tells how the call ended, as a status does.

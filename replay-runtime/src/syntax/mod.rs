@@ -3,6 +3,7 @@
 pub(crate) mod action;
 mod binary;
 pub(crate) mod coding;
+pub(crate) mod date;
 pub(crate) mod edit;
 pub(crate) mod escapes;
 pub(crate) mod events;

@@ -98,6 +98,7 @@ fn an_unchanged_cassette_is_not_written_again() {
 fn a_test_with_no_calls_gets_a_cassette_too() {
     let tape = Tape::new();
     assert_mentions(tape.record([]).outcome(), &["0 calls", "not routed"]);
+    assert_mentions(tape.replay([]).outcome(), &["no calls", "`intercept`"]);
     assert_eq!(tape.cassette().entries().len(), 0);
     tape.replay([]).passed();
     tape.replay([get("/")]).failed(ErrorKind::Miss);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::stream::{self, StreamExt};
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE};
+use http::header::{ACCEPT_RANGES, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
 use http_body::Frame;
 
@@ -70,6 +70,8 @@ impl Links {
         if !is_head && may_hold_links(&head.headers) {
             let edited = match body.as_whole() {
                 Some(bytes) => self.apply(bytes).map(Body::whole),
+                // A file's client may need its length, which a later link would change.
+                None if is_sized_file(&head.headers) => None,
                 None => Some(self.in_stream(std::mem::take(&mut body))),
             };
             if let Some(edited) = edited {
@@ -137,6 +139,10 @@ fn may_become(tail: &[u8], origin: &[u8]) -> bool {
         Some(after) => matches!(after, [] | [b'.' | b'-' | b':']),
         None => origin.starts_with(tail),
     }
+}
+
+fn is_sized_file(headers: &HeaderMap) -> bool {
+    headers.contains_key(CONTENT_LENGTH) && headers.contains_key(ACCEPT_RANGES)
 }
 
 fn may_hold_links(headers: &HeaderMap) -> bool {

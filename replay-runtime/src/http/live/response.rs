@@ -4,6 +4,7 @@ use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 use http_body::{Body as _, Frame};
 use http_body_util::BodyExt;
+use hyper::ext::ReasonPhrase;
 
 use super::failure::classify;
 use crate::broker::Answer;
@@ -13,6 +14,7 @@ use crate::exchange::{
 use crate::http::body::Body;
 use crate::http::message::from_map;
 use crate::net::time::{self, timeout};
+use crate::protocol::http::headers::REASON;
 use crate::protocol::http::reply;
 use crate::protocol::http::reshaper::{Piece, Reshaper};
 use crate::syntax::coding::DecodeError;
@@ -33,6 +35,12 @@ impl LiveResponse {
         let (head, body) = response.into_parts();
         let mut headers = from_map(&head.headers);
         reply::remove_hop_by_hop(&mut headers);
+        // hyper reports only a phrase that is not the usual one.
+        if let Some(reason) = head.extensions.get::<ReasonPhrase>()
+            && !reason.as_bytes().is_empty()
+        {
+            headers.append(REASON, &*String::from_utf8_lossy(reason.as_bytes()));
+        }
         let response = Response {
             status: Some(head.status.as_u16()),
             headers,
@@ -55,27 +63,14 @@ impl LiveResponse {
     /// Reads a body that is about to end anyway, so that the recording is whole whether or not the
     /// caller reads it.
     pub(in crate::http) async fn read_ahead(&mut self, request: &Request) {
-        let declared = self
-            .response
-            .headers
-            .text("content-length")
-            .parse::<usize>()
-            .ok();
-        let (patience, most) = match declared {
-            _ if reply::is_bodiless(request, self.response.status) => {
-                (time::READ_AHEAD, MAX_READ_AHEAD)
-            }
-            Some(length) if length <= MAX_BODY => (time::STALL, length),
-            None if !self.is_events() => (time::READ_AHEAD, MAX_READ_AHEAD),
+        let declared = self.response.headers.text("content-length").parse();
+        let most = match declared {
+            _ if reply::is_bodiless(request, self.response.status) => MAX_READ_AHEAD,
+            Ok(length) if length <= MAX_BODY => length,
+            Err(_) if !self.is_events() => MAX_READ_AHEAD,
             _ => return,
         };
-        loop {
-            let before = self.response.chunks.len();
-            let has_timed_out = timeout(patience, self.read(most)).await.is_none();
-            if !(has_timed_out && declared.is_some() && self.response.chunks.len() > before) {
-                return;
-            }
-        }
+        timeout(time::READ_AHEAD, self.read(most)).await;
     }
 
     async fn read(&mut self, most: usize) {

@@ -5,6 +5,7 @@ mod errors;
 use bytes::Bytes;
 use futures_util::future::{BoxFuture, FutureExt};
 use http::Extensions;
+use hyper::ext::ReasonPhrase;
 use reqwest_middleware::reqwest::{self, ResponseBuilderExt, Url};
 use reqwest_middleware::{Next, Result};
 
@@ -160,5 +161,8 @@ fn to_reqwest(response: http::Response<Body>, asked: Url) -> Result<reqwest::Res
         .map_err(reqwest_middleware::Error::middleware)?;
     *response.status_mut() = head.status;
     *response.headers_mut() = head.headers;
+    if let Some(reason) = head.extensions.get::<ReasonPhrase>() {
+        response.extensions_mut().insert(reason.clone());
+    }
     Ok(response.into())
 }

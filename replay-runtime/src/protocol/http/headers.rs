@@ -9,6 +9,9 @@ pub(crate) const TURN: &str = "x-cassette-turn";
 /// Holds the URL where a client's own redirects ended. No caller receives it.
 pub(crate) const FINAL_URL: &str = "x-cassette-final-url";
 
+/// Holds a reason phrase other than the usual one for its status. No caller receives it.
+pub(crate) const REASON: &str = "x-cassette-reason";
+
 /// Whether an HTTP request header chooses the operation.
 pub(crate) fn chooses_operation(name: &str) -> bool {
     matches!(

@@ -1,14 +1,17 @@
 //! HTTP, and gRPC on top of it.
 
+mod dates;
 pub(crate) mod headers;
 pub(crate) mod reply;
 pub(crate) mod reshaper;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::names;
 use super::rules::Protocol;
 use crate::exchange::{Error, Headers, Request, Response};
+use crate::syntax::date::Seconds;
 use crate::syntax::url::Target;
 
 pub(crate) const NAME: &str = "http";
@@ -46,12 +49,28 @@ impl Protocol for Http {
     }
 
     fn steady_value<'v>(&self, name: &str, value: &'v [u8]) -> Cow<'v, [u8]> {
+        if dates::wait_until(name, value).is_some() {
+            return Cow::Borrowed(b"a date");
+        }
         if name != "set-cookie" {
             return Cow::Borrowed(value);
         }
         let attributes = value.split(|byte| *byte == b';');
         let steady: Vec<&[u8]> = attributes.filter(|text| !is_expiry(text)).collect();
         Cow::Owned(steady.join(&b';'))
+    }
+
+    fn expiry_in_header(&self, name: &str, value: &[u8]) -> Option<Range<usize>> {
+        (name == "set-cookie").then(|| dates::cookie_expiry(value))?
+    }
+
+    fn wait_until(&self, name: &str, value: &[u8]) -> Option<Seconds> {
+        dates::wait_until(name, value)
+    }
+
+    /// AWS's SDKs do. Given an old date, they would retry refusals and misdate signatures.
+    fn sets_clock_by_date(&self, request: &Request) -> bool {
+        !request.headers.text("x-amz-date").is_empty()
     }
 
     fn is_status_header(&self, name: &str) -> bool {
@@ -74,6 +93,14 @@ impl Protocol for Http {
             .filter(|(own, _)| *own == "set-cookie");
         let mut attributes = cookies.flat_map(|(_, value)| value.split(|byte| *byte == b';'));
         name == "cookie" && attributes.any(is_expiry)
+    }
+
+    fn is_framing_header(&self, name: &str) -> bool {
+        names::describes_body(name)
+            || matches!(
+                name,
+                headers::GRPC_STATUS | headers::FINAL_URL | headers::REASON
+            )
     }
 
     fn chunks_are_messages(&self, headers: &Headers) -> bool {
