@@ -7,6 +7,8 @@ mod connector;
 #[cfg(feature = "_net")]
 mod dialer;
 #[cfg(feature = "_net")]
+mod listen;
+#[cfg(feature = "_net")]
 mod listener;
 #[cfg(feature = "proxy")]
 pub(crate) mod loopback_tls;
@@ -31,5 +33,9 @@ pub(crate) use authority::Authority;
 pub(crate) use connector::{Connector, HttpVersion};
 #[cfg(feature = "_net")]
 pub(crate) use dialer::Dialer;
+#[cfg(feature = "_net")]
+pub use listen::Listen;
+#[cfg(feature = "_net")]
+pub(crate) use listen::Observer;
 #[cfg(feature = "_net")]
 pub(crate) use listener::Listener;

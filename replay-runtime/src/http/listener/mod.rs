@@ -19,88 +19,21 @@ mod server;
 mod signature;
 pub(crate) mod upstream;
 
-use std::fmt;
-use std::sync::Arc;
-
 #[cfg(feature = "proxy")]
 pub use self::proxy::Proxy;
-use self::relay::{Observer, Relay};
+use self::relay::Relay;
 #[cfg(feature = "server")]
 pub use self::server::Server;
 use self::upstream::Upstream;
 use crate::broker::Broker;
 use crate::exchange::Error;
-use crate::harness::no_broker;
+pub use crate::net::Listen;
 use crate::net::Listener;
 
-/// Starts a `Server` or a `Proxy` with options.
-///
-/// A listener binds 127.0.0.1 only and runs on a thread of its own. It stops when its broker
-/// finishes or is dropped, whether or not its handle is kept.
-#[derive(Clone, Default)]
-pub struct Listen {
-    broker: Option<Broker>,
-    port: u16,
-    extra_roots: Vec<String>,
-    observer: Option<Observer>,
-}
-
-impl Listen {
-    /// For the current test's broker, on a free port.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Serves this broker, whichever is current.
-    #[must_use]
-    pub fn with_broker(self, broker: Broker) -> Self {
-        Self {
-            broker: Some(broker),
-            ..self
-        }
-    }
-
-    /// Listens on this port. `0` means any free one.
-    #[must_use]
-    pub fn port(self, port: u16) -> Self {
-        Self { port, ..self }
-    }
-
-    /// Trusts these PEM certificates upstream, besides the system's and those of the setting
-    /// `extra_roots`.
-    #[must_use]
-    pub fn extra_root(mut self, pem: impl Into<String>) -> Self {
-        self.extra_roots.push(pem.into());
-        self
-    }
-
-    /// Calls `log` with a line about each exchange. The line holds no secret and no control
-    /// character.
-    #[must_use]
-    pub fn on_exchange(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self {
-            observer: Some(Arc::new(log)),
-            ..self
-        }
-    }
-
-    fn bind(self) -> Result<(Broker, Listener, Relay), Error> {
-        let broker = self
-            .broker
-            .or_else(Broker::current)
-            .filter(|broker| !broker.is_finished());
-        let broker = broker.ok_or_else(|| no_broker("this listener"))?;
-        let upstream = Upstream::new(&broker, &self.extra_roots)?;
-        let relay = Relay::new(broker.downgrade(), upstream, self.observer);
-        Ok((broker, Listener::bind(self.port)?, relay))
-    }
-}
-
-impl fmt::Debug for Listen {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Listen")
-            .field("broker", &self.broker)
-            .field("port", &self.port)
-            .finish_non_exhaustive()
-    }
+fn bind(listen: Listen) -> Result<(Broker, Listener, Relay), Error> {
+    let listening = listen.bind()?;
+    let broker = listening.broker;
+    let upstream = Upstream::new(&broker, &listening.extra_roots)?;
+    let relay = Relay::new(broker.downgrade(), upstream, listening.observer);
+    Ok((broker, listening.listener, relay))
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::Listen;
 use super::gateway::Gateway;
+use super::{Listen, bind};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
 use crate::net::Authority;
@@ -80,7 +80,7 @@ impl Listen {
 
     /// Gives the broker and the proxy's URL.
     pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
-        let (broker, listener, relay) = self.bind()?;
+        let (broker, listener, relay) = bind(self)?;
         let address = listener.address();
         let gateway = Arc::new(Gateway { relay, address });
         listener.serve(&broker, move |stream| gateway.clone().serve(stream))?;

@@ -1,7 +1,5 @@
 //! What both listeners do with a request once they know its URL.
 
-use std::sync::Arc;
-
 use futures_util::FutureExt;
 use tokio::time::sleep;
 
@@ -18,11 +16,9 @@ use crate::http::respond::FAULT;
 #[cfg(feature = "websocket")]
 use crate::http::websocket;
 use crate::http::{BoxError, Reply, dispatch, message};
+use crate::net::Observer;
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
-
-/// Takes a line about each exchange.
-pub(crate) type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Passes a listener's requests to its broker, and the replies back.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use hyper::body::Incoming;
 use super::connection::{self, Handled};
 use super::links::Links;
 use super::relay::{Relay, url_at};
-use super::{Listen, cookies, signature};
+use super::{Listen, bind, cookies, signature};
 use crate::broker::{Mode, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
 use crate::http::respond;
@@ -62,7 +62,7 @@ impl Listen {
     /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only
     /// paths.
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
-        let (broker, listener, relay) = self.bind()?;
+        let (broker, listener, relay) = bind(self)?;
         let address = listener.address();
         // A WebSocket's URL names the HTTP origin of its handshake.
         let (scheme, upstream_url) = match upstream_url.strip_prefix("ws") {
