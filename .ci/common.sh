@@ -116,14 +116,14 @@ flask.cli.main()'
   export HTTPBIN
 }
 
-# Writes ca.pem to $scratch, and cert.pem and key.pem for 127.0.0.1.
+# Writes ca.pem to $scratch, and cert.pem and key.pem for 127.0.0.1 or for the given names.
 make_certificates() {
   need openssl
   local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
   "${new[@]}" -subj '/CN=Test CA' -keyout "$scratch/ca-key.pem" -out "$scratch/ca.pem" 2>/dev/null
   "${new[@]}" -subj /CN=127.0.0.1 -keyout "$scratch/key.pem" -out "$scratch/cert.pem" \
     -CA "$scratch/ca.pem" -CAkey "$scratch/ca-key.pem" \
-    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE 2>/dev/null
+    -addext "subjectAltName=${1:-IP:127.0.0.1}" -addext basicConstraints=CA:FALSE 2>/dev/null
 }
 
 # expect_cassettes COUNT FOLDER

@@ -5,6 +5,7 @@ mod api;
 mod build_cost;
 mod cargo;
 mod compare;
+mod intercept;
 mod measure;
 mod report;
 mod scenario;
@@ -34,6 +35,8 @@ enum BenchCommand {
     /// Count the crates that each tool adds to a reqwest project, and time cold builds and 500
     /// annotated tests
     BuildCost(build_cost::BuildCostOptions),
+    /// Time a test under `intercept`, and the same test with an explicit `Proxy`
+    Intercept(intercept::InterceptOptions),
     /// Record the cassette that a scenario replays
     Prepare { scenario: Scenario, tool: Tool },
     /// Take one measurement in this process, as under a profiler. Prints nanoseconds and peak bytes
@@ -46,10 +49,13 @@ fn main() -> Result<()> {
         None if cli.compare.is_unfiltered() => {
             compare::run(&cli.compare)?;
             println!();
+            intercept::run(&intercept::InterceptOptions::default())?;
+            println!();
             build_cost::run(&build_cost::BuildCostOptions::default())
         }
         None => compare::run(&cli.compare),
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
+        Some(BenchCommand::Intercept(options)) => intercept::run(&options),
         Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
         Some(BenchCommand::Measure { scenario, tool }) => {
             measure::measure(scenario, tool).map(|sample| println!("{sample}"))

@@ -18,7 +18,9 @@
 //!
 //! # Routing calls through the cassette
 //!
-//! **A client that is not routed through this library is not intercepted.** Give the code under test one of these:
+//! With `#[cassette(intercept)]` and the feature `intercept`, whatever a test connects to is
+//! recorded or blocked. **Without it, a client that is not routed through this library goes live.**
+//! Give the code under test one of these:
 //!
 //! | The code takes | Give it | Feature |
 //! |---|---|---|

@@ -14,6 +14,7 @@ mod fallback;
 mod loopback;
 mod names;
 mod package;
+mod protocols;
 mod recording;
 mod runner;
 mod subjects;

@@ -46,11 +46,11 @@ impl Cause {
     fn explanation(&self) -> String {
         match self {
             Self::UnknownProtocol => "The client speaks a protocol that can't be recorded.".into(),
-            Self::Silence => "The client connected and sent nothing. A protocol in which the \
+            Self::Silence => "The client connected and sent nothing.\n  A protocol in which the \
                               server speaks first, such as SMTP or MySQL, can't be recorded."
                 .into(),
-            Self::Distrust => "The client does not trust the cassette's certificate authority: \
-                               its roots are built in, or it has lost SSL_CERT_FILE."
+            Self::Distrust => "The client does not trust the cassette's certificate authority.\n  \
+                               Its roots are built in, or it has lost SSL_CERT_FILE."
                 .into(),
             Self::LeftAfterHandshake => "The client began TLS and made no call. It may not trust \
                                          the cassette's certificate authority."

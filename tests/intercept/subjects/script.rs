@@ -50,6 +50,7 @@ fn take(action: &str, target: &str) -> Outcome {
         "get" => block_on(get(reqwest::Client::new(), target)),
         "blocking" => Ok(reqwest::blocking::get(target)?.text()?),
         "http2" => block_on(get_by_http2(target)),
+        "websocket" => talk_by_websocket(target),
         "raw" => exchange(target, &http_request(target)),
         "child" => in_a_child(target),
         "lookup" => dns::look_up(target),
@@ -118,6 +119,15 @@ async fn get_by_layer(url: &str) -> Outcome {
     let body = service.oneshot(request).await.unwrap().into_body();
     let bytes = body.collect().await.unwrap().to_bytes();
     Ok(String::from_utf8(bytes.into())?)
+}
+
+fn talk_by_websocket(url: &str) -> Outcome {
+    let (mut socket, _) = tokio_tungstenite::tungstenite::connect(url)?;
+    socket.send("hello".into())?;
+    let reply = socket.read()?.into_text()?;
+    socket.close(None)?;
+    while socket.read().is_ok() {}
+    Ok(reply.to_string())
 }
 
 fn ping_by_client(address: String) -> Outcome {

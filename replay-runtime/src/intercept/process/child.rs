@@ -11,7 +11,7 @@ use crate::exchange::{Error, ErrorKind};
 use crate::harness::{Test, Verdict, divert_announcements};
 use crate::intercept::session::{Method, Session};
 use crate::intercept::{tree, variables};
-use crate::net::Listener;
+use crate::net::{Authority, Listener};
 
 /// Returns only in a process that has taken its parent's place.
 pub(super) fn run(
@@ -29,7 +29,10 @@ pub(super) fn run(
     };
     let judge = |method| {
         let broker = test.broker(builder)?;
-        variables::add_own_root(&assignment.roots())?;
+        match assignment.take_key() {
+            Some(key) => Authority::inherit(key),
+            None => variables::add_own_root(&assignment.roots())?,
+        }
         let session = Session::start(&broker, method)?;
         Ok(test.judge(&broker, || {
             let _session = session;

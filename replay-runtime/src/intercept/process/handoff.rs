@@ -1,9 +1,12 @@
 //! What a parent and its child tell each other: variables one way, and files the other.
 
+use std::env;
 use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, io};
+
+use tempfile::NamedTempFile;
 
 use crate::harness::{Verdict, panic_message};
 
@@ -60,6 +63,25 @@ impl Assignment {
     /// Lines that the parent shows even if it captures the test's output.
     pub(super) fn announcements(&self) -> PathBuf {
         self.folder.join("announcements")
+    }
+
+    /// Leaves the key of the parent's certificate authority, which only this user can read.
+    ///
+    /// Making a key has aws-lc-rs seed its generator, which takes ten times as long as starting a
+    /// process. With this, a child pays for that only if its test uses TLS.
+    pub(super) fn leave_key(&self, key_pem: &str) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(&self.folder)?;
+        file.write_all(key_pem.as_bytes())?;
+        file.persist(self.folder.join("key"))?;
+        Ok(())
+    }
+
+    pub(super) fn take_key(&self) -> Option<String> {
+        let path = self.folder.join("key");
+        let key = fs::read_to_string(&path).ok()?;
+        // The whole folder is removed later in any case.
+        let _ = fs::remove_file(path);
+        Some(key)
     }
 
     pub(super) fn write_ending(&self, ending: &Ending) -> io::Result<()> {

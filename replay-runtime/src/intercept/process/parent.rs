@@ -13,7 +13,7 @@ use crate::exchange::{Error, ErrorKind};
 use crate::harness::{Test, Verdict, announce};
 use crate::intercept::session::has_filter;
 use crate::intercept::variables;
-use crate::net::Listener;
+use crate::net::{Authority, Listener};
 
 /// A port that was free when we chose it may be taken when the child binds it.
 const PORTS_TRIED: usize = 5;
@@ -84,6 +84,9 @@ impl Launch {
             return Err(cannot_start(error));
         }
         let assignment = self.assignment;
+        variables::add_own_root(&assignment.roots())?;
+        let key = Authority::get()?.key_pem();
+        assignment.leave_key(&key).map_err(variables::unwritable)?;
         let lock = File::create(assignment.parent_lock()).map_err(variables::unwritable)?;
         lock.lock().map_err(variables::unwritable)?;
         let selection = ["--exact", "--nocapture", "--include-ignored"];

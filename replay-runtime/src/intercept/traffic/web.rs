@@ -75,11 +75,30 @@ impl Site {
         let header = request.headers().get(HOST);
         let authority = request.uri().authority().map(|named| named.as_str());
         let named = authority.or(header.and_then(|value| value.to_str().ok()));
-        match named.and_then(|named| Endpoint::parse(named, 80)) {
-            // With another port, or after a lookup of another name, the client has set the header.
-            Some(named) if named.port == port && self.endpoint.ip().is_some() => named,
-            _ => self.endpoint.clone(),
+        // With another port, or after a lookup of another name, the client has set the header.
+        let is_from_the_url = |named: &Endpoint| {
+            named.port == port && (self.endpoint.ip().is_some() || self.extends(named))
+        };
+        let named = named.and_then(|named| Endpoint::parse(named, 80));
+        named
+            .filter(is_from_the_url)
+            .unwrap_or_else(|| self.endpoint.clone())
+    }
+
+    /// The host to connect to for `origin`.
+    fn real_host<'a>(&'a self, origin: &'a Endpoint) -> &'a str {
+        if self.extends(origin) {
+            &origin.host
+        } else {
+            &self.endpoint.host
         }
+    }
+
+    /// Whether the name that was looked up is `origin`'s with a search domain. Every name resolves,
+    /// so a resolver that tries one first gets no further.
+    fn extends(&self, origin: &Endpoint) -> bool {
+        let rest = self.endpoint.host.strip_prefix(&origin.host);
+        self.endpoint.ip().is_none() && rest.is_some_and(|rest| rest.starts_with('.'))
     }
 }
 
@@ -185,7 +204,7 @@ impl Web {
             broker = broker.nested();
         }
         let origin = site.origin_of(&request);
-        let upstream = self.upstream(&broker, &origin.host, &site.endpoint.host);
+        let upstream = self.upstream(&broker, &origin.host, site.real_host(&origin));
         let upstream = upstream.map_err(|error| broker.fault(error))?;
         let origin = Target::web(&format!("{}://{origin}", site.scheme())).origin();
         let target = url_at(&origin, request.uri());

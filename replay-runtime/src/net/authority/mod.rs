@@ -1,4 +1,5 @@
-//! The proxy's certificate authority. Its key is made once in a process, and never leaves memory.
+//! The proxy's certificate authority. Its key is made once in a process, and is given only to the
+//! processes of its intercepted tests.
 
 #[cfg_attr(
     not(any(feature = "aws-lc-rs", feature = "ring")),
@@ -16,6 +17,9 @@ use self::signer::Signer;
 use super::tls;
 use crate::exchange::Error;
 
+/// The key of a parent's authority, in PEM form.
+static INHERITED_KEY: OnceCell<String> = OnceCell::new();
+
 /// Certifies any host, to the clients that trust its certificate.
 pub(crate) struct Authority {
     signer: Signer,
@@ -27,12 +31,25 @@ impl Authority {
     pub(crate) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
         AUTHORITY.get_or_try_init(|| {
-            Signer::new().map(|(signer, pem)| Self {
+            let key = INHERITED_KEY.get().map(String::as_str);
+            Signer::new(key).map(|(signer, pem)| Self {
                 signer,
                 pem,
                 hosts: Mutex::default(),
             })
         })
+    }
+
+    /// This authority's key, for [`inherit`](Self::inherit).
+    #[cfg(feature = "intercept")]
+    pub(crate) fn key_pem(&self) -> String {
+        self.signer.key_pem()
+    }
+
+    /// Makes this process's authority one that the clients of another's trust.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn inherit(key_pem: String) {
+        INHERITED_KEY.get_or_init(|| key_pem);
     }
 
     /// What a server needs to pass for `host`.

@@ -9,8 +9,13 @@ use crate::exchange::Error;
 pub(super) enum Signer {}
 
 impl Signer {
-    pub(super) fn new() -> Result<(Self, String), Error> {
+    pub(super) fn new(_: Option<&str>) -> Result<(Self, String), Error> {
         Err(super::tls::no_provider())
+    }
+
+    #[cfg(feature = "intercept")]
+    pub(super) fn key_pem(&self) -> String {
+        match *self {}
     }
 
     pub(super) fn certify(

@@ -16,9 +16,10 @@ use crate::net::tls::failed;
 pub(super) struct Signer(Issuer<'static, KeyPair>);
 
 impl Signer {
-    /// With its certificate, in PEM form.
-    pub(super) fn new() -> Result<(Self, String), Error> {
-        let key = KeyPair::generate().map_err(failed)?;
+    /// Has this key or a new one. Gives its certificate too, in PEM form.
+    pub(super) fn new(key_pem: Option<&str>) -> Result<(Self, String), Error> {
+        let key = key_pem.map_or_else(KeyPair::generate, KeyPair::from_pem);
+        let key = key.map_err(failed)?;
         let mut params = CertificateParams::default();
         params
             .distinguished_name
@@ -27,6 +28,11 @@ impl Signer {
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         let pem = params.self_signed(&key).map_err(failed)?.pem();
         Ok((Self(Issuer::new(params, key)), pem))
+    }
+
+    #[cfg(feature = "intercept")]
+    pub(super) fn key_pem(&self) -> String {
+        self.0.key().serialize_pem()
     }
 
     pub(super) fn certify(
