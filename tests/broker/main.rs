@@ -14,5 +14,6 @@ mod layout;
 mod manual;
 mod policy;
 mod reports;
+mod rows;
 mod secrets;
 mod settings;

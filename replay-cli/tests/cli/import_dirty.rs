@@ -32,7 +32,7 @@ fn credentials_are_replaced_and_their_places_named() {
         .import(har(&[entry.clone(), entry]))
         .exits(0)
         .says("in:2: replaced")
-        .says("2 times");
+        .says(r#"2 times; to keep it: public = ["query:api_key"]"#);
     for (place, secret) in [
         ("authorization", &*token),
         ("set-cookie", "s3ss10n"),
@@ -272,4 +272,27 @@ fn only_playwrights_own_attachments_are_read() {
             body
         );
     }
+}
+
+#[test]
+fn another_tools_markers_pass_check() {
+    let project = Project::new();
+    let marked = json!({"text": r#"{"access_key": "[SANITIZED]"}"#});
+    let link = json!({"text": r#"{"url": "https://s3.test/a?AWSAccessKeyID=SANITIZED"}"#});
+    let later = format!("{URL}?AWSAccessKeyID=SANITIZED");
+    let entries = [har_get(URL, &[], marked), har_get(&later, &[], link)];
+    project.import(har(&entries)).exits(0);
+    project.run("check out.json").exits(0);
+}
+
+#[test]
+fn a_long_list_of_replaced_places_is_cut_short() {
+    let query: String = (0..40).map(|n| format!("password{n}=hunter{n}&")).collect();
+    let entry = har_get(&format!("{URL}?{query}"), &[], json!({}));
+    let project = Project::new();
+    project
+        .import(har(&[entry]))
+        .exits(0)
+        .says("replaced 28 more places")
+        .never_says("hunter");
 }

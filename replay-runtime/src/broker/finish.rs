@@ -11,6 +11,7 @@ use super::{handover, save, verify};
 use crate::cassette::{Cassette, Change, Recording, renew};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
+use crate::secrets::Finding;
 
 pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let calls = close(run)?;
@@ -22,7 +23,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
         outcome.calls = calls.len();
         outcome.changes = check_drift(run, calls, &mut recording)?;
     } else if run.mode.records() {
-        let cassette = record(run, calls, &mut recording)?;
+        let cassette = record(run, calls, &mut recording, &mut outcome.replaced)?;
         match run.set_up {
             Some(_) => run.state().unsaved = Some(cassette),
             None => save::save(run, cassette, &mut outcome)?,
@@ -92,6 +93,7 @@ fn record(
     run: &Run,
     mut calls: Vec<JournalCall>,
     recording: &mut Recording<'_>,
+    replaced: &mut Vec<Finding>,
 ) -> Result<Cassette, Error> {
     if run.policy.settings.allow_unused == Some(true) {
         for entry in run.state().index.unused() {
@@ -117,7 +119,7 @@ fn record(
     }
 
     let cassette = recording
-        .record(exchanges, None)
+        .record(exchanges, Some(replaced))
         .map_err(|error| Fault::Other { call: None, error }.into_error(&run.info))?;
     for result in &results {
         check_readable(run, recording, &cassette, result)?;

@@ -3,7 +3,7 @@
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::edit_response;
 use crate::report::Refusal;
-use crate::secrets::{SecretRegistry, placeholder};
+use crate::secrets::{SecretRegistry, placeholder, stand_ins};
 use crate::settings::Policy;
 
 /// The name under which a replayed response's placeholders are kept. No variable has it.
@@ -31,11 +31,7 @@ impl OutboundSecretGuard {
     pub(super) fn add_placeholders(&mut self, replayed: &Response) -> Result<(), Error> {
         edit_response(&mut replayed.clone(), &mut |part| {
             let mut spans = placeholder::plain_in(part.text);
-            spans.extend(
-                placeholder::stand_ins(part.text)
-                    .into_iter()
-                    .map(|token| token.span),
-            );
+            spans.extend(stand_ins(part.text).into_iter().map(|token| token.span));
             for span in spans {
                 let text = String::from_utf8_lossy(&part.text[span]);
                 self.placeholders.add_variable(REPLAYED, &text);

@@ -5,7 +5,8 @@ use std::fmt;
 use super::mode::Mode;
 use crate::cassette::Change;
 use crate::exchange::{counted, printable};
-use crate::report::list_changes;
+use crate::report::{list_changes, list_replaced};
+use crate::secrets::Finding;
 
 const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of this set-up must be \
                               recorded again.\n  If a value is new each time, name it in \
@@ -26,6 +27,7 @@ pub struct Outcome {
     pub(super) saved: bool,
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
+    pub(super) replaced: Vec<Finding>,
 }
 
 impl Outcome {
@@ -39,6 +41,7 @@ impl Outcome {
             saved: false,
             unused: Vec::new(),
             changes: Vec::new(),
+            replaced: Vec::new(),
         }
     }
 
@@ -79,6 +82,7 @@ impl fmt::Display for Outcome {
             } else if self.calls == 0 {
                 write!(f, ". {NOT_ROUTED}")?;
             }
+            f.write_str(&list_replaced(&self.replaced))?;
         } else if self.was_idle {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }

@@ -11,7 +11,7 @@ use crate::exchange::{Error, Request, Response};
 use crate::matching::Prepared;
 use crate::matching::compare::differences;
 use crate::protocol::parts::edit_response;
-use crate::secrets::placeholder;
+use crate::secrets::{placeholder, stand_ins};
 use crate::syntax::edit::Edit;
 
 /// Whether two placeholders are the same only if their numbers are.
@@ -140,7 +140,7 @@ fn has_expired_token(response: &Response) -> Result<bool, Error> {
     let is_past = |expiry: f64| expiry < since_epoch.as_secs_f64();
     let mut has_expired = false;
     edit_response(&mut response.clone(), &mut |part| {
-        let tokens = placeholder::stand_ins(part.text);
+        let tokens = stand_ins(part.text);
         has_expired |= tokens.iter().any(|token| token.expiry.is_some_and(is_past));
         Ok(Vec::new())
     })?;
@@ -152,7 +152,7 @@ fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response,
     let mut stripped = response.clone();
     edit_response(&mut stripped, &mut |part| {
         let mut edits = Vec::new();
-        for token in placeholder::stand_ins(part.text) {
+        for token in stand_ins(part.text) {
             edits.push(match numbers {
                 Numbers::Compared => Edit::new(token.span, token.plain),
                 Numbers::Ignored => Edit::new(token.span, ""),

@@ -148,13 +148,8 @@ impl ReplayIndex {
         if let Some(queue) = self.queue_of(&request.key()?) {
             return Ok(Some(queue));
         }
-        if !self.by_digest.is_empty()
-            && let Some(queue) = self.by_digest.get(&digest(&request.format1_key()?))
-        {
-            return Ok(Some(*queue));
-        }
-        let key = request.key_without_dummies()?;
-        Ok(key.and_then(|key| self.queue_of(&key)))
+        let keys = request.other_keys()?;
+        Ok(keys.iter().find_map(|key| self.queue_of(key)))
     }
 
     /// A queue with unused entries comes before one without, and the exact key before a pattern.

@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use super::origins::Origins;
 use super::{key, normalize};
 use crate::exchange::{Error, Request};
-use crate::secrets::{Finding, SecretRegistry, without_dummies};
+use crate::secrets::{Finding, SecretRegistry, dummy_variants, format1};
 use crate::settings::Policy;
 use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::{MAX_BODY, too_large};
@@ -62,6 +62,7 @@ fn undo_codings(request: &Request) -> Result<Cow<'_, Request>, Error> {
 pub(crate) struct Matcher {
     pub(crate) origins: Origins,
     pub(crate) registry: SecretRegistry,
+    format1: format1::Redactor,
 }
 
 impl Matcher {
@@ -69,6 +70,7 @@ impl Matcher {
         Self {
             origins: Origins::new(policy),
             registry: SecretRegistry::default(),
+            format1: format1::Redactor::default(),
         }
     }
 
@@ -88,7 +90,14 @@ impl Matcher {
         policy: &'r Policy,
     ) -> Result<Prepared<'r>, Error> {
         let request = self.registry.redact_call(call, substituted, policy)?;
-        Ok(Prepared { request, policy })
+        let as_format1 = self
+            .format1
+            .redact_call(substituted, &self.registry, policy)?;
+        Ok(Prepared {
+            request,
+            as_format1: Some(as_format1),
+            policy,
+        })
     }
 
     /// The third step, once every secret of the run has been learned. `log` gets what was replaced.
@@ -102,13 +111,19 @@ impl Matcher {
         let request = self
             .registry
             .redact_request(call, substituted, policy, log)?;
-        Ok(Prepared { request, policy })
+        Ok(Prepared {
+            request,
+            as_format1: None,
+            policy,
+        })
     }
 }
 
 /// A request with no secret in it, which is the only thing that has a key.
 pub(crate) struct Prepared<'r> {
     request: Cow<'r, Request>,
+    /// The same call as format 1 redacted it, if it is to be looked up.
+    as_format1: Option<Cow<'r, Request>>,
     policy: &'r Policy,
 }
 
@@ -117,7 +132,11 @@ impl<'r> Prepared<'r> {
     /// has become known as a secret's.
     pub(crate) fn from_stored(stored: &'r Request, policy: &'r Policy) -> Result<Self, Error> {
         let request = SecretRegistry::default().redact_bound(stored, policy)?;
-        Ok(Self { request, policy })
+        Ok(Self {
+            request,
+            as_format1: None,
+            policy,
+        })
     }
 
     pub(crate) fn request(&self) -> &Request {
@@ -129,18 +148,21 @@ impl<'r> Prepared<'r> {
         key::of(&self.request, self.policy)
     }
 
-    /// The key that format 1 made.
-    pub(crate) fn format1_key(&self) -> Result<Vec<u8>, Error> {
-        key::of_format1(&self.request, self.policy)
-    }
-
-    /// The key with a placeholder for each dummy, if there is one. In replay a test may send `test`
-    /// where it had a real value, and only that value's looks made it a secret.
-    pub(super) fn key_without_dummies(&self) -> Result<Option<Vec<u8>>, Error> {
-        match without_dummies(&self.request, self.policy)? {
-            Cow::Owned(blanked) => key::of(&blanked, self.policy).map(Some),
-            Cow::Borrowed(_) => Ok(None),
+    /// The keys to try when no entry has [`Self::key`].
+    pub(super) fn other_keys(&self) -> Result<Vec<Vec<u8>>, Error> {
+        let policy = self.policy;
+        let mut keys = Vec::new();
+        if let Some(old) = &self.as_format1 {
+            for variant in [&**old, &*format1::without_dummies(old, policy)?] {
+                // A sealed entry has the digest of the first. An open one was redacted on loading.
+                keys.push(key::of_format1(variant, policy)?);
+                keys.push(Prepared::from_stored(variant, policy)?.key()?);
+            }
         }
+        for variant in dummy_variants(&self.request, policy)? {
+            keys.push(key::of(&variant, policy)?);
+        }
+        Ok(keys)
     }
 
     /// Whether the key holds a placeholder that any value matches.

@@ -50,7 +50,6 @@ impl<'a> MessagePart<'a> {
     }
 
     /// The fields of this part.
-    #[allow(dead_code, reason = "secret detection does not use the tree yet")]
     pub(crate) fn tree(&self) -> Result<Tree<'a>, Error> {
         match self.role {
             Role::Target(protocol) => {

@@ -7,8 +7,10 @@ mod layout;
 mod miss;
 mod nearest;
 mod refusal;
+mod replaced;
 
 pub(crate) use self::evidence::Evidence;
 pub(crate) use self::fault::Fault;
 pub(crate) use self::layout::{RunInfo, list_changes};
 pub(crate) use self::refusal::Refusal;
+pub(crate) use self::replaced::list_replaced;

@@ -48,6 +48,14 @@ pub(super) fn of(value: &[u8]) -> Vec<Vec<u8>> {
     all
 }
 
+/// A value with `+` for each space, if it has any. In a form or a cookie, a `+` may mean either.
+pub(super) fn with_plus(value: &[u8]) -> Option<Vec<u8>> {
+    let plus = |byte: &u8| if *byte == b' ' { b'+' } else { *byte };
+    value
+        .contains(&b' ')
+        .then(|| value.iter().map(plus).collect())
+}
+
 /// In both alphabets, and at each alignment.
 fn in_base64(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     (0..3).flat_map(move |lead| {

@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
+use super::placeholder;
 use crate::syntax::json::{Cursor, SyntaxError};
 use crate::syntax::run_end;
 
@@ -10,6 +11,7 @@ pub(super) fn is_base64url(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'_')
 }
 
+/// A token at the start of a text.
 pub(super) struct Jwt<'a> {
     /// How much of the text it takes.
     pub(super) length: usize,
@@ -22,7 +24,8 @@ impl<'a> Jwt<'a> {
     /// The signed or encrypted token that `text` starts with. A page cursor has no `alg` and no signature.
     pub(super) fn at(text: &'a [u8]) -> Option<Self> {
         text.strip_prefix(b"ey").or(text.strip_prefix(b"ew"))?;
-        let (mut segments, mut length) = (Vec::new(), 0);
+        let mut segments = Vec::new();
+        let mut length = 0;
         loop {
             let end = run_end(text, length, is_base64url);
             segments.push(&text[length..end]);
@@ -55,9 +58,12 @@ impl<'a> Jwt<'a> {
         Self::at(text).filter(|token| token.length == text.len())
     }
 
-    /// Decoded.
-    pub(super) fn signature(&self) -> Option<Vec<u8>> {
-        URL_SAFE_NO_PAD.decode(self.signature).ok()
+    /// The plain placeholder that is this token's signature, if it is a stand-in.
+    pub(super) fn placeholder(&self) -> Option<Vec<u8>> {
+        URL_SAFE_NO_PAD
+            .decode(self.signature)
+            .ok()
+            .filter(|decoded| placeholder::is_plain(decoded))
     }
 
     /// The `exp` claim, as written.
@@ -84,7 +90,8 @@ impl<'a> Jwt<'a> {
 
 /// A member of the JSON object in a segment, as written.
 fn member(segment: &[u8], name: &[u8]) -> Option<Vec<u8>> {
-    let (object, mut found) = (URL_SAFE_NO_PAD.decode(segment).ok()?, None);
+    let object = URL_SAFE_NO_PAD.decode(segment).ok()?;
+    let mut found = None;
     let read = Cursor::new(&object).object(|cursor, key| {
         let span = cursor.value()?;
         found = found.take().or((key.raw == name).then_some(span));

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::placeholder::{SUPPLIED, for_variable, is_any_kind, plain_in, stand_ins};
-use super::sites;
+use super::placeholder::{SUPPLIED, for_variable, plain_in};
+use super::redact::named_values;
+use super::stand_in::{plain_form, stand_ins};
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
@@ -43,12 +44,9 @@ impl Originals {
     ) -> Result<(), Error> {
         let named = |response: &Response| {
             let mut values = BTreeMap::<Vec<u8>, Vec<Vec<u8>>>::new();
-            parts::edit_response(&mut response.clone(), &mut |part| {
-                for site in sites::find(part, policy, false)? {
-                    values.entry(site.name).or_default().push(site.value);
-                }
-                Ok(Vec::new())
-            })?;
+            for (name, value) in named_values(response, policy)? {
+                values.entry(name).or_default().push(value);
+            }
             Ok::<_, Error>(values)
         };
         let (mut live_values, mut pairs) = (named(live)?, Vec::new());
@@ -77,7 +75,7 @@ impl Originals {
             );
         }
         pairs.retain(|(placeholder, _)| {
-            is_any_kind(placeholder) && placeholder != SUPPLIED.as_bytes()
+            plain_form(placeholder).is_some_and(|plain| plain != SUPPLIED.as_bytes())
         });
         self.0.extend(pairs);
         Ok(())

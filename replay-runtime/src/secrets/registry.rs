@@ -3,48 +3,72 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use bytes::Bytes;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 
-use super::jwt::Jwt;
+use super::candidate::{Candidate, Spread, is_commonplace, is_short_mix};
+use super::encodings;
 use super::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
-use super::sites::{Detection, ValueKind};
-use super::values::{is_commonplace, is_distinctive, is_mask, is_short_mix};
-use super::{cookies, encodings, names, placeholder};
+use super::placeholder;
+use super::stand_in::{Shape, split_number};
 use crate::exchange::Headers;
+use crate::protocol::parts::{MessagePart, Role};
 use crate::syntax::escapes::{self, Escape};
+use crate::syntax::tree::Node;
 
-/// A point in a run: the request or the response of the call with this index.
+/// Which message of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Side {
+    Request,
+    Response,
+}
+
+/// A point in a run: one side of the call with this index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment {
-    pub(crate) call: usize,
-    pub(crate) is_response: bool,
+pub(super) struct Moment {
+    pub(super) call: usize,
+    pub(super) side: Side,
 }
 
 impl Moment {
-    pub(crate) fn request(call: usize) -> Self {
+    pub(super) fn request(call: usize) -> Self {
         Self {
             call,
-            is_response: false,
+            side: Side::Request,
         }
     }
 
-    pub(crate) fn response(call: usize) -> Self {
+    pub(super) fn response(call: usize) -> Self {
         Self {
             call,
-            is_response: true,
+            side: Side::Response,
         }
     }
 }
 
+/// A value that must not be stored. Its id is its index in the registry.
 pub(super) struct Secret {
     pub(super) value: Vec<u8>,
     /// The field, header or variable that it was learned from.
     pub(super) name: String,
-    learned: Moment,
-    /// Chosen where the value first appears, unless it is a variable's or a number's.
+    pub(super) spread: Spread,
+    pub(super) shape: Shape,
+    pub(super) is_variable: bool,
+    /// The plain one. Most are chosen where the value first appears.
     pub(super) placeholder: Option<String>,
-    /// Replay can't tell what a request will hold in its stead: it was sent before it was learned, or has two names.
+    learned: Moment,
+    /// The secret that this one is the base64 of. The two share a placeholder.
+    decoded: Option<usize>,
+    /// Replay can't tell what a request will hold for it: it was sent before it was learned, or it
+    /// is the value of two variables.
     is_wild: bool,
+}
+
+impl Secret {
+    /// Whether it was issued as a number, with too many digits to be elsewhere by chance.
+    pub(super) fn is_long_number(&self) -> bool {
+        matches!(self.shape, Shape::Number | Shape::Zero) && self.value.len() >= SHORT_LENGTH
+    }
 }
 
 /// The last request's headers, before and after redaction. A client sends mostly the same ones
@@ -54,28 +78,29 @@ pub(super) struct HeaderMemo {
     pub(super) redacted: Headers,
 }
 
+/// Every secret that a run knows.
 #[derive(Default)]
 pub(crate) struct SecretRegistry {
-    pub(super) secrets: Vec<Secret>,
+    secrets: Vec<Secret>,
     ids: BTreeMap<Vec<u8>, usize>,
-    /// Short cookie values, such as `1`, stand for nothing outside cookies.
+    /// Short cookie values, such as `1`, which mean nothing outside cookies.
     plain_cookies: BTreeMap<Vec<u8>, usize>,
-    /// Values too short to search for, which are still replaced where they make up a whole field of a request.
-    pub(super) whole_fields: BTreeMap<Vec<u8>, usize>,
+    /// Values that are replaced only where they make up a whole field.
+    whole_fields: BTreeMap<Vec<u8>, usize>,
     searched: MultiSearch,
     /// The other encodings of the values in `searched`, made when first needed.
     encoded: MultiSearch,
     not_yet_encoded: Vec<(Vec<u8>, usize)>,
-    /// The last number given to each name.
+    /// The last number that followed each prefix in a placeholder.
     numbers: BTreeMap<String, usize>,
-    /// The number that comes before each name's first.
+    /// The number that comes before each prefix's first.
     number_offset: usize,
-    /// The placeholders that `secret` gave out in place of values.
-    given: Vec<String>,
+    /// Each variable that `secret` was asked for, and its value unless it gave a placeholder.
+    variables: Vec<(String, Option<String>)>,
     pub(super) header_memo: Option<HeaderMemo>,
-    /// For each call, its response's body if no name there announces a secret. Not walking such a
-    /// body a second time saves a tenth of the instructions of recording.
-    pub(super) bodies_without_names: BTreeMap<usize, Bytes>,
+    /// The bodies in which nothing is packed and no name announces a secret. Not parsing them
+    /// twice more saves a fifth of the instructions of recording.
+    plain_bodies: BTreeMap<Moment, Vec<u8>>,
 }
 
 impl SecretRegistry {
@@ -90,194 +115,241 @@ impl SecretRegistry {
     /// Learns the secrets that services issued to another run, with the placeholders they have there.
     pub(crate) fn inherit(&mut self, other: &Self) {
         for secret in &other.secrets {
-            let value = &secret.value;
-            let is_issued = secret
+            let owner = secret.decoded.map_or(secret, |id| &other.secrets[id]);
+            let is_issued = owner
                 .placeholder
                 .as_deref()
                 .is_some_and(|text| text != placeholder::SUPPLIED);
-            if !is_issued || self.ids.contains_key(value) {
-                continue;
-            }
-            let id = self.push(
-                value.clone(),
-                secret.name.clone(),
-                Moment::request(0),
-                secret.placeholder.clone(),
-            );
-            if other.ids.contains_key(value) {
-                self.ids.insert(value.clone(), id);
-                self.spread(
-                    id,
-                    !other.occurrences(value).is_empty(),
-                    other.whole_fields.contains_key(value),
-                );
-            } else {
-                self.plain_cookies.insert(value.clone(), id);
+            if is_issued && !self.ids.contains_key(&secret.value) {
+                let candidate =
+                    Candidate::new(secret.name.as_bytes(), &secret.value, secret.spread);
+                let id = self.insert(candidate.shaped(secret.shape), Moment::request(0));
+                self.secrets[id].placeholder = owner.placeholder.clone();
             }
         }
     }
 
     /// Learns the value of `secret(name)`.
     pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
-        self.header_memo = None;
-        for value in [value.trim(), value] {
-            if let Some(id) = self.ids.get(value.as_bytes()) {
+        if !self.note_variable(name, Some(value)) {
+            return;
+        }
+        for value in [value.trim().as_bytes(), value.as_bytes()] {
+            if let Some(id) = self.ids.get(value) {
                 let other = &mut self.secrets[*id];
-                other.is_wild |= other.name != name
-                    && other.placeholder == Some(placeholder::for_variable(&other.name));
+                other.is_wild |= other.is_variable && other.name != name;
             } else if !value.is_empty() {
-                let id = self.push(
-                    value.into(),
-                    name.to_owned(),
-                    Moment::request(0),
-                    Some(placeholder::for_variable(name)),
-                );
-                self.ids.insert(value.into(), id);
-                let is_long = value.len() >= DISTINCT_LENGTH && !is_commonplace(value.as_bytes());
-                self.spread(id, is_long || is_short_mix(value.as_bytes()), true);
+                let is_long = value.len() >= DISTINCT_LENGTH && !is_commonplace(value);
+                let spread = if is_long || is_short_mix(value) {
+                    Spread::Everywhere
+                } else {
+                    Spread::WholeFields
+                };
+                let id = self.insert(Candidate::new(b"", value, spread), Moment::request(0));
+                let secret = &mut self.secrets[id];
+                secret.name = name.to_owned();
+                secret.is_variable = true;
+                secret.placeholder = Some(placeholder::for_variable(name));
             }
         }
     }
 
     /// Notes that `secret(name)` gave out its placeholder.
     pub(crate) fn add_absent_variable(&mut self, name: &str) {
-        self.header_memo = None;
-        let given = placeholder::for_variable(name);
-        if !self.given.contains(&given) {
-            self.given.push(given);
-        }
+        self.note_variable(name, None);
     }
 
-    /// Whether the caller made this value by adding to a variable, as some logins join a password and a token.
-    fn extends_variable(&self, value: &[u8]) -> bool {
-        let is_numbered = |rest: &[u8]| matches!(rest, [b'_', digits @ ..] if digits.iter().all(u8::is_ascii_digit));
-        let rests = || {
-            self.given
+    /// Whether the variable is new.
+    fn note_variable(&mut self, name: &str, value: Option<&str>) -> bool {
+        let is_known = match value {
+            Some(value) => self
+                .ids
+                .get(value.as_bytes())
+                .is_some_and(|id| self.secrets[*id].is_variable && self.secrets[*id].name == name),
+            None => self
+                .variables
                 .iter()
-                .filter_map(|given| value.strip_prefix(given.as_bytes()))
+                .any(|(own, value)| own == name && value.is_none()),
         };
-        rests().next().is_some() && !rests().any(|rest| rest.is_empty() || is_numbered(rest))
+        if !is_known {
+            self.variables
+                .push((name.to_owned(), value.map(str::to_owned)));
+            self.header_memo = None;
+        }
+        !is_known
     }
 
-    /// Keeps the number in a placeholder that already appears in the cassette from being given again.
-    pub(super) fn reserve(&mut self, placeholder: &[u8]) {
-        if let Some((name, number)) = str::from_utf8(placeholder)
-            .ok()
-            .and_then(|text| text.rsplit_once('_'))
-            && let Ok(number) = number.parse::<u32>()
-        {
-            let last = self.numbers.entry(name.to_owned()).or_default();
-            *last = (*last).max(number as usize);
+    /// Learns the variables of `other`.
+    pub(super) fn copy_variables(&mut self, other: &Self) {
+        for (name, value) in &other.variables {
+            match value {
+                Some(value) => self.add_variable(name, value),
+                None => self.add_absent_variable(name),
+            }
         }
     }
 
-    /// The id of the value at a site. A placeholder or a mask has none. `written` is the value before decoding.
-    pub(super) fn learn(
-        &mut self,
-        site: &Detection,
-        written: &[u8],
-        moment: Moment,
-    ) -> Option<usize> {
-        let value = &site.value[..];
-        if (placeholder::is_any_kind(value) && !self.extends_variable(value))
-            || is_mask(value)
-            || value.is_empty()
-            || (site.kind == ValueKind::Number && value == b"0")
-        {
-            return None;
+    /// Whether the caller made this value by adding to a variable's placeholder, as some logins
+    /// join a password and a token.
+    pub(super) fn extends_variable(&self, value: &[u8]) -> bool {
+        let mut extends = false;
+        for (name, _) in self.variables.iter().filter(|(_, real)| real.is_none()) {
+            match value.strip_prefix(placeholder::for_variable(name).as_bytes()) {
+                Some([]) => return false,
+                Some([b'_', number @ ..]) if number.iter().all(u8::is_ascii_digit) => return false,
+                rest => extends |= rest.is_some(),
+            }
         }
-        if let Some(id) = self.ids.get(written).or_else(|| self.ids.get(value)) {
-            return Some(*id);
-        }
-        let is_searched = match site.kind {
-            ValueKind::Cookie => cookies::is_searched(&site.name, value),
-            _ => is_distinctive(value) || (is_short_mix(value) && names::is_password(&site.name)),
-        };
-        let is_plain_cookie = site.kind == ValueKind::Cookie && !is_searched;
-        if is_plain_cookie && let Some(id) = self.plain_cookies.get(value) {
-            return Some(*id);
-        }
-        let fixed = (site.kind == ValueKind::Number).then(|| placeholder::NUMBER.to_owned());
-        let id = self.push(
-            value.to_vec(),
-            placeholder::label(&site.name),
-            moment,
-            fixed,
-        );
-        let table = if is_plain_cookie {
-            &mut self.plain_cookies
-        } else {
-            &mut self.ids
-        };
-        table.insert(value.to_vec(), id);
-        let is_issued = moment.is_response && site.kind == ValueKind::Text;
-        let is_word = value.len() >= DISTINCT_LENGTH && !is_plain_cookie && !is_commonplace(value);
-        self.spread(id, is_searched, is_issued || is_word);
-        Some(id)
+        extends
     }
 
-    fn push(
-        &mut self,
-        value: Vec<u8>,
-        name: String,
-        learned: Moment,
-        placeholder: Option<String>,
-    ) -> usize {
+    pub(super) fn len(&self) -> usize {
+        self.secrets.len()
+    }
+
+    pub(super) fn secret(&self, id: usize) -> &Secret {
+        &self.secrets[id]
+    }
+
+    /// Keeps the number of a placeholder that is in the cassette already from being given again.
+    pub(super) fn reserve(&mut self, plain: &[u8]) {
+        if let Some((prefix, number)) = split_number(plain) {
+            let last = self.numbers.entry(prefix.to_owned()).or_default();
+            *last = number.max(*last);
+        }
+    }
+
+    /// The id of a secret. It may be known under another `spelling`, such as one that a careless
+    /// client did not escape.
+    pub(super) fn learn(&mut self, candidate: Candidate, spelling: &[u8], moment: Moment) -> usize {
+        let value = &candidate.value;
+        let mut known = self.ids.get(spelling).or_else(|| self.ids.get(value));
+        if candidate.spread == Spread::Cookies {
+            known = known.or_else(|| self.plain_cookies.get(value));
+        }
+        if let Some(id) = known {
+            return *id;
+        }
+        // A client decodes such a value, and sends the text.
+        let text = (candidate.shape == Shape::Base64Text).then(|| STANDARD.decode(value));
+        let decoded = text.and_then(Result::ok).map(|text| {
+            let spread = if text.len() > 10 || is_short_mix(&text) {
+                Spread::Values
+            } else {
+                Spread::WholeRequestFields
+            };
+            self.learn(
+                Candidate::new(&candidate.name, &text, spread),
+                &text,
+                moment,
+            )
+        });
+        let id = self.insert(candidate, moment);
+        self.secrets[id].decoded = decoded;
+        id
+    }
+
+    fn insert(&mut self, candidate: Candidate, learned: Moment) -> usize {
+        let Candidate {
+            name,
+            value,
+            spread,
+            shape,
+        } = candidate;
+        let id = self.secrets.len();
+        match spread {
+            Spread::Everywhere | Spread::Values => self.search_for(&value, id),
+            Spread::WholeFields | Spread::WholeRequestFields => {
+                self.whole_fields.insert(value.clone(), id);
+            }
+            Spread::Nowhere | Spread::Cookies => {}
+        }
+        match spread {
+            Spread::Cookies => self.plain_cookies.insert(value.clone(), id),
+            _ => self.ids.insert(value.clone(), id),
+        };
         self.header_memo = None;
         self.secrets.push(Secret {
             value,
-            name,
+            name: placeholder::label(&name),
+            spread,
+            shape,
+            is_variable: false,
+            placeholder: (shape == Shape::Zero).then(|| placeholder::ZERO.to_owned()),
             learned,
-            placeholder,
+            decoded: None,
             is_wild: false,
         });
-        self.secrets.len() - 1
+        id
     }
 
-    /// Decides where a value is replaced, besides under a secret's name.
-    fn spread(&mut self, id: usize, everywhere: bool, in_whole_fields: bool) {
-        let value = self.secrets[id].value.clone();
-        if everywhere {
-            // In a form or a cookie, a `+` may be a space or itself.
-            let with_plus = value.contains(&b' ').then(|| {
-                value
-                    .iter()
-                    .map(|&byte| if byte == b' ' { b'+' } else { byte })
-                    .collect()
-            });
-            for spelling in with_plus.into_iter().chain([value]) {
-                self.searched.insert(spelling.clone(), id);
-                self.not_yet_encoded.push((spelling, id));
-            }
-        } else if in_whole_fields {
-            self.whole_fields.insert(value, id);
+    fn search_for(&mut self, value: &[u8], id: usize) {
+        for spelling in encodings::with_plus(value)
+            .into_iter()
+            .chain([value.to_vec()])
+        {
+            self.searched.insert(spelling.clone(), id);
+            self.not_yet_encoded.push((spelling, id));
         }
     }
 
-    /// What stands for a value at this moment. Messages must be asked about in order.
+    /// What takes a value's place at this moment. Messages must be asked about in order.
     pub(super) fn placeholder(&mut self, id: usize, moment: Moment) -> String {
-        let secret = &mut self.secrets[id];
-        secret.is_wild |=
-            secret.placeholder.is_none() && !moment.is_response && moment < secret.learned;
-        if secret.is_wild && !moment.is_response {
-            return placeholder::ANY.to_owned();
+        let owner = self.secrets[id].decoded.unwrap_or(id);
+        let secret = &mut self.secrets[owner];
+        if moment.side == Side::Request {
+            secret.is_wild |= secret.placeholder.is_none() && moment < secret.learned;
+            if secret.is_wild {
+                return placeholder::ANY.to_owned();
+            }
+            return secret
+                .placeholder
+                .get_or_insert_with(|| placeholder::SUPPLIED.to_owned())
+                .clone();
         }
         let plain = secret.placeholder.get_or_insert_with(|| {
-            if !moment.is_response {
-                return placeholder::SUPPLIED.to_owned();
-            }
-            let name = format!("{}_{}", placeholder::SUPPLIED, secret.name);
-            let number = self.numbers.entry(name.clone()).or_default();
+            let prefix = secret.shape.prefix(&secret.name);
+            let number = self.numbers.entry(prefix.clone()).or_default();
             *number = self.number_offset.max(*number) + 1;
-            format!("{name}_{number}")
+            secret.shape.numbered(&prefix, *number)
         });
-        // A client may read the token that it is given. In a request, the expiry would only change the key.
-        match Jwt::whole(&secret.value)
-            .filter(|_| moment.is_response && plain.ends_with(|last: char| last.is_ascii_digit()))
-        {
-            Some(token) => token.stand_in(plain),
-            None => plain.clone(),
+        let plain = plain.clone();
+        let secret = &self.secrets[id];
+        // The caller holds a variable's placeholder as it is, and may compare the two.
+        if secret.is_variable {
+            return plain;
         }
+        secret.shape.stand_in(&plain, &secret.value)
+    }
+
+    pub(super) fn has_whole_fields(&self) -> bool {
+        !self.whole_fields.is_empty()
+    }
+
+    /// The id of the secret that is replaced where it makes up a whole field.
+    pub(super) fn whole_field(&self, value: &[u8], side: Side) -> Option<usize> {
+        let id = *self.whole_fields.get(value)?;
+        // In a response, a very short value is more likely a coincidence than an echo.
+        let may_be_echo =
+            self.secrets[id].spread == Spread::WholeFields && value.len() >= DISTINCT_LENGTH;
+        (side == Side::Request || may_be_echo).then_some(id)
+    }
+
+    /// Whether a secret that was found in `node` is an ordinary name there.
+    pub(super) fn may_be_key(&self, id: usize, node: Node<'_>) -> bool {
+        self.secrets[id].spread == Spread::Values && !node.kind().is_value()
+    }
+
+    pub(super) fn note_plain_body(&mut self, moment: Moment, body: &[u8]) {
+        self.plain_bodies.insert(moment, body.to_vec());
+    }
+
+    pub(super) fn is_plain_body(&self, moment: Moment, part: MessagePart<'_>) -> bool {
+        matches!(part.role, Role::Body { .. })
+            && self
+                .plain_bodies
+                .get(&moment)
+                .is_some_and(|body| body == part.text)
     }
 
     /// Where learned values appear in a text, as they are or escaped.
@@ -287,10 +359,10 @@ impl SecretRegistry {
 
     /// Where learned values appear in any encoding at all.
     pub(super) fn traces(&mut self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
-        for (value, id) in std::mem::take(&mut self.not_yet_encoded) {
-            encodings::of(&value)
-                .into_iter()
-                .for_each(|form| self.encoded.insert(form, id));
+        while let Some((value, id)) = self.not_yet_encoded.pop() {
+            for encoded in encodings::of(&value) {
+                self.encoded.insert(encoded, id);
+            }
         }
         let escapes = [&escapes::READABLE[..], &[Escape::LineBreak]].concat();
         self.search(text, &escapes, &[&self.searched, &self.encoded])
@@ -307,20 +379,22 @@ impl SecretRegistry {
             return found;
         }
         escapes::views(text, escapes, &mut |view, trail| {
-            for (span, id) in sets.iter().flat_map(|set| set.find(view)) {
-                let is_digit = |at: Option<usize>| {
-                    at.and_then(|at| view.get(at))
-                        .is_some_and(u8::is_ascii_digit)
-                };
-                let is_number = self.secrets[id].value.iter().all(u8::is_ascii_digit)
-                    && view[span.clone()] == self.secrets[id].value;
-                let is_inside_number =
-                    is_number && (is_digit(span.start.checked_sub(1)) || is_digit(Some(span.end)));
-                if !is_inside_number {
-                    found.push((trail.back(span), id));
+            for set in sets {
+                for (span, id) in set.find(view) {
+                    if !is_inside_number(view, &span, &self.secrets[id].value) {
+                        found.push((trail.back(span), id));
+                    }
                 }
             }
         });
         found
     }
+}
+
+/// Whether a secret is a number, and at `span` is only some digits of a longer one.
+fn is_inside_number(text: &[u8], span: &Range<usize>, secret: &[u8]) -> bool {
+    let neighbours = [text[..span.start].last(), text.get(span.end)];
+    secret.iter().all(u8::is_ascii_digit)
+        && text[span.clone()] == *secret
+        && neighbours.into_iter().flatten().any(u8::is_ascii_digit)
 }

@@ -1,27 +1,32 @@
-//! The last look at what would be stored or shown. It changes nothing, and trusts nothing that
-//! redaction did.
+//! The last look at what would be stored or shown. It changes nothing, and only refuses.
 
 use std::ops::Range;
 
+use super::detect::{self, secret_name_in};
 use super::finding::Finding;
 use super::multi_search::SHORT_LENGTH;
-use super::places::{self, Place};
-use super::registry::{Moment, SecretRegistry};
+use super::place::Place;
+use super::registry::{Moment, SecretRegistry, Side};
 use super::{placeholder, shapes};
 use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
-use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::escapes::{self, Escape};
-use crate::syntax::events::Framing;
-use crate::syntax::format1::multipart;
-use crate::syntax::{Media, too_large};
+use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
 
-/// What the scan found at one place.
+const USE_A_CLOSURE: &str = "take it out with a `normalize` or `filter` closure";
+
+/// What keeps one place from being stored.
 enum Hit {
+    /// The secret with this id.
     Learned(usize),
-    Shape(&'static str),
+    /// Something in the format of this kind of token.
+    Format(&'static str),
+    /// A secret's name, in bytes that can't be edited.
+    Name(Vec<u8>),
+    /// Content that this coding hides.
+    Hidden(String),
 }
 
 impl SecretRegistry {
@@ -36,8 +41,8 @@ impl SecretRegistry {
     ) -> Result<Vec<Finding>, Error> {
         let mut found = Vec::new();
         let mut look = |part: MessagePart<'_>, moment| {
-            self.scan_part(part, moment, policy, &mut found)
-                .map(|()| Vec::new())
+            found.extend(self.scan_part(part, moment, policy)?);
+            Ok(Vec::new())
         };
         let mut names = labels.to_vec();
         if let Some(request) = request {
@@ -48,17 +53,13 @@ impl SecretRegistry {
         parts::edit_response(&mut response.clone(), &mut |part| {
             look(part, Moment::response(call))
         })?;
-        names.extend(
-            response
-                .headers
-                .iter()
-                .chain(response.trailers.iter())
-                .map(|(name, _)| name),
-        );
+        names.extend(response.headers.iter().map(|(name, _)| name));
+        names.extend(response.trailers.iter().map(|(name, _)| name));
+        let names = names.join(" ");
         look(
             MessagePart {
                 role: Role::Message,
-                text: names.join(" ").as_bytes(),
+                text: names.as_bytes(),
             },
             Moment::request(call),
         )?;
@@ -71,64 +72,88 @@ impl SecretRegistry {
         part: MessagePart<'_>,
         moment: Moment,
         policy: &Policy,
-        found: &mut Vec<Finding>,
-    ) -> Result<(), Error> {
-        let mut hits = self.hits(part.text);
-        let mut opaque = if let Role::Opaque(coding) = part.role {
-            Some(coding)
-        } else {
-            None
-        };
-        for (span, is_compressed) in enclosed(part) {
-            match Coding::sniff(&part.text[span.clone()])
-                .map(|coding| coding.decode(&part.text[span.clone()]))
-            {
-                Some((_, Err(DecodeError::TooLarge))) => return Err(too_large()),
-                Some((plain, _)) => hits.extend(
-                    self.hits(&plain)
-                        .into_iter()
-                        .map(|(_, hit)| (span.clone(), hit)),
-                ),
-                None if is_compressed => opaque = Some("a compressed gRPC message"),
-                None => {}
+    ) -> Result<Vec<Finding>, Error> {
+        let outer_hits = self.hits(part.text);
+        let is_body = matches!(part.role, Role::Body { .. } | Role::Opaque(_));
+        if outer_hits.is_empty() && (!is_body || self.is_plain_body(moment, part)) {
+            return Ok(Vec::new());
+        }
+        let tree = part.tree()?;
+        let mut hits = unreadable(&tree, part.role, moment.side, policy);
+        let mut outer_hits = Some(outer_hits);
+        for buffer in tree.buffers() {
+            let own = outer_hits
+                .take()
+                .unwrap_or_else(|| self.hits(buffer.text()));
+            hits.extend(
+                own.into_iter()
+                    .map(|(span, hit)| (buffer.node_at(span.start), hit)),
+            );
+        }
+        hits.sort_by_key(|(node, _)| *node);
+        let mut found = Vec::new();
+        for (node, hit) in hits {
+            let place = Place::of(part.role, node);
+            let is_allowed = match hit {
+                Hit::Learned(id) => self.may_be_key(id, node),
+                Hit::Format(_) | Hit::Name(_) => place.is_in(&policy.public),
+                Hit::Hidden(_) => policy.settings.allow_opaque == Some(true),
+            };
+            if !is_allowed {
+                found.push(self.finding(moment, &place, node, hit));
             }
         }
-        if let Some(coding) = opaque.filter(|_| policy.settings.allow_opaque != Some(true)) {
-            let what = format!(
+        Ok(found)
+    }
+
+    fn finding(&mut self, moment: Moment, place: &Place<'_>, node: Node<'_>, hit: Hit) -> Finding {
+        let selector = place
+            .selector()
+            .map(|selector| self.mask(selector.as_bytes()));
+        let what = match &hit {
+            Hit::Learned(id) => format!(
+                "the value of `{}`, in a form that can't be replaced",
+                self.secret(*id).name
+            ),
+            Hit::Format(what) => (*what).to_owned(),
+            Hit::Name(name) => format!(
+                "the name `{}`, in data that can't be edited",
+                self.mask(name)
+            ),
+            Hit::Hidden(coding) => format!(
                 "a body that can't be inspected ({})",
                 self.mask(coding.as_bytes())
-            );
-            let advice = "Ask the service for gzip, deflate, br, zstd or no coding. To store it unseen, set `allow_opaque = true`.";
-            let mut finding = Finding::new(moment, "$", &what, advice.into());
-            finding.kind = ErrorKind::Uninspectable;
-            found.push(finding);
+            ),
+        };
+        let mut finding = Finding::new(moment, selector.as_deref(), &what);
+        let fix = match (place, &selector) {
+            (Place::Path, _) if matches!(hit, Hit::Learned(_)) => {
+                "take it out with a `normalize` closure".to_owned()
+            }
+            (Place::Path, _) => "get it with `secret(\"NAME\")`".to_owned(),
+            (_, Some(selector)) if node.is_editable() || node.role() == NodeRole::Part => {
+                format!("redact = [{selector:?}]")
+            }
+            _ => USE_A_CLOSURE.to_owned(),
+        };
+        match (hit, selector) {
+            (Hit::Hidden(_), _) => {
+                finding.kind = ErrorKind::Uninspectable;
+                finding.advice = "Ask the service for gzip, deflate, br, zstd or no coding. To store it unseen, \
+                                  set `allow_opaque = true`.".into();
+            }
+            (Hit::Learned(_), _) | (_, None) => {
+                finding.advice = format!("to store the rest:  {fix}")
+            }
+            (_, Some(selector)) => {
+                finding.advice = format!(
+                    "if it is a secret:          {fix}\n\
+                     if it only looks like one:  public = [{selector:?}]"
+                );
+                finding = finding.undone_by(Some(selector));
+            }
         }
-        if hits.is_empty() {
-            return Ok(());
-        }
-        hits.sort_by_key(|(span, _)| span.start);
-        let offsets: Vec<usize> = hits.iter().map(|(span, _)| span.start).collect();
-        for ((_, hit), place) in hits.into_iter().zip(places::at(part, &offsets)) {
-            let (what, may_be_public) = match hit {
-                Hit::Shape(_) if place.is_in(&policy.public) => continue,
-                Hit::Shape(what) => (what.to_owned(), true),
-                Hit::Learned(id) => (
-                    format!(
-                        "the value of `{}`, in a form that can't be replaced",
-                        self.secrets[id].name
-                    ),
-                    false,
-                ),
-            };
-            let selector = self.mask(place.selector.as_bytes());
-            found.push(Finding::new(
-                moment,
-                &selector,
-                &what,
-                advice(&place, &selector, part, may_be_public),
-            ));
-        }
-        Ok(())
+        finding
     }
 
     fn hits(&mut self, text: &[u8]) -> Vec<(Range<usize>, Hit)> {
@@ -136,37 +161,30 @@ impl SecretRegistry {
         if text.len() < SHORT_LENGTH {
             return hits;
         }
-        hits.extend(
-            self.traces(text)
-                .into_iter()
-                .map(|(span, id)| (span, Hit::Learned(id))),
-        );
+        for (span, id) in self.traces(text) {
+            hits.push((span, Hit::Learned(id)));
+        }
         let escapes: &[Escape] = if escapes::is_utf16(text) {
             &[Escape::Zero]
         } else {
             &escapes::READABLE
         };
         escapes::views(text, escapes, &mut |view, trail| {
-            hits.extend(
-                shapes::find(view)
-                    .into_iter()
-                    .map(|(span, what)| (trail.back(span), Hit::Shape(what))),
-            );
+            for (span, what) in shapes::find(view) {
+                hits.push((trail.back(span), Hit::Format(what)));
+            }
         });
         hits
     }
 
     /// A text for a report, with everything that is or looks like a secret replaced.
     pub(crate) fn mask(&mut self, text: &[u8]) -> String {
-        let edits = self.hits(text).into_iter().map(|(span, hit)| match hit {
-            Hit::Learned(id) => Edit::new(
-                span,
-                self.secrets[id]
-                    .placeholder
-                    .as_deref()
-                    .unwrap_or(placeholder::SUPPLIED),
-            ),
-            Hit::Shape(_) => Edit::new(span, placeholder::SUPPLIED),
+        let edits = self.hits(text).into_iter().map(|(span, hit)| {
+            let own = match hit {
+                Hit::Learned(id) => self.secret(id).placeholder.as_deref(),
+                _ => None,
+            };
+            Edit::new(span, own.unwrap_or(placeholder::SUPPLIED))
         });
         String::from_utf8_lossy(&edit::apply(text, edits.collect())).into_owned()
     }
@@ -176,63 +194,49 @@ impl SecretRegistry {
         let mut ids = Vec::new();
         parts::edit_request(request, &mut |part| {
             ids.extend(self.traces(part.text).into_iter().map(|(_, id)| id));
-            let is_word = |word: &&[u8]| self.whole_fields.contains_key(*word);
-            let words = part
-                .text
-                .split(|byte| b" /?&=:;\",".contains(byte))
-                .filter(is_word);
-            ids.extend(words.map(|word| self.whole_fields[word]));
+            let words = part.text.split(|byte| b" /?&=:;\",".contains(byte));
+            ids.extend(words.filter_map(|word| self.whole_field(word, Side::Request)));
             Ok(Vec::new())
         })?;
         Ok(ids
             .into_iter()
-            .map(|id| self.secrets[id].name.clone())
+            .map(|id| self.secret(id).name.clone())
             .collect())
     }
 }
 
-/// The files and messages inside a body, and whether each says that it is compressed.
-fn enclosed(part: MessagePart<'_>) -> Vec<(Range<usize>, bool)> {
-    match part.role {
-        Role::Body {
-            media: Media::Multipart { boundary },
-            ..
-        } => multipart::parts(part.text, boundary)
-            .unwrap_or_default()
-            .into_iter()
-            .map(|part| (part.content, false))
-            .collect(),
-        Role::Body {
-            media: Media::Grpc, ..
-        } => {
-            let mut end = 0;
-            let messages = Framing::LengthPrefixed
-                .split(part.text)
-                .into_iter()
-                .filter(|message| message.len() >= 5);
-            let spans = messages.map(|message| {
-                end += message.len();
-                (end - message.len() + 5..end, message[0] == 1)
-            });
-            spans.collect()
-        }
-        _ => Vec::new(),
+/// The parts of a body that redaction could not read or edit, and that may hold a secret.
+fn unreadable<'t>(
+    tree: &'t Tree<'_>,
+    role: Role<'_>,
+    side: Side,
+    policy: &Policy,
+) -> Vec<(Node<'t>, Hit)> {
+    if let Role::Opaque(coding) = role {
+        return vec![(tree.root(), Hit::Hidden(coding.to_owned()))];
     }
-}
-
-fn advice(place: &Place, selector: &str, part: MessagePart<'_>, may_be_public: bool) -> String {
-    let fix = match selector {
-        _ if !place.is_selectable() || part.is_binary() => {
-            "take it out with a `normalize` or `filter` closure".to_owned()
+    let mut hits = Vec::new();
+    let mut is_editable = true;
+    for node in tree
+        .values()
+        .filter(|node| node.is_leaf() && !node.is_editable())
+    {
+        is_editable = false;
+        if node.hides_content() {
+            hits.push((
+                node,
+                Hit::Hidden(node.problem().unwrap_or_default().to_owned()),
+            ));
+        } else if matches!(node.kind(), NodeKind::Bytes | NodeKind::Opaque) {
+            hits.extend(secret_name_in(node, side, policy).map(|name| (node, Hit::Name(name))));
         }
-        "path" if may_be_public => "get it with `secret(\"NAME\")`".to_owned(),
-        "path" => "take it out with a `normalize` closure".to_owned(),
-        _ => format!("redact = [{selector:?}]"),
-    };
-    match may_be_public && place.is_selectable() {
-        true => format!(
-            "if it is a secret:          {fix}\nif it only looks like one:  public = [{selector:?}]"
-        ),
-        false => format!("to store the rest:  {fix}"),
     }
+    if !is_editable {
+        for found in detect::find(tree, role, side, policy) {
+            if found.is_real() && !found.is_editable() {
+                hits.push((found.node, Hit::Name(found.secret.name)));
+            }
+        }
+    }
+    hits
 }

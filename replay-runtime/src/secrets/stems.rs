@@ -10,22 +10,22 @@ pub(super) struct Stems {
 }
 
 impl Stems {
-    pub(super) const fn of(mut words: &[&str]) -> Self {
+    pub(super) const fn of(words: &[&str]) -> Self {
         let mut stems = Self {
             thirds: [[0; 32]; 32],
         };
-        while let [word, others @ ..] = words {
-            stems.add(word);
-            words = others;
-        }
+        stems.add(words);
         stems
     }
 
-    /// Adds a word of at least three letters.
-    pub(super) const fn add(&mut self, word: &str) {
-        let word = word.as_bytes();
-        // The low five bits number the letters of either case.
-        self.thirds[word[0] as usize & 31][word[1] as usize & 31] |= 1 << (word[2] & 31);
+    /// Adds words of at least three letters.
+    pub(super) const fn add(&mut self, mut words: &[&str]) {
+        while let [word, others @ ..] = words {
+            let word = word.as_bytes();
+            // The low five bits number the letters of either case.
+            self.thirds[word[0] as usize & 31][word[1] as usize & 31] |= 1 << (word[2] & 31);
+            words = others;
+        }
     }
 
     /// False only if `text` holds none of the words.

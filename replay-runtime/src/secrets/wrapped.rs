@@ -14,7 +14,7 @@ fn is_base64(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'+' | b'/')
 }
 
-/// If the word at `run` ends in base64 of a text: where that appears, further lines included, and the text.
+/// If the word at `run` ends in base64 of a text: its span, further lines included, and the text.
 pub(super) fn decode(text: &[u8], run: Range<usize>) -> Option<(Range<usize>, Vec<u8>)> {
     let mut end = run_start(text, run.end, |byte| byte == b'=');
     let start = run_start(text, end, is_base64);

@@ -27,15 +27,6 @@ impl Framing {
             _ => None,
         }
     }
-
-    /// The events of a whole body. The last may be unfinished.
-    pub(crate) fn split(self, body: &[u8]) -> Vec<Bytes> {
-        let mut splitter = Splitter::new(self);
-        splitter.feed(body);
-        let mut events: Vec<Bytes> = std::iter::from_fn(|| splitter.next_event()).collect();
-        events.extend(splitter.remainder());
-        events
-    }
 }
 
 /// Takes a stream's bytes as they arrive, and gives its whole events.

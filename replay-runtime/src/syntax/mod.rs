@@ -15,7 +15,6 @@ mod limits;
 mod media;
 pub(crate) mod path;
 mod search;
-#[allow(dead_code, reason = "secret detection does not use the tree yet")]
 pub(crate) mod tree;
 pub(crate) mod url;
 mod zstd;

@@ -26,6 +26,8 @@ signatures! {
     [Entry::policy_digest, Entry::provider_version] => [fn(&Entry) -> Option<&str>; 2];
     Entry::line => fn(&Entry) -> Option<usize>;
 
+    Finding::is_credential_header => fn(&Finding) -> bool;
+    Finding::public_selector => fn(&Finding) -> Option<&str>;
     Finding::entry => fn(&Finding) -> usize;
     [Finding::place, Finding::what] => [fn(&Finding) -> &str; 2];
     Change::call => fn(&Change) -> &str;

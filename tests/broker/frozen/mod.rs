@@ -2,6 +2,7 @@
 //! a change that fails here would break every user's cassettes.
 
 mod calls;
+mod redaction;
 
 use std::path::Path;
 

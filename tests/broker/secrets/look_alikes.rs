@@ -5,7 +5,8 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use replay_runtime::Mode;
 use serde_json::{Value, json};
 
-use crate::messages::{get, ok, post, typed};
+use crate::messages::{get, ok, post, request, typed};
+use crate::play::recorded;
 use crate::support::tape::Tape;
 use crate::support::tokens::shaped;
 
@@ -134,4 +135,57 @@ fn validators_and_security_headers_are_stored_unchanged() {
     headers.iter().for_each(|(name, value)| {
         assert_eq!(crate::messages::header(&replayed, name), Some(&**value))
     });
+}
+
+#[test]
+fn a_word_under_token_or_secret_stays_in_the_key() {
+    let tape = Tape::new();
+    assert!(!tape.matches(get("/?token=ethereum"), get("/?token=bitcoin")));
+    let delete = |name: &str| request("DELETE", &format!("/?secret={name}"));
+    assert!(!tape.matches(delete("staging-db"), delete("production-db")));
+}
+
+#[test]
+fn labels_links_vocabularies_versions_and_types_are_stored_unchanged() {
+    let bodies = [
+        json!({"newPassword": "New password", "title": "New password now"}),
+        json!({"reset_password": "https://app.test/reset"}),
+        json!({"password": 28712}),
+        json!({"token": "<|endoftext|>"}),
+        json!({"registry-auth-token": "^5.0.2"}),
+    ];
+    let texts = [
+        typed(
+            "text/plain",
+            "struct Keys {\n    secret_key: Ed25519SecretKey,\n}\n",
+        ),
+        typed(
+            "text/html",
+            r#"<!doctype html><a href="/" accesskey="h">Home</a>"#,
+        ),
+    ];
+    for response in bodies.map(ok).into_iter().chain(texts) {
+        let answer = Tape::new().round_trip(get("/"), response.clone());
+        assert_eq!(answer.body(), response.body());
+    }
+}
+
+#[test]
+fn no_key_is_renamed() {
+    for name in ["auth_token", "password", "customer_reference"] {
+        let login = post("/", json!({"auth_token": name, "password": name}));
+        let profile = json!({name: {"set": true}}).to_string();
+        let tape = recorded([(login, ok("{}")), (get("/"), ok(&profile))]);
+        assert_eq!(tape.cassette().entries()[1].response().body(), profile);
+    }
+}
+
+#[test]
+fn ids_and_names_in_a_vendors_format_are_not_refused() {
+    for shape in ["SK<hex:32>", "cache-key-<hex:32>"] {
+        assert!(
+            is_stored_unchanged(&json!({"sid": shaped(shape, 1)})),
+            "{shape}"
+        );
+    }
 }

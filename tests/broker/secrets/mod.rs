@@ -5,11 +5,16 @@ mod environment;
 mod functions;
 mod idempotence;
 mod issued;
+mod listed;
 mod look_alikes;
 mod named;
+mod neighbours;
+mod nested;
 mod planted;
 mod replayable;
 mod services;
+mod shaped;
+mod table;
 mod vendors;
 
 use replay_runtime::{ErrorKind, Mode, Settings};

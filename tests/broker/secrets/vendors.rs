@@ -18,13 +18,26 @@ const VENDORS: &[(&str, &[&str])] = &[
     ),
     ("Atlassian", &["ATATT3xFfGF0<url:171>=<upper:8>"]),
     ("AWS", &["AKIA<base32:16>", "ASIA<base32:16>"]),
+    (
+        "Bedrock",
+        &["ABSK<base64:127>=", "bedrock-api-key-<base64:400>"],
+    ),
     ("Brevo", &["xkeysib-<hex:64>-<alnum:16>"]),
     ("Cargo registry", &["cio<alnum:32>"]),
     ("Databricks", &["dapi<hex:32>"]),
     ("DigitalOcean", &["dop_v1_<hex:64>", "doo_v1_<hex:64>"]),
+    (
+        "Discord",
+        &[
+            "https://discordapp.com/api/webhooks/<digit:18>/<url:68>",
+            "https://discord.com/api/v10/webhooks/<digit:19>/<url:68>",
+        ],
+    ),
     ("Docker", &["dckr_pat_<url:27>"]),
     ("Doppler", &["dp.pt.<alnum:43>", "dp.st.dev.<alnum:43>"]),
+    ("Entra", &["<alnum:3>8Q~<url:33>a", "<alnum:3>7Q~<url:30>a"]),
     ("Figma", &["figd_<url:40>"]),
+    ("Fly", &["FlyV1 fm2_<base64:600>", "fm1r_<base64:200>"]),
     (
         "GitHub",
         &[
@@ -37,11 +50,21 @@ const VENDORS: &[(&str, &[&str])] = &[
     ),
     (
         "GitLab",
-        &["glpat-<url:20>", "glrt-<url:20>", "gldt-<url:20>"],
+        &[
+            "glpat-<url:20>",
+            "glrt-<url:20>",
+            "gldt-<url:20>",
+            "glagent-<url:50>",
+        ],
     ),
     (
         "Google",
-        &["AIzaSy<url:33>", "ya29.a0<url:160>", "GOCSPX-<url:28>"],
+        &[
+            "AIzaSy<url:33>",
+            "ya29.a0<url:160>",
+            "GOCSPX-<url:28>",
+            "1//0<url:99>",
+        ],
     ),
     ("Grafana", &["glsa_<alnum:32>_<hex:8>"]),
     ("Groq", &["gsk_<alnum:52>"]),
@@ -81,6 +104,7 @@ const VENDORS: &[(&str, &[&str])] = &[
     (
         "Slack",
         &[
+            "xoxc-<digit:13>-<digit:13>-<digit:13>-<hex:64>",
             "xoxb-<digit:13>-<digit:13>-<alnum:24>",
             "xoxp-<digit:12>-<digit:12>-<digit:13>-<hex:32>",
         ],
@@ -92,7 +116,10 @@ const VENDORS: &[(&str, &[&str])] = &[
             "https://hooks.slack.com/services/T<upper:10>/B<upper:10>/<alnum:24>",
         ],
     ),
-    ("Square", &["sq0atp-<url:22>", "sq0csp-<url:43>"]),
+    (
+        "Square",
+        &["sq0atp-<url:22>", "sq0csp-<url:43>", "EAAA<url:60>"],
+    ),
     (
         "Stripe",
         &[

@@ -7,7 +7,7 @@ use crate::exchange::{Error, Response};
 use crate::protocol::Protocol;
 use crate::protocol::names::squash;
 use crate::protocol::parts::{MessagePart, Role, edit_response};
-use crate::secrets::placeholder;
+use crate::secrets::stand_ins;
 use crate::syntax::date::{self, Seconds};
 use crate::syntax::edit::Edit;
 use crate::syntax::find;
@@ -48,7 +48,7 @@ fn moved(text: &[u8], mover: Mover<'_>) -> Option<String> {
 
 /// A JWT's stand-in has no claim but `exp`.
 fn in_jwts(text: &[u8], mover: Mover<'_>) -> Vec<Edit> {
-    let tokens = placeholder::stand_ins(text).into_iter();
+    let tokens = stand_ins(text).into_iter();
     let edits = tokens.filter_map(|token| {
         let expiry = mover(token.expiry? as Seconds)?;
         let claims = URL_SAFE_NO_PAD.encode(format!(r#"{{"exp":{expiry}}}"#));
@@ -83,7 +83,7 @@ fn in_fields(part: MessagePart<'_>, mover: Mover<'_>) -> Result<Vec<Edit>, Error
 }
 
 fn holds_secret(text: &[u8]) -> bool {
-    find(text, ISSUED).is_some() || !placeholder::stand_ins(text).is_empty()
+    find(text, ISSUED).is_some() || !stand_ins(text).is_empty()
 }
 
 fn names_expiry(field: Node<'_>) -> bool {

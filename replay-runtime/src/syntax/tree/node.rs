@@ -178,6 +178,7 @@ impl<'t> Node<'t> {
     }
 
     /// Whether its value is base64, which its children were unpacked from.
+    #[allow(dead_code, reason = "no rule of detection asks yet")]
     pub(crate) fn is_base64(self) -> bool {
         let packing = self.nested().and_then(|document| document.packing);
         matches!(packing, Some(Packing::Base64(_)))
@@ -289,18 +290,9 @@ impl<'t> Node<'t> {
     }
 
     /// The field with this name beside its own.
+    #[allow(dead_code, reason = "no rule of detection asks yet")]
     pub(crate) fn sibling(self, name: &[u8]) -> Option<Self> {
         self.field().parent()?.child(name)
-    }
-
-    /// The field before its own, in the same container.
-    pub(crate) fn previous(self) -> Option<Self> {
-        let field = self.field();
-        let before = field.beside(field.id.index.checked_sub(1)?);
-        before
-            .lineage()
-            .take_while(|node| node.id.document == field.id.document)
-            .find(|node| node.data.parent == field.data.parent)
     }
 
     /// Gives it another value. What is not a number, in the place of one, becomes a string.

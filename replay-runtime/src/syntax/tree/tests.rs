@@ -134,8 +134,6 @@ fn neighbours_are_found_alike_in_json_and_xml() {
         let tree = tree("", body.as_bytes());
         let value = tree.values().last().unwrap();
         assert_eq!(*value.sibling(b"NAME").unwrap().text().unwrap(), *b"N");
-        assert_eq!(*value.previous().unwrap().text().unwrap(), *b"N");
-        assert!(value.previous().unwrap().previous().is_none());
     }
 }
 

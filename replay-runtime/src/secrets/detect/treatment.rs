@@ -1,0 +1,112 @@
+//! What follows once a value is taken for a secret: its placeholder's shape, and where else it is
+//! replaced.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::looks::{Looks, is_uuid};
+use super::names::names_a_secret;
+use crate::secrets::candidate::{Spread, is_commonplace, is_short_mix};
+use crate::secrets::encodings;
+use crate::secrets::multi_search::{DISTINCT_LENGTH, SHORT_LENGTH};
+use crate::secrets::registry::Side;
+use crate::secrets::stand_in::Shape;
+use crate::secrets::words::{self, is_listed, words};
+
+/// An encoding that a name or a neighbour states.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StatedEncoding {
+    Base64,
+    Hex,
+}
+
+/// In real doubt a value is replaced only under its name, so that no ordinary data changes.
+pub(super) fn spread(name: &[u8], value: &[u8], side: Side) -> Spread {
+    let is_issued = side == Side::Response;
+    let in_doubt = if is_issued {
+        Spread::WholeRequestFields
+    } else {
+        Spread::Nowhere
+    };
+    if value.len() < DISTINCT_LENGTH {
+        return if is_short_mix(value) && is_password(name) {
+            Spread::Values
+        } else {
+            in_doubt
+        };
+    }
+    let count = words::split(value).len();
+    let has_digit = value.iter().any(u8::is_ascii_digit);
+    // A form or a cookie may have been given a `+` unescaped, which was then read as a space.
+    let with_plus = encodings::with_plus(value);
+    match Looks::of(b"", with_plus.as_deref().unwrap_or(value)) {
+        looks if looks >= Looks::Random => Spread::Everywhere,
+        _ if has_digit => Spread::Values,
+        _ if is_commonplace(value)
+            || (count <= 2 && value.contains(&b'_') && names_a_secret(value)) =>
+        {
+            in_doubt
+        }
+        _ if is_issued && count == 1 => in_doubt,
+        _ if is_issued && value.len() < 16 => Spread::WholeFields,
+        _ if count == 1 && value.len() < 11 => Spread::WholeFields,
+        _ => Spread::Values,
+    }
+}
+
+/// Whether a secret of this name was probably chosen by a person.
+fn is_password(name: &[u8]) -> bool {
+    name.windows(4)
+        .any(|part| part.eq_ignore_ascii_case(b"pass"))
+}
+
+/// The shape of a JSON number.
+pub(super) fn number_shape(name: &[u8], value: &[u8], side: Side) -> Shape {
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_token = side == Side::Response && digits >= SHORT_LENGTH && !is_password(name);
+    if is_token { Shape::Number } else { Shape::Zero }
+}
+
+/// The shape of a string. Many tokens are hex or base64 by chance and are never decoded, and a
+/// plain placeholder reads better, so those shapes need more than the alphabet.
+pub(super) fn text_shape(
+    name: &[u8],
+    value: &[u8],
+    stated: Option<StatedEncoding>,
+    side: Side,
+) -> Shape {
+    let words = words::split(name);
+    let has = |list: &[&str]| words.iter().any(|word| is_listed(list, word));
+    let is_key_material = has(words!(key secret)) && !has(words!(access api app client));
+    let is_hex = value.len().is_multiple_of(2) && value.iter().all(u8::is_ascii_hexdigit);
+    if is_uuid(value) {
+        return Shape::Uuid;
+    }
+    if is_hex
+        && (stated == Some(StatedEncoding::Hex)
+            || has(words!(hex))
+            || (is_key_material && value.len() >= 32))
+    {
+        return Shape::Hex(value.len() / 2);
+    }
+    if value.iter().all(u8::is_ascii_digit) && stated.is_none() && side == Side::Response {
+        return Shape::Number;
+    }
+    let Ok(bytes) = STANDARD.decode(value) else {
+        return Shape::Text;
+    };
+    let is_stated = stated == Some(StatedEncoding::Base64)
+        || has(&["64", "bin", "binary"])
+        || value.ends_with(b"=");
+    let is_text = bytes
+        .iter()
+        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    let has_sign = value.iter().any(|byte| b"+/".contains(byte));
+    if is_text && (is_stated || bytes.len() >= 12) {
+        Shape::Base64Text
+    } else if is_stated || (is_key_material && has_sign) {
+        Shape::Base64(bytes.len())
+    } else {
+        Shape::Text
+    }
+}
