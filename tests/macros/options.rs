@@ -57,6 +57,7 @@ fn get_user() -> replay_runtime::Response {
     origin_names = { api = "https://api.test" },
     secret_origins = { "API_TOKEN" = "https://api.test" },
     extra_roots = [],
+    pass_through = ["localhost"],
     intercept = false,
     read_only,
     max_calls = 2,

@@ -13,13 +13,20 @@ pub(crate) type Source = BoxStream<'static, Result<ResponseChunk, TransportError
 pub(crate) type Answer = BoxStream<'static, Result<ResponseChunk, Error>>;
 
 /// A whole response as an answer that is always ready.
-pub(crate) fn ready_answer(mut response: Response) -> Answer {
+pub(crate) fn ready_answer(response: Response) -> Answer {
+    stream::iter(answer_items(response)).boxed()
+}
+
+/// What the caller of a whole response receives, in order.
+pub(super) fn answer_items(
+    mut response: Response,
+) -> impl Iterator<Item = Result<ResponseChunk, Error>> {
     let failure = response
         .error
         .take()
         .map(|error| Err(replayed_failure(error)));
     let chunks = response.into_chunks().into_iter().map(Ok);
-    stream::iter(chunks.chain(failure)).boxed()
+    chunks.chain(failure)
 }
 
 /// The error that a caller gets where a recorded response ends in this failure.

@@ -4,26 +4,31 @@ use std::mem;
 
 use bytes::Bytes;
 
-use super::journal::{JournalCall, ResultReader};
+use super::history::ConversationId;
+use super::journal::{Journal, JournalCall, ResultReader};
 use super::outcome::Outcome;
 use super::run::{Run, RunState};
-use super::{handover, save, verify};
-use crate::cassette::{Cassette, Change, Recording, renew};
+use super::{handover, placing, save, verify};
+use crate::cassette::{Cassette, Change, Recording, Usage, renew};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
 use crate::secrets::Finding;
 
 pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
-    let calls = close(run)?;
+    let last_actions = mem::take(&mut run.state().last_actions);
+    for action in last_actions {
+        action();
+    }
+    let journal = close(run)?;
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.unused = check_unused(run, &mut run.state())?;
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
-        outcome.calls = calls.len();
-        outcome.changes = check_drift(run, calls, &mut recording)?;
+        outcome.calls = journal.calls.len();
+        outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
-        let cassette = record(run, calls, &mut recording, &mut outcome.replaced)?;
+        let cassette = record(run, journal, &mut recording, &mut outcome.replaced)?;
         match run.set_up {
             Some(_) => run.state().unsaved = Some(cassette),
             None => save::save(run, cassette, &mut outcome)?,
@@ -33,8 +38,8 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     Ok(outcome)
 }
 
-/// Refuses further calls and stops the listeners. Gives the journal's calls, or the faults.
-pub(super) fn close(run: &Run) -> Result<Vec<JournalCall>, Error> {
+/// Refuses further calls and stops the listeners. Gives the journal, or the faults.
+pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     let mut state = run.state();
     if mem::replace(&mut state.is_finished, true) {
         return Err(Fault::Ended.into_error(&run.info));
@@ -46,15 +51,20 @@ pub(super) fn close(run: &Run) -> Result<Vec<JournalCall>, Error> {
     let verdict = state.ledger.verdict().and(received);
     let journal = mem::take(&mut state.journal);
     let resources = mem::take(&mut state.resources);
+    let last_actions = mem::take(&mut state.last_actions);
     // A listener that is stopping may still need the lock.
     drop(state);
+    run.timeline.abandon();
     drop(resources);
-    verdict.map(|()| journal.calls)
+    drop(last_actions);
+    verdict.map(|()| journal)
 }
 
 /// Gives the titles of the entries that `allow_unused` has let pass.
 fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
-    let unused: Vec<usize> = state.index.unused().collect();
+    let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
+    let unused: Vec<usize> = state.index.unused().filter(is_needed).collect();
+    let application = application_behind(&unused, run, state);
     let mut evidence = run.evidence(state);
     if run.policy.settings.allow_unused == Some(true) {
         return Ok(unused
@@ -65,7 +75,26 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
     if unused.is_empty() || run.mode.records() {
         return Ok(Vec::new());
     }
-    Err(evidence.unused(&unused).into_error(&run.info))
+    Err(evidence.unused(&unused, application).into_error(&run.info))
+}
+
+/// The loopback host that was answering a call for all the time that the first unused one took.
+fn application_behind(unused: &[usize], run: &Run, state: &RunState) -> Option<String> {
+    let inner = *unused.first()?;
+    let reach = |entry: usize| entry.saturating_add(run.entries()[entry].placement.reach());
+    let answered_first = |outer: usize| {
+        let place = |entry: usize| {
+            let last_mark = run.entries()[entry].placement.order.last();
+            (
+                reach(entry),
+                last_mark.map_or(0, |mark| mark.earlier_answers),
+            )
+        };
+        place(inner) < place(outer)
+    };
+    let mut candidates = state.enclosing.iter();
+    let (_, host) = candidates.find(|(outer, _)| *outer < inner && answered_first(*outer))?;
+    Some(host.clone())
 }
 
 /// Gives what has changed at the service, unless some of it is breaking.
@@ -91,19 +120,23 @@ struct LiveResult {
 /// The cassette that should be stored, which may be the old one.
 fn record(
     run: &Run,
-    mut calls: Vec<JournalCall>,
+    mut journal: Journal,
     recording: &mut Recording<'_>,
     replaced: &mut Vec<Finding>,
 ) -> Result<Cassette, Error> {
-    if run.policy.settings.allow_unused == Some(true) {
-        for entry in run.state().index.unused() {
-            calls.push(JournalCall::ended(run.entries()[entry].clone().into()));
+    let keeps_unused = run.policy.settings.allow_unused == Some(true);
+    for entry in run.state().index.unused() {
+        let entry = &run.entries()[entry];
+        if keeps_unused || entry.placement.usage != Usage::Once {
+            let mut call = JournalCall::ended(entry.clone().into());
+            call.conversation = entry.placement.conversation.map(ConversationId::Recorded);
+            journal.add(call);
         }
     }
 
     let mut exchanges = Vec::new();
     let mut results = Vec::new();
-    for call in calls {
+    for call in placing::place(journal) {
         if !call.is_stored {
             recording.unstored.push(call.exchange);
             continue;
@@ -115,15 +148,16 @@ fn record(
                 body: call.exchange.response.body(),
             });
         }
-        exchanges.push(call.close());
+        exchanges.push(call.into_exchange());
     }
 
-    let cassette = recording
+    let mut cassette = recording
         .record(exchanges, Some(replaced))
         .map_err(|error| Fault::Other { call: None, error }.into_error(&run.info))?;
     for result in &results {
         check_readable(run, recording, &cassette, result)?;
     }
+    cassette.gather_repeatables();
     Ok(renew(recording, &run.cassette, cassette))
 }
 

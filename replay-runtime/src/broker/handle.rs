@@ -3,14 +3,17 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
+use super::history::History;
 use super::hooks::Responders;
+use super::live::CallId;
 use super::mode::Mode;
 use super::outcome::Outcome;
-use super::route::{self, Caller, Route};
+use super::route::{self, Call, Caller, Route};
 use super::run::Run;
 use super::stub::Stub;
 use super::{finish, replay, save};
-use crate::exchange::{Error, Request};
+use crate::cassette::Usage;
+use crate::exchange::{Error, Request, Response};
 
 /// Answers one test's calls from its cassette, or records them.
 ///
@@ -87,12 +90,52 @@ impl Broker {
 
     /// Decides what answers a call. An error has been noted as a fault.
     pub(crate) fn route(&self, request: &Request) -> Result<Route, Error> {
-        route::route(&self.run, request, self.caller)
+        self.route_turn(request, &mut History::default(), Usage::Once)
     }
 
-    /// Whether an unused entry fits a request. None is used up, and no guard is asked.
-    pub(crate) fn awaits(&self, request: &Request) -> bool {
-        replay::has_unused(&self.run, request).unwrap_or(false)
+    /// The same for a call that a driver makes as often as it likes. It is stored once, and counts
+    /// neither in the order of calls nor for `max_calls`.
+    #[allow(dead_code)]
+    pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
+        self.route_turn(request, &mut History::default(), Usage::Repeatable)
+    }
+
+    pub(super) fn route_turn(
+        &self,
+        request: &Request,
+        history: &mut History,
+        usage: Usage,
+    ) -> Result<Route, Error> {
+        let call = Call {
+            request,
+            caller: self.caller,
+            history,
+            usage,
+        };
+        route::route(&self.run, call)
+    }
+
+    /// The recorded response that a request would get. No entry is used up, and no guard is asked.
+    pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
+        self.peek_turn(request, History::default())
+    }
+
+    pub(super) fn peek_turn(&self, request: &Request, history: History) -> Option<Response> {
+        replay::peek(&self.run, request, history.last_turn).unwrap_or(None)
+    }
+
+    /// Leaves a live call out of the cassette after all.
+    #[allow(dead_code)]
+    pub(crate) fn discard(&self, call: CallId) {
+        if let Some(call) = self.run.state().journal.calls.get_mut(call.0) {
+            call.is_stored = false;
+        }
+    }
+
+    /// Has `action` run when the test ends, while calls can still be made.
+    #[allow(dead_code)]
+    pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {
+        self.run.state().last_actions.push(Box::new(action));
     }
 
     /// What `secret(name)` gives. `value` is the variable's, unless the run must do without.
@@ -102,7 +145,7 @@ impl Broker {
 
     /// Notes a fault, which fails the run whatever the caller does with the error.
     pub(crate) fn fault(&self, error: Error) -> Error {
-        self.run.state().ledger.add(error)
+        self.run.note_fault(&mut self.run.state(), error)
     }
 
     /// Notes a fault that arose in the course of a call, unless it has been noted.
@@ -130,6 +173,23 @@ impl Broker {
 
     pub(crate) fn goes_live(&self) -> bool {
         self.run.mode.goes_live()
+    }
+
+    /// Whether any call may need a connection, be it only one that passes through.
+    pub(crate) fn may_dial(&self) -> bool {
+        self.goes_live() || !self.run.policy.settings.pass_through.is_empty()
+    }
+
+    /// Whether `pass_through` names this `host:port`, with any scheme.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn passes_through_at(&self, address: &str) -> bool {
+        self.run.policy.passes_through_at(address)
+    }
+
+    /// A number that grows for as long as overlapping calls are being replayed.
+    #[cfg(feature = "proxy")]
+    pub(crate) fn replay_progress(&self) -> u64 {
+        self.run.timeline.progress()
     }
 
     pub(crate) fn is_finished(&self) -> bool {

@@ -115,7 +115,7 @@ impl Handover {
             variables.push((name.clone(), None));
         }
         let mut replayed = Vec::new();
-        if run.mode.replays() && run.mode.records() {
+        if run.mode.mixes() {
             replayed.extend(run.entries().iter().map(|entry| entry.response.clone()));
         }
         Self {

@@ -1,7 +1,9 @@
 //! The calls of a run that records or verifies, in the order they began.
 
-use crate::cassette::Exchange;
-use crate::exchange::{Error, TransportError, TransportErrorKind};
+use super::history::ConversationId;
+use super::order::{EventLog, Spacing};
+use crate::cassette::{AnswerPart, Exchange, Usage};
+use crate::exchange::{Error, ResponseChunk, TransportError, TransportErrorKind};
 
 /// Reads a function's result as its caller will in replay.
 pub(super) type ResultReader = fn(&[u8]) -> Result<(), Error>;
@@ -12,6 +14,8 @@ pub(super) struct Journal {
     pub(super) calls: Vec<JournalCall>,
     /// The positions of the calls that may have changed since [`Self::changed`] last gave them.
     unread: Vec<usize>,
+    pub(super) events: EventLog,
+    pub(super) spacing: Spacing,
 }
 
 /// One call, as far as it has come.
@@ -24,6 +28,9 @@ pub(super) struct JournalCall {
     /// The network chose where its chunks end, which is not worth storing.
     pub(super) is_split_by_chance: bool,
     pub(super) reader: Option<ResultReader>,
+    pub(super) conversation: Option<ConversationId>,
+    /// The latest part of its answer that the caller has received.
+    last_part: Option<AnswerPart>,
 }
 
 /// How far a call has come.
@@ -41,8 +48,41 @@ impl Journal {
     pub(super) fn add(&mut self, call: JournalCall) -> usize {
         let position = self.calls.len();
         self.unread.push(position);
+        if call.is_ordered() {
+            self.events.begin(position);
+            self.spacing.begin();
+        }
         self.calls.push(call);
         position
+    }
+
+    /// Notes that a caller receives this part of its answer. The first to come is the start.
+    pub(super) fn arrive(&mut self, position: usize, mut part: AnswerPart) {
+        let Some(call) = self.calls.get_mut(position) else {
+            return;
+        };
+        if call.last_part.is_none() {
+            part = AnswerPart::Start;
+        }
+        if call.is_ordered() && call.last_part < Some(part) {
+            call.last_part = Some(part);
+            self.events.arrive(position, part);
+        }
+    }
+
+    /// Adds a chunk to a call's response, as its caller receives it.
+    pub(super) fn receive(&mut self, position: usize, chunk: ResponseChunk) {
+        let Some(call) = self.calls.get_mut(position) else {
+            return;
+        };
+        let part = match chunk {
+            ResponseChunk::Head { .. } => AnswerPart::Start,
+            ResponseChunk::Data(_) => AnswerPart::Chunk(call.exchange.response.chunks.len()),
+            ResponseChunk::Trailers(_) => AnswerPart::End,
+        };
+        call.exchange.response.push(chunk);
+        call.progress = Progress::Idle;
+        self.arrive(position, part);
     }
 
     /// The calls that may have changed since the last time, with their positions.
@@ -67,7 +107,14 @@ impl JournalCall {
             is_stored: true,
             is_split_by_chance: false,
             reader: None,
+            conversation: None,
+            last_part: None,
         }
+    }
+
+    /// Whether it is part of the order between calls.
+    pub(super) fn is_ordered(&self) -> bool {
+        self.is_stored && self.exchange.placement.usage != Usage::Repeatable
     }
 
     /// A call that is taken over from the old cassette.
@@ -78,8 +125,8 @@ impl JournalCall {
         }
     }
 
-    /// The call at the end of the run. One that has not ended was given up by its caller.
-    pub(super) fn close(mut self) -> Exchange {
+    /// Ends the call with its run. One that has not ended was given up by its caller.
+    pub(super) fn close(&mut self) {
         let shows_its_end = self.exchange.rules().shows_its_end(&self.exchange.response);
         let (kind, message) = match self.progress {
             Progress::Waiting if !shows_its_end => {
@@ -88,10 +135,9 @@ impl JournalCall {
             Progress::Idle if !shows_its_end => {
                 (TransportErrorKind::Incomplete, "the caller read no further")
             }
-            _ => return self.into_exchange(),
+            _ => return,
         };
         self.exchange.response.error = Some(TransportError::new(kind, message));
-        self.into_exchange()
     }
 
     /// The call as far as it has come.

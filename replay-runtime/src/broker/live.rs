@@ -6,15 +6,24 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures_util::stream::{Stream, StreamExt};
+use futures_util::stream::{self, Stream, StreamExt};
 
 use super::answer::{Answer, Source};
 use super::journal::{JournalCall, Progress, ResultReader};
 use super::run::Run;
 use super::stream_filter::StreamFilter;
+use super::timer::Timer;
 use super::verify;
+use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
 use crate::syntax::{MAX_BODY, too_large};
+
+/// The position of a call that the journal does not hold.
+const UNJOURNALED: usize = usize::MAX;
+
+/// Names a live call within its run.
+#[derive(Clone, Copy)]
+pub(crate) struct CallId(pub(super) usize);
 
 /// Permission to make one live call. If it is dropped with no answer, the call is recorded as
 /// cancelled.
@@ -28,6 +37,8 @@ pub(crate) struct LiveCall {
     recorded: Option<Response>,
     /// A relay always waits for more, so its waiting says nothing about its own client's.
     pub(crate) is_relayed: bool,
+    /// Set if the caller can wait.
+    timer: Option<&'static dyn Timer>,
 }
 
 impl LiveCall {
@@ -43,16 +54,44 @@ impl LiveCall {
             request,
             recorded,
             is_relayed: false,
+            timer: None,
         })
     }
 
+    /// A call to an origin of `pass_through`.
+    pub(super) fn passing_through(run: &Arc<Run>, request: &Request) -> Box<Self> {
+        Self::new(run, UNJOURNALED, request.clone(), None)
+    }
+
+    /// Whether the broker has no use for the answer.
+    pub(crate) fn passes_through(&self) -> bool {
+        self.position == UNJOURNALED
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn id(&self) -> CallId {
+        CallId(self.position)
+    }
+
+    /// Lets the answer wait until the caller before has acted on its own, so that the recorded
+    /// order is one that the test really saw. The caller must be able to wait.
+    pub(crate) fn spaced(mut self: Box<Self>, timer: &'static dyn Timer) -> Box<Self> {
+        self.timer = Some(timer);
+        self
+    }
+
     /// Takes what the service sends, and gives what the caller may see of it.
-    pub(crate) fn answer(mut self: Box<Self>, source: Source) -> Answer {
+    pub(crate) fn answer(mut self: Box<Self>, mut source: Source) -> Answer {
         let mut is_stored = false;
+        let mut is_ordered = false;
         self.update(|call| {
             call.progress = Progress::Idle;
             is_stored = call.is_stored;
+            is_ordered = call.is_ordered();
         });
+        if let Some(timer) = self.timer.filter(|_| is_ordered && self.run.mode.records()) {
+            source = self.after_pause(source, timer);
+        }
         let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
         let recorded = self.recorded.take();
         let live = LiveAnswer {
@@ -82,6 +121,20 @@ impl LiveCall {
     /// Under `verify`, the answer that the live one is compared with.
     pub(crate) fn recorded(&self) -> Option<&Response> {
         self.recorded.as_ref()
+    }
+
+    /// The same source, whose first item leaves room after the answer before.
+    fn after_pause(&self, source: Source, timer: &'static dyn Timer) -> Source {
+        let run = self.run.clone();
+        let position = self.position;
+        let paused = async move {
+            let (first, rest) = source.into_future().await;
+            let pause = run.state().journal.spacing.reserve(position, timer);
+            pause.take(timer).await;
+            let rest = first.is_some().then_some(rest);
+            stream::iter(first).chain(stream::iter(rest).flatten())
+        };
+        stream::once(paused).flatten().boxed()
     }
 
     /// Changes the call in the journal, unless the run has ended.
@@ -137,10 +190,13 @@ impl LiveAnswer {
             failure = rest.error.take();
             self.ready.extend(rest.into_chunks());
         }
+        let mut state = self.call.run.state();
+        for chunk in &self.ready {
+            state.journal.receive(self.call.position, chunk.clone());
+        }
+        state.journal.arrive(self.call.position, AnswerPart::End);
+        drop(state);
         self.call.update(|call| {
-            for chunk in &self.ready {
-                call.exchange.response.push(chunk.clone());
-            }
             call.exchange.response.error = failure.clone();
             call.progress = Progress::Ended;
         });
@@ -151,10 +207,8 @@ impl LiveAnswer {
     fn take_ready(&mut self) -> Option<ResponseChunk> {
         let chunk = self.ready.pop_front()?;
         if self.source.is_some() {
-            self.call.update(|call| {
-                call.exchange.response.push(chunk.clone());
-                call.progress = Progress::Idle;
-            });
+            let journal = &mut self.call.run.state().journal;
+            journal.receive(self.call.position, chunk.clone());
         }
         Some(chunk)
     }

@@ -3,18 +3,24 @@
 mod answer;
 mod builder;
 #[cfg(feature = "_duplex")]
+mod conversation;
+#[cfg(feature = "_duplex")]
 pub(crate) mod duplex;
 mod finish;
 mod guards;
 mod handle;
 mod handover;
+mod held;
+mod history;
 mod hooks;
 mod journal;
 mod ledger;
 mod live;
 mod mode;
+mod order;
 mod outbound;
 mod outcome;
+mod placing;
 mod playback;
 mod replay;
 mod route;
@@ -29,6 +35,8 @@ mod verify;
 
 pub(crate) use self::answer::{Answer, ready_answer};
 pub use self::builder::BrokerBuilder;
+#[cfg(feature = "_duplex")]
+pub(crate) use self::conversation::Conversation;
 pub use self::handle::Broker;
 pub(crate) use self::handle::WeakBroker;
 pub(crate) use self::hooks::Responders;
@@ -37,4 +45,4 @@ pub use self::mode::Mode;
 pub use self::outcome::Outcome;
 pub(crate) use self::route::Route;
 pub use self::stub::Stub;
-pub(crate) use self::timer::{Timer, Wait};
+pub(crate) use self::timer::{Lane, Timer, Wait};

@@ -32,6 +32,11 @@ impl Mode {
         matches!(self, Self::Record | Self::Auto)
     }
 
+    /// Whether some calls are replayed, and others recorded.
+    pub(crate) fn mixes(self) -> bool {
+        self == Self::Auto
+    }
+
     /// Whether recorded calls go live too, to be compared.
     pub(crate) fn verifies(self) -> bool {
         self == Self::Verify

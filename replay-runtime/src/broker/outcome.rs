@@ -25,6 +25,8 @@ pub struct Outcome {
     /// The cassette held no calls, and the test made none.
     pub(super) was_idle: bool,
     pub(super) saved: bool,
+    /// The old file had an older format.
+    pub(super) is_upgrade: bool,
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
@@ -39,6 +41,7 @@ impl Outcome {
             calls: 0,
             was_idle: false,
             saved: false,
+            is_upgrade: false,
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
@@ -73,6 +76,9 @@ impl fmt::Display for Outcome {
         } else if self.mode.records() {
             if self.saved {
                 write!(f, "cassette: wrote {location} ({calls})")?;
+                if self.is_upgrade {
+                    f.write_str(", and upgraded it from format 1 to format 2")?;
+                }
             } else {
                 write!(f, "cassette: {location} is up to date ({calls})")?;
             }

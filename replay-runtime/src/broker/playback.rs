@@ -1,19 +1,31 @@
 //! Giving a recorded response to its caller.
 
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+
 use futures_util::stream::{self, StreamExt};
 
 use super::answer::{Answer, ready_answer};
+use super::held::Hold;
 use super::timer::{Timer, Wait};
 use crate::exchange::{Response, TransportErrorKind};
 
 /// A response from the cassette or from a stub, which its caller has not received yet.
 pub(crate) struct Playback {
     response: Response,
+    /// Set if other calls have to come first.
+    hold: Option<Box<Hold>>,
 }
 
 impl Playback {
     pub(super) fn new(response: Response) -> Self {
-        Self { response }
+        Self::held(response, None)
+    }
+
+    pub(super) fn held(response: Response, hold: Option<Hold>) -> Self {
+        let hold = hold.map(Box::new);
+        Self { response, hold }
     }
 
     pub(crate) fn response(&self) -> &Response {
@@ -22,7 +34,7 @@ impl Playback {
 
     /// Whether the response may be given at once, with [`Self::into_response`].
     pub(crate) fn is_due(&self) -> bool {
-        true
+        self.hold.is_none()
     }
 
     /// Gives the whole response now.
@@ -35,19 +47,47 @@ impl Playback {
         let error = &mut self.response.error;
         let Some(cancelled) = error.take_if(|error| error.kind() == TransportErrorKind::Cancelled)
         else {
-            return ready_answer(self.response);
+            return self.in_order(timer);
         };
         let give_up = async move {
             timer.sleep(timer.limit(Wait::GiveUp)).await;
             Err(cancelled.into())
         };
-        ready_answer(self.response)
-            .chain(stream::once(give_up))
-            .boxed()
+        self.in_order(timer).chain(stream::once(give_up)).boxed()
     }
 
     /// The same for a caller that blocks its thread. The answer is ready whenever it is polled.
-    pub(crate) fn into_blocking_answer(self) -> Answer {
-        ready_answer(self.response)
+    pub(crate) fn into_blocking_answer(self, timer: &'static dyn Timer) -> Answer {
+        // The calls that it would wait for may need this very thread.
+        if self.is_due() || !timer.may_block() {
+            return ready_answer(self.response);
+        }
+        let mut answer = self.in_order(timer);
+        stream::poll_fn(move |_| {
+            let waker = Waker::from(Arc::new(Unparker(thread::current())));
+            loop {
+                match answer.poll_next_unpin(&mut Context::from_waker(&waker)) {
+                    Poll::Pending => thread::park(),
+                    ready => return ready,
+                }
+            }
+        })
+        .boxed()
+    }
+
+    fn in_order(self, timer: &'static dyn Timer) -> Answer {
+        match self.hold {
+            Some(hold) => hold.answer(self.response, timer),
+            None => ready_answer(self.response),
+        }
+    }
+}
+
+/// Wakes a thread that waits for an answer.
+struct Unparker(Thread);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
     }
 }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use super::held::Hold;
+use super::history::{ConversationId, History, LastTurn};
 use super::journal::JournalCall;
 use super::live::LiveCall;
+use super::order::Gates;
 use super::playback::Playback;
 use super::replay::{self, Hit};
 use super::run::{Run, RunState};
 use super::{guards, handover};
-use crate::cassette::Exchange;
+use crate::cassette::{AnswerPart, Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching;
 use crate::report::{Fault, Refusal};
@@ -29,20 +32,35 @@ pub(super) enum Caller {
     Responder,
 }
 
-pub(super) fn route(run: &Arc<Run>, request: &Request, caller: Caller) -> Result<Route, Error> {
-    try_route(run, request, caller).map_err(|error| run.fault_in(request, &error))
+/// A call, as an adapter makes it.
+pub(super) struct Call<'a> {
+    pub(super) request: &'a Request,
+    pub(super) caller: Caller,
+    /// The earlier turns of its conversation, to which it is added.
+    pub(super) history: &'a mut History,
+    pub(super) usage: Usage,
 }
 
-fn try_route(run: &Arc<Run>, request: &Request, caller: Caller) -> Result<Route, Error> {
+pub(super) fn route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
+    let request = call.request;
+    try_route(run, call).map_err(|error| run.fault_in(request, &error))
+}
+
+fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
+    let request = call.request;
+    let passes_through = run.policy.passes_through(request);
+    let is_counted = call.caller == Caller::Test && call.usage == Usage::Once && !passes_through;
     // Guards, stubs and normalisers are the user's closures, so they run with no lock held.
     let (earlier_calls, stubs) = {
         let mut state = run.state();
         check_running(run, &mut state)?;
         handover::receive(run, &mut state)?;
-        state.calls += usize::from(caller == Caller::Test);
+        state.calls += usize::from(is_counted);
         (state.calls.saturating_sub(1), state.stubs.clone())
     };
-    if let Err(refusal) = guards::admit(request, earlier_calls, &run.policy, &run.hooks) {
+    if !passes_through
+        && let Err(refusal) = guards::admit(request, earlier_calls, &run.policy, &run.hooks)
+    {
         return Err(refuse(run, &mut run.state(), request, refusal));
     }
     if !run.policy.settings.secret_origins.is_empty() {
@@ -56,23 +74,28 @@ fn try_route(run: &Arc<Run>, request: &Request, caller: Caller) -> Result<Route,
             return Ok(Route::Replay(Playback::new(response)));
         }
     }
+    if passes_through {
+        return Ok(Route::Live(LiveCall::passing_through(run, request)));
+    }
+    if run.mode.mixes() && !request.rules().allows_auto() {
+        return Err(refuse(run, &mut run.state(), request, Refusal::Auto));
+    }
     let decoded = matching::decode(request, &run.hooks.normalizers)?;
 
     let state = &mut *run.state();
     check_running(run, state)?;
     let substituted = state.matcher.substitute(&decoded)?;
-    let call = RoutedCall {
+    let is_looked_up = run.mode.replays() && call.caller == Caller::Test;
+    let last_turn = call.history.last_turn;
+    let admitted = AdmittedCall {
         run,
-        request,
+        call,
         substituted: &substituted,
     };
-    if run.mode.replays()
-        && caller == Caller::Test
-        && let Some(hit) = replay::find(run, state, &substituted)?
-    {
-        return call.recorded(state, hit);
+    if is_looked_up && let Some(hit) = replay::find(run, state, &substituted, last_turn)? {
+        return admitted.recorded(state, hit);
     }
-    call.unrecorded(state, caller)
+    admitted.unrecorded(state)
 }
 
 fn check_running(run: &Run, state: &mut RunState) -> Result<(), Error> {
@@ -87,58 +110,99 @@ fn refuse(run: &Run, state: &mut RunState, request: &Request, refusal: Refusal) 
 }
 
 /// A call that has passed the guards.
-struct RoutedCall<'a> {
+struct AdmittedCall<'a> {
     run: &'a Arc<Run>,
-    /// As the caller made it.
-    request: &'a Request,
-    /// As it is matched and stored, but with its secrets still in it.
+    call: Call<'a>,
+    /// Its request as it is matched and stored, but with its secrets still in it.
     substituted: &'a Request,
 }
 
-impl RoutedCall<'_> {
+impl AdmittedCall<'_> {
     /// The route of a call that the cassette has an entry for.
-    fn recorded(&self, state: &mut RunState, hit: Hit) -> Result<Route, Error> {
+    fn recorded(mut self, state: &mut RunState, hit: Hit) -> Result<Route, Error> {
         let run = self.run;
         let entry = &run.entries()[hit.entry];
-        let response = replay::response_for(state, self.request, entry)?;
-        if hit.is_first_use && run.mode.records() {
+        let response = replay::response_for(state, self.call.request, entry)?;
+        if !hit.is_first_use {
+            return Ok(Route::Replay(Playback::new(response)));
+        }
+        let history = &mut *self.call.history;
+        history.last_turn = LastTurn::Entry(hit.entry);
+        let recorded_id = entry.placement.conversation.map(ConversationId::Recorded);
+        history.id = history.id.or(recorded_id);
+        if run.mode.verifies() {
+            return self.verified(state, hit.entry, response);
+        }
+
+        let mut position = None;
+        if run.mode.records() {
             state.outbound.add_placeholders(&entry.response)?;
-            state.journal.add(JournalCall::ended(entry.clone().into()));
+            position = Some(self.add_to_journal(state, JournalCall::ended(entry.clone().into())));
         }
-        if hit.is_first_use && run.mode.verifies() && !was_cancelled(&response) {
-            let outgoing = self.with_live_values(state, self.request)?;
-            let exchange = Exchange::new(self.with_live_values(state, self.substituted)?);
-            let mut call = JournalCall::waiting(exchange);
-            call.compared_with = Some(hit.entry);
-            let position = state.journal.add(call);
-            return Ok(Route::Live(LiveCall::new(
-                run,
-                position,
-                outgoing,
-                Some(response),
-            )));
+        let gates = match entry.placement.usage {
+            Usage::Repeatable => None,
+            _ => Gates::begin(&run.timeline, hit.entry),
+        };
+        if let (None, Some(position)) = (&gates, position) {
+            state.journal.arrive(position, AnswerPart::Start);
         }
-        Ok(Route::Replay(Playback::new(response)))
+        if entry.placement.reach() > 0 {
+            state.note_enclosing(hit.entry, self.call.request);
+        }
+        let hold = gates.map(|gates| Hold {
+            run: run.clone(),
+            gates,
+            position,
+            is_turn: entry.placement.conversation.is_some(),
+        });
+        Ok(Route::Replay(Playback::held(response, hold)))
+    }
+
+    /// The route of a recorded call that goes live too, to be compared with its entry.
+    fn verified(
+        mut self,
+        state: &mut RunState,
+        entry: usize,
+        response: Response,
+    ) -> Result<Route, Error> {
+        if response.failed_as(TransportErrorKind::Cancelled) {
+            return Ok(Route::Replay(Playback::new(response)));
+        }
+        let outgoing = self.with_live_values(state, self.call.request)?;
+        let exchange = Exchange::new(self.with_live_values(state, self.substituted)?);
+        let mut call = JournalCall::waiting(exchange);
+        call.compared_with = Some(entry);
+        let position = self.add_to_journal(state, call);
+        let live_call = LiveCall::new(self.run, position, outgoing, Some(response));
+        Ok(Route::Live(live_call))
     }
 
     /// The route of a call that is new, or that is never stored.
-    fn unrecorded(&self, state: &mut RunState, caller: Caller) -> Result<Route, Error> {
+    fn unrecorded(mut self, state: &mut RunState) -> Result<Route, Error> {
         let run = self.run;
-        if run.mode.replays()
-            && run.mode.records()
-            && let Some(refusal) = state.outbound.carried_placeholder(self.request)?
+        let request = self.call.request;
+        if run.mode.mixes()
+            && let Some(refusal) = state.outbound.carried_placeholder(request)?
         {
-            return Err(refuse(run, state, self.request, refusal));
+            return Err(refuse(run, state, request, refusal));
         }
         let mut exchange = Exchange::new(self.substituted.clone());
+        exchange.placement.usage = self.call.usage;
         if !run.hooks.normalizers.is_empty() {
-            exchange.unnormalized = Some(self.request.clone());
+            exchange.unnormalized = Some(request.clone());
         }
         let mut call = JournalCall::waiting(exchange);
-        call.is_stored = caller == Caller::Test;
-        let position = state.journal.add(call);
-        let outgoing = self.with_live_values(state, self.request)?;
+        call.is_stored = self.call.caller == Caller::Test;
+        let position = self.add_to_journal(state, call);
+        self.call.history.last_turn = LastTurn::Live;
+        let outgoing = self.with_live_values(state, request)?;
         Ok(Route::Live(LiveCall::new(run, position, outgoing, None)))
+    }
+
+    fn add_to_journal(&mut self, state: &mut RunState, mut call: JournalCall) -> usize {
+        let new_id = ConversationId::New(state.journal.calls.len());
+        call.conversation = Some(*self.call.history.id.get_or_insert(new_id));
+        state.journal.add(call)
     }
 
     /// Under `verify` the caller holds placeholders, where the service expects its own values.
@@ -149,8 +213,4 @@ impl RoutedCall<'_> {
         self.run.learn_live_secrets(state);
         state.originals.restore(request)
     }
-}
-
-fn was_cancelled(response: &Response) -> bool {
-    response.failed_as(TransportErrorKind::Cancelled)
 }

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::history::Conversations;
 use super::hooks::Hooks;
 use super::journal::Journal;
 use super::ledger::Ledger;
 use super::mode::Mode;
+use super::order::Timeline;
 use super::outbound::OutboundSecretGuard;
 use super::stub::Stub;
 use crate::cassette::{Cassette, CassetteStore, Entry};
 use crate::exchange::{Error, Request};
 use crate::matching::{Matcher, ReplayIndex};
-use crate::report::{Evidence, Fault, RunInfo};
+use crate::report::{Evidence, Fault, Refusal, RunInfo};
 use crate::secrets::{Originals, placeholder};
 use crate::settings::Policy;
 
@@ -32,6 +34,8 @@ pub(super) struct Run {
     pub(super) stale_entry: Option<usize>,
     /// The name of the shared set-up that this is a run of.
     pub(super) set_up: Option<String>,
+    pub(super) conversations: Conversations,
+    pub(super) timeline: Arc<Timeline>,
     state: Mutex<RunState>,
 }
 
@@ -56,6 +60,10 @@ pub(super) struct RunState {
     pub(super) calls: usize,
     /// Under `ordered`, the entry whose turn it is.
     pub(super) due_entry: usize,
+    /// The replayed calls to loopback that other calls began during, each with its host.
+    pub(super) enclosing: Vec<(usize, String)>,
+    /// Run when the test ends, before the run does.
+    pub(super) last_actions: Vec<Box<dyn FnOnce() + Send>>,
     pub(super) is_finished: bool,
     /// Dropped when the run ends, which stops its listeners.
     pub(super) resources: Vec<Box<dyn Send>>,
@@ -78,14 +86,22 @@ impl Run {
         };
         let was_stored = loaded.is_some();
         let cassette = loaded.unwrap_or_default();
-        let replayed = if mode.replays() {
-            cassette.entries()
-        } else {
-            &[]
-        };
+        let empty = Cassette::default();
+        let replayed = if mode.replays() { &cassette } else { &empty };
+        let entries = replayed.entries();
+        if mode.mixes()
+            && let Some(entry) = entries.iter().find(|entry| !entry.rules().allows_auto())
+        {
+            let call = entry.action().to_owned();
+            let refusal = Refusal::Auto;
+            return Err(Fault::Refused { call, refusal }.into_error(&info));
+        }
+        let needs_all = policy.settings.allow_unused != Some(true) && !mode.records();
         Ok(Self {
-            stale_entry: replayed.iter().position(|entry| !entry.is_current(&policy)),
-            state: Mutex::new(RunState::new(replayed, &policy)?),
+            stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
+            conversations: Conversations::of(replayed),
+            timeline: Arc::new(Timeline::new(replayed, needs_all)),
+            state: Mutex::new(RunState::new(entries, &policy)?),
             mode,
             policy,
             hooks,
@@ -125,6 +141,11 @@ impl Run {
         describe: impl FnOnce(&mut Evidence<'_>) -> Fault,
     ) -> Error {
         let error = describe(&mut self.evidence(state)).into_error(&self.info);
+        self.note_fault(state, error)
+    }
+
+    pub(super) fn note_fault(&self, state: &mut RunState, error: Error) -> Error {
+        self.timeline.abandon();
         state.ledger.add(error)
     }
 
@@ -176,9 +197,21 @@ impl RunState {
             unsaved: None,
             calls: 0,
             due_entry: 0,
+            enclosing: Vec::new(),
+            last_actions: Vec::new(),
             is_finished: false,
             resources: Vec::new(),
         })
+    }
+
+    /// Notes a replayed call during which others began. If it went to the application under test,
+    /// those were the application's own.
+    pub(super) fn note_enclosing(&mut self, entry: usize, request: &Request) {
+        let address = request.target_parts().host;
+        let host = address.rsplit_once(':').map_or(address, |(host, _)| host);
+        if matches!(host, "localhost" | "[::1]") || host.starts_with("127.") {
+            self.enclosing.push((entry, host.to_owned()));
+        }
     }
 
     /// Gives out the variable `name`: its value, or a placeholder if the run does without.

@@ -32,6 +32,7 @@ pub(super) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
     }
     run.store.save(&cassette)?;
     outcome.saved = true;
+    outcome.is_upgrade = run.cassette.format != cassette.format;
     Ok(())
 }
 

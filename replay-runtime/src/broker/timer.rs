@@ -1,6 +1,6 @@
-//! The clock, which the broker is given and does not own.
+//! The clock and the scheduler, which the broker is given and does not own.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
@@ -9,12 +9,39 @@ use futures_util::future::BoxFuture;
 pub(crate) enum Wait {
     /// For a caller to give up where it gave up while recording.
     GiveUp,
+    /// For what came before an answer while recording.
+    Answer,
+    /// For what came before a message of a stream, which may be its cause.
+    Push,
+    /// For earlier calls that did not overlap this one, but may come from another task.
+    Straggler,
+    /// For a caller to act on its answer, before another caller gets one.
+    Reaction,
 }
+
+/// Names code that never runs at the same time as other code of the same lane: a task, or a thread
+/// with all its tasks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Lane(pub(crate) u64);
 
 /// Real time, which needs no async runtime and goes on while tokio's clock is paused.
 pub(crate) trait Timer: Send + Sync {
     /// How long the broker waits for this reason.
     fn limit(&self, wait: Wait) -> Duration;
 
+    fn now(&self) -> Instant;
+
     fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()>;
+
+    /// The lane of the calling code.
+    fn lane(&self) -> Lane;
+
+    /// Completes once the rest of the caller's lane has had its turn.
+    fn let_others_run(&self) -> BoxFuture<'static, ()>;
+
+    /// Whether a task other than the test's main one may be running.
+    fn has_tasks(&self) -> bool;
+
+    /// Whether this thread can sleep without holding up any task.
+    fn may_block(&self) -> bool;
 }

@@ -1,8 +1,9 @@
 //! One recorded call.
 
+use super::placement::Placement;
 use crate::exchange::{Request, Response, short_digest};
 use crate::matching::Indexed;
-use crate::protocol::{self, Protocol};
+use crate::protocol::{self, KeyRules, Protocol};
 use crate::settings::Policy;
 
 /// One recorded call.
@@ -11,6 +12,8 @@ pub struct Entry {
     pub(crate) match_digest: String,
     pub(crate) policy_digest: Option<String>,
     pub(crate) provider_version: Option<String>,
+    pub(crate) key_rules: KeyRules,
+    pub(crate) placement: Placement,
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
     pub(crate) line: Option<usize>,
@@ -66,6 +69,15 @@ impl Entry {
         self.line
     }
 
+    /// The rules of an entry in format 2 that names none. Only a person leaves out the digest.
+    pub(super) fn implied_key_rules(match_digest: &str) -> KeyRules {
+        if match_digest.is_empty() {
+            KeyRules::Foreign
+        } else {
+            KeyRules::Format2
+        }
+    }
+
     /// The rules of its protocol.
     pub(crate) fn rules(&self) -> &'static dyn Protocol {
         self.request.rules(&self.response)
@@ -104,6 +116,8 @@ impl PartialEq for Entry {
         self.match_digest == other.match_digest
             && self.policy_digest == other.policy_digest
             && self.provider_version == other.provider_version
+            && self.key_rules == other.key_rules
+            && self.placement == other.placement
             && self.request == other.request
             && self.response == other.response
     }

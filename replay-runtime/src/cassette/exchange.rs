@@ -1,9 +1,10 @@
 //! A call on its way to becoming an entry.
 
 use super::entry::{Entry, StoredRequest};
+use super::placement::Placement;
 use crate::exchange::{Error, Request, Response};
 use crate::matching::Matcher;
-use crate::protocol::Protocol;
+use crate::protocol::{KeyRules, Protocol};
 use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
 
@@ -16,6 +17,8 @@ pub(super) const UNSTORED: usize = usize::MAX;
 pub(crate) struct Exchange {
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
+    pub(crate) key_rules: KeyRules,
+    pub(crate) placement: Placement,
     /// The digest of a sealed request.
     pub(super) match_digest: String,
     /// What the normalisers were given. It is not stored, but its secrets may appear elsewhere.
@@ -29,6 +32,8 @@ impl Exchange {
         Self {
             request: StoredRequest::Open(request),
             response: Response::new(),
+            key_rules: KeyRules::Format2,
+            placement: Placement::default(),
             match_digest: String::new(),
             unnormalized: None,
             unfiltered: None,
@@ -107,6 +112,8 @@ impl From<Entry> for Exchange {
         Self {
             request: entry.request,
             response: entry.response,
+            key_rules: entry.key_rules,
+            placement: entry.placement,
             match_digest: entry.match_digest,
             unnormalized: None,
             unfiltered: None,

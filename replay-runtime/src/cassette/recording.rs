@@ -111,6 +111,8 @@ impl<'a> Recording<'a> {
             match_digest: call.match_digest,
             policy_digest: policy.digest.clone(),
             provider_version: policy.settings.version.clone(),
+            key_rules: call.key_rules,
+            placement: call.placement,
             request: call.request,
             response: call.response,
             line: None,

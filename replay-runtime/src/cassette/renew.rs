@@ -1,12 +1,16 @@
 //! Recording again without noise: what has not changed in meaning stays as the old cassette has it.
 
+use std::collections::BTreeSet;
+use std::mem;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::entry::{Entry, StoredRequest};
 use super::expiry::is_stamped;
 use super::model::Cassette;
 use super::pairing::partners;
+use super::placement::{Placement, Usage};
 use super::recording::Recording;
+use super::turns::align_turns;
 use crate::exchange::{Error, Request, Response};
 use crate::matching::Prepared;
 use crate::matching::compare::differences;
@@ -28,8 +32,13 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
     }
     let partners = partners(&old.entries, &new.entries, recording.policy);
     let is_ordered = recording.policy.settings.ordered == Some(true);
-    let has_same_calls = old.entries.len() == new.entries.len() && !partners.contains(&None);
-    let may_keep_order = has_same_calls && (!is_ordered || partners.is_sorted());
+    let may_keep_order =
+        has_same_calls(recording, old, &partners) && (!is_ordered || partners.is_sorted());
+    if may_keep_order {
+        let policy = recording.policy;
+        let mut may_stay = |entry: &Entry| is_clean(recording, entry).unwrap_or(false);
+        align_turns(old, &mut new, &partners, &mut may_stay, policy);
+    }
 
     let mut still_holds = |index: usize, numbers: Numbers| {
         partners[index].is_some_and(|partner| {
@@ -51,28 +60,72 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
         is_kept.fill(true);
     }
 
+    let mut is_unchanged = may_keep_order;
     for (index, entry) in new.entries.iter_mut().enumerate() {
-        if let Some(partner) = partners[index].filter(|_| is_kept[index]) {
-            entry.request = old.entries[partner].request.clone();
-            entry.response = old.entries[partner].response.clone();
+        let kept = partners[index].filter(|_| is_kept[index]);
+        let Some(kept) = kept.map(|partner| &old.entries[partner]) else {
+            is_unchanged = false;
+            continue;
+        };
+        entry.response = kept.response.clone();
+        if entry.key_rules == kept.key_rules {
+            entry.request = kept.request.clone();
+        } else {
+            is_unchanged = false;
         }
     }
-    if may_keep_order {
-        let mut placed: Vec<_> = partners.into_iter().zip(new.entries).collect();
-        placed.sort_by_key(|(partner, _)| *partner);
-        new.entries = placed.into_iter().map(|(_, entry)| entry).collect();
+
+    // The order of overlapping calls belongs with the answers that they got.
+    let is_sequential = |placement: &Placement| *placement == Placement::default();
+    if is_unchanged
+        || (may_keep_order && old.placements().chain(new.placements()).all(is_sequential))
+    {
+        new.entries = in_old_order(old, new.entries, &partners);
+    }
+    if is_unchanged {
+        new.format = old.format;
     }
     new
 }
 
+/// Whether each new call has an old one, and the other old ones may stay unused.
+fn has_same_calls(
+    recording: &mut Recording<'_>,
+    old: &Cassette,
+    partners: &[Option<usize>],
+) -> bool {
+    let mut unpaired: BTreeSet<usize> = (0..old.entries.len()).collect();
+    for partner in partners.iter().flatten() {
+        unpaired.remove(partner);
+    }
+    let may_stay = |entry: &Entry| {
+        entry.placement.usage != Usage::Once
+            && entry.is_current(recording.policy)
+            && is_clean(recording, entry).unwrap_or(false)
+    };
+    let mut unpaired = unpaired.into_iter().map(|entry| &old.entries[entry]);
+    !partners.contains(&None) && unpaired.all(may_stay)
+}
+
+/// The old entries, with each new one in the place of its partner.
+fn in_old_order(old: &Cassette, new: Vec<Entry>, partners: &[Option<usize>]) -> Vec<Entry> {
+    let mut entries = old.entries.clone();
+    for (mut entry, partner) in new.into_iter().zip(partners.iter().flatten()) {
+        entry.placement = mem::take(&mut entries[*partner].placement);
+        entries[*partner] = entry;
+    }
+    entries
+}
+
 /// Whether `old` can be stored in the place of `new`.
 fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers: Numbers) -> bool {
-    if old == new {
+    if old.policy_digest != new.policy_digest || old.provider_version != new.provider_version {
+        return false;
+    }
+    if old.request == new.request && old.response == new.response {
         return true;
     }
-    old.policy_digest == new.policy_digest
-        && old.provider_version == new.provider_version
-        && has_same_request(recording, old, new)
+    has_same_request(recording, old, new)
         && has_pinned_noise(old, new)
         && has_same_response(recording, old, new, numbers).unwrap_or(false)
         && is_clean(recording, old).unwrap_or(false)

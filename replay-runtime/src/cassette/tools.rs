@@ -2,11 +2,12 @@
 
 use super::changes::{self, Change};
 use super::exchange::Exchange;
-use super::model::Cassette;
+use super::model::{Cassette, Format};
 use super::recording::Recording;
 use super::{format, scan};
 use crate::exchange::{Error, Request, Response};
 use crate::matching;
+use crate::protocol::KeyRules;
 use crate::secrets::{Finding, SecretRegistry};
 use crate::settings::{Policy, Settings};
 use crate::syntax::{MAX_BODY, too_large};
@@ -42,6 +43,7 @@ impl Cassette {
             request.rules().settle(&request, &mut response)?;
             let decoded = matching::decode(&request, &[])?;
             let mut call = Exchange::new(recording.matcher.substitute(&decoded)?.into_owned());
+            call.key_rules = KeyRules::Foreign;
             call.response = response;
             call.filter(&policy)?;
             calls.push(call);
@@ -67,6 +69,14 @@ impl Cassette {
         for (entry, old) in scrubbed.entries.iter_mut().zip(&self.entries) {
             entry.policy_digest = scrubbed.policy.digest();
             entry.provider_version = old.provider_version.clone();
+            // Format 1's redaction would not give this request.
+            if entry.key_rules == KeyRules::Format1 && entry.request != old.request {
+                entry.key_rules = KeyRules::Foreign;
+            }
+        }
+        let mut all_rules = scrubbed.entries.iter().map(|entry| entry.key_rules);
+        if self.format == Format::One && all_rules.all(|rules| rules == KeyRules::Format1) {
+            scrubbed.format = Format::One;
         }
         Ok((scrubbed, findings))
     }

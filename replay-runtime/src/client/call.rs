@@ -79,7 +79,7 @@ where
 {
     let (call, route) = or_panic(FunctionCall::begin(name, args));
     let answer = match route {
-        Route::Replay(playback) => playback.into_blocking_answer(),
+        Route::Replay(playback) => playback.into_blocking_answer(&WallClock),
         Route::Live(live_call) => {
             let _running = LiveFunction::start();
             let entered = call.broker.nested().enter();
@@ -116,7 +116,7 @@ where
                 }
             });
             match caught.await {
-                Ok(value) => or_panic(call.submit(live_call, &value)),
+                Ok(value) => or_panic(call.submit(live_call.spaced(&WallClock), &value)),
                 Err(payload) => record_panic(live_call, payload),
             }
         }

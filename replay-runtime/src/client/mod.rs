@@ -117,7 +117,8 @@ impl Client {
         };
         let live_call = match broker.route(request)? {
             Route::Replay(playback) if can_wait => return Ok(playback.into_answer(&WallClock)),
-            Route::Replay(playback) => return Ok(playback.into_blocking_answer()),
+            Route::Replay(playback) => return Ok(playback.into_blocking_answer(&WallClock)),
+            Route::Live(live_call) if can_wait => live_call.spaced(&WallClock),
             Route::Live(live_call) => live_call,
         };
         let responder = self

@@ -131,6 +131,20 @@ impl Response {
             .is_some_and(|error| error.kind() == kind)
     }
 
+    /// Whether its caller stopped waiting or reading before the end.
+    pub(crate) fn was_given_up(&self) -> bool {
+        self.failed_as(TransportErrorKind::Cancelled)
+            || self.failed_as(TransportErrorKind::Incomplete)
+    }
+
+    /// Whether it has no head, no chunk and no trailers.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.status.is_none()
+            && self.headers.is_empty()
+            && self.chunks.is_empty()
+            && self.trailers.is_empty()
+    }
+
     pub(crate) fn body_len(&self) -> usize {
         self.chunks.iter().map(Bytes::len).sum()
     }

@@ -75,7 +75,10 @@ impl PendingCall {
         let response = match self.route {
             Route::Replay(playback) => respond::streamed(playback.into_answer(&WallClock)).await,
             Route::Live(live_call) => match send(&live_call.request) {
+                // The application under test may be behind it, and its calls are the test's own.
+                Ok(sending) if live_call.passes_through() => return sending.await,
                 Ok(sending) => {
+                    let live_call = live_call.spaced(&WallClock);
                     let reply = broker.nested().bind_future(sending).await;
                     live::follow(broker, live_call, reply, delivery).await
                 }

@@ -81,8 +81,9 @@ impl Rules {
         self.origins.extend(origin);
     }
 
-    pub(super) fn passes_through(&self, _endpoint: &Endpoint) -> bool {
-        false
+    pub(super) fn passes_through(&self, endpoint: &Endpoint) -> bool {
+        let broker = self.broker.upgrade();
+        broker.is_some_and(|broker| broker.passes_through_at(&endpoint.to_string()))
     }
 
     /// Whether the cassette may hold an HTTP call to `endpoint`. Any name may have an address.

@@ -40,8 +40,9 @@ pub(crate) struct ReplayIndex {
 struct Queue {
     /// The used ones come first.
     entries: Vec<usize>,
-    /// How often the key was asked for, which may be more often than it has entries.
-    asked: usize,
+    used: usize,
+    /// How often the key was asked for once its entries were used up.
+    extra_calls: usize,
 }
 
 /// What the index has for a request.
@@ -54,6 +55,8 @@ pub(crate) enum Lookup {
         recorded: usize,
         asked: usize,
     },
+    /// Only unused entries that the caller has ruled out, such as this one.
+    RuledOut(usize),
     Absent,
 }
 
@@ -83,10 +86,11 @@ impl ReplayIndex {
         Ok(index)
     }
 
-    /// Uses the next entry for a request.
+    /// Uses the next entry for a request, of those that `fits` allows.
     pub(crate) fn take(
         &mut self,
         request: &Prepared<'_>,
+        fits: &dyn Fn(usize) -> bool,
         entries: &[impl Indexed],
         policy: &Policy,
     ) -> Result<Lookup, Error> {
@@ -94,27 +98,41 @@ impl ReplayIndex {
             return Ok(Lookup::Absent);
         };
         let queue = &mut self.queues[queue];
-        let used = queue.asked;
-        queue.asked += 1;
-        if used >= queue.entries.len() {
-            return Ok(Lookup::UsedUp {
-                last: queue.next_or_last(),
-                recorded: queue.entries.len(),
-                asked: queue.asked,
-            });
+        if !queue.has_unused() {
+            queue.extra_calls += 1;
+            return Ok(queue.used_up());
         }
-        let unused = &mut queue.entries[used..];
+        let unused = &mut queue.entries[queue.used..];
+        let Some(first) = unused.iter().position(|entry| fits(*entry)) else {
+            return Ok(Lookup::RuledOut(unused[0]));
+        };
+        let mut place = first;
         if unused.len() > 1 && policy.settings.ordered != Some(true) {
-            prefer_same_credentials(unused, request.request(), entries, policy);
+            let others = &unused[first..];
+            place += with_same_credentials(others, fits, request.request(), entries, policy);
         }
+        unused[..=place].rotate_right(1);
+        queue.used += 1;
         self.is_used[unused[0]] = true;
         Ok(Lookup::Found(unused[0]))
     }
 
-    /// Whether an unused entry fits a request. None is used up.
-    pub(crate) fn has_unused(&mut self, request: &Prepared<'_>) -> Result<bool, Error> {
-        let queue = self.queue_for(request)?;
-        Ok(queue.is_some_and(|queue| self.queues[queue].has_unused()))
+    /// What [`Self::take`] would find. Nothing is used up.
+    pub(crate) fn peek(
+        &mut self,
+        request: &Prepared<'_>,
+        fits: &dyn Fn(usize) -> bool,
+    ) -> Result<Lookup, Error> {
+        let Some(queue) = self.queue_for(request)? else {
+            return Ok(Lookup::Absent);
+        };
+        let queue = &self.queues[queue];
+        let unused = &queue.entries[queue.used..];
+        Ok(match unused.iter().find(|entry| fits(**entry)) {
+            Some(entry) => Lookup::Found(*entry),
+            None if unused.is_empty() => queue.used_up(),
+            None => Lookup::RuledOut(unused[0]),
+        })
     }
 
     pub(crate) fn is_used(&self, entry: usize) -> bool {
@@ -190,11 +208,19 @@ impl ReplayIndex {
 
 impl Queue {
     fn has_unused(&self) -> bool {
-        self.asked < self.entries.len()
+        self.used < self.entries.len()
     }
 
     fn next_or_last(&self) -> usize {
-        self.entries[self.asked.min(self.entries.len() - 1)]
+        self.entries[self.used.min(self.entries.len() - 1)]
+    }
+
+    fn used_up(&self) -> Lookup {
+        Lookup::UsedUp {
+            last: self.next_or_last(),
+            recorded: self.entries.len(),
+            asked: self.used + self.extra_calls,
+        }
     }
 }
 
@@ -209,12 +235,13 @@ fn patterns_among(by_key: &BTreeMap<Vec<u8>, usize>) -> Vec<(Vec<u8>, usize)> {
 }
 
 /// Two users who ask for the same thing each get their own answer, whoever asks first.
-fn prefer_same_credentials(
-    unused: &mut [usize],
+fn with_same_credentials(
+    unused: &[usize],
+    fits: &dyn Fn(usize) -> bool,
     request: &Request,
     entries: &[impl Indexed],
     policy: &Policy,
-) {
+) -> usize {
     let has_name = |value: &[u8]| {
         let spans = placeholder::plain_in(value);
         spans.into_iter().any(|span| value[span].contains(&b'_'))
@@ -231,7 +258,8 @@ fn prefer_same_credentials(
         let mut sent = credentials.iter();
         sent.all(|(name, value)| recorded.headers.get(name) == Some(value))
     };
-    if let Some(place) = unused.iter().take(LOOKAHEAD).position(has_same) {
-        unused[..=place].rotate_right(1);
-    }
+    let mut nearest = unused.iter().take(LOOKAHEAD);
+    nearest
+        .position(|entry| has_same(entry) && fits(*entry))
+        .unwrap_or(0)
 }

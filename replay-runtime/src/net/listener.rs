@@ -13,6 +13,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Handle, Runtime};
 use tokio::sync::oneshot;
 
+use super::scheduler::LISTENER_THREAD;
 use super::threads;
 use super::time::ACCEPT_BACKOFF;
 use crate::broker::Broker;
@@ -99,7 +100,7 @@ impl ListenerThread {
                 runtime.shutdown_background();
             }
         };
-        let thread = threads::spawn("cassette-listener", run)?;
+        let thread = threads::spawn(LISTENER_THREAD, run)?;
         let runtime = started.recv().map_err(io::Error::other)??;
         let thread = Self {
             stop: Some(stop),

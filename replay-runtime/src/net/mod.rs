@@ -14,6 +14,7 @@ mod listener;
 pub(crate) mod loopback_tls;
 #[cfg(feature = "proxy")]
 pub(crate) mod paused_clock;
+mod scheduler;
 mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;

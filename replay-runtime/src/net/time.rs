@@ -1,15 +1,31 @@
 //! Every wall-clock rule, with its reason.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
+use super::scheduler;
 pub(crate) use super::sleep::sleep;
-use crate::broker::{Timer, Wait};
+use crate::broker::{Lane, Timer, Wait};
 
 /// How long replay waits for a caller to give up where it gave up while recording.
 const GIVE_UP: Duration = Duration::from_secs(60);
+
+/// How long a replayed answer waits, with nothing happening, for what came before it. The code may
+/// now make its calls one by one, so this is no fault.
+const ANSWER: Duration = Duration::from_secs(2);
+
+/// The same for a later message of a stream, which must not come before its cause.
+const PUSH: Duration = Duration::from_secs(10);
+
+/// The same, once in a run, for calls that were over before this one began. On a busy machine,
+/// concurrent code may look sequential.
+const STRAGGLER: Duration = Duration::from_millis(250);
+
+/// How long a caller on another thread has to act on its answer before the next caller gets one.
+/// Nothing else shows that it has.
+const REACTION: Duration = Duration::from_millis(15);
 
 /// How long a live head waits for its body to end. The caller may never read that body.
 #[cfg(feature = "_http")]
@@ -82,11 +98,35 @@ impl Timer for WallClock {
     fn limit(&self, wait: Wait) -> Duration {
         match wait {
             Wait::GiveUp => GIVE_UP,
+            Wait::Answer => ANSWER,
+            Wait::Push => PUSH,
+            Wait::Straggler => STRAGGLER,
+            Wait::Reaction => REACTION,
         }
+    }
+
+    fn now(&self) -> Instant {
+        Instant::now()
     }
 
     fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
         sleep(duration).boxed()
+    }
+
+    fn lane(&self) -> Lane {
+        scheduler::lane()
+    }
+
+    fn let_others_run(&self) -> BoxFuture<'static, ()> {
+        scheduler::let_others_run().boxed()
+    }
+
+    fn has_tasks(&self) -> bool {
+        scheduler::has_tasks()
+    }
+
+    fn may_block(&self) -> bool {
+        scheduler::may_block()
     }
 }
 

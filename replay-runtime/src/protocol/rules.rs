@@ -123,6 +123,19 @@ pub(crate) trait Protocol: Sync {
         true
     }
 
+    /// Whether a test may mix replayed calls with live ones. A database would never see the
+    /// replayed writes.
+    fn allows_auto(&self) -> bool {
+        true
+    }
+
+    // Conversations.
+
+    /// Whether the two sides talk at once, so that chance decides which turn a reply falls in.
+    fn is_duplex(&self) -> bool {
+        false
+    }
+
     // Where credentials sit.
 
     /// Whether a client may rightly stop sending the credential header `name`, after `response`.

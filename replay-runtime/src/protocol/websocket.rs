@@ -41,6 +41,10 @@ impl Protocol for WebSocket {
         name == CLOSE_CODE
     }
 
+    fn is_duplex(&self) -> bool {
+        true
+    }
+
     fn mutates(&self, request: &Request) -> bool {
         matches!(request.action.as_str(), TEXT | BINARY)
     }

@@ -108,6 +108,22 @@ impl Evidence<'_> {
         }
     }
 
+    /// The request is that of `entry`, which followed another turn than it does, or none.
+    pub(crate) fn other_conversation(
+        &mut self,
+        request: &Request,
+        entry: usize,
+        recorded_after: Option<usize>,
+        sent_after: Option<usize>,
+    ) -> Fault {
+        Fault::OtherConversation {
+            call: self.title(request),
+            entry: self.cite(entry),
+            recorded_after: recorded_after.map(|turn| self.cite(turn)),
+            sent_after: sent_after.map(|turn| self.cite(turn)),
+        }
+    }
+
     /// `entry` was recorded under another version or policy.
     pub(crate) fn stale(&mut self, request: &Request, entry: usize) -> Fault {
         let call = self.title(request);
@@ -124,8 +140,12 @@ impl Evidence<'_> {
         Fault::PolicyMismatch { call, changes }
     }
 
-    pub(crate) fn unused(&mut self, entries: &[usize]) -> Fault {
-        Fault::Unused(self.cite_all(entries))
+    /// `application` is the host of a replayed call during which some of them were made.
+    pub(crate) fn unused(&mut self, entries: &[usize], application: Option<String>) -> Fault {
+        Fault::Unused {
+            entries: self.cite_all(entries),
+            application,
+        }
     }
 
     fn as_stored(&mut self, request: &Request) -> Result<Request, Error> {

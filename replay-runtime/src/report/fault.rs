@@ -30,6 +30,13 @@ pub(crate) enum Fault {
         /// The entry that was due, or the later one that was used already.
         neighbour: Citation,
     },
+    /// The call has an entry, but that follows other turns of a conversation.
+    OtherConversation {
+        call: String,
+        entry: Citation,
+        recorded_after: Option<Citation>,
+        sent_after: Option<Citation>,
+    },
     /// The cassette was recorded under another `version`.
     VersionMismatch {
         call: String,
@@ -42,7 +49,11 @@ pub(crate) enum Fault {
         changes: Listing<String>,
     },
     /// The test did not make these calls.
-    Unused(Listing<Citation>),
+    Unused {
+        entries: Listing<Citation>,
+        /// The loopback host that seems to have made some of them.
+        application: Option<String>,
+    },
     /// `verify` found a breaking change.
     Drift(Vec<Change>),
     /// An error from code that knows neither the test nor the cassette.
@@ -78,13 +89,22 @@ impl Fault {
                 entry,
                 neighbour,
             } => out_of_order(entry, &neighbour, run).about(&call),
+            Self::OtherConversation {
+                call,
+                entry,
+                recorded_after,
+                sent_after,
+            } => other_conversation(&entry, recorded_after, sent_after, run).about(&call),
             Self::VersionMismatch {
                 call,
                 recorded,
                 now,
             } => version_mismatch(recorded, now, run).about(&call),
             Self::PolicyMismatch { call, changes } => policy_mismatch(&changes, run).about(&call),
-            Self::Unused(entries) => unused(&entries, run),
+            Self::Unused {
+                entries,
+                application,
+            } => unused(&entries, application, run),
             Self::Drift(changes) => drift(changes, run),
             Self::Other { call, error } => {
                 let report = Report::new(error.kind(), error.headline()).and(error.detail());
@@ -123,6 +143,27 @@ fn out_of_order(entry: usize, neighbour: &Citation, run: &RunInfo) -> Report {
     .and(run.record("If the new order is right, record again"))
 }
 
+fn other_conversation(
+    entry: &Citation,
+    recorded_after: Option<Citation>,
+    sent_after: Option<Citation>,
+    run: &RunInfo,
+) -> Report {
+    let place = |turn: Option<Citation>| match turn {
+        Some(turn) => format!("after {turn}"),
+        None => "with nothing before it".to_owned(),
+    };
+    let headline = "cassette miss: this call was recorded in another place of a conversation, \
+                    such as a transaction or a stream";
+    Report::new(ErrorKind::Miss, headline)
+        .and(format!(
+            "nearest   {entry}\n    - recorded {}\n    + sent     {}",
+            place(recorded_after),
+            place(sent_after)
+        ))
+        .and(run.record("If the call is right where it is now, record again"))
+}
+
 fn version_mismatch(recorded: Option<String>, now: Option<String>, run: &RunInfo) -> Report {
     let show = |version: Option<String>| match version {
         Some(version) => format!("\"{}\"", shorten(&version, 60)),
@@ -152,12 +193,26 @@ fn policy_mismatch(changes: &Listing<String>, run: &RunInfo) -> Report {
         .and(scrub)
 }
 
-fn unused(entries: &Listing<Citation>, run: &RunInfo) -> Report {
+fn unused(entries: &Listing<Citation>, application: Option<String>, run: &RunInfo) -> Report {
     let calls = counted(entries.total, "recorded call");
-    Report::new(ErrorKind::Unused, format!("the test left {calls} unused"))
-        .and(format!("never asked for:{}", entries.lines("entry")))
-        .and(run.record("If the code is right to make fewer calls, record again"))
-        .and("If the number of calls varies, set `allow_unused`.")
+    let report = Report::new(ErrorKind::Unused, format!("the test left {calls} unused"))
+        .and(format!("never asked for:{}", entries.lines("entry")));
+    let Some(host) = application else {
+        return report
+            .and(run.record("If the code is right to make fewer calls, record again"))
+            .and("If the number of calls varies, set `allow_unused`.");
+    };
+    report
+        .and(format!(
+            "They were made while {host} was answering a call, and replay does not reach it. If \
+             that is the application under test, let its calls through:
+    \
+             pass_through = [\"{host}\"]
+  \
+             If a recorded service has the same host, give the application another, such as \
+             `localhost` for `127.0.0.1`."
+        ))
+        .and(run.record("Then record again"))
 }
 
 fn drift(mut changes: Vec<Change>, run: &RunInfo) -> Report {

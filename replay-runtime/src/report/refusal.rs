@@ -25,6 +25,8 @@ pub(crate) enum Refusal {
     ReplayedPlaceholder,
     /// It would take the placeholder of this unset variable to the service.
     UnsetSecret(String),
+    /// Its protocol can't be part replayed and part live.
+    Auto,
 }
 
 impl Refusal {
@@ -89,6 +91,11 @@ impl Refusal {
                               response to the service";
                 let advice = "Record the whole test, so that it gets a real value";
                 refused(ErrorKind::Placeholder, reason).and(run.record(advice))
+            }
+            Self::Auto => {
+                let reason = "RECORD=auto can't be used with a database, which would never see \
+                              the writes that are replayed";
+                refused(ErrorKind::Settings, reason).and(run.record("Record the whole test"))
             }
             Self::UnsetSecret(name) => {
                 let reason =

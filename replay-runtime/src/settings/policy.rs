@@ -4,7 +4,7 @@ use super::origin;
 use super::selector::Selectors;
 use super::summary::Summary;
 use super::table::Settings;
-use crate::exchange::Error;
+use crate::exchange::{Error, Request};
 use crate::protocol::Protocol;
 use crate::syntax::url::Target;
 
@@ -54,6 +54,9 @@ impl Policy {
         for pattern in &settings.origins {
             origin::check_pattern("origins", pattern)?;
         }
+        for pattern in &settings.pass_through {
+            origin::check_pattern("pass_through", pattern)?;
+        }
         for (_, pattern) in &settings.secret_origins {
             origin::check_pattern("secret_origins", pattern)?;
         }
@@ -97,6 +100,33 @@ impl Policy {
         let chosen = &self.settings.match_headers;
         let is_chosen = || !chosen.is_empty() && chosen.iter().any(|own| own == name);
         (protocol.matches_header(name) || is_chosen()) && !self.ignore.has_header(name)
+    }
+
+    /// Whether a call goes live in every mode, and is not stored.
+    pub(crate) fn passes_through(&self, request: &Request) -> bool {
+        if self.settings.pass_through.is_empty() {
+            return false;
+        }
+        let mut target = request.target_parts();
+        // A WebSocket begins as a call to its HTTP origin.
+        target.scheme = match target.scheme {
+            "ws" => "http",
+            "wss" => "https",
+            other => other,
+        };
+        !target.host.is_empty() && self.is_among(&target, &self.settings.pass_through)
+    }
+
+    /// The same for a connection to `host:port`, whose protocol is not known.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn passes_through_at(&self, address: &str) -> bool {
+        let patterns = &self.settings.pass_through;
+        let named = patterns
+            .iter()
+            .filter_map(|pattern| pattern.split_once("://"));
+        let mut schemes = named.map(|(scheme, _)| scheme).chain(["http", "https"]);
+        schemes
+            .any(|scheme| self.is_among(&Target::web(&format!("{scheme}://{address}")), patterns))
     }
 
     /// Whether a target is at one of these origins. Each is a pattern, or a name from

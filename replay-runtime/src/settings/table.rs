@@ -48,6 +48,9 @@ macro_rules! __settings_table {
             /// Refuses calls to any other origin. Each is `scheme://host[:port]`, a host, `*.host`,
             /// or an origin's name.
             origins: texts,
+            /// Lets calls to these origins go live in every mode, and stores none of them. They
+            /// are written as for `origins`.
+            pass_through: texts,
             /// Refuses mutating calls.
             read_only: flag,
             /// Refuses calls after this many.

@@ -55,7 +55,10 @@ fn from_exchanges_gives_the_file_that_a_recording_would_and_says_what_it_replace
         Cassette::from_exchanges(login_flow(), &Settings::default()).unwrap();
     assert_eq!(
         String::from_utf8(cassette.to_bytes().unwrap()).unwrap(),
-        recorded(login_flow()).text()
+        recorded(login_flow()).text().replace(
+            "      \"request\":",
+            "      \"key_rules\": \"imported\",\n      \"request\":"
+        )
     );
     assert_mentions(
         format!("{:?}", places(&findings)),

@@ -9,7 +9,7 @@ use futures_util::stream::{self, Stream, StreamExt};
 
 use super::link::{Link, has_status};
 use crate::broker::answer::Answer;
-use crate::broker::{Broker, Route, Timer};
+use crate::broker::{Broker, Conversation, Route, Timer};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
@@ -17,6 +17,7 @@ use crate::exchange::{
 /// One duplex call, live or replayed. As a stream, it gives the replies of all its turns.
 pub(crate) struct Duplex {
     broker: Broker,
+    conversation: Conversation,
     timer: &'static dyn Timer,
     /// The service, unless the call is replayed.
     link: Option<Link>,
@@ -38,13 +39,15 @@ impl Duplex {
         timer: &'static dyn Timer,
         connect: impl FnOnce(&Request) -> Result<Link, Error>,
     ) -> Result<Self, Error> {
-        let route = broker.route(opening)?;
+        let mut conversation = broker.conversation();
+        let route = conversation.route(opening)?;
         let link = match &route {
             Route::Replay(_) => None,
             Route::Live(live_call) => Some(connect(&live_call.request)?),
         };
         let mut duplex = Self {
             broker: broker.clone(),
+            conversation,
             timer,
             link,
             last_turn: None,
@@ -62,7 +65,7 @@ impl Duplex {
         if self.is_over() {
             return;
         }
-        match self.broker.route(request) {
+        match self.conversation.route(request) {
             Ok(route) => {
                 if let (Route::Live(live_call), Some(link)) = (&route, &mut self.link) {
                     link.send(&live_call.request);

@@ -1,6 +1,6 @@
 //! Saying why a file is not a cassette.
 
-use super::limits::VERSION;
+use super::limits::NEWEST_FORMAT;
 use crate::exchange::{Error, ErrorKind, FileFlaw, did_you_mean, line_at, shorten};
 use crate::syntax::json::{Cursor, MAX_DEPTH, Problem, SyntaxError};
 use crate::syntax::{MAX_BODY, find};
@@ -64,12 +64,19 @@ impl Flaw {
                 at,
                 format!("the file holds merge-conflict markers. Resolve the conflict, {record}"),
             ),
-            (_, _, Some((at, format))) if format.parse::<u64>().is_ok_and(|format| format > 1) => (
-                at,
-                format!(
-                    "the file has format {format}, and this version reads format {VERSION}. Upgrade replay-runtime to a newer version, {record}"
-                ),
-            ),
+            (_, _, Some((at, format)))
+                if format
+                    .parse::<u64>()
+                    .is_ok_and(|format| format > NEWEST_FORMAT) =>
+            {
+                (
+                    at,
+                    format!(
+                        "the file has format {format}, and this version reads up to format \
+                     {NEWEST_FORMAT}. Upgrade replay-runtime to a newer version, {record}"
+                    ),
+                )
+            }
             _ if file[self.at.min(file.len())..].trim_ascii().is_empty() => (
                 file.trim_ascii_end().len(),
                 format!("the file is cut short. Restore it, {record}"),

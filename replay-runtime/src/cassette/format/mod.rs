@@ -3,6 +3,7 @@
 mod diagnose;
 mod limits;
 mod read;
+mod read_order;
 mod read_values;
 mod write;
 

@@ -1,11 +1,14 @@
 //! Reading a cassette in one pass.
 
 use super::diagnose::Flaw;
-use super::limits::{MAX_FILE, VERSION, file_too_large};
+use super::limits::{MAX_FILE, file_too_large};
+use super::read_order::order;
 use super::read_values::{Read, body, flag, headers, members, named, number, text, texts};
 use crate::cassette::entry::{Entry, StoredRequest};
-use crate::cassette::model::Cassette;
+use crate::cassette::model::{Cassette, Format};
+use crate::cassette::placement::{Placement, Usage};
 use crate::exchange::{Error, Headers, Request, Response, TransportError, TransportErrorKind};
+use crate::protocol::KeyRules;
 use crate::settings::Summary;
 use crate::syntax::MAX_BODY;
 use crate::syntax::json::Cursor;
@@ -40,10 +43,9 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
         &["format", "policy", "entries"],
         &mut |cursor, key| {
             match key {
-                "format" if file[cursor.value()?] == *VERSION.as_bytes() => has_format = true,
                 "format" => {
-                    let problem = format!("`format` must be the number {VERSION}");
-                    return Err(Flaw::new(cursor.position(), problem));
+                    cassette.format = format(cursor, file)?;
+                    has_format = true;
                 }
                 "policy" => cassette.policy = policy(cursor)?,
                 _ => {
@@ -62,7 +64,27 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     if !cursor.at_end() {
         return Err(cursor.expected("the end of the file").into());
     }
+    if cassette.format == Format::One {
+        for entry in &mut cassette.entries {
+            if entry.placement != Placement::default() {
+                let problem = "`conversation`, `use` and `order` need `\"format\": 2`";
+                return Err(Flaw::new(0, problem));
+            }
+            entry.key_rules = KeyRules::Format1;
+        }
+    }
     Ok(cassette)
+}
+
+fn format(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Format> {
+    match &file[cursor.value()?] {
+        b"1" => Ok(Format::One),
+        b"2" => Ok(Format::Two),
+        _ => Err(Flaw::new(
+            cursor.position(),
+            "`format` must be the number 1 or 2",
+        )),
+    }
 }
 
 fn policy(cursor: &mut Cursor<'_>) -> Read<Summary> {
@@ -87,6 +109,10 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
         "match_digest",
         "policy_digest",
         "provider_version",
+        "key_rules",
+        "conversation",
+        "use",
+        "order",
         "request",
         "sealed",
         "response",
@@ -97,6 +123,8 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
     let mut match_digest = String::new();
     let mut policy_digest = None;
     let mut provider_version = None;
+    let mut key_rules = None;
+    let mut placement = Placement::default();
     let mut open = None;
     let mut sealed = None;
     let mut answer = None;
@@ -107,6 +135,15 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
             "response" => answer = Some(response(cursor, file)?),
             "policy_digest" => policy_digest = Some(text(cursor)?),
             "provider_version" => provider_version = Some(text(cursor)?),
+            "key_rules" => {
+                key_rules = Some(named(cursor, "value", &KeyRules::ALL, KeyRules::name)?);
+            }
+            "conversation" => {
+                let problem = "a conversation is a whole number";
+                placement.conversation = Some(number(cursor, file, problem)?);
+            }
+            "use" => placement.usage = named(cursor, "value", &Usage::ALL, Usage::name)?,
+            "order" => placement.order = order(cursor, file)?,
             _ => sealed = Some(sealed_request(cursor)?),
         }
         Ok(())
@@ -124,6 +161,8 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
         return Err(Flaw::new(start, "this entry has no `response`"));
     };
     Ok(Entry {
+        key_rules: key_rules.unwrap_or(Entry::implied_key_rules(&match_digest)),
+        placement,
         match_digest,
         policy_digest,
         provider_version,

@@ -3,9 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::limits::{MAX_FILE, VERSION, file_too_large};
+use super::limits::{MAX_FILE, file_too_large};
 use crate::cassette::entry::{Entry, StoredRequest};
-use crate::cassette::model::Cassette;
+use crate::cassette::model::{Cassette, Format};
+use crate::cassette::placement::{AnswerPart, Mark, Placement, Usage};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::settings::Summary;
 use crate::syntax::json::{self, Cursor, JsonType, Style};
@@ -18,9 +19,13 @@ pub(in crate::cassette) fn write(cassette: &Cassette) -> Result<Vec<u8>, Error> 
         out: Vec::new(),
         depth: 0,
         is_first: true,
+        format: cassette.format,
     };
     writer.object(|writer| {
-        writer.key("format").raw(VERSION);
+        writer.key("format").raw(match cassette.format {
+            Format::One => "1",
+            Format::Two => "2",
+        });
         if cassette.policy != Summary::default() {
             writer
                 .key("policy")
@@ -47,6 +52,7 @@ struct Writer {
     depth: usize,
     /// Nothing has been written in the innermost container yet.
     is_first: bool,
+    format: Format,
 }
 
 impl Writer {
@@ -68,6 +74,12 @@ impl Writer {
                 self.key(key).text(value);
             }
         }
+        if self.format == Format::Two
+            && entry.key_rules != Entry::implied_key_rules(&entry.match_digest)
+        {
+            self.key("key_rules").text(entry.key_rules.name());
+        }
+        self.placement(&entry.placement);
         match &entry.request {
             StoredRequest::Open(request) => {
                 self.key("request").object(|writer| writer.request(request))
@@ -82,6 +94,30 @@ impl Writer {
         }
         self.key("response")
             .object(|writer| writer.response(&entry.response));
+    }
+
+    fn placement(&mut self, placement: &Placement) {
+        if let Some(number) = placement.conversation {
+            self.key("conversation").raw(&number.to_string());
+        }
+        if placement.usage != Usage::Once {
+            self.key("use").text(placement.usage.name());
+        }
+        if !placement.order.is_empty() {
+            self.key("order").list(&placement.order, Self::mark);
+        }
+    }
+
+    fn mark(&mut self, mark: &Mark) {
+        let part = match mark.part {
+            AnswerPart::Start => "\"start\"".to_owned(),
+            AnswerPart::Chunk(number) => number.to_string(),
+            AnswerPart::End => "\"end\"".to_owned(),
+        };
+        self.raw(&format!(
+            r#"{{"from": {part}, "after_calls": {}, "after_answers": {}}}"#,
+            mark.later_calls, mark.earlier_answers
+        ));
     }
 
     fn request(&mut self, request: &Request) {

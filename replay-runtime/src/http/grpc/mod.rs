@@ -32,7 +32,9 @@ pub(super) async fn serve(
     mut received: ReceivedCall,
     broker: Broker,
 ) -> Result<http::Response<Body>, BoxError> {
-    let was_conversation = broker.awaits(&conversation::opening(&received.request));
+    let was_conversation = broker
+        .peek(&conversation::opening(&received.request))
+        .is_some();
     let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto);
     let patience = if was_conversation || may_be_new {
         time::GRPC_REQUEST
@@ -43,7 +45,7 @@ pub(super) async fn serve(
     let ending = timeout(patience, received.body.read_into(&mut sent)).await;
     let has_ended = ending.transpose()?.is_some();
     let whole = received.request.clone().with_body(sent);
-    let reply = if has_ended && (!was_conversation || broker.awaits(&whole)) {
+    let reply = if has_ended && (!was_conversation || broker.peek(&whole).is_some()) {
         received.request = whole;
         // A stream that a listener's client left is then stored as waited for. As incomplete, it
         // would replay with a status.

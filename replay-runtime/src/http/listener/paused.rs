@@ -13,7 +13,7 @@ use super::connection::Handled;
 use super::relay::Relay;
 use crate::http::body::{Body, Frames};
 use crate::net::paused_clock::ClockHold;
-use crate::net::time::PAUSED_IDLE;
+use crate::net::time::{PAUSED_IDLE, sleep};
 
 /// hyper takes a frame only once it has written most of those before, so with frames of this size
 /// the end of a body means that nearly all of it has been sent.
@@ -40,16 +40,20 @@ impl Peer {
         // A live service may be slow. Replay is silent only so that the client gives up.
         let silence_ends_hold = !relay.goes_live();
         let mut timer = None;
-        let on_whole = |_: &mut _| timer = silence_ends_hold.then(|| self.release_when_idle());
+        let on_whole = |_: &mut _| timer = silence_ends_hold.then(|| self.release_when_idle(relay));
         let (head, body) = relay.pass(request, target, on_whole).await?.into_parts();
         drop(timer);
 
         let length = body.size_hint().exact();
-        let sending = Sending(self);
+        let sending = Sending {
+            peer: self,
+            relay: relay.clone(),
+        };
         let frames = stream::unfold(in_frames(body), move |mut body| {
-            let peer = sending.peer();
+            let peer = sending.peer.clone();
+            let relay = sending.relay.clone();
             async move {
-                let _timer = silence_ends_hold.then(|| peer.release_when_idle());
+                let _timer = silence_ends_hold.then(|| peer.release_when_idle(&relay));
                 Some((body.next().await?, body))
             }
         });
@@ -57,12 +61,22 @@ impl Peer {
         Ok(http::Response::from_parts(head, body))
     }
 
-    /// Releases the clock shortly, unless the timer is dropped first.
-    fn release_when_idle(self: &Arc<Self>) -> JoinSet<()> {
+    /// Releases the clock once replay has stood still for a moment, unless the timer is dropped
+    /// first. While it goes on, this answer may only be waiting for its turn.
+    fn release_when_idle(self: &Arc<Self>, relay: &Relay) -> JoinSet<()> {
         let mut timer = JoinSet::new();
         let peer = Arc::downgrade(self);
+        let relay = relay.clone();
         timer.spawn(async move {
-            tokio::time::sleep(PAUSED_IDLE).await;
+            loop {
+                let progress = relay.replay_progress();
+                // The broker's own timer, so that its shorter pauses always end first.
+                sleep(PAUSED_IDLE).await;
+                tokio::task::yield_now().await;
+                if relay.replay_progress() == progress {
+                    break;
+                }
+            }
             if let Some(peer) = peer.upgrade() {
                 ClockHold::release(peer.0);
             }
@@ -79,17 +93,14 @@ impl Drop for Peer {
 
 /// Releases a client's clock shortly after its response has been sent. A client that does not read
 /// the response keeps its connection open.
-struct Sending(Arc<Peer>);
-
-impl Sending {
-    fn peer(&self) -> Arc<Peer> {
-        self.0.clone()
-    }
+struct Sending {
+    peer: Arc<Peer>,
+    relay: Relay,
 }
 
 impl Drop for Sending {
     fn drop(&mut self) {
-        self.0.release_when_idle().detach_all();
+        self.peer.release_when_idle(&self.relay).detach_all();
     }
 }
 

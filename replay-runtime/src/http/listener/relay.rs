@@ -92,6 +92,11 @@ impl Relay {
             .is_some_and(|broker| broker.goes_live())
     }
 
+    #[cfg(feature = "proxy")]
+    pub(super) fn replay_progress(&self) -> Option<u64> {
+        Some(self.broker.upgrade()?.replay_progress())
+    }
+
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {
         // Of a failure, the client learns only that its connection closed.
         if self.observer.is_none() && reply.is_ok() {

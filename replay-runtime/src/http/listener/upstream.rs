@@ -17,7 +17,7 @@ use crate::net::{Connector, Dialer, HttpVersion};
 /// The most headers that a response may have. hyper's own limit is 100.
 const MAX_HEADERS: usize = 1000;
 
-/// Sends requests to real services. In replay there is nothing here that could dial.
+/// Sends requests to real services. In replay it can dial only under `pass_through`.
 #[derive(Clone)]
 pub(crate) struct Upstream(Option<Arc<Clients>>);
 
@@ -49,7 +49,7 @@ impl Upstream {
         dialer: impl FnOnce() -> Result<Dialer, Error>,
         http2_for: Http2For,
     ) -> Result<Self, Error> {
-        if !broker.goes_live() {
+        if !broker.may_dial() {
             return Ok(Self(None));
         }
         let connector = Connector::new(dialer()?);

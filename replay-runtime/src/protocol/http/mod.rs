@@ -81,6 +81,10 @@ impl Protocol for Http {
         matches!(name, "content-length" | "etag") || names::is_checksum(name)
     }
 
+    fn is_duplex(&self) -> bool {
+        true
+    }
+
     fn mutates(&self, request: &Request) -> bool {
         !["GET", "HEAD", "OPTIONS", "TRACE", "QUERY"].contains(&request.action.as_str())
     }

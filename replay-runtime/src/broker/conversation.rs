@@ -1,0 +1,40 @@
+//! A run of calls that share state: a stream, a socket, a transaction, a subscription.
+
+use super::handle::{Broker, WeakBroker};
+use super::history::History;
+use super::route::Route;
+use crate::cassette::Usage;
+use crate::exchange::{Error, ErrorKind, Request, Response};
+
+/// The calls of one conversation. Each is answered only by an entry that was recorded after the
+/// same turns. If there is just one, it is stored like any other call.
+pub(crate) struct Conversation {
+    broker: WeakBroker,
+    history: History,
+}
+
+impl Broker {
+    pub(crate) fn conversation(&self) -> Conversation {
+        Conversation {
+            broker: self.downgrade(),
+            history: History::default(),
+        }
+    }
+}
+
+impl Conversation {
+    /// Decides what answers the next turn. An error has been noted as a fault.
+    pub(crate) fn route(&mut self, request: &Request) -> Result<Route, Error> {
+        let Some(broker) = self.broker.upgrade() else {
+            let report = "call refused: its test has already ended";
+            return Err(Error::new(ErrorKind::NoBroker, report));
+        };
+        broker.route_turn(request, &mut self.history, Usage::Once)
+    }
+
+    /// The recorded response that this request would get as the next turn.
+    #[allow(dead_code)]
+    pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
+        self.broker.upgrade()?.peek_turn(request, self.history)
+    }
+}
