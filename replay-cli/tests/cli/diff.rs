@@ -36,6 +36,17 @@ fn changes_are_listed_under_their_call_and_breaking_ones_marked() {
 }
 
 #[test]
+fn an_edited_request_is_shown_as_one_call() {
+    let project = Project::new();
+    project.record("old.json", [get("https://api.test/a?q=cats", "1")]);
+    project.record("new.json", [get("https://api.test/a?q=dogs", "1")]);
+    assert_eq!(
+        project.run("diff old.json new.json").exits(1).stdout,
+        "GET https://api.test/a?q=dogs\n  request query:q: cats → dogs\n"
+    );
+}
+
+#[test]
 fn order_and_volatile_fields_are_no_change() {
     let project = Project::new();
     project.record(

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::edited::edited_calls;
 use super::entry::Entry;
 use super::model::Cassette;
 use super::pairing::partners;
@@ -40,15 +41,18 @@ impl Change {
         let found = differences(&old.response, new, old.rules(), policy);
         found
             .iter()
-            .map(|difference| Self::of(old, difference, registry))
+            .flat_map(|difference| Self::of(old, difference, registry))
             .collect()
     }
 
-    fn of(entry: &Entry, difference: &Difference, registry: &mut SecretRegistry) -> Self {
-        let text = Excerpt::of(difference, registry).to_string();
-        let mut change = Self::new(entry, &text, registry);
-        change.is_breaking = difference.is_breaking;
-        change
+    /// One for each changed line.
+    fn of(entry: &Entry, difference: &Difference, registry: &mut SecretRegistry) -> Vec<Self> {
+        let excerpts = Excerpt::all(difference, registry);
+        let change = |excerpt: &Excerpt| Self {
+            is_breaking: difference.is_breaking,
+            ..Self::new(entry, &excerpt.to_string(), registry)
+        };
+        excerpts.iter().map(change).collect()
     }
 
     fn new(entry: &Entry, text: &str, registry: &mut SecretRegistry) -> Self {
@@ -75,11 +79,17 @@ pub(super) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy)
 
     let mut changes = Vec::new();
     let mut is_paired = vec![false; old.entries.len()];
-    for (entry, partner) in new
-        .entries
-        .iter()
-        .zip(partners(&old.entries, &new.entries, policy))
-    {
+    let partners = partners(&old.entries, &new.entries, policy);
+    let mut edited = edited_calls(&old.entries, &new.entries, &partners, policy);
+    for (index, entry) in new.entries.iter().enumerate() {
+        let mut partner = partners[index];
+        if let Some(call) = edited.remove(&index) {
+            partner = Some(call.old);
+            for mut difference in call.differences {
+                difference.place.insert_str(0, "request ");
+                changes.extend(Change::of(entry, &difference, &mut registry));
+            }
+        }
         let Some(partner) = partner else {
             changes.push(Change::new(entry, "call added", &mut registry));
             continue;
@@ -90,7 +100,7 @@ pub(super) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy)
         let new_version = entry.provider_version().map(str::as_bytes);
         if old_version != new_version {
             let difference = Difference::new("version", old_version, new_version);
-            changes.push(Change::of(entry, &difference, &mut registry));
+            changes.extend(Change::of(entry, &difference, &mut registry));
         }
         changes.extend(Change::between(
             old_entry,

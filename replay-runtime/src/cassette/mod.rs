@@ -1,6 +1,7 @@
 //! Cassettes: what they hold, how they are written, and where they are kept.
 
 mod changes;
+mod edited;
 mod entry;
 mod exchange;
 pub(crate) mod expiry;

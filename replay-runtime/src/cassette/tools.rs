@@ -88,8 +88,8 @@ impl Cassette {
             .unwrap_or_else(|error| vec![Finding::unchecked(&error)])
     }
 
-    /// How `new` differs from this cassette. Calls are paired by their match keys, and volatile
-    /// fields are left out.
+    /// How `new` differs from this cassette. Calls are paired by their match keys, and an edited
+    /// request with the one most like it. Volatile fields are left out.
     pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
         match Policy::new(settings.clone(), &[]) {
             Ok(policy) => changes::between_cassettes(self, new, &policy),

@@ -7,6 +7,7 @@ mod excerpt;
 mod format1;
 mod index;
 mod key;
+mod lines;
 mod normal_fields;
 mod normalize;
 pub(crate) mod origins;

@@ -214,12 +214,17 @@ impl Evidence<'_> {
 
     fn near_entry(&mut self, rank: usize, candidate: &Candidate) -> NearEntry {
         let most = if rank == 0 { 8 } else { 2 };
-        let differences = Listing::of(&candidate.mismatches, most, |mismatch| {
-            DifferenceLines(Excerpt::of(
-                &mismatch.difference,
-                &mut self.matcher.registry,
-            ))
-        });
+        let (first, others) = candidate
+            .mismatches
+            .split_at(most.min(candidate.mismatches.len()));
+        let registry = &mut self.matcher.registry;
+        let excerpts = first
+            .iter()
+            .flat_map(|mismatch| Excerpt::all(&mismatch.difference, registry));
+        let mut shown: Vec<_> = excerpts.map(DifferenceLines).collect();
+        let total = shown.len() + others.len();
+        shown.truncate(most);
+        let differences = Listing { shown, total };
         NearEntry {
             citation: self.cite(candidate.entry),
             is_used: candidate.is_used,
