@@ -7,6 +7,7 @@ mod messages;
 mod play;
 
 mod api;
+mod bodies;
 mod calls;
 mod files;
 mod frozen;

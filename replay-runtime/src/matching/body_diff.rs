@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::difference::Difference;
 use crate::exchange::Request;
-use crate::syntax::Media;
+use crate::settings::selector::Selectors;
 use crate::syntax::path::{self, PathStep};
-use crate::syntax::tree::{Node, NodeDifference, NodeKind, NodeRole, Tree, differences};
+use crate::syntax::tree::{Node, NodeDifference, NodeKind, Tree, differences};
+use crate::syntax::{Media, common_prefix, run_end, run_start};
 
 /// A difference, and the selector that covers it and nothing that is the same in both.
 pub(super) type FieldDifference = (Difference, Option<String>);
@@ -21,6 +22,9 @@ pub(super) fn of_bodies(old: &Request, new: &Request) -> Vec<FieldDifference> {
         )];
     };
     let changes = differences(old_tree.root(), new_tree.root());
+    if changes.is_empty() {
+        return vec![(first_changed_line(&old.body, &new.body), None)];
+    }
     let selectors = selectors(&changes, [old_tree.root(), new_tree.root()]);
     let difference = |change: &NodeDifference<'_>| match change.old.or(change.new) {
         Some(node) if change.path.is_empty() && !node.is_json() => {
@@ -29,6 +33,17 @@ pub(super) fn of_bodies(old: &Request, new: &Request) -> Vec<FieldDifference> {
         _ => Difference::of_nodes(path::exact(&change.path), change),
     };
     changes.iter().map(difference).zip(selectors).collect()
+}
+
+/// For a change that is in no field, such as a part's file name or a method inside a batch.
+fn first_changed_line(old: &[u8], new: &[u8]) -> Difference {
+    let parting = common_prefix(old, new);
+    let start = run_start(old, parting, |byte| byte != b'\n');
+    let [old, new] = [old, new].map(|text| {
+        let end = run_end(text, parting, |byte| byte != b'\n');
+        text[start..end].trim_ascii_end()
+    });
+    Difference::new("body", Some(old), Some(new))
 }
 
 pub(super) fn of_queries(old: &Request, new: &Request) -> Vec<FieldDifference> {
@@ -66,7 +81,10 @@ fn query(request: &Request) -> Option<Tree<'_>> {
 fn selectors(changes: &[NodeDifference<'_>], roots: [Node<'_>; 2]) -> Vec<Option<String>> {
     // For each selector, how many changes it covers, and how many nodes once that is asked.
     let mut counts = BTreeMap::<String, (usize, Option<usize>)>::new();
-    let candidates: Vec<_> = changes.iter().map(candidates).collect();
+    let mut candidates: Vec<_> = changes.iter().map(candidates).collect();
+    for (change, candidates) in changes.iter().zip(&mut candidates) {
+        candidates.retain(|(selector, _)| can_be_written(selector, &change.path));
+    }
     for (selector, _) in candidates.iter().flatten() {
         counts.entry(selector.clone()).or_default().0 += 1;
     }
@@ -82,6 +100,11 @@ fn selectors(changes: &[NodeDifference<'_>], roots: [Node<'_>; 2]) -> Vec<Option
     chosen
 }
 
+/// A name with both kinds of quote has no selector, and nor has a very deep field.
+fn can_be_written(selector: &str, path: &[PathStep<'_>]) -> bool {
+    Selectors::parse("ignore", &[selector.to_owned()]).is_ok_and(|parsed| parsed.select(path))
+}
+
 /// Which items of each list a selector takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Items {
@@ -91,16 +114,6 @@ enum Items {
 
 /// The selectors that could cover a change, the widest first.
 fn candidates(change: &NodeDifference<'_>) -> Vec<(String, Items)> {
-    // A file, a URL or a whole request of a batch is what a call is about.
-    let is_subject = |node: Node<'_>| {
-        matches!(
-            node.kind(),
-            NodeKind::Text | NodeKind::Bytes | NodeKind::Opaque
-        ) || node
-            .parent()
-            .is_some_and(|parent| parent.kind() == NodeKind::Message)
-            || (node.role() == NodeRole::Part && node.field().is_file())
-    };
     if change.old.into_iter().chain(change.new).any(is_subject) {
         return Vec::new();
     }
@@ -113,6 +126,17 @@ fn candidates(change: &NodeDifference<'_>) -> Vec<(String, Items)> {
             vec![exact]
         }
         _ => Vec::new(),
+    }
+}
+
+/// Whether a node is what a call is about: a file, a whole document, or the URL of a request in a
+/// batch.
+fn is_subject(node: Node<'_>) -> bool {
+    let parent = node.parent().map(Node::kind);
+    match node.kind() {
+        NodeKind::Text | NodeKind::Bytes | NodeKind::Opaque => true,
+        NodeKind::Element => parent != Some(NodeKind::Element),
+        _ => parent == Some(NodeKind::Message) || node.is_file(),
     }
 }
 

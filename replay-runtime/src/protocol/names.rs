@@ -3,6 +3,7 @@
 
 use crate::exchange::Response;
 use crate::syntax::form;
+pub use crate::syntax::is_checksum;
 
 /// The value that is stored for a response's date.
 pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
@@ -193,23 +194,6 @@ pub(crate) fn credential_syntax(name: &str) -> Option<CredentialSyntax> {
 /// Whether a header gives the type, the length or the coding of the body.
 pub(crate) fn describes_body(name: &str) -> bool {
     matches!(name, "content-type" | "content-length" | "content-encoding")
-}
-
-/// Whether a header holds only for the exact bytes of its body.
-pub fn is_checksum(name: &str) -> bool {
-    const NAMES: &[&str] = &[
-        "content-digest",
-        "content-md5",
-        "digest",
-        "docker-content-digest",
-        "repr-digest",
-        "x-amz-content-sha256",
-        "x-amz-crc32",
-        "x-goog-hash",
-        "x-ms-blob-content-md5",
-        "x-ms-content-crc64",
-    ];
-    NAMES.contains(&name) || name.starts_with("x-amz-checksum-") || name.starts_with("x-checksum")
 }
 
 /// Drops the checksums of a body that is no longer the one they were taken of.

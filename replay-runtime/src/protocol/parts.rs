@@ -66,7 +66,31 @@ impl<'a> MessagePart<'a> {
 /// Looks at one part, and gives the edits to make in it.
 pub(crate) type Editor<'e> = &'e mut dyn FnMut(MessagePart<'_>) -> Result<Vec<Edit>, Error>;
 
+/// What is made true again after the edits of a body.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Repairs {
+    All,
+    /// No length inside the body, and no zstd. The keys of format 1 were made so.
+    Format1,
+}
+
 pub(crate) fn edit_request<'r>(
+    request: &'r Request,
+    editor: Editor<'_>,
+) -> Result<Cow<'r, Request>, Error> {
+    edit_request_with(Repairs::All, request, editor)
+}
+
+/// Edits a request as format 1 did on the way to its key.
+pub(crate) fn edit_format1_request<'r>(
+    request: &'r Request,
+    editor: Editor<'_>,
+) -> Result<Cow<'r, Request>, Error> {
+    edit_request_with(Repairs::Format1, request, editor)
+}
+
+fn edit_request_with<'r>(
+    repairs: Repairs,
     request: &'r Request,
     editor: Editor<'_>,
 ) -> Result<Cow<'r, Request>, Error> {
@@ -83,6 +107,7 @@ pub(crate) fn edit_request<'r>(
             &request.headers,
             std::slice::from_ref(&request.body),
             false,
+            repairs,
             editor,
         )?
     {
@@ -106,6 +131,7 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
             &response.headers,
             &response.chunks,
             response.error.is_some(),
+            Repairs::All,
             editor,
         )?
     {
@@ -147,6 +173,7 @@ struct EditedBody {
     plain: Vec<Bytes>,
     /// Outermost first.
     codings: Vec<Coding>,
+    repairs: Repairs,
 }
 
 impl EditedBody {
@@ -159,7 +186,10 @@ impl EditedBody {
             .codings
             .iter()
             .rev()
-            .try_fold(self.plain.concat(), |body, coding| coding.encode(&body));
+            .try_fold(self.plain.concat(), |body, coding| match coding {
+                Coding::Zstd if self.repairs == Repairs::Format1 => None,
+                _ => coding.encode(&body),
+            });
         coded.map(|body| vec![body.into()]).unwrap_or_else(|| {
             headers.remove("content-encoding");
             self.plain
@@ -171,6 +201,7 @@ fn edit_body(
     headers: &Headers,
     chunks: &[Bytes],
     is_partial: bool,
+    repairs: Repairs,
     editor: Editor<'_>,
 ) -> Result<Option<EditedBody>, Error> {
     let joined = if let [only] = chunks {
@@ -190,23 +221,27 @@ fn edit_body(
         }
     };
     let is_coded = !codings.is_empty();
-    let edits = editor(MessagePart {
+    let mut edits = editor(MessagePart {
         role: Role::Body {
             media: Media::of(headers),
             is_coded,
         },
         text: &plain,
     })?;
-    let edits = with_lengths(&plain, Media::of(headers), edits)?;
+    if repairs == Repairs::All {
+        edits = with_lengths(&plain, Media::of(headers), edits)?;
+    }
     Ok(match (edits.is_empty(), is_coded) {
         (true, _) => None,
         (false, true) => Some(EditedBody {
             plain: vec![edit::apply(&plain, edits).into()],
             codings,
+            repairs,
         }),
         (false, false) => Some(EditedBody {
             plain: edit::apply_to_chunks(chunks, &plain, edits),
             codings,
+            repairs,
         }),
     })
 }
@@ -234,7 +269,12 @@ pub(crate) fn decode(
         Err(_) => Vec::new(),
     };
     let mut undone = Vec::new();
-    while let Some(coding) = declared.pop().or_else(|| Coding::sniff(&body)) {
+    let is_range = headers.get("content-range").is_some();
+    loop {
+        let is_file = declared.is_empty();
+        let Some(coding) = declared.pop().or_else(|| Coding::sniff(&body)) else {
+            break;
+        };
         match coding.decode(&body) {
             (_, Err(DecodeError::TooLarge)) => return Err(too_large()),
             _ if undone.len() == MAX_CODINGS => {
@@ -247,6 +287,14 @@ pub(crate) fn decode(
             // The header is wrong, and the body is there for all to read.
             _ if str::from_utf8(&body).is_ok() => break,
             (plain, _) if is_partial && coding != Coding::Zstd => body = plain.into(),
+            // The start of a file stays as it is. Its tree has as much as can be read of it.
+            _ if (is_file || is_range)
+                && Coding::sniff(&body) == Some(coding)
+                && coding.is_start(&body) =>
+            {
+                break;
+            }
+            _ if is_range => return Ok((body, Err(format!("a range of {} data", coding.name())))),
             _ => {
                 return Ok((
                     body,

@@ -83,6 +83,7 @@ impl Policy {
             Reach::Selected => FieldAction::Keep,
             // Without its root, an XML body would not parse.
             _ if node.kind() == NodeKind::Element && path.len() == 1 => FieldAction::Keep,
+            _ if node.is_namespace() => FieldAction::KeepIfNeeded,
             // An empty list of the things that are kept is still a list.
             Reach::OnTheWay
                 if node.kind().is_container()

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use brotli_decompressor::DecompressorWriter;
 use flate2::Compression;
 use flate2::write::{DeflateDecoder, GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::limits::MAX_BODY;
 use super::search::{find, run_end};
@@ -91,6 +92,8 @@ impl Coding {
         match body {
             [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
+            // A skippable frame, with which pzstd starts a file.
+            [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => None,
         }
     }
@@ -102,8 +105,13 @@ impl Coding {
         (decoder.take(), result)
     }
 
+    /// Whether `body` has no damage, although it may stop short.
+    pub(crate) fn is_start(self, body: &[u8]) -> bool {
+        Decoder::new(self).write(body).is_ok()
+    }
+
     pub(crate) fn has_encoder(self) -> bool {
-        matches!(self, Self::Gzip | Self::Deflate)
+        matches!(self, Self::Gzip | Self::Deflate | Self::Zstd)
     }
 
     /// Encodes again, if this coding has an encoder here.
@@ -117,7 +125,8 @@ impl Coding {
                 let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
                 encoder.write_all(body).and_then(|()| encoder.finish()).ok()
             }
-            Self::Brotli | Self::Zstd | Self::AwsChunked => None,
+            Self::Zstd => Some(compress_to_vec(body, CompressionLevel::Fastest)),
+            Self::Brotli | Self::AwsChunked => None,
         }
     }
 }

@@ -108,6 +108,12 @@ pub(crate) fn decode(text: &[u8], escape: Escape) -> Cow<'_, [u8]> {
         .map_or(Cow::Borrowed(text), |(view, _)| Cow::Owned(view))
 }
 
+/// Whether a text has an `&` that starts no entity.
+pub(crate) fn has_stray_ampersand(text: &[u8]) -> bool {
+    let is_stray = |at: usize| Escape::Html.read(&text[at..], &mut Vec::new()).is_none();
+    text.contains(&b'&') && memchr::memchr_iter(b'&', text).any(is_stray)
+}
+
 /// Whether a text starts as UTF-16 does.
 pub(crate) fn is_utf16(text: &[u8]) -> bool {
     matches!(

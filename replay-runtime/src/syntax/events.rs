@@ -13,7 +13,7 @@ pub(crate) enum Framing {
     /// Server-sent events: each ends with a blank line.
     BlankLine,
     Line,
-    /// gRPC: a flag byte, a four-byte length, and the message.
+    /// gRPC and Connect: a flag byte, a four-byte length, and the message.
     LengthPrefixed,
 }
 
@@ -23,7 +23,7 @@ impl Framing {
         match media {
             Media::EventStream => Some(Self::BlankLine),
             Media::JsonLines => Some(Self::Line),
-            Media::Grpc => Some(Self::LengthPrefixed),
+            Media::Grpc | Media::Connect { .. } => Some(Self::LengthPrefixed),
             _ => None,
         }
     }
@@ -101,7 +101,7 @@ pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
     match media {
         Media::EventStream => BLANK_LINES.iter().any(|end| chunk.ends_with(end)),
         Media::JsonLines if chunk.ends_with(b"\n") => true,
-        Media::Grpc => true,
+        Media::Grpc | Media::Connect { .. } => after_envelopes(chunk).is_empty(),
         _ => {
             let mut cursor = Cursor::new(chunk);
             while !cursor.at_end() {
@@ -113,6 +113,16 @@ pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
             true
         }
     }
+}
+
+/// What follows the whole messages that a stream starts with.
+fn after_envelopes(mut stream: &[u8]) -> &[u8] {
+    while let [_flags, a, b, c, d, rest @ ..] = stream
+        && let Some(others) = rest.get(u32::from_be_bytes([*a, *b, *c, *d]) as usize..)
+    {
+        stream = others;
+    }
+    stream
 }
 
 /// The data of one event, from its first line to its last. All that is not data is blanked and not

@@ -19,6 +19,7 @@ pub(crate) mod tree;
 pub(crate) mod url;
 mod zstd;
 
+pub use self::head::is_checksum;
 pub use self::limits::MAX_BODY;
 pub(crate) use self::limits::{too_deep, too_large};
 pub(crate) use self::media::{Media, with_boundary};

@@ -35,12 +35,13 @@ impl Redactor {
     ) -> Result<Cow<'r, Request>, Error> {
         self.known.copy_variables(registry);
         let count = self.known.len();
-        let redacted = parts::edit_request(request, &mut |part| self.edits(request, part, policy))?;
+        let redacted =
+            parts::edit_format1_request(request, &mut |part| self.edits(request, part, policy))?;
         if self.known.len() == count {
             return Ok(redacted);
         }
         // A value that was learned from a later part may appear in an earlier one.
-        parts::edit_request(request, &mut |part| self.edits(request, part, policy))
+        parts::edit_format1_request(request, &mut |part| self.edits(request, part, policy))
     }
 
     fn edits(
@@ -144,7 +145,7 @@ pub(crate) fn without_dummies<'r>(
     request: &'r Request,
     policy: &Policy,
 ) -> Result<Cow<'r, Request>, Error> {
-    parts::edit_request(request, &mut |part| {
+    parts::edit_format1_request(request, &mut |part| {
         let mut finder = Finder::new(part.text, policy);
         finder.takes_any_value = true;
         let mut dummies = find(part, media_of(request), finder)?;

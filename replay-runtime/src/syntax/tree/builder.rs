@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::document::{Label, NodeData, NodeKind, NodeRole, Notation, Outline, Span, TOP};
-use super::length::LengthField;
+use super::framing::{ChecksumLine, LengthField};
 use super::packing::may_be_base64;
 use super::quoting::Quoting;
 use crate::exchange::Error;
+use crate::syntax::head::HeaderBlock;
 use crate::syntax::limits::{MAX_TREE_DEPTH, too_nested};
 
 /// Why a parser gave up.
@@ -88,6 +89,7 @@ impl<'t> TreeBuilder<'t> {
                 nodes: Vec::new(),
                 names: Vec::new(),
                 lengths: Vec::new(),
+                checksums: Vec::new(),
             },
             pending: Vec::new(),
             container: TOP,
@@ -170,6 +172,14 @@ impl<'t> TreeBuilder<'t> {
 
     pub(super) fn length(&mut self, field: LengthField) {
         self.outline.lengths.push(field);
+    }
+
+    /// Notes the checksums that `head` has of `content`.
+    pub(super) fn checksums(&mut self, head: &HeaderBlock<'_>, content: &Range<usize>) {
+        for line in head.checksums() {
+            let content = content.clone();
+            self.outline.checksums.push(ChecksumLine { line, content });
+        }
     }
 
     /// Starts a container, which gets the nodes that are added until it is closed.

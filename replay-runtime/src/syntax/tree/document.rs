@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::length::LengthField;
+use super::framing::{ChecksumLine, LengthField};
 use super::packing::Packing;
 use super::quoting::Quoting;
 use crate::syntax::binary::Dialect;
@@ -184,6 +184,7 @@ pub(super) struct Outline {
     pub(super) nodes: Vec<NodeData>,
     pub(super) names: Vec<Vec<u8>>,
     pub(super) lengths: Vec<LengthField>,
+    pub(super) checksums: Vec<ChecksumLine>,
 }
 
 /// A parsed text, and the value that it was found in.
@@ -200,12 +201,14 @@ impl Document<'_> {
         node.quoting.decode(&self.text.get()[node.span.range()])
     }
 
-    /// Drops the edits that another overlaps, and adds those that make the stated lengths true.
+    /// Drops the edits that another overlaps, and adds those that keep the framing true.
     pub(super) fn settle(&self, edits: &mut Vec<Edit>) {
         edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
         edits.dedup_by(|later, earlier| later.span.start < earlier.span.end);
         let lengths = self.outline.lengths.iter();
-        let repairs: Vec<Edit> = lengths.filter_map(|field| field.repair(edits)).collect();
+        let mut repairs: Vec<Edit> = lengths.filter_map(|field| field.repair(edits)).collect();
+        let checksums = self.outline.checksums.iter();
+        repairs.extend(checksums.filter_map(|line| line.repair(edits)));
         edits.extend(repairs);
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::document::{
     Document, Label, NodeData, NodeId, NodeKind, NodeRole, Notation, TOP, Unreadable,
 };
-use super::length::LengthField;
+use super::framing::LengthField;
 use super::packing::Packing;
 use crate::syntax::edit::Edit;
 use crate::syntax::head::HeaderBlock;
@@ -151,6 +151,12 @@ impl<'t> Node<'t> {
                 .or(parameter(&disposition, "filename*"))
                 .is_some()
         }
+    }
+
+    /// Whether it is an attribute that declares an XML namespace.
+    pub(crate) fn is_namespace(self) -> bool {
+        let name = self.own_name().unwrap_or_default();
+        self.data.role == NodeRole::Attribute && (name == b"xmlns" || name.starts_with(b"xmlns:"))
     }
 
     /// Where the whole field is written, from its name to its closing quote.

@@ -82,6 +82,8 @@ impl<'t> TreeReshaper<'_, 't> {
 
         let stays = match action {
             FieldAction::Remove => false,
+            // It stays or goes with its element.
+            FieldAction::KeepIfNeeded if node.is_namespace() => true,
             // Free text beside what is needed can't be taken out of a value.
             FieldAction::KeepIfNeeded => {
                 self.counts.kept > before.kept && self.counts.unparsed == before.unparsed

@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use crate::syntax::action::Spelling;
-use crate::syntax::head::HeaderBlock;
+use crate::syntax::head::{HeaderBlock, is_checksum};
 use crate::syntax::media::with_boundary;
 use crate::syntax::search::{find, length_before};
 
@@ -79,7 +79,7 @@ pub(super) fn header(name: &[u8], value: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(b"\r\n");
 }
 
-/// Each header of `head` as a line, without the length, which may no longer be true.
+/// Each header of `head` as a line, without a length or a checksum, which may no longer be true.
 fn header_lines(head: &[u8], boundary: Option<&str>) -> Vec<Vec<u8>> {
     let mut lines = Vec::new();
     for line in HeaderBlock::read(head, 0).lines {
@@ -88,6 +88,7 @@ fn header_lines(head: &[u8], boundary: Option<&str>) -> Vec<Vec<u8>> {
         let mut written = Vec::new();
         match (&name[..], boundary) {
             (b"content-length", _) => continue,
+            _ if is_checksum(&String::from_utf8_lossy(&name)) => continue,
             (b"content-type", Some(boundary)) => {
                 let retyped = with_boundary(&String::from_utf8_lossy(value), boundary);
                 header(&name, retyped.as_bytes(), &mut written);

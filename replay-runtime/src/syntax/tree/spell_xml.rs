@@ -2,12 +2,23 @@
 
 use super::document::{NodeKind, NodeRole};
 use super::node::Node;
-use super::quoting::escape_markup;
+use super::quoting::{Quoting, escape_markup};
+use crate::syntax::edit::replace_all;
+use crate::syntax::escapes::has_stray_ampersand;
 use crate::syntax::search::run_end;
 
 /// Writes an attribute, a text, or an element that has only `text` in it.
 pub(super) fn value(node: Node<'_>, text: &[u8], out: &mut Vec<u8>) {
+    // A client that forgets to escape must not match one that does.
+    let is_broken = node.data.quoting == Quoting::Entities
+        && has_stray_ampersand(node.raw())
+        && *node.value() == *text;
     match (node.kind(), node.data.role) {
+        (_, NodeRole::Attribute) if is_broken => {
+            out.push(b' ');
+            out.extend_from_slice(&node.document.text.get()[node.extent()]);
+        }
+        _ if is_broken => out.extend_from_slice(node.raw()),
         (NodeKind::Text, _) => {}
         (NodeKind::Element, _) => {
             let name = qualified_name(&node.raw()[1..]);
@@ -17,9 +28,11 @@ pub(super) fn value(node: Node<'_>, text: &[u8], out: &mut Vec<u8>) {
         }
         (_, NodeRole::Attribute) => {
             out.extend([b" ", qualified_name(node.lead()), b"=\""].concat());
-            escape_markup(text, b"&<\"", out);
+            escape_markup(text, b"&<\"\t\n\r", out);
             out.push(b'"');
         }
+        // A parser reports a written line end as a line feed.
+        _ if node.raw().contains(&b'\r') => content(&replace_all(text, b"\r\n", b"\n"), out),
         _ => content(text, out),
     }
 }
@@ -52,16 +65,14 @@ pub(super) fn element<'t, 'w>(
     out.extend([b"</", name, b">"].concat());
 }
 
-/// Writes a text with its line ends as a parser reports them.
 fn content(text: &[u8], out: &mut Vec<u8>) {
-    let text: Vec<u8> = text.iter().copied().filter(|byte| *byte != b'\r').collect();
     // White space alone would be taken for layout when this is read again.
     let special: &[u8] = if text.trim_ascii().is_empty() {
-        b" \t\n"
+        b" \t\n\r"
     } else {
-        b"&<>"
+        b"&<>\r"
     };
-    escape_markup(&text, special, out);
+    escape_markup(text, special, out);
 }
 
 /// The name, with its prefix, that `text` starts with.

@@ -7,7 +7,7 @@ use crate::syntax::binary::{Dialect, Head};
 use crate::syntax::search::is_text;
 use crate::syntax::tree::builder::{ParseError, Slot, TreeBuilder};
 use crate::syntax::tree::document::{NodeKind, NodeRole};
-use crate::syntax::tree::length::{LengthField, LengthStyle};
+use crate::syntax::tree::framing::{LengthField, LengthStyle};
 use crate::syntax::tree::quoting::Quoting;
 
 /// One item, or a sequence of them.

@@ -2,7 +2,7 @@
 
 use crate::syntax::tree::builder::{Expected, ParseError, Slot, TreeBuilder};
 use crate::syntax::tree::document::NodeKind;
-use crate::syntax::tree::length::{LengthField, LengthStyle};
+use crate::syntax::tree::framing::{LengthField, LengthStyle};
 use crate::syntax::tree::quoting::Quoting;
 
 const PREFIX: usize = 5;

@@ -8,7 +8,7 @@ use crate::syntax::head::HeaderBlock;
 use crate::syntax::search::{length_before, run_end};
 use crate::syntax::tree::builder::{Expected, ParseError, Slot, TreeBuilder};
 use crate::syntax::tree::document::{NodeKind, NodeRole};
-use crate::syntax::tree::length::{LengthField, LengthStyle};
+use crate::syntax::tree::framing::{LengthField, LengthStyle};
 use crate::syntax::tree::quoting::Quoting;
 
 pub(super) fn parse(tree: &mut TreeBuilder<'_>) -> Result<(), ParseError> {
@@ -55,10 +55,24 @@ pub(super) fn parse(tree: &mut TreeBuilder<'_>) -> Result<(), ParseError> {
         });
     }
     let slot = member(tree, b"body", body.start);
-    tree.leaf(slot, NodeKind::Text, Quoting::Verbatim, body);
-    tree.expect(Expected::Body(head.text("content-type").into_owned()));
+    tree.checksums(&head, &body);
+    if is_chunked(&head, &text[body.clone()]) {
+        // An edit would make the size of its chunk wrong.
+        tree.leaf(slot, NodeKind::Bytes, Quoting::Verbatim, body);
+    } else {
+        tree.leaf(slot, NodeKind::Text, Quoting::Verbatim, body);
+        tree.expect(Expected::Body(head.text("content-type").into_owned()));
+    }
     tree.close(text.len());
     Ok(())
+}
+
+/// Some services copy `transfer-encoding` into a batch, and leave the body plain.
+fn is_chunked(head: &HeaderBlock<'_>, body: &[u8]) -> bool {
+    let size_end = run_end(body, 0, |byte| byte.is_ascii_hexdigit());
+    head.line("transfer-encoding").is_some()
+        && size_end > 0
+        && matches!(body[size_end..], [b'\r' | b'\n' | b';', ..])
 }
 
 fn member(tree: &mut TreeBuilder<'_>, name: &[u8], start: usize) -> Slot {

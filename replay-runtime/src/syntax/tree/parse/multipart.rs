@@ -10,7 +10,7 @@ use crate::syntax::media::parameter;
 use crate::syntax::search::{run_end, without_bom};
 use crate::syntax::tree::builder::{Expected, ParseError, Slot, TreeBuilder};
 use crate::syntax::tree::document::{NodeKind, NodeRole};
-use crate::syntax::tree::length::{LengthField, LengthStyle};
+use crate::syntax::tree::framing::{LengthField, LengthStyle};
 use crate::syntax::tree::quoting::Quoting;
 
 /// A line that separates parts.
@@ -100,6 +100,7 @@ fn part(tree: &mut TreeBuilder<'_>, span: Range<usize>, index: usize) {
     } else {
         tree.expect(Expected::Body(content_type));
     }
+    tree.checksums(&head, &content);
     if let Some(line) = head.line("content-length") {
         tree.length(LengthField {
             style: LengthStyle::Decimal,

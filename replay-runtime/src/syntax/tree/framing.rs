@@ -1,4 +1,4 @@
-//! Lengths that a document states, which must follow an edit of what they measure.
+//! Lengths and checksums that a document states, which must follow an edit of their content.
 
 use std::ops::Range;
 
@@ -55,5 +55,26 @@ impl LengthStyle {
             Self::TextHead(dialect) => dialect.write(Head::Text(length)),
             Self::BytesHead(dialect) => dialect.write(Head::Bytes(length)),
         }
+    }
+}
+
+/// A header line with a checksum, and the content that it was taken of.
+pub(super) struct ChecksumLine {
+    pub(super) line: Range<usize>,
+    pub(super) content: Range<usize>,
+}
+
+impl ChecksumLine {
+    /// The edit that removes it, if one of `edits` is in its content and none is in the line. They
+    /// are in order and don't overlap.
+    pub(super) fn repair(&self, edits: &[Edit]) -> Option<Edit> {
+        let is_edited = |span: &Range<usize>| {
+            let next = edits.partition_point(|edit| edit.span.end <= span.start);
+            edits
+                .get(next)
+                .is_some_and(|edit| edit.span.start < span.end)
+        };
+        (is_edited(&self.content) && !is_edited(&self.line))
+            .then(|| Edit::new(self.line.clone(), ""))
     }
 }
