@@ -10,6 +10,9 @@ mod readme {}
 #[doc = include_str!("../docs/matching.md")]
 mod matching {}
 
+#[doc = include_str!("../docs/redis.md")]
+mod redis {}
+
 #[doc = include_str!("../docs/secrets.md")]
 mod secrets {}
 
@@ -18,3 +21,6 @@ mod shared {}
 
 #[doc = include_str!("../docs/traits.md")]
 mod traits {}
+
+#[doc = include_str!("../docs/websocket.md")]
+mod websocket {}

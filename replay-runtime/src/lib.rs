@@ -29,6 +29,8 @@
 //! | a tower service: hyper, tonic | `http::Layer` | `tower` |
 //! | a base URL | `http::Server` | `server` |
 //! | a proxy, or is a child process | `http::Proxy` | `proxy` |
+//! | a WebSocket URL | `http::Server`, `http::Proxy` | `websocket` |
+//! | a Redis URL | `redis::Server` | `redis` |
 //! | a trait of your own | a wrapper from [`macro@replayable`] | |
 //! | any function | [`call`], [`call_async`] | |
 //! | any other protocol | a [`Client`] | |
@@ -79,6 +81,8 @@ mod launch;
 mod matching;
 mod net;
 mod protocol;
+#[cfg(feature = "redis")]
+pub mod redis;
 mod report;
 mod secrets;
 mod settings;
@@ -111,6 +115,8 @@ pub mod __private {
     pub use crate::intercept::{intercepts, run_program};
     pub use crate::launch::launch;
     pub use crate::protocol::names::is_checksum;
+    #[cfg(feature = "redis")]
+    pub use crate::redis::check_resp;
     pub use crate::settings::selector::check_selector;
     pub use crate::syntax::MAX_BODY;
     pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};

@@ -16,6 +16,7 @@ mod names;
 mod package;
 mod protocols;
 mod recording;
+mod redis;
 mod runner;
 mod subjects;
 #[path = "../support/mod.rs"]

@@ -95,7 +95,6 @@ impl Broker {
 
     /// The same for a call that a driver makes as often as it likes. It is stored once, and counts
     /// neither in the order of calls nor for `max_calls`.
-    #[allow(dead_code)]
     pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
     }
@@ -133,7 +132,6 @@ impl Broker {
     }
 
     /// Has `action` run when the test ends, while calls can still be made.
-    #[allow(dead_code)]
     pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {
         self.run.state().last_actions.push(Box::new(action));
     }

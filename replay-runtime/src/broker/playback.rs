@@ -16,6 +16,8 @@ pub(crate) struct Playback {
     response: Response,
     /// Set if other calls have to come first.
     hold: Option<Box<Hold>>,
+    /// It is no part of the cassette, nor of a conversation.
+    pub(super) is_stubbed: bool,
 }
 
 impl Playback {
@@ -25,7 +27,18 @@ impl Playback {
 
     pub(super) fn held(response: Response, hold: Option<Hold>) -> Self {
         let hold = hold.map(Box::new);
-        Self { response, hold }
+        Self {
+            response,
+            hold,
+            is_stubbed: false,
+        }
+    }
+
+    pub(super) fn stubbed(response: Response) -> Self {
+        Self {
+            is_stubbed: true,
+            ..Self::new(response)
+        }
     }
 
     pub(crate) fn response(&self) -> &Response {

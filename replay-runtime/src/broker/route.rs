@@ -71,7 +71,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     }
     for stub in &stubs {
         if let Some(response) = stub.answer(request) {
-            return Ok(Route::Replay(Playback::new(response)));
+            return Ok(Route::Replay(Playback::stubbed(response)));
         }
     }
     if passes_through {

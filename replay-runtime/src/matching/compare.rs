@@ -22,6 +22,8 @@ pub(crate) fn differences(
     protocol: &dyn Protocol,
     policy: &Policy,
 ) -> Vec<Difference> {
+    let old = &*protocol.steady_response(old);
+    let new = &*protocol.steady_response(new);
     let mut comparer = Comparer {
         protocol,
         policy,

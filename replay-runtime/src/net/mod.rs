@@ -2,6 +2,8 @@
 
 #[cfg(feature = "_authority")]
 mod authority;
+#[cfg(any(feature = "redis", feature = "websocket"))]
+mod backlog;
 #[cfg(feature = "_listener")]
 mod connector;
 #[cfg(feature = "_net")]
@@ -30,6 +32,8 @@ mod verifier;
 
 #[cfg(feature = "_authority")]
 pub(crate) use authority::Authority;
+#[cfg(any(feature = "redis", feature = "websocket"))]
+pub(crate) use backlog::Backlog;
 #[cfg(feature = "_listener")]
 pub(crate) use connector::{Connector, HttpVersion};
 #[cfg(feature = "_net")]

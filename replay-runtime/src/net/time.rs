@@ -54,8 +54,17 @@ pub(crate) const FLUSH: Duration = Duration::from_millis(20);
 pub(crate) const LINGER: Duration = Duration::from_secs(2);
 
 /// How long a listener stays silent so that a client's own timer fires. Many are set to 30 seconds.
-#[cfg(feature = "_listener")]
+#[cfg(any(feature = "_listener", feature = "redis"))]
 pub(crate) const SILENCE: Duration = Duration::from_secs(35);
+
+/// How long the end of a run waits for what clients have already sent. A thread may never stop
+/// sending, and a server may never answer.
+#[cfg(any(feature = "redis", feature = "websocket"))]
+pub(crate) const BACKLOG: Duration = Duration::from_secs(5);
+
+/// How often it looks whether that has been dealt with.
+#[cfg(any(feature = "redis", feature = "websocket"))]
+pub(crate) const BACKLOG_POLL: Duration = Duration::from_millis(1);
 
 /// How long to wait after a failed accept, which mostly means that file descriptors have run out.
 #[cfg(feature = "_net")]

@@ -7,6 +7,7 @@ pub(crate) mod idempotency;
 mod key_rules;
 pub(crate) mod names;
 pub(crate) mod parts;
+pub(crate) mod redis;
 mod rules;
 pub(crate) mod websocket;
 
@@ -14,6 +15,7 @@ use self::function::Function;
 use self::generic::Generic;
 use self::http::Http;
 pub(crate) use self::key_rules::KeyRules;
+use self::redis::Redis;
 pub(crate) use self::rules::{IGNORED, Protocol};
 use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
@@ -24,6 +26,7 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
     match name {
         http::NAME => &Http,
         function::NAME => &Function,
+        redis::NAME => &Redis,
         websocket::NAME => &WebSocket,
         _ => &Generic,
     }

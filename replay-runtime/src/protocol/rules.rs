@@ -86,6 +86,11 @@ pub(crate) trait Protocol: Sync {
         Cow::Borrowed(value)
     }
 
+    /// A response, without what changes by chance in its body. It is only compared, never stored.
+    fn steady_response<'r>(&self, response: &'r Response) -> Cow<'r, Response> {
+        Cow::Borrowed(response)
+    }
+
     /// Where a response header gives the time at which a credential expires.
     fn expiry_in_header(&self, _name: &str, _value: &[u8]) -> Option<Range<usize>> {
         None

@@ -7,6 +7,7 @@
 mod broker;
 mod exchange;
 mod http;
+mod redis;
 mod store;
 
 /// Compiles only if each item has its signature.

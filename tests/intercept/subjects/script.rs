@@ -53,6 +53,10 @@ fn take(action: &str, target: &str) -> Outcome {
         "websocket" => talk_by_websocket(target),
         "raw" => exchange(target, &http_request(target)),
         "child" => in_a_child(target),
+        "redis" => {
+            let mut redis = redis::Client::open(target)?;
+            Ok(redis::cmd("GET").arg("name").query(&mut redis)?)
+        }
         "lookup" => dns::look_up(target),
         "named" => exchange(&(dns::look_up(target)? + ":80"), &http_request(target)),
 

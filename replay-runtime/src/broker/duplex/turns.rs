@@ -110,6 +110,11 @@ impl Duplex {
 
     fn take_turn(&mut self, request: &Request, route: Route) {
         let answer = match (route, &mut self.link) {
+            // The live turn goes on, and this answer can't wait for its end.
+            (Route::Replay(playback), Some(_)) if playback.is_stubbed => {
+                self.answers.push_front(playback.into_answer(self.timer));
+                return self.reader.wake_by_ref();
+            }
             // `verify` does not repeat the turn in which the caller gave up.
             (Route::Replay(playback), link) if link.is_none() || self.broker.mode().verifies() => {
                 self.is_closed |= ends_call(request, playback.response());

@@ -4,6 +4,7 @@ use futures_util::stream::{self, StreamExt};
 use http::request::Parts;
 use http::{Method, StatusCode};
 use hyper::upgrade::OnUpgrade;
+use tokio::runtime::Handle;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 use super::link::ToServer;
@@ -14,6 +15,7 @@ use crate::exchange::{Error, Headers, Request, ResponseChunk};
 use crate::http::body::Body;
 use crate::http::received::ReceivedCall;
 use crate::http::{Reply, call, message, respond};
+use crate::net::Backlog;
 use crate::net::time::WallClock;
 use crate::protocol::http::reply::remove_hop_by_hop;
 use crate::protocol::websocket::{NAME, OPEN};
@@ -70,11 +72,14 @@ pub(in crate::http) async fn serve(
         let url = request.target.split('?').next().unwrap_or_default();
         let opening = Request::new(NAME, OPEN, url);
         duplex.send(&opening);
+        let backlog = Backlog::of(&broker);
+        backlog.runs_on(Handle::current());
         let session = Session {
             broker: broker.clone(),
             opening,
             duplex,
             to_server,
+            backlog,
             tell: Box::new(tell),
         };
         tokio::spawn(session.run(upgrade));

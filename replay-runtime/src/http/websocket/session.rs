@@ -15,6 +15,7 @@ use super::socket::{self, Messages, Sender};
 use crate::broker::Broker;
 use crate::broker::duplex::Duplex;
 use crate::exchange::{Error, Request, ResponseChunk, TransportErrorKind};
+use crate::net::Backlog;
 use crate::net::time::{SILENCE, sleep};
 use crate::syntax::too_large;
 
@@ -25,6 +26,7 @@ pub(super) struct Session {
     pub(super) opening: Request,
     pub(super) duplex: Duplex,
     pub(super) to_server: ToServer,
+    pub(super) backlog: Backlog,
     pub(super) tell: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -72,6 +74,7 @@ impl Session {
                 Either::Right((Some(message), _)) => message,
                 _ => return Ok(Ending::Disconnect),
             };
+            self.backlog.note_progress();
             match message {
                 // It may be what keeps the real connection open.
                 Ok(ping @ Message::Ping(_)) => self.to_server.pass(ping),

@@ -9,6 +9,8 @@ use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
 use super::attempts::{AttemptId, Attempts};
+#[cfg(feature = "redis")]
+use super::redis::RedisServers;
 use super::sniff::{self, Speech};
 use super::stream::{ClientStream, rewind};
 use super::web::{Site, Web};
@@ -23,6 +25,8 @@ use crate::net::time::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 pub(in crate::intercept) struct Dispatcher {
     pub(in crate::intercept) rules: Arc<Rules>,
     web: Arc<Web>,
+    #[cfg(feature = "redis")]
+    redis: RedisServers,
     attempts: Mutex<Attempts>,
 }
 
@@ -48,6 +52,8 @@ impl Dispatcher {
             Self {
                 web: Arc::new(Web::new(rules.clone(), serve_tunnel)),
                 rules,
+                #[cfg(feature = "redis")]
+                redis: RedisServers::default(),
                 attempts: Mutex::default(),
             }
         })
@@ -116,6 +122,8 @@ impl Dispatcher {
         let site = arrival.site;
         match speech {
             Speech::Http => self.web.clone().serve(stream, Some(site)).await,
+            #[cfg(feature = "redis")]
+            Speech::Redis => self.redis.serve(&self.rules.broker, site, stream).await,
             Speech::Tls | Speech::Unknown => {
                 block(&self.rules.broker, &site.endpoint, &Cause::UnknownProtocol);
             }

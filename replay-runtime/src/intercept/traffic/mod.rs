@@ -4,6 +4,8 @@ mod attempts;
 mod direct;
 mod dispatcher;
 mod owner;
+#[cfg(feature = "redis")]
+mod redis;
 mod sniff;
 mod stream;
 mod tls;

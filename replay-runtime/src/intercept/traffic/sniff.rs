@@ -11,6 +11,8 @@ pub(super) enum Speech {
     Tls,
     /// HTTP/1, or the preface of HTTP/2.
     Http,
+    #[cfg(feature = "redis")]
+    Redis,
     Unknown,
 }
 
@@ -21,6 +23,8 @@ pub(super) fn recognize(bytes: &[u8]) -> Option<Speech> {
         // A handshake record, and the major version of every TLS.
         [0x16, 0x03, ..] => Some(Speech::Tls),
         [b'A'..=b'Z', ..] => recognize_line(bytes),
+        #[cfg(feature = "redis")]
+        [b'*', rest @ ..] => recognize_array(rest),
         _ => Some(Speech::Unknown),
     }
 }
@@ -35,6 +39,20 @@ fn recognize_line(bytes: &[u8]) -> Option<Speech> {
         b"HTTP/1.0" | b"HTTP/1.1" | b"HTTP/2.0" => Speech::Http,
         _ => Speech::Unknown,
     })
+}
+
+/// A Redis command is an array of bulk strings. `bytes` follow its `*`.
+#[cfg(feature = "redis")]
+fn recognize_array(bytes: &[u8]) -> Option<Speech> {
+    let digits = bytes
+        .iter()
+        .take(10)
+        .take_while(|byte| byte.is_ascii_digit());
+    match &bytes[digits.count()..] {
+        [] | b"\r" | b"\r\n" => None,
+        [b'\r', b'\n', b'$', ..] => Some(Speech::Redis),
+        _ => Some(Speech::Unknown),
+    }
 }
 
 /// Whether a TLS ClientHello lists HTTP among its protocols, where each has its length in front.

@@ -1,0 +1,45 @@
+//! A Redis client is recorded with no new URL.
+
+#[path = "../redis/fake.rs"]
+#[allow(dead_code, reason = "each test binary uses its own part")]
+mod fake;
+
+use std::net::TcpListener;
+
+use self::fake::{Fake, OK, bulk};
+use crate::child::Expect;
+use crate::package::{Package, RECORD, REPLAY, lacks_filter};
+use crate::support::text::assert_omits;
+
+#[test]
+fn redis_is_recorded_without_its_address_or_its_password() {
+    if lacks_filter() {
+        return;
+    }
+    let package = Package::new();
+    let fake = Fake::start(|command| match command {
+        "GET name" => bulk("Ada"),
+        _ => OK.into(),
+    });
+    let steps = format!("redis redis://:open-sesame@{}/1", fake.address);
+    package
+        .script(RECORD, &steps)
+        .passes()
+        .says("redis gave Ada.");
+    assert_omits(package.cassette(), &["open-sesame", "127.0.0.1"]);
+
+    let closed = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    for address in [fake.address, closed] {
+        let steps = format!("redis redis://{address}/1");
+        package
+            .script(REPLAY, &steps)
+            .passes()
+            .says("redis gave Ada.");
+    }
+    let steps = format!("redis redis://{}/2", fake.address);
+    package.script(REPLAY, &steps).fails().says("cassette miss");
+    assert_eq!(fake.seen(), ["AUTH open-sesame", "SELECT 1", "GET name"]);
+}
