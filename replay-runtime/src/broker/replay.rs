@@ -67,7 +67,7 @@ pub(super) fn peek(
     if !run.mode.replays() {
         return Ok(None);
     }
-    let decoded = matching::decode(request, &run.hooks.normalizers)?;
+    let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
     let state = &mut *run.state();
     let substituted = state.matcher.substitute(&decoded)?;
     let prepared = state

@@ -80,7 +80,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     if run.mode.mixes() && !request.rules().allows_auto() {
         return Err(refuse(run, &mut run.state(), request, Refusal::Auto));
     }
-    let decoded = matching::decode(request, &run.hooks.normalizers)?;
+    let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
 
     let state = &mut *run.state();
     check_running(run, state)?;

@@ -14,6 +14,7 @@ use super::stub::Stub;
 use crate::cassette::{Cassette, CassetteStore, Entry};
 use crate::exchange::{Error, Request};
 use crate::matching::{Matcher, ReplayIndex};
+use crate::protocol::KeyRules;
 use crate::report::{Evidence, Fault, Refusal, RunInfo};
 use crate::secrets::{Originals, placeholder};
 use crate::settings::Policy;
@@ -32,6 +33,8 @@ pub(super) struct Run {
     /// An entry that was recorded under other settings. They may have changed its key, so a miss
     /// must name them.
     pub(super) stale_entry: Option<usize>,
+    /// Format 1's, if an entry that is replayed has them. Requests are then decoded as it did.
+    pub(super) oldest_rules: KeyRules,
     /// The name of the shared set-up that this is a run of.
     pub(super) set_up: Option<String>,
     pub(super) conversations: Conversations,
@@ -97,7 +100,15 @@ impl Run {
             return Err(Fault::Refused { call, refusal }.into_error(&info));
         }
         let needs_all = policy.settings.allow_unused != Some(true) && !mode.records();
+        let has_format1 = entries
+            .iter()
+            .any(|entry| entry.key_rules == KeyRules::Format1);
         Ok(Self {
+            oldest_rules: if has_format1 {
+                KeyRules::Format1
+            } else {
+                KeyRules::Format2
+            },
             stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
             conversations: Conversations::of(replayed),
             timeline: Arc::new(Timeline::new(replayed, needs_all)),

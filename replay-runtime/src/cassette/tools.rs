@@ -41,7 +41,7 @@ impl Cassette {
                 return Err(too_large());
             }
             request.rules().settle(&request, &mut response)?;
-            let decoded = matching::decode(&request, &[])?;
+            let decoded = matching::decode(&request, KeyRules::Foreign, &[])?;
             let mut call = Exchange::new(recording.matcher.substitute(&decoded)?.into_owned());
             call.key_rules = KeyRules::Foreign;
             call.response = response;

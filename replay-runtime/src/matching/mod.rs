@@ -1,6 +1,7 @@
 //! From a request to its key, from a key to an entry, and how two messages differ.
 
 mod body_diff;
+mod codings;
 pub(crate) mod compare;
 mod difference;
 mod excerpt;

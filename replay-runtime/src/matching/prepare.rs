@@ -11,13 +11,13 @@
 
 use std::borrow::Cow;
 
+use super::codings;
 use super::origins::Origins;
 use super::{key, normalize};
 use crate::exchange::{Error, Request};
+use crate::protocol::KeyRules;
 use crate::secrets::{Finding, SecretRegistry, dummy_variants, format1};
 use crate::settings::Policy;
-use crate::syntax::coding::{Coding, DecodeError};
-use crate::syntax::{MAX_BODY, too_large};
 
 /// A `normalize` closure of the user's.
 pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
@@ -25,37 +25,14 @@ pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
 /// The first step. It runs the user's closures, so no lock may be held.
 pub(crate) fn decode<'r>(
     request: &'r Request,
+    rules: KeyRules,
     normalizers: &[Normalizer],
 ) -> Result<Cow<'r, Request>, Error> {
-    let mut decoded = undo_codings(request)?;
+    let mut decoded = codings::undo(request, rules)?;
     for normalizer in normalizers {
         decoded = Cow::Owned(normalizer(decoded.into_owned()));
     }
     Ok(decoded)
-}
-
-/// The request with the content codings of its body undone, if they all can be.
-fn undo_codings(request: &Request) -> Result<Cow<'_, Request>, Error> {
-    if request.body.len() > MAX_BODY {
-        return Err(too_large());
-    }
-    if request.body.is_empty() {
-        return Ok(Cow::Borrowed(request));
-    }
-    let codings = Coding::declared(&request.headers).unwrap_or_default();
-    if codings.is_empty() {
-        return Ok(Cow::Borrowed(request));
-    }
-    let mut plain = request.clone();
-    for coding in codings.into_iter().rev() {
-        match coding.decode(&plain.body) {
-            (body, Ok(())) => plain.body = body.into(),
-            (_, Err(DecodeError::Corrupt)) => return Ok(Cow::Borrowed(request)),
-            (_, Err(DecodeError::TooLarge)) => return Err(too_large()),
-        }
-    }
-    plain.headers.remove("content-encoding");
-    Ok(Cow::Owned(plain))
 }
 
 /// What one run has learned from its calls that bears on their keys.
