@@ -1,0 +1,12 @@
+//! Multipart bodies, batches of HTTP messages, forms and event streams.
+
+#![no_main]
+
+const TYPES: &[&str] = &[
+    "multipart/mixed; boundary=B",
+    "application/http",
+    "application/x-www-form-urlencoded",
+    "text/event-stream",
+];
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| replay_fuzz::check_body(TYPES, input));
