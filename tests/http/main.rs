@@ -28,6 +28,7 @@ mod rig;
 
 mod blocking;
 mod bodies;
+mod concurrent;
 mod expiry;
 mod failures;
 mod faults;

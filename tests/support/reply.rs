@@ -2,12 +2,14 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
 pub enum Step {
     Write(Vec<u8>),
     Wait(Gate),
+    Sleep(Duration),
     /// Writes these bytes until the peer hangs up.
     Repeat(Vec<u8>),
     Tunnel(SocketAddr),
@@ -119,6 +121,19 @@ impl Reply {
 
     pub fn wait(self, gate: &Gate) -> Self {
         self.then(Step::Wait(gate.clone()))
+    }
+
+    /// The same reply, this many milliseconds later.
+    pub fn after(mut self, milliseconds: u64) -> Self {
+        self.0
+            .insert(0, Step::Sleep(Duration::from_millis(milliseconds)));
+        self
+    }
+
+    /// The same reply, once the gate has opened.
+    pub fn behind(mut self, gate: &Gate) -> Self {
+        self.0.insert(0, Step::Wait(gate.clone()));
+        self
     }
 
     pub fn hang(self) -> Self {

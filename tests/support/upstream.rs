@@ -167,6 +167,7 @@ async fn serve(wire: impl AsyncRead + AsyncWrite + Unpin, shared: &Shared) -> io
             match step {
                 Step::Write(bytes) => wire.write_all(&bytes).await?,
                 Step::Wait(gate) => gate.pass().await,
+                Step::Sleep(duration) => tokio::time::sleep(duration).await,
                 Step::Repeat(bytes) => loop {
                     wire.write_all(&bytes).await?;
                     tokio::time::sleep(Duration::from_millis(1)).await;

@@ -29,6 +29,9 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
         let cassette = record(run, journal, &mut recording, &mut outcome.replaced)?;
+        outcome.raced_turn = cassette
+            .raced_turn()
+            .map(|turn| shorten(&turn.title(), 200));
         match run.set_up {
             Some(_) => run.state().unsaved = Some(cassette),
             None => save::save(run, cassette, &mut outcome)?,

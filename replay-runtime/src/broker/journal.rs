@@ -1,7 +1,7 @@
 //! The calls of a run that records or verifies, in the order they began.
 
 use super::history::ConversationId;
-use super::order::{EventLog, Spacing};
+use super::order::EventLog;
 use crate::cassette::{AnswerPart, Exchange, Usage};
 use crate::exchange::{Error, ResponseChunk, TransportError, TransportErrorKind};
 
@@ -15,7 +15,6 @@ pub(super) struct Journal {
     /// The positions of the calls that may have changed since [`Self::changed`] last gave them.
     unread: Vec<usize>,
     pub(super) events: EventLog,
-    pub(super) spacing: Spacing,
 }
 
 /// One call, as far as it has come.
@@ -50,7 +49,6 @@ impl Journal {
         self.unread.push(position);
         if call.is_ordered() {
             self.events.begin(position);
-            self.spacing.begin();
         }
         self.calls.push(call);
         position
@@ -142,7 +140,7 @@ impl JournalCall {
 
     /// The call as far as it has come.
     pub(super) fn into_exchange(mut self) -> Exchange {
-        if self.is_split_by_chance {
+        if self.is_split_by_chance && !self.exchange.response.is_blank() {
             self.exchange
                 .rules()
                 .join_chunks(&mut self.exchange.response);

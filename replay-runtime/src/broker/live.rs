@@ -10,6 +10,7 @@ use futures_util::stream::{self, Stream, StreamExt};
 
 use super::answer::{Answer, Source};
 use super::journal::{JournalCall, Progress, ResultReader};
+use super::order::InFlight;
 use super::run::Run;
 use super::stream_filter::StreamFilter;
 use super::timer::Timer;
@@ -39,6 +40,7 @@ pub(crate) struct LiveCall {
     pub(crate) is_relayed: bool,
     /// Set if the caller can wait.
     timer: Option<&'static dyn Timer>,
+    _in_flight: InFlight,
 }
 
 impl LiveCall {
@@ -55,6 +57,7 @@ impl LiveCall {
             recorded,
             is_relayed: false,
             timer: None,
+            _in_flight: run.timeline.spacing.begin(),
         })
     }
 
@@ -85,7 +88,9 @@ impl LiveCall {
         let mut is_stored = false;
         let mut is_ordered = false;
         self.update(|call| {
-            call.progress = Progress::Idle;
+            if !self.is_relayed {
+                call.progress = Progress::Idle;
+            }
             is_stored = call.is_stored;
             is_ordered = call.is_ordered();
         });
@@ -125,12 +130,11 @@ impl LiveCall {
 
     /// The same source, whose first item leaves room after the answer before.
     fn after_pause(&self, source: Source, timer: &'static dyn Timer) -> Source {
-        let run = self.run.clone();
+        let timeline = self.run.timeline.clone();
         let position = self.position;
         let paused = async move {
             let (first, rest) = source.into_future().await;
-            let pause = run.state().journal.spacing.reserve(position, timer);
-            pause.take(timer).await;
+            timeline.spacing.pause(position, timer).await;
             let rest = first.is_some().then_some(rest);
             stream::iter(first).chain(stream::iter(rest).flatten())
         };

@@ -14,6 +14,8 @@ const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of th
 const NOT_ROUTED: &str = "A client that is not routed through replay_runtime is not recorded, and \
                           reaches the network in replay too. Give it an adapter, or set \
                           `intercept`.";
+const RACED: &str = "In replay either may get the other's answer, and a later request that depends \
+                     on it will then miss. Let them differ sooner, or run them one after the other.";
 
 /// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after
 /// an ordinary replay.
@@ -27,6 +29,8 @@ pub struct Outcome {
     pub(super) saved: bool,
     /// The old file had an older format.
     pub(super) is_upgrade: bool,
+    /// The title of a turn at which concurrent conversations can't be told apart.
+    pub(super) raced_turn: Option<String>,
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
@@ -42,6 +46,7 @@ impl Outcome {
             was_idle: false,
             saved: false,
             is_upgrade: false,
+            raced_turn: None,
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
@@ -89,6 +94,13 @@ impl fmt::Display for Outcome {
                 write!(f, ". {NOT_ROUTED}")?;
             }
             f.write_str(&list_replaced(&self.replaced))?;
+            if let Some(turn) = &self.raced_turn {
+                write!(
+                    f,
+                    "\n  warning: two conversations that are alike so far get different \
+                           answers to\n    {turn}\n  {RACED}"
+                )?;
+            }
         } else if self.was_idle {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }

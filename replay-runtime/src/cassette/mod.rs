@@ -11,6 +11,7 @@ mod memory;
 mod model;
 mod pairing;
 mod placement;
+mod races;
 mod recording;
 mod renew;
 mod scan;

@@ -32,8 +32,8 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
     }
     let partners = partners(&old.entries, &new.entries, recording.policy);
     let is_ordered = recording.policy.settings.ordered == Some(true);
-    let may_keep_order =
-        has_same_calls(recording, old, &partners) && (!is_ordered || partners.is_sorted());
+    let may_keep_order = has_same_calls(recording, old, &partners)
+        && (!is_ordered || has_same_order(old, &partners));
     if may_keep_order {
         let policy = recording.policy;
         let mut may_stay = |entry: &Entry| is_clean(recording, entry).unwrap_or(false);
@@ -105,6 +105,12 @@ fn has_same_calls(
     };
     let mut unpaired = unpaired.into_iter().map(|entry| &old.entries[entry]);
     !partners.contains(&None) && unpaired.all(may_stay)
+}
+
+/// Whether the calls that are needed come in their old order.
+fn has_same_order(old: &Cassette, partners: &[Option<usize>]) -> bool {
+    let is_needed = |partner: &&usize| old.entries[**partner].placement.usage == Usage::Once;
+    partners.iter().flatten().filter(is_needed).is_sorted()
 }
 
 /// The old entries, with each new one in the place of its partner.

@@ -6,6 +6,7 @@ mod keys;
 mod ledger;
 mod matching;
 mod modes;
+mod order;
 mod queues;
 mod responders;
 mod routing;

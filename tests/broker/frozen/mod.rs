@@ -9,9 +9,10 @@ use std::path::Path;
 use replay_runtime::{BrokerBuilder, Cassette, ErrorKind, Mode, Response, TransportErrorKind};
 use sha2::{Digest, Sha256};
 
-use crate::messages::get;
+use crate::messages::{get, ok};
 use crate::play::Call;
 use crate::support::tape::Tape;
+use crate::support::text::assert_mentions;
 
 pub struct Frozen {
     name: &'static str,
@@ -166,4 +167,30 @@ fn a_wildcard_still_takes_any_value() {
         broker.client().send(get("/keys/another")).unwrap().body(),
         "valid"
     );
+}
+
+#[test]
+fn recording_upgrades_a_file_once_and_says_so() {
+    for frozen in &FROZEN {
+        let tape = frozen.tape();
+        let outcome = tape.record((frozen.calls)()).outcome().to_string();
+        assert_mentions(outcome, &["upgraded it from format 1 to format 2"]);
+        assert!(tape.text().starts_with("{\n  \"format\": 2,"));
+        assert!(!tape.record((frozen.calls)()).outcome().saved());
+    }
+}
+
+#[test]
+fn auto_leaves_a_file_alone_until_it_has_a_call_to_add() {
+    for frozen in &FROZEN {
+        let tape = frozen.tape();
+        tape.play(Mode::Auto, (frozen.calls)()).passed();
+        assert_eq!(tape.text(), frozen.file());
+
+        let mut calls = (frozen.calls)();
+        calls.push((get("/new"), ok("{}")));
+        tape.play(Mode::Auto, calls.clone()).passed();
+        assert_mentions(tape.text(), &[r#""key_rules": "format-1""#]);
+        tape.play(Mode::Replay, calls).passed();
+    }
 }

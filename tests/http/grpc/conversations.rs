@@ -7,6 +7,7 @@ use tokio::time::timeout;
 use super::service::Service;
 use super::{A_WHILE, in_every_mode};
 use crate::rig::Rig;
+use crate::support::text::assert_mentions;
 
 through!([layer, server, proxy]:
     each_reply_waits_for_the_message_before_it,
@@ -14,6 +15,7 @@ through!([layer, server, proxy]:
     a_caller_may_leave_while_it_waits,
     a_message_past_where_the_caller_left_misses,
     a_response_policy_does_not_hold_replies_back,
+    two_conversations_never_take_each_others_entries,
     a_frozen_format_1_conversation_replays,
 );
 through!([layer]: a_request_that_fails_ends_the_call);
@@ -60,6 +62,34 @@ async fn a_conversation_that_takes_another_turn_misses(rig: Rig) {
         None
     );
     assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
+}
+
+async fn two_conversations_never_take_each_others_entries(rig: Rig) {
+    let mut verdicts = Vec::new();
+    for (mode, words) in [
+        (Mode::Record, [["a", "b"], ["c", "d"]]),
+        (Mode::Replay, [["c", "d"], ["a", "b"]]),
+        (Mode::Replay, [["a", "d"], ["c", "b"]]),
+    ] {
+        let service = Service::start(rig.adapter).await;
+        let broker = rig.tape.broker(mode);
+        for words in words {
+            let (outbox, response) = service.call(&broker, "Shout");
+            let mut inbox = response.await;
+            inbox.next().await;
+            for word in words {
+                outbox.send(word);
+                inbox.next().await;
+            }
+        }
+        verdicts.push(broker.finish().map(drop).map_err(|error| error.to_string()));
+    }
+    assert_eq!(verdicts[..2], [Ok(()), Ok(())]);
+    let report = verdicts[2].as_ref().unwrap_err();
+    assert_mentions(
+        report,
+        &["another place of a conversation", "- recorded after"],
+    );
 }
 
 async fn a_caller_may_leave_while_it_waits(rig: Rig) {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::spacing::InFlight;
 use super::timeline::Timeline;
 use crate::broker::timer::{Timer, Wait};
 use crate::cassette::AnswerPart;
@@ -16,6 +17,7 @@ pub(in crate::broker) struct Gates {
     ahead: VecDeque<(AnswerPart, usize)>,
     /// The event whose parts are being given.
     current: Option<usize>,
+    _in_flight: InFlight,
 }
 
 impl Gates {
@@ -29,6 +31,7 @@ impl Gates {
             stragglers_before: waits.stragglers_before,
             ahead: answers.unwrap_or_default().into(),
             current: None,
+            _in_flight: waits.in_flight,
         })
     }
 
@@ -49,7 +52,7 @@ impl Gates {
             if let Some(event) = self.current {
                 let wait = if is_push { Wait::Push } else { Wait::Answer };
                 self.timeline.wait_for_turn(event, wait, timer).await;
-                self.timeline.pause(self.entry, timer).take(timer).await;
+                self.timeline.pause(self.entry, timer).await;
             }
         }
     }

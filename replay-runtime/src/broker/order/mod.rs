@@ -12,5 +12,5 @@ mod timeline;
 
 pub(super) use self::gates::Gates;
 pub(super) use self::log::{EventLog, StoredCall};
-pub(super) use self::spacing::Spacing;
+pub(super) use self::spacing::InFlight;
 pub(super) use self::timeline::Timeline;

@@ -3,92 +3,105 @@
 //! If two arrive together, chance decides which one the test sees first, and whether the call that
 //! follows from the first begins before the second.
 
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use futures_util::future::select;
 
 use crate::broker::timer::{Lane, Timer, Wait};
 
-/// So many calls in flight share the length of one pause.
-const CALLS_PER_PAUSE: u32 = 4;
-/// Pauses shorten after each so many, which bounds their sum in a run.
-const PAUSES_PER_STEP: u32 = 8;
+/// Pauses shrink with the square of the number of calls in flight, counted in these units.
+const CALLS_PER_STEP: usize = 8;
+/// They also shorten after each so many, which bounds their sum in a run.
+const PAUSES_PER_STEP: usize = 12;
 /// Past this fraction of the whole length, a pause is not worth its timer.
-const SMALLEST_SHARE: u32 = 64;
+const SMALLEST_SHARE: usize = 32;
 
-/// The latest answer of a run, and what follows from it for the next.
+/// Lets a run's answers through one at a time, each once the one before has been acted on.
 #[derive(Default)]
 pub(in crate::broker) struct Spacing {
-    latest: Option<Slot>,
-    /// A call has begun since, which shows that the answer has been acted on.
-    has_reaction: bool,
-    unanswered: u32,
-    pauses: u32,
+    /// Held by the answer that is pausing. It is fair, so answers keep their order.
+    turn: tokio::sync::Mutex<()>,
+    /// Has a clone for each call in flight.
+    in_flight: Arc<()>,
+    state: Mutex<State>,
 }
 
-/// When an answer is given, and to whom.
-struct Slot {
+/// Counts a call as in flight, until it is dropped.
+pub(in crate::broker) struct InFlight {
+    _count: Arc<()>,
+}
+
+/// What the length of the next pause depends on.
+#[derive(Default)]
+struct State {
+    /// Gone once a call begins, which shows that it has been acted on.
+    latest: Option<GivenAnswer>,
+    /// The most calls in flight since there were none.
+    crowd: usize,
+    pauses: usize,
+}
+
+/// When an answer was given, and to whom.
+#[derive(Clone, Copy)]
+struct GivenAnswer {
     call: usize,
     lane: Lane,
     time: Instant,
 }
 
-/// What an answer waits for.
-pub(in crate::broker) enum Pause {
-    None,
-    /// The rest of its own lane.
-    Yield,
-    Sleep(Duration),
-}
-
 impl Spacing {
-    pub(in crate::broker) fn begin(&mut self) {
-        self.has_reaction = true;
-        self.unanswered = self.unanswered.saturating_add(1);
-    }
-
-    /// Takes the next slot for an answer to `call`, so that answers keep their order.
-    pub(in crate::broker) fn reserve(&mut self, call: usize, timer: &dyn Timer) -> Pause {
-        let now = timer.now();
-        let lane = timer.lane();
-        let mut time = now;
-        let mut pause = Pause::None;
-        if let Some(latest) = self.latest.take()
-            && latest.call != call
-            && (latest.time > now || !self.has_reaction)
-        {
-            let gap = if latest.lane == lane {
-                Duration::ZERO
-            } else {
-                self.next_gap(timer)
-            };
-            time = now.max(latest.time + gap);
-            pause = if time > now {
-                Pause::Sleep(time - now)
-            } else {
-                Pause::Yield
-            };
+    pub(in crate::broker) fn begin(&self) -> InFlight {
+        let in_flight = Arc::strong_count(&self.in_flight);
+        let mut state = self.state();
+        state.latest = None;
+        state.crowd = if in_flight == 1 {
+            1
+        } else {
+            state.crowd.max(in_flight)
+        };
+        InFlight {
+            _count: self.in_flight.clone(),
         }
-        self.latest = Some(Slot { call, lane, time });
-        self.has_reaction = false;
-        self.unanswered = self.unanswered.saturating_sub(1);
-        pause
     }
 
-    fn next_gap(&mut self, timer: &dyn Timer) -> Duration {
-        self.pauses = self.pauses.saturating_add(1);
-        let share = (self.unanswered / CALLS_PER_PAUSE).max(self.pauses / PAUSES_PER_STEP);
+    /// Completes when an answer to `call` may be given.
+    pub(in crate::broker) async fn pause(&self, call: usize, timer: &dyn Timer) {
+        // The answer before may be in a future that nobody polls any more.
+        let patience = timer.sleep(timer.limit(Wait::Straggler));
+        let turn = pin!(self.turn.lock());
+        let _turn = select(turn, patience).await;
+
+        let lane = timer.lane();
+        let latest = self.state().latest.filter(|latest| latest.call != call);
+        match latest {
+            None => {}
+            Some(latest) if latest.lane == lane => timer.let_others_run().await,
+            Some(latest) => {
+                let end = latest.time + self.next_pause(timer);
+                timer
+                    .sleep(end.saturating_duration_since(timer.now()))
+                    .await;
+            }
+        }
+
+        let time = timer.now();
+        self.state().latest = Some(GivenAnswer { call, lane, time });
+    }
+
+    fn next_pause(&self, timer: &dyn Timer) -> Duration {
+        let mut state = self.state();
+        state.pauses += 1;
+        let crowd_share = (state.crowd / CALLS_PER_STEP).saturating_pow(2);
+        let share = crowd_share.max(state.pauses / PAUSES_PER_STEP);
         if share > SMALLEST_SHARE {
             return Duration::ZERO;
         }
-        timer.limit(Wait::Reaction) / share.max(1)
+        timer.limit(Wait::Reaction) / share.max(1) as u32
     }
-}
 
-impl Pause {
-    pub(in crate::broker) async fn take(self, timer: &dyn Timer) {
-        match self {
-            Self::None => {}
-            Self::Yield => timer.let_others_run().await,
-            Self::Sleep(duration) => timer.sleep(duration).await,
-        }
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use futures_util::future::{Either, select};
 
 use super::schedule::{EntryEvents, Schedule};
-use super::spacing::{Pause, Spacing};
+use super::spacing::{InFlight, Spacing};
 use crate::broker::timer::{Timer, Wait};
 use crate::cassette::{Cassette, Usage};
 use crate::protocol::KeyRules;
@@ -24,6 +24,7 @@ const MOST_IMPATIENCE: u32 = 256;
 /// How far a replay has come.
 pub(in crate::broker) struct Timeline {
     schedule: Schedule,
+    pub(in crate::broker) spacing: Spacing,
     state: Mutex<State>,
 }
 
@@ -42,7 +43,6 @@ struct State {
     /// Counts what has happened, so that a wait can tell whether anything has.
     progress: u64,
     impatience: u32,
-    spacing: Spacing,
 }
 
 /// What an entry's answer has to wait for.
@@ -50,6 +50,7 @@ pub(super) struct Waits {
     /// The needed calls before this entry, which did not overlap it.
     pub(super) stragglers_before: Option<usize>,
     pub(super) events: Option<EntryEvents>,
+    pub(super) in_flight: InFlight,
 }
 
 impl Timeline {
@@ -71,11 +72,11 @@ impl Timeline {
             waiting_for_stragglers: BTreeMap::new(),
             progress: 0,
             impatience: 1,
-            spacing: Spacing::default(),
         };
         state.pass_arrived();
         Self {
             schedule,
+            spacing: Spacing::default(),
             state: Mutex::new(state),
         }
     }
@@ -88,18 +89,18 @@ impl Timeline {
         state.is_awaited[entry] = false;
         let wakers = state.pass_arrived();
         let stragglers_before = (state.first_awaited < before).then_some(before);
-        if events.is_some() {
-            state.spacing.begin();
-        }
         drop(state);
         wakers.into_values().for_each(Waker::wake);
 
-        match &events {
-            Some(events) => self.finish(events.begin),
-            None if stragglers_before.is_none() => return None,
-            None => {}
+        if events.is_none() && stragglers_before.is_none() {
+            return None;
+        }
+        let in_flight = self.spacing.begin();
+        if let Some(events) = &events {
+            self.finish(events.begin);
         }
         Some(Waits {
+            in_flight,
             stragglers_before,
             events,
         })
@@ -135,11 +136,10 @@ impl Timeline {
         }
     }
 
-    /// The room that an answer whose turn has come leaves after the one before.
-    pub(super) fn pause(&self, entry: usize, timer: &dyn Timer) -> Pause {
-        let mut state = self.state();
-        state.progress += 1;
-        state.spacing.reserve(entry, timer)
+    /// Leaves room between an answer whose turn has come and the one before.
+    pub(super) async fn pause(&self, entry: usize, timer: &dyn Timer) {
+        self.state().progress += 1;
+        self.spacing.pause(entry, timer).await;
     }
 
     /// A number that grows with each call that begins, and with each answer that falls due.
