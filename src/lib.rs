@@ -7,6 +7,9 @@
 #[doc = include_str!("../README.md")]
 mod readme {}
 
+#[doc = include_str!("../docs/guide.md")]
+mod guide {}
+
 #[doc = include_str!("../docs/matching.md")]
 mod matching {}
 
