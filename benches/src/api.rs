@@ -16,12 +16,14 @@ pub enum Shape {
     OneKey,
     /// The answer is 20 MiB of issues.
     Large,
+    /// As `Distinct`, and each answer is a list of small objects that each hold a list.
+    Lists,
 }
 
 impl Shape {
     pub fn path(self, call: usize) -> String {
         match self {
-            Shape::Distinct => format!("/v1/issues/{call}?expand=labels"),
+            Shape::Distinct | Shape::Lists => format!("/v1/issues/{call}?expand=labels"),
             Shape::OneKey => "/v1/issues/next?expand=labels".to_owned(),
             Shape::Large => "/v1/issues?expand=labels".to_owned(),
         }
@@ -30,6 +32,7 @@ impl Shape {
     pub fn body(self, call: usize) -> String {
         match self {
             Shape::Large => large_body_pieces().collect(),
+            Shape::Lists => small_objects(call),
             _ => issue(call),
         }
     }
@@ -40,7 +43,7 @@ impl Shape {
             Shape::Large => large_body_pieces()
                 .try_fold(body, |rest, piece| rest.strip_prefix(piece.as_bytes()))
                 .is_some_and(<[u8]>::is_empty),
-            _ => body == issue(call).as_bytes(),
+            _ => body == self.body(call).as_bytes(),
         }
     }
 }
@@ -104,6 +107,16 @@ fn issue(number: usize) -> String {
         sha3 = mix(number, 7) >> 32,
         comments = number % 40,
     )
+}
+
+/// About 1 KiB of JSON with far more values than an issue has.
+fn small_objects(number: usize) -> String {
+    let object = |item: usize| {
+        let id = number * 16 + item;
+        format!(r#"{{"id":{id},"name":"item {item}","open":true,"tags":["bug","ui","v2"]}}"#)
+    };
+    let objects: Vec<String> = (0..16).map(object).collect();
+    format!("[{}]", objects.join(","))
 }
 
 /// Random-looking bits that are the same on every run.

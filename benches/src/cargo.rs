@@ -43,6 +43,19 @@ impl Profile {
     }
 }
 
+/// Builds `tests/NAME.rs` in the dev profile, and gives its executable.
+pub fn build_test(name: &str) -> Result<PathBuf> {
+    let mut build = cargo(package_dir());
+    build.args(["test", "--no-run", "--message-format=json", "--test", name]);
+    let messages = stdout_of(&mut build)?;
+    let executable = messages.lines().find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        let path = message["executable"].as_str()?;
+        (message["target"]["name"] == name).then(|| path.into())
+    });
+    executable.context("cargo built no test executable")
+}
+
 pub fn package_dir() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use crate::cargo::{self, cargo, stdout_of};
+use crate::cargo::{self, stdout_of};
 use crate::report::print_head;
 
 /// Of each kind, in `tests/intercept.rs`.
@@ -41,7 +41,7 @@ struct Suite<'a> {
 }
 
 pub fn run(options: &InterceptOptions) -> Result<()> {
-    let executable = build_tests()?;
+    let executable = cargo::build_test("intercept")?;
     print_head(&["Runner, scheme", "`Proxy`", "`intercept`", "Added"]);
     for (runner, name) in [
         (Runner::CargoTest, "cargo test"),
@@ -61,23 +61,6 @@ pub fn run(options: &InterceptOptions) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn build_tests() -> Result<PathBuf> {
-    let mut build = cargo(cargo::package_dir());
-    build.args([
-        "test",
-        "--test=intercept",
-        "--no-run",
-        "--message-format=json",
-    ]);
-    let messages = stdout_of(&mut build)?;
-    let executable = messages.lines().find_map(|line| {
-        let message: serde_json::Value = serde_json::from_str(line).ok()?;
-        let path = message["executable"].as_str()?;
-        (message["target"]["name"] == "intercept").then(|| path.into())
-    });
-    executable.context("cargo built no test executable")
 }
 
 impl<'a> Suite<'a> {

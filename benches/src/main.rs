@@ -7,6 +7,7 @@ mod cargo;
 mod compare;
 mod intercept;
 mod measure;
+mod process;
 mod report;
 mod scenario;
 mod tool;
@@ -37,6 +38,8 @@ enum BenchCommand {
     BuildCost(build_cost::BuildCostOptions),
     /// Time a test under `intercept`, and the same test with an explicit `Proxy`
     Intercept(intercept::InterceptOptions),
+    /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
+    Process(process::ProcessOptions),
     /// Record the cassette that a scenario replays
     Prepare { scenario: Scenario, tool: Tool },
     /// Take one measurement in this process, as under a profiler. Prints nanoseconds and peak bytes
@@ -47,6 +50,8 @@ fn main() -> Result<()> {
     let cli = Cli::parse();
     match cli.command {
         None if cli.compare.is_unfiltered() => {
+            process::run(&process::ProcessOptions::default())?;
+            println!();
             compare::run(&cli.compare)?;
             println!();
             intercept::run(&intercept::InterceptOptions::default())?;
@@ -56,6 +61,7 @@ fn main() -> Result<()> {
         None => compare::run(&cli.compare),
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
+        Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
         Some(BenchCommand::Measure { scenario, tool }) => {
             measure::measure(scenario, tool).map(|sample| println!("{sample}"))

@@ -47,7 +47,7 @@ const QUICK_TOOLS: &[Tool] = &[Tool::Floor, Tool::Ours, Tool::ReqwestVcr];
 const OURS_AND_FLOOR: &[Tool] = &[Tool::Floor, Tool::Ours];
 pub const OUR_ADAPTERS: &[Tool] = &[Tool::Ours, Tool::ClientHttp, Tool::ClientHttps];
 
-const fn row(
+pub const fn row(
     name: &'static str,
     work: Work,
     shape: Shape,

@@ -1,0 +1,119 @@
+//! What a whole test costs in a process of its own, as under nextest.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use wait4::Wait4;
+
+use crate::api::Shape;
+use crate::report::print_head;
+use crate::scenario::{Work, row};
+use crate::tool::Tool;
+use crate::{cargo, measure};
+
+/// The tests of `tests/process.rs`.
+const TESTS: [&str; 9] = [
+    "empty",
+    "five_calls::client_http",
+    "five_calls::client_https",
+    "five_calls::middleware",
+    "five_calls::reqwest_vcr",
+    "five_calls::wiremock",
+    "thousand_calls::middleware",
+    "thousand_calls::reqwest_vcr",
+    "thousand_calls::client_https",
+];
+
+/// A test may take at most half the time of another.
+const TARGETS: [(&str, &str); 3] = [
+    ("five_calls::client_http", "five_calls::wiremock"),
+    ("five_calls::client_https", "five_calls::wiremock"),
+    ("thousand_calls::middleware", "thousand_calls::reqwest_vcr"),
+];
+
+/// How often to measure.
+#[derive(Args, Default)]
+pub struct ProcessOptions {
+    /// The number of runs, of which the median is shown [default: 21]
+    #[arg(long)]
+    runs: Option<NonZeroUsize>,
+}
+
+/// What one process took.
+#[derive(Clone, Copy)]
+struct Cost {
+    wall: Duration,
+    /// User and system time, which other work on the machine changes less.
+    cpu: Duration,
+}
+
+pub fn run(options: &ProcessOptions) -> Result<()> {
+    let executable = cargo::build_test("process")?;
+    prepare()?;
+    let mut samples = TESTS.map(|_| Vec::new());
+    for _ in 0..options.runs.map_or(21, NonZeroUsize::get) {
+        for (test, taken) in TESTS.into_iter().zip(&mut samples) {
+            taken.push(time(&executable, test)?);
+        }
+    }
+    let costs = samples.map(|taken| Cost {
+        wall: median(taken.iter().map(|cost| cost.wall).collect()),
+        cpu: median(taken.iter().map(|cost| cost.cpu).collect()),
+    });
+
+    print_head(&["Test", "Wall time", "CPU time"]);
+    for (test, cost) in TESTS.into_iter().zip(costs) {
+        println!("| {test} | {:.1?} | {:.1?} |", cost.wall, cost.cpu);
+    }
+    println!();
+    print_head(&["At most 0.5", "Wall time", "CPU time"]);
+    let cost_of = |test| TESTS.into_iter().zip(costs).find(|(own, _)| *own == test);
+    for (ours, peer) in TARGETS {
+        if let Some(((_, ours_cost), (_, peer_cost))) = cost_of(ours).zip(cost_of(peer)) {
+            let wall = ours_cost.wall.div_duration_f64(peer_cost.wall);
+            let cpu = ours_cost.cpu.div_duration_f64(peer_cost.cpu);
+            println!("| {ours} / {peer} | {wall:.2} | {cpu:.2} |");
+        }
+    }
+    Ok(())
+}
+
+fn prepare() -> Result<()> {
+    for calls in [5, 1_000] {
+        let scenario = row("", Work::Replay, Shape::Lists, calls, &[]);
+        for tool in [Tool::Ours, Tool::ClientHttps, Tool::ReqwestVcr] {
+            measure::prepare(scenario, tool)?;
+        }
+    }
+    Ok(())
+}
+
+fn time(executable: &Path, test: &str) -> Result<Cost> {
+    let mut command = Command::new(executable);
+    command.args([test, "--exact", "--ignored", "--nocapture"]);
+    command
+        .env("CASSETTE_DIR", cargo::data_dir()?)
+        .env_remove("RECORD");
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).spawn()?;
+    let output = child
+        .stdout
+        .take()
+        .map(std::io::read_to_string)
+        .transpose()?;
+    let usage = child.wait4()?.rusage;
+    let wall = start.elapsed();
+    let output = output.unwrap_or_default();
+    ensure!(output.contains(" 1 passed"), "{output}");
+    let cpu = usage.utime + usage.stime;
+    Ok(Cost { wall, cpu })
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
