@@ -5,6 +5,8 @@
 //! most of a short test. So the key exchange and the signature here are empty. They have a number
 //! from TLS's range for private use, which no real server accepts.
 
+mod suite;
+
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
@@ -64,12 +66,9 @@ pub(crate) fn server_config(hello: &ClientHello<'_>) -> Result<Option<Arc<Server
     Ok(Some(config.clone()))
 }
 
-/// The ciphers of the chosen provider, which need no randomness.
 fn provider() -> Result<Arc<CryptoProvider>, Error> {
     let mut provider = Arc::unwrap_or_clone(tls::provider()?);
-    provider
-        .cipher_suites
-        .retain(|suite| suite.tls13().is_some());
+    provider.cipher_suites = suite::without_keys(&provider).into_iter().collect();
     provider.kx_groups = vec![&Keyless];
     provider.secure_random = &Keyless;
     Ok(Arc::new(provider))
