@@ -16,13 +16,14 @@ use crate::tool::Tool;
 use crate::{cargo, measure};
 
 /// The tests of `tests/process.rs`.
-const TESTS: [&str; 9] = [
+const TESTS: [&str; 10] = [
     "empty",
     "five_calls::client_http",
     "five_calls::client_https",
     "five_calls::middleware",
     "five_calls::reqwest_vcr",
     "five_calls::wiremock",
+    "thousand_calls::floor",
     "thousand_calls::middleware",
     "thousand_calls::reqwest_vcr",
     "thousand_calls::client_https",

@@ -102,6 +102,22 @@ mod five_calls {
 mod thousand_calls {
     use super::*;
 
+    /// All that the other tests do beside replaying: it builds a client, requests and bodies.
+    #[tokio::test]
+    #[ignore = "the benchmark runs it"]
+    async fn floor() {
+        let client = Client::new();
+        let headers = api::request_headers();
+        for call in 0..1_000 {
+            let mut request = client.get(format!("{HTTP}{}", Lists.path(call)));
+            for (name, value) in &headers {
+                request = request.header(*name, value);
+            }
+            request.build().unwrap();
+            assert!(!Lists.is_body(call, b""));
+        }
+    }
+
     #[cassette("ours-Lists-1000")]
     #[tokio::test]
     #[ignore = "the benchmark runs it"]
