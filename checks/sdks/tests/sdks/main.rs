@@ -8,7 +8,9 @@ mod sdk {
     mod curl;
     mod github;
     mod grpc;
+    mod object_store;
     mod openai;
+    mod reqwest12;
     mod s3;
     mod ureq;
 }

@@ -1,11 +1,13 @@
 use std::fs;
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 10] = [
     include_str!("failures.rs"),
     include_str!("sdk/curl.rs"),
     include_str!("sdk/github.rs"),
     include_str!("sdk/grpc.rs"),
+    include_str!("sdk/object_store.rs"),
     include_str!("sdk/openai.rs"),
+    include_str!("sdk/reqwest12.rs"),
     include_str!("sdk/s3.rs"),
     include_str!("sdk/ureq.rs"),
     include_str!("../../../consumer/tests/httpbin.rs"),

@@ -14,7 +14,7 @@ use check_sdks::S3_URL;
 use replay_runtime::http::Proxy;
 use replay_runtime::{cassette, secret};
 
-fn client(secret_name: &str) -> crate::Result<aws_sdk_s3::Client> {
+pub fn client(secret_name: &str) -> crate::Result<aws_sdk_s3::Client> {
     let proxy = Proxy::start()?;
     let roots = TrustStore::empty().with_pem_certificate(proxy.ca_pem());
     let connector = Connector::builder()
