@@ -36,6 +36,7 @@ mod frozen;
 mod grpc;
 mod handwritten;
 mod https;
+mod left_early;
 mod lifecycle;
 mod links;
 mod logins;

@@ -136,6 +136,10 @@ impl Reply {
         self
     }
 
+    pub fn pause(self, duration: Duration) -> Self {
+        self.then(Step::Sleep(duration))
+    }
+
     pub fn hang(self) -> Self {
         self.wait(&Gate::new())
     }

@@ -132,6 +132,7 @@ impl Broker {
     }
 
     /// Has `action` run when the test ends, while calls can still be made.
+    #[cfg(feature = "_net")]
     pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {
         self.run.state().last_actions.push(Box::new(action));
     }

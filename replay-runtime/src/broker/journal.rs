@@ -26,6 +26,8 @@ pub(super) struct JournalCall {
     pub(super) is_stored: bool,
     /// The network chose where its chunks end, which is not worth storing.
     pub(super) is_split_by_chance: bool,
+    /// A relay has found that its client was waiting.
+    pub(super) is_awaited: bool,
     pub(super) reader: Option<ResultReader>,
     pub(super) conversation: Option<ConversationId>,
     /// The latest part of its answer that the caller has received.
@@ -104,6 +106,7 @@ impl JournalCall {
             compared_with: None,
             is_stored: true,
             is_split_by_chance: false,
+            is_awaited: false,
             reader: None,
             conversation: None,
             last_part: None,
@@ -126,6 +129,9 @@ impl JournalCall {
     /// Ends the call with its run. One that has not ended was given up by its caller.
     pub(super) fn close(&mut self) {
         let shows_its_end = self.exchange.rules().shows_its_end(&self.exchange.response);
+        if self.is_awaited && self.progress == Progress::Idle {
+            self.progress = Progress::Waiting;
+        }
         let (kind, message) = match self.progress {
             Progress::Waiting if !shows_its_end => {
                 (TransportErrorKind::Cancelled, "the caller stopped waiting")

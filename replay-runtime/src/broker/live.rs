@@ -118,6 +118,32 @@ impl LiveCall {
         self.update(|call| call.is_split_by_chance = true);
     }
 
+    /// Under `RECORD=1`, the old cassette's response to this call. Ask once, when the head has come.
+    #[cfg(feature = "_http")]
+    pub(crate) fn take_previous(&self) -> Option<&Response> {
+        if self.run.mode.replays() {
+            return None;
+        }
+        let entries = self.run.entries();
+        let previous = &mut self.run.state().previous;
+        let previous = previous.get_or_insert_with(|| super::previous::PreviousCalls::new(entries));
+        Some(&previous.take(&self.request, entries)?.response)
+    }
+
+    /// Gives a relay the way to say that its client is waiting for more.
+    #[cfg(feature = "_listener")]
+    pub(crate) fn waiting_notice(&self) -> impl FnOnce() + Send + use<> {
+        let run = Arc::downgrade(&self.run);
+        let position = self.position;
+        move || {
+            if let Some(run) = run.upgrade()
+                && let Some(call) = run.state().journal.calls.get_mut(position)
+            {
+                call.is_awaited = true;
+            }
+        }
+    }
+
     /// Has the recording refused if `reader` can't read the answer once its secrets are replaced.
     pub(crate) fn read_back_with(&self, reader: ResultReader) {
         self.update(|call| call.reader = Some(reader));

@@ -22,6 +22,8 @@ mod outbound;
 mod outcome;
 mod placing;
 mod playback;
+#[cfg(feature = "_http")]
+mod previous;
 mod replay;
 mod route;
 mod run;

@@ -67,6 +67,9 @@ pub(super) struct RunState {
     pub(super) enclosing: Vec<(usize, String)>,
     /// Run when the test ends, before the run does.
     pub(super) last_actions: Vec<Box<dyn FnOnce() + Send>>,
+    /// Made when it is first needed.
+    #[cfg(feature = "_http")]
+    pub(super) previous: Option<super::previous::PreviousCalls>,
     pub(super) is_finished: bool,
     /// Dropped when the run ends, which stops its listeners.
     pub(super) resources: Vec<Box<dyn Send>>,
@@ -210,6 +213,8 @@ impl RunState {
             due_entry: 0,
             enclosing: Vec::new(),
             last_actions: Vec::new(),
+            #[cfg(feature = "_http")]
+            previous: None,
             is_finished: false,
             resources: Vec::new(),
         })

@@ -11,7 +11,7 @@ use super::pairing::partners;
 use super::placement::{Placement, Usage};
 use super::recording::Recording;
 use super::turns::align_turns;
-use crate::exchange::{Error, Request, Response};
+use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching::Prepared;
 use crate::matching::compare::differences;
 use crate::protocol::parts::edit_response;
@@ -173,9 +173,27 @@ fn has_same_response(
     {
         return Ok(false);
     }
-    let old_response = strip_placeholders(&old.response, numbers)?;
+    let old_response = as_far_as_read(old, &new.response);
+    let old_response = strip_placeholders(&old_response, numbers)?;
     let new_response = strip_placeholders(&new.response, numbers)?;
     Ok(differences(&old_response, &new_response, new.rules(), recording.policy).is_empty())
+}
+
+/// An old response, cut where the caller has now stopped reading a body that the network splits.
+fn as_far_as_read(old: &Entry, new: &Response) -> Response {
+    let mut response = old.response.clone();
+    if new.failed_as(TransportErrorKind::Incomplete)
+        && !old.rules().chunks_are_messages(&new.headers)
+        && old.response.body().starts_with(&new.body())
+    {
+        response.chunks = new.chunks.clone();
+        response.error = new.error.clone();
+        // A whole body is stored with its length, whether or not it came with one.
+        if new.headers.get("content-length").is_none() {
+            response.headers.remove("content-length");
+        }
+    }
+    response
 }
 
 /// Whether today's redaction and scan find nothing in an entry.

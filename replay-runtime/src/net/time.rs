@@ -44,6 +44,24 @@ pub(crate) const GRPC_RECORDED_REQUEST: Duration = Duration::from_secs(5);
 #[cfg(feature = "_listener")]
 pub(crate) const LOOKAHEAD: Duration = Duration::from_millis(20);
 
+/// How long a listener pauses a live stream where the old cassette ends, so that its client can
+/// leave there again. It is short, since a client that reads on may take a pause for the end.
+#[cfg(feature = "_http")]
+pub(crate) const SAME_POINT: Duration = Duration::from_millis(100);
+
+/// How long a listener waits for each chunk that the old cassette has, once its client has left.
+#[cfg(feature = "_listener")]
+pub(crate) const CATCH_UP: Duration = Duration::from_millis(500);
+
+/// A listener's client that stays this long on a live stream may be waiting for its own timer, and
+/// [`LINGER`] would be too short for it.
+#[cfg(feature = "_listener")]
+pub(crate) const WAITING: Duration = Duration::from_secs(1);
+
+/// The same for a client that the old cassette does not take to be waiting.
+#[cfg(feature = "_listener")]
+pub(crate) const WAITING_AGAIN: Duration = Duration::from_millis(1750);
+
 /// How long hyper has to write a body before it fails, as it then drops what it has not written.
 #[cfg(feature = "_listener")]
 pub(crate) const FLUSH: Duration = Duration::from_millis(20);

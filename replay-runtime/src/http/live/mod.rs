@@ -1,10 +1,14 @@
 //! From a real service's reply to the broker, and on to the caller.
 
+mod extent;
 pub(super) mod failure;
+#[cfg(feature = "_listener")]
+mod relayed;
 mod response;
 
 use futures_util::stream::{self, StreamExt};
 
+use self::extent::Extent;
 pub(super) use self::response::LiveResponse;
 use super::body::Body;
 use super::{Reply, respond};
@@ -34,19 +38,30 @@ pub(super) async fn follow(
             return respond::streamed(live_call.answer(stream::iter([Err(failure)]).boxed())).await;
         }
     };
-    response.read_ahead(&live_call.request).await;
+    let previous = live_call.take_previous().map(Extent::of);
+    let left_at = previous.filter(|previous| previous.was_left());
+    // Whether the body ends in time is chance, so it must not decide against the old cassette.
+    if left_at.is_none() {
+        response.read_ahead(&live_call.request).await;
+    }
     let has_ended = response.has_ended();
     if !has_ended && !response.is_events() {
         live_call.join_chunks();
     }
-    let source = broker.source(
-        &live_call.request,
-        response.into_chunks(&live_call.request)?,
-    );
-    let answer = live_call.answer(source);
-    if has_ended {
-        respond::prefetched(answer).await
-    } else {
-        respond::streamed(answer).await
+    let mut chunks = response.into_chunks(&live_call.request)?;
+    if let Some(extent) = left_at {
+        chunks = extent.pause_at_end(chunks, delivery);
     }
+    let source = broker.source(&live_call.request, chunks);
+    if has_ended {
+        return respond::prefetched(live_call.answer(source)).await;
+    }
+    #[cfg(feature = "_listener")]
+    if delivery == Delivery::Relayed {
+        let note_waiting = live_call.waiting_notice();
+        let answer = live_call.answer(source);
+        let answer = relayed::RelayedAnswer::new(broker, answer, previous, note_waiting);
+        return respond::streamed(answer.boxed()).await;
+    }
+    respond::streamed(live_call.answer(source)).await
 }
