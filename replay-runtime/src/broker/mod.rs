@@ -35,6 +35,8 @@ mod stub;
 mod timer;
 mod verify;
 
+#[cfg(feature = "_listener")]
+pub(crate) use self::answer::Source;
 pub(crate) use self::answer::{Answer, ready_answer};
 pub use self::builder::BrokerBuilder;
 #[cfg(feature = "_duplex")]

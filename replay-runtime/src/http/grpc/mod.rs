@@ -12,7 +12,6 @@ use http_body::Frame;
 pub(super) use self::status::with_status;
 use super::BoxError;
 use super::body::Body;
-use super::call::Delivery;
 use super::received::ReceivedCall;
 use crate::broker::{Broker, Mode};
 use crate::net::time::{self, timeout};
@@ -47,9 +46,6 @@ pub(super) async fn serve(
     let whole = received.request.clone().with_body(sent);
     let reply = if has_ended && (!was_conversation || broker.peek(&whole).is_some()) {
         received.request = whole;
-        // A stream that a listener's client left is then stored as waited for. As incomplete, it
-        // would replay with a status.
-        received.delivery = Delivery::InProcess;
         received.serve_whole(broker).await
     } else {
         let unread = received.body.into_frames();

@@ -3,12 +3,13 @@
 //! Where a client leaves a stream is partly chance. Following it to the same point as last time
 //! leaves the file alone.
 
+use std::time::Duration;
+
 use futures_util::stream::{self, StreamExt};
 
-use super::Delivery;
 use crate::broker::Answer;
 use crate::exchange::{Response, ResponseChunk, TransportErrorKind};
-use crate::net::time::{SAME_POINT, sleep};
+use crate::net::time::sleep;
 use crate::protocol::http::reply;
 
 /// The size of a recorded body, and how it ended.
@@ -51,8 +52,8 @@ impl Extent {
         }
     }
 
-    /// Ends a chunk where the client left last time, and lets a listener's client leave there again.
-    pub(super) fn pause_at_end(self, chunks: Answer, delivery: Delivery) -> Answer {
+    /// Ends a chunk where the client left last time, and pauses so that it can leave there again.
+    pub(super) fn pause_at_end(self, chunks: Answer, pause: Duration) -> Answer {
         let mut remaining = Some(self.size);
         let paused = chunks.flat_map(move |mut item| {
             let (Some(left), Ok(chunk)) = (&mut remaining, &mut item) else {
@@ -69,9 +70,7 @@ impl Extent {
             };
             remaining = None;
             let after_pause = async move {
-                if delivery == Delivery::Relayed {
-                    sleep(SAME_POINT).await;
-                }
+                sleep(pause).await;
                 stream::iter(rest.map(ResponseChunk::Data).map(Ok))
             };
             stream::iter([item])

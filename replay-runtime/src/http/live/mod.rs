@@ -6,6 +6,8 @@ pub(super) mod failure;
 mod relayed;
 mod response;
 
+use std::time::Duration;
+
 use futures_util::stream::{self, StreamExt};
 
 use self::extent::Extent;
@@ -14,6 +16,7 @@ use super::body::Body;
 use super::{Reply, respond};
 use crate::broker::{Broker, LiveCall};
 use crate::exchange::Error;
+use crate::net::time::SAME_POINT;
 
 /// How a response reaches its caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +53,11 @@ pub(super) async fn follow(
     }
     let mut chunks = response.into_chunks(&live_call.request)?;
     if let Some(extent) = left_at {
-        chunks = extent.pause_at_end(chunks, delivery);
+        let pause = match delivery {
+            Delivery::InProcess => Duration::ZERO,
+            Delivery::Relayed => SAME_POINT,
+        };
+        chunks = extent.pause_at_end(chunks, pause);
     }
     let source = broker.source(&live_call.request, chunks);
     if has_ended {
@@ -58,9 +65,7 @@ pub(super) async fn follow(
     }
     #[cfg(feature = "_listener")]
     if delivery == Delivery::Relayed {
-        let note_waiting = live_call.waiting_notice();
-        let answer = live_call.answer(source);
-        let answer = relayed::RelayedAnswer::new(broker, answer, previous, note_waiting);
+        let answer = relayed::RelayedAnswer::new(broker, live_call, source, previous);
         return respond::streamed(answer.boxed()).await;
     }
     respond::streamed(live_call.answer(source)).await

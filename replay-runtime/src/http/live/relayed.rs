@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::sync::mpsc::{self, SyncSender};
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
 use futures_util::stream::{Stream, StreamExt};
 use tokio::runtime::Handle;
@@ -10,9 +11,10 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::extent::Extent;
-use crate::broker::{Answer, Broker};
-use crate::exchange::{Error, ResponseChunk, TransportErrorKind};
+use crate::broker::{Answer, Broker, LiveCall, Source};
+use crate::exchange::{Error, Request, ResponseChunk, TransportErrorKind};
 use crate::net::time::{CATCH_UP, WAITING, WAITING_AGAIN};
+use crate::syntax::Media;
 
 /// An answer that is read on to its old extent once the client has left.
 pub(super) struct RelayedAnswer {
@@ -34,26 +36,22 @@ struct Reader {
 impl RelayedAnswer {
     pub(super) fn new(
         broker: &Broker,
-        answer: Answer,
+        live_call: Box<LiveCall>,
+        source: Source,
         previous: Option<Extent>,
-        note_waiting: impl FnOnce() + Send + 'static,
     ) -> Self {
-        // Near the limit, the old cassette decides.
+        let note_waiting = live_call.waiting_notice();
         let mut stay = JoinSet::new();
-        match previous.and_then(|previous| previous.failure) {
-            Some(TransportErrorKind::Cancelled) => note_waiting(),
-            failure => {
-                let patience = if failure.is_some() {
-                    WAITING_AGAIN
-                } else {
-                    WAITING
-                };
+        match patience(&live_call.request, previous) {
+            None => note_waiting(),
+            Some(patience) => {
                 stay.spawn(async move {
                     sleep(patience).await;
                     note_waiting();
                 });
             }
         }
+        let answer = live_call.answer(source);
         let progress = previous.map(|_| {
             let (progress, reports) = mpsc::sync_channel(1);
             broker.before_finish(move || while reports.recv_timeout(CATCH_UP).is_ok() {});
@@ -69,6 +67,20 @@ impl RelayedAnswer {
             reader: Some(reader),
             stay,
         }
+    }
+}
+
+/// How long a client may stay before it counts as waiting, unless it does from the start.
+fn patience(request: &Request, previous: Option<Extent>) -> Option<Duration> {
+    // Stored as incomplete, a gRPC stream would replay with a status that it never had.
+    if Media::of(&request.headers) == Media::Grpc {
+        return None;
+    }
+    // Near the limit, the old cassette decides.
+    match previous.and_then(|previous| previous.failure) {
+        Some(TransportErrorKind::Cancelled) => None,
+        Some(_) => Some(WAITING_AGAIN),
+        None => Some(WAITING),
     }
 }
 
