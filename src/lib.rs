@@ -13,6 +13,9 @@ mod guide {}
 #[doc = include_str!("../docs/matching.md")]
 mod matching {}
 
+#[doc = include_str!("../docs/postgres.md")]
+mod postgres {}
+
 #[doc = include_str!("../docs/redis.md")]
 mod redis {}
 

@@ -29,6 +29,7 @@
 //! | a tower service: hyper, tonic | `http::Layer` | `tower` |
 //! | a base URL | `http::Server` | `server` |
 //! | a proxy, or is a child process | `http::Proxy` | `proxy` |
+//! | a Postgres driver | `postgres::Server` | `postgres` |
 //! | a WebSocket URL | `http::Server`, `http::Proxy` | `websocket` |
 //! | a Redis URL | `redis::Server` | `redis` |
 //! | a trait of your own | a wrapper from [`macro@replayable`] | |
@@ -61,6 +62,7 @@
 #![cfg_attr(
     not(all(
         feature = "middleware",
+        feature = "postgres",
         feature = "reqwest",
         feature = "server",
         feature = "tower"
@@ -80,6 +82,8 @@ mod intercept;
 mod launch;
 mod matching;
 mod net;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod protocol;
 #[cfg(feature = "redis")]
 pub mod redis;

@@ -33,7 +33,6 @@ impl Conversation {
     }
 
     /// The recorded response that this request would get as the next turn.
-    #[allow(dead_code)]
     pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
         self.broker.upgrade()?.peek_turn(request, self.history)
     }

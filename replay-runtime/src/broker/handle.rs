@@ -224,7 +224,7 @@ impl Broker {
     }
 
     /// The entries that may answer a call of this run.
-    #[cfg(feature = "intercept")]
+    #[cfg(any(feature = "intercept", feature = "postgres"))]
     pub(crate) fn replayable_entries(&self) -> &[crate::cassette::Entry] {
         match self.run.mode {
             Mode::Record => &[],

@@ -2,7 +2,7 @@
 
 mod answer;
 mod builder;
-#[cfg(feature = "_duplex")]
+#[cfg(any(feature = "_duplex", feature = "postgres"))]
 mod conversation;
 #[cfg(feature = "_duplex")]
 pub(crate) mod duplex;
@@ -39,7 +39,7 @@ mod verify;
 pub(crate) use self::answer::Source;
 pub(crate) use self::answer::{Answer, ready_answer};
 pub use self::builder::BrokerBuilder;
-#[cfg(feature = "_duplex")]
+#[cfg(any(feature = "_duplex", feature = "postgres"))]
 pub(crate) use self::conversation::Conversation;
 pub use self::handle::Broker;
 pub(crate) use self::handle::WeakBroker;

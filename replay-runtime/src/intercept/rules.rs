@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::endpoint::Endpoint;
 use crate::broker::{Broker, WeakBroker};
 use crate::matching::origins::FIRST_RANDOM_PORT;
-use crate::protocol::redis;
+use crate::protocol::{postgres, redis};
 use crate::syntax::url::Target;
 
 /// The protocols whose entries say neither host nor port.
-const DATABASES: [&str; 2] = ["postgres", redis::NAME];
+const DATABASES: [&str; 2] = [postgres::NAME, redis::NAME];
 
 /// Who listens on a loopback port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,6 +25,8 @@ pub(crate) mod threads;
 pub(crate) mod time;
 #[cfg(feature = "_net")]
 pub(crate) mod tls;
+#[cfg(feature = "postgres")]
+pub(crate) mod unverified;
 #[cfg(feature = "proxy")]
 pub(crate) mod variables;
 #[cfg(feature = "_net")]

@@ -10,7 +10,7 @@ pub(crate) use super::sleep::sleep;
 use crate::broker::{Lane, Timer, Wait};
 
 /// How long replay waits for a caller to give up where it gave up while recording.
-const GIVE_UP: Duration = Duration::from_secs(60);
+pub(crate) const GIVE_UP: Duration = Duration::from_secs(60);
 
 /// How long a replayed answer waits, with nothing happening, for what came before it. The code may
 /// now make its calls one by one, so this is no fault.
@@ -26,6 +26,11 @@ const STRAGGLER: Duration = Duration::from_millis(250);
 /// How long a caller on another thread has to act on its answer before the next caller gets one.
 /// Nothing else shows that it has.
 const REACTION: Duration = Duration::from_millis(15);
+
+/// How long all of a Postgres server's sessions wait for their turns before one is answered anyway.
+/// The statement that they wait for may need one of their connections.
+#[cfg(feature = "postgres")]
+pub(crate) const STARVED_POOL: Duration = Duration::from_millis(250);
 
 /// How long a live head waits for its body to end. The caller may never read that body.
 #[cfg(feature = "_http")]
@@ -158,7 +163,7 @@ impl Timer for WallClock {
 }
 
 /// The output of `future`, unless it is still pending after `duration` of real time.
-#[cfg(feature = "_http")]
+#[cfg(any(feature = "_http", feature = "postgres"))]
 pub(crate) async fn timeout<F: Future>(duration: Duration, future: F) -> Option<F::Output> {
     use std::pin::pin;
 

@@ -7,6 +7,7 @@ pub(crate) mod idempotency;
 mod key_rules;
 pub(crate) mod names;
 pub(crate) mod parts;
+pub(crate) mod postgres;
 pub(crate) mod redis;
 mod rules;
 pub(crate) mod websocket;
@@ -15,6 +16,7 @@ use self::function::Function;
 use self::generic::Generic;
 use self::http::Http;
 pub(crate) use self::key_rules::KeyRules;
+use self::postgres::Postgres;
 use self::redis::Redis;
 pub(crate) use self::rules::{IGNORED, Protocol};
 use self::websocket::WebSocket;
@@ -26,6 +28,7 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
     match name {
         http::NAME => &Http,
         function::NAME => &Function,
+        postgres::NAME => &Postgres,
         redis::NAME => &Redis,
         websocket::NAME => &WebSocket,
         _ => &Generic,

@@ -53,8 +53,11 @@ impl<'a> MessagePart<'a> {
     pub(crate) fn tree(&self) -> Result<Tree<'a>, Error> {
         match self.role {
             Role::Target(protocol) => {
-                let target = protocol.split_target(str::from_utf8(self.text).unwrap_or(""));
-                Tree::of_target(self.text, target.query)
+                let text = str::from_utf8(self.text).unwrap_or("");
+                match protocol.named_literals(text).as_slice() {
+                    [] => Tree::of_target(self.text, protocol.split_target(text).query),
+                    literals => Tree::of_statement(self.text, literals),
+                }
             }
             Role::Header(_) | Role::Message => Tree::of_value(self.text),
             Role::Body { media, .. } => Tree::of_body(self.text, media),

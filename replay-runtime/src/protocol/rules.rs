@@ -143,6 +143,11 @@ pub(crate) trait Protocol: Sync {
 
     // Where credentials sit.
 
+    /// The values that are written into a target which is a statement, each with its name, in order.
+    fn named_literals<'a>(&self, _target: &'a str) -> Vec<(&'a str, Range<usize>)> {
+        Vec::new()
+    }
+
     /// Whether a client may rightly stop sending the credential header `name`, after `response`.
     fn lets_credential_lapse(&self, _name: &str, _response: &Response) -> bool {
         false

@@ -79,6 +79,7 @@ impl Evidence<'_> {
             .and_then(|nearest| Advice::for_candidate(nearest, &mut self.matcher.registry));
         Ok(Fault::Miss(Miss {
             call,
+            allows_auto: sent.rules().allows_auto(),
             comparison: self.comparison(&sent, &candidates),
             advice,
         }))

@@ -15,6 +15,7 @@ pub(crate) struct Miss {
     pub(super) call: String,
     pub(super) comparison: Comparison,
     pub(super) advice: Option<Advice>,
+    pub(super) allows_auto: bool,
 }
 
 /// What the cassette has to compare a missed call with.
@@ -50,9 +51,17 @@ impl Miss {
             .into_iter()
             .fold(report, Report::and);
 
-        let record =
-            run.record("If the request is right, record again, or record only what is new");
-        let record = format!("{record}\n    {}", run.command("auto"));
+        let record = if self.allows_auto {
+            let advice = "If the request is right, record again, or record only what is new";
+            format!(
+                "{}
+    {}",
+                run.record(advice),
+                run.command("auto")
+            )
+        } else {
+            run.record("If the request is right, record again")
+        };
         match self.advice {
             Some(advice) if advice.is_likely() => report.and(advice.to_string()).and(record),
             Some(advice) => report.and(record).and(advice.to_string()),

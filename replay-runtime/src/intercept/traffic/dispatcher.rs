@@ -9,6 +9,8 @@ use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
 use super::attempts::{AttemptId, Attempts};
+#[cfg(feature = "postgres")]
+use super::postgres::PostgresServers;
 #[cfg(feature = "redis")]
 use super::redis::RedisServers;
 use super::sniff::{self, Speech};
@@ -25,6 +27,8 @@ use crate::net::time::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 pub(in crate::intercept) struct Dispatcher {
     pub(in crate::intercept) rules: Arc<Rules>,
     web: Arc<Web>,
+    #[cfg(feature = "postgres")]
+    postgres: PostgresServers,
     #[cfg(feature = "redis")]
     redis: RedisServers,
     attempts: Mutex<Attempts>,
@@ -52,6 +56,8 @@ impl Dispatcher {
             Self {
                 web: Arc::new(Web::new(rules.clone(), serve_tunnel)),
                 rules,
+                #[cfg(feature = "postgres")]
+                postgres: PostgresServers::default(),
                 #[cfg(feature = "redis")]
                 redis: RedisServers::default(),
                 attempts: Mutex::default(),
@@ -122,6 +128,11 @@ impl Dispatcher {
         let site = arrival.site;
         match speech {
             Speech::Http => self.web.clone().serve(stream, Some(site)).await,
+            #[cfg(feature = "postgres")]
+            Speech::Postgres => {
+                let broker = &self.rules.broker;
+                self.postgres.serve(broker, site.endpoint, stream).await;
+            }
             #[cfg(feature = "redis")]
             Speech::Redis => self.redis.serve(&self.rules.broker, site, stream).await,
             Speech::Tls | Speech::Unknown => {

@@ -4,6 +4,8 @@ mod attempts;
 mod direct;
 mod dispatcher;
 mod owner;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "redis")]
 mod redis;
 mod sniff;

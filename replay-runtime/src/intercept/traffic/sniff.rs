@@ -11,6 +11,8 @@ pub(super) enum Speech {
     Tls,
     /// HTTP/1, or the preface of HTTP/2.
     Http,
+    #[cfg(feature = "postgres")]
+    Postgres,
     #[cfg(feature = "redis")]
     Redis,
     Unknown,
@@ -23,6 +25,9 @@ pub(super) fn recognize(bytes: &[u8]) -> Option<Speech> {
         // A handshake record, and the major version of every TLS.
         [0x16, 0x03, ..] => Some(Speech::Tls),
         [b'A'..=b'Z', ..] => recognize_line(bytes),
+        // A length that is under 64 KiB.
+        #[cfg(feature = "postgres")]
+        [0] | [0, 0, ..] => recognize_opening(bytes),
         #[cfg(feature = "redis")]
         [b'*', rest @ ..] => recognize_array(rest),
         _ => Some(Speech::Unknown),
@@ -38,6 +43,16 @@ fn recognize_line(bytes: &[u8]) -> Option<Speech> {
     Some(match last_word {
         b"HTTP/1.0" | b"HTTP/1.1" | b"HTTP/2.0" => Speech::Http,
         _ => Speech::Unknown,
+    })
+}
+
+#[cfg(feature = "postgres")]
+fn recognize_opening(bytes: &[u8]) -> Option<Speech> {
+    let is_postgres = crate::postgres::Opening::starts(*bytes.first_chunk()?);
+    Some(if is_postgres {
+        Speech::Postgres
+    } else {
+        Speech::Unknown
     })
 }
 

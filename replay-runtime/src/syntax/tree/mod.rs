@@ -64,6 +64,17 @@ impl<'a> Tree<'a> {
         Ok(Self { documents })
     }
 
+    /// A statement in which another parser has found `parameters`, each a name and its value's
+    /// span, in order.
+    pub(crate) fn of_statement(
+        text: &'a [u8],
+        parameters: &[(&str, Range<usize>)],
+    ) -> Result<Self, Error> {
+        let growth = Growth::new(text, NodeKind::Text)?;
+        let documents = growth.read_parsed(parse::statement(text, parameters)?)?;
+        Ok(Self { documents })
+    }
+
     /// One string, with any document that it holds.
     pub(crate) fn of_value(text: &'a [u8]) -> Result<Self, Error> {
         let documents = Growth::new(text, NodeKind::String)?.read_value()?;

@@ -31,6 +31,24 @@ pub(super) fn around_query(
     Ok(())
 }
 
+/// Free text with named values in it. Each is a form of one parameter, written as it is.
+pub(super) fn around_values(
+    tree: &mut TreeBuilder<'_>,
+    values: &[(&str, Range<usize>)],
+) -> Result<(), ParseError> {
+    let mut end = 0;
+    for (name, span) in values {
+        tree.free_text(end..span.start);
+        tree.open(Slot::content(span.start), NodeKind::Form, span.start)?;
+        let slot = tree.named(NodeRole::Parameter, name.as_bytes().into(), span.start);
+        tree.value(slot, NodeKind::String, Quoting::Verbatim, span.clone());
+        end = span.end;
+        tree.close(end);
+    }
+    tree.free_text(end..tree.text.len());
+    Ok(())
+}
+
 fn parameters(tree: &mut TreeBuilder<'_>, span: Range<usize>) -> Result<(), ParseError> {
     tree.open(Slot::content(span.start), NodeKind::Form, span.start)?;
     let mut start = span.start;

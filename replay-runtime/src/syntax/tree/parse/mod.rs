@@ -139,6 +139,15 @@ pub(super) fn query(text: &[u8]) -> Result<Option<Parsed>, Error> {
     attempt(text, Notation::Other, 0, form::parse)
 }
 
+pub(super) fn statement(
+    text: &[u8],
+    parameters: &[(&str, Range<usize>)],
+) -> Result<Option<Parsed>, Error> {
+    attempt(text, Notation::Other, 0, |tree| {
+        form::around_values(tree, parameters)
+    })
+}
+
 fn first_byte(text: &[u8]) -> Option<u8> {
     without_bom(text).trim_ascii_start().first().copied()
 }

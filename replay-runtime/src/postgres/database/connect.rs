@@ -1,0 +1,120 @@
+//! Opening a session's database.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::call::{Reply, action};
+use super::relay::Database;
+use super::site::Site;
+use crate::exchange::{Request, Response, TransportError, TransportErrorKind};
+use crate::postgres::entry::{Formats, Recorder};
+use crate::postgres::upstream::{Login, Progress};
+use crate::postgres::wire::{Backend, Startup, Status};
+use crate::protocol::postgres::NAME;
+
+/// The settings that only repeat a start-up parameter, each with its name. They are not stored.
+const ECHOES: [(&str, &str); 2] = [
+    ("application_name", "application_name"),
+    ("session_authorization", "user"),
+];
+
+/// A session that is being opened.
+pub(crate) struct Connecting {
+    site: Arc<Site>,
+    startup: Startup,
+    /// The login at the real server, if calls go live.
+    login: Option<io::Result<Login>>,
+}
+
+impl Connecting {
+    pub(crate) async fn start(site: Arc<Site>, startup: Startup) -> Self {
+        let mut login = None;
+        if let Some(endpoint) = &site.endpoint {
+            let mut parameters = startup.parameters.clone();
+            for (name, value) in &endpoint.url.server_parameters {
+                let merged = parameters.entry(name.clone()).or_default();
+                if name == "options" || merged.is_empty() {
+                    *merged = format!("{value} {merged}").trim_end().to_owned();
+                }
+            }
+            let startup = Startup {
+                minor_version: 0,
+                parameters,
+            };
+            login = Some(Login::start(endpoint.clone(), startup).await);
+        }
+        Self {
+            site,
+            startup,
+            login,
+        }
+    }
+
+    /// Goes on with the login, and says whether it can't without a password from the client.
+    pub(crate) async fn needs_password(&mut self) -> bool {
+        if let Some(Ok(login)) = &mut self.login {
+            match login.advance().await {
+                Ok(Progress::NeedsPassword) => return true,
+                Ok(Progress::Done) => {}
+                Err(error) => self.login = Some(Err(error)),
+            }
+        }
+        false
+    }
+
+    pub(crate) fn give_password(&mut self, password: String) {
+        if let Some(Ok(login)) = &mut self.login {
+            login.password = Some(password);
+        }
+    }
+
+    /// The database and the messages that greet the client, or the error that refuses it.
+    pub(crate) async fn finish(mut self) -> Result<(Database, Vec<Backend>), Backend> {
+        let ended = || Backend::fatal("57P03", "the test that started this server has ended");
+        let broker = self.site.broker.upgrade().ok_or_else(ended)?;
+        let identity = self
+            .site
+            .defaults
+            .headers(&broker, &self.startup.parameters);
+        let request = Request::new(NAME, action::CONNECT, "").with_headers(identity.clone());
+        let live = self.login.as_mut().map(live_response);
+        let now = self.site.logins.fetch_add(1, Ordering::Relaxed);
+        let response = self.site.history.respond(&broker, request, now, live).await;
+        let response = response.map_err(|error| Backend::fatal(Reply::FAULT, error.to_string()))?;
+        if let Some(failure) = response.error() {
+            let message = format!("can't reach the real Postgres server: {failure}");
+            return Err(Backend::fatal("08001", message));
+        }
+        let mut database = Database::new(self.site, identity, self.login);
+        let mut greeting = database.read(&response, "", Formats::Stored).await.messages;
+        if let Some(error) = greeting.iter().find(|message| message.is_error()) {
+            return Err(error.clone());
+        }
+        for (name, parameter) in ECHOES {
+            let value = self.startup.parameters.get(parameter).cloned();
+            greeting.push(Backend::ParameterStatus {
+                name: name.to_owned(),
+                value: value.unwrap_or_default(),
+            });
+        }
+        greeting.push(Backend::KeyData(database.key()));
+        Ok((database, greeting))
+    }
+}
+
+fn live_response(login: &mut io::Result<Login>) -> Response {
+    match login {
+        Ok(login) => {
+            let is_echo = |name: &str| ECHOES.iter().any(|(echo, _)| *echo == name);
+            let mut greeting = login.greeting.clone();
+            greeting
+                .retain(|it| !matches!(it, Backend::ParameterStatus { name, .. } if is_echo(name)));
+            Recorder::new("", Formats::Stored, Status::Idle).record(greeting)
+        }
+        Err(error) => {
+            let failure = TransportError::new(TransportErrorKind::Refused, error.to_string());
+            Response::new().with_error(failure)
+        }
+    }
+}

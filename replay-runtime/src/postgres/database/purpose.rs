@@ -1,0 +1,127 @@
+//! What a statement is for, which decides how it is stored.
+
+use super::session_settings::SettingChange;
+use crate::protocol::postgres::{Token, statements, tokens, writes};
+
+/// The first words of statements after which another may have a different description.
+const SCHEMA_VERBS: &[&str] = &[
+    "alter", "call", "create", "declare", "do", "drop", "grant", "import", "prepare", "revoke",
+];
+
+/// The tables that drivers read to learn about a type.
+const TYPE_TABLES: &[&str] = &["pg_type", "pg_enum", "pg_range", "pg_attribute"];
+
+/// How a statement is stored. How often drivers and pools send the first three kinds depends on
+/// which connection they happen to use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// It always succeeds with this tag, and is not stored. An empty query has an empty tag.
+    Upkeep(&'static str),
+    /// It sets up or resets a session, and is stored once.
+    Setup,
+    /// It asks about types, and is stored once.
+    TypeLookup,
+    /// Each use is an entry.
+    Ordinary,
+}
+
+/// SQL, and what its text shows.
+pub(crate) struct Sql {
+    pub(crate) text: String,
+    pub(super) purpose: Purpose,
+    pub(super) changes_schema: bool,
+    pub(super) setting_changes: Vec<SettingChange>,
+    /// The first word, in lower case.
+    verb: String,
+}
+
+impl Sql {
+    pub(crate) fn new(text: String) -> Self {
+        let tokens = tokens(&text);
+        let all: Vec<_> = statements(&tokens).collect();
+        let purpose = match all.as_slice() {
+            [] => Purpose::Upkeep(""),
+            [[verb, Token::Symbol("*")]] if verb.is("unlisten") => Purpose::Upkeep("UNLISTEN"),
+            [[verb, all]] if verb.is("deallocate") && all.is("all") => {
+                Purpose::Upkeep("DEALLOCATE ALL")
+            }
+            // Drivers close their statements this way too, by names that they make up.
+            [[verb, _]] if verb.is("deallocate") => Purpose::Upkeep("DEALLOCATE"),
+            _ if all.iter().all(|statement| is_setup(statement)) => Purpose::Setup,
+            [only] if is_type_lookup(only) => Purpose::TypeLookup,
+            _ => Purpose::Ordinary,
+        };
+        let changes = all
+            .iter()
+            .filter_map(|statement| SettingChange::of(statement));
+        Self {
+            purpose,
+            changes_schema: all
+                .iter()
+                .any(|statement| statement[0].is_any(SCHEMA_VERBS)),
+            setting_changes: changes.collect(),
+            verb: tokens
+                .first()
+                .and_then(Token::name)
+                .unwrap_or("")
+                .to_ascii_lowercase(),
+            text,
+        }
+    }
+
+    /// A target that is not SQL, such as a cursor's name.
+    pub(crate) fn label(text: String) -> Self {
+        Self {
+            text,
+            purpose: Purpose::Ordinary,
+            changes_schema: false,
+            setting_changes: Vec::new(),
+            verb: String::new(),
+        }
+    }
+
+    pub(crate) fn is_copy(&self) -> bool {
+        self.verb == "copy"
+    }
+
+    /// Whether many transactions may start with it, and it can't block or win a race.
+    pub(super) fn is_preamble(&self) -> bool {
+        ["begin", "start", "set", "savepoint"].contains(&self.verb.as_str())
+    }
+
+    pub(super) fn is_rollback(&self) -> bool {
+        self.verb == "rollback" || self.verb == "abort"
+    }
+
+    /// Whether a transaction that has failed still takes it.
+    pub(super) fn ends_failure(&self) -> bool {
+        self.is_rollback() || ["commit", "end", "prepare", ""].contains(&self.verb.as_str())
+    }
+
+    pub(super) fn names_savepoint(&self) -> bool {
+        tokens(&self.text).iter().any(|token| token.is("to"))
+    }
+}
+
+fn is_setup(statement: &[Token<'_>]) -> bool {
+    match statement {
+        [verb, all] if verb.is("close") => all.is("all"),
+        [verb, Token::Symbol("*")] => verb.is("unlisten"),
+        [verb, function, _, _] if verb.is("select") => function.is("pg_advisory_unlock_all"),
+        _ => statement[0].is("discard") || SettingChange::of(statement).is_some(),
+    }
+}
+
+fn is_type_lookup(statement: &[Token<'_>]) -> bool {
+    // asyncpg turns `jit` off while it asks.
+    let is_about_jit = |call: &[Token<'_>]| {
+        call[0].is("set_config") && matches!(call[2], Token::Text { written: "jit", .. })
+    };
+    let reads_types = statement
+        .iter()
+        .filter_map(Token::name)
+        .any(|it| TYPE_TABLES.contains(&it));
+    statement[0].is_any(&["select", "with"])
+        && (reads_types || statement.windows(3).any(is_about_jit))
+        && !writes(statement)
+}

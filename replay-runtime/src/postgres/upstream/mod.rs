@@ -1,0 +1,9 @@
+//! The way to the real server.
+
+mod catalog;
+mod link;
+mod login;
+mod renumber;
+
+pub(super) use link::Upstream;
+pub(super) use login::{Canceller, Endpoint, Login, Progress};

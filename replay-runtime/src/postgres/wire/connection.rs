@@ -1,0 +1,189 @@
+//! Messages on a stream, in either direction.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, ready};
+
+use bytes::{Buf, Bytes, BytesMut};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use super::fields::Malformed;
+use super::startup::Opening;
+use crate::syntax::MAX_BODY;
+
+/// The least room that a read is given.
+const READ_SIZE: usize = 8 << 10;
+
+/// A stream, with or without TLS.
+pub(crate) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
+
+/// Why no message could be read.
+#[derive(Debug)]
+pub(crate) enum WireError {
+    Io(io::Error),
+    Malformed(Malformed),
+}
+
+impl From<io::Error> for WireError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<Malformed> for WireError {
+    fn from(error: Malformed) -> Self {
+        Self::Malformed(error)
+    }
+}
+
+impl From<WireError> for io::Error {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::Io(error) => error,
+            WireError::Malformed(problem) => Self::new(io::ErrorKind::InvalidData, problem.0),
+        }
+    }
+}
+
+/// A buffered stream. It writes while it waits to read, so two busy peers can't block each other.
+///
+/// No message is lost if one of its futures is dropped.
+pub(crate) struct Connection {
+    io: Box<dyn Io>,
+    input: BytesMut,
+    /// What is still to be sent.
+    pub(crate) output: BytesMut,
+}
+
+impl Connection {
+    pub(crate) fn new(io: impl Io + 'static) -> Self {
+        Self {
+            io: Box::new(io),
+            input: BytesMut::new(),
+            output: BytesMut::new(),
+        }
+    }
+
+    /// The stream, for TLS to start on.
+    pub(crate) async fn into_io(mut self) -> Result<Box<dyn Io>, WireError> {
+        self.drain().await?;
+        if !self.input.is_empty() {
+            return Err(Malformed::new("plain text came where TLS should start").into());
+        }
+        Ok(self.io)
+    }
+
+    pub(crate) async fn opening(&mut self) -> Result<Opening, WireError> {
+        let head = self.peek::<8>().await?;
+        if !Opening::starts(head) {
+            let problem = "the first bytes are not those of Postgres's protocol, version 3";
+            return Err(Malformed::new(problem).into());
+        }
+        let length = (&head[..]).get_u32() as usize;
+        Ok(Opening::parse(self.take(length).await?.slice(4..))?)
+    }
+
+    /// The answer to a request for TLS, which is no message.
+    pub(crate) async fn byte(&mut self) -> io::Result<u8> {
+        Ok(self.take(1).await?[0])
+    }
+
+    pub(crate) async fn message<M>(
+        &mut self,
+        parse: fn(u8, Bytes) -> Result<M, Malformed>,
+    ) -> Result<M, WireError> {
+        let [tag, length @ ..] = self.peek::<5>().await?;
+        let malformed = |problem: String| {
+            let tag = tag.escape_ascii();
+            Malformed(format!(
+                "a message of type '{tag}' can't be read: {problem}"
+            ))
+        };
+        let length = u32::from_be_bytes(length) as usize;
+        if !(4..=MAX_BODY).contains(&length) {
+            let limit = MAX_BODY >> 20;
+            let problem = format!("its length, {length}, is not from 4 bytes to {limit} MiB");
+            return Err(malformed(problem).into());
+        }
+        let body = self.take(1 + length).await?.slice(5..);
+        Ok(parse(tag, body).map_err(|problem| malformed(problem.0))?)
+    }
+
+    /// Waits until the peer has left. What it sends until then is kept.
+    pub(crate) async fn closed(&mut self) {
+        if self.fill(MAX_BODY).await.is_ok() {
+            std::future::pending().await
+        }
+    }
+
+    /// Sends all output. It reads meanwhile, for a peer that reads only once it has written.
+    pub(crate) async fn drain(&mut self) -> io::Result<()> {
+        poll_fn(|context| {
+            let flushed = self.poll_flush(context);
+            while flushed.is_pending() && self.input.len() < MAX_BODY {
+                if !matches!(self.poll_input(context), Poll::Ready(Ok(()))) {
+                    break;
+                }
+            }
+            flushed
+        })
+        .await
+    }
+
+    /// Sends all output, and ends the stream. A peer that has left needs neither.
+    pub(crate) async fn close(mut self) {
+        if self.drain().await.is_ok() {
+            let _ = self.io.shutdown().await;
+        }
+    }
+
+    async fn peek<const N: usize>(&mut self) -> io::Result<[u8; N]> {
+        self.fill(N).await?;
+        let mut bytes = [0; N];
+        bytes.copy_from_slice(&self.input[..N]);
+        Ok(bytes)
+    }
+
+    async fn take(&mut self, length: usize) -> io::Result<Bytes> {
+        self.fill(length).await?;
+        Ok(self.input.split_to(length).freeze())
+    }
+
+    async fn fill(&mut self, length: usize) -> io::Result<()> {
+        while self.input.len() < length {
+            poll_fn(|context| self.poll_read(context)).await?;
+        }
+        Ok(())
+    }
+
+    fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if let Poll::Ready(Err(_)) = self.poll_flush(context) {
+            // The peer may have said why it left, and reading fails once that has been read.
+            self.output.clear();
+        }
+        self.poll_input(context)
+    }
+
+    fn poll_input(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.input.reserve(READ_SIZE);
+        Poll::Ready(
+            match ready!(pin!(self.io.read_buf(&mut self.input)).poll(context))? {
+                0 => Err(io::ErrorKind::UnexpectedEof.into()),
+                _ => Ok(()),
+            },
+        )
+    }
+
+    fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        while !self.output.is_empty() {
+            match ready!(Pin::new(&mut self.io).poll_write(context, &self.output))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                written => self.output.advance(written),
+            }
+        }
+        Pin::new(&mut self.io).poll_flush(context)
+    }
+}

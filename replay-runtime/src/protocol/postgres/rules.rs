@@ -1,0 +1,54 @@
+//! How Postgres differs from a protocol of which nothing is known.
+
+use std::ops::Range;
+
+use super::naming::named_strings;
+use super::sql::tokens;
+use super::vocabulary::{MIGRATION_TIME, action, header};
+use super::writes::writes;
+use crate::exchange::Request;
+use crate::protocol::rules::Protocol;
+use crate::syntax::url::Target;
+
+/// The rules for Postgres.
+pub(in crate::protocol) struct Postgres;
+
+impl Protocol for Postgres {
+    fn title(&self, request: &Request) -> String {
+        let words: Vec<_> = request.target.split_whitespace().collect();
+        format!("postgres {} {}", request.action, words.join(" "))
+    }
+
+    fn path_noun(&self) -> &'static str {
+        "SQL"
+    }
+
+    fn split_target<'a>(&self, target: &'a str) -> Target<'a> {
+        Target::opaque(target)
+    }
+
+    fn is_volatile_field(&self, name: &[u8]) -> bool {
+        name == MIGRATION_TIME.as_bytes()
+    }
+
+    fn is_status_header(&self, name: &str) -> bool {
+        name == header::COLUMNS || name == header::PARAMETERS
+    }
+
+    fn named_literals<'a>(&self, sql: &'a str) -> Vec<(&'a str, Range<usize>)> {
+        named_strings(sql)
+    }
+
+    fn is_framing_header(&self, _: &str) -> bool {
+        true
+    }
+
+    fn allows_auto(&self) -> bool {
+        false
+    }
+
+    fn mutates(&self, request: &Request) -> bool {
+        let runs = request.action == action::QUERY || request.action == action::EXECUTE;
+        runs && writes(&tokens(&request.target))
+    }
+}

@@ -1,0 +1,18 @@
+//! Postgres at the wire, with tokio-postgres as the client.
+//!
+//! The cassettes are committed, so no server is needed. `.ci/run postgres` records them again from
+//! a real one. By hand, that is `RECORD=1 DATABASE_URL=postgres://… cargo test --test postgres`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod copy;
+mod guards;
+mod misses;
+mod notifications;
+mod rig;
+mod secrets;
+mod statements;
+mod transactions;
+mod values;
+mod wire;
