@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use replay_runtime::Mode;
 use replay_runtime::http::Listen;
+use replay_runtime::{Error, Mode};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
@@ -17,9 +17,13 @@ use crate::{session, signals};
 const EXAMPLES: &str = "\
 Examples:
   RECORD=1 cargo cassette serve api.json --upstream https://api.example.com
-  cargo cassette serve api.json --port 8080";
+  cargo cassette serve api.json --port 8080
+  RECORD=1 cargo cassette serve db.json --upstream \"$DATABASE_URL\"";
 
-/// Serve a cassette over HTTP on 127.0.0.1, until SIGINT, SIGTERM or SIGHUP
+/// Stands for the Postgres server of a cassette, which does not say where that was.
+const POSTGRES: &str = "postgres://";
+
+/// Serve a cassette on 127.0.0.1, until SIGINT, SIGTERM or SIGHUP
 ///
 /// The first line of standard output is the server's URL, and the log goes to standard error. When
 /// stopped, it saves if recording, lists unused entries, and exits with 1 if a call missed or was
@@ -29,7 +33,7 @@ Examples:
 pub(crate) struct Serve {
     /// The cassette
     file: PathBuf,
-    /// The real service; not needed to replay a cassette with one origin
+    /// The real service, whose scheme is the one served; not needed to replay a cassette with one
     #[arg(long, value_name = "URL")]
     upstream: Option<String>,
     /// The port to listen on [default: a free one]
@@ -63,12 +67,9 @@ impl Serve {
                 seen.store(true, Ordering::SeqCst);
                 terminal::log(line);
             });
-        let server = listen
-            .port(self.port.unwrap_or(0))
-            .server(&upstream)
-            .map_err(Failure::misuse)?;
+        let url = start(listen.port(self.port.unwrap_or(0)), &upstream).map_err(Failure::misuse)?;
         signals::catching(async |mut signals| {
-            terminal::text(server.url())?;
+            terminal::text(&url)?;
             terminal::log(format!(
                 "serving {} in {} mode; stop with Ctrl-C",
                 self.file.display(),
@@ -86,6 +87,15 @@ impl Serve {
     }
 }
 
+/// Starts a server that speaks the upstream's protocol, and gives its URL.
+fn start(listen: Listen, upstream: &str) -> std::result::Result<String, Error> {
+    Ok(match upstream.split_once("://") {
+        _ if upstream == POSTGRES => listen.postgres("")?.url().to_owned(),
+        Some(("postgres" | "postgresql", _)) => listen.postgres(upstream)?.url().to_owned(),
+        _ => listen.server(upstream)?.url().to_owned(),
+    })
+}
+
 fn only_origin(file: &Path) -> Result<String> {
     let unknown =
         |cause: &str| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
@@ -94,9 +104,11 @@ fn only_origin(file: &Path) -> Result<String> {
         let Some(request) = entry.request() else {
             return Err(unknown("a sealed cassette does not say its origin"));
         };
-        if request.protocol() == "http" {
-            origins.insert(origin(request.target()));
-        }
+        origins.extend(match request.protocol() {
+            "http" => Some(origin(request.target())),
+            "postgres-wire" => Some(POSTGRES.to_owned()),
+            _ => None,
+        });
     }
     if origins.len() > 1 {
         let count = origins.len();
