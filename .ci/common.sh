@@ -13,7 +13,7 @@ tools=$CARGO_TARGET_DIR/tools
 
 scratch=$(mktemp -d)
 servers=()
-trap 'stop_servers; rm -rf "$scratch"' EXIT
+trap 'stop_servers; stop_postgres; rm -rf "$scratch"' EXIT
 
 fail() {
   echo "error: $*" >&2
@@ -114,6 +114,39 @@ flask.cli.main()'
   wait_for httpbin grep 'Running on' "$scratch/httpbin.log"
   HTTPBIN=$(grep -Eom1 'https?://127.0.0.1:[0-9]+' "$scratch/httpbin.log")
   export HTTPBIN
+}
+
+# start_postgres starts a new cluster on loopback, with SCRAM and TLS, and exports DATABASE_URL.
+start_postgres() {
+  need pg_ctlcluster postgresql
+  local programs port
+  programs=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  postgres_password=$(openssl rand -hex 16)
+  postgres_folder=$(mktemp -d)
+  [ -f "$scratch/cert.pem" ] || make_certificates
+  install -m 600 "$scratch/cert.pem" "$scratch/key.pem" "$postgres_folder"
+  echo "$postgres_password" >"$postgres_folder/password"
+  # Postgres refuses to run as root.
+  local as_owner=(env --chdir "$postgres_folder")
+  if [ "$(id -u)" = 0 ]; then
+    chown -R postgres "$postgres_folder"
+    as_owner+=(setpriv --reuid postgres --regid postgres --clear-groups)
+  fi
+  "${as_owner[@]}" "$programs/initdb" --pgdata data --username app --pwfile password \
+    --auth scram-sha-256 --encoding UTF8 --no-locale --no-sync >/dev/null
+  pg_ctl=("${as_owner[@]}" "$programs/pg_ctl" --pgdata data --silent)
+  "${pg_ctl[@]}" start --log log --options "-h 127.0.0.1 -p $port -k '' -c timezone=UTC \
+    -c ssl=on -c ssl_cert_file=../cert.pem -c ssl_key_file=../key.pem"
+  psql "postgres://app:$postgres_password@127.0.0.1:$port/postgres" -Xqc 'CREATE DATABASE shop'
+  export DATABASE_URL=postgres://app:$postgres_password@127.0.0.1:$port/shop
+}
+
+stop_postgres() {
+  [ -n "${postgres_folder:-}" ] || return 0
+  "${pg_ctl[@]}" stop --mode immediate || true
+  rm -rf "$postgres_folder"
+  postgres_folder=
 }
 
 # Writes ca.pem to $scratch, and cert.pem and key.pem for 127.0.0.1 or for the given names.
