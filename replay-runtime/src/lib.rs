@@ -38,7 +38,7 @@
 //!
 //! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring` in its place.
 //!
-//! Set-up that tests share, such as a login in a `OnceCell`, goes in [`shared`] or [`shared_async`].
+//! Set-up that tests share, such as a login, goes in [`shared`] or [`shared_async`].
 //!
 //! # Modes
 //!
@@ -112,6 +112,7 @@ pub use crate::settings::Settings;
 pub mod __private {
     pub use replay_macros::apply_options;
 
+    pub use crate::cassette::remove_side_files;
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
     pub use crate::harness::{Marker, Test, cassette_file, own_runtime};

@@ -32,11 +32,13 @@ pub(crate) struct Diff {
 impl Diff {
     pub(crate) fn run(self) -> Result<Status> {
         match &self.arguments[..] {
-            [old, new] => compare(old, new, &files::settings_for(new)?),
+            [old, new] => compare(old, new, &files::settings_for(new)?, files::load),
             // The last two come with a rename.
             [path, old, _, _, new, _, _] | [_, old, _, _, new, _, _, path, _] => {
                 terminal::line(&[(BOLD, &format!("cassette {}", path.display()))])?;
-                match files::settings_for(path).and_then(|settings| compare(old, new, &settings)) {
+                let compared = files::settings_for(path)
+                    .and_then(|settings| compare(old, new, &settings, load_from_git));
+                match compared {
                     Ok(Status::Success) => terminal::text("no change in meaning")?,
                     Ok(_) => {}
                     Err(failure) => terminal::text(format!("can't compare: {failure}"))?,
@@ -54,9 +56,21 @@ impl Diff {
     }
 }
 
-fn compare(old: &Path, new: &Path, settings: &Settings) -> Result<Status> {
-    let old = load(old, settings)?;
-    let new = load(new, settings)?;
+fn compare(
+    old: &Path,
+    new: &Path,
+    settings: &Settings,
+    load: fn(&Path) -> Result<Cassette>,
+) -> Result<Status> {
+    let load_vetted = |path: &Path| {
+        // On every system, git names the missing side of an added or deleted file `/dev/null`.
+        if path == Path::new("/dev/null") {
+            return Ok(Cassette::default());
+        }
+        vetted::vet(load(path)?, path, settings)
+    };
+    let old = load_vetted(old)?;
+    let new = load_vetted(new)?;
     let changes = old.diff(&new, settings);
     if changes.is_empty() {
         return Ok(Status::Success);
@@ -67,13 +81,10 @@ fn compare(old: &Path, new: &Path, settings: &Settings) -> Result<Status> {
     Ok(Status::Findings)
 }
 
-/// On every system, git names the missing side of an added or deleted file `/dev/null`.
-fn load(path: &Path, settings: &Settings) -> Result<Cassette> {
-    if path == Path::new("/dev/null") {
-        Ok(Cassette::default())
-    } else {
-        vetted::load_with(path, settings)
-    }
+/// git hands over copies with no side files beside them, so those are compared by their names.
+fn load_from_git(path: &Path) -> Result<Cassette> {
+    let loaded = files::store(path)?.load_without_side_files()?;
+    loaded.ok_or_else(|| Failure::misuse("no such file").in_file(path))
 }
 
 fn print_call(changes: &[Change]) -> Result<()> {

@@ -149,6 +149,10 @@ impl CassetteStore for SaveOnSuccess {
         self.file.location()
     }
 
+    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
+        self.file.load_lazily()
+    }
+
     fn lock_for_update(&self) -> Option<File> {
         self.file.lock_for_update()
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use clap::Args;
+use replay_runtime::__private::remove_side_files;
 
 use crate::batch;
 use crate::failure::{Failure, Result, Status};
@@ -112,6 +113,7 @@ impl Prune {
             Ownership::None if self.dry_run => PruneOutcome::Removed,
             Ownership::None => {
                 fs::remove_file(path).map_err(|error| Failure::io(path, &error))?;
+                remove_side_files(path);
                 PruneOutcome::Removed
             }
         })

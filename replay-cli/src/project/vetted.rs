@@ -10,11 +10,12 @@ use crate::output::terminal;
 use crate::project::files;
 
 pub(crate) fn load(path: &Path) -> Result<Cassette> {
-    load_with(path, &files::settings_for(path)?)
+    let settings = files::settings_for(path)?;
+    vet(files::load(path)?, path, &settings)
 }
 
-pub(crate) fn load_with(path: &Path, settings: &Settings) -> Result<Cassette> {
-    let cassette = files::load(path)?;
+/// The cassette that was read from `path`, with no secret in it.
+pub(crate) fn vet(cassette: Cassette, path: &Path, settings: &Settings) -> Result<Cassette> {
     if cassette.check(settings).is_empty() {
         return Ok(cassette);
     }

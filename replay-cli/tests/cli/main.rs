@@ -17,4 +17,5 @@ mod list_and_show;
 mod prune;
 #[cfg(unix)]
 mod serve;
+mod side_files;
 mod support;

@@ -3,7 +3,7 @@
 use super::guards;
 use super::history::{LastTurn, Likeness};
 use super::run::{Run, RunState};
-use crate::cassette::{Entry, Usage, expiry};
+use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
 use crate::matching::{self, Lookup, Prepared};
 use crate::report::Fault;
@@ -81,7 +81,7 @@ pub(super) fn peek(
         Lookup::UsedUp { last, .. } if is_repeatable(run, last) => last,
         _ => return Ok(None),
     };
-    response_for(state, request, &run.entries()[entry]).map(Some)
+    response_for(run, state, request, entry).map(Some)
 }
 
 /// Asks the index for an entry, of those that a test allows.
@@ -106,11 +106,12 @@ fn is_repeatable(run: &Run, entry: usize) -> bool {
 
 /// An entry's response, with this run's values in the place of the stored names.
 pub(super) fn response_for(
+    run: &Run,
     state: &RunState,
     request: &Request,
-    entry: &Entry,
+    entry: usize,
 ) -> Result<Response, Error> {
-    let mut response = entry.response.clone();
+    let mut response = run.cassette.response(entry)?;
     expiry::extend(request, &mut response)?;
     state.matcher.origins.restore(&mut response)?;
     if !state.variables.is_empty() {

@@ -122,7 +122,7 @@ impl AdmittedCall<'_> {
     fn recorded(mut self, state: &mut RunState, hit: Hit) -> Result<Route, Error> {
         let run = self.run;
         let entry = &run.entries()[hit.entry];
-        let response = replay::response_for(state, self.call.request, entry)?;
+        let response = replay::response_for(run, state, self.call.request, hit.entry)?;
         if !hit.is_first_use {
             return Ok(Route::Replay(Playback::new(response)));
         }

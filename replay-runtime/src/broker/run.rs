@@ -84,7 +84,13 @@ impl Run {
         store: Box<dyn CassetteStore>,
         info: RunInfo,
     ) -> Result<Self, Error> {
-        let loaded = match store.load() {
+        // Only replay has no use for the responses that it is not asked for.
+        let loaded = if mode.goes_live() {
+            store.load()
+        } else {
+            store.load_lazily()
+        };
+        let loaded = match loaded {
             Ok(None) if !mode.records() => return Err(Fault::MissingCassette.into_error(&info)),
             // A file that is only going to be replaced need not be readable.
             Err(_) if !mode.replays() => None,

@@ -61,8 +61,8 @@ fn check_redacted(run: &Run, cassette: &Cassette, selectors: &[String]) -> Resul
         };
         if !cassette.check(&settings).is_empty() {
             let advice = format!(
-                "A shared set-up takes its settings from cassette.toml alone. Move this there:\n    \
-                 redact = [{selector:?}]"
+                "A shared set-up takes its settings from cassette.toml alone. Move this \
+                 there:\n    redact = [{selector:?}]"
             );
             let headline = "the set-up holds a field that its test redacts, so nothing was written";
             return Err(refusal(run, ErrorKind::Secret, headline, &advice));
@@ -89,10 +89,24 @@ fn reconcile(run: &Run, theirs: &Cassette, mut ours: Cassette) -> Result<Cassett
             let advice = "Give each its own cassette, or set `allow_unused` to keep all calls.";
             return Err(refusal(run, ErrorKind::Io, &headline, advice));
         }
-        let entries = ours.entries().iter().chain(added);
-        ours = recording.record(entries.cloned().map(Exchange::from).collect(), None)?;
+        ours = recording.record(merged(&ours, added), None)?;
+        ours.gather_repeatables();
     }
     Ok(renew(&mut recording, theirs, ours))
+}
+
+/// Our calls, and then theirs, which overlapped none of ours and share no conversation with them.
+fn merged(ours: &Cassette, theirs: Vec<&Entry>) -> Vec<Exchange> {
+    let numbers = ours.placements().filter_map(|own| own.conversation);
+    let last_number = numbers.max().unwrap_or(0);
+    let mut entries = ours.entries().to_vec();
+    for mut entry in theirs.into_iter().cloned() {
+        let placement = &mut entry.placement;
+        placement.order.clear();
+        placement.conversation = placement.conversation.map(|own| own + last_number);
+        entries.push(entry);
+    }
+    entries.into_iter().map(Exchange::from).collect()
 }
 
 /// The entries of `theirs` for calls that neither `base` nor `ours` has as often.

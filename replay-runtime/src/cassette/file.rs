@@ -1,15 +1,20 @@
-use std::env;
+//! A cassette in a file.
+
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use super::format;
+use super::atomic;
+use super::format::{self, LargeBodies, Written};
 use super::model::Cassette;
+use super::side_file::Message;
+use super::side_folder::SideFolder;
 use super::store::CassetteStore;
 use crate::exchange::{Error, ErrorKind};
 
-/// A cassette in a file. A save is atomic: whatever happens, the old file or the new one is there,
-/// whole.
+/// A cassette in a file, with its bodies over 1 MiB in the folder `FILE.bodies` beside it.
+///
+/// A save is atomic: whatever happens, the old cassette or the new one is there, whole.
 #[derive(Clone, Debug)]
 pub struct FileStore {
     path: PathBuf,
@@ -27,101 +32,98 @@ impl FileStore {
         }
     }
 
+    /// Names the file from `folder` in reports, if it is inside.
+    pub(crate) fn shown_from(mut self, folder: &Path) -> Self {
+        let shown = self.path.strip_prefix(folder).unwrap_or(&self.path);
+        self.location = shown.display().to_string();
+        self
+    }
+
+    /// The cassette with a description in the place of each side file. Not part of the API.
+    #[doc(hidden)]
+    pub fn load_without_side_files(&self) -> Result<Option<Cassette>, Error> {
+        self.log_usage()?;
+        match self.read() {
+            Ok(Some(bytes)) => format::read_outline(&bytes, &self.location).map(Some),
+            Ok(None) => Err(format::file_too_large(&self.location)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => {
+                let report = format!("can't read {}: {error}", self.location);
+                Err(Error::new(ErrorKind::Io, report))
+            }
+        }
+    }
+
     fn log_usage(&self) -> Result<(), Error> {
         let Some(log) = &self.usage_log else {
             return Ok(());
         };
         let append = || {
-            let line = format!("{}\n", std::path::absolute(&self.path)?.display());
-            File::options()
-                .create(true)
-                .append(true)
-                .open(log)?
-                .write_all(line.as_bytes())
+            let line = format!("{}\n", path::absolute(&self.path)?.display());
+            let mut file = File::options().create(true).append(true).open(log)?;
+            file.write_all(line.as_bytes())
         };
         append().map_err(|error| {
-            Error::new(
-                ErrorKind::Io,
-                format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display()),
-            )
+            let report = format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display());
+            Error::new(ErrorKind::Io, report)
         })
     }
 
-    /// Names the file from `folder` in reports, if it is inside.
-    pub(crate) fn shown_from(self, folder: &Path) -> Self {
-        Self {
-            location: self
-                .path
-                .strip_prefix(folder)
-                .unwrap_or(&self.path)
-                .display()
-                .to_string(),
-            ..self
-        }
-    }
-
+    /// Gives nothing for a file that is past the limit.
     fn read(&self) -> io::Result<Option<Vec<u8>>> {
         let file = File::open(&self.path)?;
-        let (length, mut bytes) = (file.metadata()?.len(), Vec::new());
-        if length > format::MAX_FILE as u64 {
+        let length = file.metadata()?.len();
+        let limit = format::MAX_FILE as u64;
+        if length > limit {
             return Ok(None);
         }
-        bytes.reserve_exact(length as usize + 1);
-        file.take(format::MAX_FILE as u64 + 1)
-            .read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }
 
     /// The file that a save replaces, so that a link stays a link.
-    fn real_path(&self) -> io::Result<PathBuf> {
-        fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))
+    fn real_path(&self) -> PathBuf {
+        let real = fs::canonicalize(&self.path).or_else(|_| path::absolute(&self.path));
+        real.unwrap_or_else(|_| self.path.clone())
     }
 
-    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
-        let path = self.real_path()?;
-        let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        let old = fs::metadata(&path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Err(io::Error::other("something other than a file is there"));
+    /// Side files are named by their content, so the new ones can be there before the cassette
+    /// changes, and the old ones until it has.
+    fn replace(&self, written: Written) -> io::Result<()> {
+        let path = self.real_path();
+        let folder = SideFolder::of(&path, &self.location);
+        let old_names = folder.names();
+        let replaced = folder
+            .add(&written.side_files)
+            .and_then(|()| atomic::replace(&path, &[written.file.into()]));
+        match replaced {
+            Ok(()) => folder.retain(|name| written.side_files.contains_key(name)),
+            Err(_) => folder.retain(|name| old_names.contains(name)),
         }
-        fs::create_dir_all(folder)?;
-        // If the process is killed, git sees neither a file named `.git` nor the folder that holds
-        // only that.
-        let staging = tempfile::Builder::new()
-            .prefix(".saving-")
-            .tempdir_in(folder)?;
-        let staged = staging.path().join(".git");
-        let mut file = File::create(&staged)?;
-        file.write_all(bytes)?;
-        if let Some(old) = old {
-            file.set_permissions(old.permissions())?;
-        }
-        file.sync_all()?;
-        drop(file);
-        fs::rename(staged, path)
+        replaced
     }
 }
 
 impl CassetteStore for FileStore {
     fn load(&self) -> Result<Option<Cassette>, Error> {
-        self.log_usage()?;
-        match self.read() {
-            Ok(Some(bytes)) => format::read(&bytes, &self.location).map(Some),
-            Ok(None) => Err(format::file_too_large(&self.location)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(Error::new(
-                ErrorKind::Io,
-                format!("can't read {}: {error}", self.location),
-            )),
+        let mut loaded = self.load_lazily()?;
+        if let Some(cassette) = &mut loaded {
+            cassette.read_side_files(Message::Response)?;
         }
+        Ok(loaded)
     }
 
     fn save(&self, cassette: &Cassette) -> Result<(), Error> {
         self.log_usage()?;
-        self.replace(&cassette.to_bytes()?).map_err(|error| {
-            let advice =
-                "Any old cassette is unchanged. Check that the folder can be written and that the disk has room.";
-            Error::new(ErrorKind::Io, format!("can't write {}: {error}\n{advice}", self.location))
+        let written = cassette.write(LargeBodies::InSideFiles)?;
+        self.replace(written).map_err(|error| {
+            let report = format!(
+                "can't write {}: {error}\nAny old cassette is unchanged. Check that the folder \
+                 can be written and that the disk has room.",
+                self.location
+            );
+            Error::new(ErrorKind::Io, report)
         })
     }
 
@@ -129,21 +131,19 @@ impl CassetteStore for FileStore {
         self.location.clone()
     }
 
-    fn lock_for_update(&self) -> Option<File> {
-        let file = open_lock(&self.real_path().ok()?).ok()?;
-        // Where the file system has no locks, checking just before the save is all that we can do.
-        let _ = file.lock();
-        Some(file)
+    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
+        let mut loaded = self.load_without_side_files()?;
+        if let Some(cassette) = &mut loaded
+            && !cassette.unread.is_empty()
+        {
+            cassette.side_folder = Some(SideFolder::of(&self.real_path(), &self.location));
+            // A request is needed for its key.
+            cassette.read_side_files(Message::Request)?;
+        }
+        Ok(loaded)
     }
-}
 
-/// Opens what stands for a cassette in a lock. The file itself can't, since a save replaces it.
-fn open_lock(cassette: &Path) -> io::Result<File> {
-    if cfg!(unix) {
-        let folder = cassette.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        fs::create_dir_all(folder)?;
-        return File::open(folder);
+    fn lock_for_update(&self) -> Option<File> {
+        atomic::lock(&self.real_path()).ok()
     }
-    // Windows locks no folder.
-    File::create(env::temp_dir().join("replay-runtime.lock"))
 }

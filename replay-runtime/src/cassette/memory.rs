@@ -1,5 +1,7 @@
+//! A cassette in memory.
+
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 
@@ -25,10 +27,11 @@ impl MemoryStore {
 
     /// The file, if there is one.
     pub fn bytes(&self) -> Option<Bytes> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.file().clone()
+    }
+
+    fn file(&self) -> MutexGuard<'_, Option<Bytes>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -41,7 +44,7 @@ impl CassetteStore for MemoryStore {
 
     fn save(&self, cassette: &Cassette) -> Result<(), Error> {
         let bytes = cassette.to_bytes()?.into();
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(bytes);
+        *self.file() = Some(bytes);
         Ok(())
     }
 

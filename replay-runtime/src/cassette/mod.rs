@@ -1,5 +1,6 @@
 //! Cassettes: what they hold, how they are written, and where they are kept.
 
+mod atomic;
 mod changes;
 mod edited;
 mod entry;
@@ -15,6 +16,8 @@ mod races;
 mod recording;
 mod renew;
 mod scan;
+mod side_file;
+mod side_folder;
 mod store;
 mod tools;
 mod turns;
@@ -29,4 +32,6 @@ pub use self::model::Cassette;
 pub(crate) use self::placement::{AnswerPart, Mark, Usage, overlaps, previous_turns};
 pub(crate) use self::recording::Recording;
 pub(crate) use self::renew::renew;
+pub use self::side_folder::remove_side_files;
+pub(crate) use self::side_folder::side_folder;
 pub use self::store::CassetteStore;

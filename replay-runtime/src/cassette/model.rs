@@ -1,7 +1,10 @@
 //! A cassette as plain data.
 
-use super::entry::Entry;
+use super::entry::{Entry, StoredRequest};
 use super::placement::{Placement, Usage};
+use super::side_file::{Message, UnreadBody};
+use super::side_folder::SideFolder;
+use crate::exchange::{Error, Response};
 use crate::settings::Summary;
 
 /// The recorded calls of one test.
@@ -12,6 +15,9 @@ pub struct Cassette {
     pub(crate) format: Format,
     /// It came from a recording, which has scanned it.
     pub(super) is_scanned: bool,
+    /// The bodies that are still in their side files, in the order of entries.
+    pub(super) unread: Vec<UnreadBody>,
+    pub(super) side_folder: Option<SideFolder>,
 }
 
 /// The version of a cassette's file.
@@ -26,6 +32,35 @@ impl Cassette {
     /// The calls, in the order they began.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// An entry's whole response, even if its side file has not been read.
+    pub(crate) fn response(&self, entry: usize) -> Result<Response, Error> {
+        let mut response = self.entries[entry].response.clone();
+        if let Some(folder) = &self.side_folder
+            && let Ok(at) = self.unread.binary_search_by_key(&entry, |body| body.entry)
+        {
+            response.chunks = folder.read(&self.unread[at].file)?;
+        }
+        Ok(response)
+    }
+
+    /// Reads the side files of all requests, or of all responses.
+    pub(super) fn read_side_files(&mut self, message: Message) -> Result<(), Error> {
+        let Some(folder) = &self.side_folder else {
+            return Ok(());
+        };
+        for body in self.unread.extract_if(.., |body| body.message == message) {
+            let mut chunks = folder.read(&body.file)?;
+            let entry = &mut self.entries[body.entry];
+            match (message, &mut entry.request) {
+                (Message::Request, StoredRequest::Open(request)) => {
+                    request.body = chunks.pop().unwrap_or_default();
+                }
+                _ => entry.response.chunks = chunks,
+            }
+        }
+        Ok(())
     }
 
     /// Keeps one of each repeatable entry, and puts them last. They are sorted, because chance

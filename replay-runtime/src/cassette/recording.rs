@@ -9,6 +9,7 @@ use super::model::Cassette;
 use super::{expiry, scan};
 use crate::exchange::{Error, ErrorKind, digest, shorten};
 use crate::matching::{Matcher, Prepared};
+use crate::protocol::KeyRules;
 use crate::secrets::Finding;
 use crate::settings::Policy;
 
@@ -88,9 +89,12 @@ impl<'a> Recording<'a> {
         let policy = self.policy;
         let protocol = call.rules();
         if let StoredRequest::Open(request) = &mut call.request {
-            let prepared =
+            let mut prepared =
                 self.matcher
                     .prepare_learned(position, request, policy, log.as_deref_mut())?;
+            if call.key_rules != KeyRules::Format1 {
+                prepared = prepared.with_upload_as_digest(&self.matcher.registry)?;
+            }
             call.match_digest = digest(&prepared.key()?);
             *request = prepared.to_stored()?;
         }

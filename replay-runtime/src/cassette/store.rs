@@ -19,6 +19,12 @@ pub trait CassetteStore: Send + Sync + 'static {
     /// What reports call this store.
     fn location(&self) -> String;
 
+    /// Like `load`, but a large response may be left for replay to read. Not part of the API.
+    #[doc(hidden)]
+    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
+        self.load()
+    }
+
     /// A file whose lock keeps other processes from updating the cassette. Not part of the API.
     #[doc(hidden)]
     fn lock_for_update(&self) -> Option<File> {

@@ -2,6 +2,7 @@
 
 use super::changes::{self, Change};
 use super::exchange::Exchange;
+use super::format::{LargeBodies, Written};
 use super::model::{Cassette, Format};
 use super::recording::Recording;
 use super::{format, scan};
@@ -20,12 +21,18 @@ impl Cassette {
 
     /// The cassette's file, unless it would hold something shaped like a secret or be past the
     /// size limit.
+    ///
+    /// It holds every body, however large. Only a [`FileStore`](crate::FileStore) has side files.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.write(LargeBodies::Inline)?.file)
+    }
+
+    pub(super) fn write(&self, large_bodies: LargeBodies) -> Result<Written, Error> {
         if !self.is_scanned {
             let policy = self.policy_with(&Settings::default())?;
             scan::approve(&self.entries, &mut SecretRegistry::default(), &policy)?;
         }
-        format::write(self)
+        format::write(self, large_bodies)
     }
 
     /// Makes the cassette that recording these calls would, and says what was replaced.

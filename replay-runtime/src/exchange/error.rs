@@ -1,3 +1,5 @@
+//! Errors, and their classes.
+
 use std::fmt;
 
 use super::{TransportError, printable};

@@ -1,3 +1,5 @@
+//! The headers of a request or a response.
+
 use std::fmt;
 
 /// Header names and values, in order. Names are kept in lower case and may repeat; values are

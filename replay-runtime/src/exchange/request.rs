@@ -1,3 +1,5 @@
+//! One call to a service.
+
 use std::fmt;
 
 use bytes::Bytes;
@@ -9,7 +11,7 @@ use super::Headers;
 /// ```
 /// # use replay_runtime::Request;
 /// let lookup = Request::new("redis", "GET", "user:42");
-/// let create = Request::new("http", "POST", "https://api.test/users").with_body(r#"{"name":"Ada"}"#);
+/// let create = Request::new("http", "POST", "https://api.test/users").with_body("name=Ada");
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Request {

@@ -1,3 +1,5 @@
+//! A service's answer, whole or in pieces.
+
 use std::fmt;
 
 use bytes::Bytes;

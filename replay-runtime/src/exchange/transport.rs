@@ -1,3 +1,5 @@
+//! Failures of a service, or of the way to it.
+
 use std::{fmt, io};
 
 /// A failure of the service or of the way to it. It is recorded and replayed like any other answer.

@@ -23,7 +23,8 @@ use crate::settings::Settings;
 /// use replay_runtime::{call, cassette, shared};
 /// # fn log_in() -> String { String::new() }
 ///
-/// static TOKEN: LazyLock<String> = LazyLock::new(|| shared("login", || call("token", &(), log_in)));
+/// static TOKEN: LazyLock<String> =
+///     LazyLock::new(|| shared("login", || call("token", &(), log_in)));
 ///
 /// #[cassette]
 /// #[test]

@@ -12,7 +12,7 @@ use super::host::Host;
 use super::markers::Marker;
 use super::{claims, renamed};
 use crate::broker::{Broker, BrokerBuilder, Mode};
-use crate::cassette::FileStore;
+use crate::cassette::{FileStore, side_folder};
 use crate::exchange::{Error, ErrorKind};
 use crate::settings::Settings;
 
@@ -173,12 +173,19 @@ impl Test {
         let shown = |path: &Path| shell_word(path.strip_prefix(&package).unwrap_or(path));
         let new_folder = file.parent().filter(|folder| !folder.exists());
         let make_folder = new_folder.map(|folder| format!("mkdir -p {} && ", shown(folder)));
+        let mut command = make_folder.unwrap_or_default();
+        command += &format!("git mv {} {}", shown(&former), shown(&file));
+        let side_files = side_folder(&former);
+        if side_files.is_dir() {
+            command += &format!(
+                " && git mv {} {}",
+                shown(&side_files),
+                shown(&side_folder(&file))
+            );
+        }
         let report = format!(
             "{error}\n\n  If the test was renamed, rename its cassette instead, in the package's \
-             folder:\n    {}git mv {} {}",
-            make_folder.unwrap_or_default(),
-            shown(&former),
-            shown(&file)
+             folder:\n    {command}"
         );
         Error::new(error.kind(), report)
     }

@@ -15,6 +15,7 @@ pub(crate) mod origins;
 mod prepare;
 pub(crate) mod request_diff;
 mod shapes;
+mod upload;
 mod wildcard;
 
 pub(crate) use self::excerpt::Excerpt;

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 use super::codings;
 use super::origins::Origins;
-use super::{key, normalize};
+use super::{key, normalize, upload};
 use crate::exchange::{Error, Request};
 use crate::protocol::KeyRules;
 use crate::secrets::{Finding, SecretRegistry, dummy_variants, format1};
@@ -67,6 +67,7 @@ impl Matcher {
         policy: &'r Policy,
     ) -> Result<Prepared<'r>, Error> {
         let request = self.registry.redact_call(call, substituted, policy)?;
+        let request = upload::as_digest(request)?;
         let as_format1 = self
             .format1
             .redact_call(substituted, &self.registry, policy)?;
@@ -109,11 +110,24 @@ impl<'r> Prepared<'r> {
     /// has become known as a secret's.
     pub(crate) fn from_stored(stored: &'r Request, policy: &'r Policy) -> Result<Self, Error> {
         let request = SecretRegistry::default().redact_bound(stored, policy)?;
+        let request = upload::as_digest(request)?;
         Ok(Self {
             request,
             as_format1: None,
             policy,
         })
+    }
+
+    /// The request of a recording as replay will see it. A large upload in which a secret could not
+    /// be replaced stays, for the scan to refuse: its digest would never match.
+    pub(crate) fn with_upload_as_digest(
+        mut self,
+        registry: &SecretRegistry,
+    ) -> Result<Self, Error> {
+        if self.request.body.len() > upload::LARGEST_KEPT && !registry.is_in(&self.request.body) {
+            self.request = upload::as_digest(self.request)?;
+        }
+        Ok(self)
     }
 
     pub(crate) fn request(&self) -> &Request {

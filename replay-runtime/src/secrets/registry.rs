@@ -352,6 +352,11 @@ impl SecretRegistry {
                 .is_some_and(|body| body == part.text)
     }
 
+    /// Whether a learned value appears in some bytes as it is.
+    pub(crate) fn is_in(&self, bytes: &[u8]) -> bool {
+        !self.search(bytes, &[], &[&self.searched]).is_empty()
+    }
+
     /// Where learned values appear in a text, as they are or escaped.
     pub(super) fn occurrences(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
         self.search(text, &escapes::NESTED, &[&self.searched])

@@ -23,9 +23,11 @@ impl Settings {
         })?;
         let mut settings = Self::default();
         for (key, value) in table.get_ref() {
-            let (name, offset) = (&key.get_ref()[..], key.span().start);
+            let name = &key.get_ref()[..];
+            let offset = key.span().start;
             let Some(result) = settings.set(name, value.get_ref()) else {
-                let (nearest, all) = (did_you_mean(name, Self::NAMES), Self::NAMES.join(", "));
+                let nearest = did_you_mean(name, Self::NAMES);
+                let all = Self::NAMES.join(", ");
                 let name = shorten(name, 40);
                 return Err(refuse(
                     offset,

@@ -108,18 +108,10 @@ impl Selectors {
         let mut reach = Reach::Outside;
         for segments in &self.bodies {
             // Bit `n` is set while the path so far can have matched `n` segments.
-            let (mut states, whole) = (1_u64, 1 << segments.len());
+            let mut states = 1_u64;
+            let whole = 1 << segments.len();
             for step in path {
-                states = segments
-                    .iter()
-                    .enumerate()
-                    .fold(states & whole, |next, (n, segment)| match states >> n & 1 {
-                        0 => next,
-                        _ => {
-                            next | u64::from(segment.at_any_depth) << n
-                                | u64::from(segment.test.passes(step)) << (n + 1)
-                        }
-                    });
+                states = (states & whole) | advance(segments, states, step);
             }
             if states & whole != 0 {
                 return Reach::Selected;
@@ -129,6 +121,21 @@ impl Selectors {
         }
         reach
     }
+}
+
+/// The states that one more step of a path leads to. Bit `n` means that `n` segments have matched.
+fn advance(segments: &[Segment<Vec<u8>>], states: u64, step: &PathStep<'_>) -> u64 {
+    let mut next = 0;
+    for (matched, segment) in segments.iter().enumerate() {
+        let state = states & (1 << matched);
+        if segment.at_any_depth {
+            next |= state;
+        }
+        if state != 0 && segment.test.passes(step) {
+            next |= state << 1;
+        }
+    }
+    next
 }
 
 impl Test<Vec<u8>> {
@@ -175,20 +182,24 @@ const fn problem(option: &str, selector: &str) -> Option<&'static str> {
         ) => None,
         (b"path", b"public") => None,
         ([b'$', rest @ ..], _) => {
-            let (mut rest, mut count) = (rest, 0);
+            let mut rest = rest;
+            let mut count = 0;
             while let Some((_, after)) = segment(rest) {
-                (rest, count) = (after, count + 1);
+                rest = after;
+                count += 1;
             }
             match rest {
                 [] if count <= MAX_SEGMENTS => None,
                 [] => Some("a body path has at most 63 steps"),
                 _ => Some(
-                    "a body path is `$` and then `.name`, `..name`, `.*`, `[0]`, `[*]` or `['any name']`",
+                    "a body path is `$` and then `.name`, `..name`, `.*`, `[0]`, `[*]` or \
+                     `['any name']`",
                 ),
             }
         }
         _ => Some(
-            "a selector is `header:NAME`, `query:NAME`, or a body path such as `$.items[*].id` or `$..token`",
+            "a selector is `header:NAME`, `query:NAME`, or a body path such as \
+             `$.items[*].id` or `$..token`",
         ),
     }
 }

@@ -97,7 +97,11 @@ macro_rules! define_settings {
 
             /// Sets one setting, or says what its value should be. Gives nothing for an unknown
             /// name.
-            pub(super) fn set(&mut self, name: &str, value: &DeValue<'_>) -> Option<Result<(), &'static str>> {
+            pub(super) fn set(
+                &mut self,
+                name: &str,
+                value: &DeValue<'_>,
+            ) -> Option<Result<(), &'static str>> {
                 match name {
                     $(stringify!($name) => Some(Value::read(value).map(|read| self.$name = read)),)*
                     _ => None,

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use replay_runtime::{Cassette, Request, Response, Settings};
+use replay_runtime::{Cassette, CassetteStore, FileStore, Request, Response, Settings};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -68,7 +68,7 @@ impl Project {
         exchanges: impl IntoIterator<Item = (Request, Response)>,
     ) {
         let (cassette, _) = Cassette::from_exchanges(exchanges, &Settings::default()).unwrap();
-        self.write(name, cassette.to_bytes().unwrap());
+        FileStore::new(self.path(name)).save(&cassette).unwrap();
     }
 
     pub(crate) fn cassette(&self, name: &str) -> Cassette {

@@ -5,6 +5,7 @@ use crate::exchange::{Error, ErrorKind, FileFlaw, did_you_mean, line_at, shorten
 use crate::syntax::json::{Cursor, MAX_DEPTH, Problem, SyntaxError};
 use crate::syntax::{MAX_BODY, find};
 
+/// What is wrong at one byte of a file.
 pub(super) struct Flaw {
     at: usize,
     kind: ErrorKind,
@@ -42,57 +43,54 @@ impl Flaw {
 
     /// The flaw as an error, unless the file shows a cause that is more to the point.
     pub(super) fn explain(self, file: &[u8], location: &str) -> Error {
-        let record = "or record it again with RECORD=1";
-        let conflict = if file.starts_with(b"<<<<<<<") {
-            Some(0)
+        let (at, problem) = if let Some(cause) = cause_in_whole_file(file) {
+            cause
+        } else if file[self.at.min(file.len())..].trim_ascii().is_empty() {
+            let end = file.trim_ascii_end().len();
+            (end, "the file is cut short. Restore it".to_owned())
         } else {
-            find(file, b"\n<<<<<<<").map(|at| at + 1)
-        };
-        let (at, problem) = match (file, conflict, stated_format(file)) {
-            _ if file.trim_ascii().is_empty() => {
-                (0, format!("the file is empty. Restore it, {record}"))
-            }
-            ([0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..], ..) => (
-                0,
-                format!("the file is in UTF-16. Save it as UTF-8, {record}"),
-            ),
-            _ if file.starts_with(b"version https://git-lfs") => (
-                0,
-                format!("this is a Git LFS pointer. Run `git lfs pull`, {record}"),
-            ),
-            (_, Some(at), _) => (
-                at,
-                format!("the file holds merge-conflict markers. Resolve the conflict, {record}"),
-            ),
-            (_, _, Some((at, format)))
-                if format
-                    .parse::<u64>()
-                    .is_ok_and(|format| format > NEWEST_FORMAT) =>
-            {
-                (
-                    at,
-                    format!(
-                        "the file has format {format}, and this version reads up to format \
-                     {NEWEST_FORMAT}. Upgrade replay-runtime to a newer version, {record}"
-                    ),
-                )
-            }
-            _ if file[self.at.min(file.len())..].trim_ascii().is_empty() => (
-                file.trim_ascii_end().len(),
-                format!("the file is cut short. Restore it, {record}"),
-            ),
-            _ => (
-                self.at,
-                format!("{}. Correct the file, {record}", self.problem),
-            ),
+            (self.at, format!("{}. Correct the file", self.problem))
         };
         let flaw = FileFlaw {
             file: location.to_owned(),
             line: line_at(file, at),
-            cause: format!("{problem}."),
+            cause: format!("{problem}, or record it again with RECORD=1."),
         };
         Error::in_file(self.kind, flaw)
     }
+}
+
+/// A usual reason for a file not to load: where it shows, and what to say.
+fn cause_in_whole_file(file: &[u8]) -> Option<(usize, String)> {
+    let cause = |at: usize, problem: &str| Some((at, problem.to_owned()));
+    if file.trim_ascii().is_empty() {
+        return cause(0, "the file is empty. Restore it");
+    }
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] = file {
+        return cause(0, "the file is in UTF-16. Save it as UTF-8");
+    }
+    if file.starts_with(b"version https://git-lfs") {
+        return cause(0, "this is a Git LFS pointer. Run `git lfs pull`");
+    }
+    if let Some(at) = conflict_marker(file) {
+        return cause(
+            at,
+            "the file holds merge-conflict markers. Resolve the conflict",
+        );
+    }
+    let (at, format) = stated_format(file).filter(|(_, format)| *format > NEWEST_FORMAT)?;
+    let problem = format!(
+        "the file has format {format}, and this version reads up to format {NEWEST_FORMAT}. \
+         Upgrade replay-runtime to a newer version"
+    );
+    Some((at, problem))
+}
+
+fn conflict_marker(file: &[u8]) -> Option<usize> {
+    if file.starts_with(b"<<<<<<<") {
+        return Some(0);
+    }
+    find(file, b"\n<<<<<<<").map(|at| at + 1)
 }
 
 impl From<SyntaxError> for Flaw {
@@ -108,16 +106,14 @@ impl From<SyntaxError> for Flaw {
     }
 }
 
-/// The file's `format` and where it stands. With sorted keys, that is after the entries.
-fn stated_format(file: &[u8]) -> Option<(usize, String)> {
+/// Where the file's `format` is, and its value. With sorted keys, it comes after the entries.
+fn stated_format(file: &[u8]) -> Option<(usize, u64)> {
     let mut stated = None;
     let _: Result<(), SyntaxError> = Cursor::new(file).object(|cursor, key| {
         let span = cursor.value()?;
         if key.raw == b"format" {
-            stated = Some((
-                span.start,
-                String::from_utf8_lossy(&file[span]).into_owned(),
-            ));
+            let number = String::from_utf8_lossy(&file[span.clone()]).parse().ok();
+            stated = number.map(|number| (span.start, number));
         }
         Ok(())
     });

@@ -1,12 +1,15 @@
 //! The cassette file, as docs/format.md describes it.
 
 mod diagnose;
+mod json_writer;
 mod limits;
 mod read;
 mod read_order;
+mod read_side_file;
 mod read_values;
 mod write;
+mod write_body;
 
 pub(super) use self::limits::{MAX_FILE, file_too_large};
-pub(super) use self::read::read;
-pub(super) use self::write::write;
+pub(super) use self::read::{read, read_outline};
+pub(super) use self::write::{LargeBodies, Written, write};

@@ -1,13 +1,19 @@
 //! Reading a cassette in one pass.
 
+use bytes::Bytes;
+
 use super::diagnose::Flaw;
 use super::limits::{MAX_FILE, file_too_large};
 use super::read_order::order;
+use super::read_side_file::side_file;
 use super::read_values::{Read, body, flag, headers, members, named, number, text, texts};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::{Cassette, Format};
 use crate::cassette::placement::{Placement, Usage};
-use crate::exchange::{Error, Headers, Request, Response, TransportError, TransportErrorKind};
+use crate::cassette::side_file::{Message, SideFile, Split, UnreadBody};
+use crate::exchange::{
+    Error, ErrorKind, Headers, Request, Response, TransportError, TransportErrorKind,
+};
 use crate::protocol::KeyRules;
 use crate::settings::Summary;
 use crate::syntax::MAX_BODY;
@@ -15,8 +21,18 @@ use crate::syntax::json::Cursor;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-/// `location` names the file in errors.
+/// Reads a file that stands alone. `location` names it in errors.
 pub(in crate::cassette) fn read(file: &[u8], location: &str) -> Result<Cassette, Error> {
+    let cassette = read_outline(file, location)?;
+    if cassette.unread.is_empty() {
+        return Ok(cassette);
+    }
+    let report = format!("{location} has bodies in side files. Open it with `FileStore`.");
+    Err(Error::new(ErrorKind::Corrupt, report))
+}
+
+/// Reads a file, and leaves a stand-in for each body that is in a side file.
+pub(in crate::cassette) fn read_outline(file: &[u8], location: &str) -> Result<Cassette, Error> {
     if file.len() > MAX_FILE {
         return Err(file_too_large(location));
     }
@@ -49,8 +65,12 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
                 }
                 "policy" => cassette.policy = policy(cursor)?,
                 _ => {
-                    cursor.array(|cursor, _| {
-                        entry(cursor, file).map(|read| cassette.entries.push(read))
+                    cursor.array(|cursor, index| {
+                        let mut side_files = SideFiles {
+                            entry: index,
+                            unread: &mut cassette.unread,
+                        };
+                        entry(cursor, file, &mut side_files).map(|read| cassette.entries.push(read))
                     })?;
                     has_entries = true;
                 }
@@ -65,6 +85,9 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
         return Err(cursor.expected("the end of the file").into());
     }
     if cassette.format == Format::One {
+        if !cassette.unread.is_empty() {
+            return Err(Flaw::new(0, "`side_file` needs `\"format\": 2`"));
+        }
         for entry in &mut cassette.entries {
             if entry.placement != Placement::default() {
                 let problem = "`conversation`, `use` and `order` need `\"format\": 2`";
@@ -104,7 +127,27 @@ fn policy(cursor: &mut Cursor<'_>) -> Read<Summary> {
     Ok(policy)
 }
 
-fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
+/// Where one entry's side files are noted.
+struct SideFiles<'a> {
+    entry: usize,
+    unread: &'a mut Vec<UnreadBody>,
+}
+
+impl SideFiles<'_> {
+    /// Gives the body's stand-in.
+    fn note(&mut self, message: Message, file: SideFile) -> Bytes {
+        let stand_in = file.stand_in();
+        let entry = self.entry;
+        self.unread.push(UnreadBody {
+            entry,
+            message,
+            file,
+        });
+        stand_in
+    }
+}
+
+fn entry(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -> Read<Entry> {
     const KEYS: &[&str] = &[
         "match_digest",
         "policy_digest",
@@ -131,8 +174,8 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
     members(cursor, KEYS, &mut |cursor, key| {
         match key {
             "match_digest" => match_digest = text(cursor)?,
-            "request" => open = Some(request(cursor)?),
-            "response" => answer = Some(response(cursor, file)?),
+            "request" => open = Some(request(cursor, file, side_files)?),
+            "response" => answer = Some(response(cursor, file, side_files)?),
             "policy_digest" => policy_digest = Some(text(cursor)?),
             "provider_version" => provider_version = Some(text(cursor)?),
             "key_rules" => {
@@ -172,23 +215,32 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Entry> {
     })
 }
 
-fn request(cursor: &mut Cursor<'_>) -> Read<Request> {
+fn request(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -> Read<Request> {
     let start = cursor.position();
     let mut protocol = None;
     let mut action = None;
     let mut target = None;
     let mut own_headers = Headers::new();
-    let mut own_body = bytes::Bytes::new();
+    let mut own_body = Bytes::new();
+    let mut own_file = None;
     members(
         cursor,
-        &["protocol", "action", "target", "headers", "body"],
+        &[
+            "protocol",
+            "action",
+            "target",
+            "headers",
+            "body",
+            "side_file",
+        ],
         &mut |cursor, key| {
             match key {
                 "protocol" => protocol = Some(text(cursor)?),
                 "action" => action = Some(text(cursor)?),
                 "target" => target = Some(text(cursor)?),
                 "headers" => own_headers = headers(cursor)?,
-                _ => own_body = body(cursor)?,
+                "body" => own_body = body(cursor)?,
+                _ => own_file = Some(side_file(cursor, file)?),
             }
             Ok(())
         },
@@ -199,6 +251,13 @@ fn request(cursor: &mut Cursor<'_>) -> Read<Request> {
             "a request has `protocol`, `action` and `target`",
         ));
     };
+    if let Some(own_file) = own_file {
+        if !own_body.is_empty() || !matches!(own_file.split, Split::Whole) {
+            let problem = "a request has `body`, or a `side_file` with no `split`";
+            return Err(Flaw::new(start, problem));
+        }
+        own_body = side_files.note(Message::Request, own_file);
+    }
     Ok(Request {
         protocol,
         action,
@@ -228,11 +287,24 @@ fn sealed_request(cursor: &mut Cursor<'_>) -> Read<StoredRequest> {
     })
 }
 
-fn response(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Response> {
+fn response(
+    cursor: &mut Cursor<'_>,
+    file: &[u8],
+    side_files: &mut SideFiles<'_>,
+) -> Read<Response> {
+    let start = cursor.position();
     let mut response = Response::new();
+    let mut own_file = None;
     members(
         cursor,
-        &["status", "headers", "chunks", "trailers", "error"],
+        &[
+            "status",
+            "headers",
+            "chunks",
+            "side_file",
+            "trailers",
+            "error",
+        ],
         &mut |cursor, key| {
             match key {
                 "status" => {
@@ -241,16 +313,23 @@ fn response(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Response> {
                 }
                 "headers" => response.headers = headers(cursor)?,
                 "chunks" => response.chunks = chunks(cursor)?,
+                "side_file" => own_file = Some(side_file(cursor, file)?),
                 "trailers" => response.trailers = headers(cursor)?,
                 _ => response.error = Some(error(cursor)?),
             }
             Ok(())
         },
     )?;
+    if let Some(own_file) = own_file {
+        if !response.chunks.is_empty() {
+            return Err(Flaw::new(start, "a response has `chunks` or `side_file`"));
+        }
+        response.chunks = vec![side_files.note(Message::Response, own_file)];
+    }
     Ok(response)
 }
 
-fn chunks(cursor: &mut Cursor<'_>) -> Read<Vec<bytes::Bytes>> {
+fn chunks(cursor: &mut Cursor<'_>) -> Read<Vec<Bytes>> {
     let mut chunks = Vec::new();
     let mut size = 0;
     cursor.array(|cursor, _| {

@@ -30,7 +30,7 @@ pub(super) fn members<'a>(
         if seen & (1 << index) != 0 {
             return Err(Flaw::new(
                 cursor.position(),
-                format!("`{}` stands twice", known[index]),
+                format!("`{}` appears twice", known[index]),
             ));
         }
         seen |= 1 << index;
@@ -140,14 +140,19 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     let mut is_json = false;
     let mut style = Style::Compact;
     let mut has_newline = false;
+    let mut is_event = false;
+    let mut event_name = None;
     members(
         cursor,
-        &["json", "style", "newline", "text", "base64"],
+        &[
+            "json", "style", "newline", "text", "base64", "event", "data",
+        ],
         &mut |cursor, key| {
             match key {
-                "json" => {
+                "json" | "data" => {
                     content = cursor.compact()?;
                     is_json = true;
+                    is_event = key == "data";
                     forms += 1;
                 }
                 "text" => {
@@ -159,20 +164,25 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
                     forms += 1;
                 }
                 "style" => style = named(cursor, "style", &Style::ALL, Style::name)?,
+                "event" => event_name = Some(text(cursor)?),
                 _ => has_newline = flag(cursor)?,
             }
             Ok(())
         },
     )?;
-    if forms != 1 {
+    if forms != 1 || (event_name.is_some() && !is_event) {
         return Err(Flaw::new(
             start,
-            "a body has exactly one of `json`, `text` and `base64`",
+            "a body has exactly one of `json`, `text` and `base64`, or an event's `data`",
         ));
     }
     if is_json && style != Style::Compact {
         let compact = std::mem::take(&mut content);
         json::lay_out(&compact, style, 0, &mut content);
+    }
+    if is_event {
+        let first_line = event_name.map_or_else(String::new, |name| format!("event: {name}\n"));
+        content = [first_line.as_bytes(), b"data: ", &content, b"\n\n"].concat();
     }
     if has_newline {
         content.push(b'\n');

@@ -1,274 +1,248 @@
 //! Writing a cassette. The same cassette always gives the same bytes.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use std::slice;
 
+use bytes::Bytes;
+
+use super::json_writer::JsonWriter;
 use super::limits::{MAX_FILE, file_too_large};
+use super::write_body::{Layout, write_body};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::{Cassette, Format};
 use crate::cassette::placement::{AnswerPart, Mark, Placement, Usage};
+use crate::cassette::side_file::{MAX_INLINE_BODY, SideFile, Split};
+use crate::cassette::side_folder::SideContents;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::settings::Summary;
-use crate::syntax::json::{self, Cursor, JsonType, Style};
+use crate::syntax::json;
 
-/// A larger document is stored as text: nobody reviews it, and indenting would multiply its size.
-const MAX_EMBEDDED: usize = 1 << 20;
+/// One of several chunks takes one line, up to this many bytes.
+const LONGEST_LINE: usize = 4000;
 
-pub(in crate::cassette) fn write(cassette: &Cassette) -> Result<Vec<u8>, Error> {
-    let mut writer = Writer {
-        out: Vec::new(),
-        depth: 0,
-        is_first: true,
+/// Where format 2 puts a body that is over 1 MiB.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::cassette) enum LargeBodies {
+    Inline,
+    InSideFiles,
+}
+
+/// A cassette's file, and the side files that it names.
+pub(in crate::cassette) struct Written {
+    pub(in crate::cassette) file: Vec<u8>,
+    pub(in crate::cassette) side_files: SideContents,
+}
+
+pub(in crate::cassette) fn write(
+    cassette: &Cassette,
+    large_bodies: LargeBodies,
+) -> Result<Written, Error> {
+    let mut entries = EntryWriter {
         format: cassette.format,
+        large_bodies,
+        side_files: SideContents::new(),
     };
+    let mut writer = JsonWriter::default();
     writer.object(|writer| {
-        writer.key("format").raw(match cassette.format {
-            Format::One => "1",
-            Format::Two => "2",
+        writer.key("format").literal(match cassette.format {
+            Format::One => 1,
+            Format::Two => 2,
         });
         if cassette.policy != Summary::default() {
             writer
                 .key("policy")
-                .object(|writer| writer.policy(&cassette.policy));
+                .object(|writer| policy(writer, &cassette.policy));
         }
         writer
             .key("entries")
             .list(&cassette.entries, |writer, entry| {
                 if writer.out.len() <= MAX_FILE {
-                    writer.object(|writer| writer.entry(entry));
+                    writer.object(|writer| entries.entry(writer, entry));
                 }
             });
     });
     writer.out.push(b'\n');
     if writer.out.len() > MAX_FILE {
-        Err(file_too_large("the cassette"))
-    } else {
-        Ok(writer.out)
+        return Err(file_too_large("the cassette"));
     }
+    Ok(Written {
+        file: writer.out,
+        side_files: entries.side_files,
+    })
 }
 
-struct Writer {
-    out: Vec<u8>,
-    depth: usize,
-    /// Nothing has been written in the innermost container yet.
-    is_first: bool,
+/// Writes the parts of a cassette that depend on its format.
+struct EntryWriter {
     format: Format,
+    large_bodies: LargeBodies,
+    side_files: SideContents,
 }
 
-impl Writer {
-    fn policy(&mut self, policy: &Summary) {
-        self.texts("rules", &policy.rules);
-        self.texts("public", &policy.public);
-        if policy.allow_opaque {
-            self.key("allow_opaque").raw("true");
+impl EntryWriter {
+    fn entry(&mut self, writer: &mut JsonWriter, entry: &Entry) {
+        writer.key("match_digest").text(&entry.match_digest);
+        if let Some(digest) = &entry.policy_digest {
+            writer.key("policy_digest").text(digest);
         }
-    }
-
-    fn entry(&mut self, entry: &Entry) {
-        self.key("match_digest").text(&entry.match_digest);
-        for (key, value) in [
-            ("policy_digest", &entry.policy_digest),
-            ("provider_version", &entry.provider_version),
-        ] {
-            if let Some(value) = value {
-                self.key(key).text(value);
-            }
+        if let Some(version) = &entry.provider_version {
+            writer.key("provider_version").text(version);
         }
         if self.format == Format::Two
             && entry.key_rules != Entry::implied_key_rules(&entry.match_digest)
         {
-            self.key("key_rules").text(entry.key_rules.name());
+            writer.key("key_rules").text(entry.key_rules.name());
         }
-        self.placement(&entry.placement);
+        placement(writer, &entry.placement);
         match &entry.request {
             StoredRequest::Open(request) => {
-                self.key("request").object(|writer| writer.request(request))
+                writer
+                    .key("request")
+                    .object(|writer| self.request(writer, request));
             }
             StoredRequest::Sealed {
                 action,
                 credentials,
-            } => self.key("sealed").object(|writer| {
+            } => writer.key("sealed").object(|writer| {
                 writer.key("action").text(action);
-                writer.texts("credential_digests", credentials);
+                texts(writer, "credential_digests", credentials);
             }),
         }
-        self.key("response")
-            .object(|writer| writer.response(&entry.response));
+        writer
+            .key("response")
+            .object(|writer| self.response(writer, &entry.response));
     }
 
-    fn placement(&mut self, placement: &Placement) {
-        if let Some(number) = placement.conversation {
-            self.key("conversation").raw(&number.to_string());
-        }
-        if placement.usage != Usage::Once {
-            self.key("use").text(placement.usage.name());
-        }
-        if !placement.order.is_empty() {
-            self.key("order").list(&placement.order, Self::mark);
-        }
-    }
-
-    fn mark(&mut self, mark: &Mark) {
-        let part = match mark.part {
-            AnswerPart::Start => "\"start\"".to_owned(),
-            AnswerPart::Chunk(number) => number.to_string(),
-            AnswerPart::End => "\"end\"".to_owned(),
-        };
-        self.raw(&format!(
-            r#"{{"from": {part}, "after_calls": {}, "after_answers": {}}}"#,
-            mark.later_calls, mark.earlier_answers
-        ));
-    }
-
-    fn request(&mut self, request: &Request) {
-        self.key("protocol").text(&request.protocol);
-        self.key("action").text(&request.action);
-        self.key("target").text(&request.target);
-        self.headers("headers", &request.headers);
-        if !request.body.is_empty() {
-            self.key("body").body(&request.body);
+    fn request(&mut self, writer: &mut JsonWriter, request: &Request) {
+        writer.key("protocol").text(&request.protocol);
+        writer.key("action").text(&request.action);
+        writer.key("target").text(&request.target);
+        self.headers(writer, "headers", &request.headers);
+        if self.needs_side_file(request.body.len()) {
+            self.side_file(writer, slice::from_ref(&request.body));
+        } else if !request.body.is_empty() {
+            write_body(writer.key("body"), &request.body, self.layout());
         }
     }
 
-    fn response(&mut self, response: &Response) {
+    fn response(&mut self, writer: &mut JsonWriter, response: &Response) {
         if let Some(status) = response.status {
-            self.key("status").raw(&status.to_string());
+            writer.key("status").literal(status);
         }
-        self.headers("headers", &response.headers);
-        if !response.chunks.is_empty() {
-            self.key("chunks")
-                .list(&response.chunks, |writer, chunk| writer.body(chunk));
+        self.headers(writer, "headers", &response.headers);
+        if self.needs_side_file(response.body_len()) {
+            self.side_file(writer, &response.chunks);
+        } else if !response.chunks.is_empty() {
+            self.chunks(writer.key("chunks"), &response.chunks);
         }
-        self.headers("trailers", &response.trailers);
+        self.headers(writer, "trailers", &response.trailers);
         if let Some(error) = &response.error {
-            self.key("error").object(|writer| {
+            writer.key("error").object(|writer| {
                 writer.key("kind").text(error.kind().as_str());
                 writer.key("message").text(error.message());
             });
         }
     }
 
-    fn headers(&mut self, key: &str, headers: &Headers) {
-        let value = |writer: &mut Self, (_, value): &(String, Vec<u8>)| match str::from_utf8(value)
-        {
-            Ok(text) => writer.text(text),
-            Err(_) => writer.body(value),
-        };
+    fn headers(&self, writer: &mut JsonWriter, key: &str, headers: &Headers) {
         if headers.is_empty() {
             return;
         }
+        let write_value =
+            |writer: &mut JsonWriter, (_, value): &(String, Vec<u8>)| match str::from_utf8(value) {
+                Ok(text) => writer.text(text),
+                Err(_) => write_body(writer, value, self.layout()),
+            };
         let mut headers = headers.clone();
         headers.sort();
-        self.key(key).object(|writer| {
-            for values in headers.0.chunk_by(|a, b| a.0 == b.0) {
+        writer.key(key).object(|writer| {
+            for values in headers.0.chunk_by(|one, next| one.0 == next.0) {
+                let writer = writer.key(&values[0].0);
                 match values {
-                    [only] => value(writer.key(&only.0), only),
-                    _ => writer.key(&values[0].0).list(values, value),
+                    [only] => write_value(writer, only),
+                    _ => writer.list(values, write_value),
                 }
             }
         });
     }
 
-    fn body(&mut self, body: &[u8]) {
-        let is_text = |text: &&str| !(0..9).any(|control| text.as_bytes().contains(&control));
-        self.object(
-            |writer| match str::from_utf8(body).ok().map(|text| (text, embedded(body))) {
-                Some((_, Some((compact, style)))) => {
-                    writer.key("json");
-                    json::lay_out(&compact, Style::Indent2, writer.depth, &mut writer.out);
-                    if style != Style::Compact {
-                        writer.key("style").text(style.name());
-                    }
-                    if body.ends_with(b"\n") {
-                        writer.key("newline").raw("true");
-                    }
-                }
-                Some((text, None)) if is_text(&text) => {
-                    match text.split_inclusive('\n').collect::<Vec<_>>()[..] {
-                        [] | [_] => writer.key("text").text(text),
-                        ref lines => writer
-                            .key("text")
-                            .list(lines, |writer, line| writer.text(line)),
-                    }
-                }
-                _ => writer
-                    .key("base64")
-                    .raw(&format!("\"{}\"", STANDARD.encode(body))),
-            },
-        );
-    }
-
-    fn texts(&mut self, key: &str, texts: &[String]) {
-        if !texts.is_empty() {
-            self.key(key).list(texts, |writer, text| writer.text(text));
-        }
-    }
-
-    fn object(&mut self, members: impl FnOnce(&mut Self)) {
-        self.container(*b"{}", members);
-    }
-
-    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        self.container(*b"[]", |writer| {
-            items
-                .iter()
-                .for_each(|item| write(writer.next_line(), item))
+    fn chunks(&self, writer: &mut JsonWriter, chunks: &[Bytes]) {
+        writer.list(chunks, |writer, chunk| {
+            let layout = match self.layout() {
+                Layout::Dense if chunks.len() > 1 && chunk.len() <= LONGEST_LINE => Layout::OneLine,
+                layout => layout,
+            };
+            write_body(writer, chunk, layout);
         });
     }
 
-    fn container(&mut self, [opening, closing]: [u8; 2], content: impl FnOnce(&mut Self)) {
-        self.out.push(opening);
-        (self.depth, self.is_first) = (self.depth + 1, true);
-        content(self);
-        self.depth -= 1;
-        if !std::mem::take(&mut self.is_first) {
-            self.indent();
+    fn layout(&self) -> Layout {
+        match self.format {
+            Format::One => Layout::Indented,
+            Format::Two => Layout::Dense,
         }
-        self.out.push(closing);
     }
 
-    fn key(&mut self, key: &str) -> &mut Self {
-        self.next_line().text(key);
-        self.raw(": ");
-        self
+    fn needs_side_file(&self, size: usize) -> bool {
+        size > MAX_INLINE_BODY
+            && self.format == Format::Two
+            && self.large_bodies == LargeBodies::InSideFiles
     }
 
-    fn next_line(&mut self) -> &mut Self {
-        if !std::mem::take(&mut self.is_first) {
-            self.out.push(b',');
-        }
-        self.indent();
-        self
-    }
-
-    fn indent(&mut self) {
-        self.out
-            .extend_from_slice(&b"\n                "[..1 + 2 * self.depth]);
-    }
-
-    fn text(&mut self, text: &str) {
-        json::quote(text.as_bytes(), &mut self.out);
-    }
-
-    fn raw(&mut self, text: &str) {
-        self.out.extend_from_slice(text.as_bytes());
+    fn side_file(&mut self, writer: &mut JsonWriter, chunks: &[Bytes]) {
+        let file = SideFile::of(chunks);
+        writer.key("side_file").inline_object(|writer| {
+            writer.key("name").text(&file.name);
+            writer.key("size").literal(file.size);
+            writer.key("crc32").literal(file.crc32);
+            match &file.split {
+                Split::Whole => {}
+                Split::Lines => writer.key("split").text("lines"),
+                Split::Lengths(lengths) => {
+                    let list = serde_json::Value::from(&lengths[..]).to_string();
+                    let depth = writer.depth();
+                    json::lay_out_densely(list.as_bytes(), depth, &mut writer.key("split").out);
+                }
+            }
+        });
+        self.side_files.insert(file.name, chunks.to_vec());
     }
 }
 
-/// A body as compact JSON, and the style that gives its bytes back, but for a last line end.
-fn embedded(body: &[u8]) -> Option<(Vec<u8>, Style)> {
-    let document = body.strip_suffix(b"\n").unwrap_or(body);
-    let mut cursor = Cursor::new(document);
-    if document.len() > MAX_EMBEDDED
-        || !matches!(cursor.peek().ok()?, JsonType::Object | JsonType::Array)
-    {
-        return None;
+fn policy(writer: &mut JsonWriter, policy: &Summary) {
+    texts(writer, "rules", &policy.rules);
+    texts(writer, "public", &policy.public);
+    if policy.allow_opaque {
+        writer.key("allow_opaque").literal(true);
     }
-    let compact = cursor.compact().ok()?;
-    if compact.len() == document.len() {
-        return Some((compact, Style::Compact));
+}
+
+fn placement(writer: &mut JsonWriter, placement: &Placement) {
+    if let Some(number) = placement.conversation {
+        writer.key("conversation").literal(number);
     }
-    let (style, mut again) = (Style::guess(document), Vec::with_capacity(document.len()));
-    json::lay_out(&compact, style, 0, &mut again);
-    (again == document).then_some((compact, style))
+    if placement.usage != Usage::Once {
+        writer.key("use").text(placement.usage.name());
+    }
+    if !placement.order.is_empty() {
+        writer.key("order").list(&placement.order, mark);
+    }
+}
+
+fn mark(writer: &mut JsonWriter, mark: &Mark) {
+    writer.inline_object(|writer| {
+        match mark.part {
+            AnswerPart::Start => writer.key("from").text("start"),
+            AnswerPart::Chunk(number) => writer.key("from").literal(number),
+            AnswerPart::End => writer.key("from").text("end"),
+        }
+        writer.key("after_calls").literal(mark.later_calls);
+        writer.key("after_answers").literal(mark.earlier_answers);
+    });
+}
+
+fn texts(writer: &mut JsonWriter, key: &str, texts: &[String]) {
+    if !texts.is_empty() {
+        writer
+            .key(key)
+            .list(texts, |writer, text| writer.text(text));
+    }
 }

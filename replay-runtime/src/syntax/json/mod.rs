@@ -6,6 +6,7 @@
 mod canonical;
 mod compactor;
 mod cursor;
+mod dense;
 mod diff;
 mod grammar;
 mod layout;
@@ -14,6 +15,7 @@ mod text;
 pub(crate) use super::limits::MAX_DEPTH;
 pub(crate) use canonical::canonical;
 pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
+pub(crate) use dense::lay_out_densely;
 pub(crate) use diff::differences;
 pub(crate) use grammar::Problem;
 pub(crate) use layout::{Style, lay_out};

@@ -1,0 +1,125 @@
+//! A large body that is kept in a file of its own.
+
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+/// A larger body goes in a side file. Nobody reviews it, and JSON would only add to its size.
+pub(super) const MAX_INLINE_BODY: usize = 1 << 20;
+
+const EXTENSION: &str = ".bin";
+/// How many bytes of the content's SHA-256 a name has.
+const NAME_BYTES: usize = 16;
+
+/// What a cassette says of a side file.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SideFile {
+    pub(super) name: String,
+    pub(super) size: usize,
+    /// Replay checks this and not the name. Unoptimised, SHA-256 takes 16 times as long.
+    pub(super) crc32: u32,
+    pub(super) split: Split,
+}
+
+/// How the content of a side file is cut into chunks.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Split {
+    /// It is one chunk.
+    #[default]
+    Whole,
+    /// A chunk ends at each line end.
+    Lines,
+    /// The chunks have these lengths, which add up to its size.
+    Lengths(Vec<usize>),
+}
+
+/// A body of a cassette whose side file has not been read.
+#[derive(Clone, Debug)]
+pub(super) struct UnreadBody {
+    pub(super) entry: usize,
+    pub(super) message: Message,
+    pub(super) file: SideFile,
+}
+
+/// One half of an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Message {
+    Request,
+    Response,
+}
+
+impl SideFile {
+    /// The file that holds these chunks.
+    pub(super) fn of(chunks: &[Bytes]) -> Self {
+        let mut digest = Sha256::new();
+        let mut checksum = flate2::Crc::new();
+        for chunk in chunks {
+            digest.update(chunk);
+            checksum.update(chunk);
+        }
+        Self {
+            name: hex::encode(&digest.finalize()[..NAME_BYTES]) + EXTENSION,
+            size: chunks.iter().map(Bytes::len).sum(),
+            crc32: checksum.sum(),
+            split: Split::of(chunks),
+        }
+    }
+
+    /// Whether a side file could have this name. No such name leads out of its folder.
+    pub(super) fn is_name(name: &str) -> bool {
+        name.strip_suffix(EXTENSION).is_some_and(|digits| {
+            digits.len() == 2 * NAME_BYTES && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        })
+    }
+
+    /// What takes the place of the body until the file is read.
+    pub(super) fn stand_in(&self) -> Bytes {
+        format!("({} bytes in the side file {})", self.size, self.name).into()
+    }
+
+    /// The chunks of `content`, unless it is not what this file held.
+    pub(super) fn chunks(&self, content: Bytes) -> Option<Vec<Bytes>> {
+        let mut checksum = flate2::Crc::new();
+        checksum.update(&content);
+        let is_intact = content.len() == self.size && checksum.sum() == self.crc32;
+        is_intact.then(|| self.split.cut(content))
+    }
+}
+
+impl Split {
+    fn of(chunks: &[Bytes]) -> Self {
+        let is_line = |chunk: &Bytes| first_line_length(chunk) == Some(chunk.len());
+        match chunks {
+            [] | [_] => Self::Whole,
+            [lines @ .., last] if lines.iter().all(is_line) && is_last_line(last) => Self::Lines,
+            _ => Self::Lengths(chunks.iter().map(Bytes::len).collect()),
+        }
+    }
+
+    fn cut(&self, mut content: Bytes) -> Vec<Bytes> {
+        match self {
+            Self::Whole => vec![content],
+            Self::Lengths(lengths) => lengths
+                .iter()
+                .map(|length| content.split_to(*length))
+                .collect(),
+            Self::Lines => {
+                let mut lines = Vec::new();
+                while !content.is_empty() {
+                    let length = first_line_length(&content).unwrap_or(content.len());
+                    lines.push(content.split_to(length));
+                }
+                lines
+            }
+        }
+    }
+}
+
+/// With its line end, if it has one.
+fn first_line_length(text: &[u8]) -> Option<usize> {
+    memchr::memchr(b'\n', text).map(|at| at + 1)
+}
+
+/// Whether a text is one line, with or without a line end.
+fn is_last_line(text: &[u8]) -> bool {
+    !text.is_empty() && first_line_length(text).is_none_or(|length| length == text.len())
+}
