@@ -5,6 +5,7 @@ use std::iter;
 pub const HOST: &str = "api.test";
 
 const LARGE_BODY_BYTES: usize = 20 << 20;
+const UPLOAD_BYTES: usize = 20 << 10;
 const ISSUE_BYTES: usize = 1 << 10;
 
 /// Which calls a test makes.
@@ -18,6 +19,8 @@ pub enum Shape {
     Large,
     /// As `Distinct`, and each answer is a list of small objects that each hold a list.
     Lists,
+    /// Every call posts another 20 KiB of issues to one URL.
+    Upload,
 }
 
 impl Shape {
@@ -26,7 +29,16 @@ impl Shape {
             Shape::Distinct | Shape::Lists => format!("/v1/issues/{call}?expand=labels"),
             Shape::OneKey => "/v1/issues/next?expand=labels".to_owned(),
             Shape::Large => "/v1/issues?expand=labels".to_owned(),
+            Shape::Upload => "/v1/imports".to_owned(),
         }
+    }
+
+    /// The body of a request that has one.
+    pub fn upload(self, call: usize) -> Option<String> {
+        (self == Shape::Upload).then(|| {
+            let issues: Vec<String> = (0..UPLOAD_BYTES / ISSUE_BYTES).map(issue).collect();
+            format!(r#"{{"issues":[{}],"label":{call}}}"#, issues.join(","))
+        })
     }
 
     pub fn body(self, call: usize) -> String {

@@ -183,10 +183,8 @@ impl Trial<'_> {
             let checking = match self.scenario.work {
                 Work::Replay | Work::Record | Work::Tests => self.call_all(session, calls).await?,
                 Work::Reversed => self.call_all(session, calls.rev()).await?,
-                Work::Miss => self
-                    .miss(session, calls.end)
-                    .await
-                    .map(|()| Duration::ZERO)?,
+                Work::Miss => self.miss_all(session, calls.end..calls.end + 1).await?,
+                Work::Misses => self.miss_all(session, calls.end..2 * calls.end).await?,
             };
             Ok(start.elapsed() - checking)
         })
@@ -245,7 +243,22 @@ impl Trial<'_> {
         Ok(())
     }
 
-    async fn miss(&self, session: Box<dyn Session>, call: usize) -> Result<()> {
+    /// Gives the time to leave out, which is none.
+    async fn miss_all(&self, session: Box<dyn Session>, calls: Range<usize>) -> Result<Duration> {
+        let path = self.scenario.shape.path(calls.start);
+        for call in calls {
+            self.miss(&*session, call).await?;
+        }
+        let verdict = session.finish().await.err();
+        let verdict = verdict.context("the test passed after a miss")?;
+        ensure!(
+            verdict.to_string().contains(&path),
+            "the verdict doesn't name the call"
+        );
+        Ok(Duration::ZERO)
+    }
+
+    async fn miss(&self, session: &dyn Session, call: usize) -> Result<()> {
         let response = session
             .send(self.request(&session.base_url(), &request_headers()?, call)?)
             .await?;
@@ -261,15 +274,6 @@ impl Trial<'_> {
             response.text().await?.contains(&path),
             "the 500 doesn't name the call"
         );
-        let verdict = session
-            .finish()
-            .await
-            .err()
-            .context("the test passed after a miss")?;
-        ensure!(
-            verdict.to_string().contains(&path),
-            "the verdict doesn't name the call"
-        );
         Ok(())
     }
 
@@ -279,6 +283,12 @@ impl Trial<'_> {
             format!("{base_url}{}", self.scenario.shape.path(call)).parse()?,
         );
         *request.headers_mut() = headers.clone();
+        if let Some(body) = self.scenario.shape.upload(call) {
+            let json = HeaderValue::from_static("application/json");
+            request.headers_mut().insert("content-type", json);
+            *request.method_mut() = Method::POST;
+            *request.body_mut() = Some(body.into());
+        }
         Ok(request)
     }
 }

@@ -26,6 +26,7 @@ const TIME_TARGETS: &[(Profile, &str, Tool, &str, f64)] = &[
     (Dev, "body-20mib", ReqwestVcr, "body-20mib", 1.0),
     (Release, "body-20mib", ReqwestVcr, "body-20mib", 1.0),
     (Dev, "miss-10k", Ours, "replay-10k", 2.0),
+    (Dev, "misses-1k", Ours, "misses-100", 12.0),
 ];
 
 /// Each step may take at most 12 times the time and memory of the one before.

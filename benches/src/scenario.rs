@@ -3,9 +3,9 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use crate::api::Shape::{self, Distinct, Large, OneKey};
+use crate::api::Shape::{self, Distinct, Large, OneKey, Upload};
 use crate::tool::Tool;
-use Work::{Miss, Record, Replay, Reversed, Tests};
+use Work::{Miss, Misses, Record, Replay, Reversed, Tests};
 
 /// What is timed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub enum Work {
     Record,
     /// Load the cassette, make a call that it lacks, and get the report.
     Miss,
+    /// The same, with as many such calls as the cassette has entries.
+    Misses,
     /// Replay the cassette as each of `TESTS` tests would, after a first test that is not timed.
     Tests,
 }
@@ -93,6 +95,8 @@ const SCENARIOS: &[Scenario] = &[
     ),
     row("body-20mib", Replay, Large, 1, QUICK_TOOLS),
     row("miss-10k", Miss, Distinct, 10_000, &[Tool::Ours]),
+    row("misses-100", Misses, Upload, 100, &[Tool::Ours]),
+    row("misses-1k", Misses, Upload, 1_000, &[Tool::Ours]),
     row("adapter-first-test", Replay, Distinct, 1, OUR_ADAPTERS),
     row("adapter-100-tests", Tests, Distinct, 1, OUR_ADAPTERS),
     row("adapter-1k", Replay, Distinct, 1_000, OUR_ADAPTERS),

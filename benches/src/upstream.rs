@@ -27,7 +27,7 @@ pub fn start(shape: Shape) -> io::Result<SocketAddr> {
 fn serve(mut stream: &TcpStream, shape: Shape, calls: &AtomicUsize) -> io::Result<()> {
     stream.set_nodelay(true)?;
     for line in BufReader::new(stream).lines() {
-        // No request has a body, so an empty line ends one.
+        // No body has a line end, so an empty line comes once in each request.
         if line?.is_empty() {
             stream.write_all(response(shape, calls.fetch_add(1, Ordering::Relaxed)).as_bytes())?;
         }

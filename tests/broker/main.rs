@@ -13,6 +13,7 @@ mod files;
 mod frozen;
 mod layout;
 mod manual;
+mod matching;
 mod policy;
 mod reports;
 mod rows;

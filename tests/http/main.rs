@@ -45,6 +45,7 @@ mod outbound_proxy;
 mod paused_clock;
 mod quirks;
 mod requests;
+mod rivals;
 mod routing;
 mod secrets;
 mod server;

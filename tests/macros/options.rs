@@ -41,6 +41,8 @@ fn get_user() -> replay_runtime::Response {
     "macros/named/every option",
     ignore = ["query:nonce", "$.ts"],
     match_headers = ["x-tenant"],
+    generated = ["uuid", "time", "port", "$.id"],
+    unordered = ["$.roles"],
     redact = ["$.user.pin"],
     public = ["$.user.password"],
     drop = ["$.user.age"],

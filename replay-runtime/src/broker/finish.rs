@@ -22,6 +22,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let journal = close(run)?;
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.unused = check_unused(run, &mut run.state())?;
+    outcome.header_notes = mem::take(&mut run.state().header_notes);
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
@@ -176,7 +177,7 @@ fn check_readable(
         return Ok(());
     }
     let mut replayed = entry.response.clone();
-    recording.matcher.origins.restore(&mut replayed)?;
+    recording.matcher.restore(&mut replayed)?;
     (result.reader)(&replayed.body()).map_err(|error| {
         let call = Some(shorten(&entry.title(), 200));
         Fault::Other { call, error }.into_error(&run.info)

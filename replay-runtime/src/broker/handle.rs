@@ -191,6 +191,16 @@ impl Broker {
         self.run.timeline.progress()
     }
 
+    #[cfg(feature = "intercept")]
+    pub(crate) fn generated(&self) -> &crate::settings::Generated {
+        &self.run.policy.generated
+    }
+
+    #[cfg(feature = "_http")]
+    pub(super) fn run(&self) -> &Run {
+        &self.run
+    }
+
     pub(crate) fn is_finished(&self) -> bool {
         self.run.state().is_finished
     }

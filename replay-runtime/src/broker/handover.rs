@@ -91,6 +91,8 @@ pub(super) fn start_recording(run: &Run) -> Recording<'_> {
     let state = run.state();
     let mut recording = Recording::new(&run.policy);
     recording.matcher.origins = state.matcher.origins.clone();
+    recording.matcher.table = state.matcher.table.clone();
+    recording.matcher.table.forget_echoes();
     let registry = &mut recording.matcher.registry;
     *registry = new_registry(run.set_up.as_deref());
     for (name, value) in &state.variables {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 
 use super::answer::{Answer, answer_items};
@@ -10,7 +11,8 @@ use super::order::Gates;
 use super::run::Run;
 use super::timer::Timer;
 use crate::cassette::AnswerPart;
-use crate::exchange::{Error, Response, ResponseChunk};
+use crate::exchange::{Error, Request, Response, ResponseChunk};
+use crate::matching::substitution::placeholder::may_hold_generated;
 
 /// What holds an answer back.
 pub(super) struct Hold {
@@ -19,6 +21,52 @@ pub(super) struct Hold {
     /// The call's position in the journal, if the run stores it again.
     pub(super) position: Option<usize>,
     pub(super) is_turn: bool,
+    pub(super) unrestored: Option<Unrestored>,
+}
+
+/// An answer that echoes values which only the calls that it waits for will send.
+pub(super) struct Unrestored {
+    request: Request,
+    response: Response,
+}
+
+impl Unrestored {
+    pub(super) fn of(request: &Request, response: &Response) -> Option<Self> {
+        has_placeholders(response).then(|| Self {
+            request: request.clone(),
+            response: response.clone(),
+        })
+    }
+
+    /// The response, with the values that are known by now.
+    fn whole(&self, run: &Run) -> Result<Response, Error> {
+        let mut response = self.response.clone();
+        run.state().matcher.restore(&mut response)?;
+        self.request
+            .rules()
+            .repair_length(&self.request, &mut response);
+        if has_placeholders(&response) {
+            response.headers.remove("content-length");
+        }
+        Ok(response)
+    }
+
+    /// The same for one chunk of it.
+    fn chunk(&self, chunk: Bytes, run: &Run) -> Result<Bytes, Error> {
+        let mut piece = Response {
+            headers: self.response.headers.clone(),
+            chunks: vec![chunk],
+            ..Response::new()
+        };
+        run.state().matcher.restore(&mut piece)?;
+        Ok(piece.body())
+    }
+}
+
+fn has_placeholders(response: &Response) -> bool {
+    let headers = response.headers.iter().map(|(_, value)| value);
+    let chunks = response.chunks.iter().map(|chunk| &chunk[..]);
+    headers.chain(chunks).any(may_hold_generated)
 }
 
 /// An answer, as far as its caller has not received it.
@@ -54,6 +102,9 @@ impl HeldAnswer {
         let is_push = self.is_stream && part != AnswerPart::Start;
         self.hold.gates.pass(part, is_push, timer).await;
 
+        if let Err(error) = self.restore_next() {
+            self.items = VecDeque::from([Err(error)]);
+        }
         let item = self.items.pop_front()?;
         self.has_started = true;
         self.chunks_given += usize::from(matches!(item, Ok(ResponseChunk::Data(_))));
@@ -67,6 +118,22 @@ impl HeldAnswer {
             self.hold.gates.finish_current();
         }
         Some(item)
+    }
+
+    fn restore_next(&mut self) -> Result<(), Error> {
+        let Some(unrestored) = &self.hold.unrestored else {
+            return Ok(());
+        };
+        if !self.has_started {
+            // The caller may have taken the failure out, to wait before it.
+            let restored = answer_items(unrestored.whole(&self.hold.run)?);
+            for (item, restored) in self.items.iter_mut().zip(restored) {
+                *item = restored;
+            }
+        } else if let Some(Ok(ResponseChunk::Data(bytes))) = self.items.front_mut() {
+            *bytes = unrestored.chunk(bytes.clone(), &self.hold.run)?;
+        }
+        Ok(())
     }
 
     fn next_part(&self) -> AnswerPart {

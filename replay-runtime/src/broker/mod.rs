@@ -25,6 +25,8 @@ mod playback;
 #[cfg(feature = "_http")]
 mod previous;
 mod replay;
+#[cfg(feature = "_http")]
+mod rivals;
 mod route;
 mod run;
 mod save;
@@ -47,6 +49,8 @@ pub(crate) use self::hooks::Responders;
 pub(crate) use self::live::LiveCall;
 pub use self::mode::Mode;
 pub use self::outcome::Outcome;
+#[cfg(feature = "_http")]
+pub(crate) use self::rivals::Rivals;
 pub(crate) use self::route::Route;
 pub use self::stub::Stub;
 pub(crate) use self::timer::{Lane, Timer, Wait};

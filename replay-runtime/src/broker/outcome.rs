@@ -5,7 +5,7 @@ use std::fmt;
 use super::mode::Mode;
 use crate::cassette::Change;
 use crate::exchange::{counted, printable};
-use crate::report::{list_changes, list_replaced};
+use crate::report::{HeaderNotes, list_changes, list_replaced};
 use crate::secrets::Finding;
 
 const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of this set-up must be \
@@ -34,6 +34,7 @@ pub struct Outcome {
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
+    pub(super) header_notes: HeaderNotes,
 }
 
 impl Outcome {
@@ -50,6 +51,7 @@ impl Outcome {
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
+            header_notes: HeaderNotes::default(),
         }
     }
 
@@ -103,6 +105,10 @@ impl fmt::Display for Outcome {
             }
         } else if self.was_idle {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
+        }
+        if !self.header_notes.is_empty() {
+            let line_break = if self.mode.goes_live() { "\n" } else { "" };
+            write!(f, "{line_break}cassette: {location}: {}", self.header_notes)?;
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use super::history::{LastTurn, Likeness};
 use super::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
-use crate::matching::{self, Lookup, Prepared};
-use crate::report::Fault;
+use crate::matching::{self, Context, Lookup, Match, Prepared};
+use crate::report::{Fault, Refusal};
 use crate::secrets::Originals;
 
 /// The entry that answers a call.
@@ -21,41 +21,51 @@ pub(super) struct Hit {
 pub(super) fn find(
     run: &Run,
     state: &mut RunState,
-    substituted: &Request,
+    decoded: &Request,
     last_turn: LastTurn,
 ) -> Result<Option<Hit>, Error> {
     let policy = &run.policy;
-    let prepared = state.matcher.prepare(state.calls, substituted, policy)?;
+    let substituted = state.matcher.substitute(decoded)?;
+    let mut prepared = state
+        .matcher
+        .prepare(state.calls, &substituted.request, policy)?;
+    prepared.fresh.extend(substituted.fresh.clone());
     let request = prepared.request();
-    let lookup = closest(run, last_turn, &mut |fits| {
-        state.index.take(&prepared, fits, run.entries(), policy)
-    })?;
-    let may_repeat =
-        |entry| policy.settings.allow_repeats == Some(true) || is_repeatable(run, entry);
-    let hit = match lookup {
-        Lookup::Found(entry) => Hit {
-            entry,
-            is_first_use: true,
-        },
-        Lookup::UsedUp { last, .. } if may_repeat(last) => Hit {
-            entry: last,
-            is_first_use: false,
-        },
+    let found = match closest(run, state, &prepared, last_turn)? {
+        Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
         lookup => return Err(miss(run, state, &prepared, lookup, last_turn)),
     };
+    let entry = &run.entries()[found.entry];
+    state.index.mark_used(found.entry);
+    state.matcher.accept(&found, entry, request)?;
 
-    let entry = &run.entries()[hit.entry];
     if run.stale_entry.is_some() && !entry.is_current(policy) {
-        return Err(run.fault(state, |evidence| evidence.stale(request, hit.entry)));
+        return Err(run.fault(state, |evidence| evidence.stale(request, found.entry)));
     }
-    if policy.settings.ordered == Some(true) && hit.is_first_use && !run.mode.records() {
-        check_turn(run, state, request, hit.entry)?;
+    if policy.settings.ordered == Some(true) && found.is_first_use && !run.mode.records() {
+        check_turn(run, state, request, found.entry)?;
     }
-    if let Err(refusal) = guards::check_credentials(substituted, entry, run.entries(), policy) {
+    if let Err(refusal) = check_credentials(run, decoded, &found) {
         return Err(run.fault(state, |evidence| evidence.refused(request, refusal)));
     }
-    Ok(Some(hit))
+    if !found.noted_headers.is_empty() {
+        let mut notes = std::mem::take(&mut state.header_notes);
+        notes.add(&found.noted_headers, request, &mut run.evidence(state));
+        state.header_notes = notes;
+    }
+    Ok(Some(Hit {
+        entry: found.entry,
+        is_first_use: found.is_first_use,
+    }))
+}
+
+fn check_credentials(run: &Run, request: &Request, found: &Match) -> Result<(), Refusal> {
+    if let Some((name, fault)) = &found.refusal {
+        return Err(Refusal::Credential(name.clone(), *fault));
+    }
+    let entries = run.entries();
+    guards::check_credentials(request, &entries[found.entry], entries, &run.policy)
 }
 
 /// The response that a request would get. No entry is used up.
@@ -70,29 +80,38 @@ pub(super) fn peek(
     let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
     let state = &mut *run.state();
     let substituted = state.matcher.substitute(&decoded)?;
-    let prepared = state
+    let mut prepared = state
         .matcher
-        .prepare(state.calls, &substituted, &run.policy)?;
-    let lookup = closest(run, last_turn, &mut |fits| {
-        state.index.peek(&prepared, fits)
-    })?;
-    let entry = match lookup {
-        Lookup::Found(entry) => entry,
-        Lookup::UsedUp { last, .. } if is_repeatable(run, last) => last,
+        .prepare(state.calls, &substituted.request, &run.policy)?;
+    prepared.fresh.extend(substituted.fresh.clone());
+    let entry = match closest(run, state, &prepared, last_turn)? {
+        Lookup::Found(found) if found.is_first_use || is_repeatable(run, found.entry) => {
+            found.entry
+        }
         _ => return Ok(None),
     };
     response_for(run, state, request, entry).map(Some)
 }
 
-/// Asks the index for an entry, of those that a test allows.
-type Search<'a> = dyn FnMut(&dyn Fn(usize) -> bool) -> Result<Lookup, Error> + 'a;
-
 /// Searches among the entries that may follow `last_turn`, those of its own conversation first.
-fn closest(run: &Run, last_turn: LastTurn, search: &mut Search<'_>) -> Result<Lookup, Error> {
+fn closest(
+    run: &Run,
+    state: &mut RunState,
+    prepared: &Prepared<'_>,
+    last_turn: LastTurn,
+) -> Result<Lookup, Error> {
+    let allows_repeats = run.policy.settings.allow_repeats == Some(true);
+    let entries = run.entries();
+    let context = Context {
+        entries,
+        table: &state.matcher.table,
+        policy: &run.policy,
+        may_repeat: &|entry| allows_repeats || is_repeatable(run, entry),
+    };
     let mut lookup = Lookup::Absent;
     for likeness in Likeness::CLOSEST_FIRST {
-        let conversations = &run.conversations;
-        lookup = search(&|entry| conversations.fits(entry, last_turn, likeness, run.entries()))?;
+        let fits = |entry| run.conversations.fits(entry, last_turn, likeness, entries);
+        lookup = state.index.find(prepared, &fits, &context)?;
         if !matches!(lookup, Lookup::RuledOut(_)) {
             break;
         }
@@ -113,7 +132,7 @@ pub(super) fn response_for(
 ) -> Result<Response, Error> {
     let mut response = run.cassette.response(entry)?;
     expiry::extend(request, &mut response)?;
-    state.matcher.origins.restore(&mut response)?;
+    state.matcher.restore(&mut response)?;
     if !state.variables.is_empty() {
         // The caller holds the real values, and may compare them with what comes back.
         Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
@@ -134,16 +153,16 @@ fn miss(
         LastTurn::Entry(entry) => Some(entry),
         LastTurn::None | LastTurn::Live => None,
     };
+    state.index.count_miss();
+    let extra_calls = match lookup {
+        Lookup::UsedUp { last, .. } => state.index.count_extra_call(last),
+        _ => 0,
+    };
     run.fault(state, |evidence| match (run.stale_entry, lookup) {
         (Some(entry), _) => evidence.stale(request, entry),
-        (
-            None,
-            Lookup::UsedUp {
-                last,
-                recorded,
-                asked,
-            },
-        ) => evidence.used_up(request, last, recorded, asked),
+        (None, Lookup::UsedUp { last, recorded }) => {
+            evidence.used_up(request, last, recorded, recorded + extra_calls)
+        }
         (None, Lookup::RuledOut(entry)) => {
             let recorded_after = run.conversations.previous_turn(entry);
             evidence.other_conversation(request, entry, recorded_after, sent_after)

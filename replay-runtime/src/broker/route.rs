@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::held::Hold;
+use super::held::{Hold, Unrestored};
 use super::history::{ConversationId, History, LastTurn};
 use super::journal::JournalCall;
 use super::live::LiveCall;
@@ -84,15 +84,14 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
 
     let state = &mut *run.state();
     check_running(run, state)?;
-    let substituted = state.matcher.substitute(&decoded)?;
     let is_looked_up = run.mode.replays() && call.caller == Caller::Test;
     let last_turn = call.history.last_turn;
     let admitted = AdmittedCall {
         run,
         call,
-        substituted: &substituted,
+        decoded: &decoded,
     };
-    if is_looked_up && let Some(hit) = replay::find(run, state, &substituted, last_turn)? {
+    if is_looked_up && let Some(hit) = replay::find(run, state, &decoded, last_turn)? {
         return admitted.recorded(state, hit);
     }
     admitted.unrecorded(state)
@@ -113,8 +112,8 @@ fn refuse(run: &Run, state: &mut RunState, request: &Request, refusal: Refusal) 
 struct AdmittedCall<'a> {
     run: &'a Arc<Run>,
     call: Call<'a>,
-    /// Its request as it is matched and stored, but with its secrets still in it.
-    substituted: &'a Request,
+    /// Its request after the first step towards its key.
+    decoded: &'a Request,
 }
 
 impl AdmittedCall<'_> {
@@ -154,6 +153,7 @@ impl AdmittedCall<'_> {
             gates,
             position,
             is_turn: entry.placement.conversation.is_some(),
+            unrestored: Unrestored::of(self.call.request, &response),
         });
         Ok(Route::Replay(Playback::held(response, hold)))
     }
@@ -169,7 +169,7 @@ impl AdmittedCall<'_> {
             return Ok(Route::Replay(Playback::new(response)));
         }
         let outgoing = self.with_live_values(state, self.call.request)?;
-        let exchange = Exchange::new(self.with_live_values(state, self.substituted)?);
+        let exchange = Exchange::new(self.with_live_values(state, self.decoded)?);
         let mut call = JournalCall::waiting(exchange);
         call.compared_with = Some(entry);
         let position = self.add_to_journal(state, call);
@@ -186,7 +186,13 @@ impl AdmittedCall<'_> {
         {
             return Err(refuse(run, state, request, refusal));
         }
-        let mut exchange = Exchange::new(self.substituted.clone());
+        if self.call.caller == Caller::Test {
+            state
+                .matcher
+                .origins
+                .see(self.decoded.target_parts().host, None);
+        }
+        let mut exchange = Exchange::new(self.decoded.clone());
         exchange.placement.usage = self.call.usage;
         if !run.hooks.normalizers.is_empty() {
             exchange.unnormalized = Some(request.clone());

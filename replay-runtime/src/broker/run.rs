@@ -15,7 +15,7 @@ use crate::cassette::{Cassette, CassetteStore, Entry};
 use crate::exchange::{Error, Request};
 use crate::matching::{Matcher, ReplayIndex};
 use crate::protocol::KeyRules;
-use crate::report::{Evidence, Fault, Refusal, RunInfo};
+use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
 use crate::secrets::{Originals, placeholder};
 use crate::settings::Policy;
 
@@ -61,6 +61,10 @@ pub(super) struct RunState {
     /// A set-up's recording, until it is known to be good.
     pub(super) unsaved: Option<Cassette>,
     pub(super) calls: usize,
+    pub(super) header_notes: HeaderNotes,
+    /// Whether a call has waited in vain for calls to other servers.
+    #[cfg(feature = "_http")]
+    pub(super) has_missed_rivals: bool,
     /// Under `ordered`, the entry whose turn it is.
     pub(super) due_entry: usize,
     /// The replayed calls to loopback that other calls began during, each with its host.
@@ -204,7 +208,7 @@ impl Run {
 impl RunState {
     fn new(replayed: &[Entry], policy: &Policy) -> Result<Self, Error> {
         Ok(Self {
-            matcher: Matcher::new(policy),
+            matcher: Matcher::replaying(replayed, policy)?,
             index: ReplayIndex::new(replayed, policy)?,
             journal: Journal::default(),
             ledger: Ledger::default(),
@@ -216,6 +220,9 @@ impl RunState {
             handovers: 0,
             unsaved: None,
             calls: 0,
+            header_notes: HeaderNotes::default(),
+            #[cfg(feature = "_http")]
+            has_missed_rivals: false,
             due_entry: 0,
             enclosing: Vec::new(),
             last_actions: Vec::new(),

@@ -17,6 +17,9 @@ pub(crate) enum Wait {
     Straggler,
     /// For a caller to act on its answer, before another caller gets one.
     Reaction,
+    /// For the tasks that make the same call to other servers on random ports.
+    #[cfg(feature = "_http")]
+    Rivals,
 }
 
 /// Names code that never runs at the same time as other code of the same lane: a task, or a thread

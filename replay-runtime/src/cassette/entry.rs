@@ -2,7 +2,7 @@
 
 use super::placement::Placement;
 use crate::exchange::{Request, Response, short_digest};
-use crate::matching::Indexed;
+use crate::matching::{Indexed, credentials};
 use crate::protocol::{self, KeyRules, Protocol};
 use crate::settings::Policy;
 
@@ -105,8 +105,16 @@ impl Indexed for Entry {
         self.request.as_open()
     }
 
+    fn response(&self) -> &Response {
+        &self.response
+    }
+
     fn match_digest(&self) -> &str {
         &self.match_digest
+    }
+
+    fn key_rules(&self) -> KeyRules {
+        self.key_rules
     }
 }
 
@@ -130,7 +138,9 @@ impl StoredRequest {
         let mut credentials: Vec<String> = request
             .headers
             .iter()
-            .filter(|(name, value)| policy.is_credential(name, value))
+            .filter(|(name, value)| {
+                policy.is_credential(name, value) && !credentials::is_empty(name, value)
+            })
             .map(|(name, _)| short_digest(name))
             .collect();
         credentials.dedup();

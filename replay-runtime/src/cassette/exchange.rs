@@ -19,6 +19,8 @@ pub(crate) struct Exchange {
     pub(crate) response: Response,
     pub(crate) key_rules: KeyRules,
     pub(crate) placement: Placement,
+    /// It comes from a cassette, and so has its placeholders already.
+    pub(super) was_stored: bool,
     /// The digest of a sealed request.
     pub(super) match_digest: String,
     /// What the normalisers were given. It is not stored, but its secrets may appear elsewhere.
@@ -34,6 +36,7 @@ impl Exchange {
             response: Response::new(),
             key_rules: KeyRules::Format2,
             placement: Placement::default(),
+            was_stored: false,
             match_digest: String::new(),
             unnormalized: None,
             unfiltered: None,
@@ -43,6 +46,11 @@ impl Exchange {
     /// The rules of its protocol.
     pub(crate) fn rules(&self) -> &'static dyn Protocol {
         self.request.rules(&self.response)
+    }
+
+    /// Whether a client made it in this run.
+    pub(super) fn is_live(&self) -> bool {
+        !self.was_stored && self.key_rules == KeyRules::Format2
     }
 
     /// Applies `drop` and `keep` to a response that is whole.
@@ -114,6 +122,7 @@ impl From<Entry> for Exchange {
             response: entry.response,
             key_rules: entry.key_rules,
             placement: entry.placement,
+            was_stored: true,
             match_digest: entry.match_digest,
             unnormalized: None,
             unfiltered: None,

@@ -8,6 +8,7 @@ mod exchange;
 pub(crate) mod expiry;
 mod file;
 mod format;
+mod generated;
 mod memory;
 mod model;
 mod pairing;

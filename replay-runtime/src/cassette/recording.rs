@@ -3,11 +3,16 @@
 //! This waits for the end of the run, since a value may be sent or received before anything names
 //! it as a secret.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use super::entry::{Entry, StoredRequest};
 use super::exchange::{Exchange, UNSTORED};
 use super::model::Cassette;
-use super::{expiry, scan};
+use super::{expiry, generated, scan};
 use crate::exchange::{Error, ErrorKind, digest, shorten};
+use crate::matching::substitution::echoes::{self, CallId};
+use crate::matching::substitution::{Kind, placeholder};
 use crate::matching::{Matcher, Prepared};
 use crate::protocol::KeyRules;
 use crate::secrets::Finding;
@@ -51,19 +56,58 @@ impl<'a> Recording<'a> {
     /// A cassette that has not been scanned.
     pub(crate) fn redact(
         &mut self,
-        calls: Vec<Exchange>,
+        mut calls: Vec<Exchange>,
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Cassette, Error> {
+        self.name_origins(&mut calls)?;
         self.learn_secrets(&calls)?;
-        let mut entries = Vec::with_capacity(calls.len());
-        for (position, call) in calls.into_iter().enumerate() {
-            entries.push(self.entry(position, call, log.as_deref_mut())?);
+        let mut ids = BTreeMap::new();
+        for (position, call) in calls.iter_mut().enumerate() {
+            let own_ids = self.redact_call(position, call, log.as_deref_mut())?;
+            if !own_ids.is_empty() {
+                ids.insert(position, own_ids);
+            }
         }
+        generated::hide(&mut calls, ids, &mut self.matcher, self.policy)?;
+        let entries = calls.into_iter().map(|call| self.entry(call));
         Ok(Cassette {
-            entries,
+            entries: entries.collect::<Result<_, _>>()?,
             policy: self.policy.summary.clone(),
             ..Cassette::default()
         })
+    }
+
+    /// Puts names for the addresses in new requests, and reserves the placeholders of stored calls.
+    fn name_origins(&mut self, calls: &mut [Exchange]) -> Result<(), Error> {
+        if calls.iter().all(|call| call.was_stored) {
+            return Ok(());
+        }
+        for call in calls.iter().filter(|call| call.was_stored) {
+            let mut taken = placeholder::in_response(&call.response);
+            taken.extend(
+                call.request
+                    .as_open()
+                    .into_iter()
+                    .flat_map(placeholder::in_request),
+            );
+            // A server that no replayed call went to is most likely that of the unused entries.
+            for placeholder in taken.into_iter().filter(|own| own.kind != Kind::Loopback) {
+                self.matcher.table.reserve(placeholder);
+            }
+        }
+        for call in calls.iter_mut().filter(|call| !call.was_stored) {
+            let StoredRequest::Open(request) = &mut call.request else {
+                continue;
+            };
+            let substituted = self.matcher.substitute(request)?;
+            if let Some(fresh) = &substituted.fresh {
+                self.matcher.bind(fresh.placeholder, fresh);
+            }
+            if let Cow::Owned(named) = substituted.request {
+                *request = named;
+            }
+        }
+        Ok(())
     }
 
     fn learn_secrets(&mut self, calls: &[Exchange]) -> Result<(), Error> {
@@ -80,14 +124,16 @@ impl<'a> Recording<'a> {
         Ok(())
     }
 
-    fn entry(
+    /// Leaves the request in its stored form, and gives the ids that this form leaves out.
+    fn redact_call(
         &mut self,
         position: usize,
-        mut call: Exchange,
+        call: &mut Exchange,
         mut log: Option<&mut Vec<Finding>>,
-    ) -> Result<Entry, Error> {
+    ) -> Result<Vec<CallId>, Error> {
         let policy = self.policy;
-        let protocol = call.rules();
+        let is_live = call.is_live();
+        let mut ids = Vec::new();
         if let StoredRequest::Open(request) = &mut call.request {
             let mut prepared =
                 self.matcher
@@ -95,20 +141,30 @@ impl<'a> Recording<'a> {
             if call.key_rules != KeyRules::Format1 {
                 prepared = prepared.with_upload_as_digest(&self.matcher.registry)?;
             }
-            call.match_digest = digest(&prepared.key()?);
-            *request = prepared.to_stored()?;
+            let stored = prepared.under(call.key_rules).to_stored()?;
+            if is_live && echoes::may_have_ids(&stored) {
+                ids = echoes::ids(prepared.request())?;
+            }
+            *request = stored;
         }
-
         let response = &mut call.response;
         self.matcher.origins.hide_in_response(response)?;
+        let registry = &mut self.matcher.registry;
+        registry.redact_response(position, response, policy, log)?;
+        Ok(ids)
+    }
+
+    fn entry(&self, mut call: Exchange) -> Result<Entry, Error> {
+        let policy = self.policy;
+        let protocol = call.rules();
+        let response = &mut call.response;
         let stated_date = expiry::stated_date(response);
         policy.pin_noise(protocol, response);
-        self.matcher
-            .registry
-            .redact_response(position, response, policy, log)?;
         expiry::stamp(response, stated_date, protocol, policy)?;
         if let Some(request) = call.request.as_open() {
             protocol.repair_length(request, response);
+            let prepared = Prepared::from_redacted(request, call.key_rules, policy);
+            call.match_digest = digest(&prepared.key()?);
         }
 
         Ok(Entry {
@@ -128,7 +184,8 @@ fn seal(entry: &mut Entry, policy: &Policy) -> Result<(), Error> {
     let Some(request) = entry.request() else {
         return Ok(());
     };
-    if Prepared::from_stored(request, policy)?.has_wildcard()? {
+    let prepared = Prepared::from_redacted(request, entry.key_rules, policy);
+    if prepared.has_wildcard()? {
         let headline = format!(
             "{} sends a value that is named as a secret only later, so its digest would never \
              match in replay. Nothing was written.",
@@ -137,6 +194,9 @@ fn seal(entry: &mut Entry, policy: &Policy) -> Result<(), Error> {
         let advice = "Get the value with `secret(\"NAME\")`, or add its field to `redact`.";
         return Err(Error::new(ErrorKind::Secret, headline).with_detail(advice));
     }
+    let vary = request.rules().varies_on(&entry.response);
+    let match_digest = prepared.digest(&prepared.key()?, &vary)?;
     entry.request = StoredRequest::sealed(request, policy);
+    entry.match_digest = match_digest;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Recording again without noise: what has not changed in meaning stays as the old cassette has it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::mem;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -12,9 +13,11 @@ use super::placement::{Placement, Usage};
 use super::recording::Recording;
 use super::turns::align_turns;
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
-use crate::matching::Prepared;
 use crate::matching::compare::differences;
-use crate::protocol::parts::edit_response;
+use crate::matching::labels::Unnumbered;
+use crate::matching::substitution::{self, Kind};
+use crate::matching::{Prepared, headers};
+use crate::protocol::parts::{edit_request, edit_response};
 use crate::secrets::{placeholder, stand_ins};
 use crate::syntax::edit::Edit;
 
@@ -68,10 +71,11 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
             continue;
         };
         entry.response = kept.response.clone();
-        if entry.key_rules == kept.key_rules {
-            entry.request = kept.request.clone();
-        } else {
+        if entry.key_rules != kept.key_rules {
             is_unchanged = false;
+        } else if entry.request != kept.request {
+            entry.request = kept.request.clone();
+            entry.match_digest = kept.match_digest.clone();
         }
     }
 
@@ -131,22 +135,63 @@ fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers:
     if old.request == new.request && old.response == new.response {
         return true;
     }
-    has_same_request(recording, old, new)
+    has_same_request(recording, old, new, numbers).unwrap_or(false)
+        && has_same_echoes(old, new, numbers)
         && has_pinned_noise(old, new)
         && has_same_response(recording, old, new, numbers).unwrap_or(false)
         && is_clean(recording, old).unwrap_or(false)
 }
 
-/// Their keys are equal, so only the values of unmatched headers may differ.
-fn has_same_request(recording: &Recording<'_>, old: &Entry, new: &Entry) -> bool {
-    fn header_names(request: &Request) -> impl Iterator<Item = &str> {
-        request.headers.iter().map(|(name, _)| name)
-    }
-    let (StoredRequest::Open(old), StoredRequest::Open(new)) = (&old.request, &new.request) else {
-        return old.request == new.request;
+/// Their keys are equal, apart from the numbers of placeholders.
+fn has_same_request(
+    recording: &Recording<'_>,
+    old: &Entry,
+    new: &Entry,
+    numbers: Numbers,
+) -> Result<bool, Error> {
+    let policy = recording.policy;
+    let (StoredRequest::Open(old_request), StoredRequest::Open(new_request)) =
+        (&old.request, &new.request)
+    else {
+        return Ok(old.request == new.request);
     };
-    let stored_today = Prepared::from_stored(old, recording.policy).and_then(|old| old.to_stored());
-    header_names(old).eq(header_names(new)) && stored_today.is_ok_and(|today| today == *old)
+    if old.key_rules != new.key_rules {
+        // Only the old response is kept, so its numbers must suit the new request.
+        return Ok(numbers == Numbers::Compared);
+    }
+    if Prepared::from_stored(old_request, old.key_rules, policy)?.to_stored()? != *old_request {
+        return Ok(false);
+    }
+    let comparable = |request| {
+        let edited = edit_request(request, &mut |part| {
+            Ok(match numbers {
+                Numbers::Compared => Vec::new(),
+                Numbers::Ignored => vec![Edit::new(
+                    0..part.text.len(),
+                    Unnumbered::of(part.text).text,
+                )],
+            })
+        });
+        edited.map(Cow::into_owned)
+    };
+    let old_request: Request = comparable(old_request)?;
+    let new_request: Request = comparable(new_request)?;
+    Ok(old_request.target == new_request.target
+        && old_request.body == new_request.body
+        && headers::are_as_recorded(&old_request, &new_request, &new.response, policy))
+}
+
+/// Whether two responses echo the same values, even in places that are otherwise noise.
+fn has_same_echoes(old: &Entry, new: &Entry, numbers: Numbers) -> bool {
+    let echoes = |entry: &Entry| {
+        let mut found = substitution::placeholder::in_response(&entry.response);
+        found.retain(|own| own.kind != Kind::Loopback);
+        if numbers == Numbers::Ignored {
+            found.iter_mut().for_each(|own| own.number = 0);
+        }
+        found
+    };
+    echoes(old) == echoes(new)
 }
 
 /// Whether `old` has the fixed value of each noise header for which `new` has it.
@@ -227,6 +272,10 @@ fn has_expired_token(response: &Response) -> Result<bool, Error> {
 /// Takes the expiry out of stand-in JWTs, and takes out placeholders whose numbers are ignored.
 fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response, Error> {
     let mut stripped = response.clone();
+    if numbers == Numbers::Ignored {
+        // Another number may have more digits.
+        stripped.headers.update("content-length", "");
+    }
     edit_response(&mut stripped, &mut |part| {
         let mut edits = Vec::new();
         for token in stand_ins(part.text) {
@@ -238,6 +287,10 @@ fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response,
         if numbers == Numbers::Ignored {
             let spans = placeholder::plain_in(part.text);
             edits.extend(spans.into_iter().map(|span| Edit::new(span, "")));
+            for mut found in substitution::placeholder::occurrences(part.text) {
+                found.placeholder.number = 0;
+                edits.push(Edit::new(found.span, found.placeholder.spell(found.form)));
+            }
         }
         Ok(edits)
     })?;

@@ -41,7 +41,6 @@ impl Cassette {
         settings: &Settings,
     ) -> Result<(Self, Vec<Finding>), Error> {
         let policy = Policy::new(settings.clone(), &[])?;
-        let mut recording = Recording::new(&policy);
         let mut calls = Vec::new();
         for (request, mut response) in exchanges {
             if response.body_len() > MAX_BODY {
@@ -49,13 +48,13 @@ impl Cassette {
             }
             request.rules().settle(&request, &mut response)?;
             let decoded = matching::decode(&request, KeyRules::Foreign, &[])?;
-            let mut call = Exchange::new(recording.matcher.substitute(&decoded)?.into_owned());
+            let mut call = Exchange::new(decoded.into_owned());
             call.key_rules = KeyRules::Foreign;
             call.response = response;
             call.filter(&policy)?;
             calls.push(call);
         }
-        record_with_log(recording, calls)
+        record_with_log(Recording::new(&policy), calls)
     }
 
     /// Applies today's redaction and these settings, and says what was replaced. What the

@@ -7,8 +7,10 @@ use http::header::DATE;
 use super::body::Body;
 pub(super) use super::live::Delivery;
 use super::{Reply, live, respond};
-use crate::broker::{Broker, Route};
+use crate::broker::{Broker, Rivals, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
+use crate::matching::substitution::origins::loopback_port;
+use crate::net::scheduler::task_number;
 use crate::net::time::WallClock;
 use crate::protocol::Protocol;
 use crate::protocol::http::Http;
@@ -24,7 +26,14 @@ pub(super) enum CallState {
 pub(super) struct PendingCall {
     broker: Broker,
     request: Request,
-    route: Route,
+    next: Next,
+}
+
+/// What a pending call waits for.
+enum Next {
+    /// The calls that tell which recorded server it is for. It has no route yet.
+    Rivals(Rivals),
+    Answer(Route),
 }
 
 /// Most replayed calls are answered at once, and so need no future.
@@ -36,6 +45,9 @@ pub(super) fn begin(broker: Broker, request: Request) -> CallState {
         let error = Error::new(ErrorKind::Uninspectable, report);
         return CallState::Answered(fault(&broker, &request, &error));
     }
+    if let Some(rivals) = rivals(&broker, &request) {
+        return pending(broker, request, Next::Rivals(rivals));
+    }
     let response = match broker.route(&request) {
         Err(error) => respond::fault(&error),
         Ok(Route::Replay(playback))
@@ -46,15 +58,33 @@ pub(super) fn begin(broker: Broker, request: Request) -> CallState {
                 Err(error) => fault(&broker, &request, &error),
             }
         }
-        Ok(route) => {
-            return CallState::Pending(Box::new(PendingCall {
-                broker,
-                request,
-                route,
-            }));
-        }
+        Ok(route) => return pending(broker, request, Next::Answer(route)),
     };
     CallState::Answered(response)
+}
+
+fn pending(broker: Broker, request: Request, next: Next) -> CallState {
+    CallState::Pending(Box::new(PendingCall {
+        broker,
+        request,
+        next,
+    }))
+}
+
+fn rivals(broker: &Broker, request: &Request) -> Option<Rivals> {
+    // Few URLs have a port, and finding that out costs far less than splitting them.
+    if !request
+        .target
+        .get("https:".len()..)?
+        .as_bytes()
+        .contains(&b':')
+    {
+        return None;
+    }
+    let host = request.target_parts().host;
+    loopback_port(host)?;
+    broker.see_host(host, task_number());
+    broker.rivals(request)
 }
 
 pub(super) fn wants_websocket(request: &Request) -> bool {
@@ -72,7 +102,17 @@ impl PendingCall {
         send: impl FnOnce(&Request) -> Result<F, Error>,
     ) -> Reply {
         let broker = &self.broker;
-        let response = match self.route {
+        let route = match self.next {
+            Next::Answer(route) => route,
+            Next::Rivals(rivals) => {
+                broker.wait_for(rivals, &WallClock).await;
+                match broker.route(&self.request) {
+                    Ok(route) => route,
+                    Err(error) => return Ok(respond::fault(&error)),
+                }
+            }
+        };
+        let response = match route {
             Route::Replay(playback) => respond::streamed(playback.into_answer(&WallClock)).await,
             Route::Live(live_call) => match send(&live_call.request) {
                 // The application under test may be behind it, and its calls are the test's own.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::endpoint::Endpoint;
 use crate::broker::{Broker, WeakBroker};
-use crate::matching::origins::FIRST_RANDOM_PORT;
+use crate::matching::substitution::origins::first_random_port;
 use crate::protocol::{postgres, redis};
 use crate::syntax::url::Target;
 
@@ -44,6 +44,7 @@ pub(super) struct Rules {
     /// The origins that the cassette can answer for.
     origins: HashSet<Endpoint>,
     has_random_port: bool,
+    first_random_port: u16,
     has_sealed_entry: bool,
     has_database: bool,
 }
@@ -54,6 +55,7 @@ impl Rules {
             broker: broker.downgrade(),
             origins: HashSet::new(),
             has_random_port: false,
+            first_random_port: first_random_port(broker.generated()),
             has_sealed_entry: false,
             has_database: false,
         };
@@ -90,7 +92,7 @@ impl Rules {
     /// Whether the cassette may hold an HTTP call to `endpoint`. Any name may have an address.
     pub(super) fn is_recorded(&self, endpoint: &Endpoint) -> bool {
         let has_port = |origin: &Endpoint| origin.port == endpoint.port;
-        let is_random = endpoint.is_loopback() && endpoint.port >= FIRST_RANDOM_PORT;
+        let is_random = endpoint.is_loopback() && endpoint.port >= self.first_random_port;
         self.has_sealed_entry
             || self.origins.contains(endpoint)
             || (endpoint.ip().is_some() && self.origins.iter().any(has_port))

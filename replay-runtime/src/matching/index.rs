@@ -1,138 +1,129 @@
 //! Finding the entry for a request: each key has a queue of entries, and each entry is used once.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
 
-use super::prepare::Prepared;
-use super::wildcard;
-use crate::exchange::{Error, Request, digest};
-use crate::secrets::placeholder;
+use super::credentials::CredentialFault;
+use super::indexed::Indexed;
+use super::keyed_queues::KeyedQueues;
+use super::prepared::{Prepared, Reading};
+use super::queue::{Choice, LOOKAHEAD, Search, Standing};
+use super::substitution::{Fresh, Kind, Placeholder, Substitutions, Unifier};
+use crate::exchange::{Error, Request};
+use crate::protocol::KeyRules;
 use crate::settings::Policy;
 
-/// How far down a queue to look for the entry that was recorded with the same credentials.
-const LOOKAHEAD: usize = 32;
+/// After this many misses, a run that has failed anyway stops searching long queues to their ends.
+const THOROUGH_MISSES: usize = 10;
 
-/// What the index needs to know of a cassette's entry.
-pub(crate) trait Indexed {
-    /// The stored request, unless the entry is sealed.
-    fn request(&self) -> Option<&Request>;
-
-    /// The digest of its key.
-    fn match_digest(&self) -> &str;
-}
-
-/// The entries of the cassette that is replayed, by key. An entry is named by its position.
+/// The entries of the cassette that is replayed. An entry is named by its position.
 #[derive(Default)]
 pub(crate) struct ReplayIndex {
-    queues: Vec<Queue>,
-    /// The queue of each key. Keys are made from the stored requests, so that an edit or a new
-    /// `ignore` counts.
-    by_key: BTreeMap<Vec<u8>, usize>,
-    /// The queues of sealed entries.
-    by_digest: BTreeMap<String, usize>,
-    /// The keys with a wildcard and their queues, in order, found when they are first needed.
-    patterns: Option<Vec<(Vec<u8>, usize)>>,
+    /// One for each kind of rules that some entry has.
+    keyed: Vec<KeyedQueues>,
     is_used: Vec<bool>,
+    /// How many calls found the used-up queue that ends with each entry.
+    extra_calls: BTreeMap<usize, usize>,
+    misses: usize,
 }
 
-/// The entries of one key.
-#[derive(Default)]
-struct Queue {
-    /// The used ones come first.
-    entries: Vec<usize>,
-    used: usize,
-    /// How often the key was asked for once its entries were used up.
-    extra_calls: usize,
+/// A run, as far as the index needs it.
+pub(crate) struct Context<'a, E> {
+    pub(crate) entries: &'a [E],
+    pub(crate) table: &'a Substitutions,
+    pub(crate) policy: &'a Policy,
+    /// Whether an entry may be used more than once.
+    pub(crate) may_repeat: &'a dyn Fn(usize) -> bool,
 }
 
 /// What the index has for a request.
 pub(crate) enum Lookup {
-    /// This entry, which is now used.
-    Found(usize),
+    Found(Match),
     /// Only entries that have been used.
     UsedUp {
         last: usize,
         recorded: usize,
-        asked: usize,
     },
-    /// Only unused entries that the caller has ruled out, such as this one.
+    /// Only unused entries that are not eligible, such as this one.
     RuledOut(usize),
     Absent,
 }
 
+/// The entry that answers a call, and what follows from that.
+pub(crate) struct Match {
+    pub(crate) entry: usize,
+    pub(crate) is_first_use: bool,
+    /// A credential header for which the call is refused.
+    pub(crate) refusal: Option<(String, CredentialFault)>,
+    /// The headers that differ, although they are not bound.
+    pub(crate) noted_headers: Vec<String>,
+    /// The placeholders that the call's fresh values have in the entry.
+    pub(super) bindings: Vec<(Placeholder, Fresh)>,
+}
+
+/// A [`Choice`] that is done with its request.
+struct Candidate {
+    /// The lowest is the best.
+    rank: (Standing, usize, usize),
+    lookup: Lookup,
+}
+
 impl ReplayIndex {
     pub(crate) fn new(entries: &[impl Indexed], policy: &Policy) -> Result<Self, Error> {
-        let mut index = Self {
+        let mut keyed = Vec::new();
+        for rules in [KeyRules::Format2, KeyRules::Foreign, KeyRules::Format1] {
+            if entries.iter().any(|entry| entry.key_rules() == rules) {
+                keyed.push(KeyedQueues::new(rules, entries, policy)?);
+            }
+        }
+        Ok(Self {
+            keyed,
             is_used: vec![false; entries.len()],
             ..Self::default()
-        };
-        for (position, entry) in entries.iter().enumerate() {
-            let new_queue = index.queues.len();
-            let queue = match entry.request() {
-                Some(request) => {
-                    let key = Prepared::from_stored(request, policy)?.key()?;
-                    *index.by_key.entry(key).or_insert(new_queue)
-                }
-                None => {
-                    let digest = entry.match_digest().to_owned();
-                    *index.by_digest.entry(digest).or_insert(new_queue)
-                }
-            };
-            if queue == new_queue {
-                index.queues.push(Queue::default());
-            }
-            index.queues[queue].entries.push(position);
-        }
-        Ok(index)
-    }
-
-    /// Uses the next entry for a request, of those that `fits` allows.
-    pub(crate) fn take(
-        &mut self,
-        request: &Prepared<'_>,
-        fits: &dyn Fn(usize) -> bool,
-        entries: &[impl Indexed],
-        policy: &Policy,
-    ) -> Result<Lookup, Error> {
-        let Some(queue) = self.queue_for(request)? else {
-            return Ok(Lookup::Absent);
-        };
-        let queue = &mut self.queues[queue];
-        if !queue.has_unused() {
-            queue.extra_calls += 1;
-            return Ok(queue.used_up());
-        }
-        let unused = &mut queue.entries[queue.used..];
-        let Some(first) = unused.iter().position(|entry| fits(*entry)) else {
-            return Ok(Lookup::RuledOut(unused[0]));
-        };
-        let mut place = first;
-        if unused.len() > 1 && policy.settings.ordered != Some(true) {
-            let others = &unused[first..];
-            place += with_same_credentials(others, fits, request.request(), entries, policy);
-        }
-        unused[..=place].rotate_right(1);
-        queue.used += 1;
-        self.is_used[unused[0]] = true;
-        Ok(Lookup::Found(unused[0]))
-    }
-
-    /// What [`Self::take`] would find. Nothing is used up.
-    pub(crate) fn peek(
-        &mut self,
-        request: &Prepared<'_>,
-        fits: &dyn Fn(usize) -> bool,
-    ) -> Result<Lookup, Error> {
-        let Some(queue) = self.queue_for(request)? else {
-            return Ok(Lookup::Absent);
-        };
-        let queue = &self.queues[queue];
-        let unused = &queue.entries[queue.used..];
-        Ok(match unused.iter().find(|entry| fits(**entry)) {
-            Some(entry) => Lookup::Found(*entry),
-            None if unused.is_empty() => queue.used_up(),
-            None => Lookup::RuledOut(unused[0]),
         })
+    }
+
+    /// The best entry for a request, among those that are eligible. None is used up.
+    pub(crate) fn find<E: Indexed>(
+        &mut self,
+        call: &Prepared<'_>,
+        is_eligible: &dyn Fn(usize) -> bool,
+        context: &Context<'_, E>,
+    ) -> Result<Lookup, Error> {
+        let entries = context.entries;
+        let search = Search {
+            entries,
+            is_used: &self.is_used,
+            is_eligible,
+            may_repeat: context.may_repeat,
+            table: context.table,
+            policy: context.policy,
+            reach: if self.misses < THOROUGH_MISSES {
+                usize::MAX
+            } else {
+                LOOKAHEAD
+            },
+        };
+        let mut best = None;
+        for keyed in &mut self.keyed {
+            best = better(best, find_in(keyed, call, &search)?);
+        }
+        Ok(best.map_or(Lookup::Absent, |best| best.lookup))
+    }
+
+    pub(crate) fn mark_used(&mut self, entry: usize) {
+        self.is_used[entry] = true;
+    }
+
+    /// Notes a call that has failed the run for want of an entry.
+    pub(crate) fn count_miss(&mut self) {
+        self.misses += 1;
+    }
+
+    /// Notes a call that came after `last`, and says how many have.
+    pub(crate) fn count_extra_call(&mut self, last: usize) -> usize {
+        let count = self.extra_calls.entry(last).or_default();
+        *count += 1;
+        *count
     }
 
     pub(crate) fn is_used(&self, entry: usize) -> bool {
@@ -143,123 +134,106 @@ impl ReplayIndex {
         (0..self.is_used.len()).filter(|entry| !self.is_used[*entry])
     }
 
-    pub(crate) fn key_count(&self) -> usize {
-        self.by_key.len()
-    }
-
     /// Up to `reach` keys on each side of `key`, each with the entry that it would give.
     pub(crate) fn neighbours<'i>(
         &'i self,
         key: &[u8],
         reach: usize,
     ) -> impl Iterator<Item = (&'i [u8], usize)> {
-        let below = (Bound::Unbounded, Bound::Excluded(key));
-        let above = (Bound::Included(key), Bound::Unbounded);
-        let before = self.by_key.range::<[u8], _>(below).rev().take(reach);
-        let after = self.by_key.range::<[u8], _>(above).take(reach);
-        before
-            .chain(after)
-            .map(|(key, queue)| (&key[..], self.queues[*queue].next_or_last()))
+        let near = self
+            .keyed
+            .iter()
+            .flat_map(move |own| own.neighbours(key, reach));
+        near.map(|(key, queue)| (key, queue.next_or_last(&self.is_used)))
     }
+}
 
-    fn queue_for(&mut self, request: &Prepared<'_>) -> Result<Option<usize>, Error> {
-        if let Some(queue) = self.queue_of(&request.key()?) {
-            return Ok(Some(queue));
+fn better(first: Option<Candidate>, second: Option<Candidate>) -> Option<Candidate> {
+    match (first, second) {
+        (Some(first), Some(second)) if second.rank < first.rank => Some(second),
+        (first, second) => first.or(second),
+    }
+}
+
+fn find_in(
+    keyed: &mut KeyedQueues,
+    call: &Prepared<'_>,
+    search: &Search<'_, impl Indexed>,
+) -> Result<Option<Candidate>, Error> {
+    if let Some(found) = find_readings(keyed, &call.under(keyed.rules), search)? {
+        return Ok(Some(found));
+    }
+    for variant in call.variants(keyed.rules)? {
+        if let Some(found) = find_readings(keyed, &variant, search)? {
+            return Ok(Some(found));
         }
-        let keys = request.other_keys()?;
-        Ok(keys.iter().find_map(|key| self.queue_of(key)))
     }
+    Ok(None)
+}
 
-    /// A queue with unused entries comes before one without, and the exact key before a pattern.
-    fn queue_of(&mut self, key: &[u8]) -> Option<usize> {
-        let exact = match self.by_key.get(key) {
-            None if !self.by_digest.is_empty() => self.by_digest.get(&digest(key)).copied(),
-            found => found.copied(),
+fn find_readings(
+    keyed: &mut KeyedQueues,
+    call: &Prepared<'_>,
+    search: &Search<'_, impl Indexed>,
+) -> Result<Option<Candidate>, Error> {
+    let mut best = None;
+    for reading in Reading::for_call(call) {
+        let read = call.read(*reading, search.table)?;
+        let sent = read.as_ref().unwrap_or(call);
+        let Some(choice) = keyed.choose(sent, search)? else {
+            continue;
         };
-        let has_unused = |queue: &usize| self.queues[*queue].has_unused();
-        if exact.as_ref().is_some_and(has_unused) {
-            return exact;
+        let is_final = choice.standing == Standing::Unused;
+        best = better(best, Some(conclude(choice, sent, search)));
+        if is_final {
+            break;
         }
-
-        let patterns = self
-            .patterns
-            .get_or_insert_with(|| patterns_among(&self.by_key));
-        if patterns.is_empty() {
-            return exact;
-        }
-        // Trying every pattern for every call would take quadratic time.
-        let likely = wildcard::likely_pattern(key);
-        if let Some(queue) = self.by_key.get(&likely)
-            && wildcard::is_pattern(&likely)
-            && has_unused(queue)
-        {
-            return Some(*queue);
-        }
-        let first_fit = |is_wanted: &dyn Fn(&usize) -> bool| {
-            let mut wanted = patterns.iter().filter(|(_, queue)| is_wanted(queue));
-            let (_, queue) = wanted.find(|(pattern, _)| wildcard::fits(pattern, key))?;
-            Some(*queue)
-        };
-        first_fit(&has_unused)
-            .or(exact)
-            .or_else(|| first_fit(&|_| true))
     }
+    Ok(best)
 }
 
-impl Queue {
-    fn has_unused(&self) -> bool {
-        self.used < self.entries.len()
-    }
-
-    fn next_or_last(&self) -> usize {
-        self.entries[self.used.min(self.entries.len() - 1)]
-    }
-
-    fn used_up(&self) -> Lookup {
-        Lookup::UsedUp {
-            last: self.next_or_last(),
-            recorded: self.entries.len(),
-            asked: self.used + self.extra_calls,
-        }
-    }
-}
-
-fn patterns_among(by_key: &BTreeMap<Vec<u8>, usize>) -> Vec<(Vec<u8>, usize)> {
-    let mut patterns: Vec<_> = by_key
-        .iter()
-        .filter(|(key, _)| wildcard::is_pattern(key))
-        .map(|(key, queue)| (key.clone(), *queue))
-        .collect();
-    patterns.sort_by_key(|(_, queue)| *queue);
-    patterns
-}
-
-/// Two users who ask for the same thing each get their own answer, whoever asks first.
-fn with_same_credentials(
-    unused: &[usize],
-    fits: &dyn Fn(usize) -> bool,
-    request: &Request,
-    entries: &[impl Indexed],
-    policy: &Policy,
-) -> usize {
-    let has_name = |value: &[u8]| {
-        let spans = placeholder::plain_in(value);
-        spans.into_iter().any(|span| value[span].contains(&b'_'))
+fn conclude(
+    mut choice: Choice<'_>,
+    sent: &Prepared<'_>,
+    search: &Search<'_, impl Indexed>,
+) -> Candidate {
+    let entry = choice.entry;
+    let rank = (choice.standing, choice.fit.distance, entry);
+    let lookup = match choice.standing {
+        Standing::UsedUp => Lookup::UsedUp {
+            last: entry,
+            recorded: choice.recorded,
+        },
+        Standing::RuledOut => Lookup::RuledOut(entry),
+        standing => Lookup::Found(Match {
+            entry,
+            is_first_use: standing != Standing::Repeated,
+            bindings: bindings(search.entries[entry].request(), sent, &mut choice.unifier),
+            refusal: choice.fit.refusal,
+            noted_headers: choice.fit.noted,
+        }),
     };
-    let credentials: Vec<_> = request
-        .headers
-        .iter()
-        .filter(|(name, value)| policy.is_credential(name, value) && has_name(value))
-        .collect();
-    let has_same = |entry: &usize| {
-        let Some(recorded) = entries[*entry].request() else {
-            return false;
-        };
-        let mut sent = credentials.iter();
-        sent.all(|(name, value)| recorded.headers.get(name) == Some(value))
+    Candidate { rank, lookup }
+}
+
+fn bindings(
+    stored: Option<&Request>,
+    sent: &Prepared<'_>,
+    unifier: &mut Unifier<'_>,
+) -> Vec<(Placeholder, Fresh)> {
+    let is_time = |fresh: &Fresh| fresh.placeholder.kind == Kind::Time;
+    if let Some(stored) = stored
+        && sent.fresh.iter().any(is_time)
+    {
+        let request = sent.request();
+        unifier.pair_times(stored.target.as_bytes(), request.target.as_bytes());
+        unifier.pair_times(&stored.body, &request.body);
+    }
+    let bind = |fresh: &Fresh| {
+        // A digest, or packing, hides which placeholder the entry has. Calls in order number alike.
+        let is_confirmed = stored.is_none() || fresh.is_in_key;
+        let provisional = is_confirmed.then_some(fresh.placeholder);
+        Some((unifier.choice(fresh).or(provisional)?, fresh.clone()))
     };
-    let mut nearest = unused.iter().take(LOOKAHEAD);
-    nearest
-        .position(|entry| has_same(entry) && fits(*entry))
-        .unwrap_or(0)
+    sent.fresh.iter().filter_map(bind).collect()
 }

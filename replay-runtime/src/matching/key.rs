@@ -2,7 +2,7 @@
 //!
 //! Format 1 fixes this layout, since a sealed entry holds nothing but its SHA-256.
 
-use super::normal_fields::{self, NormalBody};
+use super::normal_fields::{self, NormalBody, Volatile};
 use super::{format1, normalize};
 use crate::exchange::{Error, Request};
 use crate::settings::Policy;
@@ -10,10 +10,10 @@ use crate::settings::Policy;
 /// Ends each text in a key. UTF-8 never holds it.
 pub(super) const END: u8 = 0xff;
 
-pub(super) fn of(request: &Request, policy: &Policy) -> Result<Vec<u8>, Error> {
+pub(super) fn of(request: &Request, policy: &Policy, volatile: Volatile) -> Result<Vec<u8>, Error> {
     let mut key = start(request);
-    normalize::write_target(request, policy, &mut key);
-    let body = normal_fields::body(request, policy)?;
+    normalize::write_target(request, policy, volatile, &mut key);
+    let body = normal_fields::body(request, policy, volatile)?;
     Ok(finish(key, request, policy, &body))
 }
 

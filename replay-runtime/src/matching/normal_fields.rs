@@ -3,13 +3,52 @@
 
 use bytes::Bytes;
 
+use super::substitution::{Kind, Placeholder, placeholder};
 use crate::exchange::{Error, Request};
-use crate::protocol::{IGNORED, Protocol};
+use crate::protocol::{self, IGNORED, Protocol, json_rpc, names};
 use crate::settings::Policy;
 use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::path::PathStep;
 use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree, reshape};
 use crate::syntax::{Media, form, with_boundary};
+
+/// What becomes of a volatile field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Volatile {
+    /// As in format 1, and in imported entries.
+    Removed,
+    /// Its presence counts, and its value reads `IGNORED`.
+    Blanked,
+    /// The same, but the placeholder of an id that was echoed stays.
+    BlankedUnlessEchoed,
+}
+
+impl Volatile {
+    /// The rules that say which fields of a request are volatile. Format 1 had one list for all.
+    pub(super) fn named_by(self, request: &Request) -> &'static dyn Protocol {
+        match self {
+            Self::Removed => protocol::GENERIC,
+            Self::Blanked | Self::BlankedUnlessEchoed => request.rules(),
+        }
+    }
+
+    pub(super) fn keeps(self, value: &[u8]) -> bool {
+        self == Self::BlankedUnlessEchoed
+            && Placeholder::parse(value).is_some_and(|found| found.kind == Kind::Id)
+    }
+
+    fn action(self, path: &[PathStep<'_>], node: Node<'_>) -> FieldAction {
+        if self == Self::Removed || node.own_name().is_some_and(names::depends_on_credentials) {
+            return left_out(path);
+        }
+        // A key that is null or empty is as good as none.
+        let value = node.text().unwrap_or_else(|| node.value());
+        if node.kind() == NodeKind::Null || value.is_empty() || self.keeps(&value) {
+            return FieldAction::Keep;
+        }
+        FieldAction::Replace(IGNORED)
+    }
+}
 
 /// A request's body in its one spelling.
 #[derive(Default)]
@@ -28,22 +67,36 @@ impl NormalBody {
     }
 }
 
-pub(super) fn body(request: &Request, policy: &Policy) -> Result<NormalBody, Error> {
+pub(super) fn body(
+    request: &Request,
+    policy: &Policy,
+    volatile: Volatile,
+) -> Result<NormalBody, Error> {
     let ignore = &policy.ignore;
     if request.body.is_empty() || ignore.select(&[]) {
         return Ok(NormalBody::default());
     }
     let media = Media::of(&request.headers);
     // An upload of no known type counts byte for byte, whatever it looks like.
-    if media == Media::Other && !ignore.reach_bodies() {
+    if media == Media::Other && !ignore.reach_bodies() && !policy.unordered.reach_bodies() {
         return Ok(NormalBody::unchanged(request));
     }
 
     let tree = Tree::of_body(&request.body, media)?;
-    let mut volatile = VolatileFields::new(request.rules());
-    let reshaped = reshape(tree.root(), Spelling::Canonical, &mut |path, node| {
-        action(path, ignore.select(path) || volatile.has(node))
+    let mut fields = VolatileFields::new(volatile.named_by(request), volatile);
+    let mut reshaped = reshape(tree.root(), Spelling::Canonical, &mut |path, node| {
+        if ignore.select(path) {
+            left_out(path)
+        } else if fields.has(node) {
+            volatile.action(path, node)
+        } else {
+            kept(path, node, policy)
+        }
     });
+    if media == Media::Form && policy.unordered.reach_bodies() {
+        let is_unordered = |name: &[u8]| policy.unordered.select_exactly(&[PathStep::key(name)]);
+        reshaped.text = reshaped.text.map(|text| sort_repeated(&text, is_unordered));
+    }
     let content_type = request.headers.text("content-type");
     Ok(NormalBody {
         bytes: reshaped
@@ -60,6 +113,7 @@ pub(super) fn write_query(
     query: &[u8],
     protocol: &dyn Protocol,
     policy: &Policy,
+    volatile: Volatile,
     out: &mut Vec<u8>,
 ) {
     let ignore = &policy.ignore;
@@ -70,17 +124,28 @@ pub(super) fn write_query(
     if !form::is_canonical(query, &is_dropped)
         && let Ok(tree) = Tree::of_query(query)
     {
-        let mut volatile = VolatileFields::new(protocol);
-        let reshaped = reshape(tree.root(), Spelling::Canonical, &mut |path, node| {
-            let is_left_out = match path {
-                [] => false,
-                [PathStep::Key(name)] => is_dropped(name),
+        let mut fields = VolatileFields::new(protocol, volatile);
+        let reshaped = reshape(
+            tree.root(),
+            Spelling::Canonical,
+            &mut |path, node| match path {
+                [] => FieldAction::Keep,
+                [PathStep::Key(name)] if ignore.has_query(name) => FieldAction::Remove,
+                [PathStep::Key(name)] if is_volatile(name) => volatile.action(path, node),
                 // A body path reaches the documents inside a parameter, but not the parameter.
-                _ => (ignore.select(path) && !ignore.select(&path[..1])) || volatile.has(node),
-            };
-            action(path, is_left_out)
-        });
+                _ if ignore.select(path) && !ignore.select(&path[..1]) => left_out(path),
+                [_, _, ..] if fields.has(node) => volatile.action(path, node),
+                _ => kept(path, node, policy),
+            },
+        );
         normal = reshaped.text;
+    }
+    if !policy.settings.unordered.is_empty() {
+        let is_unordered = |name: &[u8]| policy.unordered.has_query(name);
+        normal = Some(sort_repeated(
+            normal.as_deref().unwrap_or(query),
+            is_unordered,
+        ));
     }
     let normal = normal.as_deref().unwrap_or(query);
     if !normal.is_empty() {
@@ -89,13 +154,40 @@ pub(super) fn write_query(
     }
 }
 
-fn action(path: &[PathStep<'_>], is_left_out: bool) -> FieldAction {
+fn left_out(path: &[PathStep<'_>]) -> FieldAction {
     match path {
         // Removing an item would give the next one its index.
-        [.., PathStep::Index(_)] if is_left_out => FieldAction::Replace(IGNORED),
-        [.., PathStep::Key(_)] if is_left_out => FieldAction::Remove,
-        _ => FieldAction::Keep,
+        [.., PathStep::Index(_)] => FieldAction::Replace(IGNORED),
+        [.., PathStep::Key(_)] => FieldAction::Remove,
+        [] => FieldAction::Keep,
     }
+}
+
+fn kept(path: &[PathStep<'_>], node: Node<'_>, policy: &Policy) -> FieldAction {
+    let is_unordered = policy.unordered.reach_bodies()
+        && matches!(node.kind(), NodeKind::Array | NodeKind::Element)
+        && policy.unordered.select_exactly(path);
+    if is_unordered {
+        // The number of a placeholder depends on where its item came.
+        FieldAction::Sort(|item| placeholder::without_numbers(item, |_| true).into_owned())
+    } else {
+        FieldAction::Keep
+    }
+}
+
+/// Sorts the values of some names, in a query or a form that is in order of names.
+fn sort_repeated(pairs: &[u8], is_unordered: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+    let name = |pair: &[u8]| {
+        let raw = pair.split(|byte| *byte == b'=').next().unwrap_or_default();
+        form::decode(raw).into_owned()
+    };
+    let mut pairs: Vec<&[u8]> = pairs.split(|byte| *byte == b'&').collect();
+    for repeated in pairs.chunk_by_mut(|a, b| name(a) == name(b)) {
+        if is_unordered(&name(repeated[0])) {
+            repeated.sort();
+        }
+    }
+    pairs.join(&b'&')
 }
 
 /// Whether a parameter's name is a volatile one.
@@ -104,15 +196,17 @@ type NameTest = fn(&[u8]) -> bool;
 /// Tells the fields that differ on every run, by the protocol's rules for each sort of field.
 struct VolatileFields<'p, 't> {
     protocol: &'p dyn Protocol,
+    has_json_rpc_ids: bool,
     /// Whether a parameter signs its form depends on the others, so each form has its own test.
     /// These are the forms around the last parameter, the innermost last.
     forms: Vec<(Node<'t>, NameTest)>,
 }
 
 impl<'p, 't> VolatileFields<'p, 't> {
-    fn new(protocol: &'p dyn Protocol) -> Self {
+    fn new(protocol: &'p dyn Protocol, volatile: Volatile) -> Self {
         Self {
             protocol,
+            has_json_rpc_ids: volatile != Volatile::Removed && protocol.carries_json_rpc(),
             forms: Vec::new(),
         }
     }
@@ -131,7 +225,9 @@ impl<'p, 't> VolatileFields<'p, 't> {
             }
             _ => false,
         };
-        is_volatile_here || self.protocol.is_volatile_field(name)
+        is_volatile_here
+            || self.protocol.is_volatile_field(name)
+            || (self.has_json_rpc_ids && json_rpc::is_request_id(node))
     }
 
     fn test_for(&mut self, form: Node<'t>) -> NameTest {

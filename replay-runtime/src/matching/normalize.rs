@@ -1,37 +1,52 @@
 //! The one spelling of a request, in which it is matched and stored.
 
-use super::normal_fields::{body, write_query};
+use super::normal_fields::{Volatile, body, write_query};
 use crate::exchange::{Error, Headers, Request};
 use crate::protocol::IGNORED;
 use crate::settings::{HeaderUse, Policy};
 
 /// The request as a cassette holds it. Doing this twice changes nothing.
-pub(super) fn request(request: &Request, policy: &Policy) -> Result<Request, Error> {
-    let mut headers = Headers::new();
-    for (name, value) in request.headers.iter() {
-        match policy.header_use(request.rules(), name, value) {
-            HeaderUse::Matched | HeaderUse::Stored => headers.append(name, value),
-            HeaderUse::Volatile => headers.append(name, IGNORED),
-            HeaderUse::Omitted => {}
-        }
-    }
-    headers.sort();
-
-    let body = body(request, policy)?;
+pub(super) fn request(
+    request: &Request,
+    policy: &Policy,
+    volatile: Volatile,
+) -> Result<Request, Error> {
+    let mut headers = headers(request, policy, volatile);
+    let body = body(request, policy, volatile)?;
     if let Some(content_type) = body.content_type {
         headers.update("content-type", content_type);
     }
 
     let mut target = Vec::new();
-    write_target(request, policy, &mut target);
+    write_target(request, policy, volatile, &mut target);
     let target = String::from_utf8_lossy(&target);
     let normal = Request::new(&request.protocol, &request.action, target);
     Ok(normal.with_headers(headers).with_body(body.bytes))
 }
 
-pub(super) fn write_target(request: &Request, policy: &Policy, out: &mut Vec<u8>) {
+/// The headers that are stored, in order of name.
+pub(super) fn headers(request: &Request, policy: &Policy, volatile: Volatile) -> Headers {
+    let mut headers = Headers::new();
+    for (name, value) in request.headers.iter() {
+        match policy.header_use(request.rules(), name, value) {
+            HeaderUse::Matched | HeaderUse::Stored => headers.append(name, value),
+            HeaderUse::Volatile if volatile.keeps(value) => headers.append(name, value),
+            HeaderUse::Volatile => headers.append(name, IGNORED),
+            HeaderUse::Omitted => {}
+        }
+    }
+    headers.sort();
+    headers
+}
+
+pub(super) fn write_target(
+    request: &Request,
+    policy: &Policy,
+    volatile: Volatile,
+    out: &mut Vec<u8>,
+) {
     if let Some(query) = write_before_query(request, out) {
-        write_query(query, request.rules(), policy, out);
+        write_query(query, volatile.named_by(request), policy, volatile, out);
     }
 }
 

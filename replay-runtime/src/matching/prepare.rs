@@ -1,22 +1,26 @@
 //! The only path from a request to its key.
 //!
 //! 1. [`decode`] undoes content codings, and runs the user's normalisers.
-//! 2. [`Matcher::substitute`] puts stable names for values that change between runs.
+//! 2. [`Matcher::substitute`] puts stable names for addresses that change between runs.
 //! 3. [`Matcher::prepare`] replaces secrets.
-//! 4. [`Prepared::key`] and [`Prepared::to_stored`] give it one spelling.
+//! 4. [`Prepared::read`] puts placeholders for the values that the client made up.
+//! 5. [`Prepared::key`] and [`Prepared::to_stored`] give it one spelling.
 //!
-//! Replay takes all steps at each call. Recording leaves the last two until the run ends, since a
-//! value may be sent before anything shows it to be a secret. A stored request has been through
+//! Replay takes all steps at each call. Recording leaves all but the first until the run ends, since
+//! a value may be sent before anything shows it to be a secret. A stored request has been through
 //! them all, and joins again at the third.
 
 use std::borrow::Cow;
 
-use super::codings;
-use super::origins::Origins;
-use super::{key, normalize, upload};
-use crate::exchange::{Error, Request};
+use super::index::Match;
+use super::indexed::Indexed;
+use super::prepared::Prepared;
+use super::substitution::origins::{self, Origins};
+use super::substitution::{Fresh, Kind, Placeholder, Substitutions, echoes, generated, responses};
+use super::{codings, upload};
+use crate::exchange::{Error, Request, Response};
 use crate::protocol::KeyRules;
-use crate::secrets::{Finding, SecretRegistry, dummy_variants, format1};
+use crate::secrets::{Finding, SecretRegistry, format1};
 use crate::settings::Policy;
 
 /// A `normalize` closure of the user's.
@@ -38,25 +42,57 @@ pub(crate) fn decode<'r>(
 /// What one run has learned from its calls that bears on their keys.
 pub(crate) struct Matcher {
     pub(crate) origins: Origins,
+    pub(crate) table: Substitutions,
     pub(crate) registry: SecretRegistry,
-    format1: format1::Redactor,
+    /// Set if the cassette has entries of format 1.
+    format1: Option<format1::Redactor>,
+}
+
+/// A request after the second step.
+pub(crate) struct Substituted<'r> {
+    pub(crate) request: Cow<'r, Request>,
+    /// Its own host, if that is new to the run.
+    pub(crate) fresh: Option<Fresh>,
 }
 
 impl Matcher {
     pub(crate) fn new(policy: &Policy) -> Self {
         Self {
             origins: Origins::new(policy),
+            table: Substitutions::new(),
             registry: SecretRegistry::default(),
-            format1: format1::Redactor::default(),
+            format1: None,
         }
+    }
+
+    /// A matcher for replay. What the entries hold as it is was not generated.
+    pub(crate) fn replaying(entries: &[impl Indexed], policy: &Policy) -> Result<Self, Error> {
+        let mut matcher = Self::new(policy);
+        let has_format1 = entries
+            .iter()
+            .any(|entry| entry.key_rules() == KeyRules::Format1);
+        matcher.format1 = has_format1.then(format1::Redactor::default);
+        let settings = &policy.generated;
+        if settings.reaches_fields() {
+            for entry in entries {
+                generated::note_mentions(entry.response(), &mut matcher.table, settings)?;
+            }
+        }
+        if settings.has_ports {
+            for request in entries.iter().filter_map(Indexed::request) {
+                origins::note_fixed(request, &mut matcher.table);
+            }
+        }
+        Ok(matcher)
     }
 
     /// The second step.
     pub(crate) fn substitute<'r>(
         &mut self,
         decoded: &'r Request,
-    ) -> Result<Cow<'r, Request>, Error> {
-        self.origins.hide_in_request(decoded)
+    ) -> Result<Substituted<'r>, Error> {
+        let (request, fresh) = self.origins.hide_in_request(decoded, &mut self.table)?;
+        Ok(Substituted { request, fresh })
     }
 
     /// The third step, for the request of the run's call number `call`.
@@ -66,16 +102,12 @@ impl Matcher {
         substituted: &'r Request,
         policy: &'r Policy,
     ) -> Result<Prepared<'r>, Error> {
-        let request = self.registry.redact_call(call, substituted, policy)?;
-        let request = upload::as_digest(request)?;
-        let as_format1 = self
-            .format1
-            .redact_call(substituted, &self.registry, policy)?;
-        Ok(Prepared {
-            request,
-            as_format1: Some(as_format1),
-            policy,
-        })
+        let redacted = self.registry.redact_call(call, substituted, policy)?;
+        let mut prepared = Prepared::new(upload::as_digest(redacted)?, KeyRules::Format2, policy);
+        if let Some(format1) = &mut self.format1 {
+            prepared.as_format1 = Some(format1.redact_call(substituted, &self.registry, policy)?);
+        }
+        Ok(prepared)
     }
 
     /// The third step, once every secret of the run has been learned. `log` gets what was replaced.
@@ -86,83 +118,41 @@ impl Matcher {
         policy: &'r Policy,
         log: Option<&mut Vec<Finding>>,
     ) -> Result<Prepared<'r>, Error> {
-        let request = self
+        let redacted = self
             .registry
             .redact_request(call, substituted, policy, log)?;
-        Ok(Prepared {
-            request,
-            as_format1: None,
-            policy,
-        })
-    }
-}
-
-/// A request with no secret in it, which is the only thing that has a key.
-pub(crate) struct Prepared<'r> {
-    request: Cow<'r, Request>,
-    /// The same call as format 1 redacted it, if it is to be looked up.
-    as_format1: Option<Cow<'r, Request>>,
-    policy: &'r Policy,
-}
-
-impl<'r> Prepared<'r> {
-    /// A request from a cassette. It is redacted again, so that it still matches once a name in it
-    /// has become known as a secret's.
-    pub(crate) fn from_stored(stored: &'r Request, policy: &'r Policy) -> Result<Self, Error> {
-        let request = SecretRegistry::default().redact_bound(stored, policy)?;
-        let request = upload::as_digest(request)?;
-        Ok(Self {
-            request,
-            as_format1: None,
-            policy,
-        })
+        Ok(Prepared::new(redacted, KeyRules::Format2, policy))
     }
 
-    /// The request of a recording as replay will see it. A large upload in which a secret could not
-    /// be replaced stays, for the scan to refuse: its digest would never match.
-    pub(crate) fn with_upload_as_digest(
-        mut self,
-        registry: &SecretRegistry,
-    ) -> Result<Self, Error> {
-        if self.request.body.len() > upload::LARGEST_KEPT && !registry.is_in(&self.request.body) {
-            self.request = upload::as_digest(self.request)?;
+    /// From now on `placeholder` stands for this value.
+    pub(crate) fn bind(&mut self, placeholder: Placeholder, fresh: &Fresh) {
+        self.table.bind(placeholder, fresh);
+        if placeholder.kind == Kind::Loopback {
+            self.origins.bind(placeholder, fresh);
         }
-        Ok(self)
     }
 
-    pub(crate) fn request(&self) -> &Request {
-        &self.request
-    }
-
-    /// The parts that must be equal for two requests to match.
-    pub(crate) fn key(&self) -> Result<Vec<u8>, Error> {
-        key::of(&self.request, self.policy)
-    }
-
-    /// The keys to try when no entry has [`Self::key`].
-    pub(super) fn other_keys(&self) -> Result<Vec<Vec<u8>>, Error> {
-        let policy = self.policy;
-        let mut keys = Vec::new();
-        if let Some(old) = &self.as_format1 {
-            for variant in [&**old, &*format1::without_dummies(old, policy)?] {
-                // A sealed entry has the digest of the first. An open one was redacted on loading.
-                keys.push(key::of_format1(variant, policy)?);
-                keys.push(Prepared::from_stored(variant, policy)?.key()?);
-            }
+    /// Binds the placeholders of the entry that answers a call to the values that were sent.
+    pub(crate) fn accept(
+        &mut self,
+        found: &Match,
+        entry: &impl Indexed,
+        sent: &Request,
+    ) -> Result<(), Error> {
+        for (placeholder, fresh) in &found.bindings {
+            self.bind(*placeholder, fresh);
         }
-        for variant in dummy_variants(&self.request, policy)? {
-            keys.push(key::of(&variant, policy)?);
+        if entry.key_rules() == KeyRules::Format2
+            && entry.request().is_none_or(echoes::may_have_echoes)
+        {
+            echoes::bind(entry.request(), sent, &mut self.table)?;
         }
-        Ok(keys)
+        Ok(())
     }
 
-    /// Whether the key holds a placeholder that any value matches.
-    pub(crate) fn has_wildcard(&self) -> Result<bool, Error> {
-        Ok(super::wildcard::is_pattern(&self.key()?))
-    }
-
-    /// The request as a cassette holds it.
-    pub(crate) fn to_stored(&self) -> Result<Request, Error> {
-        normalize::request(&self.request, self.policy)
+    /// Gives a stored response this run's values in the place of its placeholders.
+    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
+        self.origins.restore(response)?;
+        responses::restore(response, &self.table)
     }
 }

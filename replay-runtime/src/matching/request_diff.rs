@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::body_diff::{self, FieldDifference};
 use super::compare::{Difference, joined};
+use super::headers::Recorded;
+use super::indexed::Indexed;
+use super::substitution::Unifier;
 use crate::exchange::Request;
 use crate::settings::Policy;
 
@@ -47,6 +50,36 @@ impl Mismatch {
 type Values = BTreeMap<String, Vec<u8>>;
 
 impl Policy {
+    /// What keeps an entry from answering a request. `old` is the entry's, prepared as `new` is.
+    pub(crate) fn mismatches_with_entry(
+        &self,
+        entry: &impl Indexed,
+        old: &Request,
+        new: &Request,
+        mut unifier: Unifier<'_>,
+    ) -> Vec<Mismatch> {
+        let mut found = self.mismatches(old, new);
+        if !unifier.is_trivial() {
+            found.retain(|own| match (&own.difference.old, &own.difference.new) {
+                (Some(old), Some(new)) => !unifier.pair_texts(old, new),
+                _ => true,
+            });
+        }
+        let recorded = Recorded {
+            request: old,
+            response: entry.response(),
+            rules: entry.key_rules(),
+        };
+        let headers = recorded.fit(new, self, &mut unifier).unmatched;
+        found.extend(
+            headers
+                .into_iter()
+                .map(|own| Mismatch::in_field((own, None))),
+        );
+        found
+    }
+
+    /// Where the keys of two requests differ.
     pub(crate) fn mismatches(&self, old: &Request, new: &Request) -> Vec<Mismatch> {
         let protocol = new.rules();
         let old_target = old.target_parts();

@@ -16,7 +16,7 @@ mod listener;
 pub(crate) mod loopback_tls;
 #[cfg(feature = "proxy")]
 pub(crate) mod paused_clock;
-mod scheduler;
+pub(crate) mod scheduler;
 mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;

@@ -41,3 +41,10 @@ pub(super) fn has_tasks() -> bool {
 pub(super) fn may_block() -> bool {
     Handle::try_current().is_err()
 }
+
+/// A number that grows with each task that is spawned. A listener's tasks are not the test's.
+#[cfg(feature = "_http")]
+pub(crate) fn task_number() -> Option<u64> {
+    let task = task::try_id().filter(|_| thread::current().name() != Some(LISTENER_THREAD))?;
+    task.to_string().parse().ok()
+}

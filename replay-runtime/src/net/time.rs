@@ -134,6 +134,8 @@ impl Timer for WallClock {
             Wait::Push => PUSH,
             Wait::Straggler => STRAGGLER,
             Wait::Reaction => REACTION,
+            #[cfg(feature = "_http")]
+            Wait::Rivals => ANSWER,
         }
     }
 

@@ -21,6 +21,19 @@ impl Protocol for Function {
         true
     }
 
+    /// An argument is data, whatever it is called.
+    fn is_volatile_field(&self, _: &[u8]) -> bool {
+        false
+    }
+
+    fn volatile_parameters(&self, _: &[u8]) -> fn(&[u8]) -> bool {
+        |_| false
+    }
+
+    fn carries_json_rpc(&self) -> bool {
+        false
+    }
+
     fn mutates(&self, _: &Request) -> bool {
         false
     }

@@ -4,6 +4,7 @@ pub(crate) mod function;
 mod generic;
 pub(crate) mod http;
 pub(crate) mod idempotency;
+pub(crate) mod json_rpc;
 mod key_rules;
 pub(crate) mod names;
 pub(crate) mod parts;
@@ -22,6 +23,9 @@ pub(crate) use self::rules::{IGNORED, Protocol};
 use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
+
+/// The rules for a protocol of which nothing is known.
+pub(crate) const GENERIC: &dyn Protocol = &Generic;
 
 /// The rules for a request's `protocol`. This is the list of all protocols.
 pub(crate) fn named(name: &str) -> &'static dyn Protocol {

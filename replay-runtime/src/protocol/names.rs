@@ -90,6 +90,18 @@ pub(crate) fn is_volatile_header(name: &str) -> bool {
         || identifies_one_call(name)
 }
 
+/// Whether a volatile header changes what a service does by being there. A trace id does not.
+pub(crate) fn protects_call(header: &str) -> bool {
+    is_idempotency_key(header.as_bytes())
+        || header.ends_with("nonce")
+        || header.ends_with("signature")
+}
+
+/// Whether a volatile parameter is sent only with some kinds of credentials.
+pub(crate) fn depends_on_credentials(parameter: &[u8]) -> bool {
+    parameter.eq_ignore_ascii_case(b"x-amz-security-token")
+}
+
 pub(crate) fn is_volatile_response_header(name: &str) -> bool {
     matches!(name, "expires" | VALID_AT)
         || name.contains("ratelimit")

@@ -49,6 +49,17 @@ pub(crate) trait Protocol: Sync {
         !self.is_volatile_header(name)
     }
 
+    /// Whether a request header is known to choose the answer or the effect, so that format 2
+    /// binds it. Sealed digests depend on this.
+    fn chooses_answer(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The request headers by which a response says that it was chosen, in order.
+    fn varies_on(&self, _response: &Response) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a request header's value differs on every run.
     fn is_volatile_header(&self, name: &str) -> bool {
         names::is_volatile_header(name)
@@ -67,6 +78,11 @@ pub(crate) trait Protocol: Sync {
     /// The same test for the parameters of `pairs`, which is a query or a form.
     fn volatile_parameters(&self, pairs: &[u8]) -> fn(&[u8]) -> bool {
         names::volatile_parameters(pairs)
+    }
+
+    /// Whether a body in the form of JSON-RPC is that, so that its id is volatile.
+    fn carries_json_rpc(&self) -> bool {
+        true
     }
 
     // What is noise in a response.

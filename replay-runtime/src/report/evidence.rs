@@ -1,14 +1,16 @@
 //! Gathering the data of a fault. Every text is redacted here, before a fault gets it.
 
-use super::advice::Advice;
+use super::advice::MissedCall;
 use super::fault::Fault;
 use super::layout::{Citation, Listing, MOST_LINES};
 use super::miss::{Comparison, DifferenceLines, Miss, NearEntry};
-use super::nearest::{Candidate, shortlist};
+use super::nearest::{Candidate, THOROUGH_FAULTS, shortlist};
 use super::refusal::Refusal;
 use crate::cassette::Cassette;
 use crate::exchange::{Error, Request, shorten};
+use crate::matching::substitution::Unifier;
 use crate::matching::{Excerpt, Matcher, Prepared, ReplayIndex};
+use crate::protocol::KeyRules;
 use crate::settings::{Policy, Summary};
 
 /// How many characters of a call's title are shown.
@@ -71,12 +73,22 @@ impl Evidence<'_> {
     }
 
     pub(crate) fn miss(&mut self, request: &Prepared<'_>) -> Result<Fault, Error> {
-        let sent = request.to_stored()?;
+        let read = request.first_reading(KeyRules::Format2, &self.matcher.table)?;
+        let sent = read.to_compared()?;
         let call = self.title(&sent);
-        let candidates = self.candidates(&sent, &request.key()?);
-        let advice = candidates
-            .first()
-            .and_then(|nearest| Advice::for_candidate(nearest, &mut self.matcher.registry));
+        let likely = shortlist(self.index, &read.key()?, self.faults);
+        let compared = likely
+            .into_iter()
+            .filter_map(|entry| self.compare(entry, request));
+        let candidates = Candidate::nearest(compared.collect());
+        let missed = MissedCall {
+            sent: &sent,
+            candidates: &candidates,
+            entries: self.cassette.entries(),
+            policy: self.policy,
+        };
+        let is_thorough = self.faults < THOROUGH_FAULTS;
+        let advice = is_thorough.then(|| missed.advice(self.matcher)).flatten();
         Ok(Fault::Miss(Miss {
             call,
             allows_auto: sent.rules().allows_auto(),
@@ -152,7 +164,7 @@ impl Evidence<'_> {
     fn as_stored(&mut self, request: &Request) -> Result<Request, Error> {
         let substituted = self.matcher.substitute(request)?;
         self.matcher
-            .prepare(self.calls, &substituted, self.policy)?
+            .prepare(self.calls, &substituted.request, self.policy)?
             .to_stored()
     }
 
@@ -168,27 +180,28 @@ impl Evidence<'_> {
         Listing::of(entries, MOST_LINES, |entry| self.cite(*entry))
     }
 
-    fn candidates(&mut self, sent: &Request, key: &[u8]) -> Vec<Candidate> {
-        let likely = shortlist(self.index, key, self.faults);
-        let compared = likely
-            .into_iter()
-            .filter_map(|entry| self.compare(entry, sent));
-        Candidate::nearest(compared.collect())
-    }
-
-    fn compare(&mut self, entry: usize, sent: &Request) -> Option<Candidate> {
-        let recorded = self.cassette.entries()[entry].request()?;
-        if recorded.protocol != sent.protocol {
+    fn compare(&mut self, position: usize, call: &Prepared<'_>) -> Option<Candidate> {
+        let entry = &self.cassette.entries()[position];
+        let recorded = entry.request()?;
+        if recorded.protocol != call.request().protocol {
             return None;
         }
-        let prepared = self
+        let recorded = self
             .matcher
             .prepare(self.calls, recorded, self.policy)
             .ok()?;
+        let old = recorded.under(entry.key_rules).to_compared().ok()?;
+        let sent = call
+            .first_reading(entry.key_rules, &self.matcher.table)
+            .ok()?;
+        let unifier = Unifier::new(&self.matcher.table, &sent.fresh);
+        let new = sent.to_compared().ok()?;
         Some(Candidate {
-            entry,
-            mismatches: self.policy.mismatches(&prepared.to_stored().ok()?, sent),
-            is_used: self.index.is_used(entry),
+            entry: position,
+            mismatches: self
+                .policy
+                .mismatches_with_entry(entry, &old, &new, unifier),
+            is_used: self.index.is_used(position),
         })
     }
 

@@ -9,8 +9,9 @@ use crate::syntax::common_prefix;
 /// How many entries are compared field by field.
 const SHORTLIST: usize = 16;
 const MOST_SHOWN: usize = 3;
-/// Once a run's misses have looked at this many keys, they look only at their neighbours.
-const BUDGET: usize = 1_000_000;
+/// Only so many faults of a run are compared with the whole cassette. Any later one is compared
+/// with its nearest neighbour, so that the time for all stays linear.
+pub(super) const THOROUGH_FAULTS: usize = 8;
 
 /// An entry that has been compared with a missed request.
 pub(super) struct Candidate {
@@ -21,15 +22,18 @@ pub(super) struct Candidate {
 
 /// The entries whose keys are most like `key`, best first.
 pub(super) fn shortlist(index: &ReplayIndex, key: &[u8], earlier_faults: usize) -> Vec<usize> {
-    let is_within_budget = earlier_faults * index.key_count() < BUDGET;
-    let reach = if is_within_budget { usize::MAX } else { 2 };
+    let (reach, length) = if earlier_faults < THOROUGH_FAULTS {
+        (usize::MAX, SHORTLIST)
+    } else {
+        (1, 1)
+    };
     let mut ranked: Vec<_> = index
         .neighbours(key, reach)
         .map(|(other, entry)| (Reverse(likeness(key, other)), index.is_used(entry), entry))
         .collect();
-    if ranked.len() > SHORTLIST {
-        ranked.select_nth_unstable(SHORTLIST);
-        ranked.truncate(SHORTLIST);
+    if ranked.len() > length {
+        ranked.select_nth_unstable(length);
+        ranked.truncate(length);
     }
     ranked.sort_unstable();
     ranked.into_iter().map(|(_, _, entry)| entry).collect()

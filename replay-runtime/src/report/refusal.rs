@@ -2,6 +2,7 @@
 
 use super::layout::{Report, RunInfo};
 use crate::exchange::{ErrorKind, counted};
+use crate::matching::credentials::CredentialFault;
 
 /// Why a call may not be made.
 pub(crate) enum Refusal {
@@ -19,8 +20,8 @@ pub(crate) enum Refusal {
     NoIdempotencyKey,
     /// It carries this secret, which `secret_origins` binds to another origin.
     SecretOrigin(String),
-    /// It lacks this credential header, which it was recorded with.
-    MissingCredential(String),
+    /// This credential header is not as it was recorded.
+    Credential(String, CredentialFault),
     /// It would take a placeholder from a replayed response to the service.
     ReplayedPlaceholder,
     /// It would take the placeholder of this unset variable to the service.
@@ -35,7 +36,7 @@ impl Refusal {
         match self {
             Self::NotAdmitted(text)
             | Self::SecretOrigin(text)
-            | Self::MissingCredential(text)
+            | Self::Credential(text, _)
             | Self::UnsetSecret(text) => Some(text),
             _ => None,
         }
@@ -78,12 +79,8 @@ impl Refusal {
                 refused(ErrorKind::Credentials, &reason)
                     .and("Send the secret only to its own origin.")
             }
-            Self::MissingCredential(name) => {
-                let reason = format!(
-                    "it was recorded with the credential header `{name}`, and now has none"
-                );
-                let advice =
-                    "Send the header, with any value. If it is gone for good, record again";
+            Self::Credential(name, fault) => {
+                let (reason, advice) = explain_credential(name, *fault);
                 refused(ErrorKind::Credentials, &reason).and(run.record(advice))
             }
             Self::ReplayedPlaceholder => {
@@ -104,5 +101,36 @@ impl Refusal {
                     .and(format!("Set the environment variable {name}."))
             }
         }
+    }
+}
+
+/// What is wrong with the header `name`, and what to do.
+fn explain_credential(name: &str, fault: CredentialFault) -> (String, &'static str) {
+    match fault {
+        CredentialFault::Missing => (
+            format!("it was recorded with the credential header `{name}`, and now has none"),
+            "Send the header, with any value. If it is gone for good, record again",
+        ),
+        CredentialFault::Empty => (
+            format!("a credential in the header `{name}` is empty"),
+            "Send one, with any value. If it is gone for good, record again",
+        ),
+        CredentialFault::MissingCookie => (
+            format!("the header `{name}` lacks a cookie that it was recorded with"),
+            "Send the cookie. If it is gone for good, record again",
+        ),
+        CredentialFault::OtherScheme => (
+            format!("the header `{name}` has another scheme than it was recorded with"),
+            "If the new scheme is right, record again",
+        ),
+        CredentialFault::OtherToken => (
+            format!("the header `{name}` holds another token than it was recorded with"),
+            "Send the token that the same response, or the same `secret(\"NAME\")`, gives now.\n  \
+             If the other token is right, record again",
+        ),
+        CredentialFault::Unexpected => (
+            format!("it was recorded with no credentials, and now has the header `{name}`"),
+            "If it is right to send them, record again",
+        ),
     }
 }

@@ -13,6 +13,9 @@ use crate::syntax::path::PathStep;
 use crate::syntax::tree::{Node, NodeKind, Tree, reshape};
 use crate::syntax::{Media, with_boundary};
 
+/// How the placeholder of a value starts that the client sent, and that a service has echoed.
+const ECHOED: &[u8] = b"GENERATED_";
+
 /// A body or an event, without the fields that are taken out.
 #[derive(Default)]
 pub(crate) struct FilteredBody {
@@ -135,6 +138,7 @@ impl Policy {
             for (name, value) in &mut headers.0 {
                 if let Some(pinned) = protocol.pinned_value(name)
                     && !self.settings.keep_headers.contains(name)
+                    && !value.starts_with(ECHOED)
                 {
                     *value = pinned.into();
                 }

@@ -2,6 +2,7 @@
 //! layers use. Nothing here reads a file or a variable.
 
 mod file;
+mod generated;
 mod origin;
 mod policy;
 pub(crate) mod selector;
@@ -9,6 +10,7 @@ mod summary;
 mod table;
 mod value;
 
+pub(crate) use self::generated::Generated;
 pub(crate) use self::policy::{HeaderUse, Policy};
 pub(crate) use self::summary::Summary;
 pub use self::table::Settings;

@@ -1,5 +1,6 @@
 //! Settings, checked and ready to apply.
 
+use super::generated::Generated;
 use super::origin;
 use super::selector::Selectors;
 use super::summary::Summary;
@@ -12,6 +13,8 @@ use crate::syntax::url::Target;
 pub(crate) struct Policy {
     pub(crate) settings: Settings,
     pub(crate) ignore: Selectors,
+    pub(crate) generated: Generated,
+    pub(crate) unordered: Selectors,
     pub(crate) redact: Selectors,
     pub(crate) public: Selectors,
     pub(crate) drop: Selectors,
@@ -65,6 +68,8 @@ impl Policy {
         let summary = Summary::new(&rules, &settings);
         Ok(Self {
             ignore: Selectors::parse("ignore", &settings.ignore)?,
+            generated: Generated::parse(&settings.generated)?,
+            unordered: Selectors::parse("unordered", &settings.unordered)?,
             redact: Selectors::parse("redact", &settings.redact)?,
             public: Selectors::parse("public", &settings.public)?,
             drop: Selectors::parse("drop", &settings.drop)?,
@@ -118,7 +123,7 @@ impl Policy {
     }
 
     /// The same for a connection to `host:port`, whose protocol is not known.
-    #[cfg(feature = "intercept")]
+    #[cfg(feature = "_http")]
     pub(crate) fn passes_through_at(&self, address: &str) -> bool {
         let patterns = &self.settings.pass_through;
         let named = patterns

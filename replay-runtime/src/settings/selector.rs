@@ -104,6 +104,16 @@ impl Selectors {
         })
     }
 
+    /// Whether a selector ends at this very value, and not at one around it.
+    pub(crate) fn select_exactly(&self, path: &[PathStep<'_>]) -> bool {
+        self.bodies.iter().any(|segments| {
+            let states = path
+                .iter()
+                .fold(1, |states, step| advance(segments, states, step));
+            states & (1 << segments.len()) != 0
+        })
+    }
+
     pub(crate) fn reach(&self, path: &[PathStep<'_>]) -> Reach {
         let mut reach = Reach::Outside;
         for segments in &self.bodies {
@@ -175,12 +185,15 @@ const fn problem(option: &str, selector: &str) -> Option<&'static str> {
         ([b'q', b'u', b'e', b'r', b'y', b':', ..], b"drop" | b"keep" | b"volatile") => {
             Some("this setting selects response fields, and a response has no query")
         }
+        ([b'h', b'e', b'a', b'd', b'e', b'r', b':', ..], b"unordered") => {
+            Some("this setting selects arrays and repeated parameters, and not headers")
+        }
         (
             [b'q', b'u', b'e', b'r', b'y', b':', _, ..]
             | [b'h', b'e', b'a', b'd', b'e', b'r', b':', _, ..],
             _,
         ) => None,
-        (b"path", b"public") => None,
+        (b"path", b"public") | (b"uuid" | b"time" | b"port", b"generated") => None,
         ([b'$', rest @ ..], _) => {
             let mut rest = rest;
             let mut count = 0;
@@ -197,6 +210,10 @@ const fn problem(option: &str, selector: &str) -> Option<&'static str> {
                 ),
             }
         }
+        (_, b"generated") => Some(
+            "an item is `uuid`, `time`, `port`, `header:NAME`, `query:NAME`, or a body path such as \
+             `$.order.id`",
+        ),
         _ => Some(
             "a selector is `header:NAME`, `query:NAME`, or a body path such as \
              `$.items[*].id` or `$..token`",

@@ -15,8 +15,13 @@ macro_rules! __settings_table {
             /// Takes these request fields out of the match. Adding one needs no re-recording,
             /// unless sealed.
             ignore: selectors,
-            /// Makes these request headers part of the match.
+            /// Makes these request headers part of the match. `"*"` is every stored header.
             match_headers: texts,
+            /// Values that the client makes up: `"uuid"`, `"time"`, `"port"`, or a selector of where
+            /// one first appears. Replay follows today's value through later requests and responses.
+            generated: selectors,
+            /// Request arrays, and repeated parameters, whose order does not count.
+            unordered: selectors,
             /// Treats these fields as secrets, in requests and responses.
             redact: selectors,
             /// Stores these fields although they look like secrets. `path` selects a request's

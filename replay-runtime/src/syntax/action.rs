@@ -1,14 +1,15 @@
 //! What can be asked of a document that is written again.
 
 /// What becomes of one value.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) enum FieldAction {
     /// It stays, and its children are asked about in turn.
     Keep,
     /// It stays only if one of its children does.
     KeepIfNeeded,
-    /// It stays, and its children are put in order, so that their order does not count.
-    Sort,
+    /// It stays, and its children are put in order, so that their order does not count. They are
+    /// compared by what this function makes of their texts, and then by the texts.
+    Sort(fn(&[u8]) -> Vec<u8>),
     Remove,
     Replace(&'static str),
 }

@@ -86,11 +86,11 @@ fn number(digits: &str) -> Option<i64> {
 }
 
 /// A date and a time of day.
-struct Calendar {
-    year: i64,
-    month: i64,
-    day: i64,
-    clock: [i64; 3],
+pub(crate) struct Calendar {
+    pub(crate) year: i64,
+    pub(crate) month: i64,
+    pub(crate) day: i64,
+    pub(crate) clock: [i64; 3],
 }
 
 impl Calendar {
@@ -128,7 +128,7 @@ impl Calendar {
         })
     }
 
-    fn seconds(&self) -> Seconds {
+    pub(crate) fn seconds(&self) -> Seconds {
         /// From 1 March of the year 0 to 1 January 1970.
         const DAYS_BEFORE_1970: i64 = 719_468;
         // In a year that begins in March, the leap day comes last.

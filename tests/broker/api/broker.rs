@@ -31,6 +31,7 @@ signatures! {
     Builder::settings => Setter<Settings>;
     [Builder::label, Builder::rerun, Builder::version] => [Setter<String>; 3];
     [Builder::ignore, Builder::match_headers, Builder::redact, Builder::public] => [Setter<Vec<String>>; 4];
+    [Builder::generated, Builder::unordered] => [Setter<Vec<String>>; 2];
     [Builder::drop, Builder::keep, Builder::volatile, Builder::keep_headers] => [Setter<Vec<String>>; 4];
     [Builder::origins, Builder::extra_roots] => [Setter<Vec<String>>; 2];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];

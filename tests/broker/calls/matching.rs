@@ -102,14 +102,15 @@ fn the_origin_and_the_path_are_bound() {
 fn only_http_headers_that_choose_the_operation_are_bound() {
     let pair = |name| [(name, "a"), (name, "b")];
     let unbound = [
-        "accept",
         "user-agent",
-        "x-tenant",
+        "x-colour",
         "idempotency-key",
         "traceparent",
         "x-amz-date",
     ];
     let bound = [
+        "accept",
+        "x-tenant",
         "Range",
         "if-match",
         "if-none-match",

@@ -16,16 +16,26 @@ type Setting = (
     fn(&Tape) -> bool,
 );
 
-const SETTINGS: [Setting; 19] = [
+const SETTINGS: [Setting; 21] = [
+    (
+        "generated = ['query:id']",
+        |b| b.generated(["query:id"]),
+        |tape| tape.matches(get("/?id=1"), get("/?id=2")),
+    ),
+    (
+        "unordered = ['$']",
+        |b| b.unordered(["$"]),
+        |tape| tape.matches(post("/", "[1,2]"), post("/", "[2,1]")),
+    ),
     (
         "ignore = ['query:ts']",
         |b| b.ignore(["query:ts"]),
         |tape| tape.matches(get("/?ts=1"), get("/?ts=2")),
     ),
     (
-        "match_headers = ['X-Tenant']",
-        |b| b.match_headers(["X-Tenant"]),
-        |tape| !tape.matches(tenant("a"), tenant("b")),
+        "match_headers = ['X-Colour']",
+        |b| b.match_headers(["X-Colour"]),
+        |tape| !tape.matches(colour("a"), colour("b")),
     ),
     (
         "redact = ['$.a']",
@@ -132,8 +142,8 @@ fn a_named_origin_replays_at_another_address() {
     assert_eq!(run.texts(), ["see http://staging.test:8080/b"]);
 }
 
-fn tenant(name: &str) -> Request {
-    get("/").with_header("x-tenant", name)
+fn colour(name: &str) -> Request {
+    get("/").with_header("x-colour", name)
 }
 
 fn replayed_body(tape: &Tape) -> String {

@@ -30,6 +30,6 @@ pub fn from_toml(text: &str) -> Result<Settings, Error> {
     )
 }
 
-fn under(settings: Settings) -> Tape {
+pub fn under(settings: Settings) -> Tape {
     Tape::new().with(move |builder| builder.settings(settings.clone()))
 }

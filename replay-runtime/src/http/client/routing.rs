@@ -17,14 +17,21 @@ use crate::exchange::{Error, ErrorKind};
 use crate::harness::{Binding, Destination, no_broker};
 use crate::http::BoxError;
 use crate::net::paused_clock::ClockHold;
+use crate::net::scheduler::task_number;
 
 thread_local! {
     static CHOSEN_PROXY: Cell<Option<Url>> = const { Cell::new(None) };
+    /// The host and port that the proxy callback was last asked about.
+    static ASKED_HOST: Cell<Option<String>> = const { Cell::new(None) };
 }
 
 /// The proxy that [`RoutingLayer`] chooses.
 pub(super) fn proxy() -> reqwest::Proxy {
-    reqwest::Proxy::custom(|_| CHOSEN_PROXY.take())
+    reqwest::Proxy::custom(|url| {
+        let host = url.host_str().zip(url.port());
+        ASKED_HOST.set(host.map(|(name, port)| format!("{name}:{port}")));
+        CHOSEN_PROXY.take()
+    })
 }
 
 /// Makes a [`RoutingConnector`].
@@ -61,6 +68,9 @@ impl<S> RoutingConnector<S> {
             let report = "call refused: this client must use the cassette's proxy. Don't call \
                           `no_proxy` or `unix_socket` on its builder. Nothing was sent.";
             return Err(broker.fault(Error::new(ErrorKind::Settings, report)).into());
+        }
+        if let Some(host) = ASKED_HOST.take() {
+            broker.see_host(&host, task_number());
         }
         Ok(connecting)
     }

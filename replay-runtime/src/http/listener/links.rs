@@ -13,7 +13,7 @@ use crate::http::BoxError;
 use crate::http::body::Body;
 use crate::http::message::remove_headers;
 use crate::http::respond::FAULT;
-use crate::matching::origins::SPELLINGS;
+use crate::matching::substitution::origins::SPELLINGS;
 use crate::protocol::names::is_checksum;
 use crate::protocol::parts::{self, Role};
 use crate::syntax::Media;

@@ -73,6 +73,7 @@ impl Listen {
             check(upstream_url)?;
         }
         let target = Target::web(upstream_url);
+        broker.see_host(target.host, None);
         let own = format!("http://{address}");
         let upstream = target.origin();
         let proxy = Arc::new(ReverseProxy {

@@ -2,6 +2,7 @@
 
 mod dates;
 pub(crate) mod headers;
+mod meaningful;
 pub(crate) mod reply;
 pub(crate) mod reshaper;
 
@@ -38,6 +39,14 @@ impl Protocol for Http {
 
     fn matches_header(&self, name: &str) -> bool {
         headers::chooses_operation(name)
+    }
+
+    fn chooses_answer(&self, name: &str) -> bool {
+        meaningful::chooses_answer(name) || headers::chooses_operation(name)
+    }
+
+    fn varies_on(&self, response: &Response) -> Vec<String> {
+        meaningful::varies_on(&response.headers)
     }
 
     fn omits_header(&self, name: &str, value: &[u8]) -> bool {

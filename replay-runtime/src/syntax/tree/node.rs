@@ -206,6 +206,11 @@ impl<'t> Node<'t> {
         self.is_editable() || (is_framed && self.can_be_packed())
     }
 
+    /// Whether it was unpacked, so that it does not appear in the tree's own text.
+    pub(crate) fn is_packed(self) -> bool {
+        self.lineage().any(|node| node.document.packing.is_some())
+    }
+
     fn can_be_packed(self) -> bool {
         self.lineage()
             .all(|node| node.document.packing.is_none_or(Packing::can_pack))
@@ -307,6 +312,24 @@ impl<'t> Node<'t> {
             frame: PatchFrame::WholeValue,
             ..self.replace_span(0..self.value().len(), text)
         }
+    }
+
+    /// Replaces a span of its name, if neither needs an escape and the name is written only once.
+    pub(crate) fn replace_in_name(self, span: Range<usize>, text: &[u8]) -> Option<Patch> {
+        let Label::Written(name) = self.data.label else {
+            return None;
+        };
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
+        let container = self.parent()?;
+        let is_possible = matches!(self.data.role, NodeRole::Member | NodeRole::Parameter)
+            && text.iter().all(is_plain)
+            && container.is_editable();
+        let start = name.start as usize;
+        is_possible.then(|| Patch {
+            node: container.id,
+            edit: Edit::new(start + span.start..start + span.end, text),
+            frame: PatchFrame::Document,
+        })
     }
 
     /// Replaces a span of its decoded value.

@@ -122,8 +122,8 @@ impl<'t> TreeReshaper<'_, 't> {
                 None => removed.push(node),
             }
         }
-        if action == FieldAction::Sort {
-            children.sort_by_key(|child| child.text);
+        if let FieldAction::Sort(key) = action {
+            children.sort_by_cached_key(|child| (key(child.text), child.text));
         }
         self.speller.container(node, children, &removed, out);
     }
