@@ -1,12 +1,14 @@
 //! What a connection is subscribed to, going by the server's confirmations.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 
 use super::command::Command;
 use super::frame::{Aggregate, Frame, Scalar};
 
 /// What a subscription names. Each has its own pair of commands.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Topic {
     Channel,
     Pattern,
@@ -23,7 +25,7 @@ pub(super) enum Direction {
 /// One connection's subscriptions.
 #[derive(Default)]
 pub(super) struct Channels {
-    active: Vec<(Topic, Bytes)>,
+    active: BTreeSet<(Topic, Bytes)>,
     /// How many confirmations of the last command are still to come.
     unconfirmed: usize,
 }
@@ -89,10 +91,10 @@ impl Channels {
         self.unconfirmed = self.unconfirmed.saturating_sub(1);
         if let Frame::Scalar(_, channel) = channel {
             let subscription = (topic, channel.clone());
-            self.active.retain(|own| *own != subscription);
-            if direction == Direction::Subscribe {
-                self.active.push(subscription);
-            }
+            match direction {
+                Direction::Subscribe => self.active.insert(subscription),
+                Direction::Unsubscribe => self.active.remove(&subscription),
+            };
         }
     }
 }

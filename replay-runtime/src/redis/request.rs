@@ -3,6 +3,8 @@
 //! The action is the command, the target is its first argument, and the body is a JSON array of
 //! the others. Values are labelled with their key or field, so that a password is known for one.
 
+use std::collections::HashSet;
+
 use bytes::Bytes;
 
 use super::command::{Command, Operation};
@@ -43,10 +45,11 @@ pub(super) fn encode_command(command: &Command) -> Request {
 /// The target names each kind of command in it, for titles and for `read_only`.
 fn encode_transaction(commands: &[Command]) -> Request {
     let mut names = Vec::new();
+    let mut named = HashSet::new();
     let mut items = Vec::new();
     for command in commands {
-        if !names.contains(&command.name.as_str()) {
-            names.push(&command.name);
+        if named.insert(&command.name) {
+            names.push(command.name.as_str());
         }
         let mut words = vec![Stored::String(command.name.clone().into())];
         words.extend(labelled_arguments(command));

@@ -75,6 +75,7 @@ impl Subscriber {
     ) -> Result<(), Error> {
         let connect = |opening: &Request| Ok(self.connect(opening));
         let mut duplex = Duplex::open(&self.broker, &self.request(first), &WallClock, connect)?;
+        self.log(first);
         let mut channels = Channels::default();
         channels.expect(first);
         loop {
@@ -90,6 +91,7 @@ impl Subscriber {
                     let local = channels.confirm_nothing(&command);
                     if local.is_none() {
                         duplex.send(&self.request(&command));
+                        self.log(&command);
                     }
                     local
                 }
@@ -107,6 +109,10 @@ impl Subscriber {
                 }
             }
         }
+    }
+
+    fn log(&self, command: &Command) {
+        self.context.log(&self.broker, &self.request(command), "sent");
     }
 
     fn request(&self, command: &Command) -> Request {
