@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use replay_runtime::http::Listen;
-use replay_runtime::{Error, Mode};
+use replay_runtime::{Entry, Error, Mode, Request};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
@@ -20,8 +20,9 @@ Examples:
   cargo cassette serve api.json --port 8080
   RECORD=1 cargo cassette serve db.json --upstream \"$DATABASE_URL\"";
 
-/// Stands for the Postgres server of a cassette, which does not say where that was.
+// These stand for the database servers of a cassette, which does not say where they were.
 const POSTGRES: &str = "postgres://";
+const REDIS: &str = "redis://";
 
 /// Serve a cassette on 127.0.0.1, until SIGINT, SIGTERM or SIGHUP
 ///
@@ -92,6 +93,10 @@ fn start(listen: Listen, upstream: &str) -> std::result::Result<String, Error> {
     Ok(match upstream.split_once("://") {
         _ if upstream == POSTGRES => listen.postgres("")?.url().to_owned(),
         Some(("postgres" | "postgresql", _)) => listen.postgres(upstream)?.url().to_owned(),
+        _ if upstream == REDIS => listen.redis("")?.url().to_owned(),
+        Some(("redis" | "rediss" | "valkey" | "valkeys", _)) => {
+            listen.redis(upstream)?.url().to_owned()
+        }
         _ => listen.server(upstream)?.url().to_owned(),
     })
 }
@@ -99,14 +104,16 @@ fn start(listen: Listen, upstream: &str) -> std::result::Result<String, Error> {
 fn only_origin(file: &Path) -> Result<String> {
     let unknown =
         |cause: &str| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
+    let cassette = files::load(file)?;
     let mut origins = BTreeSet::new();
-    for entry in files::load(file)?.entries() {
+    for entry in cassette.entries() {
         let Some(request) = entry.request() else {
             return Err(unknown("a sealed cassette does not say its origin"));
         };
         origins.extend(match request.protocol() {
             "http" => Some(origin(request.target())),
             "postgres-wire" => Some(POSTGRES.to_owned()),
+            "redis-wire" => Some(REDIS.to_owned()),
             _ => None,
         });
     }
@@ -117,7 +124,16 @@ fn only_origin(file: &Path) -> Result<String> {
             "this cassette has {count} origins ({list})"
         )));
     }
-    Ok(origins.pop_first().unwrap_or_default())
+    let origin = origins.pop_first().unwrap_or_default();
+    Ok(match origin.strip_prefix("http") {
+        Some(rest) if cassette.entries().iter().all(is_of_a_websocket) => format!("ws{rest}"),
+        _ => origin,
+    })
+}
+
+fn is_of_a_websocket(entry: &Entry) -> bool {
+    let protocol = entry.request().map(Request::protocol);
+    protocol == Some("websocket-wire") || entry.response().status() == Some(101)
 }
 
 /// Without user information or a default port. Empty for a target that is only a path.

@@ -18,4 +18,6 @@ mod prune;
 #[cfg(unix)]
 mod serve;
 mod side_files;
+#[cfg(unix)]
+mod sockets;
 mod support;

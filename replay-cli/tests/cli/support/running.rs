@@ -28,7 +28,7 @@ impl Running {
             url: line.map(Result::unwrap).unwrap_or_default(),
         };
         assert!(
-            running.url.starts_with("http://127.0.0.1:"),
+            running.url.contains("://127.0.0.1:"),
             "{:?}",
             running.wait()
         );
