@@ -1,11 +1,17 @@
 //! How a socket closes.
 
+use futures_util::{SinkExt, StreamExt};
+use replay_runtime::http::Listen;
 use replay_runtime::{ErrorKind, Mode};
 use tokio::sync::mpsc;
+use tokio_tungstenite::connect_async;
 
 use crate::rig::{Dialer, Rig};
-use crate::service::echo;
+use crate::service::{Service, echo};
 use crate::socket::{Socket, close};
+use crate::support::runtime::block_on;
+use crate::support::tape::Tape;
+use crate::support::text::assert_omits;
 
 through_each_way!(
     the_servers_close_code_is_replayed,
@@ -78,4 +84,22 @@ async fn the_clients_close_code_counts_unless_it_is_an_ordinary_one() {
         drop(dialer.open("/").await)
     })
     .await;
+}
+
+#[test]
+fn a_server_that_ends_with_its_test_is_no_failure() {
+    let tape = Tape::new();
+    for _ in 0..10 {
+        let broker = tape.broker(Mode::Record);
+        block_on(async {
+            let service = Service::start(None, echo).await;
+            let listen = Listen::new().with_broker(broker.clone());
+            let server = listen.server(&service.origin).unwrap();
+            let (mut socket, _) = connect_async(format!("{}/", server.url())).await.unwrap();
+            socket.send("hello".into()).await.unwrap();
+            socket.next().await.unwrap().unwrap();
+        });
+        broker.finish().unwrap();
+        assert_omits(tape.text(), &["cut-short"]);
+    }
 }

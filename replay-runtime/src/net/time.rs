@@ -80,6 +80,11 @@ pub(crate) const LINGER: Duration = Duration::from_secs(2);
 #[cfg(any(feature = "_listener", feature = "redis"))]
 pub(crate) const SILENCE: Duration = Duration::from_secs(35);
 
+/// How long a WebSocket's broken connection is kept from its client. A server that runs in the test
+/// ends together with that client, and the break would then be recorded only sometimes.
+#[cfg(feature = "websocket")]
+pub(crate) const PARTING: Duration = Duration::from_millis(50);
+
 /// How long the end of a run waits for what clients have already sent. A thread may never stop
 /// sending, and a server may never answer.
 #[cfg(any(feature = "redis", feature = "websocket"))]

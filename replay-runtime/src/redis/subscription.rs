@@ -112,7 +112,8 @@ impl Subscriber {
     }
 
     fn log(&self, command: &Command) {
-        self.context.log(&self.broker, &self.request(command), "sent");
+        self.context
+            .log(&self.broker, &self.request(command), "sent");
     }
 
     fn request(&self, command: &Command) -> Request {

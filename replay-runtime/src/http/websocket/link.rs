@@ -23,6 +23,7 @@ use crate::http::live::LiveResponse;
 use crate::http::live::failure::classify;
 use crate::http::message::from_map;
 use crate::http::transport::Transport;
+use crate::net::time::{PARTING, sleep};
 use crate::protocol::http::reply::remove_hop_by_hop;
 use crate::protocol::websocket::OPEN;
 use crate::syntax::too_large;
@@ -103,6 +104,13 @@ impl ToServer {
             }
             Err(error) => Some(Err(explain(error))),
         };
+        let hold_failure = async |message: Result<Message, _>| {
+            if message.is_err() {
+                sleep(PARTING).await;
+            }
+            message
+        };
+        let messages = messages.then(hold_failure);
         let chunks = messages.filter_map(move |message| future::ready(as_chunk(message)));
         chunks.boxed()
     }
