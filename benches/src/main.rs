@@ -5,6 +5,7 @@ mod api;
 mod build_cost;
 mod cargo;
 mod compare;
+mod faults;
 mod intercept;
 mod measure;
 mod process;
@@ -36,6 +37,8 @@ enum BenchCommand {
     /// Count the crates that each tool adds to a reqwest project, and time cold builds and 500
     /// annotated tests
     BuildCost(build_cost::BuildCostOptions),
+    /// Time `cargo cassette faults` over a suite of 100 calls
+    Faults,
     /// Time a test under `intercept`, and the same test with an explicit `Proxy`
     Intercept(intercept::InterceptOptions),
     /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
@@ -56,10 +59,13 @@ fn main() -> Result<()> {
             println!();
             intercept::run(&intercept::InterceptOptions::default())?;
             println!();
+            faults::run()?;
+            println!();
             build_cost::run(&build_cost::BuildCostOptions::default())
         }
         None => compare::run(&cli.compare),
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
+        Some(BenchCommand::Faults) => faults::run(),
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),

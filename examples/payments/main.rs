@@ -4,11 +4,13 @@
 //! - The idempotency key is new on every run, and the call still matches.
 //! - A checkpoint guard refuses any charge whose key is not yet on disk, in replay as well.
 //! - A `keep` list leaves the card holder's details out of the file.
+//! - One way to retry charges twice. Its test passes, and `cargo cassette faults` finds the flaw.
 //!
 //! ```text
 //! cargo test --example payments             # replays tests/cassettes/payments/
 //! RECORD=1 cargo test --example payments    # records it again; .cargo/config.toml sets PAYMENTS_SECRET
 //! cargo run --example payments              # the same client, with no cassette
+//! cargo cassette faults --example payments  # fails each call in turn
 //! ```
 
 #[path = "../support/api.rs"]
@@ -78,6 +80,16 @@ mod tests {
                 status: "paid".into()
             }
         );
+        Ok(())
+    }
+
+    /// The recording has no failure, so nothing here shows what is wrong with the retry.
+    #[cassette("payments/careless_charge", keep = ["$.access_token", "$.id", "$.cents", "$.status"], configure = guarded)]
+    #[tokio::test]
+    async fn charges_carelessly() -> Result<()> {
+        let (payments, _service) = log_in(&secret("PAYMENTS_SECRET")).await?;
+        let charge = payments.charge_carelessly(&JOURNAL, 1999).await?;
+        assert_eq!(charge.status, "paid");
         Ok(())
     }
 

@@ -39,9 +39,25 @@ impl Payments {
         })
     }
 
+    /// A charge that fails may have been carried out all the same, so the retry has the same key.
     pub async fn charge(&self, journal: &Journal, cents: u64) -> Result<Charge> {
-        let key = format!("{:032x}", fastrand::u128(..));
-        journal.save(&key)?;
+        let key = new_key(journal)?;
+        match self.send_charge(&key, cents).await {
+            Err(_) => self.send_charge(&key, cents).await,
+            charge => charge,
+        }
+    }
+
+    /// Wrong on purpose: if the first answer is lost, the customer pays twice.
+    #[cfg(test)]
+    pub async fn charge_carelessly(&self, journal: &Journal, cents: u64) -> Result<Charge> {
+        match self.send_charge(&new_key(journal)?, cents).await {
+            Err(_) => self.send_charge(&new_key(journal)?, cents).await,
+            charge => charge,
+        }
+    }
+
+    async fn send_charge(&self, key: &str, cents: u64) -> Result<Charge> {
         let request = self
             .http
             .post(format!("{}/charges", self.url))
@@ -53,4 +69,10 @@ impl Payments {
             .await?;
         Ok(response.error_for_status()?.json().await?)
     }
+}
+
+fn new_key(journal: &Journal) -> Result<String> {
+    let key = format!("{:032x}", fastrand::u128(..));
+    journal.save(&key)?;
+    Ok(key)
 }

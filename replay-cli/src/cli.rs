@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{
-    check, completions, diff, exec, export, import, list, prune, scrub, serve, show,
+    check, completions, diff, exec, export, faults, import, list, prune, scrub, serve, show,
 };
 use crate::failure::{Result, Status};
 
@@ -33,6 +33,7 @@ pub(crate) enum Command {
     Check(check::Check),
     Scrub(scrub::Scrub),
     Prune(prune::Prune),
+    Faults(Box<faults::Faults>),
     Import(import::Import),
     Export(export::Export),
     Completions(completions::Completions),
@@ -58,6 +59,7 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Scrub(command) => command.run(),
             Self::Prune(command) => command.run(),
+            Self::Faults(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Completions(command) => command.run(Self::command()),

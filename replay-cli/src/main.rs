@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod document;
 mod failure;
+mod faults;
 mod formats;
 mod limits;
 mod output;

@@ -113,8 +113,10 @@ pub mod __private {
     pub use replay_macros::apply_options;
 
     pub use crate::cassette::remove_side_files;
+    pub use crate::broker::FaultPlan;
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
+    pub use crate::harness::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};
     pub use crate::harness::{Marker, Test, cassette_file, own_runtime};
     #[cfg(feature = "intercept")]
     pub use crate::intercept::{intercepts, run_program};
@@ -122,6 +124,7 @@ pub mod __private {
     pub use crate::protocol::names::is_checksum;
     #[cfg(feature = "redis")]
     pub use crate::redis::check_resp;
+    pub use crate::settings::FindingKind;
     pub use crate::settings::selector::check_selector;
     pub use crate::syntax::MAX_BODY;
     pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};

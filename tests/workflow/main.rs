@@ -6,6 +6,7 @@
 mod api;
 mod child;
 mod collisions;
+mod faults;
 mod files;
 mod modes;
 mod project;

@@ -5,6 +5,7 @@ pub(crate) mod completions;
 pub(crate) mod diff;
 pub(crate) mod exec;
 pub(crate) mod export;
+pub(crate) mod faults;
 pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod prune;

@@ -26,12 +26,22 @@ pub(crate) struct Workspace {
 pub(crate) struct Package {
     pub(crate) manifest_path: PathBuf,
     pub(crate) targets: Vec<Target>,
+    pub(crate) dependencies: Vec<Dependency>,
+}
+
+/// A package that a member depends on.
+#[derive(Deserialize)]
+pub(crate) struct Dependency {
+    /// `dev` or `build`, unless it is a normal one.
+    pub(crate) kind: Option<String>,
+    pub(crate) path: Option<PathBuf>,
 }
 
 /// A crate of a package: its library, a binary, a test.
 #[derive(Deserialize)]
 pub(crate) struct Target {
     pub(crate) name: String,
+    pub(crate) kind: Vec<String>,
     pub(crate) src_path: PathBuf,
 }
 
@@ -50,8 +60,20 @@ impl Workspace {
         else {
             return Ok(None);
         };
+        Self::of(&here.join("Cargo.toml")).map(Some)
+    }
+
+    /// The workspace of the package that has this manifest.
+    pub(crate) fn of(manifest: &Path) -> Result<Self> {
+        let manifest = paths::absolute(manifest)?;
         let output = cargo()
-            .args(["metadata", "--no-deps", "--format-version=1"])
+            .args([
+                "metadata",
+                "--no-deps",
+                "--format-version=1",
+                "--manifest-path",
+            ])
+            .arg(&manifest)
             .output()
             .map_err(cargo_missing)?;
         if !output.status.success() {
@@ -61,11 +83,11 @@ impl Workspace {
             )));
         }
         let workspace = serde_json::from_slice(&output.stdout).map_err(Failure::finding)?;
-        Ok(Some(Self {
-            here: here.to_owned(),
+        Ok(Self {
+            here: manifest.parent().unwrap_or(&manifest).to_owned(),
             cassette_dir: cargo_config::cassette_dir()?,
             ..workspace
-        }))
+        })
     }
 
     /// Where commands look when they are given no path.

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use rustix::process::Signal;
 
+use crate::faults::SWEPT_TEST;
 use crate::support::running::Running;
 use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
-const RUNS: [(&str, &str); 15] = [
+const RUNS: [(&str, &str); 18] = [
     (
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
@@ -25,6 +26,20 @@ const RUNS: [(&str, &str); 15] = [
         "would remove 1 of 1",
     ),
     ("prune --all-features", "removed 1 of 1"),
+    (
+        "faults -p shop --lib --bin shop --example demo --examples --test api -F a --features b \
+         --no-default-features --locked --offline --skip other --include-ignored --json -j 1",
+        "\"runs\": 1",
+    ),
+    (
+        "faults --workspace --exclude other --test api --all-features --release --timeout 600",
+        "1 ignored",
+    ),
+    (
+        "faults --manifest-path Cargo.toml --package shop --test api --exact swept --jobs 1 \
+         --only 1:lost --debugger env",
+        "1 passed",
+    ),
     ("import in.har -o out.json", "2 calls"),
     ("import in.har --output out.json --force", "2 calls"),
     ("export out.json --har -o out.har", ""),
@@ -69,6 +84,10 @@ fn every_command_and_flag_in_the_help_is_used() {
         "tests/needs_b.rs",
         "#[test] fn has_b() { assert!(cfg!(feature = \"b\")) }",
     );
+    project.write("tests/api.rs", SWEPT_TEST);
+    for file in ["src/lib.rs", "src/main.rs", "examples/demo.rs"] {
+        project.write(file, "pub fn main() {}");
+    }
     for (words, text) in RUNS {
         let ran = match command_of(words) {
             "serve" => Running::start(&mut project.command(words)).stop(Signal::TERM),

@@ -6,6 +6,7 @@ mod diff;
 #[cfg(unix)]
 mod exec;
 mod export;
+mod faults;
 #[cfg(unix)]
 mod flags;
 mod import_dirty;

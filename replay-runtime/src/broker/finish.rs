@@ -69,6 +69,7 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
     let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
     let unused: Vec<usize> = state.index.unused().filter(is_needed).collect();
     let application = application_behind(&unused, run, state);
+    let is_past_fault = state.is_past_fault();
     let mut evidence = run.evidence(state);
     if run.policy.settings.allow_unused == Some(true) {
         return Ok(unused
@@ -76,7 +77,7 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
             .map(|entry| evidence.entry_title(entry))
             .collect());
     }
-    if unused.is_empty() || run.mode.records() {
+    if unused.is_empty() || run.mode.records() || is_past_fault {
         return Ok(Vec::new());
     }
     Err(evidence.unused(&unused, application).into_error(&run.info))

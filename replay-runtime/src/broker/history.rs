@@ -2,6 +2,7 @@
 //!
 //! A call that stands alone is the first turn of a conversation that has no second.
 
+use super::faults::TurnId;
 use crate::cassette::{Cassette, Entry, overlaps, previous_turns};
 use crate::protocol::KeyRules;
 
@@ -10,6 +11,8 @@ use crate::protocol::KeyRules;
 pub(super) struct History {
     pub(super) id: Option<ConversationId>,
     pub(super) last_turn: LastTurn,
+    /// The same turn as the injector knows it, in a run that has one.
+    pub(super) swept_turn: Option<TurnId>,
 }
 
 /// Names a conversation in the journal.

@@ -6,6 +6,7 @@ mod builder;
 mod conversation;
 #[cfg(feature = "_duplex")]
 pub(crate) mod duplex;
+mod faults;
 mod finish;
 mod guards;
 mod handle;
@@ -43,6 +44,8 @@ pub(crate) use self::answer::{Answer, ready_answer};
 pub use self::builder::BrokerBuilder;
 #[cfg(any(feature = "_duplex", feature = "postgres"))]
 pub(crate) use self::conversation::Conversation;
+pub(crate) use self::faults::EventSink;
+pub use self::faults::FaultPlan;
 pub use self::handle::Broker;
 pub(crate) use self::handle::WeakBroker;
 pub(crate) use self::hooks::Responders;

@@ -34,6 +34,7 @@ pub(super) fn find(
     let found = match closest(run, state, &prepared, last_turn)? {
         Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
+        _ if state.is_past_fault() => return Ok(None),
         lookup => return Err(miss(run, state, &prepared, lookup, last_turn)),
     };
     let entry = &run.entries()[found.entry];
@@ -181,7 +182,7 @@ fn check_turn(
     entry: usize,
 ) -> Result<(), Error> {
     let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
-    if !is_needed(&entry) {
+    if !is_needed(&entry) || state.is_past_fault() {
         return Ok(());
     }
     let next = std::mem::replace(&mut state.due_entry, entry + 1);

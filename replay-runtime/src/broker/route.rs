@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::faults::{Decision, SweptCall};
 use super::held::{Hold, Unrestored};
 use super::history::{ConversationId, History, LastTurn};
 use super::journal::JournalCall;
@@ -51,12 +52,14 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     let passes_through = run.policy.passes_through(request);
     let is_counted = call.caller == Caller::Test && call.usage == Usage::Once && !passes_through;
     // Guards, stubs and normalisers are the user's closures, so they run with no lock held.
-    let (earlier_calls, stubs) = {
+    let (earlier_calls, stubs, is_swept) = {
         let mut state = run.state();
         check_running(run, &mut state)?;
         handover::receive(run, &mut state)?;
-        state.calls += usize::from(is_counted);
-        (state.calls.saturating_sub(1), state.stubs.clone())
+        // `max_calls` is about the recorded path, and would end every retry.
+        state.calls += usize::from(is_counted && !state.is_past_fault());
+        let is_swept = state.injector.is_some();
+        (state.calls.saturating_sub(1), state.stubs.clone(), is_swept)
     };
     if !passes_through
         && let Err(refusal) = guards::admit(request, earlier_calls, &run.policy, &run.hooks)
@@ -81,6 +84,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         return Err(refuse(run, &mut run.state(), request, Refusal::Auto));
     }
     let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
+    let swept = is_swept.then(|| SweptCall::new(run, request));
 
     let state = &mut *run.state();
     check_running(run, state)?;
@@ -91,6 +95,12 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         call,
         decoded: &decoded,
     };
+    if let Some(swept) = swept {
+        return match swept.decide(state, &decoded, admitted.call.history)? {
+            Decision::Replay(hit) => admitted.recorded(state, hit),
+            Decision::Give(response) => Ok(Route::Replay(Playback::new(response))),
+        };
+    }
     if is_looked_up && let Some(hit) = replay::find(run, state, &decoded, last_turn)? {
         return admitted.recorded(state, hit);
     }

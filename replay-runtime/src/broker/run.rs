@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::faults::Injector;
 use super::history::Conversations;
 use super::hooks::Hooks;
 use super::journal::Journal;
@@ -74,6 +75,8 @@ pub(super) struct RunState {
     /// Made when it is first needed.
     #[cfg(feature = "_http")]
     pub(super) previous: Option<super::previous::PreviousCalls>,
+    /// Set if the run is part of a sweep of `cargo cassette faults`.
+    pub(super) injector: Option<Box<Injector>>,
     pub(super) is_finished: bool,
     /// Dropped when the run ends, which stops its listeners.
     pub(super) resources: Vec<Box<dyn Send>>,
@@ -228,6 +231,7 @@ impl RunState {
             last_actions: Vec::new(),
             #[cfg(feature = "_http")]
             previous: None,
+            injector: None,
             is_finished: false,
             resources: Vec::new(),
         })
@@ -241,6 +245,11 @@ impl RunState {
         if matches!(host, "localhost" | "[::1]") || host.starts_with("127.") {
             self.enclosing.push((entry, host.to_owned()));
         }
+    }
+
+    /// Whether a call has been made to fail, so that the code has left its recorded path.
+    pub(super) fn is_past_fault(&self) -> bool {
+        self.injector.as_deref().is_some_and(Injector::has_injected)
     }
 
     /// Gives out the variable `name`: its value, or a placeholder if the run does without.

@@ -77,7 +77,7 @@ pub(super) fn call_encoded<T>(
 where
     T: Serialize + DeserializeOwned,
 {
-    let (call, route) = or_panic(FunctionCall::begin(name, args));
+    let (call, route) = or_panic(FunctionCall::begin(name, args, can_fail::<T>));
     let answer = match route {
         Route::Replay(playback) => playback.into_blocking_answer(&WallClock),
         Route::Live(live_call) => {
@@ -103,7 +103,7 @@ pub(super) async fn call_encoded_async<T>(
 where
     T: Serialize + DeserializeOwned,
 {
-    let (call, route) = or_panic(FunctionCall::begin(name, args));
+    let (call, route) = or_panic(FunctionCall::begin(name, args, can_fail::<T>));
     let answer = match route {
         Route::Replay(playback) => playback.into_answer(&WallClock),
         Route::Live(live_call) => {
@@ -142,7 +142,11 @@ struct FunctionCall {
 }
 
 impl FunctionCall {
-    fn begin(name: &str, args: serde_json::Result<Arguments>) -> Result<(Self, Route), Error> {
+    fn begin(
+        name: &str,
+        args: serde_json::Result<Arguments>,
+        can_fail: fn() -> bool,
+    ) -> Result<(Self, Route), Error> {
         let broker = Broker::current().ok_or_else(|| no_broker("this `call`"))?;
         let mut call = Self {
             broker,
@@ -152,6 +156,7 @@ impl FunctionCall {
         let args =
             args.map_err(|error| call.unfit("its arguments can't be written as JSON", &error))?;
         args.add_to(&mut call.request);
+        call.broker.spare_unless(&call.request, can_fail);
         let route = call.broker.route(&call.request)?;
         call.is_live = matches!(route, Route::Live(_)) && call.broker.mode() != Mode::Verify;
         Ok((call, route))
@@ -200,6 +205,13 @@ impl FunctionCall {
             Error::new(ErrorKind::Serde, format!("call failed: {problem}")).with_detail(cause);
         self.broker.fault_in(&self.request, &error)
     }
+}
+
+/// Whether `T` is a `Result` whose error can be built from a message.
+fn can_fail<T: DeserializeOwned>() -> bool {
+    let failure = function::failure("connection refused").body();
+    // A map or a `Value` would take any object.
+    exact::from_slice::<T>(&failure).is_ok() && exact::from_slice::<T>(b"{}").is_err()
 }
 
 fn read_redacted<T: DeserializeOwned>(body: &[u8]) -> Result<(), Error> {

@@ -7,6 +7,8 @@ use std::{fmt, io};
 pub struct TransportError {
     kind: TransportErrorKind,
     pub(crate) message: String,
+    /// `cargo cassette faults` has made it up.
+    pub(crate) is_injected: bool,
 }
 
 /// The class of a [`TransportError`].
@@ -72,6 +74,14 @@ impl TransportError {
         Self {
             kind,
             message: message.into(),
+            is_injected: false,
+        }
+    }
+
+    pub(crate) fn injected(kind: TransportErrorKind, message: &str) -> Self {
+        Self {
+            is_injected: true,
+            ..Self::new(kind, message)
         }
     }
 

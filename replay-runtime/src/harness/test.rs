@@ -10,7 +10,7 @@ use super::environment::{self, cassette_dir};
 use super::file_name::cassette_file;
 use super::host::Host;
 use super::markers::Marker;
-use super::{claims, renamed};
+use super::{claims, faults, renamed};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::cassette::{FileStore, side_folder};
 use crate::exchange::{Error, ErrorKind};
@@ -32,7 +32,6 @@ pub struct Test {
     expected_panic: Option<&'static str>,
     is_ignored: bool,
     /// Runs the test function again, inside the lock of its `#[serial]` or `#[parallel]`.
-    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
     pub(crate) under_lock: Option<fn()>,
 }
 
@@ -154,6 +153,7 @@ impl Test {
             announce(&UNNAMED_DOCTEST);
         }
         let broker = builder.build().map_err(|error| self.offer_rename(error))?;
+        faults::join_sweep(&broker, self.under_lock.is_some(), self.expected_panic)?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
             claims::claim(&file, self.path, &package, self.source)?;

@@ -80,6 +80,10 @@ pub(crate) const LINGER: Duration = Duration::from_secs(2);
 #[cfg(any(feature = "_listener", feature = "redis"))]
 pub(crate) const SILENCE: Duration = Duration::from_secs(35);
 
+/// The same for a timeout that `cargo cassette faults` injects, which it does for every call.
+#[cfg(feature = "_listener")]
+pub(crate) const INJECTED_SILENCE: Duration = Duration::from_secs(1);
+
 /// How long a WebSocket's broken connection is kept from its client. A server that runs in the test
 /// ends together with that client, and the break would then be recorded only sometimes.
 #[cfg(feature = "websocket")]

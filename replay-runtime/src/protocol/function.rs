@@ -1,7 +1,10 @@
 //! Calls of `call` and `#[replayable]`. The action is the name, and the body is the arguments.
 
+use serde_json::json;
+
+use super::faults::Injection;
 use super::rules::Protocol;
-use crate::exchange::Request;
+use crate::exchange::{Request, Response};
 
 pub(crate) const NAME: &str = "call";
 
@@ -41,4 +44,24 @@ impl Protocol for Function {
     fn has_destination(&self) -> bool {
         false
     }
+
+    /// Its adapter knows whether the result's type can be built from this.
+    fn fail(&self, fault: Injection, _: &Request, _: &Response) -> Option<Response> {
+        let is_possible = matches!(fault, Injection::Refused | Injection::Lost);
+        let error = fault.as_transport_error().filter(|_| is_possible)?;
+        Some(failure(error.message()))
+    }
+
+    fn answer_unrecorded(&self, _: &Request) -> Response {
+        failure("connection refused")
+    }
+
+    fn is_failure(&self, response: &Response) -> bool {
+        response.error.is_some() || response.body().starts_with(br#"{"Err":"#)
+    }
+}
+
+/// An `Err` that holds a message, as serde writes it.
+pub(crate) fn failure(message: &str) -> Response {
+    Response::new().with_chunk(json!({ "Err": message }).to_string())
 }

@@ -1,5 +1,6 @@
 //! What differs between protocols. The layers below ask a [`Protocol`], and never name one.
 
+pub(crate) mod faults;
 pub(crate) mod function;
 mod generic;
 pub(crate) mod http;

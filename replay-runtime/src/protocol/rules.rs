@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::names;
+use super::faults::{Injection, Repetition, has_idempotent_verb};
+use super::{idempotency, names};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::date::Seconds;
 use crate::syntax::url::Target;
@@ -198,4 +199,35 @@ pub(crate) trait Protocol: Sync {
 
     /// Makes what a response says about its body's length true again, after an edit.
     fn repair_length(&self, _request: &Request, _response: &mut Response) {}
+
+    // Injected faults.
+
+    /// What a caller gets for `fault` in the place of `recorded`, if this call can fail so.
+    fn fail(&self, fault: Injection, _request: &Request, recorded: &Response) -> Option<Response> {
+        fault.in_messages(recorded)
+    }
+
+    /// The answer to a call that only a fault leads to, and that was thus never recorded.
+    fn answer_unrecorded(&self, _request: &Request) -> Response {
+        Injection::refusal()
+    }
+
+    /// Whether a response says that its call has failed.
+    fn is_failure(&self, response: &Response) -> bool {
+        response.error.is_some()
+    }
+
+    /// What it does to send a call twice, given that it mutates.
+    fn repetition(&self, request: &Request) -> Repetition {
+        match idempotency::key_of(request) {
+            Some(key) => Repetition::Keyed(key),
+            None if has_idempotent_verb(&request.action) => Repetition::Harmless,
+            None => Repetition::Harmful,
+        }
+    }
+
+    /// Whether the conversation that `opening` began is undone if it breaks off after `request`.
+    fn is_provisional(&self, _opening: &Request, _request: &Request) -> bool {
+        false
+    }
 }

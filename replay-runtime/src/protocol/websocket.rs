@@ -1,5 +1,6 @@
 //! The messages of a WebSocket. Its handshake is an HTTP call, and the first of the conversation.
 
+use super::faults::{Injection, Repetition};
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
@@ -52,5 +53,20 @@ impl Protocol for WebSocket {
     /// A socket may be left at any time, and no message is ever cut in two by that.
     fn shows_its_end(&self, _: &Response) -> bool {
         true
+    }
+
+    /// A broken socket is all that a message can meet with, apart from a reply that makes no sense.
+    fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
+        let can_fail = matches!(
+            fault,
+            Injection::Lost | Injection::CutShort | Injection::Malformed
+        );
+        let response = fault.in_messages(recorded);
+        response.filter(|_| can_fail && request.action != CLOSE)
+    }
+
+    /// Nothing tells an order from a subscription, which a client rightly sends on each new socket.
+    fn repetition(&self, _: &Request) -> Repetition {
+        Repetition::Harmless
     }
 }

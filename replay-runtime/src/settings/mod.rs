@@ -3,6 +3,7 @@
 
 mod file;
 mod generated;
+mod finding;
 mod origin;
 mod policy;
 pub(crate) mod selector;
@@ -11,6 +12,7 @@ mod table;
 mod value;
 
 pub(crate) use self::generated::Generated;
+pub use self::finding::FindingKind;
 pub(crate) use self::policy::{HeaderUse, Policy};
 pub(crate) use self::summary::Summary;
 pub use self::table::Settings;

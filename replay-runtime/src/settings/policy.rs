@@ -1,6 +1,7 @@
 //! Settings, checked and ready to apply.
 
 use super::generated::Generated;
+use super::finding::check_accepted;
 use super::origin;
 use super::selector::Selectors;
 use super::summary::Summary;
@@ -62,6 +63,9 @@ impl Policy {
         }
         for (_, pattern) in &settings.secret_origins {
             origin::check_pattern("secret_origins", pattern)?;
+        }
+        for item in &settings.accept_findings {
+            check_accepted(item)?;
         }
 
         let rules = response_rules(&settings, filters);

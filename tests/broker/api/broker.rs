@@ -36,6 +36,7 @@ signatures! {
     [Builder::origins, Builder::extra_roots] => [Setter<Vec<String>>; 2];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];
     Builder::intercept => Setter<bool>;
+    Builder::accept_findings => Setter<Vec<String>>;
     Builder::pass_through => Setter<Vec<String>>;
     [Builder::allow_unused, Builder::allow_repeats, Builder::allow_opaque] => [Setter<bool>; 3];
     [Builder::origin_names, Builder::secret_origins] => [Setter<Vec<(String, String)>>; 2];

@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use crate::exchange::{Error, ErrorKind, TransportErrorKind};
 use crate::http::body::Body;
 use crate::http::live::failure::transport_error;
-use crate::net::time::{FLUSH, LINGER, LOOKAHEAD, SILENCE};
+use crate::net::time::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
 
 pub(super) fn paced(body: Body, is_live: bool) -> Body {
     if body.as_whole().is_some() {
@@ -37,5 +37,11 @@ pub(super) fn pause_before(error: &(dyn std::error::Error + 'static)) -> Option<
     if error.downcast_ref().map(Error::kind) == Some(ErrorKind::Incomplete) {
         return Some(LINGER);
     }
-    (transport_error(error)?.kind() == TransportErrorKind::TimedOut).then_some(SILENCE)
+    let failure = transport_error(error)?;
+    let silence = if failure.is_injected {
+        INJECTED_SILENCE
+    } else {
+        SILENCE
+    };
+    (failure.kind() == TransportErrorKind::TimedOut).then_some(silence)
 }

@@ -1,6 +1,7 @@
 //! HTTP, and gRPC on top of it.
 
 mod dates;
+mod faults;
 pub(crate) mod headers;
 mod meaningful;
 pub(crate) mod reply;
@@ -9,6 +10,7 @@ pub(crate) mod reshaper;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::faults::{Injection, Repetition};
 use super::names;
 use super::rules::Protocol;
 use crate::exchange::{Error, Headers, Request, Response};
@@ -137,6 +139,18 @@ impl Protocol for Http {
 
     fn repair_length(&self, request: &Request, response: &mut Response) {
         reply::repair_length(request, response);
+    }
+
+    fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
+        faults::fail(fault, request, recorded)
+    }
+
+    fn is_failure(&self, response: &Response) -> bool {
+        faults::is_failure(response)
+    }
+
+    fn repetition(&self, request: &Request) -> Repetition {
+        faults::repetition(request)
     }
 }
 

@@ -1,0 +1,59 @@
+//! How long `cargo cassette faults` takes over a suite of 100 calls.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::cargo::{self, cargo, stdout_of};
+use crate::report::print_head;
+
+/// Of each test in `tests/faults.rs`.
+const CALLS: usize = 5;
+const TESTS: usize = 20;
+/// For an HTTP call whose response has a body.
+const FAULTS: usize = 8;
+
+pub fn run() -> Result<()> {
+    // The builds are not timed.
+    stdout_of(cargo(cargo::package_dir()).args(["test", "--test=faults", "--no-run"]))?;
+    let command_line = || {
+        let mut command = cargo(cargo::package_dir());
+        command.args(["run", "--quiet", "--manifest-path=../replay-cli/Cargo.toml", "--"]);
+        command
+    };
+    stdout_of(command_line().arg("--version"))?;
+
+    let mut sweep = command_line();
+    sweep.args(["faults", "--test=faults", "--include-ignored", "--json"]);
+    sweep.env("CASSETTE_DIR", write_cassette()?);
+    let start = Instant::now();
+    let results: Value = serde_json::from_str(&stdout_of(&mut sweep)?)?;
+    let seconds = start.elapsed().as_secs_f64();
+
+    let calls = TESTS * CALLS;
+    let runs = calls * FAULTS;
+    ensure!(results["runs"] == runs, "{results}");
+    print_head(&["Calls", "Runs", "Time"]);
+    println!("| {calls} | {runs} | {seconds:.0} s |");
+    Ok(())
+}
+
+/// Gives its folder.
+fn write_cassette() -> Result<PathBuf> {
+    let entry = |item| {
+        let url = format!("https://localhost/items/{item}");
+        json!({
+            "request": {"protocol": "http", "action": "GET", "target": url},
+            "response": {"status": 200, "chunks": [{"text": "item"}]},
+        })
+    };
+    let entries = Vec::from_iter((0..CALLS).map(entry));
+    let folder = cargo::data_dir()?.join("faults");
+    fs::create_dir_all(&folder)?;
+    let cassette = json!({"format": 1, "entries": entries});
+    fs::write(folder.join("items.json"), cassette.to_string())?;
+    Ok(folder)
+}

@@ -1,0 +1,122 @@
+//! What a run with a fault shows, beside the same test's run without one.
+
+use replay_runtime::__private::FindingKind;
+
+use super::Plan;
+use super::log::{Answer, Call, Log};
+use super::own_code::{OwnCode, Owner};
+use super::run::{Ending, MOST_ATTEMPTS, Run};
+use crate::output::terminal::counted;
+
+/// A way in which the code has mishandled a fault.
+pub(super) struct Flaw {
+    pub(super) kind: FindingKind,
+    /// What happened, in a few words.
+    pub(super) detail: String,
+    /// The source line of a panic.
+    pub(super) place: Option<String>,
+}
+
+/// All that one run shows.
+#[derive(Default)]
+pub(super) struct Judgement {
+    pub(super) flaws: Vec<Flaw>,
+    /// The code sent the call again, and did nothing that makes a longer failure pointless to try.
+    pub(super) has_retried: bool,
+    /// Why the run shows less than it should.
+    pub(super) doubt: Option<String>,
+}
+
+/// `None` if the run never came to the call.
+pub(super) fn judge(plan: &Plan, run: &Run, normal: &Log, code: &OwnCode) -> Option<Judgement> {
+    let faulted = run.log.faulted()?;
+    let is_planned = |call: &&Call| call.number == Some(plan.call());
+    let planned = normal.calls.iter().find(is_planned)?;
+    // A test may make the same call twice in any case.
+    let is_retried = run.log.like(faulted).count() > normal.like(planned).count();
+
+    let mut judgement = Judgement::default();
+    let panic = panic(&run.log, normal, code);
+    judgement.has_retried = is_retried && panic.is_none() && run.ending != Ending::Endless;
+    match run.ending {
+        // Whatever else went wrong follows from it.
+        _ if panic.is_some() => judgement.flaws.extend(panic),
+        Ending::Endless => judgement.flaws.extend(endless_retry(&run.log, faulted)),
+        Ending::TimedOut if run.log.most_failures() > 1 => {
+            judgement.doubt = Some(format!(
+                "it was still backing off after {} in {} s",
+                counted(run.log.most_failures(), "attempt"),
+                run.time.as_secs()
+            ));
+        }
+        Ending::TimedOut => {
+            let detail = "the test did not end in its time limit";
+            judgement.flaws.push(Flaw::new(FindingKind::Hang, detail));
+        }
+        Ending::Passed if !is_retried => judgement.flaws.extend(ignored(&run.log, faulted)),
+        Ending::Passed | Ending::Failed => {}
+    }
+    if is_retried && !plan.is_lasting() {
+        judgement.flaws.extend(unsafe_retry(&run.log, faulted));
+    }
+    Some(judgement)
+}
+
+/// Only the first panic after the fault counts, and only if it is not one that the test always has.
+fn panic(log: &Log, normal: &Log, code: &OwnCode) -> Option<Flaw> {
+    let mut new = log.panics.iter().filter(|panic| {
+        let mut usual = normal.panics.iter();
+        panic.follows_fault && !usual.any(|usual| usual.places == panic.places)
+    });
+    let first = new.next()?;
+    // A library that panics does so for its caller.
+    let mut owners = first.places.iter().map(|place| (place, code.owner(place)));
+    let (place, owner) = owners.find(|(_, owner)| *owner != Owner::Library)?;
+    (owner == Owner::Package).then(|| Flaw {
+        kind: FindingKind::Panic,
+        detail: first.message.clone(),
+        place: Some(code.show(place)),
+    })
+}
+
+fn endless_retry(log: &Log, faulted: &Call) -> Option<Flaw> {
+    let (position, _) = log.most_failed?;
+    let repeated = &log.calls[position];
+    let subject = if repeated.identity == faulted.identity {
+        "the call".to_owned()
+    } else {
+        format!("another call, {},", repeated.title)
+    };
+    let detail = format!("{subject} was sent over {MOST_ATTEMPTS} times while it kept failing");
+    Some(Flaw::new(FindingKind::EndlessRetry, detail))
+}
+
+fn ignored(log: &Log, faulted: &Call) -> Option<Flaw> {
+    let is_evident = matches!(faulted.answer, Answer::Fault { is_evident, .. } if is_evident);
+    let detail = "the call failed, was not retried, and the test still passed";
+    let expects_panic = log.start.as_ref()?.expects_panic;
+    (is_evident && !expects_panic).then(|| Flaw::new(FindingKind::Ignored, detail))
+}
+
+fn unsafe_retry(log: &Log, faulted: &Call) -> Option<Flaw> {
+    let has_effect = matches!(faulted.answer, Answer::Fault { has_effect, .. } if has_effect);
+    let with_same_keys = log.like(faulted).filter(|call| call.keys == faulted.keys);
+    let key = match faulted.keys[..] {
+        _ if !has_effect => return None,
+        [] => "no idempotency key",
+        _ if with_same_keys.count() > 1 => return None,
+        _ => "a new idempotency key",
+    };
+    let detail = format!("the service carried the call out, and it was sent again with {key}");
+    Some(Flaw::new(FindingKind::UnsafeRetry, detail))
+}
+
+impl Flaw {
+    fn new(kind: FindingKind, detail: impl Into<String>) -> Self {
+        Self {
+            kind,
+            detail: detail.into(),
+            place: None,
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! These packages have no dependencies, so that they build at once: a test holds the marker that
+//! `#[cassette]` would give it, and logs what its broker would. `.ci/steps/faults` uses the real one.
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+/// A test that makes one call. After `lost`, it does what the variable `FLAW` names.
+pub(crate) const SWEPT_TEST: &str = r##"
+use std::io::Write;
+
+#[test]
+fn swept() {
+    std::hint::black_box("\u{1}cassette-test:api::swept\u{2}");
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let Ok(mut log) = std::fs::File::create(variable("CASSETTE_FAULT_LOG")) else { return };
+    let start = r#""is_locked":false,"expects_panic":false"#;
+    writeln!(log, r#"{{"start":{{{},"accept_findings":[{}]}}}}"#, start, variable("ACCEPT")).unwrap();
+    let mut call = |answer: &str| {
+        let call = r#""identity":"a","title":"POST /pay","number":1,"faults":["lost"],"keys":[]"#;
+        writeln!(log, r#"{{"call":{{{},"answer":{}}}}}"#, call, answer).unwrap();
+    };
+    let lost = r#"{"fault":{"has_effect":true,"is_evident":true}}"#;
+    match (&*variable("CASSETTE_FAULT"), &*variable("FLAW")) {
+        (_, "broken") => panic!("always"),
+        ("", _) => call("\"recorded\""),
+        ("1:lost", "retry") => { call(lost); call("\"recorded\"") }
+        (_, "retry") => loop { call(lost) },
+        _ => call(lost),
+    }
+}
+
+#[test]
+fn unmarked() {
+    assert!(std::env::var("CASSETTE_FAULT_LOG").is_err());
+}
+"##;
+
+/// The variables reach the test only if it is started as Cargo would start it.
+fn package(flaw: &str, accepted: &str) -> Project {
+    let project = Project::new();
+    let manifest = "[package]\nname = 'shop'\nedition = '2024'\n[workspace]";
+    project.write("Cargo.toml", manifest);
+    project.write("tests/api.rs", SWEPT_TEST);
+    let variables = format!("[env]\nFLAW = '{flaw}'\nACCEPT = '{accepted}'\nRECORD = '1'");
+    project.write(".cargo/config.toml", variables);
+    project
+}
+
+fn json_of(project: &Project, flags: &str, code: i32) -> Value {
+    let ran = project.run(&format!("faults --json {flags}")).exits(code);
+    serde_json::from_str(&ran.stdout).unwrap()
+}
+
+#[test]
+fn each_finding_has_a_command_that_finds_it_again() {
+    let project = package("retry", "");
+    let results = json_of(&project, "", 1);
+    assert_eq!(results["runs"], 2);
+    let findings = results["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 2);
+    for (finding, kind) in findings.iter().zip(["unsafe-retry", "endless-retry"]) {
+        let fields = ["test", "call", "fault", "kind"].map(|name| &finding[name]);
+        assert_eq!(json!(fields), json!(["swept", "POST /pay", "lost", kind]));
+        let command = finding["reproduce"].as_str().unwrap();
+        let flags = command.strip_prefix("cargo cassette faults ").unwrap();
+        assert_eq!(json_of(&project, flags, 1)["findings"], json!([finding]));
+    }
+}
+
+#[test]
+fn only_findings_that_are_not_accepted_fail_the_command() {
+    let partly = package("retry", r#""unsafe-retry","endless-retry /other""#);
+    partly
+        .run("faults")
+        .exits(1)
+        .says("1 endless-retry, 1 accepted");
+    let wholly = package("retry", r#""unsafe-retry","endless-retry POST /pay""#);
+    wholly
+        .run("faults")
+        .exits(0)
+        .says("no findings, 2 accepted");
+}
+
+#[test]
+fn an_ignored_failure_is_shown_and_passes() {
+    package("", "")
+        .run("faults")
+        .exits(0)
+        .says("ignored: POST /pay");
+}
+
+#[test]
+fn a_test_that_fails_with_no_fault_is_skipped() {
+    let results = json_of(&package("broken", ""), "", 0);
+    assert_eq!(results["skipped"], json!(["swept"]));
+    assert_eq!(results["runs"], 0);
+}
+
+#[test]
+fn a_selection_with_nothing_to_run_is_misuse() {
+    let project = package("", "");
+    for (flags, report) in [
+        ("unmarked", "no #[cassette] test is selected"),
+        ("--only 2:lost", "1  POST /pay  (lost)"),
+        ("--only lost", "is no fault"),
+        ("--timeout 0", "above 0"),
+        ("--test missing", "could not be built"),
+    ] {
+        project
+            .run(&format!("faults {flags}"))
+            .exits(2)
+            .says(report);
+    }
+    Project::new()
+        .run("faults")
+        .exits(2)
+        .says("inside a Cargo package");
+}

@@ -1,0 +1,11 @@
+//! A flaw of each kind that `cargo cassette faults` knows, each beside its corrected twin.
+//!
+//! All tests pass. `findings.txt` lists what a sweep must find, and it must find nothing else.
+
+pub mod retry;
+pub mod shop;
+
+#[cfg(test)]
+mod adapters;
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
