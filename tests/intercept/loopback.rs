@@ -51,3 +51,19 @@ fn a_recorded_service_replays_when_it_is_gone() {
         package.script(REPLAY, &steps).passes().says("get gave");
     }
 }
+
+#[test]
+fn a_service_that_passes_through_is_live_in_every_mode_and_is_not_stored() {
+    let package = Package::new();
+    let upstream = Upstream::counter();
+    package.set(&format!(
+        "intercept = true\npass_through = ['{}']",
+        upstream.url("")
+    ));
+    let steps = format!("get {0}, child get {0}", upstream.url("/live"));
+    for (mode, answers) in [(RECORD, "1.\nchild gave 2."), (REPLAY, "3.\nchild gave 4.")] {
+        let log = package.script(mode, &steps).passes();
+        log.says(answers).omits("not routed");
+        assert!(package.recorded().is_empty());
+    }
+}

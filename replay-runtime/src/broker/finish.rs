@@ -21,6 +21,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     }
     let journal = close(run)?;
     let mut outcome = Outcome::new(run.mode, &run.info.location);
+    outcome.is_intercepted = run.policy.settings.intercept == Some(true);
     outcome.unused = check_unused(run, &mut run.state())?;
     outcome.header_notes = mem::take(&mut run.state().header_notes);
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;

@@ -26,6 +26,8 @@ pub struct Outcome {
     pub(super) calls: usize,
     /// The cassette held no calls, and the test made none.
     pub(super) was_idle: bool,
+    /// No call can have gone unnoticed.
+    pub(super) is_intercepted: bool,
     pub(super) saved: bool,
     /// The old file had an older format.
     pub(super) is_upgrade: bool,
@@ -45,6 +47,7 @@ impl Outcome {
             location,
             calls: 0,
             was_idle: false,
+            is_intercepted: false,
             saved: false,
             is_upgrade: false,
             raced_turn: None,
@@ -92,7 +95,7 @@ impl fmt::Display for Outcome {
             if !self.changes.is_empty() {
                 let changes = list_changes(&self.changes);
                 write!(f, ", with changes{changes}\n{CHANGED_SET_UP}")?;
-            } else if self.calls == 0 {
+            } else if self.calls == 0 && !self.is_intercepted {
                 write!(f, ". {NOT_ROUTED}")?;
             }
             f.write_str(&list_replaced(&self.replaced))?;
@@ -103,7 +106,7 @@ impl fmt::Display for Outcome {
                            answers to\n    {turn}\n  {RACED}"
                 )?;
             }
-        } else if self.was_idle {
+        } else if self.was_idle && !self.is_intercepted {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }
         if !self.header_notes.is_empty() {

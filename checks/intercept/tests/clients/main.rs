@@ -3,6 +3,7 @@
 
 mod blocked;
 mod many;
+mod passing_through;
 mod recorded;
 
 use replay_runtime::BrokerBuilder;
