@@ -30,6 +30,18 @@ pub(crate) enum Repetition {
     /// Harmless as long as this key stays the same.
     Keyed(String),
     Harmful,
+    /// Nothing shows whether it mutates at all. Only the user's `mutating` rule makes it harmful.
+    Unknown,
+}
+
+impl Repetition {
+    /// The same for a call that carries `key`, if it does.
+    pub(super) fn with_key(self, key: Option<String>) -> Self {
+        match (self, key) {
+            (Self::Harmful | Self::Unknown, Some(key)) => Self::Keyed(key),
+            (repetition, _) => repetition,
+        }
+    }
 }
 
 impl Injection {
@@ -120,39 +132,54 @@ pub(super) fn with_chunks(recorded: &Response, chunks: Vec<Bytes>) -> Response {
     }
 }
 
-/// Whether an operation's name starts with a verb that is safe to repeat: `GetUser`, `put_item`.
-pub(super) fn has_idempotent_verb(operation: &str) -> bool {
-    const VERBS: &str = "batchget check count delete describe exists fetch find get head list \
-                         load lookup ping put query read remove scan search select set \
-                         subscribe update upsert watch";
+/// What the verb that an operation's name starts with shows: `GetUser`, `create_order`.
+pub(super) fn by_verb(operation: &str) -> Repetition {
+    const HARMLESS: &str = "batchget check count delete describe exists fetch find get head list \
+                            load lookup ping put query read remove scan search select set \
+                            subscribe update upsert watch";
+    const HARMFUL: &str = "add append book buy capture charge checkout create credit debit decr \
+                           decrement deposit enqueue incr increment insert order pay place post \
+                           publish purchase push refund reserve send submit transfer withdraw";
     let name = operation.rsplit(['/', '.', ':']).next().unwrap_or_default();
-    VERBS.split(' ').any(|verb| {
-        let Some((start, rest)) = name.split_at_checked(verb.len()) else {
-            return false;
-        };
-        // `Checkout` and `Settle` only start like one.
-        let is_shouted = !name.contains(char::is_lowercase);
-        let goes_on = |c: char| c.is_lowercase() || (is_shouted && c.is_uppercase());
-        start.eq_ignore_ascii_case(verb) && !rest.starts_with(goes_on)
-    })
+    let starts_with_any = |verbs: &str| verbs.split(' ').any(|verb| starts_with_word(name, verb));
+    if starts_with_any(HARMLESS) {
+        Repetition::Harmless
+    } else if starts_with_any(HARMFUL) {
+        Repetition::Harmful
+    } else {
+        Repetition::Unknown
+    }
+}
+
+/// `Settle` and `SETTLE` only start like `set`.
+fn starts_with_word(name: &str, word: &str) -> bool {
+    let Some((start, rest)) = name.split_at_checked(word.len()) else {
+        return false;
+    };
+    let is_upper_case = !name.contains(char::is_lowercase);
+    let goes_on = |c: char| c.is_lowercase() || (is_upper_case && c.is_uppercase());
+    start.eq_ignore_ascii_case(word) && !rest.starts_with(goes_on)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Repetition::{Harmful, Harmless, Unknown};
+    use super::by_verb;
 
     #[test]
     fn only_a_whole_first_word_is_a_verb() {
-        for name in [
-            "GET",
-            "/shop.Orders/GetOrder",
-            "Store::put_item",
-            "Dynamo.BatchGetItem",
+        for (name, repetition) in [
+            ("GET", Harmless),
+            ("/shop.Orders/GetOrder", Harmless),
+            ("Store::put_item", Harmless),
+            ("Dynamo.BatchGetItem", Harmless),
+            ("/shop.Get/Checkout", Harmful),
+            ("SETTLE", Unknown),
+            ("settle", Unknown),
+            ("geé", Unknown),
+            ("", Unknown),
         ] {
-            assert!(has_idempotent_verb(name), "{name}");
-        }
-        for name in ["/shop.Get/Checkout", "SETTLE", "settle", "charge", "é", ""] {
-            assert!(!has_idempotent_verb(name), "{name}");
+            assert_eq!(by_verb(name), repetition, "{name}");
         }
     }
 }

@@ -5,6 +5,7 @@ use std::mem;
 
 use serde_json::Value;
 
+use super::faults::{Injection, Repetition};
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
@@ -47,6 +48,16 @@ const READING_SUBCOMMANDS: &[&str] = &[
     "SCRIPT EXISTS",
     "SCRIPT LOAD",
 ];
+
+/// The commands that add, take or count once more each time that they are sent.
+const ACCUMULATING: &str = "\
+    APPEND BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPOPMIN DECR DECRBY HINCRBY \
+    HINCRBYFLOAT INCR INCRBY INCRBYFLOAT LINSERT LMOVE LMPOP LPOP LPUSH LPUSHX PUBLISH RPOP \
+    RPOPLPUSH RPUSH RPUSHX SPOP SPUBLISH XADD ZINCRBY ZMPOP ZPOPMAX ZPOPMIN \
+    JSON.ARRAPPEND JSON.NUMINCRBY";
+
+/// The reply of a server that has just restarted.
+const LOADING: &str = r#"{"error":"LOADING Redis is loading the dataset in memory"}"#;
 
 /// The rules for Redis.
 pub(super) struct Redis;
@@ -114,6 +125,45 @@ impl Protocol for Redis {
     fn has_destination(&self) -> bool {
         false
     }
+
+    /// A timeout would tell a client no more than a lost answer does.
+    fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
+        let is_subscription = request.action.ends_with("SUBSCRIBE");
+        match fault {
+            Injection::Refused | Injection::Lost => fault.in_messages(recorded),
+            Injection::CutShort if is_subscription => fault.in_messages(recorded),
+            Injection::Unavailable if !is_subscription => Some(Response::new().with_chunk(LOADING)),
+            _ => None,
+        }
+    }
+
+    fn is_failure(&self, response: &Response) -> bool {
+        let reply: Value = serde_json::from_slice(&response.body()).unwrap_or_default();
+        response.error.is_some() || reply.get("error").is_some()
+    }
+
+    fn repetition(&self, request: &Request) -> Repetition {
+        let commands = match request.action.as_str() {
+            TRANSACTION => &request.target,
+            command => command,
+        };
+        let mut commands = commands.split(COMMAND_SEPARATOR);
+        if commands.clone().any(accumulates) {
+            Repetition::Harmful
+        } else if commands.any(is_script) {
+            Repetition::Unknown
+        } else {
+            Repetition::Harmless
+        }
+    }
+}
+
+fn accumulates(command: &str) -> bool {
+    ACCUMULATING.split(' ').any(|known| known == command)
+}
+
+fn is_script(command: &str) -> bool {
+    matches!(command, "EVAL" | "EVALSHA" | "FCALL")
 }
 
 fn only_reads(command: &str) -> bool {

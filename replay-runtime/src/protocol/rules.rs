@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::faults::{Injection, Repetition, has_idempotent_verb};
+use super::faults::{Injection, Repetition, by_verb};
 use super::{idempotency, names};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::date::Seconds;
@@ -219,11 +219,7 @@ pub(crate) trait Protocol: Sync {
 
     /// What it does to send a call twice, given that it mutates.
     fn repetition(&self, request: &Request) -> Repetition {
-        match idempotency::key_of(request) {
-            Some(key) => Repetition::Keyed(key),
-            None if has_idempotent_verb(&request.action) => Repetition::Harmless,
-            None => Repetition::Harmful,
-        }
+        by_verb(&request.action).with_key(idempotency::key_of(request))
     }
 
     /// Whether the conversation that `opening` began is undone if it breaks off after `request`.

@@ -67,6 +67,6 @@ impl Protocol for WebSocket {
 
     /// Nothing tells an order from a subscription, which a client rightly sends on each new socket.
     fn repetition(&self, _: &Request) -> Repetition {
-        Repetition::Harmless
+        Repetition::Unknown
     }
 }

@@ -41,10 +41,10 @@ struct Outcome {
 impl<'a> SweptCall<'a> {
     /// It runs the user's `mutating` rule, so no lock may be held.
     pub(in crate::broker) fn new(run: &'a Run, request: &'a Request) -> Self {
-        let repetition = if run.hooks.mutates(request) {
-            request.rules().repetition(request)
-        } else {
-            Repetition::Harmless
+        let repetition = match request.rules().repetition(request) {
+            _ if !run.hooks.mutates(request) => Repetition::Harmless,
+            Repetition::Unknown if run.hooks.mutating.is_none() => Repetition::Harmless,
+            repetition => repetition,
         };
         Self {
             run,

@@ -5,9 +5,7 @@ use bytes::Bytes;
 use super::headers::GRPC_STATUS;
 use super::reply;
 use crate::exchange::{Headers, Request, Response};
-use crate::protocol::faults::{
-    Injection, MALFORMED, Repetition, has_idempotent_verb, with_body, with_chunks,
-};
+use crate::protocol::faults::{Injection, MALFORMED, Repetition, by_verb, with_body, with_chunks};
 use crate::protocol::idempotency;
 use crate::syntax::Media;
 
@@ -57,17 +55,19 @@ pub(super) fn is_failure(response: &Response) -> bool {
 }
 
 pub(super) fn repetition(request: &Request) -> Repetition {
-    let is_harmless = matches!(request.action.as_str(), "PUT" | "DELETE")
-        || (is_grpc(&request.headers) && has_idempotent_verb(&request.target))
-        || has_idempotent_verb(request.headers.text("x-amz-target"))
-        || is_graphql_query(&request.body);
-    if is_harmless {
-        return Repetition::Harmless;
-    }
+    let repetition = match (
+        request.action.as_str(),
+        request.headers.text("x-amz-target"),
+    ) {
+        ("PUT" | "DELETE", _) => Repetition::Harmless,
+        _ if is_grpc(&request.headers) => by_verb(&request.target),
+        _ if is_graphql_query(&request.body) => Repetition::Harmless,
+        (_, "") => Repetition::Harmful,
+        (_, operation) => by_verb(operation),
+    };
     let guard = GUARDS.iter().find_map(|name| request.headers.get(name));
     let guard = guard.map(|value| String::from_utf8_lossy(value).into_owned());
-    let key = idempotency::key_of(request).or(guard);
-    key.map_or(Repetition::Harmful, Repetition::Keyed)
+    repetition.with_key(idempotency::key_of(request).or(guard))
 }
 
 fn is_grpc(headers: &Headers) -> bool {
