@@ -112,8 +112,8 @@ pub use crate::settings::Settings;
 pub mod __private {
     pub use replay_macros::apply_options;
 
-    pub use crate::cassette::remove_side_files;
     pub use crate::broker::FaultPlan;
+    pub use crate::cassette::remove_side_files;
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};
     pub use crate::harness::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};

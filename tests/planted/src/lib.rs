@@ -2,6 +2,7 @@
 //!
 //! All tests pass. `findings.txt` lists what a sweep must find, and it must find nothing else.
 
+pub mod bank;
 pub mod retry;
 pub mod shop;
 

@@ -1,11 +1,10 @@
 //! The names in a stored response.
 
 use crate::postgres::wire::{Format, Status};
+pub(crate) use crate::protocol::postgres::header::TRANSACTION;
 
 // Headers, besides those that the protocol's rules know.
 
-/// The state of the transaction afterwards, unless it is the one that would be expected.
-pub(crate) const TRANSACTION: &str = "transaction";
 /// Present if the parameters were refused, so that the statement never ran.
 pub(super) const FAILED_AT: &str = "failed-at";
 

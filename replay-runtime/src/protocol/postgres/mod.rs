@@ -1,5 +1,6 @@
 //! Postgres, recorded at the wire. The target is the SQL, and the body is its parameters.
 
+mod faults;
 mod naming;
 mod rules;
 mod sql;

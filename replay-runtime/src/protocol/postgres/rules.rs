@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::faults;
 use super::naming::named_strings;
 use super::sql::tokens;
 use super::vocabulary::{MIGRATION_TIME, action, header};
 use super::writes::writes;
-use crate::exchange::Request;
+use crate::exchange::{Request, Response};
+use crate::protocol::faults::{Injection, Repetition};
 use crate::protocol::rules::Protocol;
 use crate::syntax::url::Target;
 
@@ -48,7 +50,26 @@ impl Protocol for Postgres {
     }
 
     fn mutates(&self, request: &Request) -> bool {
-        let runs = request.action == action::QUERY || request.action == action::EXECUTE;
-        runs && writes(&tokens(&request.target))
+        action::runs_sql(&request.action) && writes(&tokens(&request.target))
+    }
+
+    fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
+        faults::fail(fault, request, recorded)
+    }
+
+    fn answer_unrecorded(&self, request: &Request) -> Response {
+        faults::answer_unrecorded(request)
+    }
+
+    fn is_failure(&self, response: &Response) -> bool {
+        faults::is_failure(response)
+    }
+
+    fn repetition(&self, request: &Request) -> Repetition {
+        faults::repetition(request)
+    }
+
+    fn is_provisional(&self, opening: &Request, request: &Request) -> bool {
+        faults::is_provisional(opening, request)
     }
 }

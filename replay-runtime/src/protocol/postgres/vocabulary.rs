@@ -12,12 +12,18 @@ pub(crate) mod action {
     pub(crate) const QUERY: &str = "QUERY";
     /// A prepared statement, or more rows of its portal.
     pub(crate) const EXECUTE: &str = "EXECUTE";
+
+    pub(in crate::protocol::postgres) fn runs_sql(action: &str) -> bool {
+        action == QUERY || action == EXECUTE
+    }
 }
 
-/// The headers of a response that give its shape.
+/// The headers of a response that give its shape and its effect.
 pub(crate) mod header {
     /// The names and types of a result's columns, once for each result.
     pub(crate) const COLUMNS: &str = "columns";
     /// The types of a statement's parameters.
     pub(crate) const PARAMETERS: &str = "parameters";
+    /// The state of the transaction afterwards, unless it is the one that would be expected.
+    pub(crate) const TRANSACTION: &str = "transaction";
 }

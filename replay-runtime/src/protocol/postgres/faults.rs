@@ -1,0 +1,188 @@
+//! What an injected fault looks like in Postgres, and which statements may be sent twice.
+
+use serde_json::{Value, json};
+
+use super::sql::{Token, statements, tokens};
+use super::vocabulary::{action, header};
+use crate::exchange::{Request, Response};
+use crate::protocol::faults::{Injection, Repetition};
+use crate::protocol::names::is_idempotency_key;
+
+const BEGINS: &[&str] = &["begin", "start"];
+const COMMITS: &[&str] = &["commit", "end"];
+const ROLLS_BACK: &[&str] = &["abort", "rollback"];
+/// These read and write nothing, so they can't conflict or take long.
+const BOOKKEEPING: &[&str] = &["begin", "release", "savepoint", "set", "start"];
+
+pub(super) fn fail(fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
+    let sql = tokens(&request.target);
+    let does_work = action::runs_sql(&request.action) && !starts_with(&sql, BOOKKEEPING);
+    let (code, message) = match fault {
+        // Drivers roll back in the background, where no code could hear of a failure.
+        _ if starts_with(&sql, ROLLS_BACK) => return None,
+        Injection::Refused | Injection::Lost => return fault.in_messages(recorded),
+        Injection::TimedOut if does_work && !starts_with(&sql, COMMITS) => {
+            ("57014", "canceling statement due to statement timeout")
+        }
+        Injection::Serialization if does_work => (
+            "40001",
+            "could not serialize access due to concurrent update",
+        ),
+        _ => return None,
+    };
+    let error = json!({ "error": { "severity": "ERROR", "code": code, "message": message } });
+    let mut response = Response::new().with_chunk(error.to_string());
+    if starts_with(&sql, COMMITS) {
+        response.headers.append(header::TRANSACTION, "idle");
+    }
+    Some(response)
+}
+
+/// A transaction can be tried again only if its rollback succeeds.
+pub(super) fn answer_unrecorded(request: &Request) -> Response {
+    let sql = tokens(&request.target);
+    if !action::runs_sql(&request.action) || !starts_with(&sql, ROLLS_BACK) {
+        return Injection::refusal();
+    }
+    let is_to_savepoint = sql.iter().any(|token| token.is("to"));
+    let status = if is_to_savepoint { "open" } else { "idle" };
+    Response::new()
+        .with_header(header::TRANSACTION, status)
+        .with_chunk(json!({ "command": "ROLLBACK" }).to_string())
+}
+
+pub(super) fn is_failure(response: &Response) -> bool {
+    let last = response.chunks.last().map(|it| serde_json::from_slice(it));
+    let last: Value = last.and_then(Result::ok).unwrap_or_default();
+    response.error.is_some() || last.get("error").is_some()
+}
+
+pub(super) fn is_provisional(opening: &Request, request: &Request) -> bool {
+    let sql = tokens(&request.target);
+    let commits = statements(&sql).any(|statement| starts_with(statement, COMMITS));
+    starts_with(&tokens(&opening.target), BEGINS) && !commits
+}
+
+pub(super) fn repetition(request: &Request) -> Repetition {
+    let sql = tokens(&request.target);
+    if statements(&sql).any(is_guarded) {
+        // The guard holds for the rest of the transaction too.
+        return Repetition::Keyed(String::from_utf8_lossy(&request.body).into_owned());
+    }
+    if statements(&sql).any(|statement| inserts(statement) || accumulates(statement)) {
+        return Repetition::Harmful;
+    }
+    if starts_with(&sql, &["call", "do", "merge", "select"]) {
+        return Repetition::Unknown;
+    }
+    Repetition::Harmless
+}
+
+fn starts_with(sql: &[Token<'_>], verbs: &[&str]) -> bool {
+    sql.first().is_some_and(|verb| verb.is_any(verbs))
+}
+
+fn has_pair(sql: &[Token<'_>], first: &str, second: &str) -> bool {
+    let mut pairs = sql.windows(2);
+    pairs.any(|pair| pair[0].is(first) && pair[1].is(second))
+}
+
+/// The tokens from after `keyword` up to the first of `ends`.
+fn clause<'s, 'a>(sql: &'s [Token<'a>], keyword: &str, ends: &[&str]) -> &'s [Token<'a>] {
+    let rest = sql.splitn(2, |token| token.is(keyword)).nth(1);
+    let clause = rest.and_then(|rest| rest.split(|token| token.is_any(ends)).next());
+    clause.unwrap_or_default()
+}
+
+/// Whether it adds a row without asking if that is there.
+fn inserts(statement: &[Token<'_>]) -> bool {
+    has_pair(statement, "insert", "into") && !has_pair(statement, "on", "conflict")
+}
+
+/// Whether a second run changes nothing, or fails: it inserts a row that has a key of the
+/// client's, or checks a version.
+fn is_guarded(statement: &[Token<'_>]) -> bool {
+    let is_key = |name: &str| name == "id" || is_idempotency_key(name.as_bytes());
+    let columns = clause(statement, "into", &["select", "values"]).iter();
+    let conditions = clause(statement, "where", &["returning"]).iter();
+    let is_conditional =
+        has_pair(statement, "do", "nothing") || has_pair(statement, "not", "exists");
+    (has_pair(statement, "insert", "into") && is_conditional)
+        || (inserts(statement) && columns.filter_map(Token::name).any(is_key))
+        || conditions
+            .filter_map(Token::name)
+            .any(|name| name.ends_with("version"))
+}
+
+/// Whether it sets a column to a sum or the like that has that column in it.
+fn accumulates(statement: &[Token<'_>]) -> bool {
+    let is_operator = |token: &Token<'_>| {
+        matches!(token, Token::Symbol("+" | "-" | "*" | "/" | "|")) || token.is("array_append")
+    };
+    let assignments = clause(statement, "set", &["from", "returning", "where"]);
+    let mut column = None;
+    let mut uses_column = false;
+    let mut has_operator = false;
+    for (at, token) in assignments.iter().enumerate() {
+        if assignments.get(at + 1) == Some(&Token::Symbol("=")) {
+            column = token.name();
+            uses_column = false;
+            has_operator = false;
+            continue;
+        }
+        uses_column |= column.is_some() && token.name() == column;
+        has_operator |= is_operator(token);
+        if uses_column && has_operator {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::postgres::NAME;
+
+    fn statement(sql: &str) -> Request {
+        Request::new(NAME, action::EXECUTE, sql).with_body("[1]")
+    }
+
+    #[test]
+    fn only_a_statement_that_adds_again_is_harmful_to_repeat() {
+        let keyed = || Repetition::Keyed("[1]".into());
+        for (sql, expected) in [
+            (
+                "INSERT INTO t (a) VALUES ($1) RETURNING id",
+                Repetition::Harmful,
+            ),
+            ("INSERT INTO t (id, a) VALUES ($1, $2)", keyed()),
+            ("INSERT INTO t (idempotency_key) VALUES ($1)", keyed()),
+            ("INSERT INTO t VALUES ($1) ON CONFLICT DO NOTHING", keyed()),
+            (
+                "INSERT INTO t VALUES ($1) ON CONFLICT (a) DO UPDATE SET a = $1",
+                Repetition::Harmless,
+            ),
+            (
+                "INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET n = t.n + 1",
+                Repetition::Harmful,
+            ),
+            (
+                "UPDATE t SET a = $1, n = COALESCE(n, 0) + 1",
+                Repetition::Harmful,
+            ),
+            (
+                "UPDATE t SET a = COALESCE($1, a), b = now() + $2",
+                Repetition::Harmless,
+            ),
+            (
+                "UPDATE t SET version = version + 1 WHERE version = $1",
+                keyed(),
+            ),
+            ("DELETE FROM t WHERE id = $1", Repetition::Harmless),
+            ("CALL pay($1)", Repetition::Unknown),
+        ] {
+            assert_eq!(repetition(&statement(sql)), expected, "{sql}");
+        }
+    }
+}
