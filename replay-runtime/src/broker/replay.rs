@@ -101,7 +101,7 @@ fn closest(
     prepared: &Prepared<'_>,
     last_turn: LastTurn,
 ) -> Result<Lookup, Error> {
-    let allows_repeats = run.policy.settings.allow_repeats == Some(true);
+    let allows_repeats = run.policy.settings.allow_repeats == Some(true) || state.is_past_fault();
     let entries = run.entries();
     let context = Context {
         entries,

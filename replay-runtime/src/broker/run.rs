@@ -249,7 +249,7 @@ impl RunState {
 
     /// Whether a call has been made to fail, so that the code has left its recorded path.
     pub(super) fn is_past_fault(&self) -> bool {
-        self.injector.as_deref().is_some_and(Injector::has_injected)
+        self.injector.as_ref().is_some_and(|it| it.has_injected)
     }
 
     /// Gives out the variable `name`: its value, or a placeholder if the run does without.

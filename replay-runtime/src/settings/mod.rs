@@ -2,8 +2,8 @@
 //! layers use. Nothing here reads a file or a variable.
 
 mod file;
-mod generated;
 mod finding;
+mod generated;
 mod origin;
 mod policy;
 pub(crate) mod selector;
@@ -11,8 +11,8 @@ mod summary;
 mod table;
 mod value;
 
-pub(crate) use self::generated::Generated;
 pub use self::finding::FindingKind;
+pub(crate) use self::generated::Generated;
 pub(crate) use self::policy::{HeaderUse, Policy};
 pub(crate) use self::summary::Summary;
 pub use self::table::Settings;

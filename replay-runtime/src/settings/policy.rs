@@ -1,7 +1,7 @@
 //! Settings, checked and ready to apply.
 
-use super::generated::Generated;
 use super::finding::check_accepted;
+use super::generated::Generated;
 use super::origin;
 use super::selector::Selectors;
 use super::summary::Summary;

@@ -4,15 +4,15 @@
 
 use serde_json::{Value, json};
 
-use super::injector::{Injector, TurnId};
+use super::injector::{Injector, Turn, TurnId};
 use super::plan::FaultPlan;
 use crate::broker::history::{History, LastTurn};
 use crate::broker::replay::{self, Hit};
 use crate::broker::run::{Run, RunState};
 use crate::cassette::Usage;
-use crate::exchange::{Error, ErrorKind, Request, Response, short_digest};
+use crate::exchange::{Error, ErrorKind, Request, Response, digest, short_digest};
+use crate::matching::{Prepared, ReplayIndex};
 use crate::protocol::faults::{Injection, Repetition};
-use crate::protocol::names::is_idempotency_key;
 
 /// What answers a call.
 pub(in crate::broker) enum Decision {
@@ -56,14 +56,29 @@ impl<'a> SweptCall<'a> {
     pub(in crate::broker) fn decide(
         self,
         state: &mut RunState,
-        substituted: &Request,
+        decoded: &Request,
         history: &mut History,
     ) -> Result<Decision, Error> {
-        let key = self.key(state, substituted)?;
-        let repetition = self.repetition.clone();
-        let id = injector(state).begin(history.swept_turn, &key, self.request, repetition);
+        let previous = history.swept_turn;
+        let may_generate = previous.is_none() && self.run.policy.generated.reaches_fields();
+        let generated = may_generate.then(|| state.matcher.table.clone());
+        let hit = replay::find(self.run, state, decoded, history.last_turn)?;
+
+        let key = self.key(hit)?;
+        let injector = injector(state);
+        let before = previous.map_or("", |previous| &injector.turn(previous).identity);
+        let turn = Turn {
+            identity: digest(&[before.as_bytes(), &key].concat()),
+            previous,
+            request: self.request.clone(),
+            repetition: self.repetition.clone(),
+            entry: hit.filter(|hit| hit.is_first_use).map(|hit| hit.entry),
+            generated,
+        };
+        let id = injector.add(turn);
         history.swept_turn = Some(id);
-        let outcome = match self.find(state, id, substituted, history)? {
+
+        let outcome = match hit {
             Some(hit) => self.recorded(state, id, hit, history)?,
             None => self.unrecorded(state)?,
         };
@@ -71,31 +86,16 @@ impl<'a> SweptCall<'a> {
         Ok(outcome.decision)
     }
 
-    /// A retry is the same call even where `match_headers` binds its new idempotency key.
-    fn key(&self, state: &mut RunState, substituted: &Request) -> Result<Vec<u8>, Error> {
-        let mut request = substituted.clone();
-        let headers = &mut request.headers.0;
-        headers.retain(|(name, _)| !is_idempotency_key(name.as_bytes()));
-        let policy = &self.run.policy;
-        state.matcher.prepare(state.calls, &request, policy)?.key()
-    }
-
-    fn find(
-        &self,
-        state: &mut RunState,
-        id: TurnId,
-        substituted: &Request,
-        history: &History,
-    ) -> Result<Option<Hit>, Error> {
-        let again = |entry| Hit {
-            entry,
-            is_first_use: false,
+    /// That of the entry, since a retry may have new generated values and still be the same call.
+    fn key(&self, hit: Option<Hit>) -> Result<Vec<u8>, Error> {
+        let Some(hit) = hit else {
+            return Ok(format!("{} {}", self.request.action, self.request.target).into());
         };
-        if let Some(entry) = injector(state).take_owed(id) {
-            return Ok(Some(again(entry)));
+        let entry = &self.run.entries()[hit.entry];
+        match entry.request() {
+            Some(stored) => Prepared::from_stored(stored, entry.key_rules, &self.run.policy)?.key(),
+            None => Ok(entry.match_digest().into()),
         }
-        let hit = replay::find(self.run, state, substituted, history.last_turn)?;
-        Ok(hit.or(injector(state).given_before(id).map(again)))
     }
 
     fn recorded(
@@ -105,38 +105,57 @@ impl<'a> SweptCall<'a> {
         hit: Hit,
         history: &mut History,
     ) -> Result<Outcome, Error> {
-        let entry = &self.run.entries()[hit.entry];
         let recorded = replay::response_for(self.run, state, self.request, hit.entry)?;
         let injector = injector(state);
-        injector.assign(id, hit.entry);
         let mut outcome = Outcome {
             decision: Decision::Replay(hit),
             answer: json!("recorded"),
             first_use: None,
         };
         // Whether an optional call is made at all is left to chance.
-        if hit.is_first_use && entry.placement.usage == Usage::Once {
+        if hit.is_first_use && self.run.entries()[hit.entry].placement.usage == Usage::Once {
             outcome.first_use = Some((hit.entry, self.possible_faults(injector, &recorded)));
         }
 
-        let is_due = |plan: &FaultPlan| match injector.has_injected() {
-            false => outcome.first_use.is_some() && plan.call() == hit.entry + 1,
-            true => plan.is_lasting() && injector.is_retry(id),
+        let is_due = |plan: &FaultPlan| {
+            plan.call() == hit.entry + 1 && (plan.is_lasting() || !injector.has_injected)
         };
         let fault = injector.plan.filter(is_due).map(|plan| plan.fault);
         let failure = fault.and_then(|fault| Some((fault, self.fail(injector, fault, &recorded)?)));
         if let Some((fault, failure)) = failure {
-            injector.note_fault(id);
-            self.run.timeline.abandon();
+            injector.has_injected = true;
             outcome.answer = self.describe(injector, id, fault, &recorded, &failure);
             outcome.decision = Decision::Give(failure);
-        } else if injector.has_injected() {
+            self.run.timeline.abandon();
+            self.rewind(state, id)?;
+        } else if injector.has_injected {
             outcome.decision = Decision::Give(recorded);
         }
-        if injector.has_injected() {
+        if state.is_past_fault() {
             history.last_turn = LastTurn::Entry(hit.entry);
         }
         Ok(outcome)
+    }
+
+    /// Gives back the entries and the generated values of a failed call's conversation, so that a
+    /// retry finds them as its first attempt did.
+    fn rewind(&self, state: &mut RunState, id: TurnId) -> Result<(), Error> {
+        let injector = injector(state);
+        let turns = injector.conversation(id);
+        let given_back: Vec<usize> = turns.filter_map(|turn| turn.entry).collect();
+        let opening = injector.conversation(id).last();
+        if let Some(generated) = opening.and_then(|turn| turn.generated.clone()) {
+            state.matcher.table = generated;
+        }
+        let entries = self.run.entries();
+        let mut index = ReplayIndex::new(entries, &self.run.policy)?;
+        for entry in 0..entries.len() {
+            if state.index.is_used(entry) && !given_back.contains(&entry) {
+                index.mark_used(entry);
+            }
+        }
+        state.index = index;
+        Ok(())
     }
 
     /// Only after the fault. Before it, such a call has been a miss.

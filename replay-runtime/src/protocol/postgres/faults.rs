@@ -1,6 +1,6 @@
 //! What an injected fault looks like in Postgres, and which statements may be sent twice.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::sql::{Token, statements, tokens};
 use super::vocabulary::{action, header};
@@ -67,7 +67,7 @@ pub(super) fn repetition(request: &Request) -> Repetition {
     let sql = tokens(&request.target);
     if statements(&sql).any(is_guarded) {
         // The guard holds for the rest of the transaction too.
-        return Repetition::Keyed(String::from_utf8_lossy(&request.body).into_owned());
+        return Repetition::Keyed(keys_among(&request.body));
     }
     if statements(&sql).any(|statement| inserts(statement) || accumulates(statement)) {
         return Repetition::Harmful;
@@ -76,6 +76,17 @@ pub(super) fn repetition(request: &Request) -> Repetition {
         return Repetition::Unknown;
     }
     Repetition::Harmless
+}
+
+/// The values of the parameters that tell one row from another. A time beside them may be new.
+fn keys_among(parameters: &[u8]) -> String {
+    let parameters: Map<String, Value> = serde_json::from_slice(parameters).unwrap_or_default();
+    let keys = parameters.iter().filter(|(name, _)| is_key(name));
+    keys.map(|(_, value)| value.to_string()).collect()
+}
+
+fn is_key(column: &str) -> bool {
+    column == "id" || is_idempotency_key(column.as_bytes())
 }
 
 fn starts_with(sql: &[Token<'_>], verbs: &[&str]) -> bool {
@@ -102,7 +113,6 @@ fn inserts(statement: &[Token<'_>]) -> bool {
 /// Whether a second run changes nothing, or fails: it inserts a row that has a key of the
 /// client's, or checks a version.
 fn is_guarded(statement: &[Token<'_>]) -> bool {
-    let is_key = |name: &str| name == "id" || is_idempotency_key(name.as_bytes());
     let columns = clause(statement, "into", &["select", "values"]).iter();
     let conditions = clause(statement, "where", &["returning"]).iter();
     let is_conditional =
@@ -145,12 +155,12 @@ mod tests {
     use crate::protocol::postgres::NAME;
 
     fn statement(sql: &str) -> Request {
-        Request::new(NAME, action::EXECUTE, sql).with_body("[1]")
+        Request::new(NAME, action::EXECUTE, sql).with_body(r#"{"a":1,"id":2}"#)
     }
 
     #[test]
     fn only_a_statement_that_adds_again_is_harmful_to_repeat() {
-        let keyed = || Repetition::Keyed("[1]".into());
+        let keyed = || Repetition::Keyed("2".into());
         for (sql, expected) in [
             (
                 "INSERT INTO t (a) VALUES ($1) RETURNING id",
