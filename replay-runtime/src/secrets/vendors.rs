@@ -129,16 +129,15 @@ pub(super) const VENDORS: &[Vendor] = vendors! {
     SINCE_2 {
         "an AWS Bedrock key": "ABSK" => [Run(BASE64, 100, 300)];
         "an AWS Bedrock key": "bedrock-api-key-" => [Run(BASE64, 60, 4000)];
-        "a Discord webhook": "discordapp.com/api/webhooks/"
-            => [Run(DIGIT, 17, 20), Text("/"), Run(URL_SAFE, 60, 80)];
-        "a Discord webhook": "discord.com/api/v9/webhooks/" | "discord.com/api/v10/webhooks/"
-            => [Run(DIGIT, 17, 20), Text("/"), Run(URL_SAFE, 60, 80)];
+        "a Discord webhook": "/webhooks/" => [Run(DIGIT, 17, 20), Text("/"), Run(URL_SAFE, 60, 80)];
         "a Fly.io token": "fm2_" | "fm1r_" | "fm1a_" => [Run(BASE64, 60, 4000)];
         "a GitLab token": "glagent-" | "glft-" | "glimt-" | "glsoat-" => [Run(URL_SAFE, 20, 300)];
         "a GitLab token": "glffct-" | "glrtr-" | "glwt-" => [Run(URL_SAFE, 20, 300)];
         "a Google refresh token": "1//0" => [Run(URL_SAFE, 40, 512)];
         "a Mailgun key": "key-" => [Before(NO_NAME), Run(HEX, 32, 32)];
         "a Slack token": "xoxc-" => [Run(DIGIT, 1, 14), Run(URL_SAFE, 16, 250)];
+        "a Slack webhook": "/services/T"
+            => [Run(UPPER, 8, 12), Text("/B"), Run(UPPER, 8, 12), Text("/"), Run(ALNUM, 23, 25)];
         "a Square token": "EAAA" => [Before(NO_NAME), Run(URL_SAFE, 60, 60)];
     }
     ONLY_IN_1 {

@@ -1,49 +1,22 @@
 //! Model-labelled tables of ordinary documents and of secrets, in the shapes that well-known APIs
 //! use. They were written without sight of the rules.
 
+use std::collections::BTreeSet;
+
 use replay_runtime::{Cassette, ErrorKind, Settings};
 
 use crate::rows::{Row, rows};
 use crate::support::text::holds;
 
 /// Ordinary documents that are changed or refused.
-const CHANGED: &[&str] = &[
-    "cognito_challenge_names",
-    "cosmos_session_header",
-    "atlassian_no_check_header",
-    "crypto_ticker",
-    "working_directory_env",
-    "workflow_permissions",
-    "graphql_schema_text",
-    "dotnet_public_key_token",
-];
+const CHANGED: &[&str] = &["atlassian_no_check_header", "github_actions_public_key"];
 
 /// Secrets that are stored.
 const STORED: &[&str] = &[
-    "slack_webhook_path",
-    "discord_webhook_url_field",
-    "cloudformation_pair_form",
-    "kms_plaintext_data_key",
-    "azure_storage_keys",
-    "k8s_string_data_yaml",
-    "k8s_env_pair_yaml",
-    "vault_unseal_key",
+    "csv_credentials",
     "okta_recovery_answer",
     "salesforce_session_soap",
-    "xml_transaction_key",
-    "plist_password",
-    "cloudflare_secret_binding",
-    "netrc_text",
-    "jwk_private_part",
-    "jwk_symmetric",
-    "wallet_mnemonic",
-    "curl_user_command",
-    "sql_create_role",
-    "json_patch_password",
-    "terraform_sensitive_output",
-    "wifi_psk",
-    "card_pin",
-    "csv_credentials",
+    "vault_unseal_key",
 ];
 
 /// Whether a row is handled rightly: ordinary data is left alone, and a secret is not stored.
@@ -79,11 +52,32 @@ pub fn is_right(row: &Row) -> bool {
 }
 
 fn assert_wrong_rows(table: &str, expected: &[&str]) {
-    for seed in 0..3 {
-        let rows = rows(table, seed);
-        let wrong = rows.iter().filter(|row| !is_right(row));
-        let wrong: Vec<_> = wrong.map(|row| &row.name).collect();
-        assert_eq!(wrong, expected, "seed {seed}, of {} rows", rows.len());
+    let mut wrong = BTreeSet::new();
+    for seed in 0..5 {
+        let rows = rows(table, seed).into_iter();
+        wrong.extend(rows.filter(|row| !is_right(row)).map(|row| row.name));
+    }
+    assert_eq!(Vec::from_iter(wrong), expected);
+}
+
+#[test]
+fn scratch() {
+    let Ok(path) = std::env::var("ROWS") else {
+        return;
+    };
+    for seed in 0..2 {
+        for row in rows(&std::fs::read_to_string(&path).unwrap(), seed) {
+            if !is_right(&row) {
+                let call = (row.request.clone(), row.response.clone());
+                let said = Cassette::from_exchanges([call], &Settings::default())
+                    .map(|(_, r)| r.iter().map(|f| f.place().to_owned()).collect::<Vec<_>>());
+                println!(
+                    "{seed} {} {}: {said:?}",
+                    if row.secret.is_some() { "LEAK" } else { "HARM" },
+                    row.name
+                );
+            }
+        }
     }
 }
 

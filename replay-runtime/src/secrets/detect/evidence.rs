@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use super::labels::{self, Label, Labels};
 use super::names::{self, Naming};
 use super::treatment::StatedEncoding;
 use crate::syntax::path::PathStep;
 use crate::syntax::tree::{Node, NodeKind, NodeRole};
-
-/// A longer string is a text, and names nothing.
-const LONGEST_LABEL: usize = 128;
 
 /// A name that may announce a secret, for a node and for what is inside it.
 #[derive(Clone)]
@@ -25,7 +23,7 @@ impl<'t> Evidence<'t> {
     pub(super) fn new(naming: Naming, name: Cow<'t, [u8]>) -> Option<Self> {
         let members = match naming {
             Naming::Harmless => return None,
-            Naming::Generic => Naming::Harmless,
+            Naming::Common | Naming::Generic => Naming::Harmless,
             _ => Naming::Hint,
         };
         Some(Self {
@@ -35,15 +33,23 @@ impl<'t> Evidence<'t> {
             encoding: None,
         })
     }
+
+    fn of_label(label: Label<'t>) -> Option<Self> {
+        let mut evidence = Self::new(label.naming, label.name)?;
+        if label.covers_members {
+            evidence.members = Naming::Password;
+        }
+        Some(evidence)
+    }
 }
 
 /// The children of one node.
 pub(super) struct Family<'t, 'e> {
     parent: Node<'t>,
     inherited: Option<&'e Evidence<'t>>,
-    /// What a member such as `"name": "DB_PASSWORD"` says about the value beside it.
-    label: OnceCell<Option<Evidence<'t>>>,
+    labels: OnceCell<Labels<'t>>,
     is_signed: OnceCell<bool>,
+    is_json_web_key: OnceCell<bool>,
 }
 
 impl<'t, 'e> Family<'t, 'e> {
@@ -51,7 +57,8 @@ impl<'t, 'e> Family<'t, 'e> {
         Self {
             parent,
             inherited,
-            label: OnceCell::new(),
+            labels: OnceCell::new(),
+            is_json_web_key: OnceCell::new(),
             is_signed: OnceCell::new(),
         }
     }
@@ -64,11 +71,21 @@ impl<'t, 'e> Family<'t, 'e> {
         previous: Option<Node<'t>>,
     ) -> Option<Evidence<'t>> {
         match step {
+            // The text of `<entry key="password">`, which comes after the attributes.
+            None if previous.is_some() && self.parent.kind() == NodeKind::Element => {
+                stronger(self.inherited.cloned(), self.label(b"value"))
+            }
             None => self.inherited.cloned(),
             Some(PathStep::Index(_)) => {
                 stronger(self.inherited.cloned(), previous.and_then(from_item))
             }
-            Some(PathStep::Key(key)) => self.of_member(child.role(), key),
+            Some(PathStep::Key(key)) => match child.role() {
+                NodeRole::Element => stronger(
+                    self.of_member(NodeRole::Element, key),
+                    previous.and_then(from_key_element),
+                ),
+                role => self.of_member(role, key),
+            },
         }
     }
 
@@ -79,6 +96,7 @@ impl<'t, 'e> Family<'t, 'e> {
                     .is_signed
                     .get_or_init(|| names::is_signed(&self.parent.value()))
             }),
+            _ if key.len() <= 2 && self.is_private_part(&key) => Naming::Secret,
             _ => names::judge(&key),
         };
         if naming > Naming::Harmless
@@ -88,10 +106,8 @@ impl<'t, 'e> Family<'t, 'e> {
             return None;
         }
         let mut around = None;
-        if is_labelled_value(&key, role) {
-            around = self.label.get_or_init(|| label_of(self.parent)).clone();
-            // A `data` beside a name is more often a file than the thing that it names.
-            around.take_if(|label| *key == *b"data" && label.members < Naming::Secret);
+        if labels::holds_value(&key, role) {
+            around = self.label(&key);
         }
         if let Some(above) = self.inherited {
             around = stronger(around, inherit(above, &key));
@@ -100,6 +116,19 @@ impl<'t, 'e> Family<'t, 'e> {
             return around;
         }
         stronger(Evidence::new(naming, key), around)
+    }
+
+    /// What the other members say about the one with this name.
+    fn label(&self, key: &[u8]) -> Option<Evidence<'t>> {
+        let labels = self.labels.get_or_init(|| Labels::of(self.parent));
+        Evidence::of_label(labels.get(key)?)
+    }
+
+    /// Whether a member is one of the private parts of a JSON Web Key.
+    fn is_private_part(&self, key: &[u8]) -> bool {
+        let has_key_type = || self.parent.child(b"kty").is_some();
+        matches!(key, b"d" | b"p" | b"q" | b"dp" | b"dq" | b"qi" | b"k")
+            && *self.is_json_web_key.get_or_init(has_key_type)
     }
 }
 
@@ -115,7 +144,10 @@ fn stronger<'t>(first: Option<Evidence<'t>>, second: Option<Evidence<'t>>) -> Op
 fn inherit<'t>(above: &Evidence<'t>, key: &Cow<'t, [u8]>) -> Option<Evidence<'t>> {
     let mut evidence = above.clone();
     match &key.to_ascii_lowercase()[..] {
-        _ if above.members == Naming::Secret => evidence.name = key.clone(),
+        _ if above.members == Naming::Password => {
+            evidence.naming = Naming::Password;
+            evidence.name = key.clone();
+        }
         // The secret itself, in a wrapper such as `{"S": …}` or `<value><string>`.
         b"value" | b"data" | b"key" | b"string" | b"stringvalue" | b"s" | b"raw" | b"plain" => {}
         b"base64" | b"b" => evidence.encoding = Some(StatedEncoding::Base64),
@@ -129,48 +161,13 @@ fn inherit<'t>(above: &Evidence<'t>, key: &Cow<'t, [u8]>) -> Option<Evidence<'t>
     Some(evidence)
 }
 
-/// Whether a member is of the kind that holds the value for a name beside it.
-fn is_labelled_value(key: &[u8], role: NodeRole) -> bool {
-    match key {
-        b"value" | b"Value" | b"val" | b"data" | b"stringData" | b"payload" => true,
-        b"ParameterValue" | b"stringValue" | b"currentValue" | b"rejectedValue" => true,
-        b"content" => role == NodeRole::Attribute,
-        _ => false,
+/// What `<key>Password</key>` says about the next element, as in a property list.
+fn from_key_element(element: Node<'_>) -> Option<Evidence<'_>> {
+    if element.name() != Some(b"key") {
+        return None;
     }
-}
-
-/// The strongest of the names that the members of an object give to its value.
-fn label_of(object: Node<'_>) -> Option<Evidence<'_>> {
-    let mut strongest = None;
-    for member in object.children() {
-        let Some(PathStep::Key(key)) = member.step() else {
-            continue;
-        };
-        let least = match &key.to_ascii_lowercase()[..] {
-            b"name" | b"key" | b"id" | b"field" | b"parameterkey" => Naming::Generic,
-            // `"type": "token"` is a piece of text.
-            b"type" | b"kind" => Naming::Secret,
-            _ => continue,
-        };
-        let Some(label) = member.text().filter(|text| is_name(text)) else {
-            continue;
-        };
-        if is_cluster_secret(&key, &label) {
-            let mut evidence = Evidence::new(Naming::Secret, label)?;
-            evidence.members = Naming::Secret;
-            return Some(evidence);
-        }
-        let naming = names::judge(&label);
-        if naming >= least {
-            strongest = stronger(strongest, Evidence::new(naming, label));
-        }
-    }
-    strongest
-}
-
-/// Whether a member marks a Kubernetes secret, all of whose `data` is secret.
-fn is_cluster_secret(key: &[u8], label: &[u8]) -> bool {
-    matches!((key, label), (b"kind", b"Secret") | (b"type", b"Opaque"))
+    let label = element.text()?;
+    Evidence::new(labels::judge(&label), label)
 }
 
 /// What an item of a list says about the next: `["--password", …]`, `["Authorization", …]`.
@@ -179,18 +176,14 @@ fn from_item(item: Node<'_>) -> Option<Evidence<'_>> {
         return None;
     }
     let label = item.value();
-    let naming = match names::judge(&label[..label.len().min(LONGEST_LABEL + 1)]) {
+    let naming = match labels::judge(&label) {
         Naming::Harmless => return None,
-        _ if !is_name(&label) || label.contains(&b'=') => return None,
+        _ if label.contains(&b'=') => return None,
         naming if label.starts_with(b"-") => naming,
         // It may be a list of names.
         naming => naming.min(Naming::Hint),
     };
     Evidence::new(naming, label)
-}
-
-fn is_name(text: &[u8]) -> bool {
-    text.len() <= LONGEST_LABEL && !text.contains(&b' ')
 }
 
 /// Whether a `token` under this name is a cursor.

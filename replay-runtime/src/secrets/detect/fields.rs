@@ -137,13 +137,16 @@ impl<'t> Finder<'t, '_> {
                 }
                 _ => context,
             };
+            let is_field = step.is_some();
             match family.evidence(child, step, previous) {
                 Some(own) if is_key_material && !self.is_public(child) => {
                     self.take(child, &own, &child.value(), Reason::Weighed)
                 }
                 own => self.visit(child, own.as_ref(), context),
             }
-            previous = Some(child);
+            if is_field {
+                previous = Some(child);
+            }
         }
     }
 
@@ -193,12 +196,14 @@ impl<'t> Finder<'t, '_> {
         let secret = &value[scheme_length(name, &value)..];
         let looks = match node.kind() {
             NodeKind::Number => Looks::of_number(&value),
-            NodeKind::Bytes | NodeKind::Opaque => Looks::Word,
+            NodeKind::Bytes | NodeKind::Opaque => Looks::Text,
             _ if ends_with(name, "cookie") && value.contains(&b'=') => Looks::Mixed,
             // The client parses a document that it gets, so the names inside decide.
             _ if !node.is_leaf() && matches!(secret, [b'{' | b'[' | b'<', ..]) => {
-                Looks::of(name, secret).min(Looks::Word)
+                Looks::of(name, secret).min(Looks::Text)
             }
+            // A store such as etcd takes the names of its records in base64.
+            _ if node.is_base64() => Looks::of(name, secret).min(Looks::Opaque),
             _ => Looks::of(name, secret),
         };
         let Some(reason) = self.weigh(evidence.naming, context, looks, secret) else {

@@ -53,7 +53,7 @@ pub(super) fn may_be_secret(name: &str) -> bool {
 impl Policy {
     /// Whether a call that was recorded with this header, once redacted, must have it.
     pub(crate) fn is_credential(&self, name: &str, value: &[u8]) -> bool {
-        let is_secret = judge(name.as_bytes(), Side::Request) == Naming::Secret
+        let is_secret = judge(name.as_bytes(), Side::Request) >= Naming::Secret
             || self.redact.has_header(name)
             || placeholder::is_plain(value);
         is_secret && !self.ignore.has_header(name) && !self.public.has_header(name)
@@ -81,8 +81,8 @@ impl<'t> Finder<'t, '_> {
         let span = scheme_length(name, &value)..value.len();
         let secret = &value[span.clone()];
         let weighed = || match self.field_context() {
-            Context::Sent if names::judge(name) == Naming::Secret => Some(Reason::CredentialHeader),
-            Context::Sent if naming == Naming::Secret => Some(Reason::Weighed),
+            Context::Sent if names::judge(name) >= Naming::Secret => Some(Reason::CredentialHeader),
+            Context::Sent if naming >= Naming::Secret => Some(Reason::Weighed),
             context => self.weigh(naming, context, Looks::of(name, secret), secret),
         };
         let Some(reason) = reason.or_else(weighed) else {

@@ -13,18 +13,22 @@ use crate::syntax::{find, run_end};
 /// What a value looks like, from the least secret to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Looks {
-    /// Nobody's secret: a switch, a version, a date, a plain URL or path.
+    /// Nobody's secret: a switch, a version, a plain URL or path.
     Data,
-    /// What is said about secrets: a phrase, a type's name, a small number, a marker.
+    /// What is said about secrets: a phrase, a type's name, a small number, a date, a marker.
     Label,
-    /// Words, as in `ethereum` or `staging-db`.
+    /// A word or two, as in `ethereum` or `staging-db`.
     Word,
+    /// More than that: a numbered name, a passphrase, a key in PEM, a link with a token in it, a document.
+    Text,
     /// Letters with digits or signs, as in `hunter2`.
     Mixed,
     /// Long and machine-made. Ids look so too.
     Random,
     /// Random, and not built like an id or a path.
     Opaque,
+    /// Opaque, and not written like a hash: it has letters of both cases.
+    Token,
 }
 
 const SWITCHES: &[&str] = words! { true false null yes no on off };
@@ -55,14 +59,14 @@ impl Looks {
         let value = &*without_placeholders(value.trim_ascii());
         if is_data(value) || repeats_name(name, value) {
             Self::Data
-        } else if is_marker(value) || is_abridged(value) {
+        } else if is_marker(value) || is_abridged(value) || is_date(value) {
             Self::Label
         } else if value.iter().any(u8::is_ascii_whitespace) {
             of_phrase(value)
         } else if is_location(value) {
             // A link that grants access is a secret only under a certain name.
             if of_word(value) >= Self::Random {
-                Self::Word
+                Self::Text
             } else {
                 Self::Data
             }
@@ -79,7 +83,7 @@ impl Looks {
         match digits.len() {
             _ if !digits.iter().all(u8::is_ascii_digit) => Self::Data,
             ..=5 => Self::Label,
-            6..=8 => Self::Word,
+            6..=8 => Self::Text,
             _ => Self::Mixed,
         }
     }
@@ -102,7 +106,6 @@ fn is_data(value: &[u8]) -> bool {
         || is_listed(SWITCHES, value)
         || is_wallet
         || is_version(value)
-        || is_date(value)
         || starts
             .iter()
             .any(|start| value.starts_with(start.as_bytes()) && !is_marker(value))
@@ -115,6 +118,7 @@ fn is_version(value: &[u8]) -> bool {
     let numbers: Vec<&[u8]> = value[start..end].split(|byte| *byte == b'.').collect();
     (2..=3).contains(&numbers.len())
         && numbers.iter().all(|number| (1..=4).contains(&number.len()))
+        && numbers[1].len() < 4
         && matches!(value[end..], [] | [b'-' | b'+' | b' ' | b',', ..])
         && value.len() < 32
 }
@@ -144,7 +148,7 @@ fn is_location(value: &[u8]) -> bool {
         byte.is_ascii_alphanumeric() || byte == b'+'
     });
     let is_path = matches!(value, [b'/', ..] | [b'.' | b'~', b'/', ..]);
-    value[scheme_end..].starts_with(b"://") || (is_path && of_word(value) <= Looks::Word)
+    value[scheme_end..].starts_with(b"://") || (is_path && of_word(value) < Looks::Mixed)
 }
 
 fn of_phrase(value: &[u8]) -> Looks {
@@ -162,10 +166,10 @@ fn of_phrase(value: &[u8]) -> Looks {
             Looks::Mixed
         }
         // A key in PEM.
-        _ if words.iter().any(is_random) => Looks::Word,
+        _ if words.iter().any(is_random) => Looks::Text,
         // A passphrase, or an application's password in groups of four.
-        [_, _, _, _, ..] if words.iter().all(is_from_word_list) => Looks::Word,
-        [_, _, _, _, ..] if words.iter().all(|word| word.len() == 4) => Looks::Word,
+        [_, _, _, _, ..] if words.iter().all(is_from_word_list) => Looks::Text,
+        [_, _, _, _, ..] if words.iter().all(|word| word.len() == 4) => Looks::Text,
         _ => Looks::Label,
     }
 }
@@ -180,10 +184,10 @@ fn is_label(name: &[u8], value: &[u8]) -> bool {
     // `self.password`, `$password`, `*string`
     let is_expression = (value.contains(&b'.') || b"$&*@:".contains(&value[0]))
         && !has_digit
-        && of_word(&value[1..]) <= Looks::Word;
+        && of_word(&value[1..]) < Looks::Mixed;
     value.len() == 1
         || value.eq_ignore_ascii_case(name)
-        || is_listed(REMARKS, value)
+        || is_listed(REMARKS, value.strip_suffix(b"!").unwrap_or(value))
         || (!value.is_ascii() && !has_digit)
         || is_small_number
         || is_constant
@@ -209,23 +213,26 @@ fn is_type_name(value: &[u8]) -> bool {
 fn of_word(value: &[u8]) -> Looks {
     let segments: Vec<&[u8]> = value.split(|byte| !byte.is_ascii_alphanumeric()).collect();
     let oddness: usize = segments.iter().map(|segment| oddness(segment)).sum();
-    let has_letter = value.iter().any(u8::is_ascii_alphabetic);
+    let has = |test: fn(&u8) -> bool| value.iter().any(test);
+    let has_letter = has(u8::is_ascii_alphabetic);
+    let has_digit = has(u8::is_ascii_digit);
+    let is_jumble = |segment: &&[u8]| segment.len() >= 8 && has_both_cases(segment);
+    let is_opaque = oddness >= 4 && !is_structured(value);
     let is_address = value.contains(&b'@') && value.contains(&b'.');
-    let has_sign = !is_address && value.iter().any(|byte| b"!@#$%^&*+=".contains(byte));
-    let is_mixed = has_sign || !has_letter || oddness >= segments.len().min(2);
-    if value.len() >= 20 && has_letter && shapes::holds_token(value, VENDOR_EDITION) {
-        Looks::Opaque
-    } else if value.len() >= 16 && oddness >= 4 {
-        let is_opaque = value.len() >= 20 && has_letter && !is_structured(value);
-        if is_opaque {
-            Looks::Opaque
-        } else {
-            Looks::Random
-        }
-    } else if value.len() >= 6 && is_mixed {
-        Looks::Mixed
-    } else {
-        Looks::Word
+    let has_sign = !is_address && has(|byte| b"!@#$%^&*+=".contains(byte));
+    // A ticker such as `wstETH` is odd too, but short and without digits.
+    let is_odd = oddness >= segments.len().min(2) && (value.len() >= 8 || has_digit);
+    let is_numeric = value.iter().all(|byte| b"0123456789.-".contains(byte));
+    match value.len() {
+        6.. if is_numeric => Looks::Mixed,
+        _ if !has_letter => Looks::Word,
+        20.. if shapes::holds_token(value, VENDOR_EDITION) => Looks::Token,
+        24.. if is_opaque && segments.iter().any(is_jumble) => Looks::Token,
+        20.. if is_opaque => Looks::Opaque,
+        16.. if oddness >= 4 => Looks::Random,
+        6.. if has_sign || is_odd => Looks::Mixed,
+        length if length >= 12 || has_digit => Looks::Text,
+        _ => Looks::Word,
     }
 }
 
@@ -245,14 +252,16 @@ fn oddness(segment: &[u8]) -> usize {
     let is_choppy = segment.len() < 4 * pieces.len();
     let rare = segment.iter().filter(|byte| b"jqxzJQXZ".contains(byte));
     // A name that is so long marks its words with capitals.
-    let has = |test: fn(&u8) -> bool| segment.iter().any(test);
-    let is_unmarked = segment.len() >= 20
-        && has(u8::is_ascii_digit)
-        && !(has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase));
+    let is_unmarked =
+        segment.len() >= 20 && segment.iter().any(u8::is_ascii_digit) && !has_both_cases(segment);
     oddness
         + 3 * usize::from(is_unmarked)
         + 2 * usize::from(is_choppy)
         + rare.count().saturating_sub(1)
+}
+
+fn has_both_cases(text: &[u8]) -> bool {
+    text.iter().any(u8::is_ascii_uppercase) && text.iter().any(u8::is_ascii_lowercase)
 }
 
 /// Whether letters could be a word: enough vowels, and no long run without one.
@@ -290,15 +299,16 @@ mod tests {
         for (looks, values) in [
             (
                 Looks::Data,
-                "false|^5.0.2|2026-01-31T10:00:00Z|https://a.test/reset|/etc/key.pem",
+                "false|^5.0.2|https://a.test/reset|/etc/key.pem",
             ),
             (
                 Looks::Label,
-                "Enter a password|Ed25519SecretKey|28712|Contraseña|self.key|****1234",
+                "Enter a password|Ed25519SecretKey|28712|2026-01-31|Contraseña|self.key|****1234",
             ),
+            (Looks::Word, "ethereum|staging-db|accessToken|wstETH"),
             (
-                Looks::Word,
-                "ethereum|staging-db-2|us-east-1|internationalization|accessToken",
+                Looks::Text,
+                "us-east-1|internationalization|correct horse battery staple",
             ),
             (Looks::Mixed, "hunter2|Passw0rd|p@ssword|123456|tok_12345"),
             (

@@ -3,17 +3,20 @@
 //!
 //! What these rules find in a request is part of its key. See `docs/secrets.md` before changing them.
 
+mod commands;
 mod dummies;
 mod evidence;
 mod fields;
 mod finder;
 mod headers;
+mod labels;
 mod looks;
 mod names;
 mod table;
 mod text;
 mod treatment;
 mod unreadable;
+mod yaml;
 
 pub(crate) use dummies::dummy_variants;
 pub(super) use fields::{find, has_nothing};

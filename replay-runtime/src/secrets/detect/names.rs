@@ -8,19 +8,24 @@ use crate::secrets::words::{self, is_listed, words};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Naming {
     Harmless,
+    /// A word that every program uses, and a few for a credential.
+    Common,
     /// Most such names are a record's, and a few a credential's.
     Generic,
     /// A secret's name with something unknown after it, or below it.
     Hint,
     /// Also used for words, coins and the names of things.
     Ambiguous,
+    /// Of a secret that a machine makes.
     Secret,
+    /// Of a secret that a person may choose.
+    Password,
 }
 
 impl Naming {
     fn weaker(self) -> Self {
         match self {
-            Self::Secret => Self::Ambiguous,
+            Self::Password | Self::Secret => Self::Ambiguous,
             Self::Ambiguous => Self::Hint,
             _ => Self::Harmless,
         }
@@ -47,10 +52,14 @@ macro_rules! rules {
 /// The first rule that fits the last noun of a name decides. Case and separators do not count, and
 /// the qualifier `_alone` means that nothing comes before the noun.
 const RULES: &[NameRule] = rules! {
-    Secret: [] password passwd passphrase passcode passwordconfirmation codeverifier securestring;
-    Secret: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
+    Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring;
+    Password: [recovery secret security] answer;
+    Password: [admin auth db ftp login mail new old proxy require root smtp store user] pass pwd;
     Ambiguous: [_alone] pass;
-    Ambiguous: [] pwd;
+    Ambiguous: [] pwd pin otp totp;
+    Secret: [] codeverifier cvc cvv psk;
+    Secret: [recovery seed] phrase;
+    Secret: [_alone wallet] mnemonic;
 
     Secret: [api app application client consumer jwt key shared signing token totp webhook] secret;
     Ambiguous: [] secret;
@@ -59,8 +68,8 @@ const RULES: &[NameRule] = rules! {
     Harmless: [
         after backward before bos change checkpoint cls continuation continue cursor delta end eos
         first forward idempotency last lock marker mask max next offset pad page pagination paging
-        per prev previous request resume resumption scroll sep sequence skip start starting stop
-        sync unk version
+        per prev previous publickey request resume resumption scroll sep sequence skip start
+        starting stop sync unk version
     ] token;
     Secret: [
         access api app auth authentication authenticity authorization bearer bot csrf
@@ -70,31 +79,34 @@ const RULES: &[NameRule] = rules! {
     Ambiguous: [] token;
 
     Harmless: [
-        cache dedup deduplication foreign hash host idempotence idempotency issue item lookup media
-        message object ordering parent partition project public publicapi publishable
-        publishableapi range request routing row shard site sort ssh surrogate thread unique
+        asset blob cache dedup deduplication file foreign gpg hash host idempotence idempotency
+        image issue item lookup media message object ordering parent partition pgp project public
+        publicapi publishable publishableapi range request routing row s shard site sort ssh
+        surrogate thread unique
     ] key;
     Secret: [
         access admin api auth consumer developer encryption functions master private rapidapi
         secret signing subscription
     ] key;
     Ambiguous: [
-        account app application client hmac licence license service session shared token tsig
-        webhook write
+        account app application client hmac licence license service session shared token
+        transaction tsig webhook write
     ] key;
-    Harmless: [_alone] key;
+    Common: [_alone] key;
     Generic: [] key;
     Secret: [access] keyid;
+    Secret: [] keymaterial;
 
     Secret: [_alone forwarded http proxy x] authorization;
     Secret: [master] auth;
     Secret: [amz goog] credential signature;
-    Secret: [oauth] signature;
+    Secret: [oauth sharedaccess] signature;
     Secret: [client] assertion;
-    Ambiguous: [] auth bearer credential credentials jwt;
-    Ambiguous: [_alone set] cookie;
-    Ambiguous: [auth backup device recovery] code;
-    Hint: [authorization] code;
+    Ambiguous: [] auth bearer cred creds credential credentials jwt;
+    Ambiguous: [_alone auth session set] cookie;
+    Ambiguous: [auth backup device mfa recovery] code;
+    Hint: [access activation authorization reset verification] code;
+    Common: [_alone] plaintext;
 };
 
 /// Names whose spelling matters.
@@ -122,18 +134,18 @@ const PARAMETERS: &[(&str, Naming)] = &[
 
 /// Words after a noun that leave it the same thing, as in `password_new`.
 const SAME: &[&str] = words! {
-    again b base bin confirm confirmation data hex new old pem plain plaintext raw repeat string v
-    value
+    again b base bin confirm confirmation data hex new old pem plain plaintext raw repeat string
+    text v value
 };
 
 /// Last words that make a name describe a secret, as in `token_type`.
 const DESCRIPTIONS: &[&str] = words! {
     account address alg algorithm alias arn at audience by checksum class code contract count date
-    description digest domain email endpoint etag expiration expires expiry file fingerprint format
-    guid hint host id identifier ids image issuer kid kind label last length link location login
-    logo message method mint mode name names namespace nonce owner path policy prefix provider ref
-    reference region role scheme scope sha sid slug source state status sub subject suffix symbol
-    thumbprint time title type uid uri url user username uuid version
+    description domain email endpoint etag expiration expires expiry file fingerprint format guid
+    hint host id identifier ids image integrity issuer kid kind label last length link location
+    login logo message method mint mode name names namespace nonce owner path policy prefix provider
+    ref reference region role scheme scope sha sid slug source state status sub subject suffix
+    symbol tenant thumbprint time title type uid uri url user username uuid version
 };
 
 /// First words that make a name a switch's or a link's, as in `has_password`.
@@ -188,7 +200,8 @@ pub(super) fn judge(name: &[u8]) -> Naming {
             [.., last] if is_listed(DESCRIPTIONS, last) => Naming::Harmless,
             _ if count > 1 && is_listed(QUESTIONS, head[0]) => naming.min(Naming::Ambiguous),
             _ if suffix.iter().all(|word| is_listed(SAME, word)) => naming,
-            _ if naming >= Naming::Hint => Naming::Hint,
+            // What follows the noun in `src/auth.py` is a file's extension.
+            _ if naming >= Naming::Hint && !name.contains(&b'/') => Naming::Hint,
             _ => Naming::Harmless,
         };
     }
@@ -301,9 +314,10 @@ mod tests {
     #[test]
     fn a_name_is_judged_by_its_last_noun_and_the_words_around_it() {
         for (naming, names) in [
+            (Naming::Password, "password2 passWord DB_PASS"),
             (
                 Naming::Secret,
-                "password2 passWord DB_PASS x-api-key-bin AWSAccessKeyID secretaccesskey",
+                "x-api-key-bin AWSAccessKeyID secretaccesskey",
             ),
             (
                 Naming::Ambiguous,
@@ -311,9 +325,10 @@ mod tests {
             ),
             (Naming::Hint, "password_hash api_key_prod secret_id secrets"),
             (Naming::Generic, "STRIPE_KEY"),
+            (Naming::Common, "key"),
             (
                 Naming::Harmless,
-                "key monkey author secretary token_type nextPageToken api_key_id",
+                "monkey author secretary token_type nextPageToken api_key_id",
             ),
         ] {
             for name in names.split(' ') {

@@ -1,6 +1,6 @@
 //! The one decision: whether a value is a secret.
 
-use super::looks::Looks::{self, Label, Mixed, Opaque, Random, Word};
+use super::looks::Looks::{self, Label, Mixed, Opaque, Random, Text, Token, Word};
 use super::names::Naming;
 
 /// Where a name and its value appear.
@@ -19,10 +19,12 @@ pub(super) enum Context {
 pub(super) fn threshold(naming: Naming, context: Context) -> Option<Looks> {
     let [sent, received, prose] = match naming {
         //                    Sent          Received      Prose
-        Naming::Secret    => [Some(Label),  Some(Word),   Some(Mixed)],  // password, api_key
+        Naming::Password  => [Some(Label),  Some(Word),   Some(Mixed)],  // password, passphrase
+        Naming::Secret    => [Some(Label),  Some(Text),   Some(Mixed)],  // api_key, access_token
         Naming::Ambiguous => [Some(Mixed),  Some(Mixed),  Some(Random)], // token, secret
         Naming::Hint      => [Some(Random), Some(Random), Some(Opaque)], // api_key_prod
         Naming::Generic   => [Some(Opaque), Some(Opaque), None],         // acme_key, ?key=
+        Naming::Common    => [Some(Token),  Some(Token),  None],         // key
         Naming::Harmless  => [None,         None,         None],         // page_token, token_type
     };
     match context {

@@ -1,16 +1,15 @@
 //! The secrets in a text that has no structure we parse.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 
 use super::finder::{Finder, Reason};
 use super::looks::Looks;
 use super::names::{self, Naming};
 use super::table::Context;
+use super::{commands, yaml};
 use crate::secrets::assignments::{self, Assignment, Notation, is_name_byte};
-use crate::secrets::spans::{bare_end, quoted};
+use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind};
-use crate::syntax::{find, run_end, run_start};
 
 /// No name with a value is shorter.
 const SHORTEST: usize = "pwd=x".len();
@@ -22,6 +21,7 @@ impl<'t> Finder<'t, '_> {
             return;
         }
         let redact = &self.policy.redact;
+        let public = &self.policy.public;
         // In JSON that does not parse, a selector's path can't be followed.
         let is_broken_json = matches!(text, [b'{' | b'[', ..]) && node.kind() != NodeKind::String;
         let is_selected =
@@ -30,16 +30,9 @@ impl<'t> Finder<'t, '_> {
             names::judge_parameter(name, || true) > Naming::Harmless || is_selected(name)
         };
         let is_signed = OnceCell::new();
-        let mut take = |mut found: Assignment<'_>| {
-            let naming = match found.notation {
-                Notation::Parameter if self.policy.public.has_query(found.name) => return None,
-                Notation::Parameter => names::judge_parameter(found.name, || {
-                    *is_signed.get_or_init(|| names::is_signed(text))
-                }),
-                _ => names::judge(found.name),
-            };
+        let mut take = |mut found: Assignment<'_>, naming: Naming| {
             if found.notation == Notation::Line
-                && let Some(block) = block_scalar(text, &found.value)
+                && let Some(block) = yaml::block_scalar(text, &found.value)
             {
                 found.value = block;
             }
@@ -54,8 +47,34 @@ impl<'t> Finder<'t, '_> {
             self.add(node, Some(found.value.clone()), secret, reason);
             (reason != Reason::Dummy).then_some(found.value.end)
         };
-        assignments::scan(text, &is_wanted, &mut take);
-        options(text, &mut take);
+        assignments::scan(text, &is_wanted, &mut |found| {
+            let naming = match found.notation {
+                Notation::Parameter if public.has_query(found.name) => return None,
+                Notation::Parameter => names::judge_parameter(found.name, || {
+                    *is_signed.get_or_init(|| names::is_signed(text))
+                }),
+                _ => names::judge(found.name).max(names::judge(with_word_before(&found, text))),
+            };
+            take(found, naming)
+        });
+        if text.contains(&b' ') {
+            for (found, naming) in commands::arguments(text)
+                .into_iter()
+                .chain(yaml::labelled(text))
+            {
+                take(found, naming);
+            }
+        }
+    }
+}
+
+/// The two words before the sign, as in `Invalid API key: …`.
+fn with_word_before<'x>(found: &Assignment<'_>, text: &'x [u8]) -> &'x [u8] {
+    let end = run_start(text, found.value.start, |byte| !is_name_byte(byte));
+    let name = run_start(text, end, is_name_byte);
+    match text[..name] {
+        [.., b' '] => &text[run_start(text, name - 1, is_name_byte)..end],
+        _ => &[],
     }
 }
 
@@ -80,50 +99,5 @@ fn looks_of(found: &Assignment<'_>, value: &[u8], context: Context) -> Looks {
         // Operators are signs too.
         Looks::Mixed if !value.iter().any(u8::is_ascii_digit) => Looks::Word,
         looks => looks,
-    }
-}
-
-/// The lines of a YAML block scalar, if `value` is the `|` or `>-` that starts one.
-fn block_scalar(text: &[u8], value: &Range<usize>) -> Option<Range<usize>> {
-    if !matches!(
-        text[value.clone()],
-        [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']
-    ) {
-        return None;
-    }
-    let indent_at = |line: usize| run_end(text, line, |byte| byte == b' ') - line;
-    let outer = indent_at(run_start(text, value.start, |byte| byte != b'\n'));
-    let start = run_end(text, value.end, |byte| byte.is_ascii_whitespace());
-    let inner = start - run_start(text, start, |byte| byte == b' ');
-    let mut end = start;
-    let mut line = start - inner;
-    while inner > outer && line < text.len() && indent_at(line) >= inner {
-        let line_end = run_end(text, line, |byte| byte != b'\n');
-        end = text[..line_end].trim_ascii_end().len();
-        line = line_end + 1;
-    }
-    (start < end).then_some(start..end)
-}
-
-/// Offers each `--name value` of a command line.
-fn options<'x>(text: &'x [u8], take: &mut dyn FnMut(Assignment<'x>) -> Option<usize>) {
-    let mut at = 0;
-    while let Some(offset) = find(&text[at..], b" --") {
-        let start = at + offset + " --".len();
-        at = run_end(text, start, is_name_byte);
-        let name = &text[start..at];
-        if text.get(at) == Some(&b' ') && names::judge(name) > Naming::Harmless {
-            let value = match quoted(text, at + 1) {
-                Some((value, _)) => value,
-                None => at + 1..bare_end(text, at + 1),
-            };
-            let option = Assignment {
-                name,
-                value,
-                notation: Notation::Prose,
-                is_call: false,
-            };
-            at = take(option).unwrap_or(at);
-        }
     }
 }

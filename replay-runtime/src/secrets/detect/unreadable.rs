@@ -26,7 +26,7 @@ pub(in crate::secrets) fn secret_name_in(
     let is_secret = |name: &[u8]| {
         policy.redact.ends_in(name, false)
             || matches!(name, b"token" | b"secret")
-            || names::judge(name) == Naming::Secret
+            || names::judge(name) >= Naming::Secret
     };
     field_name(&bytes, policy, &is_secret)
         .map(<[u8]>::to_vec)

@@ -184,7 +184,6 @@ impl<'t> Node<'t> {
     }
 
     /// Whether its value is base64, which its children were unpacked from.
-    #[allow(dead_code, reason = "no rule of detection asks yet")]
     pub(crate) fn is_base64(self) -> bool {
         let packing = self.nested().and_then(|document| document.packing);
         matches!(packing, Some(Packing::Base64(_)))
