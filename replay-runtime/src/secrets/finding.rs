@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::registry::{Moment, Side};
+use super::moment::{Moment, Side};
 use crate::exchange::{Error, ErrorKind, shorten};
 
 /// The most characters of a selector or a description that are shown.
@@ -63,6 +63,10 @@ impl Finding {
     pub(super) fn undone_by(mut self, selector: Option<String>) -> Self {
         self.public_selector = selector.filter(|selector| selector.len() <= LONGEST);
         self
+    }
+
+    pub(super) fn in_entry(self, entry: usize) -> Self {
+        Self { entry, ..self }
     }
 
     /// The index of the entry.

@@ -14,6 +14,8 @@ mod finding;
 pub(crate) mod format1;
 mod jwt;
 mod masks;
+mod memo;
+mod moment;
 mod multi_search;
 mod originals;
 mod place;

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::detect::{self, Reason};
 use super::finding::Finding;
+use super::moment::{Moment, Side};
 use super::placeholder;
 use super::redaction::Redaction;
-use super::registry::{HeaderMemo, Moment, SecretRegistry, Side};
+use super::registry::SecretRegistry;
 use super::stand_in::stand_ins;
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
@@ -40,6 +41,11 @@ impl SecretRegistry {
         moment: Moment,
         policy: &Policy,
     ) -> Result<Vec<Edit>, Error> {
+        let memo = &mut self.memos(moment.side).learned;
+        if memo.get(part).is_some() {
+            return Ok(Vec::new());
+        }
+        memo.set(part, ());
         for span in placeholder::plain_in(part.text) {
             self.reserve(&part.text[span]);
         }
@@ -68,48 +74,13 @@ impl SecretRegistry {
         request: &'r Request,
         policy: &Policy,
     ) -> Result<Cow<'r, Request>, Error> {
-        if let Some(redacted) = self.redact_with_memo(call, request, policy)? {
-            return Ok(Cow::Owned(redacted));
-        }
         let known = self.len();
-        let mut redacted = self.redact_request(call, request, policy, None)?;
+        let redacted = self.redact_request(call, request, policy, None)?;
+        if self.len() == known {
+            return Ok(redacted);
+        }
         // A value that was learned from a later part may appear in an earlier one.
-        if self.len() > known {
-            redacted = self.redact_request(call, request, policy, None)?;
-        }
-        // Editing a coded body may change the headers too.
-        if request.headers.get("content-encoding").is_none() {
-            self.header_memo = Some(HeaderMemo {
-                sent: request.headers.clone(),
-                redacted: redacted.headers.clone(),
-            });
-        }
-        Ok(redacted)
-    }
-
-    /// Redacts a request that has the headers of the last one, and holds no new secret.
-    fn redact_with_memo(
-        &mut self,
-        call: usize,
-        request: &Request,
-        policy: &Policy,
-    ) -> Result<Option<Request>, Error> {
-        let memo = self.header_memo.as_ref();
-        if memo.is_none_or(|memo| memo.sent != request.headers) {
-            return Ok(None);
-        }
-        let edited = parts::edit_request(request, &mut |part| match part.role {
-            Role::Header(_) => Ok(Vec::new()),
-            _ => Redaction::edits(self, part, Moment::request(call), policy, None),
-        })?;
-        // Learning a secret clears the memo.
-        Ok(self.header_memo.as_ref().map(|memo| Request {
-            protocol: edited.protocol.clone(),
-            action: edited.action.clone(),
-            target: edited.target.clone(),
-            headers: memo.redacted.clone(),
-            body: edited.body.clone(),
-        }))
+        self.redact_request(call, request, policy, None)
     }
 
     /// Redacts only what can be part of a key, and uses no value that it has learned.
@@ -138,13 +109,7 @@ impl SecretRegistry {
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Cow<'r, Request>, Error> {
         parts::edit_request(request, &mut |part| {
-            Redaction::edits(
-                self,
-                part,
-                Moment::request(call),
-                policy,
-                log.as_deref_mut(),
-            )
+            self.edits(part, Moment::request(call), policy, log.as_deref_mut())
         })
     }
 
@@ -157,14 +122,35 @@ impl SecretRegistry {
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<(), Error> {
         parts::edit_response(response, &mut |part| {
-            Redaction::edits(
-                self,
-                part,
-                Moment::response(call),
-                policy,
-                log.as_deref_mut(),
-            )
+            self.edits(part, Moment::response(call), policy, log.as_deref_mut())
         })
+    }
+
+    /// The edits that take every secret out of a part.
+    fn edits(
+        &mut self,
+        part: MessagePart<'_>,
+        moment: Moment,
+        policy: &Policy,
+        log: Option<&mut Vec<Finding>>,
+    ) -> Result<Vec<Edit>, Error> {
+        if !matches!(part.role, Role::Header(_)) {
+            return Redaction::edits(self, part, moment, policy, log);
+        }
+        let (edits, findings) = match self.memos(moment.side).redacted.get(part) {
+            Some(known) => known.clone(),
+            None => {
+                let mut findings = Vec::new();
+                let edits = Redaction::edits(self, part, moment, policy, Some(&mut findings))?;
+                let result = (edits, findings);
+                self.memos(moment.side).redacted.set(part, result.clone());
+                result
+            }
+        };
+        if let Some(log) = log {
+            log.extend(findings.into_iter().map(|own| own.in_entry(moment.call)));
+        }
+        Ok(edits)
     }
 }
 

@@ -8,43 +8,14 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::candidate::{Candidate, Spread, is_commonplace, is_short_mix};
 use super::encodings;
+use super::memo::HeaderMemos;
+use super::moment::{Moment, Side};
 use super::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
 use super::placeholder;
 use super::stand_in::{Shape, split_number};
-use crate::exchange::Headers;
 use crate::protocol::parts::{MessagePart, Role};
 use crate::syntax::escapes::{self, Escape};
 use crate::syntax::tree::Node;
-
-/// Which message of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Side {
-    Request,
-    Response,
-}
-
-/// A point in a run: one side of the call with this index.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment {
-    pub(super) call: usize,
-    pub(super) side: Side,
-}
-
-impl Moment {
-    pub(super) fn request(call: usize) -> Self {
-        Self {
-            call,
-            side: Side::Request,
-        }
-    }
-
-    pub(super) fn response(call: usize) -> Self {
-        Self {
-            call,
-            side: Side::Response,
-        }
-    }
-}
 
 /// A value that must not be stored. Its id is its index in the registry.
 pub(super) struct Secret {
@@ -71,13 +42,6 @@ impl Secret {
     }
 }
 
-/// The last request's headers, before and after redaction. A client sends mostly the same ones
-/// each time, and not redacting them again saves a tenth of the instructions of a replay.
-pub(super) struct HeaderMemo {
-    pub(super) sent: Headers,
-    pub(super) redacted: Headers,
-}
-
 /// Every secret that a run knows.
 #[derive(Default)]
 pub(crate) struct SecretRegistry {
@@ -97,7 +61,8 @@ pub(crate) struct SecretRegistry {
     number_offset: usize,
     /// Each variable that `secret` was asked for, and its value unless it gave a placeholder.
     variables: Vec<(String, Option<String>)>,
-    pub(super) header_memo: Option<HeaderMemo>,
+    request_memos: HeaderMemos,
+    response_memos: HeaderMemos,
     /// The bodies in which nothing is packed and no name announces a secret. Not parsing them
     /// twice more saves a fifth of the instructions of recording.
     plain_bodies: BTreeMap<Moment, Vec<u8>>,
@@ -174,7 +139,7 @@ impl SecretRegistry {
         if !is_known {
             self.variables
                 .push((name.to_owned(), value.map(str::to_owned)));
-            self.header_memo = None;
+            self.clear_memos();
         }
         !is_known
     }
@@ -268,7 +233,7 @@ impl SecretRegistry {
             Spread::Cookies => self.plain_cookies.insert(value.clone(), id),
             _ => self.ids.insert(value.clone(), id),
         };
-        self.header_memo = None;
+        self.clear_memos();
         self.secrets.push(Secret {
             value,
             name: placeholder::label(&name),
@@ -338,6 +303,18 @@ impl SecretRegistry {
     /// Whether a secret that was found in `node` is an ordinary name there.
     pub(super) fn may_be_key(&self, id: usize, node: Node<'_>) -> bool {
         self.secrets[id].spread == Spread::Values && !node.kind().is_value()
+    }
+
+    pub(super) fn memos(&mut self, side: Side) -> &mut HeaderMemos {
+        match side {
+            Side::Request => &mut self.request_memos,
+            Side::Response => &mut self.response_memos,
+        }
+    }
+
+    fn clear_memos(&mut self) {
+        self.request_memos = HeaderMemos::default();
+        self.response_memos = HeaderMemos::default();
     }
 
     pub(super) fn note_plain_body(&mut self, moment: Moment, body: &[u8]) {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::detect::{self, secret_name_in};
 use super::finding::Finding;
+use super::moment::{Moment, Side};
 use super::multi_search::SHORT_LENGTH;
 use super::place::Place;
-use super::registry::{Moment, SecretRegistry, Side};
+use super::registry::SecretRegistry;
 use super::{placeholder, shapes};
 use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
@@ -73,9 +74,13 @@ impl SecretRegistry {
         moment: Moment,
         policy: &Policy,
     ) -> Result<Vec<Finding>, Error> {
+        if self.memos(moment.side).clean.get(part).is_some() {
+            return Ok(Vec::new());
+        }
         let outer_hits = self.hits(part.text);
         let is_body = matches!(part.role, Role::Body { .. } | Role::Opaque(_));
         if outer_hits.is_empty() && (!is_body || self.is_plain_body(moment, part)) {
+            self.memos(moment.side).clean.set(part, ());
             return Ok(Vec::new());
         }
         let tree = part.tree()?;

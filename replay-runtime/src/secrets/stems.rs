@@ -21,11 +21,22 @@ impl Stems {
     /// Adds words of at least three letters.
     pub(super) const fn add(&mut self, mut words: &[&str]) {
         while let [word, others @ ..] = words {
-            let word = word.as_bytes();
-            // The low five bits number the letters of either case.
-            self.thirds[word[0] as usize & 31][word[1] as usize & 31] |= 1 << (word[2] & 31);
+            self.add_three(word.as_bytes(), 0);
             words = others;
         }
+    }
+
+    /// Adds the last three letters of each word instead.
+    pub(super) const fn add_endings(&mut self, mut words: &[&str]) {
+        while let [word, others @ ..] = words {
+            self.add_three(word.as_bytes(), word.len() - 3);
+            words = others;
+        }
+    }
+
+    const fn add_three(&mut self, word: &[u8], at: usize) {
+        // The low five bits number the letters of either case.
+        self.thirds[word[at] as usize & 31][word[at + 1] as usize & 31] |= 1 << (word[at + 2] & 31);
     }
 
     /// False only if `text` holds none of the words.

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::search::find;
 
 /// A span of a text, and what takes its place.
+#[derive(Clone)]
 pub(crate) struct Edit {
     pub(crate) span: Range<usize>,
     pub(crate) text: Vec<u8>,

@@ -4,7 +4,7 @@
 use std::io::BufRead;
 
 /// Below this length, setting up `memmem` costs more than the search.
-const LONG_TEXT: usize = 512;
+const LONG_TEXT: usize = 4096;
 
 /// The first place where `needle` appears in `text`.
 pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
@@ -12,12 +12,13 @@ pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
         return memchr::memmem::find(text, needle);
     }
     let first = *needle.first()?;
-    let mut rest = text;
-    while let [byte, others @ ..] = rest {
-        if *byte == first && rest.starts_with(needle) {
-            return Some(text.len() - rest.len());
+    let mut at = 0;
+    while at + needle.len() <= text.len() {
+        at += length_before(&text[at..], first);
+        if text[at..].starts_with(needle) {
+            return Some(at);
         }
-        rest = others;
+        at += 1;
     }
     None
 }

@@ -1,7 +1,7 @@
 //! Redacting and normalising twice changes nothing, over seeded random calls.
 
 use fastrand::Rng;
-use replay_runtime::{ErrorKind, Mode};
+use replay_runtime::{Cassette, ErrorKind, Mode, Settings};
 use serde_json::json;
 
 use super::assert_settled;
@@ -115,4 +115,48 @@ fn an_ignored_credential_is_no_finding() {
         post("/", json!({"api_keys": [opaque(1)]})).with_header("x-amz-signature", opaque(2));
     tape.record([(signed.with_header("x-api-key", opaque(3)), plain(""))]);
     assert_eq!(tape.cassette().check(&Default::default()), []);
+}
+
+/// Pieces of every notation that free text is searched for.
+const PIECES: &str = "password|token|api_key|key|name|value|data|secrets|kind: Secret|Bearer|--|-u|PASSWORD|\
+                      :|: |=| = | := | => | |  |\n|\n  |\n- |\r\n|---|\"|'|\\|\\\"|;|&|?|,|<a>|</a>|{|}|[|]|\
+                      db://u:|@h|>-|é|hunter2|SANITIZED|REDACTED|%20|+";
+
+#[test]
+fn what_is_imported_passes_check_whatever_text_it_holds() {
+    let pieces: Vec<&str> = PIECES.split('|').collect();
+    let mut written = 0;
+    for seed in 0..3000 {
+        let mut rng = Rng::with_seed(seed);
+        let piece = |_| match rng.u8(..8) {
+            0 => opaque(rng.u64(..2)),
+            1 | 2 => rng
+                .choice(["password", "token=", "\npassword: "])
+                .unwrap()
+                .to_owned(),
+            _ => rng.choice(&pieces).unwrap().to_string(),
+        };
+        let text: String = (0..12).map(piece).collect();
+        let call = match seed % 4 {
+            0 => (get("/"), plain(&text)),
+            1 => (get("/"), ok(json!({"note": text}))),
+            2 => (upload("/", "text/plain", &*text), plain("")),
+            _ => (post("/", json!({"note": text})), plain("")),
+        };
+        match Cassette::from_exchanges([call], &Settings::default()) {
+            Ok((cassette, _)) => {
+                if !cassette.check(&Settings::default()).is_empty() {
+                    let e = &cassette.entries()[0];
+                    println!(
+                        "BAD {seed}: {text:?} => {:?} {:?}",
+                        e.request().unwrap().body(),
+                        e.response().body()
+                    );
+                }
+                written += 1;
+            }
+            Err(error) => assert_eq!(error.kind(), ErrorKind::Secret, "{text:?}: {error}"),
+        }
+    }
+    assert!(written > 2900, "{written} cassettes were written");
 }

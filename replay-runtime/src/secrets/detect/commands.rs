@@ -37,7 +37,9 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
         b"password" | b"Bearer" => (word, Naming::Ambiguous),
         b"is" if before.ends_with(b"password is") => (b"password", Naming::Ambiguous),
         b"" if before.ends_with(b" :=") || before.ends_with(b" =>") => {
-            let end = run_start(text, space - " :=".len(), |byte| byte == b'"' || byte == b'\'');
+            let end = run_start(text, space - " :=".len(), |byte| {
+                byte == b'"' || byte == b'\''
+            });
             let name = &text[run_start(text, end, is_name_byte)..end];
             (name, names::judge(name))
         }

@@ -5,8 +5,8 @@ use super::fields::find;
 use super::finder::Reason;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts;
+use crate::secrets::moment::Side;
 use crate::secrets::placeholder::{SUPPLIED, ZERO};
-use crate::secrets::registry::Side;
 use crate::settings::Policy;
 use crate::syntax::tree::NodeKind;
 

@@ -26,6 +26,11 @@ impl<'t> Evidence<'t> {
             Naming::Common | Naming::Generic => Naming::Harmless,
             _ => Naming::Hint,
         };
+        // It is read again for each value below it.
+        let name = match name.len().checked_sub(names::LONGEST) {
+            Some(excess) => Cow::Owned(name[excess..].to_vec()),
+            None => name,
+        };
         Some(Self {
             naming,
             name,
@@ -155,7 +160,7 @@ fn inherit<'t>(above: &Evidence<'t>, key: &Cow<'t, [u8]>) -> Option<Evidence<'t>
         _ if names::is_description(key) => return None,
         _ => {
             evidence = Evidence::new(above.members, key.clone())?;
-            evidence.members = Naming::Harmless;
+            evidence.members = evidence.members.min(Naming::Common);
         }
     }
     Some(evidence)

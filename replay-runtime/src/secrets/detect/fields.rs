@@ -10,7 +10,7 @@ use super::treatment::StatedEncoding;
 use crate::protocol::parts::{MessagePart, Role};
 use crate::secrets::candidate::{Candidate, Spread};
 use crate::secrets::credentials::holds_cookies;
-use crate::secrets::registry::Side;
+use crate::secrets::moment::Side;
 use crate::secrets::spans::{ends_with, scheme_length};
 use crate::settings::Policy;
 use crate::syntax::path::PathStep;

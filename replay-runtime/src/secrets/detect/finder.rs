@@ -7,7 +7,7 @@ use super::names::Naming;
 use super::table::{Context, threshold};
 use super::treatment::{self, StatedEncoding};
 use crate::secrets::candidate::Candidate;
-use crate::secrets::registry::Side;
+use crate::secrets::moment::Side;
 use crate::secrets::{placeholder, stand_in};
 use crate::settings::Policy;
 use crate::syntax::tree::{Node, NodeKind, Patch};

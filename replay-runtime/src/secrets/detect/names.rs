@@ -3,6 +3,7 @@
 use crate::secrets::placeholder::SUPPLIED;
 use crate::secrets::stems::Stems;
 use crate::secrets::words::{self, is_listed, words};
+use crate::syntax::run_start;
 
 /// What a name says about its value, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +55,8 @@ macro_rules! rules {
 const RULES: &[NameRule] = rules! {
     Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring;
     Password: [recovery secret security] answer;
-    Password: [admin auth db ftp login mail new old proxy require root smtp store user] pass pwd;
+    Password: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
+    Password: [keystore store truststore] pass;
     Ambiguous: [_alone] pass;
     Ambiguous: [] pwd pin otp totp;
     Secret: [] codeverifier cvc cvv psk;
@@ -154,7 +156,7 @@ const QUESTIONS: &[&str] = words! {
 };
 
 /// Only this much of the end of a name counts.
-const LONGEST: usize = 96;
+pub(super) const LONGEST: usize = 96;
 
 /// Made from the tables, so that it can't hide a rule.
 static STEMS: Stems = {
@@ -167,6 +169,17 @@ static STEMS: Stems = {
     add_names(&mut stems, EXACT);
     add_names(&mut stems, PARAMETERS);
     stems
+};
+
+/// How the nouns end. `author` and `created_at` get past [`STEMS`], but not past these.
+static ENDINGS: Stems = {
+    let mut endings = Stems::of(&[]);
+    let mut rules = RULES;
+    while let [rule, others @ ..] = rules {
+        endings.add_endings(rule.nouns);
+        rules = others;
+    }
+    endings
 };
 
 const fn add_names(stems: &mut Stems, mut table: &[(&str, Naming)]) {
@@ -200,12 +213,17 @@ pub(super) fn judge(name: &[u8]) -> Naming {
             [.., last] if is_listed(DESCRIPTIONS, last) => Naming::Harmless,
             _ if count > 1 && is_listed(QUESTIONS, head[0]) => naming.min(Naming::Ambiguous),
             _ if suffix.iter().all(|word| is_listed(SAME, word)) => naming,
-            // What follows the noun in `src/auth.py` is a file's extension.
-            _ if naming >= Naming::Hint && !name.contains(&b'/') => Naming::Hint,
+            _ if naming >= Naming::Hint && !is_file_path(name) => Naming::Hint,
             _ => Naming::Harmless,
         };
     }
     Naming::Harmless
+}
+
+/// `src/auth.py`
+fn is_file_path(name: &[u8]) -> bool {
+    let extension = run_start(name, name.len(), |byte| byte.is_ascii_alphabetic());
+    name.contains(&b'/') && name[..extension].ends_with(b".")
 }
 
 /// The same, for a parameter of a URL or a form. A `signature` may also be a transaction's id.
@@ -276,6 +294,9 @@ impl Phrase {
     }
 
     fn naming_of(&self, letters: &[u8]) -> Option<Naming> {
+        if !ENDINGS.may_be_in(letters.last_chunk::<3>()?) {
+            return None;
+        }
         for rule in RULES {
             for noun in rule.nouns {
                 if letters.ends_with(noun.as_bytes())

@@ -8,8 +8,8 @@ use super::looks::{Looks, is_uuid};
 use super::names::names_a_secret;
 use crate::secrets::candidate::{Spread, is_commonplace, is_short_mix};
 use crate::secrets::encodings;
+use crate::secrets::moment::Side;
 use crate::secrets::multi_search::{DISTINCT_LENGTH, SHORT_LENGTH};
-use crate::secrets::registry::Side;
 use crate::secrets::stand_in::Shape;
 use crate::secrets::words::{self, is_listed, words};
 

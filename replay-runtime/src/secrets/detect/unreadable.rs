@@ -3,7 +3,7 @@
 use super::finder::{Detection, Finder};
 use super::names::{self, Naming};
 use crate::secrets::assignments::is_name_byte;
-use crate::secrets::registry::Side;
+use crate::secrets::moment::Side;
 use crate::settings::Policy;
 use crate::syntax::tree::Node;
 use crate::syntax::{escapes, run_end};

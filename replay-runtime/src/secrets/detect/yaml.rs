@@ -21,7 +21,7 @@ struct Line<'t> {
 /// The values whose names are on another line: beside them under `name`, or above them.
 pub(super) fn labelled(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     let mut found = Vec::new();
-    if text.contains(&b'\n') && names::may_be_in(text) {
+    if text.contains(&b'\n') && text.contains(&b':') && names::may_be_in(text) {
         for document in documents(text) {
             label_lines(text, &document, &mut found);
         }
@@ -43,11 +43,11 @@ fn label_lines<'t>(text: &'t [u8], lines: &[Line<'t>], found: &mut Vec<(Assignme
             .filter(|own| own.indent == line.indent && matches!(own.name, b"name" | b"key"));
         let (name, naming) = match (line.name, label) {
             (b"value", Some(label)) => (value(label), labels::judge(value(label))),
-            (b"", _) => (parent, names::judge(parent)),
+            (b"", _) => (parent, labels::judge(parent)),
             (name, _) if is_cluster_secret && matches!(parent, b"data" | b"stringData") => {
                 (name, Naming::Password)
             }
-            (name, _) if names::judge(parent) >= Naming::Hint && !names::is_description(name) => {
+            (name, _) if labels::judge(parent) >= Naming::Hint && !names::is_description(name) => {
                 (name, Naming::Hint)
             }
             (name, _) => (name, Naming::Harmless),
