@@ -15,12 +15,14 @@ use super::{encodings, placeholder};
 use crate::exchange::Error;
 use crate::protocol::parts::{MessagePart, Role};
 use crate::settings::Policy;
-use crate::syntax::edit::Edit;
+use crate::syntax::edit::{self, Edit};
 use crate::syntax::form;
 use crate::syntax::tree::{Buffer, Node, NodeKind, Patch};
 
 /// No value that is replaced only as a whole field is longer, even with escapes.
 const LONGEST_FIELD: usize = 128;
+/// How often one part may be read.
+const MOST_PASSES: usize = 4;
 
 impl SecretRegistry {
     /// The id of a detected secret. A placeholder or a marker has none.
@@ -42,6 +44,14 @@ impl SecretRegistry {
     }
 }
 
+/// What reading a part once gives.
+#[derive(Default)]
+struct Pass {
+    edits: Vec<Edit>,
+    /// A named secret was replaced inside a longer text.
+    has_cut_text: bool,
+}
+
 /// The work on one part.
 pub(super) struct Redaction<'t, 'r> {
     registry: &'r mut SecretRegistry,
@@ -61,8 +71,34 @@ impl<'t> Redaction<'t, '_> {
         part: MessagePart<'_>,
         moment: Moment,
         policy: &Policy,
-        log: Option<&mut Vec<Finding>>,
+        mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Vec<Edit>, Error> {
+        let mut pass = Self::pass(registry, part, moment, policy, log.as_deref_mut())?;
+        if !pass.has_cut_text {
+            return Ok(pass.edits);
+        }
+        // A value in free text ends where its characters say. With a placeholder there, the line
+        // may be read otherwise, and `check` must find nothing in what is stored.
+        let mut edits = pass.edits;
+        for _ in 1..MOST_PASSES {
+            let text = &edit::apply(part.text, edits.clone());
+            let edited = MessagePart { text, ..part };
+            pass = Self::pass(registry, edited, moment, policy, log.as_deref_mut())?;
+            if !pass.has_cut_text {
+                break;
+            }
+            edits = vec![Edit::new(0..part.text.len(), edit::apply(text, pass.edits))];
+        }
+        Ok(edits)
+    }
+
+    fn pass(
+        registry: &mut SecretRegistry,
+        part: MessagePart<'_>,
+        moment: Moment,
+        policy: &Policy,
+        log: Option<&mut Vec<Finding>>,
+    ) -> Result<Pass, Error> {
         let has_no_names =
             registry.is_plain_body(moment, part) || detect::has_nothing(part, policy);
         let mut occurrences = registry.occurrences(part.text);
@@ -75,7 +111,7 @@ impl<'t> Redaction<'t, '_> {
             && shaped.is_empty()
             && !registry.has_whole_fields()
         {
-            return Ok(Vec::new());
+            return Ok(Pass::default());
         }
 
         let tree = part.tree()?;
@@ -111,7 +147,10 @@ impl<'t> Redaction<'t, '_> {
                     .push(outer.replace_span(stand_in.span, &stand_in.plain));
             }
         }
-        tree.resolve(redaction.patches)
+        Ok(Pass {
+            has_cut_text: redaction.replaced.iter().any(|(_, id)| id.is_some()),
+            edits: tree.resolve(redaction.patches)?,
+        })
     }
 
     fn named(&mut self, found: &Detection<'t>) {

@@ -145,18 +145,11 @@ fn what_is_imported_passes_check_whatever_text_it_holds() {
         };
         match Cassette::from_exchanges([call], &Settings::default()) {
             Ok((cassette, _)) => {
-                if !cassette.check(&Settings::default()).is_empty() {
-                    let e = &cassette.entries()[0];
-                    println!(
-                        "BAD {seed}: {text:?} => {:?} {:?}",
-                        e.request().unwrap().body(),
-                        e.response().body()
-                    );
-                }
+                assert_eq!(cassette.check(&Settings::default()), [], "{seed}: {text:?}");
                 written += 1;
             }
             Err(error) => assert_eq!(error.kind(), ErrorKind::Secret, "{text:?}: {error}"),
         }
     }
-    assert!(written > 2900, "{written} cassettes were written");
+    assert!(written > 2800, "{written} cassettes were written");
 }

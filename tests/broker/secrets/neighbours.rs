@@ -106,6 +106,22 @@ fn a_secret_in_yaml_is_replaced() {
 }
 
 #[test]
+fn a_name_in_an_attribute_on_another_line_or_before_a_space_counts() {
+    assert_replaced(|secret| {
+        let texts = [
+            format!(r#"<property name="password">{secret}</property>"#),
+            format!("api_keys:\n  - {secret}\n"),
+            format!("secrets:\n  stripe: {secret}\n"),
+            format!(r#"password := "{secret}""#),
+            format!("CREATE USER ada IDENTIFIED BY '{secret}'"),
+            format!("Invalid API key: {secret}"),
+            format!("sent Bearer {secret} twice"),
+        ];
+        both_ways("text/plain", texts)
+    });
+}
+
+#[test]
 fn a_password_that_an_error_echoes_is_replaced() {
     assert_replaced(|secret| {
         let bodies = [

@@ -61,27 +61,6 @@ fn assert_wrong_rows(table: &str, expected: &[&str]) {
 }
 
 #[test]
-fn scratch() {
-    let Ok(path) = std::env::var("ROWS") else {
-        return;
-    };
-    for seed in 0..2 {
-        for row in rows(&std::fs::read_to_string(&path).unwrap(), seed) {
-            if !is_right(&row) {
-                let call = (row.request.clone(), row.response.clone());
-                let said = Cassette::from_exchanges([call], &Settings::default())
-                    .map(|(_, r)| r.iter().map(|f| f.place().to_owned()).collect::<Vec<_>>());
-                println!(
-                    "{seed} {} {}: {said:?}",
-                    if row.secret.is_some() { "LEAK" } else { "HARM" },
-                    row.name
-                );
-            }
-        }
-    }
-}
-
-#[test]
 fn ordinary_documents_are_stored_unchanged() {
     assert_wrong_rows(include_str!("tables/ordinary.jsonl"), CHANGED);
 }
