@@ -13,6 +13,7 @@ const CHANGED: &[&str] = &["atlassian_no_check_header", "github_actions_public_k
 
 /// Secrets that are stored.
 const STORED: &[&str] = &[
+    "card_pin",
     "csv_credentials",
     "okta_recovery_answer",
     "salesforce_session_soap",

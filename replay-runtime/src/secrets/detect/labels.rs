@@ -78,7 +78,7 @@ pub(super) fn judge(text: &[u8]) -> Naming {
 
 fn label<'t>(key: &'t [u8], member: Node<'t>) -> Option<Label<'t>> {
     if member.kind() == NodeKind::Boolean {
-        return (*member.value() == *b"true" && ends_in(FLAGS, key)).then(|| Label {
+        return (*member.value() == *b"true" && ends_in(FLAGS, key)).then_some(Label {
             naming: Naming::Secret,
             name: Cow::Borrowed(b"value"),
             covers_members: false,

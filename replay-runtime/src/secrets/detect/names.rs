@@ -58,7 +58,7 @@ const RULES: &[NameRule] = rules! {
     Password: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
     Password: [keystore store truststore] pass;
     Ambiguous: [_alone] pass;
-    Ambiguous: [] pwd pin otp totp;
+    Ambiguous: [] pwd otp totp;
     Secret: [] codeverifier cvc cvv psk;
     Secret: [recovery seed] phrase;
     Secret: [_alone wallet] mnemonic;

@@ -300,7 +300,6 @@ impl<'t> Node<'t> {
     }
 
     /// The field with this name beside its own.
-    #[allow(dead_code, reason = "no rule of detection asks yet")]
     pub(crate) fn sibling(self, name: &[u8]) -> Option<Self> {
         self.field().parent()?.child(name)
     }
