@@ -20,6 +20,9 @@ const THOROUGH_MISSES: usize = 10;
 pub(crate) struct ReplayIndex {
     /// One for each kind of rules that some entry has.
     keyed: Vec<KeyedQueues>,
+    /// The entries of format 1 by today's keys, so that a hand edit or a new setting counts. Made
+    /// when their own keys first fail.
+    respelled: Option<KeyedQueues>,
     is_used: Vec<bool>,
     /// How many calls found the used-up queue that ends with each entry.
     extra_calls: BTreeMap<usize, usize>,
@@ -72,7 +75,7 @@ impl ReplayIndex {
         let mut keyed = Vec::new();
         for rules in [KeyRules::Format2, KeyRules::Foreign, KeyRules::Format1] {
             if entries.iter().any(|entry| entry.key_rules() == rules) {
-                keyed.push(KeyedQueues::new(rules, entries, policy)?);
+                keyed.push(KeyedQueues::new(rules, rules, entries, policy)?);
             }
         }
         Ok(Self {
@@ -106,6 +109,25 @@ impl ReplayIndex {
         let mut best = None;
         for keyed in &mut self.keyed {
             best = better(best, find_in(keyed, call, &search)?);
+        }
+        if best
+            .as_ref()
+            .is_none_or(|best| best.rank.0 != Standing::Unused)
+            && self
+                .keyed
+                .iter()
+                .any(|keyed| keyed.rules == KeyRules::Format1)
+        {
+            let respelled = match &mut self.respelled {
+                Some(respelled) => respelled,
+                absent => absent.insert(KeyedQueues::new(
+                    KeyRules::Format1,
+                    KeyRules::Foreign,
+                    entries,
+                    context.policy,
+                )?),
+            };
+            best = better(best, find_in(respelled, call, &search)?);
         }
         Ok(best.map_or(Lookup::Absent, |best| best.lookup))
     }

@@ -32,8 +32,9 @@ pub(super) struct KeyedQueues {
 }
 
 impl KeyedQueues {
-    /// Indexes the entries that have these rules.
+    /// Indexes the entries that were made under `own_rules`, by the keys that `rules` give them.
     pub(super) fn new(
+        own_rules: KeyRules,
         rules: KeyRules,
         entries: &[impl Indexed],
         policy: &Policy,
@@ -48,13 +49,17 @@ impl KeyedQueues {
             by_shape: None,
         };
         for (position, entry) in entries.iter().enumerate() {
-            if entry.key_rules() != rules {
+            if entry.key_rules() != own_rules {
                 continue;
             }
             let new_queue = keyed.queues.len();
             let queue = match entry.request() {
                 Some(request) => {
-                    let key = Prepared::from_stored(request, rules, policy)?.key()?;
+                    let stored = match rules {
+                        KeyRules::Format1 => Prepared::from_redacted(request, rules, policy),
+                        _ => Prepared::from_stored(request, rules, policy)?,
+                    };
+                    let key = stored.key()?;
                     *keyed.by_key.entry(key).or_insert(new_queue)
                 }
                 None => {
@@ -106,11 +111,7 @@ impl KeyedQueues {
             }
         }
 
-        let mut exact = self.by_key.get(&key);
-        if exact.is_none() && self.rules == KeyRules::Format1 {
-            // Its entries hold the fields that have become volatile since.
-            exact = self.by_key.get(&sent.format1_key()?);
-        }
+        let exact = self.by_key.get(&key);
         let mut best =
             exact.and_then(|queue| self.queues[*queue].choose(request, &as_numbered, search));
         if best.as_ref().is_some_and(Choice::is_perfect) {

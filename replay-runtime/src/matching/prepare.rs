@@ -20,6 +20,7 @@ use super::substitution::{Fresh, Kind, Placeholder, Substitutions, echoes, gener
 use super::{codings, upload};
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::KeyRules;
+use crate::protocol::parts::Repairs;
 use crate::secrets::{Finding, SecretRegistry, format1};
 use crate::settings::Policy;
 
@@ -91,7 +92,13 @@ impl Matcher {
         &mut self,
         decoded: &'r Request,
     ) -> Result<Substituted<'r>, Error> {
-        let (request, fresh) = self.origins.hide_in_request(decoded, &mut self.table)?;
+        let repairs = match self.format1 {
+            Some(_) => Repairs::Format1,
+            None => Repairs::All,
+        };
+        let (request, fresh) = self
+            .origins
+            .hide_in_request(decoded, &mut self.table, repairs)?;
         Ok(Substituted { request, fresh })
     }
 

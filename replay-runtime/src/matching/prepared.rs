@@ -79,7 +79,7 @@ impl<'r> Prepared<'r> {
         Ok(self)
     }
 
-    /// A request that a recording has just redacted.
+    /// A request that is taken as it was redacted.
     pub(crate) fn from_redacted(
         redacted: &'r Request,
         rules: KeyRules,
@@ -154,15 +154,8 @@ impl<'r> Prepared<'r> {
             .as_deref()
             .filter(|_| rules == KeyRules::Format1)
         {
-            for variant in [old, &*format1::without_dummies(old, policy)?] {
-                // A sealed entry has the digest of the first. An open one was redacted on loading.
-                requests.push(variant.clone());
-                requests.push(
-                    Prepared::from_stored(variant, rules, policy)?
-                        .request
-                        .into_owned(),
-                );
-            }
+            requests.push(old.clone());
+            requests.push(format1::without_dummies(old, policy)?.into_owned());
         }
         requests.extend(dummy_variants(&self.request, policy)?);
         requests.dedup();
@@ -175,19 +168,15 @@ impl<'r> Prepared<'r> {
 
     /// The parts that must be equal for two requests to match, apart from most headers.
     pub(crate) fn key(&self) -> Result<Vec<u8>, Error> {
-        if self.rules != KeyRules::Format2 {
-            return key::of(&self.request, self.policy, Volatile::Removed);
-        }
-        let key = key::of(&self.request, self.policy, Volatile::Blanked)?;
+        let key = match self.rules {
+            KeyRules::Format1 => return key::of_format1(&self.request, self.policy),
+            KeyRules::Foreign => return key::of(&self.request, self.policy, Volatile::Removed),
+            KeyRules::Format2 => key::of(&self.request, self.policy, Volatile::Blanked)?,
+        };
         if !self.policy.generated.reaches_fields() {
             return Ok(key);
         }
         Ok(placeholder::without_numbers(&key, |kind| kind == Kind::Time).into_owned())
-    }
-
-    /// The key as format 1 spelled it, under the lists of its day.
-    pub(super) fn format1_key(&self) -> Result<Vec<u8>, Error> {
-        key::of_format1(&self.request, self.policy)
     }
 
     /// All that a sealed entry is matched by: its `key`, and the headers that are bound where the
@@ -195,8 +184,7 @@ impl<'r> Prepared<'r> {
     pub(crate) fn digest(&self, key: &[u8], vary: &[String]) -> Result<String, Error> {
         let request = &self.request;
         Ok(match self.rules {
-            KeyRules::Format1 => digest(&self.format1_key()?),
-            KeyRules::Foreign => digest(key),
+            KeyRules::Format1 | KeyRules::Foreign => digest(key),
             KeyRules::Format2 => {
                 let mut whole = key.to_vec();
                 BoundHeaders::new(request, self.rules, vary, self.policy)

@@ -71,7 +71,7 @@ pub(crate) type Editor<'e> = &'e mut dyn FnMut(MessagePart<'_>) -> Result<Vec<Ed
 
 /// What is made true again after the edits of a body.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Repairs {
+pub(crate) enum Repairs {
     All,
     /// No length inside the body, and no zstd. The keys of format 1 were made so.
     Format1,
@@ -84,15 +84,7 @@ pub(crate) fn edit_request<'r>(
     edit_request_with(Repairs::All, request, editor)
 }
 
-/// Edits a request as format 1 did on the way to its key.
-pub(crate) fn edit_format1_request<'r>(
-    request: &'r Request,
-    editor: Editor<'_>,
-) -> Result<Cow<'r, Request>, Error> {
-    edit_request_with(Repairs::Format1, request, editor)
-}
-
-fn edit_request_with<'r>(
+pub(crate) fn edit_request_with<'r>(
     repairs: Repairs,
     request: &'r Request,
     editor: Editor<'_>,

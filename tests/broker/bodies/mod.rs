@@ -3,6 +3,7 @@
 mod advice;
 mod diffs;
 mod filters;
+mod format1;
 mod framing;
 mod limits;
 mod matching;

@@ -95,16 +95,3 @@ fn a_presigned_post_is_matched_without_its_policy_and_signature() {
     assert!(!matches(presigned_post(2, "b.txt", "one")));
     assert!(!matches(presigned_post(2, "a.txt", "two")));
 }
-
-#[test]
-fn an_upload_that_format_1_stored_with_its_framing_still_replays() {
-    let framed = "3\r\none\r\n0\r\n\r\n";
-    let stored = json!({"protocol": "http", "action": "POST", "target": "https://api.test/", "body": {"text": framed}});
-    let file = json!({"format": 1, "entries": [{"request": stored, "response": {"status": 200}}]});
-    let request = upload("/", "text/plain", framed)
-        .with_header("x-amz-content-sha256", "STREAMING-UNSIGNED-PAYLOAD-TRAILER");
-    Tape::new()
-        .holding(file.to_string())
-        .replay([request])
-        .passed();
-}

@@ -7,7 +7,7 @@ use std::net::Ipv4Addr;
 use super::placeholder::{Form, Kind, Placeholder};
 use super::table::{Fresh, Substitutions};
 use crate::exchange::{Error, Request, Response};
-use crate::protocol::parts::{self, MessagePart, Role};
+use crate::protocol::parts::{self, MessagePart, Repairs, Role};
 use crate::settings::{Generated, Policy};
 use crate::syntax::edit::{Edit, replace_address};
 
@@ -142,6 +142,7 @@ impl Origins {
         &self,
         request: &'r Request,
         table: &mut Substitutions,
+        repairs: Repairs,
     ) -> Result<(Cow<'r, Request>, Option<Fresh>), Error> {
         let host = request.target_parts().host;
         let fresh = self.fresh(host, table);
@@ -156,8 +157,9 @@ impl Origins {
         if let Some(fresh) = &fresh {
             origins.to_mut().bind(fresh.placeholder, fresh);
         }
-        let hidden =
-            parts::edit_request(request, &mut |part| Ok(origins.edits(part, Towards::Name)))?;
+        let hidden = parts::edit_request_with(repairs, request, &mut |part| {
+            Ok(origins.edits(part, Towards::Name))
+        })?;
         Ok((hidden, fresh))
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::finder::{Finder, Sighting};
 use super::names::names_a_secret;
 use crate::exchange::{Error, Request};
-use crate::protocol::parts::{self, MessagePart, Role};
+use crate::protocol::parts::{self, MessagePart, Repairs, Role};
 use crate::secrets::candidate::is_word_or_number;
 use crate::secrets::masks::is_mask;
 use crate::secrets::moment::{Moment, Side};
@@ -36,13 +36,16 @@ impl Redactor {
     ) -> Result<Cow<'r, Request>, Error> {
         self.known.copy_variables(registry);
         let count = self.known.len();
-        let redacted =
-            parts::edit_format1_request(request, &mut |part| self.edits(request, part, policy))?;
+        let redacted = parts::edit_request_with(Repairs::Format1, request, &mut |part| {
+            self.edits(request, part, policy)
+        })?;
         if self.known.len() == count {
             return Ok(redacted);
         }
         // A value that was learned from a later part may appear in an earlier one.
-        parts::edit_format1_request(request, &mut |part| self.edits(request, part, policy))
+        parts::edit_request_with(Repairs::Format1, request, &mut |part| {
+            self.edits(request, part, policy)
+        })
     }
 
     fn edits(
@@ -146,7 +149,7 @@ pub(crate) fn without_dummies<'r>(
     request: &'r Request,
     policy: &Policy,
 ) -> Result<Cow<'r, Request>, Error> {
-    parts::edit_format1_request(request, &mut |part| {
+    parts::edit_request_with(Repairs::Format1, request, &mut |part| {
         let mut finder = Finder::new(part.text, policy);
         finder.takes_any_value = true;
         let mut dummies = find(part, media_of(request), finder)?;
