@@ -9,6 +9,9 @@ use crate::syntax::path::{self, PathStep};
 use crate::syntax::tree::{Node, NodeDifference, NodeKind, Tree, differences};
 use crate::syntax::{Media, common_prefix, run_end, run_start};
 
+/// Each selector costs a walk of both trees, and advice is given only for a few.
+const MOST_SELECTORS: usize = 64;
+
 /// A difference, and the selector that covers it and nothing that is the same in both.
 pub(super) type FieldDifference = (Difference, Option<String>);
 
@@ -89,9 +92,14 @@ fn selectors(changes: &[NodeDifference<'_>], roots: [Node<'_>; 2]) -> Vec<Option
         counts.entry(selector.clone()).or_default().0 += 1;
     }
     let mut chosen = Vec::new();
+    let mut walks = 0;
     for (change, candidates) in changes.iter().zip(candidates) {
         chosen.push(candidates.into_iter().find_map(|(selector, items)| {
             let (changed, covered) = counts.get_mut(&selector)?;
+            walks += usize::from(covered.is_none());
+            if covered.is_none() && walks > MOST_SELECTORS {
+                return None;
+            }
             let count = |root| count_at(root, &change.path, items);
             let covered = covered.get_or_insert_with(|| count(roots[0]).max(count(roots[1])));
             (*covered <= *changed).then_some(selector)

@@ -2,6 +2,7 @@
 //! live calls.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -13,8 +14,7 @@ use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
 use crate::syntax::edit::{self, Edit};
-use crate::syntax::format1::documents::Contents;
-use crate::syntax::json::{self, Cursor};
+use crate::syntax::tree::{self, Node, NodeKind, Tree};
 use crate::syntax::{Media, form};
 
 /// The real value of each placeholder.
@@ -49,7 +49,8 @@ impl Originals {
             }
             Ok::<_, Error>(values)
         };
-        let (mut live_values, mut pairs) = (named(live)?, Vec::new());
+        let mut live_values = named(live)?;
+        let mut pairs = Vec::new();
         for (name, placeholders) in named(recorded)? {
             pairs.extend(
                 placeholders
@@ -58,22 +59,7 @@ impl Originals {
             );
         }
         // A value can also be known as a secret only from its later use.
-        let (old_body, new_body) = (recorded.body(), live.body());
-        let old = Contents::of(&old_body, Media::of(&recorded.headers))?.documents;
-        for (old, new) in old
-            .iter()
-            .zip(Contents::of(&new_body, Media::of(&live.headers))?.documents)
-        {
-            let string = |value: Option<&[u8]>| {
-                Some(Cursor::new(value?).string().ok()?.decoded().into_owned())
-            };
-            let differences = json::differences(&old.text, &new.text);
-            pairs.extend(
-                differences
-                    .into_iter()
-                    .filter_map(|found| string(found.old).zip(string(found.new))),
-            );
-        }
+        pairs.extend(changed_strings(recorded, live)?);
         pairs.retain(|(placeholder, _)| {
             plain_form(placeholder).is_some_and(|plain| plain != SUPPLIED.as_bytes())
         });
@@ -86,13 +72,13 @@ impl Originals {
             let (Role::Header("authorization"), Some(encoded)) =
                 (part.role, part.text.strip_prefix(b"Basic "))
             else {
-                return Ok(self.edits(part));
+                return self.edits(part);
             };
             let text = STANDARD.decode(encoded).unwrap_or_default();
             let edits = self.edits(MessagePart {
                 text: &text,
                 ..part
-            });
+            })?;
             let is_changed = !edits.is_empty();
             Ok(Vec::from_iter(is_changed.then(|| {
                 Edit::new(
@@ -105,34 +91,49 @@ impl Originals {
     }
 
     pub(crate) fn restore_echoes(&self, response: &mut Response) -> Result<(), Error> {
-        parts::edit_response(response, &mut |part| Ok(self.edits(part)))
+        parts::edit_response(response, &mut |part| self.edits(part))
     }
 
-    fn edits(&self, part: MessagePart<'_>) -> Vec<Edit> {
-        let spans = plain_in(part.text)
-            .into_iter()
-            .chain(stand_ins(part.text).into_iter().map(|found| found.span));
-        let written = |value: &[u8]| match part.role {
-            Role::Target(_)
-            | Role::Body {
-                media: Media::Form, ..
-            } => form::join([(value, None)]),
-            Role::Body { .. }
-                if matches!(part.text.trim_ascii_start(), [b'{' | b'[' | b'"', ..]) =>
-            {
-                let mut quoted = Vec::new();
-                json::quote(value, &mut quoted);
-                quoted[1..quoted.len() - 1].to_vec()
+    fn edits(&self, part: MessagePart<'_>) -> Result<Vec<Edit>, Error> {
+        let shaped = stand_ins(part.text).into_iter().map(|found| found.span);
+        let spans = plain_in(part.text).into_iter().chain(shaped);
+        let original =
+            |span: Range<usize>| Some(Edit::new(span.clone(), self.0.get(&part.text[span])?));
+        let mut edits: Vec<Edit> = spans.filter_map(original).collect();
+        match part.role {
+            Role::Target(_) => {
+                for edit in &mut edits {
+                    edit.text = form::join([(&edit.text[..], None)]);
+                }
             }
-            _ => value.to_vec(),
-        };
-        spans
-            .filter_map(|span| {
-                Some(Edit {
-                    text: written(self.0.get(&part.text[span.clone()])?),
-                    span,
-                })
-            })
-            .collect()
+            Role::Body { .. } if !edits.is_empty() => {
+                let tree = part.tree()?;
+                for edit in &mut edits {
+                    edit.text = tree.escaped_at(edit.span.start, &edit.text);
+                }
+            }
+            _ => {}
+        }
+        Ok(edits)
     }
+}
+
+/// A recorded value, and the live one in its place.
+type ChangedValue = (Vec<u8>, Vec<u8>);
+
+fn changed_strings(recorded: &Response, live: &Response) -> Result<Vec<ChangedValue>, Error> {
+    let old_body = recorded.body();
+    let new_body = live.body();
+    let old_tree = Tree::of_body(&old_body, Media::of(&recorded.headers))?;
+    let new_tree = Tree::of_body(&new_body, Media::of(&live.headers))?;
+    let string = |node: Option<Node<'_>>| {
+        let node = node.filter(|node| node.kind() == NodeKind::String)?;
+        Some(node.value().into_owned())
+    };
+    let old_documents = tree::documents(old_tree.root()).into_iter();
+    let documents = old_documents.zip(tree::documents(new_tree.root()));
+    let changes = documents.flat_map(|(old, new)| tree::differences(old, new));
+    Ok(changes
+        .filter_map(|change| string(change.old).zip(string(change.new)))
+        .collect())
 }

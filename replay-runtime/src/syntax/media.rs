@@ -129,3 +129,22 @@ pub(crate) fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
         rest = others;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parameter_may_be_quoted_and_hold_another_ones_name() {
+        let header = r#"form-data; flag; filename="x; name=y"; NAME=a"#;
+        assert_eq!(parameter(header, "name"), Some("a"));
+        assert_eq!(parameter(header, "size"), None);
+    }
+
+    #[test]
+    fn a_suffix_names_the_format_in_any_letter_case() {
+        assert!(Media::parse("Application/Problem+JSON; charset=utf-8") == Media::Json);
+        assert!(Media::parse("application/soap+xml") == Media::Xml);
+        assert!(Media::parse("multipart/mixed") == Media::Other);
+    }
+}

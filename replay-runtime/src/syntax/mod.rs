@@ -1,4 +1,4 @@
-//! Seeing inside bytes without changing them: JSON, forms, multipart, event streams and codings.
+//! Seeing inside bytes without changing them: one tree of fields over every format, and codings.
 
 pub(crate) mod action;
 mod binary;

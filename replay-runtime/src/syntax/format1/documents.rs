@@ -10,23 +10,24 @@ use crate::syntax::media::Media;
 use crate::syntax::search::run_end;
 
 /// A valid JSON document.
-pub(crate) struct Document<'a> {
-    pub(crate) span: Range<usize>,
+pub(super) struct Document<'a> {
+    pub(super) span: Range<usize>,
     /// The bytes of `span`. Where an event's data takes several lines, their prefixes are blanked.
-    pub(crate) text: Cow<'a, [u8]>,
+    pub(super) text: Cow<'a, [u8]>,
 }
 
+/// The JSON of a body, and the rest of it.
 #[derive(Default)]
-pub(crate) struct Contents<'a> {
-    pub(crate) documents: Vec<Document<'a>>,
+pub(super) struct Contents<'a> {
+    pub(super) documents: Vec<Document<'a>>,
     /// The content that is not JSON. An event stream's own lines, such as `event:` and `id:`, are
     /// not content.
-    pub(crate) others: Vec<Range<usize>>,
+    pub(super) others: Vec<Range<usize>>,
 }
 
 impl<'a> Contents<'a> {
     /// Looks at the bytes more than at `media`, as servers often state no type or a wrong one.
-    pub(crate) fn of(body: &'a [u8], media: Media<'_>) -> Result<Self, Error> {
+    pub(super) fn of(body: &'a [u8], media: Media<'_>) -> Result<Self, Error> {
         let mut contents = Self::default();
         let start = if body.starts_with(b"\xef\xbb\xbf") {
             3
@@ -53,7 +54,7 @@ impl<'a> Contents<'a> {
         Ok(contents)
     }
 
-    pub(crate) fn is_all_json(&self) -> bool {
+    pub(super) fn is_all_json(&self) -> bool {
         self.others.is_empty() && !self.documents.is_empty()
     }
 

@@ -40,10 +40,8 @@ pub(crate) fn visit(body: &[u8], media: Media<'_>, visitor: Visitor<'_>) -> Resu
         && let Some(parts) = multipart::parts(body, boundary)
     {
         for part in parts {
-            let (root, media) = (
-                [PathStep::key(part.name.as_bytes())],
-                part_media(part.content_type),
-            );
+            let root = [PathStep::key(part.name.as_bytes())];
+            let media = part_media(part.content_type);
             visit_contents(
                 &Contents::of(&body[part.content.clone()], media)?,
                 part.content.start,
@@ -99,6 +97,7 @@ fn visit_contents(
     }
 }
 
+/// One walk over a JSON document, which starts at `offset` in its body.
 struct Walk<'a, 'v> {
     offset: usize,
     path: Vec<PathStep<'a>>,

@@ -1,7 +1,7 @@
 //! How format 1 looked into a body. It must never change: a sealed entry of that format holds only
 //! a digest of the key that this code made.
 
-pub(crate) mod documents;
+mod documents;
 pub(crate) mod fields;
 pub(crate) mod multipart;
 pub(crate) mod reshape;

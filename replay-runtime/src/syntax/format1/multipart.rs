@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::syntax::media::parameter;
 use crate::syntax::search::find;
 
+/// One part, as it is written.
 pub(crate) struct BodyPart<'a> {
     pub(crate) name: &'a str,
     pub(crate) content_type: &'a str,

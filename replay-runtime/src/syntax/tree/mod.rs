@@ -32,6 +32,7 @@ use self::document::{Document, NodeId};
 pub(crate) use self::document::{NodeKind, NodeRole};
 use self::grow::Growth;
 pub(crate) use self::node::{Node, Patch};
+use self::quoting::Quoting;
 pub(crate) use self::reshape::reshape;
 use super::edit::Edit;
 use super::media::Media;
@@ -124,12 +125,31 @@ impl<'a> Tree<'a> {
             })
     }
 
-    /// `edits` of the text, and those that make the lengths around them true again.
-    pub(crate) fn with_lengths(&self, edits: Vec<Edit>) -> Result<Vec<Edit>, Error> {
-        let text = Buffer {
+    fn outer(&self) -> Buffer<'_> {
+        Buffer {
             documents: &self.documents,
             document: 0,
+        }
+    }
+
+    /// `value` with the escapes that it needs to be put at `offset` in the text.
+    pub(crate) fn escaped_at(&self, offset: usize, value: &[u8]) -> Vec<u8> {
+        let node = self.outer().node_at(offset);
+        // In a container, the offset is in a field's name.
+        let innermost = match node.kind() {
+            NodeKind::Object if node.is_json() => Quoting::JsonString,
+            NodeKind::Form => Quoting::Percent,
+            _ => node.data.quoting,
         };
+        let around = node.ancestors().map(|outer| outer.data.quoting);
+        around.fold(innermost.encode(value), |text, quoting| {
+            quoting.encode(&text)
+        })
+    }
+
+    /// `edits` of the text, and those that make the lengths around them true again.
+    pub(crate) fn with_lengths(&self, edits: Vec<Edit>) -> Result<Vec<Edit>, Error> {
+        let text = self.outer();
         let patches = edits
             .into_iter()
             .map(|edit| text.replace_span(edit.span, &edit.text));

@@ -145,3 +145,24 @@ pub(super) fn from_byte_list(value: &[u8]) -> Option<Unpacked> {
     let text = serde_json::from_slice(value).ok()?;
     Some((text, Packing::ByteList))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn base64_is_written_back_in_its_own_style() {
+        for written in ["Pz8/Pg==", "Pz8_Pg", "Pz8/\r\nPz8/\r\nPg=="] {
+            let (text, packing) = from_base64(written.as_bytes()).unwrap();
+            assert_eq!(packing.pack(&text).unwrap(), written.as_bytes());
+        }
+    }
+
+    #[test]
+    fn an_id_or_a_hash_is_not_taken_for_base64() {
+        assert!(may_be_base64(
+            STANDARD.encode("<a>some text</a>").as_bytes()
+        ));
+        assert!(!may_be_base64(b"9f86d081884c7d659a2feaa0c55ad015"));
+    }
+}

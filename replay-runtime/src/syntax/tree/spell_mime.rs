@@ -41,21 +41,12 @@ pub(super) fn message(
     spelling: Spelling,
     out: &mut Vec<u8>,
 ) {
-    let start_line = node.raw()[..length_before(node.raw(), b'\n')].trim_ascii_end();
-    match node.child(b"url") {
-        Some(old) => {
-            let start = old.extent().start - node.extent().start;
-            out.extend(
-                [
-                    &start_line[..start],
-                    url,
-                    &start_line[start + old.raw().len()..],
-                ]
-                .concat(),
-            );
-        }
-        None => out.extend_from_slice(start_line),
+    let mut start_line = node.raw()[..length_before(node.raw(), b'\n')].to_vec();
+    if let Some(old) = node.child(b"url") {
+        let start = old.extent().start - node.extent().start;
+        start_line.splice(start..start + old.raw().len(), url.iter().copied());
     }
+    out.extend_from_slice(start_line.trim_ascii_end());
     out.extend_from_slice(b"\r\n");
     out.extend(header_lines(headers, boundary.as_deref()).concat());
     let had_length = node

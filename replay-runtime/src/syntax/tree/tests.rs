@@ -14,7 +14,7 @@ fn tree<'a>(content_type: &str, body: &'a [u8]) -> Tree<'a> {
 }
 
 /// Each leaf as `path=value`.
-fn leaves(content_type: &str, body: impl AsRef<[u8]>) -> Vec<String> {
+pub(super) fn leaves(content_type: &str, body: impl AsRef<[u8]>) -> Vec<String> {
     let tree = tree(content_type, body.as_ref());
     let line = |node: Node<'_>| {
         format!(
@@ -90,27 +90,6 @@ fn a_batch_has_a_url_headers_and_a_body_in_each_part() {
 }
 
 #[test]
-fn a_boundary_counts_only_as_a_line_of_its_own() {
-    let body = "hello\n--B \ncontent-disposition: form-data;\n name=a\n\n--Bx --B\n--B--\nbye";
-    assert_eq!(leaves(BATCH, body), ["$=hello", "$.a=--Bx --B", "$=bye"]);
-}
-
-#[test]
-fn a_page_has_attributes_text_and_the_json_of_its_scripts() {
-    let page = r#"<html><p>Hi<INPUT hidden name=a value='b&lt;'><script>{"c":1}</script>"#;
-    assert_eq!(
-        leaves("text/html", page),
-        [
-            "$=<html><p>Hi",
-            "$.input.name=a",
-            "$.input.value=b<",
-            "$.c=1",
-            "$=</script>"
-        ]
-    );
-}
-
-#[test]
 fn what_is_not_as_it_claims_is_one_leaf() {
     for (content_type, body, kind) in [
         ("application/json", &br#"{"a":1"#[..], NodeKind::Text),
@@ -125,15 +104,15 @@ fn what_is_not_as_it_claims_is_one_leaf() {
 }
 
 #[test]
-fn neighbours_are_found_alike_in_json_and_xml() {
+fn the_text_of_a_field_is_found_alike_in_json_and_xml() {
     for body in [
-        r#"{"name":"N","value":"V"}"#,
-        r#"<add name="N" value="V"/>"#,
-        "<member>\n<name><string>N</string></name>\n<value>V</value></member>",
+        r#"{"name":"N"}"#,
+        r#"<add name="N"/>"#,
+        "<member>\n<name><string>N</string></name></member>",
     ] {
         let tree = tree("", body.as_bytes());
-        let value = tree.values().last().unwrap();
-        assert_eq!(*value.sibling(b"NAME").unwrap().text().unwrap(), *b"N");
+        let holder = tree.root().children().next().unwrap();
+        assert_eq!(*holder.child(b"NAME").unwrap().text().unwrap(), *b"N");
     }
 }
 
@@ -184,6 +163,29 @@ fn an_edit_of_the_written_text_is_framed_too() {
     assert_eq!(
         edit::apply(body.as_bytes(), edits),
         batch(r#"{"a":"LONGER"}"#).as_bytes()
+    );
+}
+
+#[test]
+fn a_value_gets_the_escapes_of_its_place() {
+    for (content_type, body, expected) in [
+        ("", r#"{"a":"HERE"}"#, r#"\"&"#),
+        ("", r#"{"HERE":1}"#, r#"\"&"#),
+        ("", r#"["/?a=HERE"]"#, "%22%26"),
+        ("", "<a>HERE</a>", "&quot;&amp;"),
+        ("text/event-stream", "data: [\"HERE\"]\n\n", r#"\"&"#),
+    ] {
+        let escaped =
+            tree(content_type, body.as_bytes()).escaped_at(body.find("HERE").unwrap(), b"\"&");
+        assert_eq!(escaped, expected.as_bytes(), "{body}");
+    }
+}
+
+#[test]
+fn a_request_line_with_no_target_is_written_again() {
+    assert_eq!(
+        rewritten("application/http", "PUT \n", Spelling::Canonical),
+        b"PUT\r\n\r\n"
     );
 }
 

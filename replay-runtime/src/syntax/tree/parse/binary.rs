@@ -144,3 +144,24 @@ impl BinaryParser<'_, '_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn tags_are_passed_and_a_number_may_be_a_key() {
+        assert_eq!(
+            leaves("application/cbor", b"\xbf\x07\x9f\xc1\x02\xff\xff"),
+            ["$.7[0]=2"]
+        );
+    }
+
+    #[test]
+    fn a_count_that_the_body_cannot_hold_is_not_believed() {
+        assert_eq!(
+            leaves("application/msgpack", b"\xdd\xff\xff\xff\xff\x01").len(),
+            1
+        );
+    }
+}

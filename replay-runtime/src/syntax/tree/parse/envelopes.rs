@@ -63,3 +63,17 @@ pub(super) fn parse(tree: &mut TreeBuilder<'_>) -> Result<(), ParseError> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn what_follows_the_last_whole_message_is_one_value() {
+        let body = b"\0\0\0\0\x03[1]\0\0\0\0\x09[2";
+        assert_eq!(
+            leaves("application/connect+json", body),
+            ["$[0]=1", r"$=\x00\x00\x00\x00\t[2"]
+        );
+    }
+}

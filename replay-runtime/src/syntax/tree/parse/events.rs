@@ -29,12 +29,12 @@ pub(super) fn parse(tree: &mut TreeBuilder<'_>) -> Result<(), ParseError> {
             add_data(tree, data.take());
             tree.free_text(at..end);
         }
-        at = end
-            + if text[end..].starts_with(b"\r\n") {
-                2
-            } else {
-                1
-            };
+        let line_break = if text[end..].starts_with(b"\r\n") {
+            2
+        } else {
+            1
+        };
+        at = end + line_break;
     }
     add_data(tree, data);
     // A service may answer with a JSON error under the stream's type.
@@ -53,5 +53,21 @@ fn add_data(tree: &mut TreeBuilder<'_>, data: Option<Range<usize>>) {
             Quoting::EventData,
             span,
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn the_data_lines_of_one_event_are_one_document() {
+        let body = ": hi\rid: 1\ndata: {\"a\":\r\ndata: 1}\r\n\r\ndata: [DONE]";
+        assert_eq!(leaves("text/event-stream", body), ["$.a=1", "$=[DONE]"]);
+    }
+
+    #[test]
+    fn an_error_under_the_type_of_a_stream_is_json() {
+        assert_eq!(leaves("text/event-stream", r#"{"error":1}"#), ["$.error=1"]);
     }
 }

@@ -123,3 +123,31 @@ fn starts_with(text: &[u8], lower_case: &[u8]) -> bool {
     text.get(..lower_case.len())
         .is_some_and(|start| start.eq_ignore_ascii_case(lower_case))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn a_page_has_attributes_text_and_the_json_of_its_scripts() {
+        let page = r#"<html><p>Hi<INPUT hidden name=a value='b&lt;'><script>{"c":1}</script>"#;
+        assert_eq!(
+            leaves("text/html", page),
+            [
+                "$=<html><p>Hi",
+                "$.input.name=a",
+                "$.input.value=b<",
+                "$.c=1",
+                "$=</script>"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_tag_in_a_comment_is_text_and_a_tag_may_be_cut_short() {
+        assert_eq!(
+            leaves("text/html", "<!--<a b=1>--><i c='2"),
+            ["$=<!--<a b=1>-->", "$.i.c=2"]
+        );
+    }
+}

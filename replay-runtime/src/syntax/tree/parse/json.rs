@@ -151,3 +151,21 @@ fn array(
     tree.close(span.end);
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn a_sequence_is_read_up_to_its_first_broken_document() {
+        assert_eq!(leaves("", "[1]\n[2]\n[3,"), ["$[0]=1", "$[0]=2", "$=[3,"]);
+    }
+
+    #[test]
+    fn a_string_is_a_document_only_if_all_of_it_is() {
+        assert_eq!(
+            leaves("", r#"["[1]","[1] apples"]"#),
+            ["$[0][0]=1", "$[1]=[1] apples"]
+        );
+    }
+}

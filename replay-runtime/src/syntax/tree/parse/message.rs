@@ -90,3 +90,25 @@ fn target(line: &[u8], start: usize) -> Option<Range<usize>> {
     };
     (method_end > start).then_some(method_end + 1..method_end + 1 + length)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn a_target_may_have_spaces_and_no_version() {
+        assert_eq!(
+            leaves("application/http", "GET /a b\n"),
+            ["$.url=/a b", "$.body="]
+        );
+    }
+
+    #[test]
+    fn line_breaks_after_the_stated_length_are_not_the_body() {
+        let body = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi\r\n";
+        assert_eq!(
+            leaves("application/http", body),
+            ["$.headers.content-length=2", "$.body=hi"]
+        );
+    }
+}

@@ -109,3 +109,30 @@ fn part(tree: &mut TreeBuilder<'_>, span: Range<usize>, index: usize) {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    const BATCH: &str = "multipart/mixed; boundary=B";
+
+    #[test]
+    fn a_boundary_counts_only_as_a_line_of_its_own() {
+        let body = "hello\n--B \ncontent-disposition: form-data;\n name=a\n\n--Bx --B\n--B--\nbye";
+        assert_eq!(leaves(BATCH, body), ["$=hello", "$.a=--Bx --B", "$=bye"]);
+    }
+
+    #[test]
+    fn a_body_that_was_cut_short_ends_inside_its_last_part() {
+        assert_eq!(
+            leaves(BATCH, "--B\r\n\r\none\r\n--B\r\n\r\ntw"),
+            ["$[0]=one", "$[1]=tw"]
+        );
+    }
+
+    #[test]
+    fn a_part_in_base64_is_read_through_it() {
+        let body = "--B\r\nContent-Transfer-Encoding: BASE64\r\n\r\neyJhIjoxfQ==\r\n--B--";
+        assert_eq!(leaves(BATCH, body), ["$[0].a=1"]);
+    }
+}

@@ -145,3 +145,26 @@ impl<'t> XmlParser<'_, 't> {
         self.offset + span.start()..self.offset + span.end()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::tree::tests::leaves;
+
+    #[test]
+    fn names_are_local_and_layout_is_no_value() {
+        let body = "<p:a xmlns:p='u' p:b='1'>\n <c> </c>\n <c><![CDATA[<]]></c></p:a>";
+        assert_eq!(
+            leaves("text/xml", body),
+            ["$.a['xmlns:p']=u", "$.a.b=1", "$.a.c= ", "$.a.c=<"]
+        );
+    }
+
+    #[test]
+    fn a_document_that_defines_entities_is_only_text() {
+        let body = "<!DOCTYPE a [<!ENTITY e ''>]><a>&e;</a>";
+        assert_eq!(
+            leaves("text/xml", body),
+            [format!("$={}", body.as_bytes().escape_ascii())]
+        );
+    }
+}
