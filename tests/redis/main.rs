@@ -10,6 +10,7 @@ mod fake;
 mod rig;
 
 mod faults;
+mod frozen;
 mod guards;
 mod matching;
 mod noise;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use replay_runtime::{ErrorKind, Mode};
 use rstest::rstest;
+use uuid::Uuid;
 
 use crate::fake::{Fake, OK, bulk};
 use crate::rig::{
@@ -43,6 +44,10 @@ fn a_miss_is_an_error_reply_with_the_diff_and_the_connection_goes_on() {
 #[case::order_of_a_list("RPUSH a x y", "RPUSH a y x")]
 #[case::repeated_field("HSET a x 1 x 2", "HSET a x 2 x 1")]
 #[case::idempotency_key("HSET a idempotency_key 1", "HSET a idempotency_key 2")]
+#[case::json_rpc_id(
+    r#"RPUSH a {"jsonrpc":"2.0","method":"a","id":1}"#,
+    r#"RPUSH a {"jsonrpc":"2.0","method":"a","id":2}"#
+)]
 #[case::database("GET a", "SELECT 1; GET a")]
 #[case::one_too_many("INCR a", "INCR a; INCR a")]
 #[case::out_of_a_transaction("MULTI; INCR a; INCR b; EXEC", "INCR a; MULTI; INCR b; EXEC")]
@@ -108,6 +113,27 @@ fn last_commands_that_nobody_waits_for_are_still_sent_and_checked() {
     assert_eq!(fake.seen().len(), 301);
     replay(&tape, leaving("DEL a\r\n"));
     miss(&tape, leaving("DEL b\r\n"));
+}
+
+#[test]
+fn a_generated_id_may_change_but_must_be_used_alike() {
+    let locking = |release: fn(Uuid) -> Uuid| {
+        let id = Uuid::new_v4();
+        let calls = sending(&format!("SET lock {id} NX; GET job:{}", release(id)));
+        move |url: &str| calls(url) == format!("GET job:{id}")
+    };
+    let tape = Tape::new().with(|builder| builder.generated(["uuid"]));
+    assert!(record(&tape, &Fake::start(bulk), locking(|id| id)));
+    assert!(replay(&tape, locking(|id| id)));
+    miss(&tape, locking(|_| Uuid::new_v4()));
+}
+
+#[test]
+fn members_may_be_declared_unordered() {
+    let tape = Tape::new().with(|builder| builder.unordered(["$"]));
+    record(&tape, &Fake::answering(OK), sending("SADD a x y"));
+    replay(&tape, sending("SADD a y x"));
+    miss(&tape, sending("SADD a y z"));
 }
 
 #[test]

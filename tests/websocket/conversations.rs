@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use replay_runtime::http::Server;
 use replay_runtime::{ErrorKind, Mode};
+use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::broadcast;
 use tokio::time::timeout;
+use uuid::Uuid;
 
 use crate::rig::{Dialer, Rig};
 use crate::service::echo;
@@ -177,4 +179,32 @@ async fn verify_fails_on_a_field_that_is_gone() {
     let drift = (Mode::Verify, ErrorKind::Drift);
     let (_, report) = rig.fails(drift, &renamed, calls).await;
     assert_mentions(report, &["$.price"]);
+}
+
+#[tokio::test]
+async fn a_reply_has_the_id_that_the_client_made_up_today() {
+    let rig = Rig::plain().with(|builder| builder.generated(["uuid"]));
+    let service = rig.service(async |mut socket: Socket| {
+        let calls = [socket.hear().await, socket.hear().await];
+        for call in calls.iter().rev() {
+            let call: Value = serde_json::from_str(call).unwrap();
+            socket
+                .say(json!({"id": call["id"], "result": call["params"]}).to_string())
+                .await;
+        }
+        echo(socket).await;
+    });
+    rig.round_trip(&service.await, async |dialer| {
+        let mut socket = dialer.open("/").await;
+        let orders = [(); 2].map(|()| (fastrand::u32(..), [Uuid::new_v4().to_string()]));
+        for (id, order) in &orders {
+            let call = json!({"jsonrpc": "2.0", "id": id, "method": "buy", "params": order});
+            socket.say(call.to_string()).await;
+        }
+        for (id, order) in orders.iter().rev() {
+            let reply = json!({"id": id, "result": order});
+            assert_eq!(socket.hear().await, reply.to_string());
+        }
+    })
+    .await;
 }

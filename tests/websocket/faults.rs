@@ -44,7 +44,7 @@ async fn a_changed_handshake_gets_a_500(rig: Rig) {
     };
     rig.passes(Mode::Record, &service, opening("/?room=1", "v1"))
         .await;
-    for changed in [opening("/?room=2", "v1"), opening("/a?room=1", "v1")] {
+    for changed in [opening("/?room=2", "v1"), opening("/?room=1", "v2")] {
         assert_eq!(rig.fails(MISS, &service, changed).await.0, Some(500));
     }
 }

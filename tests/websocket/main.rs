@@ -29,5 +29,6 @@ mod socket;
 mod conversations;
 mod endings;
 mod faults;
+mod frozen;
 mod messages;
 mod secrets;

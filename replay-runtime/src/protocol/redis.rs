@@ -84,6 +84,11 @@ impl Protocol for Redis {
         false
     }
 
+    /// So is the id of a JSON-RPC request that is put in a queue.
+    fn carries_json_rpc(&self) -> bool {
+        false
+    }
+
     fn steady_response<'r>(&self, response: &'r Response) -> Cow<'r, Response> {
         let mut response = response.clone();
         for chunk in &mut response.chunks {

@@ -1,9 +1,30 @@
 //! Lua scripts.
 
-use redis::{RedisResult, Script, cmd};
+use redis::{Commands, RedisResult, Script, cmd};
 use replay_runtime::cassette;
 
 use super::client;
+
+const RELEASE: &str = "
+    if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+    return redis.call('DEL', KEYS[1])";
+
+#[cassette(generated = ["$..nx.value"])]
+#[test]
+fn a_lock_is_released_with_its_random_token() -> RedisResult<()> {
+    let mut redis = client(2).get_connection()?;
+    let token: String = (0..22).map(|_| fastrand::alphanumeric()).collect();
+    let mut lock = cmd("SET");
+    lock.arg(&["lock", &token, "NX", "PX", "600000"]);
+    assert!(lock.query(&mut redis)?);
+    assert!(!lock.query(&mut redis)?);
+    assert_eq!(redis.get::<_, String>("lock")?, token);
+
+    let release = Script::new(RELEASE);
+    assert!(!release.key("lock").arg("another").invoke(&mut redis)?);
+    assert!(release.key("lock").arg(&token).invoke(&mut redis)?);
+    Ok(())
+}
 
 #[cassette]
 #[test]
