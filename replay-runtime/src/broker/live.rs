@@ -13,7 +13,7 @@ use super::journal::{JournalCall, Progress, ResultReader};
 use super::order::InFlight;
 use super::run::Run;
 use super::stream_filter::StreamFilter;
-use super::timer::Timer;
+use super::timer::{Timer, Wait};
 use super::verify;
 use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
@@ -160,7 +160,10 @@ impl LiveCall {
         let position = self.position;
         let paused = async move {
             let (first, rest) = source.into_future().await;
-            timeline.spacing.pause(position, timer).await;
+            timeline
+                .spacing
+                .pause(position, Wait::LiveReaction, timer)
+                .await;
             let rest = first.is_some().then_some(rest);
             stream::iter(first).chain(stream::iter(rest).flatten())
         };

@@ -36,6 +36,7 @@ mod source;
 mod stream_filter;
 mod stub;
 mod timer;
+mod twins;
 mod verify;
 
 #[cfg(feature = "_listener")]

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
+use futures_util::future::{self, Either, FutureExt};
 use futures_util::stream::{self, StreamExt};
 
 use super::answer::{Answer, ready_answer};
 use super::held::Hold;
 use super::timer::{Timer, Wait};
+use super::twins::Unanswered;
 use crate::exchange::{Response, TransportErrorKind};
 
 /// A response from the cassette or from a stub, which its caller has not received yet.
@@ -16,6 +18,8 @@ pub(crate) struct Playback {
     response: Response,
     /// Set if other calls have to come first.
     hold: Option<Box<Hold>>,
+    /// Set if the response is that of an optional entry with nothing in it.
+    pub(super) unanswered: Option<Box<Unanswered>>,
     /// It is no part of the cassette, nor of a conversation.
     pub(super) is_stubbed: bool,
 }
@@ -30,6 +34,7 @@ impl Playback {
         Self {
             response,
             hold,
+            unanswered: None,
             is_stubbed: false,
         }
     }
@@ -62,11 +67,21 @@ impl Playback {
         else {
             return self.in_order(timer);
         };
-        let give_up = async move {
-            timer.sleep(timer.limit(Wait::GiveUp)).await;
-            Err(cancelled.into())
+        let unanswered = self.unanswered.take();
+        let ending = async move {
+            let twin = match unanswered {
+                Some(call) => call.answer_of_twin(timer).boxed(),
+                None => future::pending().boxed(),
+            };
+            let error = match future::select(twin, timer.sleep(timer.limit(Wait::GiveUp))).await {
+                Either::Left((Ok(response), _)) => return ready_answer(response),
+                Either::Left((Err(error), _)) => error,
+                Either::Right(_) => cancelled.into(),
+            };
+            stream::iter([Err(error)]).boxed()
         };
-        self.in_order(timer).chain(stream::once(give_up)).boxed()
+        let ending = stream::once(ending).flatten();
+        self.in_order(timer).chain(ending).boxed()
     }
 
     /// The same for a caller that blocks its thread. The answer is ready whenever it is polled.

@@ -11,6 +11,7 @@ use super::order::Gates;
 use super::playback::Playback;
 use super::replay::{self, Hit};
 use super::run::{Run, RunState};
+use super::twins::Unanswered;
 use super::{guards, handover};
 use crate::cassette::{AnswerPart, Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
@@ -165,7 +166,15 @@ impl AdmittedCall<'_> {
             is_turn: entry.placement.conversation.is_some(),
             unrestored: Unrestored::of(self.call.request, &response),
         });
-        Ok(Route::Replay(Playback::held(response, hold)))
+        let mut playback = Playback::held(response, hold);
+        if entry.placement.usage == Usage::Optional && entry.response.is_blank() {
+            playback.unanswered = Some(Box::new(Unanswered {
+                run: run.clone(),
+                entry: hit.entry,
+                request: self.call.request.clone(),
+            }));
+        }
+        Ok(Route::Replay(playback))
     }
 
     /// The route of a recorded call that goes live too, to be compared with its entry.

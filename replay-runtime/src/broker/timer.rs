@@ -17,6 +17,9 @@ pub(crate) enum Wait {
     Straggler,
     /// For a caller to act on its answer, before another caller gets one.
     Reaction,
+    /// The same while recording. It is longer, so that what a caller does in replay's pause has
+    /// been recorded.
+    LiveReaction,
     /// For the tasks that make the same call to other servers on random ports.
     #[cfg(feature = "_http")]
     Rivals,

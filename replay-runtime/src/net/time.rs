@@ -27,6 +27,9 @@ const STRAGGLER: Duration = Duration::from_millis(250);
 /// Nothing else shows that it has.
 const REACTION: Duration = Duration::from_millis(15);
 
+/// The same while recording.
+const LIVE_REACTION: Duration = Duration::from_millis(30);
+
 /// How long all of a Postgres server's sessions wait for their turns before one is answered anyway.
 /// The statement that they wait for may need one of their connections.
 #[cfg(feature = "postgres")]
@@ -143,6 +146,7 @@ impl Timer for WallClock {
             Wait::Push => PUSH,
             Wait::Straggler => STRAGGLER,
             Wait::Reaction => REACTION,
+            Wait::LiveReaction => LIVE_REACTION,
             #[cfg(feature = "_http")]
             Wait::Rivals => ANSWER,
         }

@@ -1,6 +1,8 @@
 //! Random concurrent programs, against a service with random delays. Whatever one does while
 //! recording, it does in replay.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use futures_util::future::{BoxFuture, join_all, select_all, try_join_all};
 use futures_util::stream::{self, StreamExt};
@@ -11,7 +13,7 @@ use super::repeat::{Threads, count};
 use crate::adapters::Adapter;
 use crate::answer::Fetch;
 use crate::rig::{Http, Rig};
-use crate::support::reply::Reply;
+use crate::support::reply::{Reply, Step};
 use crate::support::upstream::Upstream;
 
 #[derive(Clone, Debug)]
@@ -121,7 +123,13 @@ fn random_programs_replay(adapter: Adapter, threads: Threads) {
         let mut numbers = seen.target[1..].split('/');
         let status = numbers.next().unwrap().parse().unwrap();
         let delay = numbers.next().unwrap().parse().unwrap();
-        Reply::status(status).body(&seen.target).after(delay)
+        if delay % 4 > 0 {
+            return Reply::status(status).body(&seen.target).after(delay);
+        }
+        let head = Reply::status(status).header("Content-Type", "text/event-stream");
+        let pause = || Step::Sleep(Duration::from_millis(delay / 2));
+        let first = head.chunked().then(pause()).chunk("data: 1\n\n");
+        first.then(pause()).chunk("data: 2\n\n").end()
     });
     for seed in 0..count("PROGRAMS", 8) {
         let program = Program::random(&mut Rng::with_seed(seed as u64), 3);

@@ -38,6 +38,7 @@ through_adapters!(
     a_spawned_call_that_nobody_awaits_is_made,
     answers_come_in_their_recorded_order,
     a_push_comes_after_its_cause,
+    a_background_poller_makes_its_recorded_calls,
 );
 
 /// `/slow` never answers. Any other path does once `/slow` has come, and `/fail` with a 503.
@@ -259,4 +260,53 @@ fn a_new_call_under_auto_keeps_the_order_of_the_others() {
         rig.tape.text(),
         &["/c", r#"{"from": "start", "after_calls": 1"#],
     );
+}
+
+#[test]
+fn a_caller_that_gets_the_entry_of_an_equal_call_that_was_given_up_is_answered() {
+    let has_first = Gate::new();
+    let api = Upstream::start({
+        let has_first = has_first.clone();
+        move |seen| {
+            if seen.index > 0 {
+                return Reply::text("settings");
+            }
+            has_first.open();
+            Reply::nothing().hang()
+        }
+    });
+    let rig = Rig::new(Adapter::Middleware);
+    let background_first = async |http: Http| {
+        tokio::spawn(http.get(api.url("/")).send());
+        has_first.pass().await;
+        http.get(api.url("/")).text().await
+    };
+    let main_first = async |http: Http| {
+        tokio::spawn(http.get(api.url("/")).send());
+        http.get(api.url("/")).text().await
+    };
+    rig.run_on(Threads::One, Mode::Record, background_first)
+        .1
+        .unwrap();
+    let (text, verdict) = rig.run_on(Threads::One, Mode::Replay, main_first);
+    verdict.unwrap();
+    assert_eq!(text, "settings");
+}
+
+fn a_background_poller_makes_its_recorded_calls(rig: Rig) {
+    let api = Upstream::start(|seen| match &seen.target[..] {
+        "/work" => Reply::text("done").after(100),
+        _ => Reply::text("alive"),
+    });
+    let replays = super::repeat::count("REPLAYS", 3) / 10 + 1;
+    rig.replays_alike(Threads::One, replays, async |http| {
+        let ping = http.get(api.url("/ping"));
+        tokio::spawn(async move {
+            loop {
+                ping.try_clone().unwrap().text().await;
+                tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+            }
+        });
+        http.get(api.url("/work")).text().await
+    });
 }

@@ -67,7 +67,7 @@ impl Spacing {
     }
 
     /// Completes when an answer to `call` may be given.
-    pub(in crate::broker) async fn pause(&self, call: usize, timer: &dyn Timer) {
+    pub(in crate::broker) async fn pause(&self, call: usize, wait: Wait, timer: &dyn Timer) {
         // The answer before may be in a future that nobody polls any more.
         let patience = timer.sleep(timer.limit(Wait::Straggler));
         let turn = pin!(self.turn.lock());
@@ -79,7 +79,7 @@ impl Spacing {
             None => {}
             Some(latest) if latest.lane == lane => timer.let_others_run().await,
             Some(latest) => {
-                let end = latest.time + self.next_pause(timer);
+                let end = latest.time + self.next_pause(timer.limit(wait));
                 timer
                     .sleep(end.saturating_duration_since(timer.now()))
                     .await;
@@ -90,7 +90,7 @@ impl Spacing {
         self.state().latest = Some(GivenAnswer { call, lane, time });
     }
 
-    fn next_pause(&self, timer: &dyn Timer) -> Duration {
+    fn next_pause(&self, longest: Duration) -> Duration {
         let mut state = self.state();
         state.pauses += 1;
         let crowd_share = (state.crowd / CALLS_PER_STEP).saturating_pow(2);
@@ -98,7 +98,7 @@ impl Spacing {
         if share > SMALLEST_SHARE {
             return Duration::ZERO;
         }
-        timer.limit(Wait::Reaction) / share.max(1) as u32
+        longest / share.max(1) as u32
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -139,7 +139,7 @@ impl Timeline {
     /// Leaves room between an answer whose turn has come and the one before.
     pub(super) async fn pause(&self, entry: usize, timer: &dyn Timer) {
         self.state().progress += 1;
-        self.spacing.pause(entry, timer).await;
+        self.spacing.pause(entry, Wait::Reaction, timer).await;
     }
 
     /// A number that grows with each call that begins, and with each answer that falls due.
