@@ -58,17 +58,6 @@
 //! [`Broker`] also works without the macro.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// Each adapter uses its own share of the inner layers. Dead code is found in the build that has them all.
-#![cfg_attr(
-    not(all(
-        feature = "middleware",
-        feature = "postgres",
-        feature = "reqwest",
-        feature = "server",
-        feature = "tower"
-    )),
-    allow(dead_code, unused_imports)
-)]
 
 mod broker;
 mod cassette;

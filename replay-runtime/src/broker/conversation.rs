@@ -2,6 +2,7 @@
 
 use super::handle::{Broker, WeakBroker};
 use super::history::History;
+use super::replay;
 use super::route::Route;
 use crate::cassette::Usage;
 use crate::exchange::{Error, ErrorKind, Request, Response};
@@ -14,6 +15,15 @@ pub(crate) struct Conversation {
 }
 
 impl Broker {
+    /// The recorded response that a request would get. No entry is used up, and no guard is asked.
+    pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
+        self.peek_turn(request, History::default())
+    }
+
+    fn peek_turn(&self, request: &Request, history: History) -> Option<Response> {
+        replay::peek(self.run(), request, history.last_turn).unwrap_or(None)
+    }
+
     pub(crate) fn conversation(&self) -> Conversation {
         Conversation {
             broker: self.downgrade(),
@@ -33,6 +43,7 @@ impl Conversation {
     }
 
     /// The recorded response that this request would get as the next turn.
+    #[cfg(feature = "postgres")]
     pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
         self.broker.upgrade()?.peek_turn(request, self.history)
     }

@@ -6,15 +6,14 @@ use std::sync::{Arc, Weak};
 use super::faults::{EventSink, FaultPlan, Injector};
 use super::history::History;
 use super::hooks::Responders;
-use super::live::CallId;
 use super::mode::Mode;
 use super::outcome::Outcome;
 use super::route::{self, Call, Caller, Route};
 use super::run::Run;
 use super::stub::Stub;
-use super::{finish, replay, save};
+use super::{finish, save};
 use crate::cassette::Usage;
-use crate::exchange::{Error, Request, Response};
+use crate::exchange::{Error, Request};
 
 /// Answers one test's calls from its cassette, or records them.
 ///
@@ -96,6 +95,7 @@ impl Broker {
 
     /// The same for a call that a driver makes as often as it likes. It is stored once, and counts
     /// neither in the order of calls nor for `max_calls`.
+    #[cfg(any(feature = "postgres", feature = "redis"))]
     pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
     }
@@ -113,23 +113,6 @@ impl Broker {
             usage,
         };
         route::route(&self.run, call)
-    }
-
-    /// The recorded response that a request would get. No entry is used up, and no guard is asked.
-    pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
-        self.peek_turn(request, History::default())
-    }
-
-    pub(super) fn peek_turn(&self, request: &Request, history: History) -> Option<Response> {
-        replay::peek(&self.run, request, history.last_turn).unwrap_or(None)
-    }
-
-    /// Leaves a live call out of the cassette after all.
-    #[allow(dead_code)]
-    pub(crate) fn discard(&self, call: CallId) {
-        if let Some(call) = self.run.state().journal.calls.get_mut(call.0) {
-            call.is_stored = false;
-        }
     }
 
     /// Has `action` run when the test ends, while calls can still be made.
@@ -171,6 +154,7 @@ impl Broker {
     }
 
     /// The line that names a call, with no secret in it.
+    #[cfg(feature = "_net")]
     pub(crate) fn title(&self, request: &Request) -> String {
         self.run.evidence(&mut self.run.state()).title(request)
     }
@@ -193,6 +177,7 @@ impl Broker {
     }
 
     /// Whether any call may need a connection, be it only one that passes through.
+    #[cfg(feature = "_listener")]
     pub(crate) fn may_dial(&self) -> bool {
         self.goes_live() || !self.run.policy.settings.pass_through.is_empty()
     }
@@ -214,7 +199,7 @@ impl Broker {
         &self.run.policy.generated
     }
 
-    #[cfg(feature = "_http")]
+    #[cfg(any(feature = "_conversations", feature = "_http"))]
     pub(super) fn run(&self) -> &Run {
         &self.run
     }
@@ -272,6 +257,7 @@ impl WeakBroker {
     }
 
     /// Whether both are handles of one run, and both nested or both not.
+    #[cfg(feature = "reqwest")]
     pub(crate) fn is_like(&self, other: &Broker) -> bool {
         other.is(self) && other.caller == self.caller
     }

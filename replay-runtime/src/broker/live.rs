@@ -22,10 +22,6 @@ use crate::syntax::{MAX_BODY, too_large};
 /// The position of a call that the journal does not hold.
 const UNJOURNALED: usize = usize::MAX;
 
-/// Names a live call within its run.
-#[derive(Clone, Copy)]
-pub(crate) struct CallId(pub(super) usize);
-
 /// Permission to make one live call. If it is dropped with no answer, the call is recorded as
 /// cancelled.
 pub(crate) struct LiveCall {
@@ -67,13 +63,9 @@ impl LiveCall {
     }
 
     /// Whether the broker has no use for the answer.
+    #[cfg(feature = "_http")]
     pub(crate) fn passes_through(&self) -> bool {
         self.position == UNJOURNALED
-    }
-
-    #[allow(dead_code)]
-    pub(crate) fn id(&self) -> CallId {
-        CallId(self.position)
     }
 
     /// Lets the answer wait until the caller before has acted on its own, so that the recorded
@@ -114,6 +106,7 @@ impl LiveCall {
     }
 
     /// Has the answer stored as one chunk, however many it arrives in.
+    #[cfg(feature = "_http")]
     pub(crate) fn join_chunks(&self) {
         self.update(|call| call.is_split_by_chance = true);
     }
@@ -150,6 +143,7 @@ impl LiveCall {
     }
 
     /// Under `verify`, the answer that the live one is compared with.
+    #[cfg(feature = "_duplex")]
     pub(crate) fn recorded(&self) -> Option<&Response> {
         self.recorded.as_ref()
     }

@@ -2,7 +2,7 @@
 
 mod answer;
 mod builder;
-#[cfg(any(feature = "_duplex", feature = "postgres"))]
+#[cfg(feature = "_conversations")]
 mod conversation;
 #[cfg(feature = "_duplex")]
 pub(crate) mod duplex;
@@ -39,11 +39,13 @@ mod timer;
 mod twins;
 mod verify;
 
+pub(crate) use self::answer::Answer;
 #[cfg(feature = "_listener")]
 pub(crate) use self::answer::Source;
-pub(crate) use self::answer::{Answer, ready_answer};
+#[cfg(feature = "_http")]
+pub(crate) use self::answer::ready_answer;
 pub use self::builder::BrokerBuilder;
-#[cfg(any(feature = "_duplex", feature = "postgres"))]
+#[cfg(feature = "_conversations")]
 pub(crate) use self::conversation::Conversation;
 pub(crate) use self::faults::EventSink;
 pub use self::faults::FaultPlan;

@@ -21,6 +21,7 @@ pub(crate) struct Playback {
     /// Set if the response is that of an optional entry with nothing in it.
     pub(super) unanswered: Option<Box<Unanswered>>,
     /// It is no part of the cassette, nor of a conversation.
+    #[cfg_attr(not(feature = "_duplex"), allow(dead_code))]
     pub(super) is_stubbed: bool,
 }
 
@@ -46,6 +47,7 @@ impl Playback {
         }
     }
 
+    #[cfg(any(feature = "_conversations", feature = "_http"))]
     pub(crate) fn response(&self) -> &Response {
         &self.response
     }
@@ -56,6 +58,7 @@ impl Playback {
     }
 
     /// Gives the whole response now.
+    #[cfg(any(feature = "_http", feature = "postgres"))]
     pub(crate) fn into_response(self) -> Response {
         self.response
     }

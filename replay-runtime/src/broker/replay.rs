@@ -5,7 +5,7 @@ use super::history::{LastTurn, Likeness};
 use super::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
-use crate::matching::{self, Context, Lookup, Match, Prepared};
+use crate::matching::{Context, Lookup, Match, Prepared};
 use crate::report::{Fault, Refusal};
 use crate::secrets::Originals;
 
@@ -70,6 +70,7 @@ fn check_credentials(run: &Run, request: &Request, found: &Match) -> Result<(), 
 }
 
 /// The response that a request would get. No entry is used up.
+#[cfg(feature = "_conversations")]
 pub(super) fn peek(
     run: &Run,
     request: &Request,
@@ -78,7 +79,7 @@ pub(super) fn peek(
     if !run.mode.replays() {
         return Ok(None);
     }
-    let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
+    let decoded = crate::matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
     let state = &mut *run.state();
     let substituted = state.matcher.substitute(&decoded)?;
     let mut prepared = state

@@ -69,6 +69,7 @@ impl Body {
         }
     }
 
+    #[cfg_attr(not(feature = "_grpc"), allow(dead_code))]
     pub(super) fn into_frames(self) -> BodyStream<Self> {
         BodyStream::new(self)
     }

@@ -12,6 +12,7 @@ use crate::protocol::http::headers::{FINAL_URL, REASON};
 
 /// Where a client's own redirects ended, as an extension of the response.
 #[derive(Clone)]
+#[cfg_attr(not(feature = "middleware"), allow(dead_code))]
 pub(super) struct FinalUrl(pub(super) String);
 
 pub(super) fn request(
@@ -74,6 +75,7 @@ pub(super) fn outgoing_headers(
     Ok(headers)
 }
 
+#[cfg(feature = "_listener")]
 pub(super) fn remove_headers(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
     let unwanted: Vec<_> = headers
         .keys()

@@ -44,5 +44,5 @@ pub(crate) use dialer::Dialer;
 pub use listen::Listen;
 #[cfg(feature = "_net")]
 pub(crate) use listen::Observer;
-#[cfg(feature = "_net")]
+#[cfg(feature = "_listener")]
 pub(crate) use listener::Listener;

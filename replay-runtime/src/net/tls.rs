@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
+use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::{self, ClientConfig};
 
 use super::verifier::ServiceVerifier;
 use crate::exchange::{Error, ErrorKind};
@@ -17,9 +17,9 @@ pub(super) fn provider() -> Result<Arc<CryptoProvider>, Error> {
     let available: &[fn() -> CryptoProvider] = &[
         #[cfg(feature = "ring")]
         #[allow(deprecated, reason = "the user has chosen it")]
-        rustls::crypto::ring::default_provider,
+        tokio_rustls::rustls::crypto::ring::default_provider,
         #[cfg(feature = "aws-lc-rs")]
-        rustls::crypto::aws_lc_rs::default_provider,
+        tokio_rustls::rustls::crypto::aws_lc_rs::default_provider,
     ];
     available
         .first()

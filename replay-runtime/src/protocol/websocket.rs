@@ -9,13 +9,16 @@ use crate::syntax::url::Target;
 pub(crate) const NAME: &str = "websocket-wire";
 
 // The actions. The response to each is what the server sent before the client's next message.
+#[cfg(feature = "websocket")]
 pub(crate) const OPEN: &str = "open";
 pub(crate) const TEXT: &str = "text";
 pub(crate) const BINARY: &str = "binary";
+#[cfg(feature = "websocket")]
 pub(crate) const CLOSE: &str = "close";
 
 // A close frame: the headers of a request, or the trailers of a response.
 pub(crate) const CLOSE_CODE: &str = "close-code";
+#[cfg(feature = "websocket")]
 pub(crate) const CLOSE_REASON: &str = "close-reason";
 
 /// The rules for WebSocket messages. The target is the socket's URL, without its query.

@@ -16,6 +16,7 @@ pub(crate) trait Outbox: Send {
     fn send(&mut self, request: &Request);
 
     /// Tells the service that no more messages come.
+    #[cfg_attr(not(feature = "_grpc"), allow(dead_code))]
     fn close(self: Box<Self>) {}
 }
 
@@ -53,6 +54,7 @@ impl Link {
 
     /// Sets the headers of each turn after the service's own head, which tell the cassette the
     /// type of the messages. No caller receives them.
+    #[cfg(feature = "_grpc")]
     pub(crate) fn with_turn_headers(mut self, headers: Headers) -> Self {
         self.turn_headers = headers;
         self
@@ -64,6 +66,7 @@ impl Link {
         }
     }
 
+    #[cfg(feature = "_grpc")]
     pub(super) fn close(&mut self) {
         if let Some(outbox) = self.outbox.take() {
             outbox.close();

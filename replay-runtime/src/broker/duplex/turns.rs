@@ -10,9 +10,7 @@ use futures_util::stream::{self, Stream, StreamExt};
 use super::link::{Link, has_status};
 use crate::broker::answer::Answer;
 use crate::broker::{Broker, Conversation, Route, Timer};
-use crate::exchange::{
-    Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
-};
+use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportErrorKind};
 
 /// One duplex call, live or replayed. As a stream, it gives the replies of all its turns.
 pub(crate) struct Duplex {
@@ -80,6 +78,7 @@ impl Duplex {
     ///
     /// It is taken only once the caller reads on. If the caller leaves instead, the turn would
     /// race with the end of the test.
+    #[cfg(feature = "_grpc")]
     pub(crate) fn close(&mut self, last_turn: Request) {
         self.last_turn = Some(last_turn);
         if let Some(link) = &mut self.link {
@@ -95,13 +94,16 @@ impl Duplex {
     }
 
     /// Ends the call because the caller's own side has failed.
+    #[cfg(feature = "_grpc")]
     pub(crate) fn break_off(&mut self, cause: &str) {
         if self.is_over() {
             return;
         }
         self.link = None;
         let message = self.broker.mask(cause);
-        self.fail(TransportError::new(TransportErrorKind::Incomplete, message).into());
+        self.fail(
+            crate::exchange::TransportError::new(TransportErrorKind::Incomplete, message).into(),
+        );
     }
 
     fn is_over(&self) -> bool {

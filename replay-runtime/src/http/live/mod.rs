@@ -22,6 +22,7 @@ use crate::net::time::SAME_POINT;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Delivery {
     /// The caller polls the body itself.
+    #[cfg_attr(not(any(feature = "middleware", feature = "tower")), allow(dead_code))]
     InProcess,
     /// Through a socket, which takes it whether or not the client reads.
     Relayed,

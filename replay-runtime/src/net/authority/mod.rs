@@ -23,6 +23,7 @@ static INHERITED_KEY: OnceCell<String> = OnceCell::new();
 /// Certifies any host, to the clients that trust its certificate.
 pub(crate) struct Authority {
     signer: Signer,
+    #[cfg_attr(not(feature = "proxy"), allow(dead_code))]
     pub(crate) pem: String,
     hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
 }

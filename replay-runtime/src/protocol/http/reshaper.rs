@@ -17,6 +17,7 @@ pub(crate) fn framing(headers: &Headers) -> Option<Framing> {
 /// Whether more of a body follows some bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Piece {
+    #[cfg_attr(not(feature = "_http"), allow(dead_code))]
     Middle,
     Last,
 }
