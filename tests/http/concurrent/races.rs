@@ -310,3 +310,18 @@ fn a_background_poller_makes_its_recorded_calls(rig: Rig) {
         http.get(api.url("/work")).text().await
     });
 }
+
+#[test]
+fn a_frozen_order_replays() {
+    let api = Upstream::counter();
+    let program = async |http: Http| {
+        let call = |path| http.get(api.url(path)).text();
+        let paths = ["/events", "/never", "/slow", "/quick"];
+        let calls: FuturesUnordered<_> = paths.map(call).into_iter().collect();
+        calls.take(3).collect::<Vec<_>>().await
+    };
+    let rig = Rig::new(Adapter::Middleware).frozen("format2/order");
+    let (texts, verdict) = rig.run_on(Threads::One, Mode::Replay, program);
+    verdict.unwrap();
+    assert_eq!(texts, ["quick", "slow", "data: 1\n\ndata: 2\n\n"]);
+}

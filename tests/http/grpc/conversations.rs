@@ -16,7 +16,7 @@ through!([layer, server, proxy]:
     a_message_past_where_the_caller_left_misses,
     a_response_policy_does_not_hold_replies_back,
     two_conversations_never_take_each_others_entries,
-    a_frozen_format_1_conversation_replays,
+    frozen_conversations_of_both_formats_replay,
 );
 through!([layer]: a_request_that_fails_ends_the_call);
 
@@ -152,11 +152,13 @@ async fn a_request_that_fails_ends_the_call(rig: Rig) {
     .await;
 }
 
-async fn a_frozen_format_1_conversation_replays(rig: Rig) {
-    let service = Service::start(rig.adapter).await;
-    let broker = rig.frozen("grpc_turns").tape.broker(Mode::Replay);
-    assert_eq!(talk(&service, &broker, "yes").await.unwrap(), "YES");
-    assert_eq!(talk(&service, &broker, "again").await.unwrap(), "AGAIN");
-    broker.finish().unwrap();
-    assert_eq!(service.connections(), 0);
+async fn frozen_conversations_of_both_formats_replay(rig: Rig) {
+    for name in ["grpc_turns", "format2/conversations"] {
+        let service = Service::start(rig.adapter).await;
+        let broker = rig.frozen(name).tape.broker(Mode::Replay);
+        assert_eq!(talk(&service, &broker, "yes").await.unwrap(), "YES");
+        assert_eq!(talk(&service, &broker, "again").await.unwrap(), "AGAIN");
+        broker.finish().unwrap();
+        assert_eq!(service.connections(), 0);
+    }
 }
