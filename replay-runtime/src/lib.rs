@@ -7,7 +7,8 @@
 //! #[cassette("github/latest_release")]
 //! #[test]
 //! fn finds_the_latest_release() {
-//!     let (repository, token) = ("rust-lang/rust", secret("GITHUB_TOKEN"));
+//!     let repository = "rust-lang/rust";
+//!     let token = secret("GITHUB_TOKEN");
 //!     let tag: String = call("latest_tag", &repository, || latest_tag(repository, &token));
 //!     assert_eq!(tag, "1.95.0");
 //! }

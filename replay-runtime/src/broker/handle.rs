@@ -115,6 +115,12 @@ impl Broker {
         route::route(&self.run, call)
     }
 
+    /// Notes that a client has connected to a listener, so that a call is on its way.
+    #[cfg(feature = "_net")]
+    pub(crate) fn expect_call(&self) {
+        self.run.timeline.spacing.expect_call();
+    }
+
     /// Has `action` run when the test ends, while calls can still be made.
     #[cfg(feature = "_net")]
     pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {

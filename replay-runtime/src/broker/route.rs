@@ -50,6 +50,7 @@ pub(super) fn route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
 
 fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     let request = call.request;
+    run.timeline.spacing.receive_call();
     let passes_through = run.policy.passes_through(request);
     let is_counted = call.caller == Caller::Test && call.usage == Usage::Once && !passes_through;
     // Guards, stubs and normalisers are the user's closures, so they run with no lock held.

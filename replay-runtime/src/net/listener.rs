@@ -67,6 +67,13 @@ impl Listener {
     where
         F: Future<Output = ()> + Send + 'static,
     {
+        let owner = broker.downgrade();
+        let handle = move |connection| {
+            if let Some(broker) = owner.upgrade() {
+                broker.expect_call();
+            }
+            handle(connection)
+        };
         let (thread, runtime) = ListenerThread::spawn(self.socket, handle).map_err(|error| {
             Error::new(ErrorKind::Io, format!("can't start a listener: {error}"))
         })?;

@@ -13,7 +13,6 @@ pub(crate) const NAME: &str = "websocket-wire";
 pub(crate) const OPEN: &str = "open";
 pub(crate) const TEXT: &str = "text";
 pub(crate) const BINARY: &str = "binary";
-#[cfg(feature = "websocket")]
 pub(crate) const CLOSE: &str = "close";
 
 // A close frame: the headers of a request, or the trailers of a response.

@@ -4,6 +4,7 @@
 //! follows from the first begins before the second.
 
 use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,8 @@ const CALLS_PER_STEP: usize = 8;
 const PAUSES_PER_STEP: usize = 12;
 /// Past this fraction of the whole length, a pause is not worth its timer.
 const SMALLEST_SHARE: usize = 32;
+/// How often an answer looks for the expected calls, within its limit.
+const CHECKS: u32 = 250;
 
 /// Lets a run's answers through one at a time, each once the one before has been acted on.
 #[derive(Default)]
@@ -25,6 +28,8 @@ pub(in crate::broker) struct Spacing {
     turn: tokio::sync::Mutex<()>,
     /// Has a clone for each call in flight.
     in_flight: Arc<()>,
+    /// How many clients have connected, and have yet to make their call.
+    expected: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -66,6 +71,32 @@ impl Spacing {
         }
     }
 
+    /// Notes that a client has connected.
+    #[cfg(feature = "_net")]
+    pub(in crate::broker) fn expect_call(&self) {
+        self.expected.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Notes that a call has reached the broker.
+    pub(in crate::broker) fn receive_call(&self) {
+        let fewer = |count: usize| count.checked_sub(1);
+        let _ = self
+            .expected
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, fewer);
+    }
+
+    /// Waits for the calls that are on their way. An answer might have them dropped before they
+    /// arrive, and replay would then have no entry for them.
+    async fn wait_for_expected(&self, timer: &dyn Timer) {
+        for _ in 0..CHECKS {
+            if self.expected.load(Ordering::Relaxed) == 0 {
+                return;
+            }
+            timer.sleep(timer.limit(Wait::Straggler) / CHECKS).await;
+        }
+        self.expected.store(0, Ordering::Relaxed);
+    }
+
     /// Completes when an answer to `call` may be given.
     pub(in crate::broker) async fn pause(&self, call: usize, wait: Wait, timer: &dyn Timer) {
         // The answer before may be in a future that nobody polls any more.
@@ -86,6 +117,9 @@ impl Spacing {
             }
         }
 
+        if matches!(wait, Wait::LiveReaction) {
+            self.wait_for_expected(timer).await;
+        }
         let time = timer.now();
         self.state().latest = Some(GivenAnswer { call, lane, time });
     }
