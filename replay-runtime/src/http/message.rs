@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use hyper::ext::ReasonPhrase;
 
-use super::header_cache::HeaderCache;
+use super::header_cache;
 use crate::exchange::{Error, ErrorKind, Headers, Request, shorten};
 use crate::protocol::http::headers::{FINAL_URL, REASON};
 
@@ -45,17 +45,21 @@ pub(super) fn from_map(map: &HeaderMap) -> Headers {
 
 /// Fails only for headers that a person wrote, in a stub or in a cassette.
 pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
-    HeaderCache::with(|cache| {
-        let mut map = HeaderMap::new();
-        for (place, (name, value)) in headers.0.iter().enumerate() {
-            let (name, value) = cache
-                .parse(place, name, value)
-                .ok_or_else(|| invalid(&format!("the header `{}`", shorten(name, 80))))?;
-            map.try_append(name, value)
-                .map_err(|_| invalid("this number of headers"))?;
-        }
-        Ok(map)
-    })
+    header_cache::cached(headers, parse_headers)
+}
+
+fn parse_headers(headers: &Headers) -> Result<HeaderMap, Error> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers.iter() {
+        let (Ok(parsed_name), Ok(value)) =
+            (name.parse::<HeaderName>(), HeaderValue::from_bytes(value))
+        else {
+            return Err(invalid(&format!("the header `{}`", shorten(name, 80))));
+        };
+        map.try_append(parsed_name, value)
+            .map_err(|_| invalid("this number of headers"))?;
+    }
+    Ok(map)
 }
 
 /// The headers that go to the service, with a length that fits the body. `original` are the

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::credentials::CredentialFault;
 use super::indexed::Indexed;
+use super::key;
 use super::keyed_queues::KeyedQueues;
 use super::prepared::{Prepared, Reading};
 use super::queue::{Choice, LOOKAHEAD, Search, Standing};
@@ -18,12 +19,13 @@ const THOROUGH_MISSES: usize = 10;
 /// The entries of the cassette that is replayed. An entry is named by its position.
 #[derive(Default)]
 pub(crate) struct ReplayIndex {
-    /// One for each kind of rules that some entry has.
+    /// One for each kind of rules that some entry has, made when a call first needs its key.
     keyed: Vec<KeyedQueues>,
     /// The entries of format 1 by today's keys, so that a hand edit or a new setting counts. Made
     /// when their own keys first fail.
     respelled: Option<KeyedQueues>,
     is_used: Vec<bool>,
+    first_unused: usize,
     /// How many calls found the used-up queue that ends with each entry.
     extra_calls: BTreeMap<usize, usize>,
     misses: usize,
@@ -72,17 +74,18 @@ struct Candidate {
 
 impl ReplayIndex {
     pub(crate) fn new(entries: &[impl Indexed], policy: &Policy) -> Result<Self, Error> {
-        let mut keyed = Vec::new();
-        for rules in [KeyRules::Format2, KeyRules::Foreign, KeyRules::Format1] {
-            if entries.iter().any(|entry| entry.key_rules() == rules) {
-                keyed.push(KeyedQueues::new(rules, rules, entries, policy)?);
-            }
-        }
-        Ok(Self {
-            keyed,
+        let mut index = Self {
             is_used: vec![false; entries.len()],
             ..Self::default()
-        })
+        };
+        // A person may have written these, and a mistake in one should show at once.
+        if entries
+            .iter()
+            .any(|entry| entry.key_rules() != KeyRules::Format2)
+        {
+            index.keyed = index_by_key(entries, policy)?;
+        }
+        Ok(index)
     }
 
     /// The best entry for a request, among those that are eligible. None is used up.
@@ -106,6 +109,12 @@ impl ReplayIndex {
                 LOOKAHEAD
             },
         };
+        if let Some(next) = as_recorded(self.first_unused, call, &search) {
+            return Ok(next.lookup);
+        }
+        if self.keyed.is_empty() {
+            self.keyed = index_by_key(entries, context.policy)?;
+        }
         let mut best = None;
         for keyed in &mut self.keyed {
             best = better(best, find_in(keyed, call, &search)?);
@@ -134,6 +143,9 @@ impl ReplayIndex {
 
     pub(crate) fn mark_used(&mut self, entry: usize) {
         self.is_used[entry] = true;
+        while self.first_unused < self.is_used.len() && self.is_used[self.first_unused] {
+            self.first_unused += 1;
+        }
     }
 
     /// Notes a call that has failed the run for want of an entry.
@@ -168,6 +180,37 @@ impl ReplayIndex {
             .flat_map(move |own| own.neighbours(key, reach));
         near.map(|(key, queue)| (key, queue.next_or_last(&self.is_used)))
     }
+}
+
+fn index_by_key(entries: &[impl Indexed], policy: &Policy) -> Result<Vec<KeyedQueues>, Error> {
+    let mut keyed = Vec::new();
+    for rules in [KeyRules::Format2, KeyRules::Foreign, KeyRules::Format1] {
+        if entries.iter().any(|entry| entry.key_rules() == rules) {
+            keyed.push(KeyedQueues::new(rules, rules, entries, policy)?);
+        }
+    }
+    Ok(keyed)
+}
+
+/// The first unused entry, if the call is spelled as its request is. No entry could be better.
+///
+/// A speed-up: such a call needs no key, and keys are a seventh of a replay in the recorded order.
+fn as_recorded(
+    entry: usize,
+    call: &Prepared<'_>,
+    search: &Search<'_, impl Indexed>,
+) -> Option<Candidate> {
+    let recorded = search.entries.get(entry)?;
+    let is_literal = call.fresh.is_empty() && !search.policy.generated.reaches_fields();
+    if !is_literal
+        || recorded.key_rules() != KeyRules::Format2
+        || !key::is_plainly_shared(recorded.request()?, call.request(), search.policy)
+    {
+        return None;
+    }
+    let unifier = Unifier::new(search.table, &call.fresh);
+    let choice = search.judge(entry, call.request(), &unifier)?;
+    choice.is_perfect().then(|| conclude(choice, call, search))
 }
 
 fn better(first: Option<Candidate>, second: Option<Candidate>) -> Option<Candidate> {

@@ -27,6 +27,16 @@ pub(super) fn of_format1(request: &Request, policy: &Policy) -> Result<Vec<u8>, 
     Ok(finish(key, request, policy, &body))
 }
 
+/// Whether two requests have the same bytes in each part that a key is made from.
+pub(super) fn is_plainly_shared(first: &Request, second: &Request, policy: &Policy) -> bool {
+    first.target == second.target
+        && first.action == second.action
+        && first.protocol == second.protocol
+        && first.body == second.body
+        && first.headers.text("content-type") == second.headers.text("content-type")
+        && matched_headers(first, policy) == matched_headers(second, policy)
+}
+
 /// What comes before the target.
 fn start(request: &Request) -> Vec<u8> {
     let mut key = Vec::with_capacity(request.target.len() + request.body.len() + 32);

@@ -62,7 +62,12 @@ impl Choice<'_> {
 
 impl<'a, E: Indexed> Search<'a, E> {
     /// Nothing, if the headers make it another call.
-    fn judge(&self, entry: usize, sent: &Request, unifier: &Unifier<'a>) -> Option<Choice<'a>> {
+    pub(super) fn judge(
+        &self,
+        entry: usize,
+        sent: &Request,
+        unifier: &Unifier<'a>,
+    ) -> Option<Choice<'a>> {
         let recorded = &self.entries[entry];
         let mut unifier = unifier.clone();
         let fit = match recorded.request() {
