@@ -148,3 +148,25 @@ async fn credentials_in_xml_live_as_long_again_unless_the_stamp_is_dropped() {
     rig.record(get).await;
     assert!(!rig.tape.text().contains("Dec 2059"));
 }
+
+#[tokio::test]
+async fn a_frozen_recording_keeps_its_lives_its_wait_and_its_reason_phrase() {
+    let api = Upstream::counter();
+    let start = now();
+    let calls = async |http: &Http| {
+        let login = http.get(api.url("/login")).answer().await;
+        let cookie = login.header("set-cookie").unwrap();
+        let cookie_expiry = parse_http_date(cookie.split_once("Expires=").unwrap().1).unwrap();
+        assert!(cookie_expiry >= parse_http_date(&date(start + LIFE)).unwrap());
+        let claims = jwt_claims(login.json()["access_token"].as_str().unwrap());
+        assert!(claims["exp"].as_i64() >= Some(start + LIFE));
+        assert!(login.json()["expires_at"].as_i64() >= Some(start + LIFE));
+
+        let refusal = http.get(api.url("/quota")).send().await.unwrap();
+        let time = |name| parse_http_date(refusal.headers()[name].to_str().unwrap()).unwrap();
+        assert_eq!(time("retry-after"), time("date") + Duration::from_secs(2));
+        refusal.error_for_status().unwrap_err().to_string()
+    };
+    let rig = Rig::new(Adapter::Middleware).frozen("format2/http");
+    assert!(rig.replay(calls).await.contains("429 Quota Used Up"));
+}
