@@ -76,7 +76,12 @@ fn target_dir() -> Result<PathBuf> {
 }
 
 pub fn cargo(dir: &Path) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
+    with_cargo(Path::new(env!("CARGO")), dir)
+}
+
+/// A program that is Cargo, or that runs it.
+pub fn with_cargo(program: &Path, dir: &Path) -> Command {
+    let mut cargo = Command::new(program);
     cargo.current_dir(dir);
     // `cargo run` sets these for this program. Build scripts that watch them would run again.
     for (name, _) in env::vars_os() {

@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use serde_json::{Value, json};
 
 use crate::cargo::{self, cargo, stdout_of};
@@ -16,17 +18,20 @@ const TESTS: usize = 20;
 /// For an HTTP call whose response has a body.
 const FAULTS: usize = 8;
 
-pub fn run() -> Result<()> {
+/// Which build of the command line to time.
+#[derive(Args, Default)]
+pub struct FaultsOptions {
+    /// The path of `cargo-cassette` [default: build it]
+    #[arg(long)]
+    program: Option<PathBuf>,
+}
+
+pub fn run(options: &FaultsOptions) -> Result<()> {
     // The builds are not timed.
     stdout_of(cargo(cargo::package_dir()).args(["test", "--test=faults", "--no-run"]))?;
-    let command_line = || {
-        let mut command = cargo(cargo::package_dir());
-        command.args(["run", "--quiet", "--manifest-path=../replay-cli/Cargo.toml", "--"]);
-        command
-    };
-    stdout_of(command_line().arg("--version"))?;
+    stdout_of(command_line(options).arg("--version"))?;
 
-    let mut sweep = command_line();
+    let mut sweep = command_line(options);
     sweep.args(["faults", "--test=faults", "--include-ignored", "--json"]);
     sweep.env("CASSETTE_DIR", write_cassette()?);
     let start = Instant::now();
@@ -39,6 +44,20 @@ pub fn run() -> Result<()> {
     print_head(&["Calls", "Runs", "Time"]);
     println!("| {calls} | {runs} | {seconds:.0} s |");
     Ok(())
+}
+
+fn command_line(options: &FaultsOptions) -> Command {
+    let Some(program) = &options.program else {
+        let mut command = cargo(cargo::package_dir());
+        command.args([
+            "run",
+            "--quiet",
+            "--manifest-path=../replay-cli/Cargo.toml",
+            "--",
+        ]);
+        return command;
+    };
+    cargo::with_cargo(program, cargo::package_dir())
 }
 
 /// Gives its folder.

@@ -38,7 +38,7 @@ enum BenchCommand {
     /// annotated tests
     BuildCost(build_cost::BuildCostOptions),
     /// Time `cargo cassette faults` over a suite of 100 calls
-    Faults,
+    Faults(faults::FaultsOptions),
     /// Time a test under `intercept`, and the same test with an explicit `Proxy`
     Intercept(intercept::InterceptOptions),
     /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
@@ -59,13 +59,13 @@ fn main() -> Result<()> {
             println!();
             intercept::run(&intercept::InterceptOptions::default())?;
             println!();
-            faults::run()?;
+            faults::run(&faults::FaultsOptions::default())?;
             println!();
             build_cost::run(&build_cost::BuildCostOptions::default())
         }
         None => compare::run(&cli.compare),
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
-        Some(BenchCommand::Faults) => faults::run(),
+        Some(BenchCommand::Faults(options)) => faults::run(&options),
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),

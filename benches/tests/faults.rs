@@ -6,7 +6,10 @@ async fn fetch_items() -> Result<(), reqwest::Error> {
     let client = replay_runtime::http::client();
     for item in 0..5 {
         let request = client.get(format!("https://localhost/items/{item}"));
-        assert_eq!(request.send().await?.error_for_status()?.text().await?, "item");
+        assert_eq!(
+            request.send().await?.error_for_status()?.text().await?,
+            "item"
+        );
     }
     Ok(())
 }

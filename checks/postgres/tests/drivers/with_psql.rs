@@ -51,7 +51,10 @@ fn a_child_process_that_requires_tls_needs_no_adapter() {
 #[cassette]
 #[test]
 fn a_session_hears_itself_with_the_answer() {
-    let output = psql(&start(), "LISTEN echo;\nNOTIFY echo, 'hello';\nSELECT 'next';");
+    let output = psql(
+        &start(),
+        "LISTEN echo;\nNOTIFY echo, 'hello';\nSELECT 'next';",
+    );
     assert!(output.contains(r#"with payload "hello""#), "{output}");
     assert!(output.ends_with("\nnext\n"), "{output}");
 }
