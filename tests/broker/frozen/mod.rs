@@ -3,6 +3,7 @@
 
 mod calls;
 mod generated;
+mod placeholders;
 mod redaction;
 
 use std::path::Path;
