@@ -95,7 +95,7 @@ impl Broker {
 
     /// The same for a call that a driver makes as often as it likes. It is stored once, and counts
     /// neither in the order of calls nor for `max_calls`.
-    #[cfg(any(feature = "postgres", feature = "redis"))]
+    #[cfg(feature = "_database")]
     pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
     }
