@@ -1,10 +1,12 @@
 //! Secrets, and values that the client makes up.
 
+use std::time::SystemTime;
+
 use replay_runtime::{Settings, cassette};
 use tokio_postgres::types::Type;
 use uuid::Uuid;
 
-use crate::rig::{committed, start, with_schema};
+use crate::rig::{committed, connect, start, with_schema};
 use crate::support::text::{assert_mentions, assert_omits};
 
 const PASSWORD: &str = "kR7vQ2mXp9LsB4nTz8WcYd3H";
@@ -53,4 +55,29 @@ async fn a_placeholder_decodes_as_its_type() {
 fn no_typed_secret_is_in_the_cassette() {
     let values = ["0cc175b9", "7006652", "3e23e8160039594a"];
     assert_omits(committed("typed_secrets").contents(), &values);
+}
+
+#[cassette("postgres/generated", generated = ["uuid"])]
+#[tokio::test]
+async fn an_id_that_the_client_makes_up_comes_back() {
+    let client = with_schema(&start(), "orders", "CREATE TABLE orders (id uuid)").await;
+    let id = Uuid::new_v4();
+    let sql = "INSERT INTO orders (id) VALUES ($1)";
+    client.execute(sql, &[&id]).await.unwrap();
+    let sql = format!("SELECT id FROM orders WHERE id = '{id}'");
+    let row = client.query_one(&sql, &[]).await.unwrap();
+    assert_eq!(row.get::<_, Uuid>(0), id);
+}
+
+#[cassette("postgres/generated_time", generated = ["time"])]
+#[tokio::test]
+async fn the_current_time_comes_back() {
+    let client = connect(&start()).await;
+    let now = SystemTime::now();
+    let sql = "SELECT $1::timestamptz AS zoned, $2::timestamp AS plain";
+    let row = client.query_one(sql, &[&now, &now]).await.unwrap();
+    for column in ["zoned", "plain"] {
+        let rounded_off = now.duration_since(row.get(column)).unwrap();
+        assert_eq!(rounded_off.as_micros(), 0);
+    }
 }

@@ -79,6 +79,15 @@ async fn an_error_keeps_its_fields() {
     assert_eq!(error.detail(), Some("Key (name)=(red) already exists."));
 }
 
+#[cassette("postgres/temporary_table")]
+#[tokio::test]
+async fn a_temporary_schema_has_one_name() {
+    let client = connect(&start()).await;
+    let sql = "CREATE TEMP TABLE t (n int NOT NULL); INSERT INTO t VALUES (NULL)";
+    let error = client.batch_execute(sql).await.unwrap_err();
+    assert_eq!(error.as_db_error().unwrap().schema(), Some("pg_temp"));
+}
+
 #[cassette("postgres/notice")]
 #[tokio::test]
 async fn a_notice_reaches_the_client() {

@@ -70,12 +70,12 @@ async fn twelve_tasks_share_a_pool() -> Result<()> {
     Ok(())
 }
 
-#[cassette]
+#[cassette(generated = ["uuid"])]
 #[tokio::test]
 async fn a_new_id_and_a_document_come_back() -> Result<()> {
     let pool = migrated(&start(), "sqlx_values").await?;
     open_account(pool.clone(), 1).await?;
-    let id = Uuid::from_u128(7);
+    let id = Uuid::new_v4();
     let details = json!({"note": "rent", "parts": [1, 2]});
     sqlx::query("INSERT INTO transfers (id, account, channel, details) VALUES ($1, 1, $2, $3)")
         .bind(id)

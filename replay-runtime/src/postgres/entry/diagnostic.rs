@@ -28,7 +28,9 @@ pub(super) fn write_json(diagnostic: &Diagnostic, out: &mut Vec<u8>) {
     for (letter, name) in FIELDS {
         let is_implied = letter == b'S' && diagnostic.get(b'S') == diagnostic.get(b'V');
         if let Some(value) = diagnostic.get(letter).filter(|_| !is_implied) {
-            object.text(name, value);
+            // A temporary schema is named for whichever process the session has.
+            let is_temporary = letter == b's' && value.starts_with("pg_temp_");
+            object.text(name, if is_temporary { "pg_temp" } else { value });
         }
     }
 }
