@@ -36,10 +36,10 @@ async fn main() -> Result {
 }
 
 fn compare(rounds: usize) -> Result {
-    let folder = tempfile::tempdir()?;
-    println!("| Scenario | Live | Replay | Replay's peak | File |\n|---|--:|--:|--:|--:|");
+    println!("| Scenario | Live | Replay | Replay's peak | Stored |\n|---|--:|--:|--:|--:|");
     for scenario in ["test-20", "statements-1k", "statements-10k", "rows-100k"] {
-        let file = folder.path().join(format!("{scenario}.json"));
+        let folder = tempfile::tempdir()?;
+        let file = folder.path().join("cassette.json");
         sample(scenario, "record", &file)?;
         let mut live = Vec::new();
         let mut replay = Vec::new();
@@ -53,10 +53,19 @@ fn compare(rounds: usize) -> Result {
             median(live).seconds * 1e3,
             replay.seconds * 1e3,
             replay.peak_bytes / MIB,
-            fs::metadata(file)?.len() as f64 / MIB,
+            stored_bytes(folder.path())? as f64 / MIB,
         );
     }
     Ok(())
+}
+
+/// A large result is in a side file.
+fn stored_bytes(path: &Path) -> Result<u64> {
+    if !path.is_dir() {
+        return Ok(fs::metadata(path)?.len());
+    }
+    let entries = fs::read_dir(path)?;
+    entries.map(|entry| stored_bytes(&entry?.path())).sum()
 }
 
 fn median(mut samples: Vec<Sample>) -> Sample {
