@@ -7,6 +7,7 @@
 mod support;
 
 mod copy;
+mod frozen;
 mod guards;
 mod misses;
 mod notifications;
