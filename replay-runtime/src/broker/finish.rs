@@ -164,7 +164,8 @@ fn record(
         check_readable(run, recording, &cassette, result)?;
     }
     cassette.gather_repeatables();
-    Ok(renew(recording, &run.cassette, cassette))
+    let old = run.cassette.beside(&cassette, &run.policy);
+    Ok(renew(recording, &old, cassette))
 }
 
 /// A result whose type refuses a placeholder would record, and then never replay.

@@ -128,6 +128,7 @@ impl JournalCall {
 
     /// Ends the call with its run. One that has not ended was given up by its caller.
     pub(super) fn close(&mut self) {
+        self.is_split_by_chance |= self.exchange.rules().is_bulk(&self.exchange.response);
         let shows_its_end = self.exchange.rules().shows_its_end(&self.exchange.response);
         if self.is_awaited && self.progress == Progress::Idle {
             self.progress = Progress::Waiting;

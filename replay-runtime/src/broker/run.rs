@@ -91,13 +91,7 @@ impl Run {
         store: Box<dyn CassetteStore>,
         info: RunInfo,
     ) -> Result<Self, Error> {
-        // Only replay has no use for the responses that it is not asked for.
-        let loaded = if mode.goes_live() {
-            store.load()
-        } else {
-            store.load_lazily()
-        };
-        let loaded = match loaded {
+        let loaded = match load(&*store, mode) {
             Ok(None) if !mode.records() => return Err(Fault::MissingCassette.into_error(&info)),
             // A file that is only going to be replaced need not be readable.
             Err(_) if !mode.replays() => None,
@@ -205,6 +199,15 @@ impl Run {
                     .learn(recorded, &exchange.response, &self.policy);
             }
         }
+    }
+}
+
+/// A mode that only replays or only records leaves each large response until it is needed.
+pub(super) fn load(store: &dyn CassetteStore, mode: Mode) -> Result<Option<Cassette>, Error> {
+    if mode.replays() && mode.goes_live() {
+        store.load()
+    } else {
+        store.load_lazily()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::handover;
 use super::outcome::Outcome;
-use super::run::Run;
+use super::run::{Run, load};
 use crate::cassette::{Cassette, Entry, Exchange, renew};
 use crate::exchange::{Error, ErrorKind, counted};
 use crate::report::Fault;
@@ -13,14 +13,18 @@ use crate::settings::Settings;
 /// Stores `cassette`, unless the store says the same already.
 pub(super) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> Result<(), Error> {
     outcome.calls = cassette.entries().len();
-    if run.was_stored && cassette == run.cassette {
+    if run.was_stored && cassette == *run.cassette.beside(&cassette, &run.policy) {
         return Ok(());
     }
     let lock = run.store.lock_for_update();
-    let latest = lock.as_ref().and_then(|_| run.store.load().ok()?);
+    let latest = lock
+        .as_ref()
+        .and_then(|_| load(&*run.store, run.mode).ok()?);
     if let Some(latest) = &latest {
-        if *latest != run.cassette {
-            cassette = reconcile(run, latest, cassette)?;
+        let has_changed = *latest != run.cassette;
+        let latest = latest.beside(&cassette, &run.policy);
+        if has_changed {
+            cassette = reconcile(run, &latest, cassette)?;
             outcome.calls = cassette.entries().len();
         }
         if *latest == cassette {

@@ -1,11 +1,13 @@
 //! A cassette as plain data.
 
+use std::borrow::Cow;
+
 use super::entry::{Entry, StoredRequest};
 use super::placement::{Placement, Usage};
 use super::side_file::{Message, UnreadBody};
 use super::side_folder::SideFolder;
 use crate::exchange::{Error, Response};
-use crate::settings::Summary;
+use crate::settings::{Policy, Summary};
 
 /// The recorded calls of one test.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,36 @@ impl Cassette {
             response.chunks = folder.read(&self.unread[at].file)?;
         }
         Ok(response)
+    }
+
+    /// This cassette as `new` is compared with it, or an empty one if a side file is unusable.
+    ///
+    /// Two versions of a large body are not in memory together unless they must be. One that `new`
+    /// has too is shared with it, and one that could not be kept stays unread.
+    pub(crate) fn beside(&self, new: &Self, policy: &Policy) -> Cow<'_, Self> {
+        let Some(folder) = self
+            .side_folder
+            .as_ref()
+            .filter(|_| !self.unread.is_empty())
+        else {
+            return Cow::Borrowed(self);
+        };
+        let mut old = self.clone();
+        for body in &self.unread {
+            let entry = &mut old.entries[body.entry];
+            let may_be_kept =
+                entry.placement != Placement::default() || !policy.settings.volatile.is_empty();
+            let mut candidates = new.entries.iter().map(|new| &new.response.chunks);
+            if let Some(same) = candidates.find(|chunks| folder.has(&body.file, chunks)) {
+                entry.response.chunks = same.clone();
+            } else if may_be_kept {
+                let Ok(chunks) = folder.read(&body.file) else {
+                    return Cow::Owned(Self::default());
+                };
+                entry.response.chunks = chunks;
+            }
+        }
+        Cow::Owned(old)
     }
 
     /// Reads the side files of all requests, or of all responses.

@@ -1,5 +1,7 @@
 //! A large body that is kept in a file of its own.
 
+use std::slice;
+
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
@@ -21,7 +23,7 @@ pub(super) struct SideFile {
 }
 
 /// How the content of a side file is cut into chunks.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) enum Split {
     /// It is one chunk.
     #[default]
@@ -51,15 +53,13 @@ impl SideFile {
     /// The file that holds these chunks.
     pub(super) fn of(chunks: &[Bytes]) -> Self {
         let mut digest = Sha256::new();
-        let mut checksum = flate2::Crc::new();
         for chunk in chunks {
             digest.update(chunk);
-            checksum.update(chunk);
         }
         Self {
             name: hex::encode(&digest.finalize()[..NAME_BYTES]) + EXTENSION,
-            size: chunks.iter().map(Bytes::len).sum(),
-            crc32: checksum.sum(),
+            size: size(chunks),
+            crc32: crc32(chunks),
             split: Split::of(chunks),
         }
     }
@@ -78,10 +78,17 @@ impl SideFile {
 
     /// The chunks of `content`, unless it is not what this file held.
     pub(super) fn chunks(&self, content: Bytes) -> Option<Vec<Bytes>> {
-        let mut checksum = flate2::Crc::new();
-        checksum.update(&content);
-        let is_intact = content.len() == self.size && checksum.sum() == self.crc32;
+        let is_intact = self.has_checksum_of(slice::from_ref(&content));
         is_intact.then(|| self.split.cut(content))
+    }
+
+    /// Whether these chunks agree with all but the name.
+    pub(super) fn fits(&self, chunks: &[Bytes]) -> bool {
+        self.has_checksum_of(chunks) && Split::of(chunks) == self.split
+    }
+
+    fn has_checksum_of(&self, chunks: &[Bytes]) -> bool {
+        size(chunks) == self.size && crc32(chunks) == self.crc32
     }
 }
 
@@ -112,6 +119,18 @@ impl Split {
             }
         }
     }
+}
+
+fn size(chunks: &[Bytes]) -> usize {
+    chunks.iter().map(Bytes::len).sum()
+}
+
+fn crc32(chunks: &[Bytes]) -> u32 {
+    let mut checksum = flate2::Crc::new();
+    for chunk in chunks {
+        checksum.update(chunk);
+    }
+    checksum.sum()
 }
 
 /// With its line end, if it has one.

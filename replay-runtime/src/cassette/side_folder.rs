@@ -71,6 +71,11 @@ impl SideFolder {
             .ok_or_else(|| self.flaw(ErrorKind::Corrupt, file, problem))
     }
 
+    /// Whether reading a file would give these chunks.
+    pub(super) fn has(&self, file: &SideFile, chunks: &[Bytes]) -> bool {
+        file.fits(chunks) && holds(&self.path.join(&file.name), chunks).unwrap_or(false)
+    }
+
     fn flaw(&self, kind: ErrorKind, file: &SideFile, problem: &str) -> Error {
         let report = format!(
             "the side file {}{SUFFIX}/{} {problem}, or record again with RECORD=1.",

@@ -10,13 +10,14 @@ use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::tree::Tree;
-use crate::syntax::{Media, format1, is_text, too_large};
+use crate::syntax::{Media, batches, format1, is_text, too_large};
 
 /// One text of a request or a response: its target, a header's value, or its body.
 #[derive(Clone, Copy)]
 pub(crate) struct MessagePart<'a> {
     pub(crate) role: Role<'a>,
-    /// A body is whole here, with its content codings undone.
+    /// A body has its content codings undone. It is whole, unless it is a long sequence of JSON
+    /// documents, which comes in batches.
     pub(crate) text: &'a [u8],
 }
 
@@ -216,13 +217,7 @@ fn edit_body(
         }
     };
     let is_coded = !codings.is_empty();
-    let mut edits = editor(MessagePart {
-        role: Role::Body {
-            media: Media::of(headers),
-            is_coded,
-        },
-        text: &plain,
-    })?;
+    let mut edits = edit_batches(&plain, Media::of(headers), is_coded, editor)?;
     if repairs == Repairs::All {
         edits = with_lengths(&plain, Media::of(headers), edits)?;
     }
@@ -239,6 +234,27 @@ fn edit_body(
             repairs,
         }),
     })
+}
+
+fn edit_batches(
+    body: &[u8],
+    media: Media<'_>,
+    is_coded: bool,
+    editor: Editor<'_>,
+) -> Result<Vec<Edit>, Error> {
+    let role = Role::Body { media, is_coded };
+    if batches::is_short(body) {
+        return editor(MessagePart { role, text: body });
+    }
+    let mut edits = Vec::new();
+    for batch in batches::of_body(body, media) {
+        let text = &body[batch.clone()];
+        for mut edit in editor(MessagePart { role, text })? {
+            edit.span = batch.start + edit.span.start..batch.start + edit.span.end;
+            edits.push(edit);
+        }
+    }
+    Ok(edits)
 }
 
 /// Adds the edits that keep the lengths inside a body true, where `edits` leave one out.

@@ -187,6 +187,11 @@ pub(crate) trait Protocol: Sync {
         !response.trailers.is_empty()
     }
 
+    /// Whether a response has so many chunks that it is stored as one.
+    fn is_bulk(&self, _response: &Response) -> bool {
+        false
+    }
+
     /// Makes one chunk of a body that the network has split.
     fn join_chunks(&self, response: &mut Response) {
         response.chunks = vec![response.body()];

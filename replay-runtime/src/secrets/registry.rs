@@ -1,5 +1,6 @@
 //! The secret values that one run has seen, and the placeholder of each.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ use super::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
 use super::placeholder;
 use super::stand_in::{Shape, split_number};
 use crate::protocol::parts::{MessagePart, Role};
+use crate::syntax::batches;
 use crate::syntax::escapes::{self, Escape};
 use crate::syntax::tree::Node;
 
@@ -65,7 +67,7 @@ pub(crate) struct SecretRegistry {
     response_memos: HeaderMemos,
     /// The bodies in which nothing is packed and no name announces a secret. Not parsing them
     /// twice more saves a fifth of the instructions of recording.
-    plain_bodies: BTreeMap<Moment, Vec<u8>>,
+    plain_bodies: BTreeMap<Moment, Vec<Vec<u8>>>,
 }
 
 impl SecretRegistry {
@@ -318,15 +320,16 @@ impl SecretRegistry {
     }
 
     pub(super) fn note_plain_body(&mut self, moment: Moment, body: &[u8]) {
-        self.plain_bodies.insert(moment, body.to_vec());
+        let known = self.plain_bodies.entry(moment).or_default();
+        known.push(fingerprint(body).into_owned());
     }
 
     pub(super) fn is_plain_body(&self, moment: Moment, part: MessagePart<'_>) -> bool {
-        matches!(part.role, Role::Body { .. })
-            && self
-                .plain_bodies
-                .get(&moment)
-                .is_some_and(|body| body == part.text)
+        let (Role::Body { .. }, Some(known)) = (part.role, self.plain_bodies.get(&moment)) else {
+            return false;
+        };
+        let own = fingerprint(part.text);
+        known.iter().any(|known| **known == *own)
     }
 
     /// Whether a learned value appears in some bytes as it is.
@@ -371,6 +374,16 @@ impl SecretRegistry {
         });
         found
     }
+}
+
+/// What shows whether a body has been edited since: the body itself, unless a copy would be large.
+fn fingerprint(body: &[u8]) -> Cow<'_, [u8]> {
+    if batches::is_short(body) {
+        return Cow::Borrowed(body);
+    }
+    let mut checksum = flate2::Crc::new();
+    checksum.update(body);
+    Cow::Owned(format!("{} {}", body.len(), checksum.sum()).into())
 }
 
 /// Whether a secret is a number, and at `span` is only some digits of a longer one.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::json;
 use super::search::{length_before, run_end, run_start};
+use super::{batches, json};
 
 /// A way of writing bytes that hides them from a plain search.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,13 +51,19 @@ struct Mark {
 }
 
 /// Leads from a view back to the original text, through each kind of escape that was undone.
-pub(crate) struct Trail(Vec<Vec<Mark>>);
+#[derive(Default)]
+pub(crate) struct Trail {
+    steps: Vec<Vec<Mark>>,
+    /// Where in the text the view starts.
+    start: usize,
+}
 
 impl Trail {
     pub(crate) fn back(&self, span: Range<usize>) -> Range<usize> {
-        self.0.iter().rev().fold(span, |span, marks| {
+        let span = self.steps.iter().rev().fold(span, |span, marks| {
             source_offset(span.start, marks)..source_offset(span.end, marks)
-        })
+        });
+        self.start + span.start..self.start + span.end
     }
 }
 
@@ -71,11 +77,30 @@ fn source_offset(offset: usize, marks: &[Mark]) -> usize {
 
 /// Calls `look` with `text`, and again after each of `escapes` that changes it.
 pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8], &Trail)) {
-    let mut trail = Trail(Vec::new());
-    look(text, &trail);
+    look(text, &Trail::default());
     if !may_hold_escapes(text) {
         return;
     }
+    if batches::is_short(text) {
+        return unescaped_views(text, 0, escapes, look);
+    }
+    // Each view is a copy, and its trail may be as large again.
+    for window in batches::windows(text) {
+        unescaped_views(&text[window.clone()], window.start, escapes, look);
+    }
+}
+
+/// `text` is a part of the original one, from `start` on.
+fn unescaped_views(
+    text: &[u8],
+    start: usize,
+    escapes: &[Escape],
+    look: &mut dyn FnMut(&[u8], &Trail),
+) {
+    let mut trail = Trail {
+        steps: Vec::new(),
+        start,
+    };
     let mut view: Option<Vec<u8>> = None;
     // An escape that was not in this view need not be sought again until the view changes.
     let mut absent = None;
@@ -87,7 +112,7 @@ pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8],
             absent = Some(*escape);
             continue;
         };
-        trail.0.push(marks);
+        trail.steps.push(marks);
         look(view.insert(next), &trail);
         absent = None;
     }
@@ -96,8 +121,14 @@ pub(crate) fn views(text: &[u8], escapes: &[Escape], look: &mut dyn FnMut(&[u8],
 /// Calls `look` once, with one kind of escape undone.
 pub(crate) fn undone(text: &[u8], escape: Escape, look: &mut dyn FnMut(&[u8], &Trail)) {
     match escape.undo(text) {
-        Some((view, marks)) => look(&view, &Trail(vec![marks])),
-        None => look(text, &Trail(Vec::new())),
+        Some((view, marks)) => look(
+            &view,
+            &Trail {
+                steps: vec![marks],
+                start: 0,
+            },
+        ),
+        None => look(text, &Trail::default()),
     }
 }
 

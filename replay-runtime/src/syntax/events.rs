@@ -60,6 +60,15 @@ impl Splitter {
         Some(self.buffer.split_to(end?).freeze())
     }
 
+    /// All the whole lines that have arrived, as one chunk.
+    pub(crate) fn whole_lines(&mut self) -> Option<Bytes> {
+        let found = memchr::memrchr(b'\n', &self.buffer[self.searched..]);
+        let end = found.map(|at| self.searched + at + 1);
+        let lines = end.map(|end| self.buffer.split_to(end).freeze());
+        self.searched = self.buffer.len();
+        lines
+    }
+
     /// How many bytes wait for the end of their event.
     pub(crate) fn pending(&self) -> usize {
         self.buffer.len()

@@ -9,7 +9,7 @@ const LONG_TEXT: usize = 4096;
 /// The first place where `needle` appears in `text`.
 pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
     if text.len() > LONG_TEXT {
-        return memchr::memmem::find(text, needle);
+        return find_in_long_text(text, needle);
     }
     let first = *needle.first()?;
     let mut at = 0;
@@ -21,6 +21,24 @@ pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
         at += 1;
     }
     None
+}
+
+/// Skips from one first byte of `needle` to the next while those are rare. Unoptimised, `memmem`
+/// took a third of the time of recording a large download.
+fn find_in_long_text(text: &[u8], needle: &[u8]) -> Option<usize> {
+    const RARE: usize = 64;
+    let first = *needle.first()?;
+    let mut at = 0;
+    let mut tries = 0;
+    while at < text.len() && tries * RARE <= at + LONG_TEXT {
+        at += length_before(&text[at..], first);
+        if text[at..].starts_with(needle) {
+            return Some(at);
+        }
+        at += 1;
+        tries += 1;
+    }
+    Some(at + memchr::memmem::find(text.get(at..)?, needle)?)
 }
 
 /// How many bytes come before the first `stop`. `BufRead` has the standard library's search, which
@@ -81,6 +99,8 @@ mod tests {
             let text = format!("{}aab-ab", "a".repeat(padding));
             assert_eq!(find(text.as_bytes(), b"ab"), Some(padding + 1));
             assert_eq!(find(text.as_bytes(), b"abc"), None);
+            assert_eq!(find(text.as_bytes(), b"-a"), Some(padding + 3));
+            assert_eq!(find(text.as_bytes(), b"b!"), None);
         }
     }
 

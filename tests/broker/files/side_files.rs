@@ -266,3 +266,44 @@ fn a_wrong_description_of_a_side_file_is_refused_by_line() {
         assert_mentions(error, &["line", problem]);
     }
 }
+
+#[test]
+fn a_secret_is_replaced_anywhere_in_a_long_sequence_of_documents() {
+    let token = opaque(3);
+    let rows = format!("{{\"row\":\"{}\"}}\n", ".".repeat(100)).repeat(5000);
+    let echo = format!("{{\"seen\":\"{token}\"}}\n");
+    let escaped = format!(
+        "{{\"seen\":\"\\u00{:x}{}\"}}\n",
+        token.as_bytes()[0],
+        &token[1..]
+    );
+    let issued = format!("{{\"access_token\":\"{token}\"}}\n");
+    let body = [&echo[..], &rows, &escaped, &rows, &issued].concat();
+    let folder = Folder::holding([(get("/"), plain(&body))]);
+    let replayed = folder.replay(get("/")).texts().remove(0);
+    assert_eq!(replayed.matches("\"REDACTED_access_token_1\"").count(), 3);
+    assert_eq!(replayed.matches(&rows).count(), 2);
+}
+
+#[test]
+fn a_large_body_that_differs_only_in_a_volatile_field_stays() {
+    let folder = Folder::new();
+    for (member, is_saved) in [(r#""at":1"#, true), (r#""at":2"#, false)] {
+        let builder = Broker::builder(FileStore::new(folder.path())).mode(Mode::Record);
+        let broker = builder.volatile(["$.at"]).build().unwrap();
+        let call = (get("/"), typed("application/json", padded_json(member)));
+        assert_eq!(Run::of(&broker, [call]).outcome().saved(), is_saved);
+    }
+}
+
+#[test]
+fn an_export_of_over_100_000_lines_is_one_chunk() {
+    for (lines, chunks) in [(100_000, 100_000), (100_001, 1), (100_500, 1)] {
+        let body = "1\n".repeat(lines);
+        let call = (get("/"), typed("application/x-ndjson", &*body));
+        let (cassette, _) = Cassette::from_exchanges([call], &Default::default()).unwrap();
+        let response = cassette.entries()[0].response();
+        assert_eq!(response.chunks().len(), chunks);
+        assert!(response.body() == body);
+    }
+}

@@ -129,6 +129,10 @@ impl Protocol for Http {
             || response.headers.get(headers::GRPC_STATUS).is_some()
     }
 
+    fn is_bulk(&self, response: &Response) -> bool {
+        reshaper::is_bulk(response)
+    }
+
     fn join_chunks(&self, response: &mut Response) {
         reply::join(response);
     }

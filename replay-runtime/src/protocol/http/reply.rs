@@ -2,7 +2,7 @@
 
 use super::headers;
 pub(crate) use super::reshaper::framing;
-use super::reshaper::{Piece, Reshaper};
+use super::reshaper::{Piece, Reshaper, is_bulk};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::too_large;
@@ -63,6 +63,9 @@ pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), E
         reshaped => reshaped,
     };
     *response = reshaped.map_err(|_| too_large())?;
+    if is_bulk(response) {
+        join(response);
+    }
     repair_length(request, response);
     Ok(())
 }

@@ -14,6 +14,14 @@ pub(crate) fn framing(headers: &Headers) -> Option<Framing> {
         .filter(|_| Coding::declared(headers).is_ok_and(|codings| codings.is_empty()))
 }
 
+/// A stream with more lines is an export. A chunk for each line would take several times its size.
+const MOST_LINES: usize = 100_000;
+
+/// Whether a response has too many lines to be stored as a chunk for each.
+pub(crate) fn is_bulk(response: &Response) -> bool {
+    response.chunks.len() > MOST_LINES && framing(&response.headers) == Some(Framing::Line)
+}
+
 /// Whether more of a body follows some bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Piece {
@@ -27,6 +35,8 @@ pub(crate) struct Reshaper {
     /// Outermost first.
     decoders: Vec<Decoder>,
     splitter: Option<Splitter>,
+    /// For a stream of lines, how many more get a chunk of their own.
+    lines_left: Option<usize>,
 }
 
 impl Reshaper {
@@ -39,6 +49,7 @@ impl Reshaper {
         Self {
             decoders: codings.iter().copied().map(Decoder::new).collect(),
             splitter: framing(&head.headers).map(Splitter::new),
+            lines_left: (framing(&head.headers) == Some(Framing::Line)).then_some(MOST_LINES),
         }
     }
 
@@ -70,7 +81,15 @@ impl Reshaper {
             return result;
         };
         splitter.feed(&bytes);
-        chunks.extend(std::iter::from_fn(|| splitter.next_event()));
+        while self.lines_left != Some(0)
+            && let Some(event) = splitter.next_event()
+        {
+            chunks.push(event);
+            self.lines_left = self.lines_left.map(|left| left - 1);
+        }
+        if self.lines_left == Some(0) {
+            chunks.extend(splitter.whole_lines());
+        }
         if splitter.pending() > MAX_BODY {
             return Err(DecodeError::TooLarge);
         }
