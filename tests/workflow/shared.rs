@@ -36,6 +36,9 @@ impl State {
         if self.is_down {
             return api::json(503, &json!({}));
         }
+        if request.uri().path() == "/ping" {
+            return api::json(200, &json!({}));
+        }
         if request.method() == "POST" {
             let token = format!("t{}", uuid::Uuid::new_v4().simple());
             let body: Value = serde_json::from_slice(request.body()).unwrap();
@@ -217,4 +220,24 @@ fn auto_logs_in_again_only_for_a_new_test() {
     shop.run("auto", "logins::b").passes();
     assert_eq!(shop.project.read(LOGIN), login);
     shop.run("", "logins::b").passes();
+}
+
+#[test]
+fn logins_that_come_in_another_order_keep_their_placeholders() {
+    let shop = Shop::new();
+    shop.run("1", "two_logins").passes();
+    let files = shop.project.files();
+    shop.run("1", "two_logins").env("REVERSED", "1").passes();
+    shop.run("", "two_logins").passes();
+    assert_eq!(shop.project.files(), files);
+}
+
+#[test]
+fn a_test_that_changes_to_another_login_is_recorded_with_it() {
+    let shop = Shop::new();
+    shop.run("1", "pings").passes();
+    shop.run("", "pings").env("AS_ROOT", "1").fails();
+    for record in ["1", ""] {
+        shop.run(record, "pings").env("AS_ROOT", "1").passes();
+    }
 }

@@ -9,7 +9,7 @@ use super::journal::{Journal, JournalCall, ResultReader};
 use super::outcome::Outcome;
 use super::run::{Run, RunState};
 use super::{handover, placing, save, verify};
-use crate::cassette::{Cassette, Change, Recording, Usage, renew};
+use crate::cassette::{Cassette, Change, Recording, Usage, renew, stored_placeholders};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
 use crate::secrets::Finding;
@@ -165,7 +165,14 @@ fn record(
     }
     cassette.gather_repeatables();
     let old = run.cassette.beside(&cassette, &run.policy);
-    Ok(renew(recording, &old, cassette))
+    if run.set_up.is_none() {
+        return Ok(renew(recording, &old, cassette));
+    }
+    // Tests must know a set-up's secrets by the placeholders that it gives them in replay.
+    let renewed = renew(recording, &old, cassette.clone());
+    let new_names = stored_placeholders(&cassette, &renewed, &run.policy)?;
+    recording.matcher.registry.rename(&new_names);
+    Ok(renewed)
 }
 
 /// A result whose type refuses a placeholder would record, and then never replay.

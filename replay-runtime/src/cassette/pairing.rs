@@ -26,13 +26,14 @@ pub(super) fn partners(old: &[Entry], new: &[Entry], policy: &Policy) -> Vec<Opt
     } else {
         KeyRules::Foreign
     };
+    let compares_answers = has_overlap(old) || has_overlap(new);
     let mut pairing = Pairing {
-        old: outlines(old, rules, policy),
-        new: outlines(new, rules, policy),
+        old: outlines(old, rules, compares_answers, policy),
+        new: outlines(new, rules, compares_answers, policy),
         partners: vec![None; new.len()],
         renumbering: Renumbering::default(),
     };
-    if has_overlap(old) || has_overlap(new) {
+    if compares_answers {
         pairing.pair_by(|outline| format!("{} {}", outline.key, outline.answer));
     }
     pairing.pair_by(|outline| outline.key.clone());
@@ -120,7 +121,12 @@ fn has_overlap(entries: &[Entry]) -> bool {
     overlaps(entries.iter().map(|entry| &entry.placement)).contains(&true)
 }
 
-fn outlines(entries: &[Entry], rules: KeyRules, policy: &Policy) -> Vec<Outline> {
+fn outlines(
+    entries: &[Entry],
+    rules: KeyRules,
+    with_answers: bool,
+    policy: &Policy,
+) -> Vec<Outline> {
     let previous_turns = previous_turns(entries.iter().map(|entry| &entry.placement));
     let mut outlines: Vec<Outline> = Vec::with_capacity(entries.len());
     for (entry, previous) in entries.iter().zip(previous_turns) {
@@ -137,8 +143,10 @@ fn outlines(entries: &[Entry], rules: KeyRules, policy: &Policy) -> Vec<Outline>
         }
         let response = &entry.response;
         let body = Unnumbered::of(&response.body());
-        let ending = (response.status, response.error.is_some());
-        outline.answer = format!("{ending:?} {}", digest(&body.text));
+        if with_answers {
+            let ending = (response.status, response.error.is_some());
+            outline.answer = format!("{ending:?} {}", digest(&body.text));
+        }
         outline.answer_labels = body.labels;
         for (_, value) in response.headers.iter() {
             outline.answer_labels.extend(Unnumbered::of(value).labels);

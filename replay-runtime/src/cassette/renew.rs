@@ -11,6 +11,7 @@ use super::model::Cassette;
 use super::pairing::partners;
 use super::placement::{Placement, Usage};
 use super::recording::Recording;
+use super::renumber::sends_same_inherited;
 use super::turns::align_turns;
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching::compare::differences;
@@ -134,6 +135,9 @@ fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers:
     }
     if old.request == new.request && old.response == new.response {
         return true;
+    }
+    if !sends_same_inherited(old, new, &recording.matcher.registry) {
+        return false;
     }
     has_same_request(recording, old, new, numbers).unwrap_or(false)
         && has_same_echoes(old, new, numbers)

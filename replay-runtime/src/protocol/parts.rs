@@ -243,11 +243,15 @@ fn edit_batches(
     editor: Editor<'_>,
 ) -> Result<Vec<Edit>, Error> {
     let role = Role::Body { media, is_coded };
-    if batches::is_short(body) {
+    let may_be_json = matches!(
+        media,
+        Media::JsonLines | Media::Json | Media::Text | Media::Unstated | Media::Other
+    );
+    if batches::is_short(body) || !may_be_json {
         return editor(MessagePart { role, text: body });
     }
     let mut edits = Vec::new();
-    for batch in batches::of_body(body, media) {
+    for batch in batches::of_documents(body) {
         let text = &body[batch.clone()];
         for mut edit in editor(MessagePart { role, text })? {
             edit.span = batch.start + edit.span.start..batch.start + edit.span.end;

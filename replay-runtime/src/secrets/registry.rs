@@ -1,7 +1,7 @@
 //! The secret values that one run has seen, and the placeholder of each.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use base64::Engine;
@@ -61,6 +61,8 @@ pub(crate) struct SecretRegistry {
     numbers: BTreeMap<String, usize>,
     /// The number that comes before each prefix's first.
     number_offset: usize,
+    /// The placeholders that came from other runs.
+    inherited: BTreeSet<String>,
     /// Each variable that `secret` was asked for, and its value unless it gave a placeholder.
     variables: Vec<(String, Option<String>)>,
     request_memos: HeaderMemos,
@@ -79,6 +81,20 @@ impl SecretRegistry {
         }
     }
 
+    /// Whether a placeholder was chosen by another run.
+    pub(crate) fn is_inherited(&self, placeholder: &str) -> bool {
+        self.inherited.contains(placeholder)
+    }
+
+    /// Gives secrets other placeholders.
+    pub(crate) fn rename(&mut self, new_names: &BTreeMap<String, String>) {
+        for name in self.secrets.iter_mut().flat_map(|own| &mut own.placeholder) {
+            if let Some(new_name) = new_names.get(name) {
+                name.clone_from(new_name);
+            }
+        }
+    }
+
     /// Learns the secrets that services issued to another run, with the placeholders they have there.
     pub(crate) fn inherit(&mut self, other: &Self) {
         for secret in &other.secrets {
@@ -88,6 +104,7 @@ impl SecretRegistry {
                 .as_deref()
                 .is_some_and(|text| text != placeholder::SUPPLIED);
             if is_issued && !self.ids.contains_key(&secret.value) {
+                self.inherited.extend(owner.placeholder.clone());
                 let candidate =
                     Candidate::new(secret.name.as_bytes(), &secret.value, secret.spread);
                 let id = self.insert(candidate.shaped(secret.shape), Moment::request(0));

@@ -3,7 +3,6 @@
 use std::iter;
 use std::ops::Range;
 
-use super::media::Media;
 use super::search::{find, length_before};
 
 /// A batch ends at the first fitting place after this many bytes.
@@ -11,14 +10,10 @@ const BATCH: usize = 1 << 18;
 /// How much of the text before it a window repeats. Nothing that is sought spans more.
 const OVERLAP: usize = 1 << 15;
 
-/// The parts of a body that can be read apart. Only a sequence of JSON objects has several, and
-/// its tree of fields would take many times its size.
-pub(crate) fn of_body(text: &[u8], media: Media<'_>) -> impl Iterator<Item = Range<usize>> {
-    let may_be_sequence = text.starts_with(b"{")
-        && matches!(
-            media,
-            Media::JsonLines | Media::Json | Media::Text | Media::Unstated | Media::Other
-        );
+/// The parts of a sequence of JSON objects, whose tree of fields would take many times its size.
+/// Any other text is one part.
+pub(crate) fn of_documents(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let may_be_sequence = text.starts_with(b"{");
     cut(text, move |rest| {
         // No document holds these bytes, since a string has no line end.
         let boundary = may_be_sequence.then(|| find(rest, b"}\n{")).flatten()?;
@@ -65,7 +60,7 @@ mod tests {
     #[test]
     fn batches_are_whole_documents_and_windows_are_whole_lines_that_overlap() {
         let text = "{\"a\":\n[{},\n{}]}\n".repeat(BATCH / 5);
-        let batches: Vec<_> = of_body(text.as_bytes(), Media::JsonLines).collect();
+        let batches: Vec<_> = of_documents(text.as_bytes()).collect();
         assert!(batches.len() > 2);
         assert!(
             batches

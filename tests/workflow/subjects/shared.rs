@@ -87,6 +87,30 @@ mod logins {
     }
 }
 
+#[cassette("pair")]
+#[tokio::test]
+#[ignore = "run in a child process"]
+async fn two_logins_in_one_set_up() {
+    let mut users = ["ada", "root"];
+    if env::var_os("REVERSED").is_some() {
+        users.reverse();
+    }
+    let log_in = async { [Session::open(users[0]).await, Session::open(users[1]).await] };
+    let sessions = shared_async("logins", log_in).await;
+    let session = &sessions[users.iter().position(|user| *user == "ada").unwrap()];
+    assert_eq!(session.user().await, "ada");
+}
+
+#[cassette("ping")]
+#[tokio::test]
+#[ignore = "run in a child process"]
+async fn pings_as_either_user() {
+    let sessions = [ada().await, root().await];
+    let session = sessions[usize::from(env::var_os("AS_ROOT").is_some())];
+    let request = session.client.get(url("/ping")).bearer_auth(&session.token);
+    assert_eq!(request.send().await.unwrap().status(), 200);
+}
+
 #[cassette("careless")]
 #[tokio::test]
 #[ignore = "run in a child process"]
