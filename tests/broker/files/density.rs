@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
-use replay_runtime::Response;
+use replay_runtime::{Broker, FileStore, Response};
 use serde_json::{Value, json};
 
-use crate::messages::{chunked, get, ok};
-use crate::play::recorded;
+use crate::messages::{chunked, get, ok, plain, request};
+use crate::play::{Run, recorded};
 use crate::support::random;
 use crate::support::tape::Tape;
 use crate::support::text::assert_mentions;
@@ -124,4 +124,35 @@ fn any_document_or_event_comes_back_exactly() {
             assert_eq!(replayed.chunks(), response.chunks());
         }
     }
+}
+
+/// The file is never made again.
+#[test]
+fn each_form_of_format_2_keeps_replaying() {
+    let file = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/frozen/format2/layout.json"
+    );
+    let broker = Broker::builder(FileStore::new(file)).build().unwrap();
+    let upload = request("PUT", "/upload")
+        .with_header("content-type", "application/octet-stream")
+        .with_body("x".repeat((1 << 20) + 1));
+    let downloads = ["/events", "/table", "/whole", "/lines", "/pieces"].map(get);
+    let calls = downloads.into_iter().chain([upload]);
+    let run = Run::of(&broker, calls.map(|request| (request, plain("live")))).passed();
+
+    let events = [
+        "event: delta\ndata: {\"n\":1}\n\n",
+        "data: {\"n\": 2}\n\n",
+        "data: [DONE]\n\n",
+    ];
+    assert_eq!(run.answer(0).chunks(), events);
+    let vector = Value::from_iter((0..20).map(|n| f64::from(n) + 0.5));
+    let rows = Value::from_iter((0..3).map(|id| json!({ "id": id, "name": "a row of a table" })));
+    let table = format!(r#"{{"vector":{vector},"rows":{rows}}}"#);
+    assert_eq!(run.answer(1).body(), table);
+    assert_eq!(run.answer(2).chunks(), ["1\n22\n\n3"]);
+    assert_eq!(run.answer(3).chunks(), ["1\n", "22\n", "\n", "3"]);
+    assert_eq!(run.answer(4).chunks(), ["1\n22\n\n", "3"]);
+    assert_eq!(run.answer(5).body(), "stored");
 }
