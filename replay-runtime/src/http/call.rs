@@ -9,7 +9,7 @@ pub(super) use super::live::Delivery;
 use super::{Reply, live, respond};
 use crate::broker::{Broker, Rivals, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
-use crate::matching::substitution::origins::loopback_port;
+use crate::matching::substitution::origins::{loopback_port, may_have_port};
 use crate::net::scheduler::task_number;
 use crate::net::time::WallClock;
 use crate::protocol::Protocol;
@@ -72,13 +72,7 @@ fn pending(broker: Broker, request: Request, next: Next) -> CallState {
 }
 
 fn rivals(broker: &Broker, request: &Request) -> Option<Rivals> {
-    // Few URLs have a port, and finding that out costs far less than splitting them.
-    if !request
-        .target
-        .get("https:".len()..)?
-        .as_bytes()
-        .contains(&b':')
-    {
+    if !may_have_port(request) {
         return None;
     }
     let host = request.target_parts().host;

@@ -55,8 +55,12 @@ impl Choice<'_> {
 
     /// Of two that are as good, `first`.
     pub(super) fn better(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        let both = first.into_iter().chain(second);
-        both.min_by_key(|choice| (choice.standing, choice.fit.distance))
+        let rank = |choice: &Self| (choice.standing, choice.fit.distance);
+        match (&first, &second) {
+            (Some(own), Some(other)) if rank(other) < rank(own) => second,
+            (Some(_), _) => first,
+            (None, _) => second,
+        }
     }
 }
 

@@ -17,6 +17,8 @@ use crate::settings::{Policy, Summary};
 const TITLE_WIDTH: usize = 200;
 /// How many characters of a reason or a body are shown.
 const TEXT_WIDTH: usize = 400;
+/// Once a run has had many faults, a larger request is not worth comparing.
+const LARGEST_LATE_BODY: usize = 4 << 10;
 
 /// A view of a run, from which its faults are made.
 pub(crate) struct Evidence<'a> {
@@ -73,6 +75,10 @@ impl Evidence<'_> {
     }
 
     pub(crate) fn miss(&mut self, request: &Prepared<'_>) -> Result<Fault, Error> {
+        let is_thorough = self.faults < THOROUGH_FAULTS;
+        if !is_thorough && request.request().body.len() > LARGEST_LATE_BODY {
+            return Ok(self.uncompared_miss(request.request()));
+        }
         let read = request.first_reading(KeyRules::Format2, &self.matcher.table)?;
         let sent = read.to_compared()?;
         let call = self.title(&sent);
@@ -87,7 +93,6 @@ impl Evidence<'_> {
             entries: self.cassette.entries(),
             policy: self.policy,
         };
-        let is_thorough = self.faults < THOROUGH_FAULTS;
         let advice = is_thorough.then(|| missed.advice(self.matcher)).flatten();
         Ok(Fault::Miss(Miss {
             call,
@@ -95,6 +100,19 @@ impl Evidence<'_> {
             comparison: self.comparison(&sent, &candidates),
             advice,
         }))
+    }
+
+    fn uncompared_miss(&mut self, request: &Request) -> Fault {
+        let without_body = Request {
+            body: Default::default(),
+            ..request.clone()
+        };
+        Fault::Miss(Miss {
+            call: self.title(&without_body),
+            allows_auto: request.rules().allows_auto(),
+            comparison: Comparison::Skipped,
+            advice: None,
+        })
     }
 
     pub(crate) fn used_up(

@@ -29,6 +29,8 @@ pub(super) enum Comparison {
     },
     OtherProtocols,
     Empty,
+    /// The request is large, and the run has had many faults.
+    Skipped,
 }
 
 /// An entry that is like a missed call, and where they differ.
@@ -79,6 +81,9 @@ impl Comparison {
             }
             Self::OtherProtocols => {
                 vec!["The cassette holds only calls of other protocols.".into()]
+            }
+            Self::Skipped => {
+                vec!["It was not compared with the cassette. See the earlier faults.".into()]
             }
             Self::Empty => vec!["The cassette holds no calls.".into()],
         }

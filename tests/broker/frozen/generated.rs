@@ -10,8 +10,8 @@ use crate::messages::{get, header, ok, post, text_of};
 use crate::play::Call;
 use crate::support::tape::Tape;
 
-const OPEN: &str = include_str!("../../frozen/generated.json");
-const SEALED: &str = include_str!("../../frozen/generated_sealed.json");
+const OPEN: &str = include_str!("../../frozen/format2/generated.json");
+const SEALED: &str = include_str!("../../frozen/format2/sealed.json");
 
 const HEADERS: &str = "accept accept-language content-range depth if-range prefer stripe-version \
                        openai-beta x-tenantid x-on-behalf-of x-amz-acl x-goog-meta-a x-ms-range \
@@ -34,6 +34,11 @@ fn calls() -> Vec<Call> {
     let request_id = Uuid::new_v4().to_string();
     let rpc_id = fastrand::u16(..);
     let with_header = |request: Request, name| request.with_header(name, "1");
+    let port = fastrand::u16(40_000..60_000);
+    let server = |port: u16| {
+        let url = format!("http://127.0.0.1:{port}/health");
+        (Request::new("http", "GET", &url), ok(json!(url)))
+    };
     vec![
         (post("/orders", &order), ok(&order)),
         (get(&format!("/orders/{id}")), ok(spellings)),
@@ -54,6 +59,8 @@ fn calls() -> Vec<Call> {
                 .fold(get("/headers"), with_header),
             ok("{}").with_header("vary", "x-varied"),
         ),
+        server(port),
+        server(port + 1),
     ]
 }
 

@@ -121,3 +121,15 @@ fn a_miss_shows_only_what_is_wrong_among_generated_values() {
         .failed(ErrorKind::Miss);
     assert_mentions(report, &["not the one that it was when recorded"]);
 }
+
+#[test]
+fn a_late_miss_of_a_large_request_is_reported_without_a_comparison() {
+    let large = |n: u8| post("/", json!({"n": n, "text": "tea ".repeat(2000)}));
+    let run = recorded([(large(0), plain(""))]).replay((1..=20).map(large));
+    assert_mentions(
+        run.failed(ErrorKind::Miss),
+        &["$.n: 0 → 1", "15 more faults"],
+    );
+    let last = run.answers[19].as_ref().unwrap_err();
+    assert_mentions(last, &["POST https://api.test/", "not compared"]);
+}

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use futures_util::StreamExt;
+use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
 use replay_runtime::{ErrorKind, Mode};
 
@@ -39,6 +40,8 @@ through_adapters!(
     answers_come_in_their_recorded_order,
     a_push_comes_after_its_cause,
     a_background_poller_makes_its_recorded_calls,
+    four_tasks_each_get_their_own_language,
+    three_new_servers_each_answer_their_own_task,
 );
 
 /// `/slow` never answers. Any other path does once `/slow` has come, and `/fail` with a 503.
@@ -324,4 +327,30 @@ fn a_frozen_order_replays() {
     let (texts, verdict) = rig.run_on(Threads::One, Mode::Replay, program);
     verdict.unwrap();
     assert_eq!(texts, ["quick", "slow", "data: 1\n\ndata: 2\n\n"]);
+}
+
+fn four_tasks_each_get_their_own_language(rig: Rig) {
+    const LANGUAGES: [&str; 4] = ["de", "en", "fr", "ja"];
+    let api = Upstream::start(|seen| Reply::text(seen.header("accept-language").unwrap()));
+    rig.is_steady(LANGUAGES.map(String::from).to_vec(), async |http| {
+        let ask = |language| {
+            let request = http
+                .get(api.url("/lang"))
+                .header("accept-language", language);
+            tokio::spawn(async move { request.text().await })
+        };
+        try_join_all(LANGUAGES.map(ask)).await.unwrap()
+    });
+}
+
+fn three_new_servers_each_answer_their_own_task(rig: Rig) {
+    const NAMES: [&str; 3] = ["shop", "bank", "mail"];
+    rig.is_steady(NAMES.map(String::from).to_vec(), async |http| {
+        let servers = NAMES.map(|name| Upstream::start(move |_| Reply::text(name)));
+        let ask = |server: &Upstream| {
+            let request = http.get(server.url("/health"));
+            tokio::spawn(async move { request.text().await })
+        };
+        try_join_all(servers.iter().map(ask)).await.unwrap()
+    });
 }

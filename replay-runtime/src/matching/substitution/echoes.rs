@@ -27,7 +27,10 @@ pub(crate) fn may_have_ids(stored: &Request) -> bool {
 
 /// Whether a stored request may have the placeholder of an id.
 pub(crate) fn may_have_echoes(stored: &Request) -> bool {
-    any_text(stored, placeholder::may_hold_generated)
+    // Every replayed call asks this, and a search for one byte is quick in any build.
+    any_text(stored, |text| {
+        text.contains(&b'_') && placeholder::may_hold_generated(text)
+    })
 }
 
 fn any_text(request: &Request, test: impl Fn(&[u8]) -> bool) -> bool {

@@ -144,6 +144,9 @@ impl Origins {
         table: &mut Substitutions,
         repairs: Repairs,
     ) -> Result<(Cow<'r, Request>, Option<Fresh>), Error> {
+        if self.aliases.is_empty() && !may_have_port(request) {
+            return Ok((Cow::Borrowed(request), None));
+        }
         let host = request.target_parts().host;
         let fresh = self.fresh(host, table);
         if fresh.is_none() && self.aliases.is_empty() {
@@ -226,6 +229,12 @@ pub(crate) fn note_fixed(stored: &Request, table: &mut Substitutions) {
     if loopback_port(host).is_some() {
         table.mentioned.insert(host.into());
     }
+}
+
+/// Few URLs have a port, and finding that out costs far less than splitting them.
+pub(crate) fn may_have_port(request: &Request) -> bool {
+    let after_scheme = request.target.as_bytes().get("https:".len()..);
+    after_scheme.is_some_and(|rest| rest.contains(&b':'))
 }
 
 /// The port of a host on loopback.
