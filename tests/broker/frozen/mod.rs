@@ -1,7 +1,8 @@
-//! Format 1 for good. The files in `tests/frozen` were recorded once and are never regenerated:
+//! Each format for good. The files in `tests/frozen` were recorded once and are never regenerated:
 //! a change that fails here would break every user's cassettes.
 
 mod calls;
+mod checksums;
 mod generated;
 mod placeholders;
 mod redaction;
