@@ -48,7 +48,8 @@ impl Catalogue {
     }
 
     pub async fn by_author(&self, author: &str) -> Result<Vec<Book>> {
-        let (mut books, mut next) = (Vec::new(), Some(0));
+        let mut books = Vec::new();
+        let mut next = Some(0);
         while let Some(number) = next {
             let request = self
                 .http

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use replay_runtime::{Mode, TransportErrorKind};
 use tokio::time::timeout;
 
 use crate::answer::read_events;
-use crate::rig::{Http, Rig};
+use crate::rig::{Http, Rig, count};
 use crate::support::reply::Reply;
 use crate::support::upstream::Upstream;
 
@@ -20,10 +21,6 @@ through!(every_adapter:
 );
 
 const EVENT_STREAM: &str = "text/event-stream";
-/// CI raises it.
-fn recordings() -> usize {
-    std::env::var("RECORDINGS").map_or(4, |count| count.parse().unwrap())
-}
 
 fn events(count: usize) -> Reply {
     let event = |reply: Reply, number| reply.chunk(format!("data: {number}\n\n"));
@@ -38,11 +35,13 @@ async fn read(http: &Http, api: &Upstream, count: usize) -> String {
 async fn assert_records_the_same(rig: &Rig, calls: impl AsyncFn(&Http) -> String) {
     let live = rig.record(&calls).await;
     let first = rig.tape.text();
-    for _ in 1..recordings() {
+    for _ in 0..count("RECORDINGS", 3) {
         rig.record(&calls).await;
         assert_eq!(rig.tape.text(), first);
     }
-    assert_eq!(rig.replay(&calls).await, live);
+    for _ in 0..count("REPLAYS", 1) {
+        assert_eq!(rig.replay(&calls).await, live);
+    }
 }
 
 async fn a_subscription_that_is_read_until_silence_stays_open_in_replay(rig: Rig) {
@@ -53,7 +52,10 @@ async fn a_subscription_that_is_read_until_silence_stays_open_in_replay(rig: Rig
         let next = timeout(Duration::from_millis(2500), response.chunk()).await;
         assert!(next.is_err(), "{next:?}");
     };
-    rig.round_trip(&api, subscribe).await;
+    rig.record(subscribe).await;
+    // Each replay waits out the silence, so they run side by side.
+    join_all((0..count("REPLAYS", 1)).map(|_| rig.replay(subscribe))).await;
+    assert_eq!(api.seen().len(), 1);
     let cassette = rig.tape.cassette();
     let failure = cassette.entries()[0].response().error().unwrap();
     assert_eq!(failure.kind(), TransportErrorKind::Cancelled);

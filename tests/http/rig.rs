@@ -11,6 +11,11 @@ use crate::support::upstream::Upstream;
 
 pub type Http = ClientWithMiddleware;
 
+/// How often to repeat something. CI raises `REPLAYS`, `RECORDINGS` and `PROGRAMS`.
+pub fn count(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |count| count.parse().unwrap())
+}
+
 pub struct Rig {
     pub adapter: Adapter,
     pub tape: Tape,
@@ -86,11 +91,13 @@ impl Rig {
     ) -> T {
         let live = self.record(&calls).await;
         let traffic = (api.connections(), api.seen().len());
-        assert_eq!(
-            self.replay(&calls).await,
-            live,
-            "replayed (left) and live (right) differ"
-        );
+        for _ in 0..count("REPLAYS", 1) {
+            assert_eq!(
+                self.replay(&calls).await,
+                live,
+                "replayed (left) and live (right) differ"
+            );
+        }
         assert_eq!(
             (api.connections(), api.seen().len()),
             traffic,

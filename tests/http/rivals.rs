@@ -1,5 +1,7 @@
 //! Tasks that make nearly the same call at once, and values that one task makes up for another.
 
+use std::iter::{once, repeat_n};
+
 use futures_util::future::join_all;
 use replay_runtime::Mode;
 use replay_runtime::http::Listen;
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::adapters::plain;
 use crate::answer::Fetch;
-use crate::rig::{Http, Rig};
+use crate::rig::{Http, Rig, count};
 use crate::support::reply::{Gate, Reply};
 use crate::support::tape::Tape;
 use crate::support::upstream::Upstream;
@@ -19,11 +21,12 @@ through!(every_adapter:
     a_pushed_event_echoes_an_id_that_a_later_call_made_up,
 );
 
-const RUNS: [Mode; 4] = [Mode::Record, Mode::Replay, Mode::Replay, Mode::Record];
-
-/// Runs `calls` in each of [`RUNS`]. Only the first may write the file.
+/// Records, replays, and records again. Only the first run may write the file.
 async fn assert_steady(rig: &Rig, calls: impl AsyncFn(&Http, u64)) {
-    for (run, mode) in (0..).zip(RUNS) {
+    let modes = once(Mode::Record)
+        .chain(repeat_n(Mode::Replay, count("REPLAYS", 2)))
+        .chain(repeat_n(Mode::Record, count("RECORDINGS", 1)));
+    for (run, mode) in (0..).zip(modes) {
         let (_, verdict) = rig.run(mode, async |http| calls(http, run).await).await;
         assert_eq!(verdict.unwrap().saved(), run == 0, "run {run}");
     }
@@ -163,8 +166,9 @@ async fn ask_three_servers(http: &Http, order: [usize; 3], is_live: bool) {
 through!([middleware, client, layer]: three_servers_on_random_ports_each_answer_their_own_task);
 
 async fn three_servers_on_random_ports_each_answer_their_own_task(rig: Rig) {
+    let modes = [Mode::Record, Mode::Replay, Mode::Replay, Mode::Record];
     let orders = [[1, 2, 0], [2, 1, 0], [0, 2, 1], [2, 0, 1]];
-    for (run, (mode, order)) in RUNS.into_iter().zip(orders).enumerate() {
+    for (run, (mode, order)) in modes.into_iter().zip(orders).enumerate() {
         let calls = async |http: &Http| ask_three_servers(http, order, mode == Mode::Record).await;
         let (_, verdict) = rig.run(mode, calls).await;
         assert_eq!(verdict.unwrap().saved(), run == 0, "run {run}");

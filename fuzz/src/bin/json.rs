@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let file = format!(
         r#"{{"format":1,"entries":[{{"request":{request},"response":{{"chunks":[{{"json":{text}}}]}}}}]}}"#
     );
-    let (is_valid, is_file_valid) = (is_json(text), is_json(&file));
+    let is_valid = is_json(text);
+    let is_file_valid = is_json(&file);
     match Cassette::from_bytes(file) {
         Ok(cassette) if is_valid => {
             let body = cassette.entries()[0].response().body();

@@ -38,10 +38,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         status: Some(200),
         headers: [("content-type", answered_type)].into_iter().collect(),
     };
-    let (store, chunks) = (
-        MemoryStore::new(),
-        [head, ResponseChunk::data(answered.to_vec())],
-    );
+    let chunks = [head, ResponseChunk::data(answered.to_vec())];
+    let store = MemoryStore::new();
 
     let run = |mode: Mode| -> Result<Outcome, Error> {
         let chunks = chunks.clone();

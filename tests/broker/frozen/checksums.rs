@@ -11,7 +11,10 @@ use walkdir::WalkDir;
 fn the_files_of_format_2_are_listed_and_as_they_were_recorded() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen");
     let mut listed = Vec::new();
-    for line in fs::read_to_string(folder.join("SHA256SUMS")).unwrap().lines() {
+    for line in fs::read_to_string(folder.join("SHA256SUMS"))
+        .unwrap()
+        .lines()
+    {
         let (sha256, name) = line.split_once("  ").unwrap();
         let file = folder.join(name);
         let digest = Sha256::digest(fs::read(&file).unwrap());
@@ -22,6 +25,9 @@ fn the_files_of_format_2_are_listed_and_as_they_were_recorded() {
     for found in WalkDir::new(folder.join("format2")) {
         let path = found.unwrap().into_path();
         let is_fixture = path.is_file() && path.extension().is_some();
-        assert!(!is_fixture || listed.contains(&path), "{path:?} is not listed");
+        assert!(
+            !is_fixture || listed.contains(&path),
+            "{path:?} is not listed"
+        );
     }
 }

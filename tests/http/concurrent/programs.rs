@@ -9,10 +9,10 @@ use futures_util::stream::{self, StreamExt};
 use futures_util::{FutureExt, TryFutureExt, TryStreamExt};
 use tokio::task::JoinSet;
 
-use super::repeat::{Threads, count};
+use super::repeat::Threads;
 use crate::adapters::Adapter;
 use crate::answer::Fetch;
-use crate::rig::{Http, Rig};
+use crate::rig::{Http, Rig, count};
 use crate::support::reply::{Reply, Step};
 use crate::support::upstream::Upstream;
 

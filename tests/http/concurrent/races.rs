@@ -11,7 +11,7 @@ use replay_runtime::{ErrorKind, Mode};
 use super::repeat::Threads;
 use crate::adapters::Adapter;
 use crate::answer::{Fetch, read_events};
-use crate::rig::{Http, Rig};
+use crate::rig::{Http, Rig, count};
 use crate::support::reply::{Gate, Reply};
 use crate::support::text::{assert_mentions, assert_omits};
 use crate::support::upstream::Upstream;
@@ -117,7 +117,7 @@ fn answers_come_in_their_recorded_order(rig: Rig) {
     let expected = vec!["0".to_owned(), "1".to_owned(), "2".to_owned()];
     for threads in [Threads::One, Threads::Several] {
         let is_live = AtomicBool::new(true);
-        let replays = super::repeat::count("REPLAYS", 3);
+        let replays = count("REPLAYS", 3);
         let live = rig.fresh().replays_alike(threads, replays, async |http| {
             let call = |path| http.get(api.url(path)).text();
             let mut calls: FuturesUnordered<_> = ["/2", "/0", "/1"].map(call).into_iter().collect();
@@ -301,7 +301,7 @@ fn a_background_poller_makes_its_recorded_calls(rig: Rig) {
         "/work" => Reply::text("done").after(100),
         _ => Reply::text("alive"),
     });
-    let replays = super::repeat::count("REPLAYS", 3) / 10 + 1;
+    let replays = count("REPLAYS", 3) / 10 + 1;
     rig.replays_alike(Threads::One, replays, async |http| {
         let ping = http.get(api.url("/ping"));
         tokio::spawn(async move {

@@ -6,16 +6,12 @@ use std::time::Duration;
 use replay_runtime::{Error, Mode, Outcome};
 use tokio::runtime::Builder;
 
-use crate::rig::{Http, Rig};
+use crate::rig::{Http, Rig, count};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Threads {
     One,
     Several,
-}
-
-pub fn count(variable: &str, usual: usize) -> usize {
-    std::env::var(variable).map_or(usual, |count| count.parse().unwrap())
 }
 
 impl Rig {
