@@ -1,4 +1,5 @@
-//! The whole cycle in one run: record from a small API, stop it, replay, and read the report of a changed call.
+//! The whole cycle in one run: record from a small API, stop it, replay, and read the report of a
+//! changed call.
 //!
 //! ```text
 //! cargo run --example quickstart
@@ -64,7 +65,8 @@ fn with_cassette(
         .build()?;
     let _entered = broker.enter();
     let result = test();
-    // Finishing saves a recording, which a failed test must not do. In replay it reports what went wrong.
+    // Finishing saves a recording, which a failed test must not do. In replay it reports what went
+    // wrong.
     if result.is_ok() || mode == Mode::Replay {
         broker.finish()?;
     }

@@ -18,7 +18,8 @@ fn threads_and_descriptors() -> [usize; 2] {
     ["/proc/self/task", "/proc/self/fd"].map(|folder| std::fs::read_dir(folder).unwrap().count())
 }
 
-/// Uses every listener, and leaves an idle connection and an open stream for the broker to clear up.
+/// Uses every listener, and leaves an idle connection and an open stream for the broker to clear
+/// up.
 fn run(api: &Upstream, tape: &Tape, mode: Mode, finishes: bool) -> impl Sized + use<> {
     let broker = tape.broker(mode);
     let _entered = broker.enter();
@@ -71,7 +72,8 @@ fn many_brokers_with_listeners_leave_nothing_behind() {
         }
     }
 
-    // The upstream closes its ends, and the kernel reaps threads, a moment after the brokers let go.
+    // The upstream closes its ends, and the kernel reaps threads, a moment after the brokers let
+    // go.
     for _ in 0..3000 {
         if threads_and_descriptors() == before {
             break;

@@ -1,5 +1,5 @@
-//! An axum application, tested end to end. It makes its own UUIDs and timestamps, and its tests share
-//! a login. `shop.rs` and `warehouse.rs` are production code, and know nothing of cassettes.
+//! An axum application, tested end to end. It makes its own UUIDs and timestamps, and its tests
+//! share a login. `shop.rs` and `warehouse.rs` are production code, and know nothing of cassettes.
 //!
 //! ```text
 //! cargo test --example axum_shop             # replays tests/cassettes/axum_shop/

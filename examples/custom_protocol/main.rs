@@ -49,7 +49,8 @@ mod tests {
         Ok(())
     }
 
-    /// The service won't time out on demand, so a stub does. The cassette holds only the second try.
+    /// The service won't time out on demand, so a stub does. The cassette holds only the second
+    /// try.
     #[cassette("scores/{test}", configure = live)]
     #[test]
     fn asks_again_after_a_timeout() -> Result<(), Error> {

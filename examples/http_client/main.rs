@@ -32,7 +32,8 @@ mod tests {
 
     use super::{Catalogue, api::Api, service};
 
-    /// A real test would only name the real API. Ours takes a new port on each run, which a cassette doesn't mind.
+    /// A real test would only name the real API. Ours takes a new port on each run, which a
+    /// cassette doesn't mind.
     fn catalogue() -> (Catalogue, Api) {
         let service = match Broker::current().unwrap().mode() {
             Mode::Replay => Api::start(|_| unreachable!("replay calls no service")),

@@ -1,4 +1,5 @@
-//! The idempotency keys of the charges that were begun. After a crash they let a charge be retried, not doubled.
+//! The idempotency keys of the charges that were begun. After a crash they let a charge be retried,
+//! not doubled.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};

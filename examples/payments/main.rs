@@ -93,7 +93,8 @@ mod tests {
         Ok(())
     }
 
-    /// A refusal would fail a `#[cassette]` test, so this one holds the broker itself to look at the verdict.
+    /// A refusal would fail a `#[cassette]` test, so this one holds the broker itself to look at
+    /// the verdict.
     #[tokio::test]
     async fn a_key_saved_in_the_wrong_place_stops_the_charge() -> Result<()> {
         let broker = guarded(Broker::builder(MemoryStore::new()).mode(Mode::Record)).build()?;

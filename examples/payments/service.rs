@@ -1,4 +1,5 @@
-//! Stands in for the payment provider. Like a real one, it issues a new token each time and says more than we need.
+//! Stands in for the payment provider. Like a real one, it issues a new token each time and says
+//! more than we need.
 
 use serde_json::{Value, json};
 

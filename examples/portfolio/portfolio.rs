@@ -1,4 +1,5 @@
-//! The code under test: holdings in Postgres, prices from a WebSocket, and a cache of them in Redis.
+//! The code under test: holdings in Postgres, prices from a WebSocket, and a cache of them in
+//! Redis.
 
 use futures_util::{SinkExt, StreamExt};
 use redis::aio::MultiplexedConnection;

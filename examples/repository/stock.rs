@@ -9,7 +9,8 @@ impl std::fmt::Display for StockError {
     }
 }
 
-// Behind `cfg_attr`, the library can stay a dev-dependency. The error is not a serde type, so its message is stored.
+// Behind `cfg_attr`, the library can stay a dev-dependency. The error is not a serde type, so its
+// message is stored.
 #[cfg_attr(test, replay_runtime::replayable(error_from = StockError))]
 pub trait Stock {
     fn count(&self, part: &str) -> Result<Option<i64>, StockError>;

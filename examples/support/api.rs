@@ -1,4 +1,5 @@
-//! A small HTTP server on loopback, which stands in for a real API. Your own tests need nothing like it.
+//! A small HTTP server on loopback, which stands in for a real API. Your own tests need nothing
+//! like it.
 
 use std::net::SocketAddr;
 use std::sync::Arc;

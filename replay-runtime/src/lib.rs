@@ -14,8 +14,9 @@
 //! }
 //! ```
 //!
-//! `RECORD=1 cargo test` runs this against the real service and writes `tests/cassettes/github/latest_release.json`.
-//! Plain `cargo test` replays it, with no network and no token, and fails on any call that is changed, extra or missing.
+//! `RECORD=1 cargo test` runs this against the real service and writes
+//! `tests/cassettes/github/latest_release.json`. Plain `cargo test` replays it, with no network and
+//! no token, and fails on any call that is changed, extra or missing.
 //!
 //! # Routing calls through the cassette
 //!
@@ -37,7 +38,8 @@
 //! | any function | [`call`], [`call_async`] | |
 //! | any other protocol | a [`Client`] | |
 //!
-//! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring` in its place.
+//! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring`
+//! in its place.
 //!
 //! Set-up that tests share, such as a login, goes in [`shared`] or [`shared_async`].
 //!
@@ -52,11 +54,12 @@
 //!
 //! # Matching and secrets
 //!
-//! A call is matched by its action, target and body, and each entry is used once. Values from [`secret`] and under
-//! well-known names are replaced with placeholders. If anything that looks like a token is left, nothing is written.
+//! A call is matched by its action, target and body, and each entry is used once. Values from
+//! [`secret`] and under well-known names are replaced with placeholders. If anything that looks
+//! like a token is left, nothing is written.
 //!
-//! The settings are methods of [`BrokerBuilder`], options of [`macro@cassette`], and keys of a `cassette.toml`. A
-//! [`Broker`] also works without the macro.
+//! The settings are methods of [`BrokerBuilder`], options of [`macro@cassette`], and keys of a
+//! `cassette.toml`. A [`Broker`] also works without the macro.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 

@@ -1,4 +1,5 @@
-//! What an upstream does on the wire, step by step, so that a test can split, stall, cut and reset a response.
+//! What an upstream does on the wire, step by step, so that a test can split, stall, cut and reset
+//! a response.
 
 use std::net::SocketAddr;
 use std::sync::Arc;

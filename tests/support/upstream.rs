@@ -65,7 +65,8 @@ impl Upstream {
             .opened()
     }
 
-    /// Holds its port, so that nobody else gets it, but refuses connections until [`Upstream::open`].
+    /// Holds its port, so that nobody else gets it, but refuses connections until
+    /// [`Upstream::open`].
     pub fn refusing(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
         Self::bind(0, None, Box::new(script)).unwrap()
     }

@@ -29,7 +29,8 @@ struct State {
 }
 
 impl Project {
-    /// The upstream answers `{"v":1}`, or the `x-echo` header if there is one. Its noise differs on every call.
+    /// The upstream answers `{"v":1}`, or the `x-echo` header if there is one. Its noise differs on
+    /// every call.
     pub fn new() -> Self {
         let state = Arc::new(Mutex::new(State {
             status: 200,
@@ -80,7 +81,8 @@ impl Project {
         self.state.lock().unwrap().calls
     }
 
-    /// Runs the subjects whose names start with `subjects`; `record` is the value of `RECORD`, if not empty.
+    /// Runs the subjects whose names start with `subjects`; `record` is the value of `RECORD`, if
+    /// not empty.
     pub fn run(&self, record: &str, subjects: &str) -> Command {
         let mut command = child::tests_in(&self.path(""), &format!("subjects::{subjects}"));
         command

@@ -111,7 +111,8 @@ impl LiveCall {
         self.update(|call| call.is_split_by_chance = true);
     }
 
-    /// Under `RECORD=1`, the old cassette's response to this call. Ask once, when the head has come.
+    /// Under `RECORD=1`, the old cassette's response to this call. Ask once, when the head has
+    /// come.
     #[cfg(feature = "_http")]
     pub(crate) fn take_previous(&self) -> Option<&Response> {
         if self.run.mode.replays() {

@@ -6,9 +6,9 @@
 //! 4. [`Prepared::read`] puts placeholders for the values that the client made up.
 //! 5. [`Prepared::key`] and [`Prepared::to_stored`] give it one spelling.
 //!
-//! Replay takes all steps at each call. Recording leaves all but the first until the run ends, since
-//! a value may be sent before anything shows it to be a secret. A stored request has been through
-//! them all, and joins again at the third.
+//! Replay takes all steps at each call. Recording leaves all but the first until the run ends,
+//! since a value may be sent before anything shows it to be a secret. A stored request has been
+//! through them all, and joins again at the third.
 
 use std::borrow::Cow;
 

@@ -160,7 +160,8 @@ pub(crate) trait Protocol: Sync {
 
     // Where credentials sit.
 
-    /// The values that are written into a target which is a statement, each with its name, in order.
+    /// The values that are written into a target which is a statement, each with its name, in
+    /// order.
     fn named_literals<'a>(&self, _target: &'a str) -> Vec<(&'a str, Range<usize>)> {
         Vec::new()
     }

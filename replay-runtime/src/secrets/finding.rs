@@ -59,7 +59,8 @@ impl Finding {
         }
     }
 
-    /// Notes that listing `selector` under `public` stores the value, unless it is too long to show.
+    /// Notes that listing `selector` under `public` stores the value, unless it is too long to
+    /// show.
     pub(super) fn undone_by(mut self, selector: Option<String>) -> Self {
         self.public_selector = selector.filter(|selector| selector.len() <= LONGEST);
         self

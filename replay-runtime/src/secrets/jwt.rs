@@ -21,7 +21,8 @@ pub(super) struct Jwt<'a> {
 }
 
 impl<'a> Jwt<'a> {
-    /// The signed or encrypted token that `text` starts with. A page cursor has no `alg` and no signature.
+    /// The signed or encrypted token that `text` starts with. A page cursor has no `alg` and no
+    /// signature.
     pub(super) fn at(text: &'a [u8]) -> Option<Self> {
         text.strip_prefix(b"ey").or(text.strip_prefix(b"ew"))?;
         let mut segments = Vec::new();
@@ -73,7 +74,8 @@ impl<'a> Jwt<'a> {
             .filter(|written| written.parse::<f64>().is_ok())
     }
 
-    /// A token with the same algorithm and expiry, no other claim, and `placeholder` for a signature.
+    /// A token with the same algorithm and expiry, no other claim, and `placeholder` for a
+    /// signature.
     pub(super) fn stand_in(&self, placeholder: &str) -> String {
         let header = format!(
             r#"{{"alg":{},"typ":"JWT"}}"#,

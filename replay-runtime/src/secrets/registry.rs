@@ -95,7 +95,8 @@ impl SecretRegistry {
         }
     }
 
-    /// Learns the secrets that services issued to another run, with the placeholders they have there.
+    /// Learns the secrets that services issued to another run, with the placeholders they have
+    /// there.
     pub(crate) fn inherit(&mut self, other: &Self) {
         for secret in &other.secrets {
             let owner = secret.decoded.map_or(secret, |id| &other.secrets[id]);

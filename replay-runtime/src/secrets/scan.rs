@@ -144,8 +144,9 @@ impl SecretRegistry {
         match (hit, selector) {
             (Hit::Hidden(_), _) => {
                 finding.kind = ErrorKind::Uninspectable;
-                finding.advice = "Ask the service for gzip, deflate, br, zstd or no coding. To store it unseen, \
-                                  set `allow_opaque = true`.".into();
+                finding.advice = "Ask the service for gzip, deflate, br, zstd or no coding. \
+                                  To store it unseen, set `allow_opaque = true`."
+                    .into();
             }
             (Hit::Learned(_), _) | (_, None) => {
                 finding.advice = format!("to store the rest:  {fix}")

@@ -17,8 +17,9 @@ macro_rules! __settings_table {
             ignore: selectors,
             /// Makes these request headers part of the match. `"*"` is every stored header.
             match_headers: texts,
-            /// Values that the client makes up: `"uuid"`, `"time"`, `"port"`, or a selector of where
-            /// one first appears. Replay follows today's value through later requests and responses.
+            /// Values that the client makes up: `"uuid"`, `"time"`, `"port"`, or a selector of
+            /// where one first appears. Replay follows today's value through later requests and
+            /// responses.
             generated: selectors,
             /// Request arrays, and repeated parameters, whose order does not count.
             unordered: selectors,

@@ -1,4 +1,5 @@
-//! 32 tests at once, which make the same calls from many places and each expect answers of their own.
+//! 32 tests at once, which make the same calls from many places and each expect answers of their
+//! own.
 
 use std::sync::Barrier;
 use std::thread;

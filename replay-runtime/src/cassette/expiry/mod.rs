@@ -13,7 +13,8 @@ use crate::protocol::names::{PINNED_DATE, VALID_AT};
 use crate::settings::Policy;
 use crate::syntax::date::{self, DAY, Seconds};
 
-/// A longer life is stored as this one, so that a fixed, distant expiry gives the same file each day.
+/// A longer life is stored as this one, so that a fixed, distant expiry gives the same file each
+/// day.
 const LONGEST_LIFE: Seconds = 30 * DAY;
 /// What has this long to live is served as it is. A client may refresh a token early.
 const ENOUGH_LIFE: Seconds = DAY;

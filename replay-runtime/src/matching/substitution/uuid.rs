@@ -18,8 +18,8 @@ pub(crate) struct Uuid {
 }
 
 impl Uuid {
-    /// The nil and max UUIDs are constants with a meaning. A hash looks like a UUID without hyphens,
-    /// unless that has the version and variant of a random one.
+    /// The nil and max UUIDs are constants with a meaning. A hash looks like a UUID without
+    /// hyphens, unless that has the version and variant of a random one.
     pub(crate) fn may_be_generated(&self) -> bool {
         if self.form == Form::Simple {
             return matches!(self.value[14], b'4' | b'7') && b"89ab".contains(&self.value[19]);

@@ -19,7 +19,8 @@ pub(super) enum Looks {
     Label,
     /// A word or two, as in `ethereum` or `staging-db`.
     Word,
-    /// More than that: a numbered name, a passphrase, a key in PEM, a link with a token in it, a document.
+    /// More than that: a numbered name, a passphrase, a key in PEM, a link with a token in it, a
+    /// document.
     Text,
     /// Letters with digits or signs, as in `hunter2`.
     Mixed,
@@ -36,8 +37,8 @@ const SWITCHES: &[&str] = words! { true false null yes no on off };
 /// What schemas and services say in place of a secret.
 const REMARKS: &[&str] = words! {
     blank boolean bytes configured disabled empty enabled encrypted expired filtered hidden
-    incorrect integer invalid masked missing none number oauth1 oauth2 object optional pass removed required
-    sanitized scrubbed set str string text undefined unknown unset varchar
+    incorrect integer invalid masked missing none number oauth1 oauth2 object optional pass
+    removed required sanitized scrubbed set str string text undefined unknown unset varchar
 };
 
 /// Words of a sentence, which a generated passphrase does not have.

@@ -1,7 +1,8 @@
 //! Telling secrets from data. [`table`] weighs a name ([`names`]), a value ([`looks`]) and where
 //! they appear. The other files bring it the names and values of fields, headers and free text.
 //!
-//! What these rules find in a request is part of its key. See `docs/secrets.md` before changing them.
+//! What these rules find in a request is part of its key. See `docs/secrets.md` before changing
+//! them.
 
 mod commands;
 mod dummies;
