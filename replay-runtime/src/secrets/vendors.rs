@@ -133,12 +133,13 @@ pub(super) const VENDORS: &[Vendor] = vendors! {
         "a Fly.io token": "fm2_" | "fm1r_" | "fm1a_" => [Run(BASE64, 60, 4000)];
         "a GitLab token": "glagent-" | "glft-" | "glimt-" | "glsoat-" => [Run(URL_SAFE, 20, 300)];
         "a GitLab token": "glffct-" | "glrtr-" | "glwt-" => [Run(URL_SAFE, 20, 300)];
+        "a Google OAuth token": "ya29." => [Run(DOTTED, 30, 12_288)];
         "a Google refresh token": "1//0" => [Run(URL_SAFE, 40, 512)];
         "a Mailgun key": "key-" => [Before(NO_NAME), Run(HEX, 32, 32)];
         "a Slack token": "xoxc-" => [Run(DIGIT, 1, 14), Run(URL_SAFE, 16, 250)];
         "a Slack webhook": "/services/T"
             => [Run(UPPER, 8, 12), Text("/B"), Run(UPPER, 8, 12), Text("/"), Run(ALNUM, 23, 25)];
-        "a Square token": "EAAA" => [Before(NO_NAME), Run(URL_SAFE, 60, 60)];
+        "a Square token": "EAAA" | "EQAA" => [Before(NO_NAME), Run(URL_SAFE, 60, 60)];
     }
     ONLY_IN_1 {
         "a Mailgun key": "key-" => [Run(HEX, 32, 32)];

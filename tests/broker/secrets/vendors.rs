@@ -62,6 +62,7 @@ const VENDORS: &[(&str, &[&str])] = &[
         &[
             "AIzaSy<url:33>",
             "ya29.a0<url:160>",
+            "ya29.d.<url:4000>",
             "GOCSPX-<url:28>",
             "1//0<url:99>",
         ],
@@ -118,7 +119,12 @@ const VENDORS: &[(&str, &[&str])] = &[
     ),
     (
         "Square",
-        &["sq0atp-<url:22>", "sq0csp-<url:43>", "EAAA<url:60>"],
+        &[
+            "sq0atp-<url:22>",
+            "sq0csp-<url:43>",
+            "EAAA<url:60>",
+            "EQAA<url:60>",
+        ],
     ),
     (
         "Stripe",
