@@ -1,8 +1,10 @@
 """The outside world of the `intercept` checks. Usage: network.py serve CERTIFICATE KEY | watch LOG
 
-`serve` answers DNS, HTTP and HTTPS. `watch` takes the same ports, and logs whatever arrives.
+`serve` answers DNS, HTTP and WebSockets. `watch` takes the same ports, and logs whatever arrives.
 """
 
+import base64
+import hashlib
 import json
 import select
 import socket
@@ -16,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 ADDRESS = "192.0.2.1"
 TCP_PORTS = [53, 80, 443, 2525, 5080, 5443]
 UDP_PORTS = [53, 8125]
+WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 DOCUMENTS: dict[str, object] = {
     "/repos/acme/widgets/languages": {"Rust": 7},
     "/api/v1/crates/widgets/owners": {"users": [{"id": 1, "login": "acme", "url": "none"}]},
@@ -28,6 +31,9 @@ class Web(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self) -> None:
+        if self.headers["Upgrade"]:
+            self.greet_over_websocket()
+            return
         document = DOCUMENTS.get(self.path)
         body = json.dumps(document) if document else self.headers["Host"] + self.path
         self.send_response(200)
@@ -35,6 +41,20 @@ class Web(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body.encode())
+
+    def greet_over_websocket(self) -> None:
+        """Sends the host and the path as one text frame, and then a close frame."""
+        key = self.headers["Sec-WebSocket-Key"] + WEBSOCKET_GUID
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        self.send_response(101)
+        self.send_header("Connection", "Upgrade")
+        self.send_header("Upgrade", "websocket")
+        self.send_header("Sec-WebSocket-Accept", accept.decode())
+        self.end_headers()
+        text = (self.headers["Host"] + self.path).encode()
+        self.wfile.write(bytes([0x81, len(text)]) + text + bytes([0x88, 0]))
+        self.rfile.read(1)
+        self.close_connection = True
 
 
 class Names(socketserver.BaseRequestHandler):

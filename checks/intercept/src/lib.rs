@@ -1,4 +1,11 @@
 //! The gRPC service of the `intercept` checks.
+//!
+//! This doctest must fail, with a report that says why:
+//!
+//! ```
+//! #[replay_runtime::cassette("doctest", intercept)]
+//! fn main() {}
+//! ```
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct Word {

@@ -52,6 +52,18 @@ fn aiohttp_with_libc_and_with_c_ares() -> Result {
 
 #[cassette(intercept, configure = crate::isolated)]
 #[test]
+fn aiohttp_over_a_secure_websocket() -> Result {
+    let arguments = [
+        "scripts/fetch.py",
+        "ThreadedResolver",
+        "wss://api.test/socket",
+    ];
+    assert_eq!(output("python3", &arguments)?, "api.test/socket");
+    Ok(())
+}
+
+#[cassette(intercept, configure = crate::isolated)]
+#[test]
 fn node() -> Result {
     let script = "fetch(process.argv[1]).then(r => r.text()).then(t => process.stdout.write(t))";
     assert_eq!(
