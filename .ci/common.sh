@@ -79,6 +79,8 @@ need_httpbin() {
 
 # start_server NAME COMMAND... logs to $scratch/NAME.log.
 start_server() {
+  # Emptied before the server starts, or `wait_for` could read an earlier server's log.
+  : >"$scratch/$1.log"
   "${@:2}" >"$scratch/$1.log" 2>&1 &
   servers+=($!)
 }
