@@ -1,9 +1,10 @@
 use check_postgres::{MIGRATOR, pool_size, reset, start};
 use futures_util::future::try_join_all;
-use replay_runtime::cassette;
+use replay_runtime::{Broker, Mode, cassette};
 use serde_json::{Value, json};
+use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
-use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool, Result};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool, Postgres, Result};
 use uuid::Uuid;
 
 #[derive(Clone, Copy, Debug, PartialEq, sqlx::Type)]
@@ -89,6 +90,39 @@ async fn a_new_id_and_a_document_come_back() -> Result<()> {
     let channels = vec![Channel::Wire, Channel::Card];
     assert_eq!(row, (id, details, channels, Tier::Free));
     Ok(())
+}
+
+/// sqlx asks about a type once on each connection: by name to bind it, or by OID to read it.
+#[cassette]
+#[tokio::test]
+async fn a_type_may_first_be_met_in_another_way_than_while_recording() -> Result<()> {
+    let pool = migrated(&start(), "sqlx_types").await?;
+    let mut connection = pool.acquire().await?;
+    let bind = sqlx::query("SELECT $1 = 'gold'::tier").bind(Tier::Gold);
+    bind.fetch_one(&mut *connection).await?;
+    connection = renewed_in_replay(&pool, connection).await?;
+    let read = sqlx::query_scalar("SELECT 'gold'::tier");
+    let tier: Tier = read.fetch_one(&mut *connection).await?;
+    assert_eq!(tier, Tier::Gold);
+
+    let read = sqlx::query_scalar("SELECT ARRAY['wire'::channel]");
+    let channels: Vec<Channel> = read.fetch_one(&mut *connection).await?;
+    connection = renewed_in_replay(&pool, connection).await?;
+    let bind = sqlx::query_scalar("SELECT cardinality($1)").bind(channels);
+    let count: i32 = bind.fetch_one(&mut *connection).await?;
+    assert_eq!(count, 1);
+    Ok(())
+}
+
+async fn renewed_in_replay(
+    pool: &PgPool,
+    connection: PoolConnection<Postgres>,
+) -> Result<PoolConnection<Postgres>> {
+    if Broker::current().unwrap().mode() != Mode::Replay {
+        return Ok(connection);
+    }
+    connection.close().await?;
+    pool.acquire().await
 }
 
 #[cassette]

@@ -135,6 +135,10 @@ impl Reply {
         self.messages.iter().any(Backend::is_error)
     }
 
+    pub(super) fn is_failure(&self) -> bool {
+        self.is_broken || self.has_error()
+    }
+
     pub(super) fn has_tag(&self, test: impl Fn(&str) -> bool) -> bool {
         let passes =
             |message: &Backend| matches!(message, Backend::CommandComplete(tag) if test(tag));

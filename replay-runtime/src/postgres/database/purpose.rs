@@ -11,6 +11,9 @@ const SCHEMA_VERBS: &[&str] = &[
 /// The tables that drivers read to learn about a type.
 const TYPE_TABLES: &[&str] = &["pg_type", "pg_enum", "pg_range", "pg_attribute"];
 
+/// How sqlx 0.8 and earlier ask for a type's OID.
+const OID_BY_NAME: &str = "SELECT $1::regtype::oid";
+
 /// How a statement is stored. How often drivers and pools send the first three kinds depends on
 /// which connection they happen to use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +51,7 @@ impl Sql {
             // Drivers close their statements this way too, by names that they make up.
             [[verb, _]] if verb.is("deallocate") => Purpose::Upkeep("DEALLOCATE"),
             _ if all.iter().all(|statement| is_setup(statement)) => Purpose::Setup,
-            [only] if is_type_lookup(only) => Purpose::TypeLookup,
+            [only] if is_type_lookup(only) || text == OID_BY_NAME => Purpose::TypeLookup,
             _ => Purpose::Ordinary,
         };
         let changes = all

@@ -13,7 +13,7 @@ use super::notifications::Notifications;
 use super::purpose::{Purpose, Sql};
 use super::session_settings::SessionSettings;
 use super::site::{Process, Site};
-use super::sqlx_types::{TypeQuery, merge};
+use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::transaction::ROLLBACK;
 use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
@@ -91,21 +91,7 @@ impl Database {
         let Some(query) = lookup.and_then(|sql| TypeQuery::parse(&sql.text)) else {
             return self.single_call(call).await;
         };
-        let mut results = Vec::new();
-        for (name, alone) in query.each() {
-            let mut label = Sql::label(name.to_owned());
-            label.purpose = Purpose::TypeLookup;
-            let call = Call::new(action::TYPE, &label, vec![Frontend::Query(alone)]);
-            let reply = self.single_call(call).await;
-            if reply.is_broken || reply.has_error() {
-                return reply;
-            }
-            results.push(reply.messages);
-        }
-        Reply {
-            messages: merge(results),
-            is_broken: false,
-        }
+        self.look_up_types(query).await
     }
 
     pub(crate) async fn sync(&mut self) -> Reply {
@@ -156,6 +142,36 @@ impl Database {
         }
         let response = self.notifications.next(self.upstream.as_mut()).await;
         self.read(&response, "", Formats::Stored).await
+    }
+
+    async fn look_up_types(&mut self, query: TypeQuery<'_>) -> Reply {
+        let mut results = Vec::new();
+        for lookup in query.lookups() {
+            let reply = self.look_up_type(lookup).await;
+            if reply.is_failure() {
+                return reply;
+            }
+            if self.upstream.is_some() {
+                for alias in query.aliases(&reply.messages) {
+                    let reply = self.look_up_type(alias).await;
+                    if reply.is_failure() {
+                        return reply;
+                    }
+                }
+            }
+            results.push(reply.messages);
+        }
+        Reply {
+            messages: merge(results),
+            is_broken: false,
+        }
+    }
+
+    async fn look_up_type(&mut self, lookup: Lookup) -> Reply {
+        let mut label = Sql::label(lookup.label);
+        label.purpose = Purpose::TypeLookup;
+        let call = Call::new(action::TYPE, &label, vec![Frontend::Query(lookup.sql)]);
+        self.single_call(call).await
     }
 
     async fn single_call(&mut self, mut call: Call<'_>) -> Reply {
