@@ -3,8 +3,10 @@
 //! All tests pass. `findings.txt` lists what a sweep must find, and it must find nothing else.
 
 pub mod bank;
+pub mod counter;
 pub mod retry;
 pub mod shop;
+pub mod ticker;
 
 #[cfg(test)]
 mod adapters;
