@@ -25,7 +25,7 @@ impl Shouter for Service {
     type ShoutEachStream = Words;
 
     async fn shout(&self, request: Request<Word>) -> Reply<Word> {
-        Ok(request.into_inner()).map(shouted).map(Response::new)
+        Ok(Response::new(shouted(request.into_inner())))
     }
 
     async fn shout_each(&self, request: Request<Streaming<Word>>) -> Reply<Words> {
