@@ -220,6 +220,14 @@ pub(super) fn judge(name: &[u8]) -> Naming {
     Naming::Harmless
 }
 
+/// The longest noun of the rules that a name holds, or else an empty text.
+pub(super) fn noun_in(name: &[u8]) -> &'static str {
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let nouns = RULES.iter().flat_map(|rule| rule.nouns).copied();
+    let held = nouns.filter(|noun| name.contains(noun));
+    held.max_by_key(|noun| noun.len()).unwrap_or_default()
+}
+
 /// `src/auth.py`
 fn is_file_path(name: &[u8]) -> bool {
     let extension = run_start(name, name.len(), |byte| byte.is_ascii_alphabetic());

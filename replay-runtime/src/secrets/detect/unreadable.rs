@@ -29,8 +29,18 @@ pub(in crate::secrets) fn secret_name_in(
             || names::judge(name) >= Naming::Secret
     };
     field_name(&bytes, policy, &is_secret)
-        .map(<[u8]>::to_vec)
+        .map(|word| safe_to_show(word, policy))
         .or_else(|| assigned_name(node, &bytes, side, policy))
+}
+
+/// Without the format, a word such as `rootpwd` may as well be the password as its name. So a report
+/// gets only the part that is in our own rules, or in the user's.
+fn safe_to_show(word: &[u8], policy: &Policy) -> Vec<u8> {
+    let noun = names::noun_in(word);
+    if policy.redact.ends_in(word, false) || word.eq_ignore_ascii_case(noun.as_bytes()) {
+        return word.to_vec();
+    }
+    format!("…{noun}").into_bytes()
 }
 
 /// The name of a secret that some text among the bytes assigns, as in `password=…`.
