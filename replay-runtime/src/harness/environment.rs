@@ -62,6 +62,7 @@ pub(crate) const OUTBOUND_PREFIX: &str = "CASSETTE_OUTBOUND_";
 
 /// The user's own outbound proxy.
 #[cfg(feature = "_listener")]
+#[allow(deprecated, reason = "`build_lossy` needs hyper-util 0.1.23")]
 pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
     let [all, http, https, no] = PROXY_VARIABLES.map(|names| {
         let read = |name| env::var(format!("{OUTBOUND_PREFIX}{name}")).or_else(|_| env::var(name));
