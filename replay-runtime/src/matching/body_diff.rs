@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::difference::Difference;
+use super::protobuf_diff;
 use crate::exchange::Request;
 use crate::settings::selector::Selectors;
 use crate::syntax::path::{self, PathStep};
@@ -24,6 +25,9 @@ pub(super) fn of_bodies(old: &Request, new: &Request) -> Vec<FieldDifference> {
             None,
         )];
     };
+    if let Some(fields) = protobuf_diff::differences(Media::of(&new.headers), old_tree, new_tree) {
+        return fields.into_iter().map(|field| (field, None)).collect();
+    }
     let changes = differences(old_tree.root(), new_tree.root());
     if changes.is_empty() {
         return vec![(first_changed_line(&old.body, &new.body), None)];

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 
 pub(crate) use super::difference::Difference;
+use super::protobuf_diff;
 use super::shapes::{Shapes, may_break};
 use crate::exchange::{Headers, Response};
 use crate::protocol::{Protocol, parts};
@@ -123,6 +124,10 @@ impl Comparer<'_> {
         let (Ok(old_tree), Ok(new_tree)) = (old_tree, new_tree) else {
             return self.found.push(whole());
         };
+        let media = Media::of(&new.headers);
+        if let Some(fields) = protobuf_diff::differences(media, &old_tree, &new_tree) {
+            return self.found.extend(fields);
+        }
         let old_documents = tree::documents(old_tree.root());
         let mut new_documents = tree::documents(new_tree.root());
         let was_json = old_documents.iter().any(|document| document.is_json());

@@ -18,6 +18,7 @@ mod normal_fields;
 mod normalize;
 mod prepare;
 mod prepared;
+mod protobuf_diff;
 mod queue;
 pub(crate) mod request_diff;
 mod shapes;

@@ -15,6 +15,7 @@ pub(crate) mod json;
 mod limits;
 mod media;
 pub(crate) mod path;
+pub(crate) mod protobuf;
 mod search;
 pub(crate) mod tree;
 pub(crate) mod url;

@@ -7,6 +7,7 @@ mod format1;
 mod framing;
 mod limits;
 mod matching;
+mod protobuf;
 mod uploads;
 
 use replay_runtime::{ErrorKind, Request};
