@@ -111,7 +111,8 @@ fn a_killed_parent_leaves_no_child_behind() {
     let mut run = package.run(RECORD, "behaviour::hangs");
     run.arg("--nocapture")
         .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     let mut runner = run.spawn().unwrap();
     let _input = runner.stdin.take();
     let mut lines = BufReader::new(runner.stdout.take().unwrap()).lines();
