@@ -100,13 +100,12 @@ impl<'a> Suite<'a> {
 
     fn tests(&self, filter: &str) -> Command {
         let mut tests = Command::new(self.executable);
+        // `intercept` trusts the roots that any client's variable names, and `Proxy` would not.
+        tests.env_clear();
         tests.args([filter, "--ignored"]).env("URL", &self.url);
-        tests
-            .env("CASSETTE_DIR", &self.cassettes)
-            .env_remove("RECORD");
+        tests.env("CASSETTE_DIR", &self.cassettes);
         // Reading the system's roots would take both kinds longer than the rest of a test.
         tests.env("SSL_CERT_FILE", self.cassettes.join("no-roots.pem"));
-        tests.env_remove("SSL_CERT_DIR");
         tests
     }
 }
