@@ -97,7 +97,11 @@ impl Run {
 fn direct(command: &mut Command, output: Output) -> io::Result<Option<File>> {
     command.stdin(Stdio::null());
     match output {
-        Output::Dropped => command.stdout(Stdio::null()).stderr(Stdio::null()),
+        Output::Dropped => {
+            // Most runs end in a panic, and printing its backtrace takes longer than a test.
+            command.env("RUST_BACKTRACE", "0");
+            command.stdout(Stdio::null()).stderr(Stdio::null())
+        }
         Output::Shown => command.stdout(io::stderr()),
         Output::Kept => {
             let file = tempfile::tempfile()?;
