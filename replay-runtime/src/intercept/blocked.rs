@@ -22,10 +22,13 @@ pub(super) enum Cause {
     /// TLS failed for this other reason.
     Handshake(String),
     /// A datagram, or a packet of a protocol other than TCP and UDP.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Datagram,
     /// A DNS query for records of the type with this number.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     RecordType(u16),
     /// The call could not be looked into, for this reason.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Opaque(String),
 }
 
