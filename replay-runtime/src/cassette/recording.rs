@@ -158,9 +158,9 @@ impl<'a> Recording<'a> {
         let policy = self.policy;
         let protocol = call.rules();
         let response = &mut call.response;
-        let stated_date = expiry::stated_date(response);
+        let date_header = response.headers.text("date").to_owned();
         policy.pin_noise(protocol, response);
-        expiry::stamp(response, stated_date, protocol, policy)?;
+        expiry::stamp(response, &date_header, protocol, policy)?;
         if let Some(request) = call.request.as_open() {
             protocol.repair_length(request, response);
             let prepared = Prepared::from_redacted(request, call.key_rules, policy);

@@ -71,7 +71,8 @@ pub(super) fn outgoing_headers(
     let mut headers = request.headers.clone();
     headers.update("content-length", request.body.len().to_string());
     headers.remove("transfer-encoding");
-    let mut headers = to_map(headers)?;
+    // Not by `to_map`, whose cache would then never hold the next response's headers.
+    let mut headers = parse_headers(&headers)?;
     // The mark keeps a value out of the logs of whatever handles the request next.
     for (name, value) in &mut headers {
         value.set_sensitive(original.get_all(name).iter().any(HeaderValue::is_sensitive));

@@ -37,4 +37,4 @@ pub(crate) use finding::Cause;
 pub use finding::Finding;
 pub(crate) use originals::Originals;
 pub(crate) use registry::SecretRegistry;
-pub(crate) use stand_in::stand_ins;
+pub(crate) use stand_in::{stand_in_jwts, stand_ins};

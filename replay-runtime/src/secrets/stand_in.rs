@@ -136,7 +136,7 @@ pub(crate) fn stand_ins(text: &[u8]) -> Vec<StandIn> {
 }
 
 /// The stand-in JWTs of a text.
-pub(super) fn jwts(text: &[u8]) -> Vec<StandIn> {
+pub(crate) fn stand_in_jwts(text: &[u8]) -> Vec<StandIn> {
     let mut found = Vec::new();
     read_each(text, BASE64_START, jwt_at, &mut found);
     found

@@ -23,33 +23,37 @@ const FOREVER: Seconds = 50 * 365 * DAY;
 /// A `date` that is further from our own clock does not tell when a response arrived.
 const MAX_CLOCK_SKEW: Seconds = 60 * 60;
 
-/// The time that a response states, before it is pinned.
-pub(super) fn stated_date(response: &Response) -> Option<Seconds> {
-    let stated = response.headers.text("date");
-    date::parse(stated.as_bytes()).filter(|_| stated != PINNED_DATE)
-}
-
 /// Notes when a redacted response was current, if it has dates for which that matters.
+/// `date_header` is what its `date` said before that was pinned.
 pub(super) fn stamp(
     response: &mut Response,
-    stated_date: Option<Seconds>,
+    date_header: &str,
     protocol: &dyn Protocol,
     policy: &Policy,
 ) -> Result<(), Error> {
     if is_stamped(response) || policy.drop.has_header(VALID_AT) {
         return Ok(());
     }
-    let now = date::now();
-    let arrived = stated_date.filter(|date| (date - now).abs() < MAX_CLOCK_SKEW);
-    let arrived = arrived.unwrap_or(now);
-    let mut valid_times = Vec::new();
+    let mut expiries = Vec::new();
     move_expiries(response, protocol, &mut |expiry| {
-        if arrived < expiry && expiry < now + FOREVER {
-            valid_times.push(arrived.max(expiry - LONGEST_LIFE));
-        }
+        expiries.push(expiry);
         None
     })?;
-    let valid_at = match (first_wait(response, protocol), stated_date) {
+    let wait = first_wait(response, protocol);
+    if expiries.is_empty() && wait.is_none() {
+        return Ok(());
+    }
+
+    let now = date::now();
+    let stated_date = date::parse(date_header.as_bytes()).filter(|_| date_header != PINNED_DATE);
+    let arrived = stated_date.filter(|date| (date - now).abs() < MAX_CLOCK_SKEW);
+    let arrived = arrived.unwrap_or(now);
+    let valid_times: Vec<Seconds> = expiries
+        .into_iter()
+        .filter(|expiry| arrived < *expiry && *expiry < now + FOREVER)
+        .map(|expiry| arrived.max(expiry - LONGEST_LIFE))
+        .collect();
+    let valid_at = match (wait, stated_date) {
         (Some(wait), Some(date)) if valid_times.is_empty() => Some(wait.min(date)),
         (Some(_), Some(_)) => Some(arrived),
         _ => valid_times.into_iter().min(),

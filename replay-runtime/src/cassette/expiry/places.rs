@@ -7,7 +7,7 @@ use crate::exchange::{Error, Response};
 use crate::protocol::Protocol;
 use crate::protocol::names::squash;
 use crate::protocol::parts::{MessagePart, Role, edit_response};
-use crate::secrets::stand_ins;
+use crate::secrets::{stand_in_jwts, stand_ins};
 use crate::syntax::date::{self, Seconds};
 use crate::syntax::edit::Edit;
 use crate::syntax::find;
@@ -48,7 +48,7 @@ fn moved(text: &[u8], mover: Mover<'_>) -> Option<String> {
 
 /// A JWT's stand-in has no claim but `exp`.
 fn in_jwts(text: &[u8], mover: Mover<'_>) -> Vec<Edit> {
-    let tokens = stand_ins(text).into_iter();
+    let tokens = stand_in_jwts(text).into_iter();
     let edits = tokens.filter_map(|token| {
         let expiry = mover(token.expiry? as Seconds)?;
         let claims = URL_SAFE_NO_PAD.encode(format!(r#"{{"exp":{expiry}}}"#));

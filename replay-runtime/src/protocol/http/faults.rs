@@ -62,6 +62,7 @@ pub(super) fn repetition(request: &Request) -> Repetition {
         ("PUT" | "DELETE", _) => Repetition::Harmless,
         _ if is_grpc(&request.headers) => by_verb(&request.target),
         _ if is_graphql_query(&request.body) => Repetition::Harmless,
+        _ if completes_upload(request) => Repetition::Harmless,
         (_, "") => Repetition::Harmful,
         (_, operation) => by_verb(operation),
     };
@@ -78,6 +79,12 @@ fn is_graphql_query(body: &[u8]) -> bool {
     let body: serde_json::Value = serde_json::from_slice(body).unwrap_or_default();
     let document = body["query"].as_str().unwrap_or_default();
     document.contains('{') && !document.contains("mutation")
+}
+
+/// In S3's API, a POST that names a multipart upload completes it, which can happen only once.
+fn completes_upload(request: &Request) -> bool {
+    let query = &request.target[request.target_parts().query];
+    query.split('&').any(|pair| pair.starts_with("uploadId="))
 }
 
 /// A later turn of a stream has no head, and so ends with trailers.
@@ -120,4 +127,28 @@ fn malformed(request: &Request, recorded: &Response) -> Option<Response> {
     let mut response = with_body(recorded, body)?;
     reply::repair_length(request, &mut response);
     Some(response)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_harmless(target: &str, body: &'static str) -> bool {
+        let request = Request::new("http", "POST", target).with_body(body);
+        matches!(repetition(&request), Repetition::Harmless)
+    }
+
+    #[test]
+    fn a_graphql_query_may_be_sent_twice_and_a_mutation_may_not() {
+        let url = "https://api.test/graphql";
+        assert!(is_harmless(url, r#"{"query": "{ cart { total } }"}"#));
+        assert!(!is_harmless(url, r#"{"query": "mutation { pay }"}"#));
+    }
+
+    #[test]
+    fn an_upload_may_be_completed_twice_but_not_begun_twice() {
+        assert!(is_harmless("https://s3.test/films/a?uploadId=7", ""));
+        assert!(is_harmless("https://s3.test/a?x-id=Done&uploadId=7", ""));
+        assert!(!is_harmless("https://s3.test/films/a?uploads", ""));
+    }
 }

@@ -62,7 +62,7 @@ impl Redactor {
         if self.known.len() > 0 && !is_binary(part, media) {
             self.repeated(part, media, policy, &mut edits)?;
         }
-        let tokens = stand_in::jwts(part.text).into_iter();
+        let tokens = stand_in::stand_in_jwts(part.text).into_iter();
         edits.extend(tokens.map(|token| Edit::new(token.span, token.plain)));
         Ok(edits)
     }
