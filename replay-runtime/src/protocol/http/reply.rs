@@ -57,6 +57,8 @@ pub(crate) fn remove_hop_by_hop(headers: &mut Headers) {
 pub(crate) fn settle(request: &Request, response: &mut Response) -> Result<(), Error> {
     remove_hop_by_hop(&mut response.headers);
     let codings = requested_codings(request, response.status, &response.headers);
+    // Frees the network's buffers, before reshaping makes a third copy of the body.
+    response.chunks = vec![response.body()];
     let reshaped = match reshape(response, &codings) {
         // A body that is not in the coding that it names is left as it came.
         Err(DecodeError::Corrupt) => reshape(response, &[]),
