@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use bytes::Buf;
+
 /// A message that is nested deeper is shown as bytes.
 const MAX_DEPTH: usize = 16;
 
@@ -63,12 +65,12 @@ fn fields(mut rest: &[u8]) -> Option<Vec<(u64, Value<'_>)>> {
         let number = Some(tag >> 3).filter(|number| *number > 0)?;
         let value = match tag & 7 {
             0 => Value::Number(varint(&mut rest)?),
-            1 => Value::Number(little_endian(rest.split_off(..8)?)),
+            1 => Value::Number(rest.try_get_u64_le().ok()?),
             2 => {
                 let length = usize::try_from(varint(&mut rest)?).ok()?;
                 Value::Delimited(rest.split_off(..length)?)
             }
-            5 => Value::Number(little_endian(rest.split_off(..4)?)),
+            5 => Value::Number(rest.try_get_u32_le().ok()?.into()),
             _ => return None,
         };
         fields.push((number, value));
@@ -86,11 +88,6 @@ fn varint(rest: &mut &[u8]) -> Option<u64> {
         }
     }
     None
-}
-
-fn little_endian(bytes: &[u8]) -> u64 {
-    let high_first = bytes.iter().rev();
-    high_first.fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
 /// `2[1].3` is field 3 of the second field 2.

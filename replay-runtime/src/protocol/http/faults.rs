@@ -7,7 +7,7 @@ use super::reply;
 use crate::exchange::{Headers, Request, Response};
 use crate::protocol::faults::{Injection, MALFORMED, Repetition, by_verb, with_body, with_chunks};
 use crate::protocol::idempotency;
-use crate::syntax::Media;
+use crate::syntax::{Media, form};
 
 /// A gRPC frame of one byte, which starts a protobuf field and does not end it.
 const MALFORMED_MESSAGE: &[u8] = b"\0\0\0\0\x01\xff";
@@ -83,8 +83,10 @@ fn is_graphql_query(body: &[u8]) -> bool {
 
 /// In S3's API, a POST that names a multipart upload completes it, which can happen only once.
 fn completes_upload(request: &Request) -> bool {
-    let query = &request.target[request.target_parts().query];
-    query.split('&').any(|pair| pair.starts_with("uploadId="))
+    let query = &request.target.as_bytes()[request.target_parts().query];
+    form::pairs(query)
+        .iter()
+        .any(|pair| pair.raw_name == b"uploadId" && pair.value.is_some())
 }
 
 /// A later turn of a stream has no head, and so ends with trailers.
