@@ -121,6 +121,12 @@ impl Broker {
         self.run.timeline.spacing.expect_call();
     }
 
+    /// Notes that the calling thread is making a call, which a listener will pass on.
+    #[cfg(feature = "reqwest")]
+    pub(crate) fn see_thread(&self) {
+        self.run.timeline.spacing.see_thread();
+    }
+
     /// Has `action` run when the test ends, while calls can still be made.
     #[cfg(feature = "_net")]
     pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {

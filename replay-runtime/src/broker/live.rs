@@ -6,14 +6,14 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures_util::stream::{self, Stream, StreamExt};
+use futures_util::stream::{Stream, StreamExt};
 
 use super::answer::{Answer, Source};
 use super::journal::{JournalCall, Progress, ResultReader};
-use super::order::InFlight;
+use super::order::{InFlight, spaced};
 use super::run::Run;
 use super::stream_filter::StreamFilter;
-use super::timer::{Timer, Wait};
+use super::timer::Timer;
 use super::verify;
 use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
@@ -79,15 +79,18 @@ impl LiveCall {
     pub(crate) fn answer(mut self: Box<Self>, mut source: Source) -> Answer {
         let mut is_stored = false;
         let mut is_ordered = false;
+        let mut is_joined = false;
         self.update(|call| {
             if !self.is_relayed {
                 call.progress = Progress::Idle;
             }
             is_stored = call.is_stored;
             is_ordered = call.is_ordered();
+            is_joined = call.is_split_by_chance;
         });
         if let Some(timer) = self.timer.filter(|_| is_ordered && self.run.mode.records()) {
-            source = self.after_pause(source, timer);
+            let timeline = self.run.timeline.clone();
+            source = spaced(source, timeline, self.position, is_joined, timer);
         }
         let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
         let recorded = self.recorded.take();
@@ -147,22 +150,6 @@ impl LiveCall {
     #[cfg(feature = "_duplex")]
     pub(crate) fn recorded(&self) -> Option<&Response> {
         self.recorded.as_ref()
-    }
-
-    /// The same source, whose first item leaves room after the answer before.
-    fn after_pause(&self, source: Source, timer: &'static dyn Timer) -> Source {
-        let timeline = self.run.timeline.clone();
-        let position = self.position;
-        let paused = async move {
-            let (first, rest) = source.into_future().await;
-            timeline
-                .spacing
-                .pause(position, Wait::LiveReaction, timer)
-                .await;
-            let rest = first.is_some().then_some(rest);
-            stream::iter(first).chain(stream::iter(rest).flatten())
-        };
-        stream::once(paused).flatten().boxed()
     }
 
     /// Changes the call in the journal, unless the run has ended.

@@ -20,6 +20,10 @@ pub(crate) enum Wait {
     /// The same while recording. It is longer, so that what a caller does in replay's pause has
     /// been recorded.
     LiveReaction,
+    /// For the test's threads to get a core, and to do what they have been woken for.
+    Idle,
+    /// For one of them to do that, in its own CPU time.
+    Work,
     /// For the tasks that make the same call to other servers on random ports.
     #[cfg(feature = "_http")]
     Rivals,
@@ -44,6 +48,9 @@ pub(crate) trait Timer: Send + Sync {
 
     /// Completes once the rest of the caller's lane has had its turn.
     fn let_others_run(&self) -> BoxFuture<'static, ()>;
+
+    /// Whether the calling code's runtime has one thread, and its tasks are the test's own.
+    fn tasks_take_turns(&self) -> bool;
 
     /// Whether a task other than the test's main one may be running.
     fn has_tasks(&self) -> bool;

@@ -15,16 +15,18 @@ pub(super) const LISTENER_THREAD: &str = "cassette-listener";
 const YIELDS: usize = 4;
 
 pub(super) fn lane() -> Lane {
-    let thread = thread::current();
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    Lane(match task::try_id() {
+        Some(task) if !tasks_take_turns() => hasher.hash_one(("task", task)),
+        _ => hasher.hash_one(("thread", thread::current().id())),
+    })
+}
+
+pub(super) fn tasks_take_turns() -> bool {
     let has_one_thread = Handle::try_current()
         .is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::CurrentThread);
     // Each of a listener's tasks stands for a client, which runs elsewhere.
-    let take_turns = has_one_thread && thread.name() != Some(LISTENER_THREAD);
-    let hasher = BuildHasherDefault::<DefaultHasher>::new();
-    Lane(match task::try_id() {
-        Some(task) if !take_turns => hasher.hash_one(("task", task)),
-        _ => hasher.hash_one(("thread", thread.id())),
-    })
+    has_one_thread && thread::current().name() != Some(LISTENER_THREAD)
 }
 
 /// Unlike a sleep, this takes no time, and so does not move a paused clock.

@@ -24,11 +24,17 @@ const PUSH: Duration = Duration::from_secs(10);
 const STRAGGLER: Duration = Duration::from_millis(250);
 
 /// How long a caller on another thread has to act on its answer before the next caller gets one.
-/// Nothing else shows that it has.
+/// It may be in another process, or on a thread that we know nothing of.
 const REACTION: Duration = Duration::from_millis(15);
 
 /// The same while recording.
 const LIVE_REACTION: Duration = Duration::from_millis(30);
+
+/// How long an answer then waits for a thread of the test that is ready to run.
+const IDLE: Duration = Duration::from_secs(2);
+
+/// The CPU time after which such a thread is taken to have other work than acting on an answer.
+const WORK: Duration = Duration::from_millis(50);
 
 /// How long all of a Postgres server's sessions wait for their turns before one is answered anyway.
 /// The statement that they wait for may need one of their connections.
@@ -147,6 +153,8 @@ impl Timer for WallClock {
             Wait::Straggler => STRAGGLER,
             Wait::Reaction => REACTION,
             Wait::LiveReaction => LIVE_REACTION,
+            Wait::Idle => IDLE,
+            Wait::Work => WORK,
             #[cfg(feature = "_http")]
             Wait::Rivals => ANSWER,
         }
@@ -166,6 +174,10 @@ impl Timer for WallClock {
 
     fn let_others_run(&self) -> BoxFuture<'static, ()> {
         scheduler::let_others_run().boxed()
+    }
+
+    fn tasks_take_turns(&self) -> bool {
+        scheduler::tasks_take_turns()
     }
 
     fn has_tasks(&self) -> bool {

@@ -3,4 +3,5 @@
 mod application;
 mod programs;
 mod races;
+mod reactions;
 mod repeat;

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use futures_util::future::select;
+use futures_util::future::{Either, select};
 
+use super::activity::Activity;
 use crate::broker::timer::{Lane, Timer, Wait};
 
 /// Pauses shrink with the square of the number of calls in flight, counted in these units.
@@ -30,6 +31,7 @@ pub(in crate::broker) struct Spacing {
     in_flight: Arc<()>,
     /// How many clients have connected, and have yet to make their call.
     expected: AtomicUsize,
+    activity: Arc<Activity>,
     state: Mutex<State>,
 }
 
@@ -41,11 +43,11 @@ pub(in crate::broker) struct InFlight {
 /// What the length of the next pause depends on.
 #[derive(Default)]
 struct State {
-    /// Gone once a call begins, which shows that it has been acted on.
     latest: Option<GivenAnswer>,
     /// The most calls in flight since there were none.
     crowd: usize,
     pauses: usize,
+    turns: u64,
 }
 
 /// When an answer was given, and to whom.
@@ -54,13 +56,18 @@ struct GivenAnswer {
     call: usize,
     lane: Lane,
     time: Instant,
+    /// A call has begun since.
+    is_heeded: bool,
 }
 
 impl Spacing {
     pub(in crate::broker) fn begin(&self) -> InFlight {
         let in_flight = Arc::strong_count(&self.in_flight);
+        self.activity.add_current();
         let mut state = self.state();
-        state.latest = None;
+        if let Some(latest) = &mut state.latest {
+            latest.is_heeded = true;
+        }
         state.crowd = if in_flight == 1 {
             1
         } else {
@@ -69,6 +76,12 @@ impl Spacing {
         InFlight {
             _count: self.in_flight.clone(),
         }
+    }
+
+    /// Notes that the calling thread works for the test, though the broker gets no call from it.
+    #[cfg(feature = "reqwest")]
+    pub(in crate::broker) fn see_thread(&self) {
+        self.activity.add_current();
     }
 
     /// Notes that a client has connected.
@@ -97,38 +110,80 @@ impl Spacing {
         self.expected.store(0, Ordering::Relaxed);
     }
 
-    /// Completes when an answer to `call` may be given.
-    pub(in crate::broker) async fn pause(&self, call: usize, wait: Wait, timer: &dyn Timer) {
-        // The answer before may be in a future that nobody polls any more.
-        let patience = timer.sleep(timer.limit(Wait::Straggler));
-        let turn = pin!(self.turn.lock());
-        let _turn = select(turn, patience).await;
+    /// A number that grows for as long as answers are being let through.
+    pub(super) fn progress(&self) -> u64 {
+        self.state().turns + self.activity.progress()
+    }
 
-        let lane = timer.lane();
-        let latest = self.state().latest.filter(|latest| latest.call != call);
-        match latest {
-            None => {}
-            Some(latest) if latest.lane == lane => timer.let_others_run().await,
-            Some(latest) => {
-                let end = latest.time + self.next_pause(timer.limit(wait));
-                timer
-                    .sleep(end.saturating_duration_since(timer.now()))
-                    .await;
-            }
+    /// Waits for the threads that have work to do, and have had no core to do it on.
+    pub(super) async fn wait_for_threads(&self, timer: &dyn Timer) {
+        // An idle runtime would move its paused clock.
+        if !timer.tasks_take_turns() {
+            self.activity.until_idle(timer).await;
         }
+    }
 
+    /// Whether the last answer that was let through was to this call.
+    pub(in crate::broker) fn is_answering(&self, call: usize) -> bool {
+        self.state().latest.is_some_and(|last| last.call == call)
+    }
+
+    /// Completes when an answer to `call`, or the next part of one, may be given.
+    pub(in crate::broker) async fn pause(&self, call: usize, wait: Wait, timer: &dyn Timer) {
+        let _turn = self.take_turn(timer).await;
+        let lane = timer.lane();
+        let is_alone = self.state().crowd <= 1;
+        let unheeded = self.state().unheeded(call);
+        match unheeded {
+            Some(latest) if latest.lane != lane => {
+                let end = latest.time + self.next_pause(timer.limit(wait));
+                let left = end.saturating_duration_since(timer.now());
+                timer.sleep(left).await;
+            }
+            None if is_alone => {}
+            _ => timer.let_others_run().await,
+        }
+        // The answer may end a race, or abort a task, that has yet to make its next call.
+        if (!is_alone || timer.has_tasks()) && !self.is_crowded() {
+            self.wait_for_threads(timer).await;
+        }
         if matches!(wait, Wait::LiveReaction) {
             self.wait_for_expected(timer).await;
         }
-        let time = timer.now();
-        self.state().latest = Some(GivenAnswer { call, lane, time });
+
+        let mut state = self.state();
+        state.turns += 1;
+        state.latest = Some(GivenAnswer {
+            call,
+            lane,
+            time: timer.now(),
+            is_heeded: false,
+        });
+    }
+
+    /// Gives up if the answer that has the turn stands still. It may be in a future that nobody
+    /// polls any more.
+    async fn take_turn(&self, timer: &dyn Timer) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        let mut turn = pin!(self.turn.lock());
+        loop {
+            let progress = self.progress();
+            let patience = timer.sleep(timer.limit(Wait::Straggler));
+            match select(turn.as_mut(), patience).await {
+                Either::Left((turn, _)) => return Some(turn),
+                Either::Right(_) if self.progress() == progress => return None,
+                Either::Right(_) => {}
+            }
+        }
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.state().crowd_share() > SMALLEST_SHARE
     }
 
     fn next_pause(&self, longest: Duration) -> Duration {
         let mut state = self.state();
         state.pauses += 1;
-        let crowd_share = (state.crowd / CALLS_PER_STEP).saturating_pow(2);
-        let share = crowd_share.max(state.pauses / PAUSES_PER_STEP);
+        let share = state.crowd_share().max(state.pauses / PAUSES_PER_STEP);
         if share > SMALLEST_SHARE {
             return Duration::ZERO;
         }
@@ -137,5 +192,17 @@ impl Spacing {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// The latest answer, if it was to another call and nothing shows that it has been acted on.
+    fn unheeded(&self, call: usize) -> Option<GivenAnswer> {
+        self.latest
+            .filter(|latest| latest.call != call && !latest.is_heeded)
+    }
+
+    fn crowd_share(&self) -> usize {
+        (self.crowd / CALLS_PER_STEP).saturating_pow(2)
     }
 }

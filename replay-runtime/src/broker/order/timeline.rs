@@ -131,6 +131,7 @@ impl Timeline {
         while let Some((patience, progress)) = self.patience(event, timer.limit(wait)) {
             let turn = pin!(poll_fn(|context| self.poll_turn(event, context)));
             if let Either::Right(_) = select(turn, timer.sleep(patience)).await {
+                self.spacing.wait_for_threads(timer).await;
                 self.skip_ahead(event, progress);
             }
         }
@@ -145,7 +146,7 @@ impl Timeline {
     /// A number that grows with each call that begins, and with each answer that falls due.
     #[cfg(feature = "proxy")]
     pub(in crate::broker) fn progress(&self) -> u64 {
-        self.state().progress
+        self.state().progress + self.spacing.progress()
     }
 
     /// Waits for the needed calls before an entry. If they don't come, the code makes its calls in

@@ -69,6 +69,7 @@ impl<S> RoutingConnector<S> {
                           `no_proxy` or `unix_socket` on its builder. Nothing was sent.";
             return Err(broker.fault(Error::new(ErrorKind::Settings, report)).into());
         }
+        broker.see_thread();
         if let Some(host) = ASKED_HOST.take() {
             broker.see_host(&host, task_number());
         }
