@@ -43,6 +43,7 @@ pub(in crate::broker) struct InFlight {
 /// What the length of the next pause depends on.
 #[derive(Default)]
 struct State {
+    /// Gone once a call begins with no other in flight.
     latest: Option<GivenAnswer>,
     /// The most calls in flight since there were none.
     crowd: usize,
@@ -65,14 +66,14 @@ impl Spacing {
         let in_flight = Arc::strong_count(&self.in_flight);
         self.activity.add_current();
         let mut state = self.state();
+        if in_flight == 1 {
+            state.latest = None;
+            state.crowd = 0;
+        }
+        state.crowd = state.crowd.max(in_flight);
         if let Some(latest) = &mut state.latest {
             latest.is_heeded = true;
         }
-        state.crowd = if in_flight == 1 {
-            1
-        } else {
-            state.crowd.max(in_flight)
-        };
         InFlight {
             _count: self.in_flight.clone(),
         }
@@ -132,7 +133,7 @@ impl Spacing {
     pub(in crate::broker) async fn pause(&self, call: usize, wait: Wait, timer: &dyn Timer) {
         let _turn = self.take_turn(timer).await;
         let lane = timer.lane();
-        let is_alone = self.state().crowd <= 1;
+        let is_alone = self.is_alone();
         let unheeded = self.state().unheeded(call);
         match unheeded {
             Some(latest) if latest.lane != lane => {
@@ -174,6 +175,12 @@ impl Spacing {
                 Either::Right(_) => {}
             }
         }
+    }
+
+    /// Whether one call is in flight, and no answer has been let through since it began.
+    fn is_alone(&self) -> bool {
+        let in_flight = Arc::strong_count(&self.in_flight) - 1;
+        in_flight <= 1 && self.state().latest.is_none()
     }
 
     fn is_crowded(&self) -> bool {
