@@ -121,8 +121,7 @@ impl Broker {
         self.run.timeline.spacing.expect_call();
     }
 
-    /// Notes that the calling thread is making a call, which a listener will pass on.
-    #[cfg(feature = "reqwest")]
+    /// Notes that the calling thread and its runtime work for the test. A listener can't see them.
     pub(crate) fn see_thread(&self) {
         self.run.timeline.spacing.see_thread();
     }

@@ -154,6 +154,7 @@ impl<F> fmt::Debug for Bound<F> {
 pub async fn own_runtime<F: Future>(body: F) -> F::Output {
     if let (Some(broker), Ok(handle)) = (Broker::current(), runtime::Handle::try_current()) {
         broker.hold(OwnedTasks::claim(&handle, &broker, None));
+        broker.see_thread();
     }
     body.await
 }

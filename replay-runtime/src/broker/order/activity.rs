@@ -4,15 +4,16 @@
 //! tell such a thread from one that has done its work.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::os_thread::OsThread;
+use super::workers::{current_runtime, workers_of};
 use crate::broker::timer::{Timer, Wait};
 
 /// Each watch takes a thread and a few system calls. This bounds their cost in a run.
@@ -24,15 +25,16 @@ const IDLE_CHECKS: usize = 2;
 
 /// The threads of one run.
 pub(super) struct Activity {
-    /// The thread that began the run.
-    main: Option<OsThread>,
     state: Mutex<State>,
     checks: AtomicU64,
 }
 
 /// Which threads are watched, and how often they have been.
+#[derive(Default)]
 struct State {
     threads: BTreeSet<OsThread>,
+    /// The test's runtime, whose workers may never make a call themselves.
+    runtime: Option<Handle>,
     has_workers: bool,
     watches: usize,
 }
@@ -41,6 +43,7 @@ struct State {
 struct Watch {
     activity: Arc<Activity>,
     limit: Duration,
+    search_limit: Duration,
     most_cpu_time: Duration,
     /// The CPU time of each thread when this watch first saw it.
     cpu_times: BTreeMap<OsThread, Duration>,
@@ -48,24 +51,23 @@ struct Watch {
 
 impl Default for Activity {
     fn default() -> Self {
-        let main = OsThread::current();
-        let state = State {
-            threads: main.into_iter().collect(),
-            has_workers: false,
-            watches: 0,
-        };
-        Self {
-            main,
-            state: Mutex::new(state),
+        let activity = Self {
+            state: Mutex::default(),
             checks: AtomicU64::new(0),
-        }
+        };
+        activity.add_current();
+        activity
     }
 }
 
 impl Activity {
-    /// Counts the calling thread as one of the test's.
+    /// Counts the calling thread as one of the test's, and the first runtime with workers too.
     pub(super) fn add_current(&self) {
-        self.state().threads.extend(OsThread::current());
+        let mut state = self.state();
+        state.threads.extend(OsThread::current());
+        if state.runtime.is_none() && !state.has_workers {
+            state.runtime = current_runtime();
+        }
     }
 
     /// A number that grows for as long as anything waits for the threads.
@@ -81,6 +83,7 @@ impl Activity {
         let watch = Watch {
             activity: self.clone(),
             limit: timer.limit(Wait::Idle),
+            search_limit: timer.limit(Wait::Straggler),
             most_cpu_time: timer.limit(Wait::Work),
             cpu_times: BTreeMap::new(),
         };
@@ -94,15 +97,18 @@ impl Activity {
     fn count_watch(&self) -> bool {
         let mut state = self.state();
         state.watches += 1;
-        self.main.is_some() && state.watches <= MOST_WATCHES
+        !state.threads.is_empty() && state.watches <= MOST_WATCHES
     }
 
-    /// Once in a run, adds the threads that may never make a call themselves.
-    fn add_workers(&self) {
-        if !mem::replace(&mut self.state().has_workers, true) {
-            let workers = self.main.and_then(workers_of).unwrap_or_default();
-            self.state().threads.extend(workers);
-        }
+    fn add_workers(&self, limit: Duration) {
+        let mut state = self.state();
+        let Some(runtime) = state.runtime.take() else {
+            return;
+        };
+        state.has_workers = true;
+        drop(state);
+        let workers = workers_of(&runtime, limit);
+        self.state().threads.extend(workers);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -110,22 +116,10 @@ impl Activity {
     }
 }
 
-/// The threads that `main` seems to have started. Nothing names a thread's parent, so those of
-/// another test may be among them.
-fn workers_of(main: OsThread) -> Option<Vec<OsThread>> {
-    let main_name = main.status()?.name;
-    // A thread has its parent's name until it takes one of its own.
-    let is_worker = |name: &str| name.starts_with("tokio-") || name == main_name;
-    let workers = main
-        .younger()
-        .filter(|thread| thread.status().is_some_and(|now| is_worker(&now.name)));
-    Some(workers.collect())
-}
-
 impl Watch {
     /// Drops `watching` when the wait is over.
     fn run(mut self, watching: oneshot::Sender<()>) {
-        self.activity.add_workers();
+        self.activity.add_workers(self.search_limit);
         let start = Instant::now();
         let mut idle_checks = 0;
         while idle_checks < IDLE_CHECKS && !watching.is_closed() {

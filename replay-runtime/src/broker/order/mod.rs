@@ -12,6 +12,7 @@ mod schedule;
 mod spaced;
 mod spacing;
 mod timeline;
+mod workers;
 
 pub(super) use self::gates::Gates;
 pub(super) use self::log::{EventLog, StoredCall};

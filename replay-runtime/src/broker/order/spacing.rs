@@ -80,7 +80,6 @@ impl Spacing {
     }
 
     /// Notes that the calling thread works for the test, though the broker gets no call from it.
-    #[cfg(feature = "reqwest")]
     pub(in crate::broker) fn see_thread(&self) {
         self.activity.add_current();
     }
