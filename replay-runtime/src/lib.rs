@@ -68,6 +68,7 @@ mod cassette;
 mod client;
 mod exchange;
 mod harness;
+mod host;
 #[cfg(feature = "_http")]
 pub mod http;
 #[cfg(feature = "intercept")]
@@ -75,6 +76,7 @@ mod intercept;
 mod launch;
 mod matching;
 mod net;
+mod order;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 mod protocol;
@@ -84,6 +86,7 @@ mod report;
 mod secrets;
 mod settings;
 mod syntax;
+mod values;
 
 pub use replay_macros::{cassette, replayable};
 
@@ -105,7 +108,7 @@ pub use crate::settings::Settings;
 pub mod __private {
     pub use replay_macros::apply_options;
 
-    pub use crate::broker::FaultPlan;
+    pub use crate::broker::InjectionPlan;
     pub use crate::cassette::remove_side_files;
     pub use crate::client::replayable;
     pub use crate::exchange::{FileFlaw, file_flaw};

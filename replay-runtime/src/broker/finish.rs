@@ -4,12 +4,15 @@ use std::mem;
 
 use bytes::Bytes;
 
-use super::history::ConversationId;
-use super::journal::{Journal, JournalCall, ResultReader};
+use super::conversation::history::ConversationId;
+use super::handover;
 use super::outcome::Outcome;
+use super::record::journal::{Journal, JournalCall, ResultReader};
+use super::record::{placing, save};
 use super::run::{Run, RunState};
-use super::{handover, placing, save, verify};
-use crate::cassette::{Cassette, Change, Recording, Usage, renew, stored_placeholders};
+use super::verify::drift;
+use crate::cassette::renew;
+use crate::cassette::{Cassette, Change, Recording, Usage, stored_placeholders};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
 use crate::secrets::Finding;
@@ -59,7 +62,7 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     let last_actions = mem::take(&mut state.last_actions);
     // A listener that is stopping may still need the lock.
     drop(state);
-    run.timeline.abandon();
+    run.pacer.abandon();
     drop(resources);
     drop(last_actions);
     verdict.map(|()| journal)
@@ -70,7 +73,7 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
     let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
     let unused: Vec<usize> = state.index.unused().filter(is_needed).collect();
     let application = application_behind(&unused, run, state);
-    let is_past_fault = state.is_past_fault();
+    let is_past_injection = state.is_past_injection();
     let mut evidence = run.evidence(state);
     if run.policy.settings.allow_unused == Some(true) {
         return Ok(unused
@@ -78,7 +81,7 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
             .map(|entry| evidence.entry_title(entry))
             .collect());
     }
-    if unused.is_empty() || run.mode.records() || is_past_fault {
+    if unused.is_empty() || run.mode.records() || is_past_injection {
         return Ok(Vec::new());
     }
     Err(evidence.unused(&unused, application).into_error(&run.info))
@@ -109,7 +112,7 @@ fn check_drift(
     calls: Vec<JournalCall>,
     recording: &mut Recording<'_>,
 ) -> Result<Vec<Change>, Error> {
-    let changes = verify::changes(calls, run.entries(), recording, &run.policy)?;
+    let changes = drift::changes(calls, run.entries(), recording, &run.policy)?;
     if changes.iter().any(Change::is_breaking) {
         return Err(Fault::Drift(changes).into_error(&run.info));
     }

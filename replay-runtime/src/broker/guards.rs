@@ -3,7 +3,7 @@
 use super::hooks::Hooks;
 use crate::cassette::{Entry, StoredRequest};
 use crate::exchange::{Request, short_digest};
-use crate::matching::credentials::{self, CredentialFault};
+use crate::matching::index::credentials::{self, CredentialFault};
 use crate::protocol::{KeyRules, idempotency};
 use crate::report::Refusal;
 use crate::secrets::CREDENTIAL_HEADERS;

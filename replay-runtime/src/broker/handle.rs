@@ -3,15 +3,16 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use super::faults::{EventSink, FaultPlan, Injector};
-use super::history::History;
+use super::conversation::history::History;
+use super::finish;
 use super::hooks::Responders;
 use super::mode::Mode;
 use super::outcome::Outcome;
+use super::record::save;
 use super::route::{self, Call, Caller, Route};
 use super::run::Run;
 use super::stub::Stub;
-use super::{finish, save};
+use super::sweep::{EventSink, InjectionPlan, Injector};
 use crate::cassette::Usage;
 use crate::exchange::{Error, Request};
 
@@ -118,12 +119,12 @@ impl Broker {
     /// Notes that a client has connected to a listener, so that a call is on its way.
     #[cfg(feature = "_net")]
     pub(crate) fn expect_call(&self) {
-        self.run.timeline.spacing.expect_call();
+        self.run.pacer.expect_call();
     }
 
     /// Notes that the calling thread and its runtime work for the test. A listener can't see them.
     pub(crate) fn see_thread(&self) {
-        self.run.timeline.spacing.see_thread();
+        self.run.pacer.see_thread();
     }
 
     /// Has `action` run when the test ends, while calls can still be made.
@@ -133,7 +134,7 @@ impl Broker {
     }
 
     /// Makes this replay part of a sweep: `log` gets its calls, and one of them fails by `plan`.
-    pub(crate) fn inject(&self, plan: Option<FaultPlan>, log: EventSink) {
+    pub(crate) fn inject(&self, plan: Option<InjectionPlan>, log: EventSink) {
         self.run.state().injector = Some(Box::new(Injector::new(plan, log)));
     }
 
@@ -202,7 +203,7 @@ impl Broker {
     /// A number that grows for as long as overlapping calls are being replayed.
     #[cfg(feature = "proxy")]
     pub(crate) fn replay_progress(&self) -> u64 {
-        self.run.timeline.progress()
+        self.run.pacer.progress()
     }
 
     #[cfg(feature = "intercept")]

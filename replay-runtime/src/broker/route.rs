@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use super::faults::{Decision, SweptCall};
-use super::held::{Hold, Unrestored};
-use super::history::{ConversationId, History, LastTurn};
-use super::journal::JournalCall;
-use super::live::LiveCall;
-use super::order::Gates;
-use super::playback::Playback;
-use super::replay::{self, Hit};
+use super::conversation::history::{ConversationId, History, LastTurn};
+use super::record::journal::JournalCall;
+use super::record::live::LiveCall;
+use super::replay::lookup::{self, Hit};
+use super::replay::playback::Playback;
 use super::run::{Run, RunState};
-use super::twins::Unanswered;
+use super::sweep::{Decision, SweptCall};
 use super::{guards, handover};
-use crate::cassette::{AnswerPart, Exchange, Usage};
+use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching;
 use crate::report::{Fault, Refusal};
@@ -50,7 +47,7 @@ pub(super) fn route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
 
 fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     let request = call.request;
-    run.timeline.spacing.receive_call();
+    run.pacer.receive_call();
     let passes_through = run.policy.passes_through(request);
     let is_counted = call.caller == Caller::Test && call.usage == Usage::Once && !passes_through;
     // Guards, stubs and normalisers are the user's closures, so they run with no lock held.
@@ -59,7 +56,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         check_running(run, &mut state)?;
         handover::receive(run, &mut state)?;
         // `max_calls` is about the recorded path, and would end every retry.
-        state.calls += usize::from(is_counted && !state.is_past_fault());
+        state.calls += usize::from(is_counted && !state.is_past_injection());
         let is_swept = state.injector.is_some();
         (state.calls.saturating_sub(1), state.stubs.clone(), is_swept)
     };
@@ -103,7 +100,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
             Decision::Give(response) => Ok(Route::Replay(Playback::new(response))),
         };
     }
-    if is_looked_up && let Some(hit) = replay::find(run, state, &decoded, last_turn)? {
+    if is_looked_up && let Some(hit) = lookup::find(run, state, &decoded, last_turn)? {
         return admitted.recorded(state, hit);
     }
     admitted.unrecorded(state)
@@ -133,7 +130,7 @@ impl AdmittedCall<'_> {
     fn recorded(mut self, state: &mut RunState, hit: Hit) -> Result<Route, Error> {
         let run = self.run;
         let entry = &run.entries()[hit.entry];
-        let response = replay::response_for(run, state, self.call.request, hit.entry)?;
+        let response = lookup::response_for(run, state, self.call.request, hit.entry)?;
         if !hit.is_first_use {
             return Ok(Route::Replay(Playback::new(response)));
         }
@@ -150,31 +147,11 @@ impl AdmittedCall<'_> {
             state.outbound.add_placeholders(&entry.response)?;
             position = Some(self.add_to_journal(state, JournalCall::ended(entry.clone().into())));
         }
-        let gates = match entry.placement.usage {
-            Usage::Repeatable => None,
-            _ => Gates::begin(&run.timeline, hit.entry),
-        };
-        if let (None, Some(position)) = (&gates, position) {
-            state.journal.arrive(position, AnswerPart::Start);
-        }
         if entry.placement.reach() > 0 {
             state.note_enclosing(hit.entry, self.call.request);
         }
-        let hold = gates.map(|gates| Hold {
-            run: run.clone(),
-            gates,
-            position,
-            is_turn: entry.placement.conversation.is_some(),
-            unrestored: Unrestored::of(self.call.request, &response),
-        });
-        let mut playback = Playback::held(response, hold);
-        if entry.placement.usage == Usage::Optional && entry.response.is_blank() {
-            playback.unanswered = Some(Box::new(Unanswered {
-                run: run.clone(),
-                entry: hit.entry,
-                request: self.call.request.clone(),
-            }));
-        }
+        let playback =
+            Playback::of_entry(run, state, hit.entry, self.call.request, response, position);
         Ok(Route::Replay(playback))
     }
 

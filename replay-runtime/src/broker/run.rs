@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::faults::Injector;
-use super::history::Conversations;
+use super::conversation::history::Conversations;
 use super::hooks::Hooks;
-use super::journal::Journal;
 use super::ledger::Ledger;
 use super::mode::Mode;
-use super::order::Timeline;
 use super::outbound::OutboundSecretGuard;
+use super::record::journal::Journal;
+use super::replay::pacing::{Pacer, new_pacer};
 use super::stub::Stub;
+use super::sweep::Injector;
 use crate::cassette::{Cassette, CassetteStore, Entry};
 use crate::exchange::{Error, Request};
 use crate::matching::{Matcher, ReplayIndex};
@@ -21,7 +21,7 @@ use crate::secrets::{Originals, placeholder};
 use crate::settings::Policy;
 
 /// What all handles of a broker share.
-pub(super) struct Run {
+pub(crate) struct Run {
     pub(super) mode: Mode,
     pub(super) policy: Policy,
     pub(super) hooks: Hooks,
@@ -39,13 +39,13 @@ pub(super) struct Run {
     /// The name of the shared set-up that this is a run of.
     pub(super) set_up: Option<String>,
     pub(super) conversations: Conversations,
-    pub(super) timeline: Arc<Timeline>,
+    pub(super) pacer: Arc<Pacer>,
     state: Mutex<RunState>,
 }
 
 /// The part of a run that calls change. While it is locked, nothing waits and no closure of the
 /// user's runs.
-pub(super) struct RunState {
+pub(crate) struct RunState {
     pub(super) matcher: Matcher,
     pub(super) index: ReplayIndex,
     pub(super) journal: Journal,
@@ -74,7 +74,7 @@ pub(super) struct RunState {
     pub(super) last_actions: Vec<Box<dyn FnOnce() + Send>>,
     /// Made when it is first needed.
     #[cfg(feature = "_http")]
-    pub(super) previous: Option<super::previous::PreviousCalls>,
+    pub(super) previous: Option<super::record::previous::PreviousCalls>,
     /// Set if the run is part of a sweep of `cargo cassette faults`.
     pub(super) injector: Option<Box<Injector>>,
     pub(super) is_finished: bool,
@@ -121,7 +121,7 @@ impl Run {
             },
             stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
             conversations: Conversations::of(replayed),
-            timeline: Arc::new(Timeline::new(replayed, needs_all)),
+            pacer: new_pacer(replayed, needs_all),
             state: Mutex::new(RunState::new(entries, &policy)?),
             mode,
             policy,
@@ -166,7 +166,7 @@ impl Run {
     }
 
     pub(super) fn note_fault(&self, state: &mut RunState, error: Error) -> Error {
-        self.timeline.abandon();
+        self.pacer.abandon();
         state.ledger.add(error)
     }
 
@@ -251,7 +251,7 @@ impl RunState {
     }
 
     /// Whether a call has been made to fail, so that the code has left its recorded path.
-    pub(super) fn is_past_fault(&self) -> bool {
+    pub(super) fn is_past_injection(&self) -> bool {
         self.injector.as_ref().is_some_and(|it| it.has_injected)
     }
 

@@ -1,8 +1,10 @@
 //! One recorded call.
 
-use super::placement::Placement;
-use crate::exchange::{Request, Response, short_digest};
-use crate::matching::{Indexed, credentials};
+use crate::exchange::{Error, Request, Response, short_digest};
+use crate::matching::Indexed;
+use crate::matching::Prepared;
+use crate::matching::index::credentials;
+use crate::order::placement::Placement;
 use crate::protocol::{self, KeyRules, Protocol};
 use crate::settings::Policy;
 
@@ -75,6 +77,19 @@ impl Entry {
             KeyRules::Foreign
         } else {
             KeyRules::Format2
+        }
+    }
+
+    /// Whether its recording says nothing of when it came among the other calls.
+    pub(crate) fn has_free_order(&self) -> bool {
+        self.key_rules != KeyRules::Format2
+    }
+
+    /// What the calls that it answers have in common.
+    pub(crate) fn key(&self, policy: &Policy) -> Result<Vec<u8>, Error> {
+        match self.request() {
+            Some(stored) => Prepared::from_stored(stored, self.key_rules, policy)?.key(),
+            None => Ok(self.match_digest().into()),
         }
     }
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::entry::{Entry, StoredRequest};
-use super::placement::{Placement, Usage};
-use super::side_file::{Message, UnreadBody};
-use super::side_folder::SideFolder;
+use super::format::side_file::{Message, UnreadBody};
+use super::store::side_folder::SideFolder;
 use crate::exchange::{Error, Response};
+use crate::order::placement::{Placement, Usage};
 use crate::settings::{Policy, Summary};
 
 /// The recorded calls of one test.

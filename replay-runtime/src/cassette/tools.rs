@@ -1,11 +1,12 @@
 //! What can be done with a cassette outside a test: reading, writing, importing and comparing.
 
-use super::changes::{self, Change};
-use super::exchange::Exchange;
+use super::compare::changes::{self, Change};
+use super::format;
 use super::format::{LargeBodies, Written};
 use super::model::{Cassette, Format};
-use super::recording::Recording;
-use super::{format, scan};
+use super::record::exchange::Exchange;
+use super::record::recording::Recording;
+use super::record::scan;
 use crate::exchange::{Error, Request, Response};
 use crate::matching;
 use crate::protocol::KeyRules;

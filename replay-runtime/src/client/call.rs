@@ -18,7 +18,6 @@ use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,
 };
 use crate::harness::{LiveFunction, no_broker, panic_message};
-use crate::net::time::WallClock;
 use crate::protocol::function;
 use crate::secrets::placeholder;
 use crate::syntax::action::FieldAction;
@@ -79,7 +78,7 @@ where
 {
     let (call, route) = or_panic(FunctionCall::begin(name, args, can_fail::<T>));
     let answer = match route {
-        Route::Replay(playback) => playback.into_blocking_answer(&WallClock),
+        Route::Replay(playback) => playback.into_blocking_answer(),
         Route::Live(live_call) => {
             let _running = LiveFunction::start();
             let entered = call.broker.nested().enter();
@@ -105,7 +104,7 @@ where
 {
     let (call, route) = or_panic(FunctionCall::begin(name, args, can_fail::<T>));
     let answer = match route {
-        Route::Replay(playback) => playback.into_answer(&WallClock),
+        Route::Replay(playback) => playback.into_answer(),
         Route::Live(live_call) => {
             let _running = LiveFunction::start();
             let mut real = call.broker.nested().bind_future(real);
@@ -116,7 +115,7 @@ where
                 }
             });
             match caught.await {
-                Ok(value) => or_panic(call.submit(live_call.spaced(&WallClock), &value)),
+                Ok(value) => or_panic(call.submit(live_call.spaced(), &value)),
                 Err(payload) => record_panic(live_call, payload),
             }
         }

@@ -17,7 +17,6 @@ pub use chunks::{ChunkStream, Chunks};
 use crate::broker::{Answer, Broker, Responders, Route};
 use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError};
 use crate::harness::{Binding, Destination, LiveFunction};
-use crate::net::time::WallClock;
 
 /// Sends [`Request`]s of any protocol through the current test's broker.
 ///
@@ -116,9 +115,9 @@ impl Client {
             return Ok(responder(request).err_into().boxed());
         };
         let live_call = match broker.route(request)? {
-            Route::Replay(playback) if can_wait => return Ok(playback.into_answer(&WallClock)),
-            Route::Replay(playback) => return Ok(playback.into_blocking_answer(&WallClock)),
-            Route::Live(live_call) if can_wait => live_call.spaced(&WallClock),
+            Route::Replay(playback) if can_wait => return Ok(playback.into_answer()),
+            Route::Replay(playback) => return Ok(playback.into_blocking_answer()),
+            Route::Live(live_call) if can_wait => live_call.spaced(),
             Route::Live(live_call) => live_call,
         };
         let responder = self

@@ -6,22 +6,22 @@ mod binding;
 mod claims;
 mod current;
 mod discover;
+mod enclosing_test;
 pub(crate) mod environment;
-mod faults;
 mod file_name;
-mod host;
 mod live_function;
 mod markers;
 mod renamed;
 mod shared;
+mod sweep;
 mod test;
 
+pub use self::sweep::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};
 #[cfg(feature = "intercept")]
 pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
 pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 pub use environment::{cassette_dir, secret};
-pub use faults::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};
 pub use file_name::cassette_file;
 pub(crate) use live_function::LiveFunction;
 pub use markers::Marker;

@@ -3,9 +3,9 @@
 use std::panic::Location;
 
 use super::announce::announce;
+use super::enclosing_test::{Host, Hosted};
 use super::environment::cassette_dir;
 use super::file_name::{cassette_file, check_name};
-use super::host::{Host, Hosted};
 use super::{claims, current};
 use crate::broker::{Broker, Mode};
 use crate::cassette::FileStore;

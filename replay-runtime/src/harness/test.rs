@@ -6,13 +6,14 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitCode;
 
 use super::announce::announce;
+use super::enclosing_test::Host;
 use super::environment::{self, cassette_dir};
 use super::file_name::cassette_file;
-use super::host::Host;
 use super::markers::Marker;
-use super::{claims, faults, renamed};
+use super::{claims, renamed, sweep};
 use crate::broker::{Broker, BrokerBuilder, Mode};
-use crate::cassette::{FileStore, side_folder};
+use crate::cassette::FileStore;
+use crate::cassette::side_folder;
 use crate::exchange::{Error, ErrorKind};
 use crate::settings::Settings;
 
@@ -153,7 +154,7 @@ impl Test {
             announce(&UNNAMED_DOCTEST);
         }
         let broker = builder.build().map_err(|error| self.offer_rename(error))?;
-        faults::join_sweep(&broker, self.under_lock.is_some(), self.expected_panic)?;
+        sweep::join_sweep(&broker, self.under_lock.is_some(), self.expected_panic)?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
             claims::claim(&file, self.path, &package, self.source)?;

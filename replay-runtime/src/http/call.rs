@@ -9,12 +9,11 @@ pub(super) use super::live::Delivery;
 use super::{Reply, live, respond};
 use crate::broker::{Broker, Rivals, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
-use crate::matching::substitution::origins::{loopback_port, may_have_port};
-use crate::net::scheduler::task_number;
-use crate::net::time::WallClock;
+use crate::host::tasks::task_number;
 use crate::protocol::Protocol;
 use crate::protocol::http::Http;
 use crate::protocol::names::PINNED_DATE;
+use crate::values::origins::{loopback_port, may_have_port};
 
 /// How far a call has come without waiting.
 pub(super) enum CallState {
@@ -99,7 +98,7 @@ impl PendingCall {
         let route = match self.next {
             Next::Answer(route) => route,
             Next::Rivals(rivals) => {
-                broker.wait_for(rivals, &WallClock).await;
+                broker.wait_for(rivals).await;
                 match broker.route(&self.request) {
                     Ok(route) => route,
                     Err(error) => return Ok(respond::fault(&error)),
@@ -107,12 +106,12 @@ impl PendingCall {
             }
         };
         let response = match route {
-            Route::Replay(playback) => respond::streamed(playback.into_answer(&WallClock)).await,
+            Route::Replay(playback) => respond::streamed(playback.into_answer()).await,
             Route::Live(live_call) => match send(&live_call.request) {
                 // The application under test may be behind it, and its calls are the test's own.
                 Ok(sending) if live_call.passes_through() => return sending.await,
                 Ok(sending) => {
-                    let live_call = live_call.spaced(&WallClock);
+                    let live_call = live_call.spaced();
                     let reply = broker.nested().bind_future(sending).await;
                     live::follow(broker, live_call, reply, delivery).await
                 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::endpoint::Endpoint;
 use crate::broker::{Broker, WeakBroker};
-use crate::matching::substitution::origins::first_random_port;
 use crate::protocol::{postgres, redis};
 use crate::syntax::url::Target;
+use crate::values::origins::first_random_port;
 
 /// The protocols whose entries say neither host nor port.
 const DATABASES: [&str; 2] = [postgres::NAME, redis::NAME];

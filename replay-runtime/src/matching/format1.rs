@@ -1,7 +1,7 @@
 //! How format 1 spelled a query and a body in a key. It must never change: a sealed entry of that
 //! format holds only a digest of the result.
 
-use super::normal_fields::NormalBody;
+use super::key::normal_fields::NormalBody;
 use crate::exchange::{Error, Request};
 use crate::protocol::IGNORED;
 use crate::protocol::names::squash;

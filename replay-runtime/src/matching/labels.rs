@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::substitution::placeholder::{self, Form};
 use crate::secrets::placeholder::plain_in;
 use crate::secrets::stand_ins;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::run_start;
+use crate::values::placeholder::{self, Form};
 
 /// A numbered placeholder, in the spelling that all its forms share.
 pub(crate) type Label = Vec<u8>;

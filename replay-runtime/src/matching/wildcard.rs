@@ -1,6 +1,6 @@
 //! Keys with a wildcard: a placeholder in a recorded request that any one value matches.
 
-use super::key::END;
+use super::key::bytes::END;
 use crate::secrets::placeholder::{ANY, plain_in};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::find;

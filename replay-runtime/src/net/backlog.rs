@@ -9,8 +9,8 @@ use std::sync::{Arc, OnceLock, mpsc};
 use tokio::runtime::Handle;
 use tokio::task::yield_now;
 
-use super::time::{BACKLOG, BACKLOG_POLL};
 use crate::broker::Broker;
+use crate::host::durations::{BACKLOG, BACKLOG_POLL};
 
 /// A yield lets the runtime poll its sockets, and move a message on by one step: from `accept` to
 /// its task, or from that task to the broker. No message takes as many steps as this.

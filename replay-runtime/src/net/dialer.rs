@@ -12,10 +12,10 @@ use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::pki_types::ServerName;
 
-use super::time::NEXT_ADDRESS;
 use super::tls::{self, Root};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
+use crate::host::durations::NEXT_ADDRESS;
 
 /// Opens a listener's connections to real services. It needs a tokio runtime, as a listener has.
 pub(crate) struct Dialer {

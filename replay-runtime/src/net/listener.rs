@@ -13,11 +13,11 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Handle, Runtime};
 use tokio::sync::oneshot;
 
-use super::scheduler::LISTENER_THREAD;
-use super::threads;
-use super::time::ACCEPT_BACKOFF;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
+use crate::host::durations::ACCEPT_BACKOFF;
+use crate::host::tasks::LISTENER_THREAD;
+use crate::host::threads;
 
 /// The port of each listener that this process has had.
 static OWN_PORTS: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());

@@ -14,15 +14,8 @@ mod listen;
 mod listener;
 #[cfg(feature = "proxy")]
 pub(crate) mod loopback_tls;
-#[cfg(feature = "proxy")]
-pub(crate) mod paused_clock;
-pub(crate) mod scheduler;
-mod sleep;
 #[cfg(feature = "_listener")]
 mod socket;
-#[cfg(feature = "_net")]
-pub(crate) mod threads;
-pub(crate) mod time;
 #[cfg(feature = "_net")]
 pub(crate) mod tls;
 #[cfg(feature = "postgres")]

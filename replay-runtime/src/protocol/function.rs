@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::faults::Injection;
+use super::injection::Injection;
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 

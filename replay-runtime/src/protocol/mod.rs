@@ -1,10 +1,10 @@
 //! What differs between protocols. The layers below ask a [`Protocol`], and never name one.
 
-pub(crate) mod faults;
 pub(crate) mod function;
 mod generic;
 pub(crate) mod http;
 pub(crate) mod idempotency;
+pub(crate) mod injection;
 pub(crate) mod json_rpc;
 mod key_rules;
 pub(crate) mod names;

@@ -5,7 +5,7 @@ use std::mem;
 
 use serde_json::Value;
 
-use super::faults::{Injection, Repetition};
+use super::injection::{Injection, Repetition};
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::faults::{Injection, Repetition, by_verb};
+use super::injection::{Injection, Repetition, by_verb};
 use super::{idempotency, names};
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::date::Seconds;

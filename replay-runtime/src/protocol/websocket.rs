@@ -1,6 +1,6 @@
 //! The messages of a WebSocket. Its handshake is an HTTP call, and the first of the conversation.
 
-use super::faults::{Injection, Repetition};
+use super::injection::{Injection, Repetition};
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;

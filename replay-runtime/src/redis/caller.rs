@@ -10,7 +10,6 @@ use super::upstream::Upstream;
 use super::{reply, request};
 use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{Error, Request, ResponseChunk};
-use crate::net::time::WallClock;
 
 /// What it takes to answer a client's command.
 pub(super) struct Caller<'a> {
@@ -23,12 +22,12 @@ impl Caller<'_> {
     /// The reply, from the cassette or from the real server.
     pub(super) async fn follow(&mut self, route: Route) -> Result<Frame, Error> {
         let mut answer = match route {
-            Route::Replay(playback) => playback.into_answer(&WallClock),
+            Route::Replay(playback) => playback.into_answer(),
             Route::Live(live_call) => {
                 let operation = request::decode(&live_call.request)?;
                 let outcome = self.upstream.call(&operation, self.setup).await;
                 let chunk = outcome.map(|frame| reply::encode(&frame, &operation));
-                store(live_call.spaced(&WallClock), chunk)?
+                store(live_call.spaced(), chunk)?
             }
         };
         // A reply counts only once its answer has ended well.

@@ -5,7 +5,8 @@ use tokio::sync::mpsc;
 
 use super::frame::{Frame, Version};
 use crate::exchange::{Error, TransportErrorKind};
-use crate::net::time::{SILENCE, sleep};
+use crate::host::durations::SILENCE;
+use crate::host::sleep;
 
 /// A queue for one client. It has no bound, as a client may write any amount before it reads.
 #[derive(Clone)]

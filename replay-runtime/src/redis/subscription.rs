@@ -19,10 +19,9 @@ use super::output::Output;
 use super::session::Setup;
 use super::upstream;
 use super::{reply, request};
-use crate::broker::duplex::{Duplex, Link, Outbox};
+use crate::broker::conversation::duplex::{Duplex, Link, Outbox};
 use crate::broker::{Answer, Broker};
 use crate::exchange::{Error, Request, ResponseChunk};
-use crate::net::time::WallClock;
 
 /// A command, and the means to say that it has been confirmed.
 type Turn = (Command, oneshot::Sender<()>);
@@ -74,7 +73,7 @@ impl Subscriber {
         turns: &mut mpsc::UnboundedReceiver<Turn>,
     ) -> Result<(), Error> {
         let connect = |opening: &Request| Ok(self.connect(opening));
-        let mut duplex = Duplex::open(&self.broker, &self.request(first), &WallClock, connect)?;
+        let mut duplex = Duplex::open(&self.broker, &self.request(first), connect)?;
         self.log(first);
         let mut channels = Channels::default();
         channels.expect(first);

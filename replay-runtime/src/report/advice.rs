@@ -8,13 +8,14 @@ use super::nearest::Candidate;
 use crate::cassette::Entry;
 use crate::exchange::{Request, shorten};
 use crate::matching::Matcher;
-use crate::matching::request_diff::{Mismatch, RequestPart};
-use crate::matching::substitution::origins::loopback_port;
-use crate::matching::substitution::{Placeholder, placeholder::without_numbers};
+use crate::matching::diff::request_diff::{Mismatch, RequestPart};
 use crate::protocol::IGNORED;
 use crate::secrets::{SecretRegistry, placeholder};
 use crate::settings::Policy;
 use crate::syntax::common_prefix;
+use crate::values::Placeholder;
+use crate::values::origins::loopback_port;
+use crate::values::placeholder::without_numbers;
 
 /// More fields than this that differ are another request, not noise.
 const MOST_IGNORES: usize = 5;

@@ -6,12 +6,12 @@ use std::ops::Range;
 use crate::cassette::Entry;
 use crate::exchange::Request;
 use crate::matching::Prepared;
-use crate::matching::request_diff::Mismatch;
-use crate::matching::substitution::{Kind, placeholder, time, uuid};
+use crate::matching::diff::request_diff::Mismatch;
 use crate::protocol::KeyRules;
 use crate::settings::Policy;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::{find, run_end};
+use crate::values::{Kind, placeholder, time, uuid};
 
 /// Differences in more places than this are not worth a trial each.
 const MOST_CANDIDATES: usize = 8;

@@ -8,10 +8,10 @@ use super::nearest::{Candidate, THOROUGH_FAULTS, shortlist};
 use super::refusal::Refusal;
 use crate::cassette::Cassette;
 use crate::exchange::{Error, Request, shorten};
-use crate::matching::substitution::Unifier;
 use crate::matching::{Excerpt, Matcher, Prepared, ReplayIndex};
 use crate::protocol::KeyRules;
 use crate::settings::{Policy, Summary};
+use crate::values::Unifier;
 
 /// How many characters of a call's title are shown.
 const TITLE_WIDTH: usize = 200;

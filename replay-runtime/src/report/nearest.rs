@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::matching::ReplayIndex;
-use crate::matching::request_diff::{Mismatch, RequestPart};
+use crate::matching::diff::request_diff::{Mismatch, RequestPart};
 use crate::syntax::common_prefix;
 
 /// How many entries are compared field by field.

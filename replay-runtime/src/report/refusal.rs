@@ -2,7 +2,7 @@
 
 use super::layout::{Report, RunInfo};
 use crate::exchange::{ErrorKind, counted};
-use crate::matching::credentials::CredentialFault;
+use crate::matching::index::credentials::CredentialFault;
 
 /// Why a call may not be made.
 pub(crate) enum Refusal {

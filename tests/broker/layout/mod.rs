@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::imports::{Crate, ModulePath};
 
 /// Each imports only from those before it.
-const LAYERS: [&str; 11] = [
-    "exchange", "syntax", "protocol", "settings", "secrets", "matching", "cassette", "report",
-    "broker", "harness", "net",
+const LAYERS: &[&str] = &[
+    "exchange", "syntax", "order", "host", "protocol", "settings", "secrets", "values", "matching",
+    "cassette", "report", "broker", "harness", "net",
 ];
 
 /// Every other folder is an adapter, and comes after them all.

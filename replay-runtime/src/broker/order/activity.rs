@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use super::os_thread::OsThread;
 use super::workers::{current_runtime, workers_of};
-use crate::broker::timer::{Timer, Wait};
+use crate::host::timer::{Timer, Wait};
 
 /// Each watch takes a thread and a few system calls. This bounds their cost in a run.
 const MOST_WATCHES: usize = 1000;

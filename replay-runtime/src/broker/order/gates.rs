@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::spacing::InFlight;
 use super::timeline::Timeline;
-use crate::broker::timer::{Timer, Wait};
 use crate::cassette::AnswerPart;
+use crate::host::timer::{Timer, Wait};
 
 /// What an answer has still to wait for. Once it is dropped, nothing waits for that answer.
-pub(in crate::broker) struct Gates {
+pub(crate) struct Gates {
     timeline: Arc<Timeline>,
     entry: usize,
     stragglers_before: Option<usize>,

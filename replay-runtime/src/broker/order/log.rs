@@ -4,7 +4,7 @@ use crate::cassette::{AnswerPart, Mark};
 
 /// What has happened so far. A call is named by its position in the journal.
 #[derive(Default)]
-pub(in crate::broker) struct EventLog {
+pub(crate) struct EventLog {
     events: Vec<Event>,
 }
 

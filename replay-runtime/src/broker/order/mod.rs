@@ -18,4 +18,4 @@ pub(super) use self::gates::Gates;
 pub(super) use self::log::{EventLog, StoredCall};
 pub(super) use self::spaced::spaced;
 pub(super) use self::spacing::InFlight;
-pub(super) use self::timeline::Timeline;
+pub(crate) use self::timeline::Timeline;

@@ -9,8 +9,8 @@ use futures_util::stream::{self, StreamExt};
 
 use super::timeline::Timeline;
 use crate::broker::answer::Source;
-use crate::broker::timer::{Timer, Wait};
 use crate::exchange::{ResponseChunk, TransportError};
+use crate::host::timer::{Timer, Wait};
 
 /// A live answer, as far as its caller has not received it.
 struct SpacedSource {

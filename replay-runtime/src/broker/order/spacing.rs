@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::{Either, select};
 
 use super::activity::Activity;
-use crate::broker::timer::{Lane, Timer, Wait};
+use crate::host::timer::{Lane, Timer, Wait};
 
 /// Pauses shrink with the square of the number of calls in flight, counted in these units.
 const CALLS_PER_STEP: usize = 8;

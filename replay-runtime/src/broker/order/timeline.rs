@@ -12,9 +12,8 @@ use futures_util::future::{Either, select};
 
 use super::schedule::{EntryEvents, Schedule};
 use super::spacing::{InFlight, Spacing};
-use crate::broker::timer::{Timer, Wait};
 use crate::cassette::{Cassette, Usage};
-use crate::protocol::KeyRules;
+use crate::host::timer::{Timer, Wait};
 
 /// Each wait that runs out shortens the later ones by this factor, since the code has changed.
 const IMPATIENCE: u32 = 4;
@@ -22,7 +21,7 @@ const IMPATIENCE: u32 = 4;
 const MOST_IMPATIENCE: u32 = 256;
 
 /// How far a replay has come.
-pub(in crate::broker) struct Timeline {
+pub(crate) struct Timeline {
     schedule: Schedule,
     pub(in crate::broker) spacing: Spacing,
     state: Mutex<State>,
@@ -59,9 +58,7 @@ impl Timeline {
         let schedule = Schedule::of(cassette);
         let entries = cassette.entries().iter();
         let is_awaited = entries.map(|entry| {
-            needs_all
-                && entry.placement.usage == Usage::Once
-                && entry.key_rules == KeyRules::Format2
+            needs_all && entry.placement.usage == Usage::Once && !entry.has_free_order()
         });
         let mut state = State {
             is_done: vec![false; schedule.events.len()],
@@ -114,6 +111,22 @@ impl Timeline {
         let waker = self.advance(&mut state, group);
         drop(state);
         waker.into_iter().for_each(Waker::wake);
+    }
+
+    /// Notes that a call has reached the broker.
+    pub(in crate::broker) fn receive_call(&self) {
+        self.spacing.receive_call();
+    }
+
+    /// Notes that a client has connected.
+    #[cfg(feature = "_net")]
+    pub(in crate::broker) fn expect_call(&self) {
+        self.spacing.expect_call();
+    }
+
+    /// Notes that the calling thread works for the test.
+    pub(in crate::broker) fn see_thread(&self) {
+        self.spacing.see_thread();
     }
 
     /// Ends every wait, now and later. After a fault, the recorded calls may never come.

@@ -1,12 +1,12 @@
 //! The cassette file, as docs/format.md describes it.
 
 mod diagnose;
-mod json_writer;
 mod limits;
 mod read;
 mod read_order;
 mod read_side_file;
 mod read_values;
+pub(crate) mod side_file;
 mod write;
 mod write_body;
 

@@ -7,13 +7,13 @@ use super::limits::{MAX_FILE, file_too_large};
 use super::read_order::order;
 use super::read_side_file::side_file;
 use super::read_values::{Read, body, flag, headers, members, named, number, text, texts};
+use super::side_file::{Message, SideFile, Split, UnreadBody};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::{Cassette, Format};
-use crate::cassette::placement::{Placement, Usage};
-use crate::cassette::side_file::{Message, SideFile, Split, UnreadBody};
 use crate::exchange::{
     Error, ErrorKind, Headers, Request, Response, TransportError, TransportErrorKind,
 };
+use crate::order::placement::{Placement, Usage};
 use crate::protocol::KeyRules;
 use crate::settings::Summary;
 use crate::syntax::MAX_BODY;

@@ -2,7 +2,7 @@
 
 use super::diagnose::Flaw;
 use super::read_values::{Read, members, number};
-use crate::cassette::placement::{AnswerPart, Mark};
+use crate::order::placement::{AnswerPart, Mark};
 use crate::syntax::json::{Cursor, JsonType};
 
 const NOT_A_PART: &str = "`from` is \"start\", \"end\", or a chunk's number, counted from 0";

@@ -2,7 +2,7 @@
 
 use super::diagnose::Flaw;
 use super::read_values::{Read, members, number, text};
-use crate::cassette::side_file::{SideFile, Split};
+use super::side_file::{SideFile, Split};
 use crate::syntax::MAX_BODY;
 use crate::syntax::json::{Cursor, JsonType};
 

@@ -4,17 +4,17 @@ use std::slice;
 
 use bytes::Bytes;
 
-use super::json_writer::JsonWriter;
 use super::limits::{MAX_FILE, file_too_large};
+use super::side_file::{MAX_INLINE_BODY, SideFile, Split};
 use super::write_body::{Layout, write_body};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::{Cassette, Format};
-use crate::cassette::placement::{AnswerPart, Mark, Placement, Usage};
-use crate::cassette::side_file::{MAX_INLINE_BODY, SideFile, Split};
-use crate::cassette::side_folder::SideContents;
+use crate::cassette::store::side_folder::SideContents;
 use crate::exchange::{Error, Headers, Request, Response};
+use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
 use crate::settings::Summary;
 use crate::syntax::json;
+use crate::syntax::json::writer::JsonWriter;
 
 /// One of several chunks takes one line, up to this many bytes.
 const LONGEST_LINE: usize = 4000;

@@ -3,8 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::json_writer::JsonWriter;
-use crate::cassette::side_file::MAX_INLINE_BODY;
+use super::side_file::MAX_INLINE_BODY;
+use crate::syntax::json::writer::JsonWriter;
 use crate::syntax::json::{self, Cursor, JsonType, Style};
 
 /// How a body is spread over lines.

@@ -15,9 +15,9 @@ use tower_service::Service;
 use super::listeners;
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::{Binding, Destination, no_broker};
+use crate::host::paused_clock::ClockHold;
+use crate::host::tasks::task_number;
 use crate::http::BoxError;
-use crate::net::paused_clock::ClockHold;
-use crate::net::scheduler::task_number;
 
 thread_local! {
     static CHOSEN_PROXY: Cell<Option<Url>> = const { Cell::new(None) };

@@ -9,12 +9,11 @@ use futures_util::stream::{self, StreamExt};
 use super::link;
 use super::status::has_status;
 use crate::broker::Broker;
-use crate::broker::duplex::Duplex;
+use crate::broker::conversation::duplex::Duplex;
 use crate::exchange::{Request, ResponseChunk};
 use crate::http::body::Body;
 use crate::http::received::ReceivedCall;
 use crate::http::{Reply, call, respond};
-use crate::net::time::WallClock;
 use crate::protocol::http::headers::TURN;
 use crate::syntax::MAX_BODY;
 use crate::syntax::events::{Framing, Splitter};
@@ -27,7 +26,7 @@ pub(super) fn opening(request: &Request) -> Request {
 pub(super) async fn serve(received: ReceivedCall, broker: Broker) -> Reply {
     let request = received.request;
     let connect = |opening: &Request| link::open(&broker, received.transport, opening);
-    let duplex = match Duplex::open(&broker, &opening(&request), &WallClock, connect) {
+    let duplex = match Duplex::open(&broker, &opening(&request), connect) {
         Ok(duplex) => Arc::new(Mutex::new(duplex)),
         Err(error) => return call::conclude(&broker, &request, Err(error)),
     };

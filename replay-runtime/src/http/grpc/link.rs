@@ -7,7 +7,7 @@ use http_body::Frame;
 use tokio::sync::mpsc;
 
 use crate::broker::Broker;
-use crate::broker::duplex::{Link, Outbox};
+use crate::broker::conversation::duplex::{Link, Outbox};
 use crate::exchange::{Error, Headers, Request};
 use crate::http::BoxError;
 use crate::http::body::Body;

@@ -14,7 +14,7 @@ use super::BoxError;
 use super::body::Body;
 use super::received::ReceivedCall;
 use crate::broker::{Broker, Mode};
-use crate::net::time::{self, timeout};
+use crate::host::{durations, timeout};
 
 /// gRPC-Web is ordinary HTTP: its requests end before their answers begin, and its trailers are in
 /// the body.
@@ -36,9 +36,9 @@ pub(super) async fn serve(
         .is_some();
     let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto);
     let patience = if was_conversation || may_be_new {
-        time::GRPC_REQUEST
+        durations::GRPC_REQUEST
     } else {
-        time::GRPC_RECORDED_REQUEST
+        durations::GRPC_RECORDED_REQUEST
     };
     let mut sent = Vec::new();
     let ending = timeout(patience, received.body.read_into(&mut sent)).await;

@@ -13,11 +13,11 @@ use crate::http::BoxError;
 use crate::http::body::Body;
 use crate::http::message::remove_headers;
 use crate::http::respond::FAULT;
-use crate::matching::substitution::origins::SPELLINGS;
 use crate::protocol::names::is_checksum;
 use crate::protocol::parts::{self, Role};
 use crate::syntax::Media;
 use crate::syntax::edit::{self, replace_address};
+use crate::values::origins::SPELLINGS;
 
 /// How many bytes after an origin tell whether its host name or port goes on.
 const CONTEXT: usize = 2;

@@ -7,9 +7,9 @@ use http_body::Body as _;
 use tokio::time::{sleep, timeout};
 
 use crate::exchange::{Error, ErrorKind, TransportErrorKind};
+use crate::host::durations::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
 use crate::http::body::Body;
 use crate::http::live::failure::transport_error;
-use crate::net::time::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
 
 pub(super) fn paced(body: Body, is_live: bool) -> Body {
     if body.as_whole().is_some() {

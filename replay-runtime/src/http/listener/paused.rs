@@ -11,9 +11,10 @@ use tokio::task::JoinSet;
 
 use super::connection::Handled;
 use super::relay::Relay;
+use crate::host::durations::PAUSED_IDLE;
+use crate::host::paused_clock::ClockHold;
+use crate::host::sleep;
 use crate::http::body::{Body, Frames};
-use crate::net::paused_clock::ClockHold;
-use crate::net::time::{PAUSED_IDLE, sleep};
 
 /// hyper takes a frame only once it has written most of those before, so with frames of this size
 /// the end of a body means that nearly all of it has been sent.

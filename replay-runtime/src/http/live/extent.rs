@@ -9,7 +9,7 @@ use futures_util::stream::{self, StreamExt};
 
 use crate::broker::Answer;
 use crate::exchange::{Response, ResponseChunk, TransportErrorKind};
-use crate::net::time::sleep;
+use crate::host::sleep;
 use crate::protocol::http::reply;
 
 /// The size of a recorded body, and how it ended.

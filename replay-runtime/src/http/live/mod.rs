@@ -16,7 +16,7 @@ use super::body::Body;
 use super::{Reply, respond};
 use crate::broker::{Broker, LiveCall};
 use crate::exchange::Error;
-use crate::net::time::SAME_POINT;
+use crate::host::durations::SAME_POINT;
 
 /// How a response reaches its caller.
 #[derive(Clone, Copy, PartialEq, Eq)]

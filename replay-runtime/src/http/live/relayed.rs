@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use super::extent::Extent;
 use crate::broker::{Answer, Broker, LiveCall, Source};
 use crate::exchange::{Error, Request, ResponseChunk, TransportErrorKind};
-use crate::net::time::{CATCH_UP, WAITING, WAITING_AGAIN};
+use crate::host::durations::{CATCH_UP, WAITING, WAITING_AGAIN};
 use crate::syntax::Media;
 
 /// An answer that is read on to its old extent once the client has left.

@@ -11,9 +11,9 @@ use crate::broker::Answer;
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
+use crate::host::{durations, timeout};
 use crate::http::body::Body;
 use crate::http::message::from_map;
-use crate::net::time::{self, timeout};
 use crate::protocol::http::headers::REASON;
 use crate::protocol::http::reply;
 use crate::protocol::http::reshaper::{Piece, Reshaper};
@@ -70,7 +70,7 @@ impl LiveResponse {
             Err(_) if !self.is_events() => MAX_READ_AHEAD,
             _ => return,
         };
-        timeout(time::READ_AHEAD, self.read(most)).await;
+        timeout(durations::READ_AHEAD, self.read(most)).await;
     }
 
     async fn read(&mut self, most: usize) {

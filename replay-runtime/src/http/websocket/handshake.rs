@@ -10,13 +10,12 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use super::link::ToServer;
 use super::session::Session;
 use crate::broker::Broker;
-use crate::broker::duplex::Duplex;
+use crate::broker::conversation::duplex::Duplex;
 use crate::exchange::{Error, Headers, Request, ResponseChunk};
 use crate::http::body::Body;
 use crate::http::received::ReceivedCall;
 use crate::http::{Reply, call, message, respond};
 use crate::net::Backlog;
-use crate::net::time::WallClock;
 use crate::protocol::http::reply::remove_hop_by_hop;
 use crate::protocol::websocket::{NAME, OPEN};
 
@@ -58,7 +57,7 @@ pub(in crate::http) async fn serve(
                 .clone()
                 .connect(queue, &broker, transport, request)
         };
-        let mut duplex = Duplex::open(&broker, &request, &WallClock, connect)?;
+        let mut duplex = Duplex::open(&broker, &request, connect)?;
         let headers = match duplex.next().await.transpose()? {
             Some(ResponseChunk::Head {
                 status: Some(SWITCHING_PROTOCOLS),

@@ -13,10 +13,11 @@ use super::link::ToServer;
 use super::message;
 use super::socket::{self, Messages, Sender};
 use crate::broker::Broker;
-use crate::broker::duplex::Duplex;
+use crate::broker::conversation::duplex::Duplex;
 use crate::exchange::{Error, Request, ResponseChunk, TransportErrorKind};
+use crate::host::durations::SILENCE;
+use crate::host::sleep;
 use crate::net::Backlog;
-use crate::net::time::{SILENCE, sleep};
 use crate::syntax::too_large;
 
 /// Passes messages between a client and its conversation.

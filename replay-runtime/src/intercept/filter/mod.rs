@@ -24,7 +24,8 @@ use self::udp::Datagrams;
 use super::traffic::Dispatcher;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
-use crate::net::{Listener, threads};
+use crate::host::threads;
+use crate::net::Listener;
 
 /// Whether this system lets us install the filter.
 pub(super) fn probe() -> io::Result<()> {

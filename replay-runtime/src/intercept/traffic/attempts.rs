@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
+use crate::host::durations::PORT_CHECK;
 use crate::intercept::blocked::Cause;
 use crate::intercept::endpoint::Endpoint;
-use crate::net::time::PORT_CHECK;
 
 /// The connections without a call, and the endpoints that have had one.
 #[derive(Default)]

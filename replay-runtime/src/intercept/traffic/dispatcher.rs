@@ -18,10 +18,10 @@ use super::stream::{ClientStream, rewind};
 use super::web::{Site, Web};
 use super::{direct, tls};
 use crate::harness::LiveFunction;
+use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Expectation, Rules};
-use crate::net::time::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 
 /// Serves all of one test's intercepted connections.
 pub(in crate::intercept) struct Dispatcher {

@@ -9,7 +9,7 @@ use rcgen::{
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::exchange::Error;
-use crate::net::time::CERTIFICATE_VALIDITY;
+use crate::host::durations::CERTIFICATE_VALIDITY;
 use crate::net::tls::failed;
 
 /// The authority's key and name.

@@ -8,13 +8,12 @@ use futures_util::stream::{self, StreamExt};
 use super::starvation::Starvation;
 use crate::broker::{Answer, LiveCall, Route};
 use crate::exchange::{Error, Response};
-use crate::net::time::WallClock;
 
 /// The response for a route. `live` is what the real server has answered, if it was asked.
 pub(super) async fn respond(route: Route, live: Option<Response>) -> Result<Response, Error> {
     let answer = match route {
-        Route::Replay(playback) => playback.into_answer(&WallClock),
-        Route::Live(live_call) => hand_over(live_call.spaced(&WallClock), live.unwrap_or_default()),
+        Route::Replay(playback) => playback.into_answer(),
+        Route::Live(live_call) => hand_over(live_call.spaced(), live.unwrap_or_default()),
     };
     collect(answer).await
 }

@@ -11,7 +11,6 @@ use crate::broker::{Answer, Broker, Route};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
-use crate::net::time::WallClock;
 use crate::postgres::entry::{Formats, Recorder};
 use crate::postgres::upstream::Upstream;
 use crate::postgres::wire::Status;
@@ -43,7 +42,7 @@ impl Notifications {
             return Ok(());
         };
         self.answer = Some(match broker.route(request)? {
-            Route::Replay(playback) => playback.into_answer(&WallClock),
+            Route::Replay(playback) => playback.into_answer(),
             Route::Live(live_call) => live_call
                 .answer(stream::poll_fn(move |context| receiver.poll_recv(context)).boxed()),
         });

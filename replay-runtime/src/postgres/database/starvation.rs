@@ -6,7 +6,8 @@
 use std::future::pending;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::net::time::{STARVED_POOL, sleep};
+use crate::host::durations::STARVED_POOL;
+use crate::host::sleep;
 
 /// Counts one server's sessions, and those among them whose answers are held back.
 #[derive(Default)]

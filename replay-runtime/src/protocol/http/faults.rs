@@ -5,8 +5,10 @@ use bytes::Bytes;
 use super::headers::GRPC_STATUS;
 use super::reply;
 use crate::exchange::{Headers, Request, Response};
-use crate::protocol::faults::{Injection, MALFORMED, Repetition, by_verb, with_body, with_chunks};
 use crate::protocol::idempotency;
+use crate::protocol::injection::{
+    Injection, MALFORMED, Repetition, by_verb, with_body, with_chunks,
+};
 use crate::syntax::{Media, form};
 
 /// A gRPC frame of one byte, which starts a protobuf field and does not end it.

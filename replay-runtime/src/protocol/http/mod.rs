@@ -10,7 +10,7 @@ pub(crate) mod reshaper;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::faults::{Injection, Repetition};
+use super::injection::{Injection, Repetition};
 use super::names;
 use super::rules::Protocol;
 use crate::exchange::{Error, Headers, Request, Response};

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::sql::{Token, statements, tokens};
 use super::vocabulary::{action, header};
 use crate::exchange::{Request, Response};
-use crate::protocol::faults::{Injection, Repetition};
+use crate::protocol::injection::{Injection, Repetition};
 use crate::protocol::names::is_idempotency_key;
 
 const BEGINS: &[&str] = &["begin", "start"];

@@ -8,7 +8,7 @@ use super::sql::tokens;
 use super::vocabulary::{MIGRATION_TIME, action, header};
 use super::writes::writes;
 use crate::exchange::{Request, Response};
-use crate::protocol::faults::{Injection, Repetition};
+use crate::protocol::injection::{Injection, Repetition};
 use crate::protocol::rules::Protocol;
 use crate::syntax::url::Target;
 

@@ -10,6 +10,7 @@ mod dense;
 mod grammar;
 mod layout;
 mod text;
+pub(crate) mod writer;
 
 pub(crate) use super::limits::MAX_DEPTH;
 pub(crate) use canonical::canonical;

@@ -1,0 +1,119 @@
+//! Which entries may answer a call, given the earlier turns of its conversation.
+//!
+//! A call that stands alone is the first turn of a conversation that has no second.
+
+use crate::broker::sweep::TurnId;
+use crate::cassette::{Cassette, Entry, overlaps, previous_turns};
+use crate::protocol::KeyRules;
+
+/// What a conversation has been through in this run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct History {
+    pub(crate) id: Option<ConversationId>,
+    pub(crate) last_turn: LastTurn,
+    /// The same turn as the injector knows it, in a run that has one.
+    pub(crate) swept_turn: Option<TurnId>,
+}
+
+/// Names a conversation in the journal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ConversationId {
+    /// By its number in the old cassette.
+    Recorded(usize),
+    /// By the position of its first turn.
+    New(usize),
+}
+
+/// What answered a conversation's latest turn.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum LastTurn {
+    #[default]
+    None,
+    Entry(usize),
+    /// The service, so no recording goes on from there.
+    Live,
+}
+
+/// How closely the turns before an entry must agree with those of the caller.
+#[derive(Clone, Copy)]
+pub(crate) enum Likeness {
+    /// They are the same entries.
+    Same,
+    /// They have the same requests and responses, as all transactions do that have only begun.
+    Equal,
+    /// They have the same requests. Their responses differ only where calls were racing, so that
+    /// either caller might have got either.
+    Raced,
+}
+
+impl Likeness {
+    pub(crate) const CLOSEST_FIRST: [Self; 3] = [Self::Same, Self::Equal, Self::Raced];
+}
+
+/// The conversations of a cassette.
+#[derive(Default)]
+pub(crate) struct Conversations {
+    /// For each entry, the turn before it. Empty if there is no conversation.
+    previous_turns: Vec<Option<usize>>,
+    overlaps: Vec<bool>,
+}
+
+impl Conversations {
+    pub(crate) fn of(cassette: &Cassette) -> Self {
+        if cassette
+            .placements()
+            .all(|placement| placement.conversation.is_none())
+        {
+            return Self::default();
+        }
+        Self {
+            previous_turns: previous_turns(cassette.placements()),
+            overlaps: overlaps(cassette.placements()),
+        }
+    }
+
+    pub(crate) fn previous_turn(&self, entry: usize) -> Option<usize> {
+        self.previous_turns.get(entry).copied().flatten()
+    }
+
+    /// Whether `entry` may follow `last_turn`.
+    pub(crate) fn fits(
+        &self,
+        entry: usize,
+        last_turn: LastTurn,
+        likeness: Likeness,
+        entries: &[Entry],
+    ) -> bool {
+        match (last_turn, self.previous_turn(entry)) {
+            (LastTurn::None, previous) => previous.is_none(),
+            // Format 1 and other tools do not say which calls belong together.
+            (_, None) => entries[entry].key_rules != KeyRules::Format2,
+            (LastTurn::Live, Some(_)) => false,
+            (LastTurn::Entry(own), Some(previous)) => {
+                self.are_alike(own, previous, likeness, entries)
+            }
+        }
+    }
+
+    /// Compares two conversations, from these turns back to where they meet or begin.
+    fn are_alike(&self, own: usize, other: usize, likeness: Likeness, entries: &[Entry]) -> bool {
+        let mut turns = (Some(own), Some(other));
+        while turns.0 != turns.1 {
+            let (Some(own), Some(other)) = turns else {
+                return false;
+            };
+            let may_differ = match likeness {
+                Likeness::Same => return false,
+                Likeness::Equal => false,
+                Likeness::Raced => self.overlaps[own] || self.overlaps[other],
+            };
+            let is_alike = entries[own].match_digest == entries[other].match_digest
+                && (may_differ || entries[own].response == entries[other].response);
+            if !is_alike {
+                return false;
+            }
+            turns = (self.previous_turn(own), self.previous_turn(other));
+        }
+        true
+    }
+}

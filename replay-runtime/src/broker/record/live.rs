@@ -1,0 +1,278 @@
+//! Following a live call. Each chunk goes to the caller as it arrives, and to the journal as the
+//! caller takes it.
+
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::stream::{Stream, StreamExt};
+
+use super::journal::{JournalCall, Progress, ResultReader};
+use super::stream_filter::StreamFilter;
+use crate::broker::answer::{Answer, Source};
+use crate::broker::order::{InFlight, spaced};
+use crate::broker::run::Run;
+use crate::broker::verify::drift;
+use crate::cassette::AnswerPart;
+use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
+use crate::host::timer::Timer;
+use crate::syntax::{MAX_BODY, too_large};
+
+/// The position of a call that the journal does not hold.
+const UNJOURNALED: usize = usize::MAX;
+
+/// Permission to make one live call. If it is dropped with no answer, the call is recorded as
+/// cancelled.
+pub(crate) struct LiveCall {
+    run: Arc<Run>,
+    /// Its position in the journal.
+    position: usize,
+    /// What to send.
+    pub(crate) request: Request,
+    /// Under `verify`, what the caller gets.
+    recorded: Option<Response>,
+    /// A relay always waits for more, so its waiting says nothing about its own client's.
+    pub(crate) is_relayed: bool,
+    /// Set if the caller can wait.
+    timer: Option<&'static dyn Timer>,
+    _in_flight: InFlight,
+}
+
+impl LiveCall {
+    pub(crate) fn new(
+        run: &Arc<Run>,
+        position: usize,
+        request: Request,
+        recorded: Option<Response>,
+    ) -> Box<Self> {
+        Box::new(Self {
+            run: run.clone(),
+            position,
+            request,
+            recorded,
+            is_relayed: false,
+            timer: None,
+            _in_flight: run.pacer.spacing.begin(),
+        })
+    }
+
+    /// A call to an origin of `pass_through`.
+    pub(crate) fn passing_through(run: &Arc<Run>, request: &Request) -> Box<Self> {
+        Self::new(run, UNJOURNALED, request.clone(), None)
+    }
+
+    /// Whether the broker has no use for the answer.
+    #[cfg(feature = "_http")]
+    pub(crate) fn passes_through(&self) -> bool {
+        self.position == UNJOURNALED
+    }
+
+    /// Lets the answer wait until the caller before has acted on its own, so that the recorded
+    /// order is one that the test really saw. The caller must be able to wait.
+    pub(crate) fn spaced(mut self: Box<Self>) -> Box<Self> {
+        self.timer = Some(&crate::host::durations::WallClock);
+        self
+    }
+
+    /// Takes what the service sends, and gives what the caller may see of it.
+    pub(crate) fn answer(mut self: Box<Self>, mut source: Source) -> Answer {
+        let mut is_stored = false;
+        let mut is_ordered = false;
+        let mut is_joined = false;
+        self.update(|call| {
+            if !self.is_relayed {
+                call.progress = Progress::Idle;
+            }
+            is_stored = call.is_stored;
+            is_ordered = call.is_ordered();
+            is_joined = call.is_split_by_chance;
+        });
+        if let Some(timer) = self.timer.filter(|_| is_ordered && self.run.mode.records()) {
+            let timeline = self.run.pacer.clone();
+            source = spaced(source, timeline, self.position, is_joined, timer);
+        }
+        let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
+        let recorded = self.recorded.take();
+        let live = LiveAnswer {
+            call: self,
+            source: Some(source),
+            filter: (has_filters && is_stored).then(StreamFilter::default),
+            ready: VecDeque::new(),
+            failure: None,
+            size: 0,
+        };
+        match recorded {
+            Some(recorded) => drift::alongside(recorded, live.boxed()),
+            None => live.boxed(),
+        }
+    }
+
+    /// Has the answer stored as one chunk, however many it arrives in.
+    #[cfg(feature = "_http")]
+    pub(crate) fn join_chunks(&self) {
+        self.update(|call| call.is_split_by_chance = true);
+    }
+
+    /// Under `RECORD=1`, the old cassette's response to this call. Ask once, when the head has
+    /// come.
+    #[cfg(feature = "_http")]
+    pub(crate) fn take_previous(&self) -> Option<&Response> {
+        if self.run.mode.replays() {
+            return None;
+        }
+        let entries = self.run.entries();
+        let previous = &mut self.run.state().previous;
+        let previous = previous.get_or_insert_with(|| super::previous::PreviousCalls::new(entries));
+        Some(&previous.take(&self.request, entries)?.response)
+    }
+
+    /// Gives a relay the way to say that its client is waiting for more.
+    #[cfg(feature = "_listener")]
+    pub(crate) fn waiting_notice(&self) -> impl FnOnce() + Send + use<> {
+        let run = Arc::downgrade(&self.run);
+        let position = self.position;
+        move || {
+            if let Some(run) = run.upgrade()
+                && let Some(call) = run.state().journal.calls.get_mut(position)
+            {
+                call.is_awaited = true;
+            }
+        }
+    }
+
+    /// Has the recording refused if `reader` can't read the answer once its secrets are replaced.
+    pub(crate) fn read_back_with(&self, reader: ResultReader) {
+        self.update(|call| call.reader = Some(reader));
+    }
+
+    /// Under `verify`, the answer that the live one is compared with.
+    #[cfg(feature = "_duplex")]
+    pub(crate) fn recorded(&self) -> Option<&Response> {
+        self.recorded.as_ref()
+    }
+
+    /// Changes the call in the journal, unless the run has ended.
+    fn update(&self, change: impl FnOnce(&mut JournalCall)) {
+        if let Some(call) = self.run.state().journal.calls.get_mut(self.position) {
+            change(call);
+        }
+    }
+}
+
+/// The stream that a live call's caller reads.
+struct LiveAnswer {
+    call: Box<LiveCall>,
+    /// Gone once it has ended.
+    source: Option<Source>,
+    filter: Option<StreamFilter>,
+    /// What the caller may have, and has not taken.
+    ready: VecDeque<ResponseChunk>,
+    /// What ended the source, until the caller takes it.
+    failure: Option<TransportError>,
+    /// The bytes of the body so far.
+    size: usize,
+}
+
+impl LiveAnswer {
+    fn receive(&mut self, chunk: ResponseChunk) -> Result<(), Error> {
+        if let ResponseChunk::Data(bytes) = &chunk {
+            self.size += bytes.len();
+        }
+        if self.size > MAX_BODY {
+            return Err(too_large());
+        }
+        let Some(filter) = &mut self.filter else {
+            self.ready.push_back(chunk);
+            return Ok(());
+        };
+        self.call.update(|call| {
+            let unfiltered = call.exchange.unfiltered.get_or_insert_default();
+            unfiltered.push(chunk.clone());
+        });
+        let run = &self.call.run;
+        self.ready
+            .extend(filter.push(chunk, &self.call.request, &run.policy, &run.hooks)?);
+        Ok(())
+    }
+
+    /// Once the source has ended, the journal gets the rest at once: the caller may never ask.
+    fn end(&mut self, mut failure: Option<TransportError>) -> Result<(), Error> {
+        self.source = None;
+        if let Some(filter) = self.filter.take() {
+            let run = &self.call.run;
+            let mut rest = filter.end(failure, &self.call.request, &run.policy, &run.hooks)?;
+            failure = rest.error.take();
+            self.ready.extend(rest.into_chunks());
+        }
+        let mut state = self.call.run.state();
+        for chunk in &self.ready {
+            state.journal.receive(self.call.position, chunk.clone());
+        }
+        state.journal.arrive(self.call.position, AnswerPart::End);
+        drop(state);
+        self.call.update(|call| {
+            call.exchange.response.error = failure.clone();
+            call.progress = Progress::Ended;
+        });
+        self.failure = failure;
+        Ok(())
+    }
+
+    fn take_ready(&mut self) -> Option<ResponseChunk> {
+        let chunk = self.ready.pop_front()?;
+        if self.source.is_some() {
+            let journal = &mut self.call.run.state().journal;
+            journal.receive(self.call.position, chunk.clone());
+        }
+        Some(chunk)
+    }
+
+    /// A transport's message may quote the URL, and the caller may log it.
+    fn take_failure(&mut self) -> Option<Error> {
+        let failure = self.failure.take()?;
+        let message = self.call.run.mask(failure.message());
+        Some(TransportError::new(failure.kind(), message).into())
+    }
+
+    fn note_waiting(&self) {
+        self.call.update(|call| {
+            let has_head = call.exchange.response.status.is_some();
+            call.progress = if self.call.is_relayed && has_head {
+                Progress::Idle
+            } else {
+                Progress::Waiting
+            };
+        });
+    }
+}
+
+impl Stream for LiveAnswer {
+    type Item = Result<ResponseChunk, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        loop {
+            if let Some(chunk) = self.take_ready() {
+                return Poll::Ready(Some(Ok(chunk)));
+            }
+            let Some(source) = &mut self.source else {
+                return Poll::Ready(self.take_failure().map(Err));
+            };
+            let received = match source.poll_next_unpin(context) {
+                Poll::Ready(Some(Ok(chunk))) => self.receive(chunk),
+                Poll::Ready(ending) => self.end(ending.and_then(Result::err)),
+                Poll::Pending => {
+                    self.note_waiting();
+                    return Poll::Pending;
+                }
+            };
+            if let Err(error) = received {
+                self.source = None;
+                return Poll::Ready(Some(Err(self
+                    .call
+                    .run
+                    .fault_in(&self.call.request, &error))));
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A replayed answer whose parts wait for their turns among the other calls.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::stream::{self, StreamExt};
+
+use crate::broker::answer::{Answer, answer_items};
+use crate::broker::order::Gates;
+use crate::broker::run::Run;
+use crate::cassette::AnswerPart;
+use crate::exchange::{Error, Request, Response, ResponseChunk};
+use crate::host::timer::Timer;
+use crate::values::placeholder::may_hold_generated;
+
+/// What holds an answer back.
+pub(crate) struct Hold {
+    pub(crate) run: Arc<Run>,
+    pub(crate) gates: Gates,
+    /// The call's position in the journal, if the run stores it again.
+    pub(crate) position: Option<usize>,
+    pub(crate) is_turn: bool,
+    pub(crate) unrestored: Option<Unrestored>,
+}
+
+/// An answer that echoes values which only the calls that it waits for will send.
+pub(crate) struct Unrestored {
+    request: Request,
+    response: Response,
+}
+
+impl Unrestored {
+    pub(crate) fn of(request: &Request, response: &Response) -> Option<Self> {
+        has_placeholders(response).then(|| Self {
+            request: request.clone(),
+            response: response.clone(),
+        })
+    }
+
+    /// The response, with the values that are known by now.
+    fn whole(&self, run: &Run) -> Result<Response, Error> {
+        let mut response = self.response.clone();
+        run.state().matcher.restore(&mut response)?;
+        self.request
+            .rules()
+            .repair_length(&self.request, &mut response);
+        if has_placeholders(&response) {
+            response.headers.remove("content-length");
+        }
+        Ok(response)
+    }
+
+    /// The same for one chunk of it.
+    fn chunk(&self, chunk: Bytes, run: &Run) -> Result<Bytes, Error> {
+        let mut piece = Response {
+            headers: self.response.headers.clone(),
+            chunks: vec![chunk],
+            ..Response::new()
+        };
+        run.state().matcher.restore(&mut piece)?;
+        Ok(piece.body())
+    }
+}
+
+fn has_placeholders(response: &Response) -> bool {
+    let headers = response.headers.iter().map(|(_, value)| value);
+    let chunks = response.chunks.iter().map(|chunk| &chunk[..]);
+    headers.chain(chunks).any(may_hold_generated)
+}
+
+/// An answer, as far as its caller has not received it.
+struct HeldAnswer {
+    hold: Hold,
+    items: VecDeque<Result<ResponseChunk, Error>>,
+    /// Its chunks are messages, which the caller takes one by one.
+    is_stream: bool,
+    has_started: bool,
+    chunks_given: usize,
+}
+
+impl Hold {
+    pub(crate) fn answer(self, response: Response, timer: &'static dyn Timer) -> Answer {
+        let answer = HeldAnswer {
+            is_stream: response.chunks.len() > 1 || response.status.is_none() || self.is_turn,
+            items: answer_items(response).collect(),
+            hold: self,
+            has_started: false,
+            chunks_given: 0,
+        };
+        let next = move |mut answer: HeldAnswer| async move {
+            let item = answer.next(timer).await?;
+            Some((item, answer))
+        };
+        stream::unfold(answer, next).fuse().boxed()
+    }
+}
+
+impl HeldAnswer {
+    async fn next(&mut self, timer: &dyn Timer) -> Option<Result<ResponseChunk, Error>> {
+        let part = self.next_part();
+        let is_push = self.is_stream && part != AnswerPart::Start;
+        self.hold.gates.pass(part, is_push, timer).await;
+
+        if let Err(error) = self.restore_next() {
+            self.items = VecDeque::from([Err(error)]);
+        }
+        let item = self.items.pop_front()?;
+        self.has_started = true;
+        self.chunks_given += usize::from(matches!(item, Ok(ResponseChunk::Data(_))));
+        if let Some(position) = self.hold.position {
+            self.hold.run.state().journal.arrive(position, part);
+        }
+        // Nothing waits for a caller to read a whole body, or on to the end. It may never do so.
+        let following = self.next_part();
+        let goes_on = self.is_stream && matches!(following, AnswerPart::Chunk(_));
+        if !goes_on || self.hold.gates.is_before(following) {
+            self.hold.gates.finish_current();
+        }
+        Some(item)
+    }
+
+    fn restore_next(&mut self) -> Result<(), Error> {
+        let Some(unrestored) = &self.hold.unrestored else {
+            return Ok(());
+        };
+        if !self.has_started {
+            // The caller may have taken the failure out, to wait before it.
+            let restored = answer_items(unrestored.whole(&self.hold.run)?);
+            for (item, restored) in self.items.iter_mut().zip(restored) {
+                *item = restored;
+            }
+        } else if let Some(Ok(ResponseChunk::Data(bytes))) = self.items.front_mut() {
+            *bytes = unrestored.chunk(bytes.clone(), &self.hold.run)?;
+        }
+        Ok(())
+    }
+
+    fn next_part(&self) -> AnswerPart {
+        match self.items.front() {
+            _ if !self.has_started => AnswerPart::Start,
+            Some(Ok(ResponseChunk::Data(_))) => AnswerPart::Chunk(self.chunks_given),
+            _ => AnswerPart::End,
+        }
+    }
+}

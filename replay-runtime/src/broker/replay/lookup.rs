@@ -1,0 +1,197 @@
+//! Taking a call's answer from the cassette.
+
+use crate::broker::conversation::history::{LastTurn, Likeness};
+use crate::broker::guards;
+use crate::broker::run::{Run, RunState};
+use crate::cassette::{Usage, expiry};
+use crate::exchange::{Error, Request, Response};
+use crate::matching::{Context, Lookup, Match, Prepared};
+use crate::report::{Fault, Refusal};
+use crate::secrets::Originals;
+
+/// The entry that answers a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Hit {
+    pub(crate) entry: usize,
+    pub(crate) is_first_use: bool,
+}
+
+/// The entry for a request. Where the run records new calls there may be none. Otherwise that is
+/// a fault.
+pub(crate) fn find(
+    run: &Run,
+    state: &mut RunState,
+    decoded: &Request,
+    last_turn: LastTurn,
+) -> Result<Option<Hit>, Error> {
+    let policy = &run.policy;
+    let substituted = state.matcher.substitute(decoded)?;
+    let mut prepared = state
+        .matcher
+        .prepare(state.calls, &substituted.request, policy)?;
+    prepared.fresh.extend(substituted.fresh.clone());
+    let request = prepared.request();
+    let found = match closest(run, state, &prepared, last_turn)? {
+        Lookup::Found(found) => found,
+        _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
+        _ if state.is_past_injection() => return Ok(None),
+        lookup => return Err(miss(run, state, &prepared, lookup, last_turn)),
+    };
+    let entry = &run.entries()[found.entry];
+    state.index.mark_used(found.entry);
+    state.matcher.accept(&found, entry, request)?;
+
+    if run.stale_entry.is_some() && !entry.is_current(policy) {
+        return Err(run.fault(state, |evidence| evidence.stale(request, found.entry)));
+    }
+    if policy.settings.ordered == Some(true) && found.is_first_use && !run.mode.records() {
+        check_turn(run, state, request, found.entry)?;
+    }
+    if let Err(refusal) = check_credentials(run, decoded, &found) {
+        return Err(run.fault(state, |evidence| evidence.refused(request, refusal)));
+    }
+    if !found.noted_headers.is_empty() {
+        let mut notes = std::mem::take(&mut state.header_notes);
+        notes.add(&found.noted_headers, request, &mut run.evidence(state));
+        state.header_notes = notes;
+    }
+    Ok(Some(Hit {
+        entry: found.entry,
+        is_first_use: found.is_first_use,
+    }))
+}
+
+fn check_credentials(run: &Run, request: &Request, found: &Match) -> Result<(), Refusal> {
+    if let Some((name, fault)) = &found.refusal {
+        return Err(Refusal::Credential(name.clone(), *fault));
+    }
+    let entries = run.entries();
+    guards::check_credentials(request, &entries[found.entry], entries, &run.policy)
+}
+
+/// The response that a request would get. No entry is used up.
+#[cfg(feature = "_conversations")]
+pub(crate) fn peek(
+    run: &Run,
+    request: &Request,
+    last_turn: LastTurn,
+) -> Result<Option<Response>, Error> {
+    if !run.mode.replays() {
+        return Ok(None);
+    }
+    let decoded = crate::matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
+    let state = &mut *run.state();
+    let substituted = state.matcher.substitute(&decoded)?;
+    let mut prepared = state
+        .matcher
+        .prepare(state.calls, &substituted.request, &run.policy)?;
+    prepared.fresh.extend(substituted.fresh.clone());
+    let entry = match closest(run, state, &prepared, last_turn)? {
+        Lookup::Found(found) if found.is_first_use || is_repeatable(run, found.entry) => {
+            found.entry
+        }
+        _ => return Ok(None),
+    };
+    response_for(run, state, request, entry).map(Some)
+}
+
+/// Searches among the entries that may follow `last_turn`, those of its own conversation first.
+fn closest(
+    run: &Run,
+    state: &mut RunState,
+    prepared: &Prepared<'_>,
+    last_turn: LastTurn,
+) -> Result<Lookup, Error> {
+    let allows_repeats =
+        run.policy.settings.allow_repeats == Some(true) || state.is_past_injection();
+    let entries = run.entries();
+    let context = Context {
+        entries,
+        table: &state.matcher.table,
+        policy: &run.policy,
+        may_repeat: &|entry| allows_repeats || is_repeatable(run, entry),
+    };
+    let mut lookup = Lookup::Absent;
+    for likeness in Likeness::CLOSEST_FIRST {
+        let fits = |entry| run.conversations.fits(entry, last_turn, likeness, entries);
+        lookup = state.index.find(prepared, &fits, &context)?;
+        if !matches!(lookup, Lookup::RuledOut(_)) {
+            break;
+        }
+    }
+    Ok(lookup)
+}
+
+fn is_repeatable(run: &Run, entry: usize) -> bool {
+    run.entries()[entry].placement.usage == Usage::Repeatable
+}
+
+/// An entry's response, with this run's values in the place of the stored names.
+pub(crate) fn response_for(
+    run: &Run,
+    state: &RunState,
+    request: &Request,
+    entry: usize,
+) -> Result<Response, Error> {
+    let mut response = run.cassette.response(entry)?;
+    expiry::extend(request, &mut response)?;
+    state.matcher.restore(&mut response)?;
+    if !state.variables.is_empty() {
+        // The caller holds the real values, and may compare them with what comes back.
+        Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
+    }
+    request.rules().repair_length(request, &mut response);
+    Ok(response)
+}
+
+fn miss(
+    run: &Run,
+    state: &mut RunState,
+    prepared: &Prepared<'_>,
+    lookup: Lookup,
+    last_turn: LastTurn,
+) -> Error {
+    let request = prepared.request();
+    let sent_after = match last_turn {
+        LastTurn::Entry(entry) => Some(entry),
+        LastTurn::None | LastTurn::Live => None,
+    };
+    state.index.count_miss();
+    let extra_calls = match lookup {
+        Lookup::UsedUp { last, .. } => state.index.count_extra_call(last),
+        _ => 0,
+    };
+    run.fault(state, |evidence| match (run.stale_entry, lookup) {
+        (Some(entry), _) => evidence.stale(request, entry),
+        (None, Lookup::UsedUp { last, recorded }) => {
+            evidence.used_up(request, last, recorded, recorded + extra_calls)
+        }
+        (None, Lookup::RuledOut(entry)) => {
+            let recorded_after = run.conversations.previous_turn(entry);
+            evidence.other_conversation(request, entry, recorded_after, sent_after)
+        }
+        (None, _) => evidence
+            .miss(prepared)
+            .unwrap_or_else(|error| Fault::Other { call: None, error }),
+    })
+}
+
+/// Under `ordered`, calls come in the cassette's order. `allow_unused` lets them skip entries.
+fn check_turn(
+    run: &Run,
+    state: &mut RunState,
+    request: &Request,
+    entry: usize,
+) -> Result<(), Error> {
+    let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
+    if !is_needed(&entry) || state.is_past_injection() {
+        return Ok(());
+    }
+    let next = std::mem::replace(&mut state.due_entry, entry + 1);
+    let due = (next..entry).find(is_needed).unwrap_or(next.max(entry));
+    let may_skip = run.policy.settings.allow_unused == Some(true);
+    if entry == due || (entry > due && may_skip) {
+        return Ok(());
+    }
+    Err(run.fault(state, |evidence| evidence.out_of_order(request, entry, due)))
+}

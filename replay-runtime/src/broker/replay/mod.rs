@@ -1,0 +1,9 @@
+//! Answering calls from the cassette.
+
+pub(crate) mod held;
+pub(crate) mod lookup;
+pub(crate) mod pacing;
+pub(crate) mod playback;
+#[cfg(feature = "_http")]
+pub(crate) mod random_ports;
+pub(crate) mod twins;

@@ -1,0 +1,3 @@
+//! Making recorded calls again, and comparing their answers.
+
+pub(crate) mod drift;

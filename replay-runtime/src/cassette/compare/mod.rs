@@ -1,0 +1,9 @@
+//! Comparing two cassettes, for a diff and for recording again.
+
+pub(crate) mod changes;
+pub(crate) mod edited;
+pub(crate) mod pairing;
+pub(crate) mod races;
+pub(crate) mod renew;
+pub(crate) mod renumber;
+pub(crate) mod turns;

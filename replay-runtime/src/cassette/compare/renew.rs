@@ -1,0 +1,300 @@
+//! Recording again without noise: what has not changed in meaning stays as the old cassette has it.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::mem;
+
+use super::pairing::partners;
+use super::renumber::sends_same_inherited;
+use super::turns::align_turns;
+use crate::cassette::entry::{Entry, StoredRequest};
+use crate::cassette::expiry::is_stamped;
+use crate::cassette::model::Cassette;
+use crate::cassette::record::recording::Recording;
+use crate::exchange::{Error, Request, Response, TransportErrorKind};
+use crate::matching::Prepared;
+use crate::matching::diff::response_diff::differences;
+use crate::matching::index::headers;
+use crate::matching::labels::Unnumbered;
+use crate::order::placement::{Placement, Usage};
+use crate::protocol::parts::{edit_request, edit_response};
+use crate::secrets::{placeholder, stand_ins};
+use crate::syntax::edit::Edit;
+use crate::values::{self, Kind};
+
+/// Whether two placeholders are the same only if their numbers are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Numbers {
+    Compared,
+    Ignored,
+}
+
+/// `new`, with the entries of `old` that say the same. These must pass the scan that `new` has.
+pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> Cassette {
+    if old.entries.is_empty() {
+        return new;
+    }
+    let partners = partners(&old.entries, &new.entries, recording.policy);
+    let is_ordered = recording.policy.settings.ordered == Some(true);
+    let may_keep_order = has_same_calls(recording, old, &partners)
+        && (!is_ordered || has_same_order(old, &partners));
+    if may_keep_order {
+        let policy = recording.policy;
+        let mut may_stay = |entry: &Entry| is_clean(recording, entry).unwrap_or(false);
+        align_turns(old, &mut new, &partners, &mut may_stay, policy);
+    }
+
+    let mut still_holds = |index: usize, numbers: Numbers| {
+        partners[index].is_some_and(|partner| {
+            still_holds(
+                recording,
+                &old.entries[partner],
+                &new.entries[index],
+                numbers,
+            )
+        })
+    };
+    let mut is_kept: Vec<bool> = (0..partners.len())
+        .map(|index| still_holds(index, Numbers::Compared))
+        .collect();
+    // Placeholders are numbered in the order of calls. The old numbers will do only if all stay.
+    if may_keep_order
+        && (0..partners.len()).all(|index| is_kept[index] || still_holds(index, Numbers::Ignored))
+    {
+        is_kept.fill(true);
+    }
+
+    let mut is_unchanged = may_keep_order;
+    for (index, entry) in new.entries.iter_mut().enumerate() {
+        let kept = partners[index].filter(|_| is_kept[index]);
+        let Some(kept) = kept.map(|partner| &old.entries[partner]) else {
+            is_unchanged = false;
+            continue;
+        };
+        entry.response = kept.response.clone();
+        if entry.key_rules != kept.key_rules {
+            is_unchanged = false;
+        } else if entry.request != kept.request {
+            entry.request = kept.request.clone();
+            entry.match_digest = kept.match_digest.clone();
+        }
+    }
+
+    // The order of overlapping calls belongs with the answers that they got.
+    let is_sequential = |placement: &Placement| *placement == Placement::default();
+    if is_unchanged
+        || (may_keep_order && old.placements().chain(new.placements()).all(is_sequential))
+    {
+        new.entries = in_old_order(old, new.entries, &partners);
+    }
+    if is_unchanged {
+        new.format = old.format;
+    }
+    new
+}
+
+/// Whether each new call has an old one, and the other old ones may stay unused.
+fn has_same_calls(
+    recording: &mut Recording<'_>,
+    old: &Cassette,
+    partners: &[Option<usize>],
+) -> bool {
+    let mut unpaired: BTreeSet<usize> = (0..old.entries.len()).collect();
+    for partner in partners.iter().flatten() {
+        unpaired.remove(partner);
+    }
+    let may_stay = |entry: &Entry| {
+        entry.placement.usage != Usage::Once
+            && entry.is_current(recording.policy)
+            && is_clean(recording, entry).unwrap_or(false)
+    };
+    let mut unpaired = unpaired.into_iter().map(|entry| &old.entries[entry]);
+    !partners.contains(&None) && unpaired.all(may_stay)
+}
+
+/// Whether the calls that are needed come in their old order.
+fn has_same_order(old: &Cassette, partners: &[Option<usize>]) -> bool {
+    let is_needed = |partner: &&usize| old.entries[**partner].placement.usage == Usage::Once;
+    partners.iter().flatten().filter(is_needed).is_sorted()
+}
+
+/// The old entries, with each new one in the place of its partner.
+fn in_old_order(old: &Cassette, new: Vec<Entry>, partners: &[Option<usize>]) -> Vec<Entry> {
+    let mut entries = old.entries.clone();
+    for (mut entry, partner) in new.into_iter().zip(partners.iter().flatten()) {
+        entry.placement = mem::take(&mut entries[*partner].placement);
+        entries[*partner] = entry;
+    }
+    entries
+}
+
+/// Whether `old` can be stored in the place of `new`.
+fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers: Numbers) -> bool {
+    if old.policy_digest != new.policy_digest || old.provider_version != new.provider_version {
+        return false;
+    }
+    if old.request == new.request && old.response == new.response {
+        return true;
+    }
+    if !sends_same_inherited(old, new, &recording.matcher.registry) {
+        return false;
+    }
+    has_same_request(recording, old, new, numbers).unwrap_or(false)
+        && has_same_echoes(old, new, numbers)
+        && has_pinned_noise(old, new)
+        && has_same_response(recording, old, new, numbers).unwrap_or(false)
+        && is_clean(recording, old).unwrap_or(false)
+}
+
+/// Their keys are equal, apart from the numbers of placeholders.
+fn has_same_request(
+    recording: &Recording<'_>,
+    old: &Entry,
+    new: &Entry,
+    numbers: Numbers,
+) -> Result<bool, Error> {
+    let policy = recording.policy;
+    let (StoredRequest::Open(old_request), StoredRequest::Open(new_request)) =
+        (&old.request, &new.request)
+    else {
+        return Ok(old.request == new.request);
+    };
+    if old.key_rules != new.key_rules {
+        // Only the old response is kept, so its numbers must suit the new request.
+        return Ok(numbers == Numbers::Compared);
+    }
+    if Prepared::from_stored(old_request, old.key_rules, policy)?.to_stored()? != *old_request {
+        return Ok(false);
+    }
+    let comparable = |request| {
+        let edited = edit_request(request, &mut |part| {
+            Ok(match numbers {
+                Numbers::Compared => Vec::new(),
+                Numbers::Ignored => vec![Edit::new(
+                    0..part.text.len(),
+                    Unnumbered::of(part.text).text,
+                )],
+            })
+        });
+        edited.map(Cow::into_owned)
+    };
+    let old_request: Request = comparable(old_request)?;
+    let new_request: Request = comparable(new_request)?;
+    Ok(old_request.target == new_request.target
+        && old_request.body == new_request.body
+        && headers::are_as_recorded(&old_request, &new_request, &new.response, policy))
+}
+
+/// Whether two responses echo the same values, even in places that are otherwise noise.
+fn has_same_echoes(old: &Entry, new: &Entry, numbers: Numbers) -> bool {
+    let echoes = |entry: &Entry| {
+        let mut found = values::placeholder::in_response(&entry.response);
+        found.retain(|own| own.kind != Kind::Loopback);
+        if numbers == Numbers::Ignored {
+            found.iter_mut().for_each(|own| own.number = 0);
+        }
+        found
+    };
+    echoes(old) == echoes(new)
+}
+
+/// Whether `old` has the fixed value of each noise header for which `new` has it.
+fn has_pinned_noise(old: &Entry, new: &Entry) -> bool {
+    let protocol = new.rules();
+    let is_pinned = |(name, value): (&str, &[u8])| {
+        protocol
+            .pinned_value(name)
+            .is_some_and(|pinned| pinned.as_bytes() == value)
+    };
+    let mut pairs = old.response.headers.iter().zip(new.response.headers.iter());
+    pairs.all(|(old, new)| old == new || !is_pinned(new))
+}
+
+fn has_same_response(
+    recording: &Recording<'_>,
+    old: &Entry,
+    new: &Entry,
+    numbers: Numbers,
+) -> Result<bool, Error> {
+    // Without a stamp, what has expired stays so in replay.
+    if !is_stamped(&old.response)
+        && (is_stamped(&new.response) || has_expired_token(&old.response)?)
+    {
+        return Ok(false);
+    }
+    let old_response = as_far_as_read(old, &new.response);
+    let old_response = strip_placeholders(&old_response, numbers)?;
+    let new_response = strip_placeholders(&new.response, numbers)?;
+    Ok(differences(&old_response, &new_response, new.rules(), recording.policy).is_empty())
+}
+
+/// An old response, cut where the caller has now stopped reading a body that the network splits.
+fn as_far_as_read(old: &Entry, new: &Response) -> Response {
+    let mut response = old.response.clone();
+    if new.failed_as(TransportErrorKind::Incomplete)
+        && !old.rules().chunks_are_messages(&new.headers)
+        && old.response.body().starts_with(&new.body())
+    {
+        response.chunks = new.chunks.clone();
+        response.error = new.error.clone();
+        // A whole body is stored with its length, whether or not it came with one.
+        if new.headers.get("content-length").is_none() {
+            response.headers.remove("content-length");
+        }
+    }
+    response
+}
+
+/// Whether today's redaction and scan find nothing in an entry.
+fn is_clean(recording: &mut Recording<'_>, entry: &Entry) -> Result<bool, Error> {
+    let policy = recording.policy;
+    let matcher = &mut recording.matcher;
+    let mut found = Vec::new();
+    if let Some(request) = entry.request() {
+        matcher.prepare_learned(0, request, policy, Some(&mut found))?;
+    }
+    let registry = &mut matcher.registry;
+    registry.redact_response(0, &mut entry.response.clone(), policy, Some(&mut found))?;
+    found.extend(registry.scan(0, entry.request(), &entry.response, &[], policy)?);
+    Ok(found.is_empty())
+}
+
+fn has_expired_token(response: &Response) -> Result<bool, Error> {
+    let now = crate::host::unix_millis() as f64 / 1000.0;
+    let is_past = |expiry: f64| expiry < now;
+    let mut has_expired = false;
+    edit_response(&mut response.clone(), &mut |part| {
+        let tokens = stand_ins(part.text);
+        has_expired |= tokens.iter().any(|token| token.expiry.is_some_and(is_past));
+        Ok(Vec::new())
+    })?;
+    Ok(has_expired)
+}
+
+/// Takes the expiry out of stand-in JWTs, and takes out placeholders whose numbers are ignored.
+fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response, Error> {
+    let mut stripped = response.clone();
+    if numbers == Numbers::Ignored {
+        // Another number may have more digits.
+        stripped.headers.update("content-length", "");
+    }
+    edit_response(&mut stripped, &mut |part| {
+        let mut edits = Vec::new();
+        for token in stand_ins(part.text) {
+            edits.push(match numbers {
+                Numbers::Compared => Edit::new(token.span, token.plain),
+                Numbers::Ignored => Edit::new(token.span, ""),
+            });
+        }
+        if numbers == Numbers::Ignored {
+            let spans = placeholder::plain_in(part.text);
+            edits.extend(spans.into_iter().map(|span| Edit::new(span, "")));
+            for mut found in values::placeholder::occurrences(part.text) {
+                found.placeholder.number = 0;
+                edits.push(Edit::new(found.span, found.placeholder.spell(found.form)));
+            }
+        }
+        Ok(edits)
+    })?;
+    Ok(stripped)
+}

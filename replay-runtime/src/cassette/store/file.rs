@@ -1,0 +1,149 @@
+//! A cassette in a file.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{self, Path, PathBuf};
+
+use super::atomic;
+use super::interface::CassetteStore;
+use super::side_folder::SideFolder;
+use crate::cassette::format::side_file::Message;
+use crate::cassette::format::{self, LargeBodies, Written};
+use crate::cassette::model::Cassette;
+use crate::exchange::{Error, ErrorKind};
+
+/// A cassette in a file, with its bodies over 1 MiB in the folder `FILE.bodies` beside it.
+///
+/// A save is atomic: whatever happens, the old cassette or the new one is there, whole.
+#[derive(Clone, Debug)]
+pub struct FileStore {
+    path: PathBuf,
+    location: String,
+    /// Where `cargo cassette prune` learns which files the tests open.
+    usage_log: Option<PathBuf>,
+}
+
+impl FileStore {
+    pub(crate) fn logging_to(usage_log: Option<PathBuf>, path: PathBuf) -> Self {
+        Self {
+            location: path.display().to_string(),
+            path,
+            usage_log,
+        }
+    }
+
+    /// Names the file from `folder` in reports, if it is inside.
+    pub(crate) fn shown_from(mut self, folder: &Path) -> Self {
+        let shown = self.path.strip_prefix(folder).unwrap_or(&self.path);
+        self.location = shown.display().to_string();
+        self
+    }
+
+    /// The cassette with a description in the place of each side file. Not part of the API.
+    #[doc(hidden)]
+    pub fn load_without_side_files(&self) -> Result<Option<Cassette>, Error> {
+        self.log_usage()?;
+        match self.read() {
+            Ok(Some(bytes)) => format::read_outline(&bytes, &self.location).map(Some),
+            Ok(None) => Err(format::file_too_large(&self.location)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => {
+                let report = format!("can't read {}: {error}", self.location);
+                Err(Error::new(ErrorKind::Io, report))
+            }
+        }
+    }
+
+    fn log_usage(&self) -> Result<(), Error> {
+        let Some(log) = &self.usage_log else {
+            return Ok(());
+        };
+        let append = || {
+            let line = format!("{}\n", path::absolute(&self.path)?.display());
+            let mut file = File::options().create(true).append(true).open(log)?;
+            file.write_all(line.as_bytes())
+        };
+        append().map_err(|error| {
+            let report = format!("can't write CASSETTE_USAGE_LOG, {}: {error}", log.display());
+            Error::new(ErrorKind::Io, report)
+        })
+    }
+
+    /// Gives nothing for a file that is past the limit.
+    fn read(&self) -> io::Result<Option<Vec<u8>>> {
+        let file = File::open(&self.path)?;
+        let length = file.metadata()?.len();
+        let limit = format::MAX_FILE as u64;
+        if length > limit {
+            return Ok(None);
+        }
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    /// The file that a save replaces, so that a link stays a link.
+    fn real_path(&self) -> PathBuf {
+        let real = fs::canonicalize(&self.path).or_else(|_| path::absolute(&self.path));
+        real.unwrap_or_else(|_| self.path.clone())
+    }
+
+    /// Side files are named by their content, so the new ones can be there before the cassette
+    /// changes, and the old ones until it has.
+    fn replace(&self, written: Written) -> io::Result<()> {
+        let path = self.real_path();
+        let folder = SideFolder::of(&path, &self.location);
+        let old_names = folder.names();
+        let replaced = folder
+            .add(&written.side_files)
+            .and_then(|()| atomic::replace(&path, &[written.file.into()]));
+        match replaced {
+            Ok(()) => folder.retain(|name| written.side_files.contains_key(name)),
+            Err(_) => folder.retain(|name| old_names.contains(name)),
+        }
+        replaced
+    }
+}
+
+impl CassetteStore for FileStore {
+    fn load(&self) -> Result<Option<Cassette>, Error> {
+        let mut loaded = self.load_lazily()?;
+        if let Some(cassette) = &mut loaded {
+            cassette.read_side_files(Message::Response)?;
+        }
+        Ok(loaded)
+    }
+
+    fn save(&self, cassette: &Cassette) -> Result<(), Error> {
+        self.log_usage()?;
+        let written = cassette.write(LargeBodies::InSideFiles)?;
+        self.replace(written).map_err(|error| {
+            let report = format!(
+                "can't write {}: {error}\nAny old cassette is unchanged. Check that the folder \
+                 can be written and that the disk has room.",
+                self.location
+            );
+            Error::new(ErrorKind::Io, report)
+        })
+    }
+
+    fn location(&self) -> String {
+        self.location.clone()
+    }
+
+    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
+        let mut loaded = self.load_without_side_files()?;
+        if let Some(cassette) = &mut loaded
+            && !cassette.unread.is_empty()
+        {
+            cassette.side_folder = Some(SideFolder::of(&self.real_path(), &self.location));
+            // A request is needed for its key.
+            cassette.read_side_files(Message::Request)?;
+        }
+        Ok(loaded)
+    }
+
+    fn lock_for_update(&self) -> Option<File> {
+        atomic::lock(&self.real_path()).ok()
+    }
+}

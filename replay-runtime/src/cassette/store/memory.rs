@@ -1,0 +1,62 @@
+//! A cassette in memory.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+
+use super::interface::CassetteStore;
+use crate::cassette::format;
+use crate::cassette::model::Cassette;
+use crate::exchange::Error;
+
+/// A cassette's file, held in memory. Clones share it.
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<Option<Bytes>>>);
+
+impl MemoryStore {
+    /// A store with no cassette yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A store that holds this file.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
+        Self(Arc::new(Mutex::new(Some(bytes.into()))))
+    }
+
+    /// The file, if there is one.
+    pub fn bytes(&self) -> Option<Bytes> {
+        self.file().clone()
+    }
+
+    fn file(&self) -> MutexGuard<'_, Option<Bytes>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl CassetteStore for MemoryStore {
+    fn load(&self) -> Result<Option<Cassette>, Error> {
+        self.bytes()
+            .map(|bytes| format::read(&bytes, &self.location()))
+            .transpose()
+    }
+
+    fn save(&self, cassette: &Cassette) -> Result<(), Error> {
+        let bytes = cassette.to_bytes()?.into();
+        *self.file() = Some(bytes);
+        Ok(())
+    }
+
+    fn location(&self) -> String {
+        "(in memory)".into()
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore")
+            .field("len", &self.bytes().map(|bytes| bytes.len()))
+            .finish()
+    }
+}

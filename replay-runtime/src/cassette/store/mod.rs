@@ -1,0 +1,7 @@
+//! The places where a cassette can be kept.
+
+pub(crate) mod atomic;
+pub(crate) mod file;
+pub(crate) mod interface;
+pub(crate) mod memory;
+pub(crate) mod side_folder;

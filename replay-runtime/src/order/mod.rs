@@ -1,0 +1,3 @@
+//! The order between calls that overlapped.
+
+pub(crate) mod placement;

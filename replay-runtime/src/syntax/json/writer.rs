@@ -1,0 +1,103 @@
+//! Writing indented JSON.
+
+use std::fmt::Display;
+use std::mem;
+
+use crate::syntax::json;
+
+/// The text so far, and where in its objects and lists it ends.
+#[derive(Default)]
+pub(crate) struct JsonWriter {
+    pub(crate) out: Vec<u8>,
+    depth: usize,
+    /// The innermost container holds something already.
+    has_items: bool,
+    /// The innermost container keeps its items on one line.
+    is_inline: bool,
+}
+
+impl JsonWriter {
+    /// How many levels the current line is indented.
+    pub(crate) fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// An object with a line for each member.
+    pub(crate) fn object(&mut self, members: impl FnOnce(&mut Self)) {
+        self.container(*b"{}", false, members);
+    }
+
+    /// An object that starts no line of its own.
+    pub(crate) fn inline_object(&mut self, members: impl FnOnce(&mut Self)) {
+        self.container(*b"{}", true, members);
+    }
+
+    /// A list with a line for each item.
+    pub(crate) fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        self.container(*b"[]", false, |writer| {
+            for item in items {
+                writer.start_item();
+                write(writer, item);
+            }
+        });
+    }
+
+    /// Starts a member. Its value must follow.
+    pub(crate) fn key(&mut self, key: &str) -> &mut Self {
+        self.start_item();
+        self.text(key);
+        self.out.extend_from_slice(b": ");
+        self
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        json::quote(text.as_bytes(), &mut self.out);
+    }
+
+    /// A value that is written as it is displayed, such as a number.
+    pub(crate) fn literal(&mut self, value: impl Display) {
+        self.out.extend_from_slice(value.to_string().as_bytes());
+    }
+
+    fn container(
+        &mut self,
+        [opening, closing]: [u8; 2],
+        is_inline: bool,
+        content: impl FnOnce(&mut Self),
+    ) {
+        let was_inline = mem::replace(&mut self.is_inline, is_inline);
+        let indent = usize::from(!is_inline);
+        self.out.push(opening);
+        self.has_items = false;
+        self.depth += indent;
+        content(self);
+        self.depth -= indent;
+        if self.has_items && !is_inline {
+            self.new_line();
+        }
+        self.out.push(closing);
+        self.has_items = true;
+        self.is_inline = was_inline;
+    }
+
+    fn start_item(&mut self) {
+        let follows_another = mem::replace(&mut self.has_items, true);
+        if follows_another {
+            self.out.push(b',');
+        }
+        if !self.is_inline {
+            self.new_line();
+        } else if follows_another {
+            self.out.push(b' ');
+        }
+    }
+
+    fn new_line(&mut self) {
+        self.out.push(b'\n');
+        self.out.resize(self.out.len() + 2 * self.depth, b' ');
+    }
+}

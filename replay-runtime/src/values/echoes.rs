@@ -1,0 +1,137 @@
+//! The ids that a client gives one call, and that a service may echo: request ids, idempotency keys
+//! and JSON-RPC ids. Their values are in no key. A stored request has a placeholder for those that
+//! were echoed, and replay binds it to what today's request has in the same place.
+
+use std::collections::BTreeMap;
+
+use super::placeholder::{self, Form, Kind, Placeholder};
+use super::sites::{self, Site};
+use super::table::ValueTable;
+use crate::exchange::{Error, Request};
+use crate::protocol::parts::{self, Role};
+use crate::protocol::{IGNORED, Protocol, json_rpc, names};
+use crate::syntax::edit::Edit;
+use crate::syntax::find;
+
+/// One id of a request.
+pub(crate) struct CallId {
+    pub(super) place: String,
+    pub(super) value: Vec<u8>,
+    pub(super) is_json_rpc: bool,
+}
+
+/// Whether a stored request has left out the value of something that may be an id.
+pub(crate) fn may_have_ids(stored: &Request) -> bool {
+    any_text(stored, |text| find(text, IGNORED.as_bytes()).is_some())
+}
+
+/// Whether a stored request may have the placeholder of an id.
+pub(crate) fn may_have_echoes(stored: &Request) -> bool {
+    // Every replayed call asks this, and a search for one byte is quick in any build.
+    any_text(stored, |text| {
+        text.contains(&b'_') && placeholder::may_hold_generated(text)
+    })
+}
+
+fn any_text(request: &Request, test: impl Fn(&[u8]) -> bool) -> bool {
+    test(request.target.as_bytes())
+        || test(&request.body)
+        || request.headers.iter().any(|(_, value)| test(value))
+}
+
+/// The ids of a request, in order of their places.
+pub(crate) fn ids(request: &Request) -> Result<Vec<CallId>, Error> {
+    let mut ids = Vec::new();
+    edit_ids(request, &mut |site, place| {
+        ids.push(CallId {
+            place,
+            value: site.text.to_vec(),
+            is_json_rpc: json_rpc::is_request_id(site.node),
+        });
+        None
+    })?;
+    ids.sort_by(|a, b| a.place.cmp(&b.place));
+    Ok(ids)
+}
+
+/// A stored request with these placeholders in these places.
+pub(crate) fn mark(
+    stored: &Request,
+    placeholders: &BTreeMap<String, Placeholder>,
+) -> Result<Request, Error> {
+    edit_ids(stored, &mut |_, place| placeholders.get(&place).copied())
+}
+
+/// Binds the placeholders of an entry's ids to those that were sent. A sealed entry has no request,
+/// so its ids are numbered by their places.
+pub(crate) fn bind(
+    stored: Option<&Request>,
+    sent: &Request,
+    table: &mut ValueTable,
+) -> Result<(), Error> {
+    let sent = ids(sent)?;
+    let Some(stored) = stored else {
+        for (index, id) in sent.iter().enumerate() {
+            table.set(of_sealed(index), &id.value);
+        }
+        return Ok(());
+    };
+    for id in ids(stored)? {
+        if let Some(placeholder) = Placeholder::parse(&id.value)
+            && let Ok(index) = sent.binary_search_by(|own| own.place.cmp(&id.place))
+        {
+            table.set(placeholder, &sent[index].value);
+        }
+    }
+    Ok(())
+}
+
+/// The placeholder of a sealed request's id, by its index among [`ids`].
+pub(super) fn of_sealed(index: usize) -> Placeholder {
+    Placeholder {
+        kind: Kind::Id,
+        number: index + 1,
+    }
+}
+
+/// Shows each id and its place to `choose`, which may give a placeholder for it.
+fn edit_ids(
+    request: &Request,
+    choose: &mut dyn FnMut(&Site<'_>, String) -> Option<Placeholder>,
+) -> Result<Request, Error> {
+    let protocol = request.rules();
+    // The events of a stream, and repeated parameters, have the same path.
+    let mut repeats = BTreeMap::<String, usize>::new();
+    let edited = parts::edit_request(request, &mut |part| {
+        if matches!(part.role, Role::Header(name) if !is_id_header(protocol, name)) {
+            return Ok(Vec::new());
+        }
+        sites::edits(part, &mut |site| {
+            if !is_id(protocol, site) {
+                return Vec::new();
+            }
+            let place = site.place();
+            let count = repeats.entry(place.clone()).or_default();
+            *count += 1;
+            let chosen = choose(site, format!("{place} {count}"));
+            let edit = |id: Placeholder| Edit::new(0..site.text.len(), id.spell(Form::Text));
+            Vec::from_iter(chosen.map(edit))
+        })
+    })?;
+    Ok(edited.into_owned())
+}
+
+fn is_id_header(protocol: &dyn Protocol, name: &str) -> bool {
+    protocol.is_volatile_header(name) && names::identifies_one_call(name)
+}
+
+fn is_id(protocol: &dyn Protocol, site: &Site<'_>) -> bool {
+    match site.role {
+        _ if site.is_name => false,
+        Role::Header(_) => true,
+        _ => {
+            protocol.is_volatile_field(site.field())
+                || (protocol.carries_json_rpc() && json_rpc::is_request_id(site.node))
+        }
+    }
+}

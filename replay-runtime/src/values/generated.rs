@@ -1,0 +1,266 @@
+//! Putting placeholders in a request for the values that its client made up.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::placeholder::{Form, Kind, Placeholder};
+use super::sites::{self, Site};
+use super::table::{Fresh, ValueTable};
+use super::time::{self, Timestamp};
+use super::{uuid, words};
+use crate::exchange::{Error, Request, Response};
+use crate::protocol::IGNORED;
+use crate::protocol::parts::{self, Role};
+use crate::secrets;
+use crate::settings::Generated;
+use crate::syntax::edit::Edit;
+
+/// A shorter value could be anywhere by chance.
+const DISTINCT_LENGTH: usize = 6;
+/// A longer one is no id that a service issued.
+const LONGEST_MENTION: usize = 256;
+/// A selected number this near the present is taken for a time, such as an expiry.
+const NEAR_MILLIS: i64 = 32 * 24 * 60 * 60 * 1000;
+
+/// What becomes of a time in whole seconds that a service has mentioned. The client may have got it
+/// from there, or from its own clock in the same second.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CoarseMentions {
+    Literal,
+    /// As in a recording.
+    GeneratedIfCurrent,
+    /// For the replay of such a recording.
+    Generated,
+}
+
+/// The request with placeholders for its generated values, and those of them that are fresh.
+/// `request` is in its stored form, so they are numbered alike however it was written.
+pub(crate) fn hide(
+    request: &Request,
+    table: &ValueTable,
+    settings: &Generated,
+    coarse_mentions: CoarseMentions,
+) -> Result<(Request, Vec<Fresh>), Error> {
+    let mut finder = Finder {
+        table,
+        settings,
+        coarse_mentions,
+        uuids: BTreeMap::new(),
+        values: BTreeMap::new(),
+        times: Vec::new(),
+    };
+    // A value that a selector finds in the body may appear in the path before it.
+    parts::edit_request(request, &mut |part| {
+        sites::edits(part, &mut |site| {
+            finder.collect(site);
+            Vec::new()
+        })
+    })?;
+    let hidden = parts::edit_request(request, &mut |part| {
+        sites::edits(part, &mut |site| finder.replace(site))
+    })?;
+    let identified = finder
+        .uuids
+        .into_values()
+        .chain(finder.values.into_values());
+    Ok((
+        hidden.into_owned(),
+        identified.chain(finder.times).collect(),
+    ))
+}
+
+/// Notes the values in a response that could later be taken for generated ones.
+pub(crate) fn note_mentions(
+    response: &Response,
+    table: &mut ValueTable,
+    settings: &Generated,
+) -> Result<(), Error> {
+    let mentioned = &mut table.mentioned;
+    parts::edit_response(&mut response.clone(), &mut |part| {
+        sites::edits(part, &mut |site| {
+            let text = site.text;
+            mentioned.extend(uuid::find_all(text).into_iter().map(|found| found.value));
+            for found in time::find_all(text) {
+                mentioned.insert(text[found.span].to_vec());
+            }
+            if settings.has_selectors && (DISTINCT_LENGTH..=LONGEST_MENTION).contains(&text.len()) {
+                mentioned.insert(text.to_vec());
+            }
+            Vec::new()
+        })
+    })
+}
+
+/// The edits that put placeholders for the UUIDs and other values that `table` knows.
+pub(super) fn replace_known(site: &Site<'_>, table: &ValueTable) -> Vec<Edit> {
+    let mut edits = replace_uuids(site, table.known(Kind::Uuid));
+    edits.extend(replace_values(site, table.known(Kind::Value)));
+    edits
+}
+
+fn replace_uuids(site: &Site<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+    if uuids.is_empty() {
+        return Vec::new();
+    }
+    let edit = |found: uuid::Uuid| {
+        let placeholder = uuids.get(&found.value)?.placeholder;
+        Some(Edit::new(found.span, placeholder.spell(found.form)))
+    };
+    let found = uuid::find_all(site.text);
+    found.into_iter().filter_map(edit).collect()
+}
+
+fn replace_values(site: &Site<'_>, values: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (span, known) in words::find_all(values, site.text) {
+        let is_same_field = site.is_whole(&span) && site.field() == known.field;
+        if span.len() >= DISTINCT_LENGTH || is_same_field || is_segment(site, &span) {
+            edits.extend(site.put(span, known.placeholder));
+        }
+    }
+    edits
+}
+
+/// Whether a span is a whole segment of a path, or of a key such as `order:41`.
+fn is_segment(site: &Site<'_>, span: &Range<usize>) -> bool {
+    let is_path = match site.role {
+        Role::Target(_) => site.node.name().is_none(),
+        _ => site.text.starts_with(b"/") || site.text.starts_with(b"http"),
+    };
+    is_path
+        && matches!(site.text[..span.start].last(), Some(b'/' | b':'))
+        && matches!(site.text.get(span.end), None | Some(b'/' | b':' | b'?'))
+}
+
+/// Finds the generated values of one request.
+struct Finder<'a> {
+    table: &'a ValueTable,
+    settings: &'a Generated,
+    coarse_mentions: CoarseMentions,
+    // The fresh ones.
+    uuids: BTreeMap<Vec<u8>, Fresh>,
+    values: BTreeMap<Vec<u8>, Fresh>,
+    times: Vec<Fresh>,
+}
+
+impl Finder<'_> {
+    fn collect(&mut self, site: &Site<'_>) {
+        let is_selected = site.is_selected(&self.settings.selectors);
+        if !is_selected && !self.settings.has_uuids {
+            return;
+        }
+        let uuids = uuid::find_all(site.text);
+        let is_one_uuid = matches!(&uuids[..], [only]
+            if site.is_whole(&only.span) && (only.form != Form::Simple || self.is_uuid(only)));
+        if is_selected && !is_one_uuid {
+            if is_data(site.text) && selected_time(site).is_none() {
+                self.add(Kind::Value, site.text, site);
+            }
+            return;
+        }
+        for found in uuids.iter().filter(|found| found.may_be_generated()) {
+            self.add(Kind::Uuid, &found.value, site);
+        }
+    }
+
+    /// Whether 32 hex digits at a selected place are a UUID. Random ones sometimes look like one,
+    /// and must be of the same kind in every run.
+    fn is_uuid(&self, found: &uuid::Uuid) -> bool {
+        self.table.known(Kind::Uuid).contains_key(&found.value)
+            || self.uuids.contains_key(&found.value)
+    }
+
+    fn add(&mut self, kind: Kind, value: &[u8], site: &Site<'_>) {
+        if self.table.known(kind).contains_key(value) || self.table.mentioned.contains(value) {
+            return;
+        }
+        let found = match kind {
+            Kind::Uuid => &mut self.uuids,
+            _ => &mut self.values,
+        };
+        let new = fresh(self.table.next(kind, found.len()), value, site);
+        let is_in_key = new.is_in_key;
+        found.entry(value.to_vec()).or_insert(new).is_in_key |= is_in_key;
+    }
+
+    /// Of edits that cover the same text, the first is made.
+    fn replace(&mut self, site: &Site<'_>) -> Vec<Edit> {
+        let mut edits = replace_values(site, self.table.known(Kind::Value));
+        edits.extend(replace_values(site, &self.values));
+        edits.extend(replace_uuids(site, self.table.known(Kind::Uuid)));
+        edits.extend(replace_uuids(site, &self.uuids));
+
+        let is_selected = site.is_selected(&self.settings.selectors);
+        if is_selected && edits.is_empty() {
+            // A short value that was first seen under another name.
+            let known = self.table.known(Kind::Value).get(site.text);
+            if let Some(known) = known.or(self.values.get(site.text)) {
+                edits.extend(site.put(0..site.text.len(), known.placeholder));
+            }
+        }
+        for found in self.generated_times(site, is_selected) {
+            let placeholder = self.table.next(Kind::Time, self.times.len());
+            let value = &site.text[found.span.clone()];
+            self.times.push(fresh(placeholder, value, site));
+            edits.extend(site.put(found.span, placeholder));
+        }
+        edits
+    }
+
+    fn generated_times(&self, site: &Site<'_>, is_selected: bool) -> Vec<Timestamp> {
+        let is_mentioned = |found: &Timestamp| {
+            let value = &site.text[found.span.clone()];
+            self.table.mentioned.contains(value)
+        };
+        let is_overruled = |found: &Timestamp| {
+            found.is_coarse
+                && match self.coarse_mentions {
+                    CoarseMentions::Literal => false,
+                    CoarseMentions::GeneratedIfCurrent => found.is_current(self.table.started),
+                    CoarseMentions::Generated => true,
+                }
+        };
+        if is_selected && let Some(found) = selected_time(site) {
+            return Vec::from_iter(
+                (!is_mentioned(&found) || is_overruled(&found)).then_some(found),
+            );
+        }
+        if !self.settings.has_times && !self.table.has_any(Kind::Time) && self.times.is_empty() {
+            return Vec::new();
+        }
+        let mut found = time::find_all(site.text);
+        found.retain(|found| {
+            let value = &site.text[found.span.clone()];
+            if is_mentioned(found) {
+                return self.settings.has_times && is_overruled(found);
+            }
+            (self.settings.has_times && found.is_current(self.table.started))
+                || self.table.known(Kind::Time).contains_key(value)
+        });
+        found
+    }
+}
+
+fn fresh(placeholder: Placeholder, value: &[u8], site: &Site<'_>) -> Fresh {
+    Fresh {
+        placeholder,
+        value: value.to_vec(),
+        field: site.field().to_vec(),
+        is_in_key: !matches!(site.role, Role::Header(_)),
+    }
+}
+
+/// Whether a value is the client's own, and does not stand for another already.
+pub(super) fn is_data(value: &[u8]) -> bool {
+    !value.is_empty()
+        && value != IGNORED.as_bytes()
+        && Placeholder::parse(value).is_none()
+        && secrets::placeholder::plain_in(value).is_empty()
+}
+
+/// The time that is all of a selected value.
+fn selected_time(site: &Site<'_>) -> Option<Timestamp> {
+    let found = time::find_all(site.text).pop()?;
+    let is_time = found.is_date || (found.millis - crate::host::unix_millis()).abs() < NEAR_MILLIS;
+    (is_time && site.is_whole(&found.span)).then_some(found)
+}
