@@ -1,21 +1,18 @@
-//! The runtime without the macro. Every service here is a closure, so no test opens a socket.
+//! The path of a call: modes, routing, guards, responders and the verdict.
+//!
+//! Every service here is a closure, so no test opens a socket.
 
 #[path = "../support/mod.rs"]
 mod support;
 
-mod messages;
-mod play;
-
-mod api;
-mod bodies;
-mod calls;
-mod files;
-mod frozen;
-mod layout;
-mod manual;
-mod matching;
-mod policy;
-mod reports;
-mod rows;
-mod secrets;
-mod settings;
+mod concurrency;
+mod functions;
+mod guards;
+mod ledger;
+mod modes;
+mod order;
+mod responders;
+mod routing;
+mod streams;
+mod stubs;
+mod verify;

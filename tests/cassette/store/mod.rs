@@ -1,0 +1,4 @@
+//! Loading and saving.
+
+mod failures;
+mod side_files;

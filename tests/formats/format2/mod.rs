@@ -1,0 +1,4 @@
+//! Files of format 2.
+
+mod generated;
+mod placeholders;

@@ -1,0 +1,9 @@
+//! Every released format keeps working. The files in `tests/frozen` were recorded once and are never
+//! regenerated: a change that fails here would break users' cassettes.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod checksums;
+mod format1;
+mod format2;

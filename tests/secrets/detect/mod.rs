@@ -1,0 +1,8 @@
+//! Which values are taken for secrets, and which are left alone.
+
+mod embedded;
+mod look_alikes;
+mod named;
+mod neighbours;
+mod services;
+mod table;

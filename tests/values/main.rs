@@ -1,0 +1,8 @@
+//! Values that change between runs, and still match.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod echoes;
+mod generated;
+mod origins;
