@@ -124,4 +124,5 @@ pub mod __private {
     pub use crate::settings::selector::check_selector;
     pub use crate::syntax::MAX_BODY;
     pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
+    pub use crate::syntax::json::writer::JsonWriter;
 }

@@ -7,6 +7,8 @@ use std::rc::Rc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bytes::Bytes;
+use replay_runtime::__private::JsonWriter;
+use serde::de::IgnoredAny;
 
 use super::remark::Remark;
 
@@ -103,31 +105,26 @@ impl Node {
     }
 
     /// Compact JSON, with keys in the order that they appear.
-    pub(crate) fn to_json(&self) -> String {
-        let quoted =
-            |bytes: &[u8]| serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string();
+    pub(crate) fn to_json(&self) -> Vec<u8> {
+        JsonWriter::compact(|writer| self.write_json(writer))
+    }
+
+    fn write_json(&self, writer: &mut JsonWriter) {
         match &self.value {
-            NodeValue::Null => "null".to_owned(),
-            NodeValue::Bare(bytes)
-                if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() =>
-            {
-                String::from_utf8_lossy(bytes).into_owned()
+            NodeValue::Null => writer.raw(b"null"),
+            NodeValue::Bare(bytes) if serde_json::from_slice::<IgnoredAny>(bytes).is_ok() => {
+                writer.raw(bytes);
             }
             NodeValue::Bare(bytes) | NodeValue::Text(bytes) | NodeValue::Binary(bytes) => {
-                quoted(bytes)
+                writer.text(&String::from_utf8_lossy(bytes));
             }
-            NodeValue::List(items) => {
-                let items: Vec<_> = items.iter().map(Node::to_json).collect();
-                format!("[{}]", items.join(","))
-            }
-            NodeValue::Map(pairs) => {
-                let name = |key: &Node| quoted(key.scalar().map_or(b"null", |name| name));
-                let members: Vec<_> = pairs
-                    .iter()
-                    .map(|(key, value)| name(key) + ":" + &value.to_json())
-                    .collect();
-                format!("{{{}}}", members.join(","))
-            }
+            NodeValue::List(items) => writer.list(&**items, |writer, item| item.write_json(writer)),
+            NodeValue::Map(pairs) => writer.object(|writer| {
+                for (key, value) in &**pairs {
+                    let name = String::from_utf8_lossy(key.scalar().map_or(b"null", |name| name));
+                    value.write_json(writer.key(&name));
+                }
+            }),
         }
     }
 }

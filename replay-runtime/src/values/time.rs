@@ -1,9 +1,9 @@
 //! Finding timestamps in a text: ISO 8601 dates with a time, and counts since 1970.
 
-use crate::host;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use crate::syntax::date::Calendar;
+use crate::host;
+use crate::syntax::date::{Precision, Time};
 use crate::syntax::run_end;
 
 /// How far from a run a time may be and still be current. It is no round number of minutes, so
@@ -34,7 +34,7 @@ pub(crate) fn find_all(text: &[u8]) -> Vec<Timestamp> {
     let mut at = 0;
     while at < text.len() {
         let timestamp = match text[at] {
-            b'1'..=b'9' => date(text, at).or_else(|| count(text, at)),
+            b'1'..=b'9' => read(text, at),
             _ => None,
         };
         let is_whole = |end: usize| !text.get(end).is_some_and(u8::is_ascii_alphanumeric);
@@ -49,125 +49,17 @@ pub(crate) fn find_all(text: &[u8]) -> Vec<Timestamp> {
     found
 }
 
-/// Seconds, with or without a fraction, or milli-, micro- or nanoseconds.
-fn count(text: &[u8], start: usize) -> Option<Timestamp> {
-    let length = run_end(text, start, |byte| byte.is_ascii_digit()) - start;
-    let mut reader = Reader { text, at: start };
-    let (millis, is_coarse) = match length {
-        10 => {
-            let seconds = reader.number(10, 0..=i64::MAX)?;
-            let fraction = reader.fraction();
-            (seconds * 1000 + fraction.unwrap_or(0), fraction.is_none())
-        }
-        13 | 16 | 19 => {
-            let millis = reader.number(13, 0..=i64::MAX)?;
-            reader.at = start + length;
-            (millis, false)
-        }
-        _ => return None,
-    };
+fn read(text: &[u8], start: usize) -> Option<Timestamp> {
+    let is_timestamp = |time: &Time| time.precision != Precision::Minute && time.micros >= 0;
+    let date = Time::read_iso(&text[start..]).filter(is_timestamp);
+    let is_date = date.is_some();
+    let time = date.or_else(|| Time::read_unix(&text[start..]))?;
     Some(Timestamp {
-        span: start..reader.at,
-        millis,
-        is_date: false,
-        is_coarse,
+        span: start..start + time.length,
+        millis: time.micros / 1000,
+        is_date,
+        is_coarse: time.precision == Precision::Second,
     })
-}
-
-/// `2026-03-01T12:00:00.5+01:00`, with a space for the `T`, or as `20260301T120000Z`.
-fn date(text: &[u8], start: usize) -> Option<Timestamp> {
-    let mut reader = Reader { text, at: start };
-    let year = reader.number(4, 1970..=9999)?;
-    reader.skip(b"-");
-    let month = reader.number(2, 1..=12)?;
-    reader.skip(b"-");
-    let day = reader.number(2, 1..=31)?;
-    reader.skip(b"Tt ")?;
-    let hour = reader.number(2, 0..=23)?;
-    reader.skip(b":");
-    let minute = reader.number(2, 0..=59)?;
-    reader.skip(b":");
-    let second = reader.number(2, 0..=60)?;
-    let fraction = reader.fraction();
-    let clock = [hour, minute, second];
-    let local = Calendar {
-        year,
-        month,
-        day,
-        clock,
-    };
-    let seconds = local.seconds() - reader.offset() * 60;
-    Some(Timestamp {
-        span: start..reader.at,
-        millis: seconds * 1000 + fraction.unwrap_or(0),
-        is_date: true,
-        is_coarse: fraction.is_none(),
-    })
-}
-
-/// A place in a text, which moves past what is read.
-#[derive(Clone, Copy)]
-struct Reader<'t> {
-    text: &'t [u8],
-    at: usize,
-}
-
-impl Reader<'_> {
-    fn number(&mut self, length: usize, allowed: RangeInclusive<i64>) -> Option<i64> {
-        let mut number = 0;
-        for digit in self.text.get(self.at..self.at + length)? {
-            number = number * 10 + i64::from(char::from(*digit).to_digit(10)?);
-        }
-        self.at += length;
-        allowed.contains(&number).then_some(number)
-    }
-
-    /// Passes one of these bytes, if it comes next.
-    fn skip(&mut self, bytes: &[u8]) -> Option<u8> {
-        let next = *self.text.get(self.at).filter(|next| bytes.contains(next))?;
-        self.at += 1;
-        Some(next)
-    }
-
-    /// The fraction of a second, in milliseconds.
-    fn fraction(&mut self) -> Option<i64> {
-        let [b'.', b'0'..=b'9', ..] = self.text[self.at..] else {
-            return None;
-        };
-        let end = run_end(self.text, self.at + 1, |byte| byte.is_ascii_digit());
-        let digits = self.text[self.at + 1..end].iter().chain(b"00").take(3);
-        self.at = end;
-        Some(digits.fold(0, |millis, digit| millis * 10 + i64::from(digit - b'0')))
-    }
-
-    /// The offset from UTC in minutes, which is 0 if none is written.
-    fn offset(&mut self) -> i64 {
-        if self.skip(b"Zz").is_some() {
-            return 0;
-        }
-        let Some(sign) = self.attempt(|reader| {
-            let sign = reader.skip(b"+-")?;
-            let mut ahead = *reader;
-            ahead.number(2, 0..=23)?;
-            Some(if sign == b'-' { -1 } else { 1 })
-        }) else {
-            return 0;
-        };
-        let hours = self.number(2, 0..=23).unwrap_or(0);
-        let minutes = self.attempt(|reader| {
-            reader.skip(b":");
-            reader.number(2, 0..=59)
-        });
-        sign * (hours * 60 + minutes.unwrap_or(0))
-    }
-
-    /// Moves only if `read` succeeds.
-    fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Option<i64>) -> Option<i64> {
-        let mut ahead = *self;
-        let value = read(&mut ahead)?;
-        *self = ahead;
-        Some(value)
-    }
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod places;
 
 use self::places::move_expiries;
 use crate::exchange::{Error, Request, Response};
+use crate::host;
 use crate::protocol::Protocol;
 use crate::protocol::names::{PINNED_DATE, VALID_AT};
 use crate::settings::Policy;
@@ -44,7 +45,7 @@ pub(super) fn stamp(
         return Ok(());
     }
 
-    let now = date::now();
+    let now = host::unix_millis() / 1000;
     let stated_date = date::parse(date_header.as_bytes()).filter(|_| date_header != PINNED_DATE);
     let arrived = stated_date.filter(|date| (date - now).abs() < MAX_CLOCK_SKEW);
     let arrived = arrived.unwrap_or(now);
@@ -86,7 +87,7 @@ pub(crate) fn extend(request: &Request, response: &mut Response) -> Result<(), E
     {
         response.headers.update("date", date::http_date(valid_at));
     }
-    let now = date::now();
+    let now = host::unix_millis() / 1000;
     move_expiries(response, protocol, &mut |expiry| {
         let life = expiry - valid_at;
         // Times are cut to whole seconds, so one more keeps the whole life.

@@ -1,4 +1,4 @@
-//! Writing indented JSON.
+//! Writing JSON, indented or compact, with members in the order that they are given.
 
 use std::fmt::Display;
 use std::mem;
@@ -6,24 +6,35 @@ use std::mem;
 use crate::syntax::json;
 
 /// The text so far, and where in its objects and lists it ends.
-#[derive(Default)]
-pub(crate) struct JsonWriter {
+#[derive(Debug, Default)]
+pub struct JsonWriter {
     pub(crate) out: Vec<u8>,
     depth: usize,
     /// The innermost container holds something already.
     has_items: bool,
     /// The innermost container keeps its items on one line.
     is_inline: bool,
+    /// No white space is written at all.
+    is_compact: bool,
 }
 
 impl JsonWriter {
+    /// What `value` writes, with no white space.
+    pub fn compact(value: impl FnOnce(&mut Self)) -> Vec<u8> {
+        let mut writer = Self {
+            is_compact: true,
+            ..Self::default()
+        };
+        value(&mut writer);
+        writer.out
+    }
     /// How many levels the current line is indented.
     pub(crate) fn depth(&self) -> usize {
         self.depth
     }
 
     /// An object with a line for each member.
-    pub(crate) fn object(&mut self, members: impl FnOnce(&mut Self)) {
+    pub fn object(&mut self, members: impl FnOnce(&mut Self)) {
         self.container(*b"{}", false, members);
     }
 
@@ -33,7 +44,7 @@ impl JsonWriter {
     }
 
     /// A list with a line for each item.
-    pub(crate) fn list<T>(
+    pub fn list<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
         mut write: impl FnMut(&mut Self, T),
@@ -47,20 +58,26 @@ impl JsonWriter {
     }
 
     /// Starts a member. Its value must follow.
-    pub(crate) fn key(&mut self, key: &str) -> &mut Self {
+    pub fn key(&mut self, key: &str) -> &mut Self {
         self.start_item();
         self.text(key);
-        self.out.extend_from_slice(b": ");
+        self.raw(if self.is_compact { b":" } else { b": " });
         self
     }
 
-    pub(crate) fn text(&mut self, text: &str) {
+    /// A string.
+    pub fn text(&mut self, text: &str) {
         json::quote(text.as_bytes(), &mut self.out);
+    }
+
+    /// A value that is JSON already.
+    pub fn raw(&mut self, json: &[u8]) {
+        self.out.extend_from_slice(json);
     }
 
     /// A value that is written as it is displayed, such as a number.
     pub(crate) fn literal(&mut self, value: impl Display) {
-        self.out.extend_from_slice(value.to_string().as_bytes());
+        self.raw(value.to_string().as_bytes());
     }
 
     fn container(
@@ -69,6 +86,7 @@ impl JsonWriter {
         is_inline: bool,
         content: impl FnOnce(&mut Self),
     ) {
+        let is_inline = is_inline || self.is_compact;
         let was_inline = mem::replace(&mut self.is_inline, is_inline);
         let indent = usize::from(!is_inline);
         self.out.push(opening);
@@ -91,7 +109,7 @@ impl JsonWriter {
         }
         if !self.is_inline {
             self.new_line();
-        } else if follows_another {
+        } else if follows_another && !self.is_compact {
             self.out.push(b' ');
         }
     }
