@@ -19,6 +19,7 @@ use crate::protocol::KeyRules;
 use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
 use crate::secrets::{Originals, placeholder};
 use crate::settings::Policy;
+use crate::syntax::url::{is_loopback, split_port};
 
 /// What all handles of a broker share.
 pub(crate) struct Run {
@@ -243,9 +244,8 @@ impl RunState {
     /// Notes a replayed call during which others began. If it went to the application under test,
     /// those were the application's own.
     pub(super) fn note_enclosing(&mut self, entry: usize, request: &Request) {
-        let address = request.target_parts().host;
-        let host = address.rsplit_once(':').map_or(address, |(host, _)| host);
-        if matches!(host, "localhost" | "[::1]") || host.starts_with("127.") {
+        let (host, _) = split_port(request.target_parts().host);
+        if is_loopback(host) {
             self.enclosing.push((entry, host.to_owned()));
         }
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
+use crate::syntax::url::is_loopback;
+
 /// A host and a port, as the code under test gave them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Endpoint {
@@ -32,13 +34,8 @@ impl Endpoint {
     }
 
     pub(super) fn is_loopback(&self) -> bool {
-        self.host == "localhost" || self.ip().is_some_and(is_loopback)
+        is_loopback(&self.host)
     }
-}
-
-/// A connection to the unspecified address goes to loopback too.
-pub(super) fn is_loopback(ip: IpAddr) -> bool {
-    ip.is_loopback() || ip.is_unspecified()
 }
 
 impl From<SocketAddr> for Endpoint {

@@ -1,7 +1,7 @@
 //! The patterns with which settings name origins.
 
 use crate::exchange::{Error, ErrorKind, shorten};
-use crate::syntax::url::Target;
+use crate::syntax::url::{Target, is_loopback, split_port};
 
 /// Whether a target fits `pattern`: an origin, a host with or without a port, or `*.host`.
 pub(super) fn fits(pattern: &str, target: &Target<'_>) -> bool {
@@ -21,18 +21,10 @@ pub(super) fn fits(pattern: &str, target: &Target<'_>) -> bool {
         Some(domain) => domain.starts_with('.') && host.ends_with(domain),
         None => allowed == host,
     };
-    let name = without_port(own);
+    let (name, _) = split_port(own);
     // A test's own servers take a new port on each run.
-    let is_loopback = matches!(name, "127.0.0.1" | "localhost" | "[::1]");
-    let allows_any_port = is_loopback || !pattern.contains("://");
+    let allows_any_port = is_loopback(name) || !pattern.contains("://");
     host_fits(own) || (allows_any_port && host_fits(name))
-}
-
-fn without_port(host: &str) -> &str {
-    match host.rsplit_once(':') {
-        Some((name, port)) if !port.ends_with(']') => name,
-        _ => host,
-    }
 }
 
 /// Refuses a pattern with a path, which would seem to narrow it and would not.

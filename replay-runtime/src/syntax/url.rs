@@ -1,5 +1,6 @@
 //! The parts of a request's target, as they are written.
 
+use std::net::IpAddr;
 use std::ops::Range;
 
 use super::search::{length_before, run_end};
@@ -85,6 +86,24 @@ impl<'a> Target<'a> {
     }
 }
 
+/// Splits `host[:port]`. An IPv6 address keeps its brackets, and a missing port is empty.
+pub(crate) fn split_port(address: &str) -> (&str, &str) {
+    let parts = address.rsplit_once(':').filter(|_| !address.ends_with(']'));
+    parts.unwrap_or((address, ""))
+}
+
+/// Whether a host, without its port, is this machine's loopback interface.
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let ip = host.trim_matches(['[', ']']).parse();
+    host.eq_ignore_ascii_case("localhost") || ip.is_ok_and(is_loopback_ip)
+}
+
+/// A connection to the unspecified address goes to loopback too.
+pub(crate) fn is_loopback_ip(ip: IpAddr) -> bool {
+    let ip = ip.to_canonical();
+    ip.is_loopback() || ip.is_unspecified()
+}
+
 /// Where the query is in a value that is one URL, or one absolute path, with parameters.
 pub(crate) fn query_in_value(value: &[u8]) -> Option<Range<usize>> {
     let url = str::from_utf8(value).ok()?;
@@ -144,6 +163,16 @@ mod tests {
         assert_eq!(target.origin(), "https://api.test");
         assert_eq!(target.path, "/a@b");
         assert_eq!(&text[target.query], "c=?");
+    }
+
+    #[test]
+    fn loopback_is_known_by_its_address_and_not_by_how_its_name_starts() {
+        for address in ["LocalHost:80", "127.0.0.2", "0.0.0.0:1", "[::1]", "[::]:1"] {
+            assert!(is_loopback(split_port(address).0), "{address}");
+        }
+        for address in ["127.example.test", "localhost.test:80", "[::2]:1", ""] {
+            assert!(!is_loopback(split_port(address).0), "{address}");
+        }
     }
 
     #[test]

@@ -2,7 +2,6 @@
 //! resolves.
 
 use std::borrow::Cow;
-use std::net::Ipv4Addr;
 
 use super::placeholder::{Form, Kind, Placeholder};
 use super::table::{Fresh, ValueTable};
@@ -10,6 +9,7 @@ use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Repairs, Role};
 use crate::settings::{Generated, Policy};
 use crate::syntax::edit::{Edit, replace_address};
+use crate::syntax::url::{is_loopback, split_port};
 
 /// Where the ports start that systems give to a server which asks for any.
 const FIRST_RANDOM_PORT: u16 = 32768;
@@ -242,10 +242,6 @@ pub(crate) fn loopback_port(host: &str) -> Option<u16> {
     if !host.as_bytes().contains(&b':') {
         return None;
     }
-    let (name, port) = host.rsplit_once(':')?;
-    let is_loopback = matches!(name, "localhost" | "[::1]" | "0.0.0.0")
-        || name
-            .parse()
-            .is_ok_and(|address: Ipv4Addr| address.is_loopback());
-    port.parse().ok().filter(|_| is_loopback)
+    let (name, port) = split_port(host);
+    port.parse().ok().filter(|_| is_loopback(name))
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
 
-use crate::intercept::endpoint::is_loopback;
+use crate::syntax::url::is_loopback_ip;
 
 /// TCP's `LISTEN`, in the column `st`.
 const LISTENING: &str = "0A";
@@ -36,7 +36,7 @@ pub(super) fn covers(bound: SocketAddr, address: SocketAddr) -> bool {
 }
 
 fn is_local(ip: IpAddr) -> bool {
-    is_loopback(ip) || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
+    is_loopback_ip(ip) || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
 }
 
 /// One socket.
