@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Ran, network};
 
@@ -14,6 +15,7 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn start(command: &mut Command) -> Self {
+        stop_ignoring_hangups();
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -74,6 +76,17 @@ impl Running {
             stderr,
         }
     }
+}
+
+/// Under `nohup`, a child would inherit the ignored SIGHUP, and `serve` would then outlive it. A
+/// signal that this process catches is back at its default in the child.
+fn stop_ignoring_hangups() {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()
+        .unwrap();
+    let _entered = runtime.enter();
+    drop(signal(SignalKind::hangup()).unwrap());
 }
 
 /// A failed assertion must not leave a server behind.
