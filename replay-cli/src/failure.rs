@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use replay_runtime::__private::file_flaw;
+use replay_runtime::__cli::file_flaw;
 use replay_runtime::ErrorKind;
 
 /// The result of a command, or of its work on one file.

@@ -3,7 +3,7 @@
 pub(crate) const MIB: usize = 1024 * 1024;
 
 /// The most bytes in one body, once decoded.
-pub(crate) const BODY_LIMIT: usize = replay_runtime::__private::MAX_BODY;
+pub(crate) const BODY_LIMIT: usize = replay_runtime::__cli::MAX_BODY;
 
 /// The most bytes in one file, and in all of its bodies together.
 pub(crate) const FILE_LIMIT: usize = 512 * MIB;

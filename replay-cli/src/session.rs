@@ -2,18 +2,14 @@
 
 use std::path::Path;
 
-use replay_runtime::{Broker, BrokerBuilder, CassetteStore, Mode};
+use replay_runtime::{Broker, BrokerBuilder, Mode};
 
 use crate::failure::{Result, Status};
 use crate::output::terminal;
 use crate::project::files;
 
-pub(crate) fn builder(
-    store: impl CassetteStore,
-    file: &Path,
-    command: &str,
-) -> Result<BrokerBuilder> {
-    let builder = Broker::builder(store)
+pub(crate) fn builder(file: &Path, command: &str) -> Result<BrokerBuilder> {
+    let builder = Broker::builder(files::store(file)?)
         .mode(Mode::from_env()?)
         .settings(files::settings_for(file)?);
     Ok(builder.label(format!("cargo cassette {command}")))

@@ -2,7 +2,7 @@
 //! body, so the header alone does not tell what the bytes are.
 
 use encoding_rs::Encoding;
-use replay_runtime::__private::{Coding, DecodeError, MAX_CODINGS};
+use replay_runtime::__cli::{Coding, DecodeError, MAX_CODINGS};
 use replay_runtime::Headers;
 
 /// Why a body could not be decompressed.

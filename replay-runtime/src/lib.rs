@@ -103,26 +103,18 @@ pub use crate::harness::{
 pub use crate::secrets::Finding;
 pub use crate::settings::Settings;
 
-/// For the macros and `cargo cassette`. It is not part of the API, and changes with them.
+#[doc(hidden)]
+pub mod __cli;
+
+/// For the macros, and for this repository's tests. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use replay_macros::apply_options;
 
-    pub use crate::broker::InjectionPlan;
-    pub use crate::cassette::remove_side_files;
     pub use crate::client::replayable;
-    pub use crate::exchange::{FileFlaw, file_flaw};
-    pub use crate::harness::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};
-    pub use crate::harness::{Marker, Test, cassette_file, own_runtime};
-    #[cfg(feature = "intercept")]
-    pub use crate::intercept::{intercepts, run_program};
+    pub use crate::harness::{Test, own_runtime};
     pub use crate::launch::launch;
-    pub use crate::protocol::names::is_checksum;
     #[cfg(feature = "redis")]
     pub use crate::redis::check_resp;
-    pub use crate::settings::FindingKind;
     pub use crate::settings::selector::check_selector;
-    pub use crate::syntax::MAX_BODY;
-    pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
-    pub use crate::syntax::json::writer::JsonWriter;
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use replay_runtime::__cli::load_without_side_files;
 use replay_runtime::{Cassette, Change, Settings};
 
 use crate::failure::{Failure, Result, Status};
@@ -83,7 +84,7 @@ fn compare(
 
 /// git hands over copies with no side files beside them, so those are compared by their names.
 fn load_from_git(path: &Path) -> Result<Cassette> {
-    let loaded = files::store(path)?.load_without_side_files()?;
+    let loaded = load_without_side_files(&files::store(path)?)?;
     loaded.ok_or_else(|| Failure::misuse("no such file").in_file(path))
 }
 

@@ -1,20 +1,16 @@
 //! `cargo cassette exec`.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use replay_runtime::__private::{intercepts, run_program};
+use replay_runtime::__cli::{finish_without_saving, intercepts, run_program};
+use replay_runtime::Mode;
 use replay_runtime::http::Listen;
-use replay_runtime::{Cassette, CassetteStore, Error, FileStore, Mode};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
-use crate::project::files;
 use crate::{session, signals};
 
 const EXAMPLES: &str = "\
@@ -46,18 +42,13 @@ pub(crate) struct Exec {
 
 impl Exec {
     pub(crate) fn run(self) -> Result<Status> {
-        let succeeded = Arc::new(AtomicBool::new(false));
-        let store = SaveOnSuccess {
-            file: files::store(&self.file)?,
-            succeeded: succeeded.clone(),
-        };
         // The program's arguments may hold a secret, so no report repeats them.
         let flag = if self.intercept { " --intercept" } else { "" };
         let rerun = format!(
             "cargo cassette exec {}{flag} -- COMMAND",
             session::quoted(&self.file)
         );
-        let mut builder = session::builder(store, &self.file, "exec")?.rerun(rerun);
+        let mut builder = session::builder(&self.file, "exec")?.rerun(rerun);
         if !self.strict {
             builder = builder.allow_unused(true);
         }
@@ -75,10 +66,9 @@ impl Exec {
             run_to_its_end(command)?
         };
         if exit.success() {
-            succeeded.store(true, Ordering::SeqCst);
             return session::finish(&broker);
         }
-        if let Err(fault) = broker.finish() {
+        if let Err(fault) = finish_without_saving(&broker) {
             terminal::error(fault);
         }
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
@@ -124,36 +114,4 @@ fn exit_code(exit: ExitStatus) -> u8 {
     exit.code()
         .and_then(|code| code.try_into().ok())
         .unwrap_or(1)
-}
-
-/// Lets the broker give its verdict after a failed program too, without writing.
-struct SaveOnSuccess {
-    file: FileStore,
-    succeeded: Arc<AtomicBool>,
-}
-
-impl CassetteStore for SaveOnSuccess {
-    fn load(&self) -> Result<Option<Cassette>, Error> {
-        self.file.load()
-    }
-
-    fn save(&self, cassette: &Cassette) -> Result<(), Error> {
-        if self.succeeded.load(Ordering::SeqCst) {
-            self.file.save(cassette)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn location(&self) -> String {
-        self.file.location()
-    }
-
-    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
-        self.file.load_lazily()
-    }
-
-    fn lock_for_update(&self) -> Option<File> {
-        self.file.lock_for_update()
-    }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use clap::Args;
-use replay_runtime::__private::remove_side_files;
+use replay_runtime::__cli::remove_side_files;
 
 use crate::batch;
 use crate::failure::{Failure, Result, Status};

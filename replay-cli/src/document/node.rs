@@ -7,7 +7,7 @@ use std::rc::Rc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bytes::Bytes;
-use replay_runtime::__private::JsonWriter;
+use replay_runtime::__cli::JsonWriter;
 use serde::de::IgnoredAny;
 
 use super::remark::Remark;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{Cursor, Read};
 
 use bytes::Bytes;
-use replay_runtime::__private::Coding;
+use replay_runtime::__cli::Coding;
 use zip::ZipArchive;
 
 use crate::limits::BODY_LIMIT;

@@ -1,6 +1,6 @@
 //! What a run with a fault shows, beside the same test's run without one.
 
-use replay_runtime::__private::FindingKind;
+use replay_runtime::__cli::FindingKind;
 
 use super::Plan;
 use super::log::{Answer, Call, Log};

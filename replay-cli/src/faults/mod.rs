@@ -21,7 +21,7 @@ mod suite;
 pub(crate) mod summary;
 mod sweep;
 
-pub(crate) use replay_runtime::__private::InjectionPlan as Plan;
+pub(crate) use replay_runtime::__cli::InjectionPlan as Plan;
 pub(crate) use selection::Selection;
 pub(crate) use suite::{Suite, describe_launch};
 pub(crate) use sweep::Sweep;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use replay_runtime::__private::FindingKind;
+use replay_runtime::__cli::FindingKind;
 use serde::{Serialize, Serializer};
 
 use crate::failure::Status;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use replay_runtime::__private::FAULT_LOG_VARIABLE;
+use replay_runtime::__cli::FAULT_LOG_VARIABLE;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::rc::Rc;
 use std::{env, fs};
 
-use replay_runtime::__private::{FAULT_VARIABLE, Marker};
+use replay_runtime::__cli::{FAULT_VARIABLE, Marker};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

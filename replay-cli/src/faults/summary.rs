@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use replay_runtime::__private::FindingKind;
+use replay_runtime::__cli::FindingKind;
 
 use super::results::{Finding, Results, Trial, Undecided};
 use crate::failure::Result;

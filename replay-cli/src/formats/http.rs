@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, Method};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use replay_runtime::__private::is_checksum;
+use replay_runtime::__cli::is_checksum;
 use replay_runtime::{Headers, Request, Response, TransportError, TransportErrorKind};
 
 use super::losses;

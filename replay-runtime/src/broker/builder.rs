@@ -9,7 +9,7 @@ use super::handover;
 use super::hooks::Hooks;
 use super::mode::Mode;
 use super::run::Run;
-use crate::cassette::CassetteStore;
+use crate::cassette::{CassetteStore, Storage};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
 use crate::report::RunInfo;
 use crate::settings::{Policy, Settings};
@@ -18,7 +18,7 @@ use crate::settings::{Policy, Settings};
 /// add up.
 #[must_use]
 pub struct BrokerBuilder {
-    store: Box<dyn CassetteStore>,
+    store: Storage,
     mode: Mode,
     own: Settings,
     shared: Settings,
@@ -84,7 +84,7 @@ impl Broker {
     /// Starts to describe a broker for the cassette in `store`.
     pub fn builder(store: impl CassetteStore) -> BrokerBuilder {
         BrokerBuilder {
-            store: Box::new(store),
+            store: Storage::new(store),
             mode: Mode::default(),
             own: Settings::default(),
             shared: Settings::default(),

@@ -12,7 +12,7 @@ use super::record::journal::Journal;
 use super::replay::pacing::{Pacer, new_pacer};
 use super::stub::Stub;
 use super::sweep::Injector;
-use crate::cassette::{Cassette, CassetteStore, Entry};
+use crate::cassette::{Cassette, Entry, Storage};
 use crate::exchange::{Error, Request};
 use crate::matching::{Matcher, ReplayIndex};
 use crate::protocol::KeyRules;
@@ -26,7 +26,7 @@ pub(crate) struct Run {
     pub(super) mode: Mode,
     pub(super) policy: Policy,
     pub(super) hooks: Hooks,
-    pub(super) store: Box<dyn CassetteStore>,
+    pub(super) store: Storage,
     pub(super) info: RunInfo,
     /// What the store held at the start, or an empty cassette.
     pub(super) cassette: Cassette,
@@ -89,10 +89,10 @@ impl Run {
         mode: Mode,
         policy: Policy,
         hooks: Hooks,
-        store: Box<dyn CassetteStore>,
+        store: Storage,
         info: RunInfo,
     ) -> Result<Self, Error> {
-        let loaded = match load(&*store, mode) {
+        let loaded = match load(&store, mode) {
             Ok(None) if !mode.records() => return Err(Fault::MissingCassette.into_error(&info)),
             // A file that is only going to be replaced need not be readable.
             Err(_) if !mode.replays() => None,
@@ -204,7 +204,7 @@ impl Run {
 }
 
 /// A mode that only replays or only records leaves each large response until it is needed.
-pub(super) fn load(store: &dyn CassetteStore, mode: Mode) -> Result<Option<Cassette>, Error> {
+pub(super) fn load(store: &Storage, mode: Mode) -> Result<Option<Cassette>, Error> {
     if mode.replays() && mode.goes_live() {
         store.load()
     } else {

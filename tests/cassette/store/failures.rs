@@ -46,6 +46,22 @@ fn a_save_makes_its_folders_announces_itself_and_leaves_only_the_file() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_save_removes_what_a_killed_save_left_but_not_what_a_running_one_writes() {
+    let folder = tempfile::tempdir().unwrap();
+    for staging in [".saving-killed", ".saving-running"] {
+        fs::create_dir(folder.path().join(staging)).unwrap();
+        fs::write(folder.path().join(staging).join(".git"), "{").unwrap();
+    }
+    let running = fs::File::open(folder.path().join(".saving-running")).unwrap();
+    running.lock().unwrap();
+    call(&folder.path().join("login.json"), Mode::Record, "1").outcome();
+    let mut names = names_in(folder.path());
+    names.sort();
+    assert_eq!(names, [".saving-running", "login.json"]);
+}
+
 #[test]
 fn a_missing_cassette_names_the_file_and_the_command() {
     let folder = tempfile::tempdir().unwrap();

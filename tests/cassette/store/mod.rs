@@ -2,3 +2,4 @@
 
 mod failures;
 mod side_files;
+mod wrappers;

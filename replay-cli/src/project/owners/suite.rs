@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use replay_runtime::__private::{Marker, cassette_file};
+use replay_runtime::__cli::{Marker, cassette_file};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};

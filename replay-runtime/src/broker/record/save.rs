@@ -18,9 +18,7 @@ pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
         return Ok(());
     }
     let lock = run.store.lock_for_update();
-    let latest = lock
-        .as_ref()
-        .and_then(|_| load(&*run.store, run.mode).ok()?);
+    let latest = lock.as_ref().and_then(|_| load(&run.store, run.mode).ok()?);
     if let Some(latest) = &latest {
         let has_changed = *latest != run.cassette;
         let latest = latest.beside(&cassette, &run.policy);

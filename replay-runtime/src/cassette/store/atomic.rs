@@ -1,11 +1,17 @@
 //! Changing files so that a crash, or another process, never finds half of a change.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+
+/// Starts the name of the folder in which a file is written before it is moved into place.
+const STAGING_PREFIX: &str = ".saving-";
+/// If the process is killed, git sees neither a file of this name nor a folder that holds only it.
+const STAGED_FILE: &str = ".git";
 
 /// Writes `chunks` to `path`. Whatever happens, the old file or the new one is there, whole.
 pub(crate) fn replace(path: &Path, chunks: &[Bytes]) -> io::Result<()> {
@@ -13,12 +19,12 @@ pub(crate) fn replace(path: &Path, chunks: &[Bytes]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("something other than a file is there"));
     }
-    // If the process is killed, git sees neither a file named `.git` nor the folder that holds
-    // only that.
     let staging = tempfile::Builder::new()
-        .prefix(".saving-")
+        .prefix(STAGING_PREFIX)
         .tempdir_in(make_folder(path)?)?;
-    let staged = staging.path().join(".git");
+    // The lock tells `remove_abandoned` that this save is still going on.
+    let _lock = File::open(staging.path()).and_then(|folder| folder.lock().map(|()| folder));
+    let staged = staging.path().join(STAGED_FILE);
     let mut writer = BufWriter::new(File::create(&staged)?);
     for chunk in chunks {
         writer.write_all(chunk)?;
@@ -32,17 +38,43 @@ pub(crate) fn replace(path: &Path, chunks: &[Bytes]) -> io::Result<()> {
     fs::rename(staged, path)
 }
 
-/// Waits until no other process is updating `path`. The lock lasts until the file is closed.
-pub(super) fn lock(path: &Path) -> io::Result<File> {
-    // The file itself can't be locked, since a save replaces it. On Windows, nor can a folder.
-    let file = if cfg!(unix) {
-        File::open(make_folder(path)?)?
-    } else {
-        File::create(env::temp_dir().join("replay-runtime.lock"))?
-    };
-    // Where the file system has no locks, checking just before the save is all that we can do.
-    let _ = file.lock();
-    Ok(file)
+/// Removes what killed processes were writing in `folder`. Windows can't lock a folder, so there
+/// they can't be told from running ones, and nothing is removed.
+pub(super) fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(STAGING_PREFIX)
+            && entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && let Ok(staging) = File::open(entry.path())
+            && staging.try_lock().is_ok()
+            && fs::remove_file(entry.path().join(STAGED_FILE)).is_ok()
+        {
+            let _ = fs::remove_dir(entry.path());
+        }
+    }
+}
+
+/// Waits until no other process is updating any of `paths`. A lock lasts until its file is closed.
+pub(super) fn lock(paths: impl Iterator<Item = PathBuf>) -> Vec<File> {
+    // Each is taken once, and in the same order by all, so that none waits for ever.
+    let targets: BTreeSet<_> = paths.flat_map(|path| lock_target(&path)).collect();
+    let files: Vec<File> = targets.iter().flat_map(File::open).collect();
+    for file in &files {
+        // Where the file system has no locks, checking just before the save is all that we can do.
+        let _ = file.lock();
+    }
+    files
+}
+
+/// The file itself can't be locked, since a save replaces it. On Windows, nor can its folder.
+fn lock_target(path: &Path) -> io::Result<PathBuf> {
+    if cfg!(unix) {
+        return make_folder(path)?.canonicalize();
+    }
+    let shared = env::temp_dir().join("replay-runtime.lock");
+    File::create(&shared).map(|_| shared)
 }
 
 /// Makes the folder that is to hold `path`.

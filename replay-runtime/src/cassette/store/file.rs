@@ -1,5 +1,6 @@
 //! A cassette in a file.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
@@ -11,6 +12,18 @@ use crate::cassette::format::side_file::Message;
 use crate::cassette::format::{self, LargeBodies, Written};
 use crate::cassette::model::Cassette;
 use crate::exchange::{Error, ErrorKind};
+
+thread_local! {
+    /// While [`stores_reached`] runs, the stores that this thread has called.
+    static REACHED: RefCell<Option<Vec<FileStore>>> = const { RefCell::new(None) };
+}
+
+/// Runs `call`, and gives each [`FileStore`] that it asked for a cassette or a location.
+pub(super) fn stores_reached<T>(call: impl FnOnce() -> T) -> (T, Vec<FileStore>) {
+    let outer = REACHED.replace(Some(Vec::new()));
+    let output = call();
+    (output, REACHED.replace(outer).unwrap_or_default())
+}
 
 /// A cassette in a file, with its bodies over 1 MiB in the folder `FILE.bodies` beside it.
 ///
@@ -39,9 +52,22 @@ impl FileStore {
         self
     }
 
-    /// The cassette with a description in the place of each side file. Not part of the API.
-    #[doc(hidden)]
-    pub fn load_without_side_files(&self) -> Result<Option<Cassette>, Error> {
+    /// The cassette with its large responses left in their side files, for replay to read.
+    pub(super) fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
+        let mut loaded = self.load_without_side_files()?;
+        if let Some(cassette) = &mut loaded
+            && !cassette.unread.is_empty()
+        {
+            cassette.side_folder = Some(SideFolder::of(&self.real_path(), &self.location));
+            // A request is needed for its key.
+            cassette.read_side_files(Message::Request)?;
+        }
+        Ok(loaded)
+    }
+
+    /// The cassette with a description in the place of each side file.
+    pub(crate) fn load_without_side_files(&self) -> Result<Option<Cassette>, Error> {
+        self.note_reached();
         self.log_usage()?;
         match self.read() {
             Ok(Some(bytes)) => format::read_outline(&bytes, &self.location).map(Some),
@@ -52,6 +78,14 @@ impl FileStore {
                 Err(Error::new(ErrorKind::Io, report))
             }
         }
+    }
+
+    fn note_reached(&self) {
+        REACHED.with_borrow_mut(|reached| {
+            if let Some(stores) = reached {
+                stores.push(self.clone());
+            }
+        });
     }
 
     fn log_usage(&self) -> Result<(), Error> {
@@ -83,7 +117,7 @@ impl FileStore {
     }
 
     /// The file that a save replaces, so that a link stays a link.
-    fn real_path(&self) -> PathBuf {
+    pub(super) fn real_path(&self) -> PathBuf {
         let real = fs::canonicalize(&self.path).or_else(|_| path::absolute(&self.path));
         real.unwrap_or_else(|_| self.path.clone())
     }
@@ -93,6 +127,7 @@ impl FileStore {
     fn replace(&self, written: Written) -> io::Result<()> {
         let path = self.real_path();
         let folder = SideFolder::of(&path, &self.location);
+        atomic::remove_abandoned(&path.with_file_name(""));
         let old_names = folder.names();
         let replaced = folder
             .add(&written.side_files)
@@ -128,22 +163,7 @@ impl CassetteStore for FileStore {
     }
 
     fn location(&self) -> String {
+        self.note_reached();
         self.location.clone()
-    }
-
-    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
-        let mut loaded = self.load_without_side_files()?;
-        if let Some(cassette) = &mut loaded
-            && !cassette.unread.is_empty()
-        {
-            cassette.side_folder = Some(SideFolder::of(&self.real_path(), &self.location));
-            // A request is needed for its key.
-            cassette.read_side_files(Message::Request)?;
-        }
-        Ok(loaded)
-    }
-
-    fn lock_for_update(&self) -> Option<File> {
-        atomic::lock(&self.real_path()).ok()
     }
 }

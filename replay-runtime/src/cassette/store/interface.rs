@@ -1,7 +1,5 @@
 //! The trait of the places where a cassette can be kept.
 
-use std::fs::File;
-
 use crate::cassette::model::Cassette;
 use crate::exchange::Error;
 
@@ -9,6 +7,10 @@ use crate::exchange::Error;
 ///
 /// [`Cassette::to_bytes`] is the only way to a cassette's file, and it refuses one that holds a
 /// secret.
+///
+/// A store may wrap a [`FileStore`](crate::FileStore), and needs only these three methods for that.
+/// While a broker updates the cassette, it locks the file of each `FileStore` that `load` or
+/// `location` has called on the same thread.
 pub trait CassetteStore: Send + Sync + 'static {
     /// The cassette, or `None` if there is none yet.
     fn load(&self) -> Result<Option<Cassette>, Error>;
@@ -18,16 +20,4 @@ pub trait CassetteStore: Send + Sync + 'static {
 
     /// What reports call this store.
     fn location(&self) -> String;
-
-    /// Like `load`, but a large response may be left for replay to read. Not part of the API.
-    #[doc(hidden)]
-    fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
-        self.load()
-    }
-
-    /// A file whose lock keeps other processes from updating the cassette. Not part of the API.
-    #[doc(hidden)]
-    fn lock_for_update(&self) -> Option<File> {
-        None
-    }
 }

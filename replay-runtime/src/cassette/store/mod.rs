@@ -5,3 +5,4 @@ pub(crate) mod file;
 pub(crate) mod interface;
 pub(crate) mod memory;
 pub(crate) mod side_folder;
+pub(crate) mod storage;

@@ -113,6 +113,7 @@ impl SideFolder {
         if self.path.is_symlink() {
             return;
         }
+        atomic::remove_abandoned(&self.path);
         let (needed, unused): (Vec<_>, Vec<_>) = self.names().into_iter().partition(is_needed);
         for name in unused {
             let _ = fs::remove_file(self.path.join(name));

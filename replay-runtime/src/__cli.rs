@@ -1,0 +1,30 @@
+//! For `cargo cassette`. It is not part of the API, and changes with the command line.
+
+use crate::broker::Broker;
+pub use crate::broker::InjectionPlan;
+pub use crate::cassette::remove_side_files;
+use crate::cassette::{Cassette, FileStore};
+use crate::exchange::Error;
+pub use crate::exchange::{FileFlaw, file_flaw};
+pub use crate::harness::{FAULT_LOG_VARIABLE, FAULT_VARIABLE, Marker, cassette_file};
+#[cfg(feature = "intercept")]
+pub use crate::intercept::{intercepts, run_program};
+pub use crate::protocol::names::is_checksum;
+pub use crate::settings::FindingKind;
+pub use crate::syntax::MAX_BODY;
+pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
+pub use crate::syntax::json::writer::JsonWriter;
+
+/// The store's cassette, with a description in the place of each side file.
+pub fn load_without_side_files(store: &FileStore) -> Result<Option<Cassette>, Error> {
+    store.load_without_side_files()
+}
+
+/// Ends a run whose program has failed. It gives the run's faults, and writes nothing.
+pub fn finish_without_saving(broker: &Broker) -> Result<(), Error> {
+    if broker.mode().records() {
+        broker.abandon()
+    } else {
+        broker.finish().map(drop)
+    }
+}
