@@ -5,7 +5,6 @@ mod cli;
 mod commands;
 mod document;
 mod failure;
-mod faults;
 mod formats;
 mod limits;
 mod output;
@@ -13,6 +12,7 @@ mod project;
 mod session;
 mod signals;
 mod stored_body;
+mod sweep;
 
 use std::process::ExitCode;
 

@@ -2,11 +2,12 @@
 
 use crate::broker::Broker;
 pub use crate::broker::InjectionPlan;
+pub use crate::broker::event::{Answer, Event, LoggedCall, Panic, SourceLine, Start};
 pub use crate::cassette::remove_side_files;
 use crate::cassette::{Cassette, FileStore};
 use crate::exchange::Error;
 pub use crate::exchange::{FileFlaw, file_flaw};
-pub use crate::harness::{FAULT_LOG_VARIABLE, FAULT_VARIABLE, Marker, cassette_file};
+pub use crate::harness::{LOG_VARIABLE, Marker, PLAN_VARIABLE, cassette_file};
 #[cfg(feature = "intercept")]
 pub use crate::intercept::{intercepts, run_program};
 pub use crate::protocol::names::is_checksum;

@@ -1,5 +1,9 @@
 //! One injected fault, as `CASSETTE_FAULT` asks for it. `.ci/steps/faults` makes whole sweeps.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use replay_runtime::__cli::{Answer, Event};
 use rstest::rstest;
 
 use crate::child::{Expect, Log};
@@ -81,4 +85,39 @@ fn an_accepted_finding_must_name_a_kind() {
     project.write("cassette.toml", "accept_findings = ['unsafe_retry POST']");
     let mut script = project.script("1", "GET /a");
     script.fails().says("Did you mean `unsafe-retry`?");
+}
+
+#[test]
+fn a_run_logs_each_answer_and_ends_once_its_log_is_removed() {
+    let project = Project::new();
+    project.script("1", "POST /a").passes();
+    let log = project.path("log");
+    let mut script = project.script("", "try POST /a, POST /a, try GET /new, wait");
+    script
+        .env("CASSETTE_FAULT", "1:lost")
+        .env("CASSETTE_FAULT_LOG", &log);
+    let mut child = script
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "waiting"));
+
+    let mut answers = Vec::new();
+    for line in project.read("log").lines() {
+        if let Event::Call(call) = Event::parse(line.as_bytes()).unwrap() {
+            answers.push(call.answer);
+        }
+    }
+    let lost = Answer::Injected {
+        has_effect: true,
+        is_evident: true,
+    };
+    assert_eq!(answers, [lost, Answer::Recorded, Answer::Unrecorded]);
+
+    // With its input open, the script would wait for ever.
+    let _input = child.stdin.take();
+    std::fs::remove_file(log).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
 }

@@ -6,10 +6,11 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Args;
+use replay_runtime::__cli::InjectionPlan;
 
 use crate::failure::{Failure, Result, Status};
-use crate::faults::{Plan, Selection, Suite, Sweep, describe_launch, summary};
 use crate::signals;
+use crate::sweep::{Selection, Suite, Sweep, describe, summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +42,7 @@ pub(crate) struct Faults {
     timeout: Option<Duration>,
     /// Make one run of one test, and show its output
     #[arg(long, value_name = "CALL:FAULT")]
-    only: Option<Plan>,
+    only: Option<InjectionPlan>,
     /// Start that run with this command, and with no time limit
     #[arg(
         long,
@@ -58,7 +59,7 @@ pub(crate) struct Faults {
 impl Faults {
     pub(crate) fn run(self) -> Result<Status> {
         if let Some(executable) = self.describe.first() {
-            return describe_launch(executable.clone()).map(|()| Status::Success);
+            return describe(executable.clone()).map(|()| Status::Success);
         }
         let suite = Suite::build(&self.selection)?;
         if let (Some(plan), Some(debugger)) = (&self.only, &self.debugger) {

@@ -1,6 +1,5 @@
 //! The user's project: its packages, its cassettes and settings, and the tests that own them.
 
-mod cargo_config;
 pub(crate) mod files;
 pub(crate) mod owners;
 pub(crate) mod paths;

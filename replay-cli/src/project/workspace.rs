@@ -1,54 +1,23 @@
-//! The packages of the Cargo workspace around the current folder.
+//! What Cargo says of the project around the current folder.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::Deserialize;
+use cargo_config2::Config;
+use cargo_metadata::{Artifact, Message, MetadataCommand, Package};
 
 use crate::failure::{Failure, Result};
-use crate::project::{cargo_config, paths};
+use crate::project::paths;
 
-/// What `cargo metadata` says of the workspace.
-#[derive(Deserialize)]
+/// A Cargo workspace.
 pub(crate) struct Workspace {
     pub(crate) packages: Vec<Package>,
-    pub(crate) workspace_root: PathBuf,
+    pub(crate) root: PathBuf,
     /// The folder of the nearest manifest.
-    #[serde(skip)]
     here: PathBuf,
     /// Where each package keeps its cassettes: inside it, unless this is absolute.
-    #[serde(skip)]
     pub(crate) cassette_dir: PathBuf,
-}
-
-/// A member of the workspace.
-#[derive(Deserialize)]
-pub(crate) struct Package {
-    pub(crate) manifest_path: PathBuf,
-    pub(crate) targets: Vec<Target>,
-    pub(crate) dependencies: Vec<Dependency>,
-}
-
-/// A package that a member depends on.
-#[derive(Deserialize)]
-pub(crate) struct Dependency {
-    /// `dev` or `build`, unless it is a normal one.
-    pub(crate) kind: Option<String>,
-    pub(crate) path: Option<PathBuf>,
-}
-
-/// A crate of a package: its library, a binary, a test.
-#[derive(Deserialize)]
-pub(crate) struct Target {
-    pub(crate) name: String,
-    pub(crate) kind: Vec<String>,
-    pub(crate) src_path: PathBuf,
-}
-
-impl Package {
-    pub(crate) fn folder(&self) -> &Path {
-        self.manifest_path.parent().unwrap_or(&self.manifest_path)
-    }
 }
 
 impl Workspace {
@@ -66,27 +35,16 @@ impl Workspace {
     /// The workspace of the package that has this manifest.
     pub(crate) fn of(manifest: &Path) -> Result<Self> {
         let manifest = paths::absolute(manifest)?;
-        let output = cargo()
-            .args([
-                "metadata",
-                "--no-deps",
-                "--format-version=1",
-                "--manifest-path",
-            ])
-            .arg(&manifest)
-            .output()
-            .map_err(cargo_missing)?;
-        if !output.status.success() {
-            return Err(Failure::misuse(format!(
-                "cargo metadata failed\n{}",
-                String::from_utf8_lossy(&output.stderr)
-            )));
-        }
-        let workspace = serde_json::from_slice(&output.stdout).map_err(Failure::finding)?;
+        let metadata = MetadataCommand::new()
+            .no_deps()
+            .manifest_path(&manifest)
+            .exec();
+        let metadata = metadata.map_err(Failure::misuse)?;
         Ok(Self {
+            packages: metadata.packages,
+            root: metadata.workspace_root.into(),
             here: manifest.parent().unwrap_or(&manifest).to_owned(),
-            cassette_dir: cargo_config::cassette_dir()?,
-            ..workspace
+            cassette_dir: cassette_dir()?,
         })
     }
 
@@ -94,7 +52,7 @@ impl Workspace {
     pub(crate) fn cassette_folders() -> Result<Vec<PathBuf>> {
         Ok(match Self::find()? {
             Some(workspace) => workspace.folders_in_scope(),
-            None => Some(cargo_config::cassette_dir()?)
+            None => Some(cassette_dir()?)
                 .into_iter()
                 .filter(|folder| folder.is_dir())
                 .collect(),
@@ -102,7 +60,7 @@ impl Workspace {
     }
 
     pub(crate) fn cassette_folder(&self, package: &Package) -> PathBuf {
-        package.folder().join(&self.cassette_dir)
+        package_folder(package).join(&self.cassette_dir)
     }
 
     /// The cassette folders of the current package and of the packages below it.
@@ -110,7 +68,7 @@ impl Workspace {
         let packages = self
             .packages
             .iter()
-            .filter(|package| package.folder().starts_with(&self.here));
+            .filter(|package| package_folder(package).starts_with(&self.here));
         let folders = packages
             .map(|package| self.cassette_folder(package))
             .filter(|folder| folder.is_dir());
@@ -121,9 +79,41 @@ impl Workspace {
     }
 }
 
+pub(crate) fn package_folder(package: &Package) -> &Path {
+    let manifest = package.manifest_path.as_std_path();
+    manifest.parent().unwrap_or(manifest)
+}
+
+/// The cassette folder that `cargo test` would use from here. Cargo gives the `[env]` of its
+/// configuration to tests, but not to a subcommand such as this one.
+fn cassette_dir() -> Result<PathBuf> {
+    const VARIABLE: &str = "CASSETTE_DIR";
+    let configured = Config::load()
+        .map_err(Failure::misuse)?
+        .env
+        .remove(VARIABLE);
+    let is_set = env::var_os(VARIABLE).is_some();
+    Ok(match configured {
+        Some(folder) if !folder.value.is_empty() && (folder.force || !is_set) => {
+            folder.value.into()
+        }
+        _ => replay_runtime::cassette_dir(""),
+    })
+}
+
+/// Each executable that Cargo's JSON messages announce.
+pub(crate) fn built_executables(messages: &[u8]) -> impl Iterator<Item = (PathBuf, Artifact)> {
+    Message::parse_stream(messages).filter_map(|message| match message {
+        Ok(Message::CompilerArtifact(artifact)) => {
+            Some((artifact.executable.clone()?.into(), artifact))
+        }
+        _ => None,
+    })
+}
+
 /// The Cargo that started this subcommand, or else the one on the path.
 pub(crate) fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 
 pub(crate) fn cargo_missing(error: std::io::Error) -> Failure {

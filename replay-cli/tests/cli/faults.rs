@@ -117,3 +117,34 @@ fn a_selection_with_nothing_to_run_is_misuse() {
         .exits(2)
         .says("inside a Cargo package");
 }
+
+#[cfg(unix)]
+#[test]
+fn tests_run_under_cargos_runner_however_that_is_configured() {
+    let config = cargo_config2::Config::load().unwrap();
+    let host = config.host_triple().unwrap();
+    for target in [host, "cfg(all())", "cfg(unix)"] {
+        for runner in ["'env FLAW=retry'", "['env', 'FLAW=retry']"] {
+            let project = package("", "");
+            let setting = format!("[target.'{target}']\nrunner = {runner}");
+            project.write(".cargo/config.toml", setting);
+            project.run("faults").exits(1).says("1 unsafe-retry");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn it_works_from_a_folder_with_a_space_in_its_name() {
+    let project = package("", "");
+    let runner = "target.'cfg(all())'.runner = 'env FLAW=retry'";
+    project.write(".cargo/config.toml", runner);
+    // A link, since a copy that another thread's child still holds open can't be started.
+    let folder =
+        tempfile::TempDir::with_prefix_in("my tools ", env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = folder.path().join("cargo-cassette");
+    std::fs::hard_link(env!("CARGO_BIN_EXE_cargo-cassette"), &program).unwrap();
+    let mut command = project.program(program.to_str().unwrap());
+    let ran = crate::support::Ran::from(command.arg("faults").output().unwrap());
+    ran.exits(1).says("1 unsafe-retry");
+}

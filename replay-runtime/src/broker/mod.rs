@@ -39,5 +39,5 @@ pub(crate) use self::record::live::LiveCall;
 pub(crate) use self::replay::random_ports::Rivals;
 pub(crate) use self::route::Route;
 pub use self::stub::Stub;
-pub(crate) use self::sweep::EventSink;
 pub use self::sweep::InjectionPlan;
+pub(crate) use self::sweep::{EventSink, event};

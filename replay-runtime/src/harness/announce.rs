@@ -1,5 +1,6 @@
-//! Telling the user something from a test that passes.
+//! Messages for the user: lines that a passing test shows, and the text of a panic.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
@@ -24,4 +25,11 @@ pub(crate) fn announce(message: &dyn Display) {
 #[cfg(feature = "intercept")]
 pub(crate) fn divert_announcements(path: PathBuf) {
     DIVERSION.get_or_init(|| path);
+}
+
+pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned
+        .or(payload.downcast_ref::<&str>().copied())
+        .unwrap_or("")
 }

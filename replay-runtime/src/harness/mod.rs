@@ -16,7 +16,7 @@ mod shared;
 mod sweep;
 mod test;
 
-pub use self::sweep::{FAULT_LOG_VARIABLE, FAULT_VARIABLE};
+pub(crate) use announce::panic_message;
 #[cfg(feature = "intercept")]
 pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
@@ -26,5 +26,6 @@ pub use file_name::cassette_file;
 pub(crate) use live_function::LiveFunction;
 pub use markers::Marker;
 pub use shared::{shared, shared_async};
+pub use sweep::{LOG_VARIABLE, PLAN_VARIABLE};
 pub use test::Test;
-pub(crate) use test::{Verdict, panic_message};
+pub(crate) use test::Verdict;

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitCode;
 
-use super::announce::announce;
+use super::announce::{announce, panic_message};
 use super::enclosing_test::Host;
 use super::environment::{self, cassette_dir};
 use super::file_name::cassette_file;
@@ -254,12 +254,4 @@ fn shell_word(path: &Path) -> String {
         return text;
     }
     format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {
-    payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied())
-        .unwrap_or("")
 }

@@ -48,7 +48,7 @@ impl Owners {
         Ok(Self {
             owned: owned.iter().map(|path| identity(path)).collect(),
             packages: packages.collect::<Result<_>>()?,
-            mentions: Mentions::read(&workspace.workspace_root)?,
+            mentions: Mentions::read(&workspace.root)?,
         })
     }
 

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use cargo_metadata::Package;
+
 use super::tokens::{self, SourceTokens, TestAttribute};
 use crate::failure::{Failure, Result};
 use crate::project::paths;
-use crate::project::workspace::Package;
+use crate::project::workspace::package_folder;
 
 /// The names that a package's source holds, in lower case.
 pub(super) struct PackageSource {
@@ -22,12 +24,12 @@ impl PackageSource {
         let target_folders = package
             .targets
             .iter()
-            .filter_map(|target| target.src_path.parent());
+            .filter_map(|target| target.src_path.as_std_path().parent());
         let outside = target_folders.filter(|folder| {
-            !folder.starts_with(package.folder()) || folder.iter().any(|part| part == "..")
+            !folder.starts_with(package_folder(package)) || folder.iter().any(|part| part == "..")
         });
         let files: BTreeSet<_> = outside
-            .chain([package.folder()])
+            .chain([package_folder(package)])
             .flat_map(paths::walk)
             .collect::<Result<_>>()?;
         let mut found = SourceTokens::default();

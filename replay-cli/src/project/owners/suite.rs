@@ -5,17 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use replay_runtime::__cli::{Marker, cassette_file};
-use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
-use crate::project::workspace::{cargo, cargo_missing};
-
-/// Cargo's message about an executable that it built.
-#[derive(Deserialize)]
-struct Artifact {
-    manifest_path: PathBuf,
-    executable: PathBuf,
-}
+use crate::project::workspace::{built_executables, cargo, cargo_missing};
 
 /// The cassette of each `#[cassette]` test that is compiled, ignored or not.
 pub(super) fn compiled_in(cassette_dir: &Path, cargo_arguments: &[String]) -> Result<Vec<PathBuf>> {
@@ -30,15 +22,11 @@ pub(super) fn compiled_in(cassette_dir: &Path, cargo_arguments: &[String]) -> Re
         ));
     }
     let mut cassettes = Vec::new();
-    for message in output.stdout.split(|byte| *byte == b'\n') {
-        let Ok(Artifact {
-            manifest_path,
-            executable,
-        }) = serde_json::from_slice(message)
-        else {
-            continue;
-        };
-        let folder = manifest_path.with_file_name(cassette_dir);
+    for (executable, artifact) in built_executables(&output.stdout) {
+        let folder = artifact
+            .manifest_path
+            .as_std_path()
+            .with_file_name(cassette_dir);
         for name in Marker::Cassette.find_in(&read(&executable)?) {
             cassettes.push(cassette_file(&folder, name));
         }

@@ -1,9 +1,6 @@
 //! Answering a call of a run that is part of a sweep, and logging it.
-//!
-//! `replay-cli/src/faults/log.rs` reads the events, and says what their fields mean.
 
-use serde_json::{Value, json};
-
+use super::event::{Answer, Event, LoggedCall};
 use super::injector::{Injector, Turn, TurnId};
 use super::plan::InjectionPlan;
 use crate::broker::conversation::history::{History, LastTurn};
@@ -18,14 +15,14 @@ use crate::protocol::injection::{Injection, Repetition};
 pub(in crate::broker) enum Decision {
     /// The cassette, as in any replay.
     Replay(Hit),
-    /// This, at once.
+    /// This response, with no waiting for its turn.
     Give(Response),
 }
 
 /// A call of a run that is part of a sweep.
 pub(in crate::broker) struct SweptCall<'a> {
     run: &'a Run,
-    /// As its caller made it.
+    /// The request as its caller made it, before any decoding.
     request: &'a Request,
     repetition: Repetition,
 }
@@ -33,9 +30,9 @@ pub(in crate::broker) struct SweptCall<'a> {
 /// What a call got, and what the log says of that.
 struct Outcome {
     decision: Decision,
-    answer: Value,
-    /// Set if this is an entry's first use, with the faults that the call could have had.
-    first_use: Option<(usize, Vec<&'static str>)>,
+    answer: Answer,
+    /// Set if this is an entry's first use, with the injections that apply to the call.
+    first_use: Option<(usize, Vec<String>)>,
 }
 
 impl<'a> SweptCall<'a> {
@@ -86,7 +83,7 @@ impl<'a> SweptCall<'a> {
         Ok(outcome.decision)
     }
 
-    /// That of the entry, since a retry may have new generated values and still be the same call.
+    /// Identifies the call by its entry's key, since a retry may have new generated values.
     fn key(&self, hit: Option<Hit>) -> Result<Vec<u8>, Error> {
         let Some(hit) = hit else {
             return Ok(format!("{} {}", self.request.action, self.request.target).into());
@@ -105,22 +102,23 @@ impl<'a> SweptCall<'a> {
         let injector = injector(state);
         let mut outcome = Outcome {
             decision: Decision::Replay(hit),
-            answer: json!("recorded"),
+            answer: Answer::Recorded,
             first_use: None,
         };
         // Whether an optional call is made at all is left to chance.
         if hit.is_first_use && self.run.entries()[hit.entry].placement.usage == Usage::Once {
-            outcome.first_use = Some((hit.entry, self.possible_faults(injector, &recorded)));
+            outcome.first_use = Some((hit.entry, self.possible_injections(injector, &recorded)));
         }
 
         let is_due = |plan: &InjectionPlan| {
             plan.call() == hit.entry + 1 && (plan.is_lasting() || !injector.has_injected)
         };
-        let fault = injector.plan.filter(is_due).map(|plan| plan.fault);
-        let failure = fault.and_then(|fault| Some((fault, self.fail(injector, fault, &recorded)?)));
-        if let Some((fault, failure)) = failure {
+        let injection = injector.plan.filter(is_due).map(|plan| plan.injection);
+        let failure = injection
+            .and_then(|injection| Some((injection, self.fail(injector, injection, &recorded)?)));
+        if let Some((injection, failure)) = failure {
             injector.has_injected = true;
-            outcome.answer = self.describe(injector, id, fault, &recorded, &failure);
+            outcome.answer = self.describe(injector, id, injection, &recorded, &failure);
             outcome.decision = Decision::Give(failure);
             self.run.pacer.abandon();
             self.rewind(state, id)?;
@@ -154,46 +152,54 @@ impl<'a> SweptCall<'a> {
         Ok(())
     }
 
-    /// Only after the fault. Before it, such a call has been a miss.
+    /// Answers a call that has no entry. This happens only after the injection: before, it is a miss.
     fn unrecorded(&self, state: &mut RunState) -> Result<Outcome, Error> {
         let injector = injector(state);
         if !injector.can_fail(self.request) {
-            (injector.log)(json!({ "unanswerable": {} }));
+            (injector.log)(Event::Unanswerable);
             let report = "after the fault, this call has no recorded result, and no error to give";
             return Err(Error::new(ErrorKind::Miss, report));
         }
         let rules = self.request.rules();
         let response = rules.answer_unrecorded(self.request);
         Ok(Outcome {
-            answer: json!(if rules.is_failure(&response) {
-                "unrecorded"
+            answer: if rules.is_failure(&response) {
+                Answer::Unrecorded
             } else {
-                "recorded"
-            }),
+                Answer::Recorded
+            },
             decision: Decision::Give(response),
             first_use: None,
         })
     }
 
-    fn fail(&self, injector: &Injector, fault: Injection, recorded: &Response) -> Option<Response> {
-        let failure = self.request.rules().fail(fault, self.request, recorded);
+    fn fail(
+        &self,
+        injector: &Injector,
+        injection: Injection,
+        recorded: &Response,
+    ) -> Option<Response> {
+        let failure = self.request.rules().fail(injection, self.request, recorded);
         failure.filter(|_| injector.can_fail(self.request))
     }
 
-    fn possible_faults(&self, injector: &Injector, recorded: &Response) -> Vec<&'static str> {
-        let is_possible = |fault: &Injection| self.fail(injector, *fault, recorded).is_some();
-        let faults = Injection::ALL.into_iter().filter(is_possible);
-        faults.map(Injection::as_str).collect()
+    fn possible_injections(&self, injector: &Injector, recorded: &Response) -> Vec<String> {
+        let is_possible =
+            |injection: &Injection| self.fail(injector, *injection, recorded).is_some();
+        let injections = Injection::ALL.into_iter().filter(is_possible);
+        injections
+            .map(|injection| injection.as_str().into())
+            .collect()
     }
 
     fn describe(
         &self,
         injector: &Injector,
         id: TurnId,
-        fault: Injection,
+        injection: Injection,
         recorded: &Response,
         failure: &Response,
-    ) -> Value {
+    ) -> Answer {
         let rules = self.request.rules();
         let opening = injector.conversation(id).last();
         let opening = opening.map_or(self.request, |turn| &turn.request);
@@ -201,13 +207,16 @@ impl<'a> SweptCall<'a> {
         let has_failed_anyway = rules.is_failure(recorded);
         // A timeout that the service itself reports has undone the call.
         let is_carried_out =
-            fault == Injection::Lost || (fault.loses_answer() && failure.error.is_some());
+            injection == Injection::Lost || (injection.loses_answer() && failure.error.is_some());
         let has_effect = is_carried_out
             && !has_failed_anyway
             && !rules.is_provisional(opening, self.request)
             && turns.any(|turn| turn.repetition != Repetition::Harmless);
-        let is_evident = !fault.is_in_body() && !has_failed_anyway;
-        json!({ "fault": { "has_effect": has_effect, "is_evident": is_evident } })
+        let is_evident = !injection.is_in_body() && !has_failed_anyway;
+        Answer::Injected {
+            has_effect,
+            is_evident,
+        }
     }
 
     fn log(&self, state: &mut RunState, id: TurnId, outcome: &Outcome) {
@@ -219,20 +228,20 @@ impl<'a> SweptCall<'a> {
                 keys.push(short_digest(key));
             }
         }
-        if outcome.answer.is_object()
+        if matches!(outcome.answer, Answer::Injected { .. })
             && let Some(plan) = injector.plan
         {
-            eprintln!("cassette: failing {title} with `{}`", plan.fault_name());
+            eprintln!("cassette: failing {title} with `{}`", plan.injection_name());
         }
-        let (entry, faults) = outcome.first_use.clone().unzip();
-        (injector.log)(json!({ "call": {
-            "identity": injector.turn(id).identity,
-            "title": title,
-            "number": entry.map(|entry| entry + 1),
-            "faults": faults.unwrap_or_default(),
-            "keys": keys,
-            "answer": outcome.answer,
-        }}));
+        let (entry, injections) = outcome.first_use.clone().unzip();
+        (injector.log)(Event::Call(LoggedCall {
+            identity: injector.turn(id).identity.clone(),
+            title,
+            number: entry.map(|entry| entry + 1),
+            injections: injections.unwrap_or_default(),
+            keys,
+            answer: outcome.answer,
+        }));
     }
 }
 

@@ -1,17 +1,16 @@
-//! What a run with a planned fault remembers of its calls.
+//! What a run with a planned injection remembers of its calls.
 
 use std::collections::HashSet;
 use std::iter;
 
-use serde_json::Value;
-
+use super::event::Event;
 use super::plan::InjectionPlan;
 use crate::exchange::Request;
 use crate::protocol::injection::Repetition;
 use crate::values::ValueTable;
 
 /// Takes the events of a run.
-pub(crate) type EventSink = Box<dyn Fn(Value) + Send>;
+pub(crate) type EventSink = Box<dyn Fn(Event) + Send>;
 
 /// The position of a call among those of its run.
 #[derive(Clone, Copy)]

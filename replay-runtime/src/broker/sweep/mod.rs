@@ -6,6 +6,7 @@
 //! judges the log.
 
 mod decide;
+pub(crate) mod event;
 mod injector;
 mod plan;
 

@@ -6,30 +6,30 @@ use std::str::FromStr;
 use crate::exchange::{Error, ErrorKind, shorten};
 use crate::protocol::injection::Injection;
 
-/// Ends the text of a fault that every retry meets too.
+/// Ends the text of a plan whose injection every retry meets too.
 const LASTING: &str = ":always";
 
-/// One fault for one call, written `2:lost` or `2:503:always`.
+/// One injection for one call, written `2:lost` or `2:503:always`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InjectionPlan {
     /// Counts from 1, in the cassette. The order of a run's calls may vary.
     call: usize,
-    pub(super) fault: Injection,
+    pub(super) injection: Injection,
     is_lasting: bool,
 }
 
 impl InjectionPlan {
-    /// `None` unless `fault` is the name of one.
-    pub fn new(call: usize, fault: &str) -> Option<Self> {
-        let mut faults = Injection::ALL.into_iter();
+    /// `None` unless `name` is that of an injection.
+    pub(super) fn new(call: usize, name: &str) -> Option<Self> {
+        let mut injections = Injection::ALL.into_iter();
         Some(Self {
             call,
-            fault: faults.find(|known| known.as_str() == fault)?,
+            injection: injections.find(|known| known.as_str() == name)?,
             is_lasting: false,
         })
     }
 
-    /// The same fault, which every retry meets too.
+    /// This plan, with the injection repeated for every retry.
     #[must_use]
     pub fn lasting(self) -> Self {
         Self {
@@ -38,14 +38,14 @@ impl InjectionPlan {
         }
     }
 
-    /// Whether every retry meets the fault too.
+    /// Whether every retry meets the injection too.
     pub fn is_lasting(&self) -> bool {
         self.is_lasting
     }
 
-    /// Whether a caller may have to wait for the fault.
+    /// Whether a caller may have to wait for the injected failure.
     pub fn is_slow(&self) -> bool {
-        self.fault == Injection::TimedOut
+        self.injection == Injection::TimedOut
     }
 
     /// The number of the call's entry.
@@ -53,9 +53,9 @@ impl InjectionPlan {
         self.call
     }
 
-    /// The fault's name.
-    pub fn fault_name(&self) -> &'static str {
-        self.fault.as_str()
+    /// The injection's name.
+    pub fn injection_name(&self) -> &'static str {
+        self.injection.as_str()
     }
 }
 
@@ -65,8 +65,8 @@ impl FromStr for InjectionPlan {
     fn from_str(text: &str) -> Result<Self, Error> {
         let once = text.strip_suffix(LASTING);
         let read = || {
-            let (call, fault) = once.unwrap_or(text).split_once(':')?;
-            let plan = Self::new(call.parse().ok().filter(|call| *call > 0)?, fault)?;
+            let (call, name) = once.unwrap_or(text).split_once(':')?;
+            let plan = Self::new(call.parse().ok().filter(|call| *call > 0)?, name)?;
             Some(once.map_or(plan, |_| plan.lasting()))
         };
         read().ok_or_else(|| {
@@ -84,6 +84,6 @@ impl FromStr for InjectionPlan {
 impl fmt::Display for InjectionPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lasting = if self.is_lasting { LASTING } else { "" };
-        write!(f, "{}:{}{lasting}", self.call, self.fault_name())
+        write!(f, "{}:{}{lasting}", self.call, self.injection_name())
     }
 }

@@ -10,12 +10,12 @@ use crate::failure::Status;
 /// The results of all runs.
 #[derive(Default, Serialize)]
 pub(crate) struct Results {
-    /// How many runs had a fault.
+    /// How many runs had an injection.
     pub(super) runs: usize,
     pub(super) findings: Vec<Finding>,
     /// The findings that `accept_findings` names.
     pub(super) accepted: Vec<Finding>,
-    /// The tests that fail with no fault.
+    /// The tests that fail with no injection.
     pub(super) skipped: Vec<String>,
     /// The runs that show less than they should.
     pub(super) undecided: Vec<Undecided>,
@@ -27,17 +27,18 @@ pub(crate) struct Results {
     pub(super) time: Duration,
 }
 
-/// One run with a fault.
+/// One run with an injection.
 #[derive(Clone, Serialize)]
 pub(super) struct Trial {
     pub(super) test: String,
     pub(super) call: String,
-    pub(super) fault: &'static str,
+    #[serde(rename = "fault")]
+    pub(super) injection: &'static str,
     /// The command that makes this run again.
     pub(super) reproduce: String,
 }
 
-/// A fault that the code has mishandled.
+/// An injection that the code has mishandled.
 #[derive(Serialize)]
 pub(super) struct Finding {
     #[serde(flatten)]

@@ -1,29 +1,28 @@
 //! Choosing the runs, and making them in parallel.
 //!
-//! 1. Each test runs with no fault, which shows its calls and its normal time.
+//! 1. Each test runs with no injection, which shows its calls and its normal time.
 //! 2. Each call fails once, in each way that it can.
 //! 3. Where the code retried, the call keeps failing, which shows whether the code gives up.
 
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use replay_runtime::__cli::{InjectionPlan, LoggedCall, Start};
 
 use super::judge::{Judgement, judge};
-use super::log::{Call, Start};
 use super::results::{Finding, Results, Trial, Undecided};
 use super::run::{Ending, Output, Run};
-use super::suite::Test;
-use super::{Plan, Suite};
+use super::suite::{Suite, Test};
 use crate::failure::{Failure, Result};
 use crate::output::progress::Progress;
 use crate::output::terminal::{self, counted};
 
-/// A run with a fault has this long for a backoff, beside a multiple of the test's normal time.
+/// A run with an injection has this long for a backoff, beside a multiple of the test's normal time.
 const GRACE: Duration = Duration::from_secs(10);
 const SLOWDOWN: u32 = 5;
-/// How long a test may take with no fault.
+/// How long a test may take with no injection.
 const LONGEST_TEST: Duration = Duration::from_secs(300);
-/// How many of its last lines are shown of a test that fails with no fault.
+/// How many of its last lines are shown of a test that fails with no injection.
 const LINES_SHOWN: usize = 20;
 
 /// How to sweep a suite.
@@ -33,19 +32,19 @@ pub(crate) struct Sweep<'a> {
     pub(crate) timeout: Option<Duration>,
 }
 
-/// A test that passes with no fault, and that run.
+/// A test that passes with no injection, and that run.
 struct Baseline<'a> {
     test: &'a Test,
     start: Start,
     run: Run,
 }
 
-/// A run with a fault, before it is made.
+/// A run with an injection, before it is made.
 #[derive(Clone, Copy)]
 struct Job<'a> {
     baseline: &'a Baseline<'a>,
-    call: &'a Call,
-    plan: Plan,
+    call: &'a LoggedCall,
+    plan: InjectionPlan,
 }
 
 impl<'a> Sweep<'a> {
@@ -54,8 +53,10 @@ impl<'a> Sweep<'a> {
         let mut results = Results::default();
         let baselines = self.baselines(&mut results).await?;
         let jobs: Vec<_> = baselines.iter().flat_map(Baseline::jobs).collect();
-        let calls = baselines.iter().flat_map(|it| &it.run.log.calls);
-        results.calls = calls.filter(|call| !call.faults.is_empty()).count();
+        let calls = baselines
+            .iter()
+            .flat_map(|baseline| &baseline.run.log.calls);
+        results.calls = calls.filter(|call| !call.injections.is_empty()).count();
         results.tests = baselines.len();
         terminal::log(format!(
             "failing {} of {}, in {}",
@@ -76,7 +77,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Makes one run of the suite's only test, and shows its output.
-    pub(crate) async fn one(&self, plan: &Plan) -> Result<Results> {
+    pub(crate) async fn one(&self, plan: &InjectionPlan) -> Result<Results> {
         let start = Instant::now();
         let test = self.suite.only_test()?;
         let baseline = Baseline::new(test, self.normal_run(test).await?);
@@ -136,7 +137,10 @@ impl<'a> Sweep<'a> {
             progress.advance(usize::from(judged[position].1.is_some()));
         }
         // What is left takes a lock, or did not come to its call beside other runs.
-        for (job, judgement) in judged.iter_mut().filter(|(_, it)| it.is_none()) {
+        for (job, judgement) in judged
+            .iter_mut()
+            .filter(|(_, judgement)| judgement.is_none())
+        {
             *judgement = self.judge(*job, Output::Dropped).await?;
             progress.advance(1);
         }
@@ -154,12 +158,16 @@ impl<'a> Sweep<'a> {
     }
 }
 
-/// A lasting fault for each that was retried. Each timeout takes a second, so that one is tried
-/// only where no other fault was retried.
+/// Repeats each injection that the code retried, this time for every retry. A timeout takes a
+/// second each time, so it is repeated only if no other injection of that call was retried.
 fn follow_ups<'j>(judged: &[(Job<'j>, Option<Judgement>)]) -> Vec<Job<'j>> {
     let retried: Vec<Job<'j>> = judged
         .iter()
-        .filter(|(_, judgement)| judgement.as_ref().is_some_and(|it| it.has_retried))
+        .filter(|(_, judgement)| {
+            judgement
+                .as_ref()
+                .is_some_and(|judgement| judgement.has_retried)
+        })
         .map(|(job, _)| *job)
         .collect();
     let mut jobs = Vec::new();
@@ -194,12 +202,7 @@ impl<'a> Baseline<'a> {
     fn jobs(&self) -> Vec<Job<'_>> {
         let mut jobs = Vec::new();
         for call in &self.run.log.calls {
-            let Some(number) = call.number else { continue };
-            let plans = call
-                .faults
-                .iter()
-                .flat_map(|fault| Plan::new(number, fault));
-            jobs.extend(plans.map(|plan| Job {
+            jobs.extend(call.plans().map(|plan| Job {
                 baseline: self,
                 call,
                 plan,
@@ -208,7 +211,7 @@ impl<'a> Baseline<'a> {
         jobs
     }
 
-    fn job_for(&self, plan: &Plan) -> Result<Job<'_>> {
+    fn job_for(&self, plan: &InjectionPlan) -> Result<Job<'_>> {
         let mut jobs = self.jobs().into_iter();
         if let Some(job) = jobs.find(|job| job.plan.lasting() == plan.lasting()) {
             return Ok(Job { plan: *plan, ..job });
@@ -216,7 +219,11 @@ impl<'a> Baseline<'a> {
         let mut report = format!("{} has no run {plan}. Its calls are:", self.test.name);
         for call in &self.run.log.calls {
             if let Some(number) = call.number {
-                report += &format!("\n  {number}  {}  ({})", call.title, call.faults.join(", "));
+                report += &format!(
+                    "\n  {number}  {}  ({})",
+                    call.title,
+                    call.injections.join(", ")
+                );
             }
         }
         Err(Failure::misuse(report))
@@ -229,7 +236,7 @@ impl Job<'_> {
         let trial = Trial {
             test: test.name.clone(),
             call: self.call.title.clone(),
-            fault: self.plan.fault_name(),
+            injection: self.plan.injection_name(),
             reproduce: test.reproduction(&self.plan),
         };
         let judgement = judgement.unwrap_or_else(|| Judgement {

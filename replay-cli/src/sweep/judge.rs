@@ -1,14 +1,13 @@
-//! What a run with a fault shows, beside the same test's run without one.
+//! What a run with an injection shows, beside the same test's run without one.
 
-use replay_runtime::__cli::FindingKind;
+use replay_runtime::__cli::{Answer, FindingKind, InjectionPlan, LoggedCall, Panic};
 
-use super::Plan;
-use super::log::{Answer, Call, Log};
+use super::log::Log;
 use super::own_code::{OwnCode, Owner};
 use super::run::{Ending, MOST_ATTEMPTS, Run};
 use crate::output::terminal::counted;
 
-/// A way in which the code has mishandled a fault.
+/// A way in which the code has mishandled an injection.
 pub(super) struct Flaw {
     pub(super) kind: FindingKind,
     /// What happened, in a few words.
@@ -28,12 +27,17 @@ pub(super) struct Judgement {
 }
 
 /// `None` if the run never came to the call.
-pub(super) fn judge(plan: &Plan, run: &Run, normal: &Log, code: &OwnCode) -> Option<Judgement> {
-    let faulted = run.log.faulted()?;
-    let is_planned = |call: &&Call| call.number == Some(plan.call());
+pub(super) fn judge(
+    plan: &InjectionPlan,
+    run: &Run,
+    normal: &Log,
+    code: &OwnCode,
+) -> Option<Judgement> {
+    let injected = run.log.injected()?;
+    let is_planned = |call: &&LoggedCall| call.number == Some(plan.call());
     let planned = normal.calls.iter().find(is_planned)?;
     // A test may make the same call twice in any case.
-    let is_retried = run.log.like(faulted).count() > normal.like(planned).count();
+    let is_retried = run.log.attempts(injected).count() > normal.attempts(planned).count();
 
     let mut judgement = Judgement::default();
     let panic = panic(&run.log, normal, code);
@@ -41,7 +45,7 @@ pub(super) fn judge(plan: &Plan, run: &Run, normal: &Log, code: &OwnCode) -> Opt
     match run.ending {
         // Whatever else went wrong follows from it.
         _ if panic.is_some() => judgement.flaws.extend(panic),
-        Ending::Endless => judgement.flaws.extend(endless_retry(&run.log, faulted)),
+        Ending::Endless => judgement.flaws.extend(endless_retry(&run.log, injected)),
         Ending::TimedOut if run.log.most_failures() > 1 => {
             judgement.doubt = Some(format!(
                 "it was still backing off after {} in {} s",
@@ -53,22 +57,26 @@ pub(super) fn judge(plan: &Plan, run: &Run, normal: &Log, code: &OwnCode) -> Opt
             let detail = "the test did not end in its time limit";
             judgement.flaws.push(Flaw::new(FindingKind::Hang, detail));
         }
-        Ending::Passed if !is_retried => judgement.flaws.extend(ignored(&run.log, faulted)),
+        Ending::Passed if !is_retried => judgement.flaws.extend(ignored(&run.log, injected)),
         Ending::Passed | Ending::Failed => {}
     }
     if is_retried && !plan.is_lasting() {
-        judgement.flaws.extend(unsafe_retry(&run.log, faulted));
+        judgement.flaws.extend(unsafe_retry(&run.log, injected));
     }
     Some(judgement)
 }
 
-/// Only the first panic after the fault counts, and only if it is not one that the test always has.
+/// Only the first panic after the injection counts, and only if it is not one that the test has without it too.
 fn panic(log: &Log, normal: &Log, code: &OwnCode) -> Option<Flaw> {
-    let mut new = log.panics.iter().filter(|panic| {
-        let mut usual = normal.panics.iter();
-        panic.follows_fault && !usual.any(|usual| usual.places == panic.places)
-    });
-    let first = new.next()?;
+    let is_new = |panic: &&Panic| {
+        normal
+            .panics
+            .iter()
+            .all(|usual| usual.places != panic.places)
+    };
+    let first = log.panics[log.panics_before_injection..]
+        .iter()
+        .find(is_new)?;
     // A library that panics does so for its caller.
     let mut owners = first.places.iter().map(|place| (place, code.owner(place)));
     let (place, owner) = owners.find(|(_, owner)| *owner != Owner::Library)?;
@@ -79,10 +87,10 @@ fn panic(log: &Log, normal: &Log, code: &OwnCode) -> Option<Flaw> {
     })
 }
 
-fn endless_retry(log: &Log, faulted: &Call) -> Option<Flaw> {
+fn endless_retry(log: &Log, injected: &LoggedCall) -> Option<Flaw> {
     let (position, _) = log.most_failed?;
     let repeated = &log.calls[position];
-    let subject = if repeated.identity == faulted.identity {
+    let subject = if repeated.identity == injected.identity {
         "the call".to_owned()
     } else {
         format!("another call, {},", repeated.title)
@@ -91,17 +99,19 @@ fn endless_retry(log: &Log, faulted: &Call) -> Option<Flaw> {
     Some(Flaw::new(FindingKind::EndlessRetry, detail))
 }
 
-fn ignored(log: &Log, faulted: &Call) -> Option<Flaw> {
-    let is_evident = matches!(faulted.answer, Answer::Fault { is_evident, .. } if is_evident);
+fn ignored(log: &Log, injected: &LoggedCall) -> Option<Flaw> {
+    let is_evident = matches!(injected.answer, Answer::Injected { is_evident, .. } if is_evident);
     let detail = "the call failed, was not retried, and the test still passed";
     let expects_panic = log.start.as_ref()?.expects_panic;
     (is_evident && !expects_panic).then(|| Flaw::new(FindingKind::Ignored, detail))
 }
 
-fn unsafe_retry(log: &Log, faulted: &Call) -> Option<Flaw> {
-    let has_effect = matches!(faulted.answer, Answer::Fault { has_effect, .. } if has_effect);
-    let with_same_keys = log.like(faulted).filter(|call| call.keys == faulted.keys);
-    let key = match faulted.keys[..] {
+fn unsafe_retry(log: &Log, injected: &LoggedCall) -> Option<Flaw> {
+    let has_effect = matches!(injected.answer, Answer::Injected { has_effect, .. } if has_effect);
+    let with_same_keys = log
+        .attempts(injected)
+        .filter(|call| call.keys == injected.keys);
+    let key = match injected.keys[..] {
         _ if !has_effect => return None,
         [] => "no idempotency key",
         _ if with_same_keys.count() > 1 => return None,

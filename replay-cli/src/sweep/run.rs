@@ -5,11 +5,10 @@ use std::io::{self, Read, Seek};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use replay_runtime::__cli::FAULT_LOG_VARIABLE;
+use replay_runtime::__cli::{InjectionPlan, LOG_VARIABLE};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use super::Plan;
 use super::log::{Log, LogReader};
 use super::suite::Test;
 use crate::failure::{Failure, Result};
@@ -60,21 +59,21 @@ struct Process {
 }
 
 impl Run {
-    /// Replays `test`, with the fault of `plan` or with none.
+    /// Replays `test`, with the injection of `plan` or with none.
     pub(super) async fn make(
         test: &Test,
-        plan: Option<&Plan>,
+        plan: Option<&InjectionPlan>,
         limit: Duration,
         output: Output,
     ) -> Result<Self> {
-        let command = test.command(&[], plan).into();
+        let command = test.command(None, plan).into();
         let run = Self::of(command, limit, output).await;
         run.map_err(|error| Failure::finding(format!("can't run {}: {error}", test.name)))
     }
 
     async fn of(mut command: Command, limit: Duration, output: Output) -> io::Result<Self> {
         let mut reader = LogReader::new()?;
-        command.env(FAULT_LOG_VARIABLE, reader.path());
+        command.env(LOG_VARIABLE, reader.path());
         let kept = direct(&mut command, output)?;
         let start = Instant::now();
         let ending = Process::start(command)?.watch(&mut reader, limit).await?;

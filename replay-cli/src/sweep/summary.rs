@@ -16,7 +16,7 @@ const MOST_LISTED: usize = 5;
 struct Cause<'a> {
     kind: FindingKind,
     subject: &'a str,
-    /// Left out for a panic, whose message may quote the fault.
+    /// Left out for a panic, whose message may quote the injection.
     detail: Option<&'a str>,
 }
 
@@ -83,27 +83,30 @@ fn print_undecided(undecided: &[Undecided]) -> Result<()> {
     Ok(())
 }
 
-/// A line for each test and call, with its faults, and the command for the first run.
+/// A line for each test and call, with its injections, and the command for the first run.
 fn print_trials<'a>(trials: impl Iterator<Item = &'a Trial>, subject: &str) -> Result<()> {
     let mut trials = trials.peekable();
     let reproduce = trials.peek().map(|first| first.reproduce.as_str());
-    let mut faults_of: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
+    let mut injections_of: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
     for trial in trials {
-        let faults = faults_of.entry((&trial.test, &trial.call)).or_default();
-        if !faults.contains(&trial.fault) {
-            faults.push(trial.fault);
+        let injections = injections_of.entry((&trial.test, &trial.call)).or_default();
+        if !injections.contains(&trial.injection) {
+            injections.push(trial.injection);
         }
     }
-    for ((test, call), faults) in faults_of.iter().take(MOST_LISTED) {
-        let faults = faults.join(", ");
+    for ((test, call), injections) in injections_of.iter().take(MOST_LISTED) {
+        let injections = injections.join(", ");
         if *call == subject {
-            print_field("test", &format!("{test}, with {faults}"))?;
+            print_field("test", &format!("{test}, with {injections}"))?;
         } else {
-            print_field("test", &format!("{test}, with {faults} for {call}"))?;
+            print_field("test", &format!("{test}, with {injections} for {call}"))?;
         }
     }
-    if faults_of.len() > MOST_LISTED {
-        print_field("", &format!("and {} more", faults_of.len() - MOST_LISTED))?;
+    if injections_of.len() > MOST_LISTED {
+        print_field(
+            "",
+            &format!("and {} more", injections_of.len() - MOST_LISTED),
+        )?;
     }
     print_field("reproduce", reproduce.unwrap_or_default())
 }

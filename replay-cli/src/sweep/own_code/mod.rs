@@ -6,10 +6,12 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use cargo_metadata::{DependencyKind, Package};
+use replay_runtime::__cli::SourceLine;
+
 use self::modules::Modules;
-use super::log::Place;
 use crate::project::paths;
-use crate::project::workspace::{Package, Workspace};
+use crate::project::workspace::{Workspace, package_folder};
 
 /// Who a line of source belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,20 +41,19 @@ impl OwnCode {
         let mut roots = Vec::new();
         for package in &workspace.packages {
             for target in &package.targets {
-                let is_test = |kind: &String| kind == "test" || kind == "bench";
-                let is_shipped = shipped.contains(package.folder());
-                let is_test = !is_shipped || target.kind.iter().any(is_test);
-                roots.push((target.src_path.clone(), is_test));
+                let is_shipped = shipped.contains(package_folder(package));
+                let is_test = !is_shipped || target.is_test() || target.is_bench();
+                roots.push((target.src_path.clone().into(), is_test));
             }
         }
         Self {
-            workspace_root: workspace.workspace_root.clone(),
+            workspace_root: workspace.root.clone(),
             roots,
             modules: OnceCell::new(),
         }
     }
 
-    pub(super) fn owner(&self, place: &Place) -> Owner {
+    pub(super) fn owner(&self, place: &SourceLine) -> Owner {
         let modules = self.modules.get_or_init(|| Modules::read(&self.roots));
         match modules.is_test(&self.workspace_root.join(&place.file), place.line) {
             Some(true) => Owner::Test,
@@ -62,7 +63,7 @@ impl OwnCode {
     }
 
     /// As an editor that was started here can open it.
-    pub(super) fn show(&self, place: &Place) -> String {
+    pub(super) fn show(&self, place: &SourceLine) -> String {
         let file = paths::shortened(&self.workspace_root.join(&place.file));
         format!("{}:{}", file.display(), place.line)
     }
@@ -73,12 +74,16 @@ fn shipped_with<'w>(workspace: &'w Workspace, folder: &'w Path) -> HashSet<&'w P
     let mut shipped = HashSet::new();
     let mut pending = vec![folder];
     while let Some(folder) = pending.pop() {
-        let is_there = |package: &&Package| package.folder() == folder;
+        let is_there = |package: &&Package| package_folder(package) == folder;
         if let Some(package) = workspace.packages.iter().find(is_there)
             && shipped.insert(folder)
         {
-            let normal = package.dependencies.iter().filter(|it| it.kind.is_none());
-            pending.extend(normal.filter_map(|it| it.path.as_deref()));
+            let dependencies = package.dependencies.iter();
+            let normal =
+                dependencies.filter(|dependency| dependency.kind == DependencyKind::Normal);
+            pending.extend(
+                normal.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path())),
+            );
         }
     }
     shipped
