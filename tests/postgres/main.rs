@@ -6,7 +6,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod admission;
 mod copy;
+mod fake;
 mod frozen;
 mod guards;
 mod misses;

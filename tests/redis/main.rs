@@ -9,6 +9,7 @@ mod support;
 mod fake;
 mod rig;
 
+mod admission;
 mod faults;
 mod frozen;
 mod guards;

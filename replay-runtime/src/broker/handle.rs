@@ -101,6 +101,13 @@ impl Broker {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
     }
 
+    /// Runs the guards on a call that must be sent before it can be routed. An error has been
+    /// noted as a fault.
+    #[cfg(feature = "_database")]
+    pub(crate) fn admit(&self, request: &Request) -> Result<(), Error> {
+        route::admit(&self.run, request).map_err(|error| self.fault_in(request, &error))
+    }
+
     pub(super) fn route_turn(
         &self,
         request: &Request,

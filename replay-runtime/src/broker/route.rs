@@ -60,17 +60,10 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         let is_swept = state.injector.is_some();
         (state.calls.saturating_sub(1), state.stubs.clone(), is_swept)
     };
-    if !passes_through
-        && let Err(refusal) = guards::admit(request, earlier_calls, &run.policy, &run.hooks)
-    {
-        return Err(refuse(run, &mut run.state(), request, refusal));
+    if !passes_through {
+        check_guards(run, request, earlier_calls)?;
     }
-    if !run.policy.settings.secret_origins.is_empty() {
-        let state = &mut *run.state();
-        if let Some(refusal) = state.outbound.misdirected_secret(request, &run.policy)? {
-            return Err(refuse(run, state, request, refusal));
-        }
-    }
+    check_secrets(run, request)?;
     for stub in &stubs {
         if let Some(response) = stub.answer(request) {
             return Ok(Route::Replay(Playback::stubbed(response)));
@@ -79,9 +72,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     if passes_through {
         return Ok(Route::Live(LiveCall::passing_through(run, request)));
     }
-    if run.mode.mixes() && !request.rules().allows_auto() {
-        return Err(refuse(run, &mut run.state(), request, Refusal::Auto));
-    }
+    check_mode(run, request)?;
     let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
     let swept = is_swept.then(|| SweptCall::new(run, request));
 
@@ -104,6 +95,39 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         return admitted.recorded(state, hit);
     }
     admitted.unrecorded(state)
+}
+
+/// Checks a call that is sent before it is routed, or that is never stored. It is not counted.
+#[cfg(feature = "_database")]
+pub(super) fn admit(run: &Run, request: &Request) -> Result<(), Error> {
+    check_running(run, &mut run.state())?;
+    let earlier_calls = run.state().calls.saturating_sub(1);
+    check_guards(run, request, earlier_calls)?;
+    check_secrets(run, request)?;
+    check_mode(run, request)
+}
+
+fn check_guards(run: &Run, request: &Request, earlier_calls: usize) -> Result<(), Error> {
+    guards::admit(request, earlier_calls, &run.policy, &run.hooks)
+        .map_err(|refusal| refuse(run, &mut run.state(), request, refusal))
+}
+
+pub(super) fn check_secrets(run: &Run, request: &Request) -> Result<(), Error> {
+    if run.policy.settings.secret_origins.is_empty() {
+        return Ok(());
+    }
+    let state = &mut *run.state();
+    match state.outbound.misdirected_secret(request, &run.policy)? {
+        Some(refusal) => Err(refuse(run, state, request, refusal)),
+        None => Ok(()),
+    }
+}
+
+fn check_mode(run: &Run, request: &Request) -> Result<(), Error> {
+    if run.mode.mixes() && !request.rules().allows_auto() {
+        return Err(refuse(run, &mut run.state(), request, Refusal::Auto));
+    }
+    Ok(())
 }
 
 fn check_running(run: &Run, state: &mut RunState) -> Result<(), Error> {

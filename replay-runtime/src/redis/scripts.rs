@@ -59,6 +59,14 @@ impl Scripts {
         command: Command,
         caller: &mut Caller<'_>,
     ) -> Result<Folded, Error> {
+        // These reach the real server before the call that is stored, or in place of it.
+        let is_live_script = command.name.starts_with("EVAL") && caller.broker.goes_live();
+        if is_live_script || matches!(command.name.as_str(), "SCRIPT LOAD" | "SCRIPT EXISTS") {
+            let operation = Operation::Single(command.clone());
+            caller
+                .broker
+                .admit(&request::encode(&operation, caller.setup))?;
+        }
         match (command.name.as_str(), &command.arguments[..]) {
             ("SCRIPT LOAD", [source]) => return self.load(source, caller).await.map(Folded::Reply),
             ("SCRIPT EXISTS", digests @ [_, ..]) => {

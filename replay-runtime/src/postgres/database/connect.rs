@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 use super::call::{Reply, action};
 use super::relay::Database;
 use super::site::Site;
-use crate::exchange::{Request, Response, TransportError, TransportErrorKind};
+use crate::broker::Broker;
+use crate::exchange::{Error, Request, Response, TransportError, TransportErrorKind};
 use crate::postgres::entry::{Formats, Recorder};
 use crate::postgres::upstream::{Login, Progress};
 use crate::postgres::wire::{Backend, Startup, Status};
@@ -23,14 +24,22 @@ const ECHOES: [(&str, &str); 2] = [
 pub(crate) struct Connecting {
     site: Arc<Site>,
     startup: Startup,
+    broker: Broker,
+    /// Its headers say whose session it is.
+    request: Request,
     /// The login at the real server, if calls go live.
     login: Option<io::Result<Login>>,
 }
 
 impl Connecting {
-    pub(crate) async fn start(site: Arc<Site>, startup: Startup) -> Self {
+    pub(crate) async fn start(site: Arc<Site>, startup: Startup) -> Result<Self, Backend> {
+        let ended = || Backend::fatal("57P03", "the test that started this server has ended");
+        let broker = site.broker.upgrade().ok_or_else(ended)?;
+        let identity = site.defaults.headers(&broker, &startup.parameters);
+        let request = Request::new(NAME, action::CONNECT, "").with_headers(identity);
         let mut login = None;
         if let Some(endpoint) = &site.endpoint {
+            broker.admit(&request).map_err(refusal)?;
             let mut parameters = startup.parameters.clone();
             for (name, value) in &endpoint.url.server_parameters {
                 let merged = parameters.entry(name.clone()).or_default();
@@ -44,11 +53,13 @@ impl Connecting {
             };
             login = Some(Login::start(endpoint.clone(), startup).await);
         }
-        Self {
+        Ok(Self {
             site,
             startup,
+            broker,
+            request,
             login,
-        }
+        })
     }
 
     /// Goes on with the login, and says whether it can't without a password from the client.
@@ -71,17 +82,15 @@ impl Connecting {
 
     /// The database and the messages that greet the client, or the error that refuses it.
     pub(crate) async fn finish(mut self) -> Result<(Database, Vec<Backend>), Backend> {
-        let ended = || Backend::fatal("57P03", "the test that started this server has ended");
-        let broker = self.site.broker.upgrade().ok_or_else(ended)?;
-        let identity = self
-            .site
-            .defaults
-            .headers(&broker, &self.startup.parameters);
-        let request = Request::new(NAME, action::CONNECT, "").with_headers(identity.clone());
+        let identity = self.request.headers.clone();
         let live = self.login.as_mut().map(live_response);
         let now = self.site.logins.fetch_add(1, Ordering::Relaxed);
-        let response = self.site.history.respond(&broker, request, now, live).await;
-        let response = response.map_err(|error| Backend::fatal(Reply::FAULT, error.to_string()))?;
+        let response = self
+            .site
+            .history
+            .respond(&self.broker, self.request, now, live)
+            .await;
+        let response = response.map_err(refusal)?;
         if let Some(failure) = response.error() {
             let message = format!("can't reach the real Postgres server: {failure}");
             return Err(Backend::fatal("08001", message));
@@ -101,6 +110,10 @@ impl Connecting {
         greeting.push(Backend::KeyData(database.key()));
         Ok((database, greeting))
     }
+}
+
+fn refusal(fault: Error) -> Backend {
+    Backend::fatal(Reply::FAULT, fault.to_string())
 }
 
 fn live_response(login: &mut io::Result<Login>) -> Response {

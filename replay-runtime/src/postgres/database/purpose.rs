@@ -92,13 +92,15 @@ impl Sql {
         ["begin", "start", "set", "savepoint"].contains(&self.verb.as_str())
     }
 
+    /// Whether it rolls back, and does nothing else.
     pub(super) fn is_rollback(&self) -> bool {
-        self.verb == "rollback" || self.verb == "abort"
+        ["rollback", "abort"].contains(&self.verb.as_str())
+            && statements(&tokens(&self.text)).count() == 1
     }
 
     /// Whether a transaction that has failed still takes it.
     pub(super) fn ends_failure(&self) -> bool {
-        self.is_rollback() || ["commit", "end", "prepare", ""].contains(&self.verb.as_str())
+        ["abort", "commit", "end", "prepare", "rollback", ""].contains(&self.verb.as_str())
     }
 
     pub(super) fn names_savepoint(&self) -> bool {

@@ -203,6 +203,7 @@ impl Database {
         let is_rollback = call.action == action::QUERY && call.sql.text == ROLLBACK;
         match call.sql.purpose {
             _ if is_describing && has_failed && !call.sql.ends_failure() => {
+                broker.admit(&call.request(&self.headers()))?;
                 let message = "current transaction is aborted, commands ignored until end of \
                                transaction block";
                 Ok(self
@@ -242,14 +243,17 @@ impl Database {
 
     /// Its key depends on its answer, so the server is asked first. No such call writes.
     async fn repeatable(&mut self, broker: &Broker, call: &Call<'_>) -> Result<Response, Error> {
-        let mut live = self.ask(call).await;
-        // The status depends on when it is asked, and it changes none.
-        live.iter_mut()
-            .for_each(|live| live.headers.remove(TRANSACTION));
         let request = match call.sql.purpose {
             Purpose::Setup => call.request(&self.identity),
             _ => call.request(&self.headers()),
         };
+        if self.upstream.is_some() {
+            broker.admit(&request)?;
+        }
+        let mut live = self.ask(call).await;
+        // The status depends on when it is asked, and it changes none.
+        live.iter_mut()
+            .for_each(|live| live.headers.remove(TRANSACTION));
         let now = self.site.schema_changes.load(Ordering::Relaxed);
         self.site.history.respond(broker, request, now, live).await
     }

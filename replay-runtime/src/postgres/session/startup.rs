@@ -75,7 +75,9 @@ pub(super) async fn log_in(
         code,
         data: Bytes::new(),
     };
-    let mut connecting = Connecting::start(site, startup).await;
+    let mut connecting = Connecting::start(site, startup)
+        .await
+        .map_err(End::Refused)?;
     while connecting.needs_password().await {
         step(CLEARTEXT_PASSWORD).write(&mut connection.output);
         let Frontend::Password(password) = connection.message(Frontend::parse).await? else {
