@@ -7,6 +7,7 @@
 mod support;
 
 mod admission;
+mod bound_secrets;
 mod copy;
 mod fake;
 mod frozen;

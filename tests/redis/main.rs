@@ -10,6 +10,7 @@ mod fake;
 mod rig;
 
 mod admission;
+mod bound_secrets;
 mod faults;
 mod frozen;
 mod guards;

@@ -108,6 +108,12 @@ impl Broker {
         route::admit(&self.run, request).map_err(|error| self.fault_in(request, &error))
     }
 
+    /// Runs only the guard `secret_origins`, on something that is no call, such as a password.
+    #[cfg(feature = "_database")]
+    pub(crate) fn admit_secrets(&self, request: &Request) -> Result<(), Error> {
+        route::check_secrets(&self.run, request).map_err(|error| self.fault_in(request, &error))
+    }
+
     pub(super) fn route_turn(
         &self,
         request: &Request,

@@ -126,11 +126,6 @@ impl Protocol for Redis {
         !response.chunks.is_empty()
     }
 
-    /// The host is no part of a request.
-    fn has_destination(&self) -> bool {
-        false
-    }
-
     /// A timeout would tell a client no more than a lost answer does.
     fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
         let is_subscription = request.action.ends_with("SUBSCRIBE");

@@ -21,7 +21,7 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn upstream(&self) -> Upstream {
-        Upstream::new(self.real_server.clone())
+        Upstream::new(self.broker.clone(), self.real_server.clone())
     }
 
     /// Passes on the server's failure as a broken connection, and a fault as an error reply.

@@ -10,7 +10,8 @@ use super::frame::{Frame, Version};
 use super::reader::{ReadError, Reader};
 use super::session::{NO_CLUSTER, Setup};
 use super::url::{Address, Security};
-use crate::exchange::{Error, ErrorKind, TransportError, TransportErrorKind};
+use crate::broker::WeakBroker;
+use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
 use crate::net::Dialer;
 
 /// A real server, and the means to connect to it.
@@ -21,6 +22,7 @@ pub(crate) struct RealServer {
 
 /// The connection to the real server that serves one client. It is opened on first use.
 pub(super) struct Upstream {
+    broker: WeakBroker,
     /// In replay there is none.
     server: Option<Arc<RealServer>>,
     link: Option<Link>,
@@ -37,8 +39,12 @@ pub(super) struct Link {
 pub(super) struct Replies(Reader<Box<dyn AsyncRead + Send + Unpin>>);
 
 impl Upstream {
-    pub(super) fn new(server: Option<Arc<RealServer>>) -> Self {
-        Self { server, link: None }
+    pub(super) fn new(broker: WeakBroker, server: Option<Arc<RealServer>>) -> Self {
+        Self {
+            broker,
+            server,
+            link: None,
+        }
     }
 
     /// If the server rejects the password or the database, that is the reply.
@@ -79,6 +85,13 @@ impl Upstream {
         let mut setup = setup.clone();
         if !server.address.credentials.is_empty() {
             setup.credentials.clone_from(&server.address.credentials);
+        }
+        if let Some(broker) = self.broker.upgrade()
+            && link.setup != setup
+        {
+            let origin = format!("redis://{}:{}", server.address.host, server.address.port);
+            let login = Request::new("login", "to", origin);
+            broker.admit_secrets(&login.with_body(setup.credentials.join(&b' ')))?;
         }
         for command in changes(&link.setup, &setup) {
             let reply = link.call(&[&command]).await?;

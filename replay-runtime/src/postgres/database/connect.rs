@@ -10,7 +10,7 @@ use super::site::Site;
 use crate::broker::Broker;
 use crate::exchange::{Error, Request, Response, TransportError, TransportErrorKind};
 use crate::postgres::entry::{Formats, Recorder};
-use crate::postgres::upstream::{Login, Progress};
+use crate::postgres::upstream::{Endpoint, Login, Progress};
 use crate::postgres::wire::{Backend, Startup, Status};
 use crate::protocol::postgres::NAME;
 
@@ -47,6 +47,9 @@ impl Connecting {
                     *merged = format!("{value} {merged}").trim_end().to_owned();
                 }
             }
+            for text in parameters.values().chain(&endpoint.url.password) {
+                admit_login(&broker, endpoint, text)?;
+            }
             let startup = Startup {
                 minor_version: 0,
                 parameters,
@@ -74,10 +77,12 @@ impl Connecting {
         false
     }
 
-    pub(crate) fn give_password(&mut self, password: String) {
-        if let Some(Ok(login)) = &mut self.login {
+    pub(crate) fn give_password(&mut self, password: String) -> Result<(), Backend> {
+        if let (Some(Ok(login)), Some(endpoint)) = (&mut self.login, &self.site.endpoint) {
+            admit_login(&self.broker, endpoint, &password)?;
             login.password = Some(password);
         }
+        Ok(())
     }
 
     /// The database and the messages that greet the client, or the error that refuses it.
@@ -110,6 +115,13 @@ impl Connecting {
         greeting.push(Backend::KeyData(database.key()));
         Ok((database, greeting))
     }
+}
+
+/// A part of a login may hold only the secrets that are bound to this server.
+fn admit_login(broker: &Broker, endpoint: &Endpoint, text: &str) -> Result<(), Backend> {
+    let origin = format!("postgres://{}:{}", endpoint.url.host, endpoint.url.port);
+    let login = Request::new("login", "to", origin).with_body(text.to_owned());
+    broker.admit_secrets(&login).map_err(refusal)
 }
 
 fn refusal(fault: Error) -> Backend {

@@ -211,6 +211,7 @@ impl Database {
                     .await)
             }
             _ if self.work.has_fault && call.sql.is_rollback() => {
+                broker.admit_secrets(&call.request(&self.identity))?;
                 let status = if call.sql.names_savepoint() {
                     Status::Open
                 } else {
@@ -220,6 +221,7 @@ impl Database {
                 Ok(self.unstored(call, call.success(ROLLBACK, status)).await)
             }
             Purpose::Upkeep(tag) if !has_failed || tag.is_empty() => {
+                broker.admit_secrets(&call.request(&self.identity))?;
                 Ok(self.unstored(call, call.success(tag, self.status)).await)
             }
             Purpose::Setup if self.is_idle() => self.repeatable(&broker, call).await,

@@ -83,7 +83,8 @@ pub(super) async fn log_in(
         let Frontend::Password(password) = connection.message(Frontend::parse).await? else {
             return Err(End::Closed);
         };
-        connecting.give_password(FieldReader(password).string().map_err(WireError::from)?);
+        let password = FieldReader(password).string().map_err(WireError::from)?;
+        connecting.give_password(password).map_err(End::Refused)?;
     }
     let (database, greeting) = connecting.finish().await.map_err(End::Refused)?;
     for message in [step(ACCEPTED)].iter().chain(&greeting) {
