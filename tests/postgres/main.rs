@@ -12,6 +12,7 @@ mod copy;
 mod fake;
 mod frozen;
 mod guards;
+mod limits;
 mod misses;
 mod notifications;
 mod rig;

@@ -14,6 +14,7 @@ mod bound_secrets;
 mod faults;
 mod frozen;
 mod guards;
+mod limits;
 mod matching;
 mod noise;
 mod recorded;

@@ -72,7 +72,7 @@ impl Scripts {
             ("SCRIPT EXISTS", digests @ [_, ..]) => {
                 let mut flags = Vec::new();
                 for digest in digests {
-                    flags.push(Frame::Integer(self.exists(digest, caller).await.into()));
+                    flags.push(Frame::Integer(self.exists(digest, caller).await?.into()));
                 }
                 return Ok(Folded::Reply(Frame::array(flags)));
             }
@@ -83,7 +83,7 @@ impl Scripts {
             }
             ("EVALSHA" | "EVALSHA_RO", [digest, ..]) => {
                 self.take_first_try(&command);
-                if !self.exists(digest, caller).await {
+                if !self.exists(digest, caller).await? {
                     self.history().turned_away.push(command);
                     let error = Frame::error("NOSCRIPT No matching script. Please use EVAL.");
                     return Ok(Folded::Reply(error));
@@ -106,7 +106,7 @@ impl Scripts {
         Ok(Folded::Call(command))
     }
 
-    async fn exists(&self, digest: &[u8], caller: &mut Caller<'_>) -> bool {
+    async fn exists(&self, digest: &[u8], caller: &mut Caller<'_>) -> Result<bool, Error> {
         let digest = Bytes::from(digest.to_ascii_lowercase());
         let question = existence_of(&digest);
         if !caller.broker.goes_live() {
@@ -115,17 +115,20 @@ impl Scripts {
                 .peek(&request::encode_command(&question))
                 .is_some();
             let history = self.history();
-            return history.loaded.contains(&digest) || !(was_missing || history.is_flushed);
+            return Ok(history.loaded.contains(&digest) || !(was_missing || history.is_flushed));
         }
         let operation = Operation::Single(question);
         let outcome = caller.upstream.call(&operation, caller.setup).await;
-        // If something is wrong, the call itself finds out, and is recorded.
-        let is_missing = outcome.is_ok_and(|reply| reply == absence());
+        let is_missing = match outcome {
+            // The call itself finds the server gone too, and is recorded.
+            Err(error) if error.transport().is_some() => false,
+            outcome => outcome? == absence(),
+        };
         let mut history = self.history();
         if is_missing && !history.loaded.contains(&digest) {
             history.missing.insert(digest);
         }
-        !is_missing
+        Ok(!is_missing)
     }
 
     async fn load(&self, source: &Bytes, caller: &mut Caller<'_>) -> Result<Frame, Error> {

@@ -206,9 +206,8 @@ impl Database {
                 broker.admit(&call.request(&self.headers()))?;
                 let message = "current transaction is aborted, commands ignored until end of \
                                transaction block";
-                Ok(self
-                    .unstored(call, vec![Backend::error("25P02", message)])
-                    .await)
+                self.unstored(call, vec![Backend::error("25P02", message)])
+                    .await
             }
             _ if self.work.has_fault && call.sql.is_rollback() => {
                 broker.admit_secrets(&call.request(&self.identity))?;
@@ -218,11 +217,11 @@ impl Database {
                     Status::Idle
                 };
                 self.work.needs_sync = false;
-                Ok(self.unstored(call, call.success(ROLLBACK, status)).await)
+                self.unstored(call, call.success(ROLLBACK, status)).await
             }
             Purpose::Upkeep(tag) if !has_failed || tag.is_empty() => {
                 broker.admit_secrets(&call.request(&self.identity))?;
-                Ok(self.unstored(call, call.success(tag, self.status)).await)
+                self.unstored(call, call.success(tag, self.status)).await
             }
             Purpose::Setup if self.is_idle() => self.repeatable(&broker, call).await,
             Purpose::TypeLookup if !has_failed => self.repeatable(&broker, call).await,
@@ -230,7 +229,7 @@ impl Database {
             _ if is_rollback && self.status != Status::Idle => {
                 let response = self.process.transaction.roll_back()?;
                 self.work.needs_sync = false;
-                self.ask(call).await;
+                self.ask(call).await?;
                 Ok(response)
             }
             _ => self.turn(&broker, call).await,
@@ -238,9 +237,13 @@ impl Database {
     }
 
     /// Carries a call out, and answers with `messages` whatever the server says.
-    async fn unstored(&mut self, call: &Call<'_>, messages: Vec<Backend>) -> Response {
-        self.ask(call).await;
-        Recorder::new(&call.sql.text, call.formats, self.status).record(messages)
+    async fn unstored(
+        &mut self,
+        call: &Call<'_>,
+        messages: Vec<Backend>,
+    ) -> Result<Response, Error> {
+        self.ask(call).await?;
+        Ok(Recorder::new(&call.sql.text, call.formats, self.status).record(messages))
     }
 
     /// Its key depends on its answer, so the server is asked first. No such call writes.
@@ -252,7 +255,7 @@ impl Database {
         if self.upstream.is_some() {
             broker.admit(&request)?;
         }
-        let mut live = self.ask(call).await;
+        let mut live = self.ask(call).await?;
         // The status depends on when it is asked, and it changes none.
         live.iter_mut()
             .for_each(|live| live.headers.remove(TRANSACTION));
@@ -268,7 +271,7 @@ impl Database {
         let mut live = None;
         if let Route::Live(live_call) = &route {
             call.follow(&live_call.request);
-            live = self.ask(call).await;
+            live = self.ask(call).await?;
         }
         let is_replayed = live.is_none();
         let response = match route {
@@ -289,11 +292,11 @@ impl Database {
     }
 
     /// The real server's response, if calls go live.
-    async fn ask(&mut self, call: &Call<'_>) -> Option<Response> {
+    async fn ask(&mut self, call: &Call<'_>) -> Result<Option<Response>, Error> {
         let Some(upstream) = &mut self.upstream else {
-            return None;
+            return Ok(None);
         };
-        let received = upstream.ask(&call.messages).await;
+        let received = upstream.ask(&call.messages).await?;
         let is_cancel =
             |it: &Backend| matches!(it, Backend::Error(it) if it.get(b'C') == Some(QUERY_CANCELED));
         let was_cancelled = received.messages.iter().any(is_cancel)
@@ -309,7 +312,7 @@ impl Database {
         if was_cancelled {
             response.headers.append(CANCELLED, "by the client");
         }
-        Some(response)
+        Ok(Some(response))
     }
 
     /// Turns a response into messages, and follows the transaction's status.

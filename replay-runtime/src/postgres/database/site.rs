@@ -17,7 +17,7 @@ use crate::postgres::upstream::{Canceller, Endpoint};
 
 /// One server, as its clients see it.
 pub(crate) struct Site {
-    pub(super) broker: WeakBroker,
+    pub(crate) broker: WeakBroker,
     /// The real server. Replay has none.
     pub(super) endpoint: Option<Endpoint>,
     pub(super) defaults: Defaults,

@@ -18,12 +18,15 @@ pub(super) enum End {
     Closed,
     /// The client is to get this error.
     Refused(Backend),
+    /// The same, for a message that is over the limit. It fails the test.
+    TooLarge(Backend),
 }
 
 impl From<WireError> for End {
     fn from(error: WireError) -> Self {
         match error {
             WireError::Io(_) => Self::Closed,
+            WireError::TooLarge(problem) => Self::TooLarge(Backend::fatal("08P01", problem.0)),
             WireError::Malformed(problem) => Self::Refused(Backend::fatal("08P01", problem.0)),
         }
     }

@@ -9,11 +9,16 @@ use super::startup::{log_in, negotiate};
 use crate::exchange::{Error, ErrorKind, printable};
 use crate::postgres::database::{Call, Site, Sql, action};
 use crate::postgres::wire::{Backend, Connection, Frontend, Io, Object, Status};
+use crate::syntax::too_large;
 
 /// `host` is the name that the client knows the server by.
 pub(crate) async fn serve(stream: impl Io + 'static, site: Arc<Site>, host: &str) {
     let mut connection = Connection::new(stream);
-    if let Err(End::Refused(error)) = session(&mut connection, site.clone(), host).await {
+    let end = session(&mut connection, site.clone(), host).await;
+    if let (Err(End::TooLarge(_)), Some(broker)) = (&end, site.broker.upgrade()) {
+        broker.fault(too_large());
+    }
+    if let Err(End::Refused(error) | End::TooLarge(error)) = end {
         if let Backend::Error(error) = &error {
             let message = printable(error.get(b'M').unwrap_or_default());
             site.tell(&format!("postgres session refused: {message}"));

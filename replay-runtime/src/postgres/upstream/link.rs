@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::catalog::{CATALOG_QUERY, Catalog};
 use super::login::{Canceller, Login};
 use super::renumber::{Renumbering, Toward, is_about_catalog};
-use crate::exchange::{ResponseChunk, TransportError};
+use crate::exchange::{Error, ResponseChunk, TransportError};
 use crate::postgres::entry::notification_chunk;
 use crate::postgres::wire::{Backend, Bind, Connection, Frontend, Object, Parse, Status};
 use crate::syntax::{MAX_BODY, too_large};
@@ -70,12 +70,18 @@ impl Upstream {
     }
 
     /// Sends `messages`, and reads up to the answer to the last of them.
-    pub(crate) async fn ask(&mut self, messages: &[Frontend]) -> Received {
+    pub(crate) async fn ask(&mut self, messages: &[Frontend]) -> Result<Received, Error> {
         let mut received = Vec::new();
-        let failure = self.try_ask(messages, &mut received).await.err();
-        Received {
-            messages: received,
-            failure: failure.map(TransportError::from),
+        match self.try_ask(messages, &mut received).await {
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                // The rest of the result may have no end, so the session ends here.
+                self.connection = Connection::new(tokio::io::empty());
+                Err(too_large())
+            }
+            result => Ok(Received {
+                messages: received,
+                failure: result.err().map(TransportError::from),
+            }),
         }
     }
 
@@ -90,14 +96,14 @@ impl Upstream {
     /// Ends the batch, if there is one. A failure shows again in whatever is asked next.
     pub(crate) async fn sync(&mut self) {
         if !matches!(self.phase, Phase::Ready(_)) {
-            self.ask(&[Frontend::Sync]).await;
+            let _ = self.ask(&[Frontend::Sync]).await;
         }
     }
 
     /// Makes the server's transaction fail, since its client has been told of an error.
     pub(crate) async fn fail(&mut self) {
         let unknown = Frontend::Describe(Object::Statement, OWN_NAME.into());
-        self.ask(&[unknown, Frontend::Sync]).await;
+        let _ = self.ask(&[unknown, Frontend::Sync]).await;
     }
 
     /// Takes notifications until the server ends the session. It may be dropped at any time.
@@ -251,7 +257,7 @@ impl Upstream {
             received.push(message);
             if size > MAX_BODY {
                 received.clear();
-                return Err(io::Error::other(too_large()));
+                return Err(io::ErrorKind::FileTooLarge.into());
             }
             if let Some(phase) = end {
                 self.phase = phase;

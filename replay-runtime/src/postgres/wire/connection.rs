@@ -25,6 +25,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 pub(crate) enum WireError {
     Io(io::Error),
     Malformed(Malformed),
+    /// The message is over the limit for a body.
+    TooLarge(Malformed),
 }
 
 impl From<io::Error> for WireError {
@@ -43,6 +45,7 @@ impl From<WireError> for io::Error {
     fn from(error: WireError) -> Self {
         match error {
             WireError::Io(error) => error,
+            WireError::TooLarge(_) => io::ErrorKind::FileTooLarge.into(),
             WireError::Malformed(problem) => Self::new(io::ErrorKind::InvalidData, problem.0),
         }
     }
@@ -106,7 +109,10 @@ impl Connection {
         if !(4..=MAX_BODY).contains(&length) {
             let limit = MAX_BODY >> 20;
             let problem = format!("its length, {length}, is not from 4 bytes to {limit} MiB");
-            return Err(malformed(problem).into());
+            return Err(match length {
+                ..4 => WireError::Malformed(malformed(problem)),
+                _ => WireError::TooLarge(malformed(problem)),
+            });
         }
         let body = self.take(1 + length).await?.slice(5..);
         Ok(parse(tag, body).map_err(|problem| malformed(problem.0))?)
