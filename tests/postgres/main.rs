@@ -8,6 +8,7 @@ mod support;
 
 mod admission;
 mod bound_secrets;
+mod catalog;
 mod copy;
 mod fake;
 mod frozen;

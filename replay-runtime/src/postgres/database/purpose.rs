@@ -1,15 +1,13 @@
 //! What a statement is for, which decides how it is stored.
 
 use super::session_settings::SettingChange;
+use crate::protocol::postgres::catalog::{TYPE_TABLES, sources};
 use crate::protocol::postgres::{Token, statements, tokens, writes};
 
 /// The first words of statements after which another may have a different description.
 const SCHEMA_VERBS: &[&str] = &[
     "alter", "call", "create", "declare", "do", "drop", "grant", "import", "prepare", "revoke",
 ];
-
-/// The tables that drivers read to learn about a type.
-const TYPE_TABLES: &[&str] = &["pg_type", "pg_enum", "pg_range", "pg_attribute"];
 
 /// How sqlx 0.8 and earlier ask for a type's OID.
 const OID_BY_NAME: &str = "SELECT $1::regtype::oid";
@@ -112,21 +110,24 @@ fn is_setup(statement: &[Token<'_>]) -> bool {
     match statement {
         [verb, all] if verb.is("close") => all.is("all"),
         [verb, Token::Symbol("*")] => verb.is("unlisten"),
-        [verb, function, _, _] if verb.is("select") => function.is("pg_advisory_unlock_all"),
+        [verb, function, Token::Symbol("("), _] if verb.is("select") => {
+            function.is("pg_advisory_unlock_all")
+        }
         _ => statement[0].is("discard") || SettingChange::of(statement).is_some(),
     }
 }
 
 fn is_type_lookup(statement: &[Token<'_>]) -> bool {
+    if !statement[0].is_any(&["select", "with"]) {
+        return false;
+    }
     // asyncpg turns `jit` off while it asks.
     let is_about_jit = |call: &[Token<'_>]| {
         call[0].is("set_config") && matches!(call[2], Token::Text { written: "jit", .. })
     };
-    let reads_types = statement
-        .iter()
-        .filter_map(Token::name)
-        .any(|it| TYPE_TABLES.contains(&it));
-    statement[0].is_any(&["select", "with"])
+    let sources = sources(statement);
+    let reads_types = sources.catalog.iter().any(|it| TYPE_TABLES.contains(it));
+    !sources.has_own
         && (reads_types || statement.windows(3).any(is_about_jit))
         && !writes(statement)
 }

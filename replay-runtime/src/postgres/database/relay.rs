@@ -225,6 +225,9 @@ impl Database {
             }
             Purpose::Setup if self.is_idle() => self.repeatable(&broker, call).await,
             Purpose::TypeLookup if !has_failed => self.repeatable(&broker, call).await,
+            Purpose::Ordinary if !has_failed && self.site.is_stored_once(call) => {
+                self.repeatable(&broker, call).await
+            }
             _ if is_describing => self.repeatable(&broker, call).await,
             _ if is_rollback && self.status != Status::Idle => {
                 let response = self.process.transaction.roll_back()?;

@@ -1,17 +1,20 @@
 //! What all the sessions with one server share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use tokio::sync::Notify;
 
+use super::call::Call;
+use super::call::action::{EXECUTE, QUERY};
 use super::history::History;
 use super::identity::Defaults;
 use super::starvation::Starvation;
 use super::transaction::OpenTransaction;
 use crate::broker::{Broker, WeakBroker};
+use crate::cassette::{Entry, Usage};
 use crate::net::Observer;
 use crate::postgres::upstream::{Canceller, Endpoint};
 
@@ -29,6 +32,8 @@ pub(crate) struct Site {
     pub(super) starvation: Starvation,
     processes: Mutex<BTreeMap<u32, Arc<Process>>>,
     last_process: AtomicU32,
+    /// The SQL that the cassette has as a driver's own, which today's rules may not take it for.
+    stored_once: HashSet<String>,
 }
 
 /// The part of a session that is reached from outside it.
@@ -66,10 +71,16 @@ impl Site {
             starvation: Starvation::default(),
             processes: Mutex::default(),
             last_process: AtomicU32::new(0),
+            stored_once: stored_once(broker),
         });
         let ending = site.clone();
         broker.before_finish(move || ending.abandon_transactions());
         site
+    }
+
+    /// Whether the cassette has this query as a repeatable entry.
+    pub(super) fn is_stored_once(&self, call: &Call<'_>) -> bool {
+        self.stored_once.contains(&call.sql.text)
     }
 
     /// Passes on a request to cancel what the session with this key is doing.
@@ -129,4 +140,12 @@ impl Site {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn stored_once(broker: &Broker) -> HashSet<String> {
+    let entries = broker.replayable_entries().iter();
+    let repeatable = entries.filter(|entry| entry.placement.usage == Usage::Repeatable);
+    let requests = repeatable.filter_map(Entry::request);
+    let queries = requests.filter(|request| matches!(request.action(), QUERY | EXECUTE));
+    queries.map(|request| request.target.clone()).collect()
 }

@@ -8,6 +8,8 @@ use super::catalog::{Catalog, Shape};
 use crate::postgres::types::Type;
 use crate::postgres::value::{BinaryArray, Record};
 use crate::postgres::wire::{Backend, Field, FieldReader, FieldWriter, Format, Frontend};
+use crate::protocol::postgres::catalog::sources;
+use crate::protocol::postgres::{Token, tokens};
 
 /// How deep arrays and records are followed into each other.
 const MAX_DEPTH: usize = 32;
@@ -31,17 +33,10 @@ pub(super) struct Renumbering<'c> {
 
 /// Whether numbers in this SQL, or in its parameters, may be OIDs.
 pub(super) fn is_about_catalog(sql: &str) -> bool {
-    [
-        "pg_type",
-        "pg_class",
-        "pg_attribute",
-        "pg_enum",
-        "pg_catalog",
-        "regtype",
-        "regclass",
-    ]
-    .iter()
-    .any(|name| sql.contains(name))
+    let tokens = tokens(sql);
+    let is_cast = |token: &Token<'_>| token.is_any(&["regtype", "regclass", "pg_catalog"]);
+    let is_table = |name: &&str| name.starts_with("pg_");
+    tokens.iter().any(is_cast) || sources(&tokens).catalog.iter().any(is_table)
 }
 
 impl<'c> Renumbering<'c> {

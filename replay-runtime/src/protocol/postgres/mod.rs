@@ -1,5 +1,7 @@
 //! Postgres, recorded at the wire. The target is the SQL, and the body is its parameters.
 
+#[cfg(feature = "postgres")]
+pub(crate) mod catalog;
 mod faults;
 mod naming;
 mod rules;
