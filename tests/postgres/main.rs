@@ -21,4 +21,5 @@ mod secrets;
 mod statements;
 mod transactions;
 mod values;
+mod variables;
 mod wire;

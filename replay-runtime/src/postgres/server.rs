@@ -4,13 +4,16 @@ use std::net::SocketAddr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::database::recorded_names;
+use super::database::{Defaults, recorded_names};
 use super::service::Service;
 use super::url::Url;
 use crate::broker::Broker;
 use crate::exchange::Error;
 use crate::net::Listen;
 use crate::secrets::placeholder;
+
+/// Stands for the user or the database that a cassette leaves out.
+const UNKNOWN_NAME: &str = "cassette";
 
 /// What is percent-encoded in a user's or a database's name.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
@@ -54,10 +57,21 @@ impl Listen {
         let broker = &listening.broker;
         let is_unknown = upstream_url.is_empty() || placeholder::is_plain(upstream_url.as_bytes());
         let is_needed = broker.goes_live() || !is_unknown;
-        let upstream = is_needed.then(|| Url::parse(upstream_url)).transpose()?;
+        let written = is_needed.then(|| Url::parse(upstream_url)).transpose()?;
+        let defaults = written
+            .as_ref()
+            .map_or(Defaults::Unknown, |url| Defaults::Known {
+                user: url.user.clone(),
+                database: url.database.clone().or_else(|| url.user.clone()),
+            });
+        // Replay reads no variable, so that it is the same on every machine.
+        let upstream = match written {
+            Some(_) if broker.goes_live() => Some(Url::parse_with_variables(upstream_url)?),
+            written => written,
+        };
         let url = own_url(broker, listening.listener.address(), upstream.as_ref());
         let roots = &listening.extra_roots;
-        let service = Service::listening(broker, upstream, roots, listening.observer)?;
+        let service = Service::listening(broker, upstream, defaults, roots, listening.observer)?;
         let serve = move |stream| service.clone().serve(stream);
         listening.listener.serve(broker, serve)?;
         Ok(Server { url })
@@ -65,9 +79,10 @@ impl Listen {
 }
 
 fn own_url(broker: &Broker, address: SocketAddr, upstream: Option<&Url>) -> String {
+    let [user, database] = recorded_names(broker);
     let [user, database] = match upstream {
-        Some(url) => [url.user.clone(), url.database.clone()],
-        None => recorded_names(broker).map(Some),
+        Some(url) => [url.user.clone(), url.database.clone().or(database)],
+        None => [user, database].map(|name| name.or(Some(UNKNOWN_NAME.into()))),
     };
     let encoded = |name: String| utf8_percent_encode(&name, RESERVED).to_string();
     let user = user.map(|user| encoded(user) + "@").unwrap_or_default();

@@ -25,15 +25,10 @@ impl Service {
     pub(super) fn listening(
         broker: &Broker,
         url: Option<Url>,
+        defaults: Defaults,
         extra_roots: &[String],
         observer: Option<Observer>,
     ) -> Result<Self, Error> {
-        let defaults = url
-            .as_ref()
-            .map_or(Defaults::Unknown, |url| Defaults::Known {
-                user: url.user.clone(),
-                database: url.database.clone().or_else(|| url.user.clone()),
-            });
         let url = url.filter(|_| broker.goes_live());
         let endpoint = url
             .map(|url| endpoint(broker, url, extra_roots))

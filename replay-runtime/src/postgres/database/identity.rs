@@ -8,9 +8,6 @@ use crate::broker::Broker;
 use crate::exchange::{Headers, Request};
 use crate::protocol::postgres::NAME;
 
-/// Stands for the user or the database that a cassette leaves out.
-const UNKNOWN_NAME: &str = "cassette";
-
 const USER: &str = "user";
 const DATABASE: &str = "database";
 const OPTIONS: &str = "options";
@@ -71,9 +68,9 @@ impl Defaults {
     }
 }
 
-/// A user and a database for replay with no URL. They are the cassette's own if all its sessions
-/// name theirs, as those do that `intercept` has recorded.
-pub(crate) fn recorded_names(broker: &Broker) -> [String; 2] {
+/// The cassette's user and database, for a URL that lacks them. It has them only if all its
+/// sessions name theirs, as those do that `intercept` has recorded.
+pub(crate) fn recorded_names(broker: &Broker) -> [Option<String>; 2] {
     let requests = broker
         .replayable_entries()
         .iter()
@@ -86,7 +83,7 @@ pub(crate) fn recorded_names(broker: &Broker) -> [String; 2] {
             .map(|login| login.headers.get(header))
             .collect();
         let first = names.and_then(|names| str::from_utf8(names.first()?).ok());
-        first.unwrap_or(UNKNOWN_NAME).to_owned()
+        first.map(str::to_owned)
     })
 }
 

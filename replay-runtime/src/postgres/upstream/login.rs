@@ -30,13 +30,14 @@ impl Endpoint {
     async fn connect(&self) -> io::Result<Connection> {
         let Url { host, port, .. } = &self.url;
         #[cfg(unix)]
-        if host.starts_with('/') {
+        if host.starts_with('/') && self.url.host_address.is_none() {
             let path = format!("{host}/.s.PGSQL.{port}");
             return Ok(Connection::new(
                 tokio::net::UnixStream::connect(path).await?,
             ));
         }
-        let mut connection = Connection::new(self.dialer.connect(host, *port).await?);
+        let address = self.url.host_address.as_ref().unwrap_or(host);
+        let mut connection = Connection::new(self.dialer.connect(address, *port).await?);
         match self.url.ssl_mode {
             SslMode::Disable => return Ok(connection),
             SslMode::Prefer if !unverified::is_available() => return Ok(connection),
