@@ -77,16 +77,13 @@ mod launch;
 mod matching;
 mod net;
 mod order;
-#[cfg(feature = "postgres")]
-pub mod postgres;
 mod protocol;
-#[cfg(feature = "redis")]
-pub mod redis;
 mod report;
 mod secrets;
 mod settings;
 mod syntax;
 mod values;
+mod wire;
 
 pub use replay_macros::{cassette, replayable};
 
@@ -102,6 +99,10 @@ pub use crate::harness::{
 };
 pub use crate::secrets::Finding;
 pub use crate::settings::Settings;
+#[cfg(feature = "postgres")]
+pub use crate::wire::postgres;
+#[cfg(feature = "redis")]
+pub use crate::wire::redis;
 
 #[doc(hidden)]
 pub mod __cli;
@@ -114,7 +115,7 @@ pub mod __private {
     pub use crate::client::replayable;
     pub use crate::harness::{Test, own_runtime};
     pub use crate::launch::launch;
-    #[cfg(feature = "redis")]
-    pub use crate::redis::check_resp;
     pub use crate::settings::selector::check_selector;
+    #[cfg(feature = "redis")]
+    pub use crate::wire::redis::check_resp;
 }

@@ -9,7 +9,7 @@ use self::imports::{Crate, ModulePath};
 /// Each imports only from those before it.
 const LAYERS: &[&str] = &[
     "exchange", "syntax", "order", "host", "protocol", "settings", "secrets", "values", "matching",
-    "cassette", "report", "broker", "harness", "net",
+    "cassette", "report", "broker", "harness", "net", "wire",
 ];
 
 /// Every other folder is an adapter, and comes after them all.
@@ -46,7 +46,7 @@ fn each_layer_imports_only_from_those_before_it() {
 #[test]
 fn no_layer_between_protocol_and_the_adapters_names_a_protocol() {
     let runtime = Crate::read("replay-runtime");
-    let neutral = rank("protocol") + 1..LAYERS.len();
+    let neutral = rank("protocol") + 1..rank("wire");
     let mut violations = Vec::new();
     for (module, code) in &runtime.sources {
         let is_neutral = module

@@ -15,7 +15,7 @@ use super::postgres::PostgresServers;
 use super::redis::RedisServers;
 use super::sniff::{self, Speech};
 use super::stream::{ClientStream, rewind};
-use super::web::{Site, Web};
+use super::web::{Destination, Web};
 use super::{direct, tls};
 use crate::harness::LiveFunction;
 use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
@@ -40,7 +40,7 @@ struct Arrival {
     stream: ClientStream,
     /// What has been read from the stream.
     first_bytes: Vec<u8>,
-    site: Site,
+    destination: Destination,
 }
 
 impl Dispatcher {
@@ -76,7 +76,7 @@ impl Dispatcher {
             id: self.attempts().open(&endpoint),
             stream,
             first_bytes: Vec::new(),
-            site: Site::plain(endpoint),
+            destination: Destination::plain(endpoint),
         };
         async move { self.dispatch(arrival, expectation).await }.boxed()
     }
@@ -125,18 +125,28 @@ impl Dispatcher {
         }
         self.attempts().resolve(arrival.id);
         let stream = rewind(arrival.stream, arrival.first_bytes);
-        let site = arrival.site;
+        let destination = arrival.destination;
         match speech {
-            Speech::Http => self.web.clone().serve(stream, Some(site)).await,
+            Speech::Http => self.web.clone().serve(stream, Some(destination)).await,
             #[cfg(feature = "postgres")]
             Speech::Postgres => {
                 let broker = &self.rules.broker;
-                self.postgres.serve(broker, site.endpoint, stream).await;
+                self.postgres
+                    .serve(broker, destination.endpoint, stream)
+                    .await;
             }
             #[cfg(feature = "redis")]
-            Speech::Redis => self.redis.serve(&self.rules.broker, site, stream).await,
+            Speech::Redis => {
+                self.redis
+                    .serve(&self.rules.broker, destination, stream)
+                    .await
+            }
             Speech::Tls | Speech::Unknown => {
-                block(&self.rules.broker, &site.endpoint, &Cause::UnknownProtocol);
+                block(
+                    &self.rules.broker,
+                    &destination.endpoint,
+                    &Cause::UnknownProtocol,
+                );
             }
         }
     }
@@ -153,7 +163,7 @@ impl Dispatcher {
     /// A recorded function has opened this connection, and replay does not run the function.
     async fn let_through(&self, arrival: Arrival) {
         self.attempts().forget(arrival.id);
-        if let Ok(server) = direct::dial(&arrival.site.endpoint).await {
+        if let Ok(server) = direct::dial(&arrival.destination.endpoint).await {
             direct::splice(rewind(arrival.stream, arrival.first_bytes), server).await;
         }
     }
@@ -174,7 +184,7 @@ impl Dispatcher {
 
     /// Whether a silent connection is one that an HTTP client keeps for later.
     fn is_spare(&self, arrival: &Arrival) -> bool {
-        let endpoint = &arrival.site.endpoint;
+        let endpoint = &arrival.destination.endpoint;
         self.rules.is_recorded(endpoint) || self.attempts().was_called(endpoint)
     }
 
@@ -196,20 +206,22 @@ impl Dispatcher {
     }
 
     async fn decrypt(&self, arrival: Arrival) -> Option<Arrival> {
-        let Arrival { id, site, .. } = arrival;
+        let Arrival {
+            id, destination, ..
+        } = arrival;
         self.attempts().suspect(id, Cause::LeftAfterHandshake);
         let stream = rewind(arrival.stream, arrival.first_bytes);
-        match tls::accept(stream, &site.endpoint.host).await {
+        match tls::accept(stream, &destination.endpoint.host).await {
             Ok((stream, name)) => Some(Arrival {
                 id,
                 stream,
                 first_bytes: Vec::new(),
-                site: Site::secure(site.endpoint, name),
+                destination: Destination::secure(destination.endpoint, name),
             }),
             Err(error) => {
                 let cause = tls::cause_of(&error)?;
                 self.attempts().resolve(id);
-                block(&self.rules.broker, &site.endpoint, &cause);
+                block(&self.rules.broker, &destination.endpoint, &cause);
                 None
             }
         }

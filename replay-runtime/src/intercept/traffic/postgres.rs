@@ -7,7 +7,7 @@ use super::stream::ClientStream;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::Error;
 use crate::intercept::endpoint::Endpoint;
-use crate::postgres::Service;
+use crate::wire::postgres::Service;
 
 /// The servers that a test has connected to. A request to cancel must reach its session's own.
 #[derive(Default)]

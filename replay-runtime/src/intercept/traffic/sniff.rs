@@ -48,7 +48,7 @@ fn recognize_line(bytes: &[u8]) -> Option<Speech> {
 
 #[cfg(feature = "postgres")]
 fn recognize_opening(bytes: &[u8]) -> Option<Speech> {
-    let is_postgres = crate::postgres::Opening::starts(*bytes.first_chunk()?);
+    let is_postgres = crate::wire::postgres::Opening::starts(*bytes.first_chunk()?);
     Some(if is_postgres {
         Speech::Postgres
     } else {

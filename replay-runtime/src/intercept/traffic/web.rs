@@ -29,7 +29,7 @@ type ServeTunnel = dyn Fn(ClientStream, Endpoint, Expectation) + Send + Sync;
 
 /// What a connection has shown of the server that it is for.
 #[derive(Clone)]
-pub(super) struct Site {
+pub(super) struct Destination {
     pub(super) endpoint: Endpoint,
     /// The name that its TLS asked for, if it has TLS.
     pub(super) tls_name: Option<String>,
@@ -43,7 +43,7 @@ pub(super) struct Web {
     upstreams: Mutex<HashMap<(String, String), Upstream>>,
 }
 
-impl Site {
+impl Destination {
     pub(super) fn plain(endpoint: Endpoint) -> Self {
         Self {
             endpoint,
@@ -114,21 +114,25 @@ impl Web {
         }
     }
 
-    /// Without a `site`, each request must name its own, as one for a proxy does.
+    /// Without a `destination`, each request must name its own, as one for a proxy does.
     pub(super) fn serve(
         self: Arc<Self>,
         stream: ClientStream,
-        site: Option<Site>,
+        destination: Option<Destination>,
     ) -> BoxFuture<'static, ()> {
         serve(stream, move |request| {
-            self.clone().handle(request, site.clone())
+            self.clone().handle(request, destination.clone())
         })
     }
 
-    async fn handle(self: Arc<Self>, request: Request, site: Option<Site>) -> Handled {
+    async fn handle(
+        self: Arc<Self>,
+        request: Request,
+        destination: Option<Destination>,
+    ) -> Handled {
         let is_for_a_proxy = request.uri().host().is_some() && request.version() < Version::HTTP_2;
-        match site {
-            Some(site) if !is_for_a_proxy => self.relay(request, &site).await,
+        match destination {
+            Some(destination) if !is_for_a_proxy => self.relay(request, &destination).await,
             _ => self.handle_as_proxy(request).await,
         }
     }
@@ -148,7 +152,8 @@ impl Web {
             Admission::Refuse | Admission::Serve(Expectation::Database) => Err(refused().into()),
             _ => {
                 let tls_name = is_secure.then(|| endpoint.host.clone());
-                self.relay(request, &Site { endpoint, tls_name }).await
+                self.relay(request, &Destination { endpoint, tls_name })
+                    .await
             }
         }
     }
@@ -195,7 +200,7 @@ impl Web {
         Ok(http::Response::default())
     }
 
-    async fn relay(&self, mut request: Request, site: &Site) -> Handled {
+    async fn relay(&self, mut request: Request, destination: &Destination) -> Handled {
         let broker = self.rules.broker.upgrade();
         let mut broker = broker.ok_or_else(|| no_broker("this call"))?;
         // Another adapter is recording this call, or the function that makes it.
@@ -203,10 +208,10 @@ impl Web {
         if broker.goes_live() && (is_marked || LiveFunction::is_running()) {
             broker = broker.nested();
         }
-        let origin = site.origin_of(&request);
-        let upstream = self.upstream(&broker, &origin.host, site.real_host(&origin));
+        let origin = destination.origin_of(&request);
+        let upstream = self.upstream(&broker, &origin.host, destination.real_host(&origin));
         let upstream = upstream.map_err(|error| broker.fault(error))?;
-        let origin = Target::web(&format!("{}://{origin}", site.scheme())).origin();
+        let origin = Target::web(&format!("{}://{origin}", destination.scheme())).origin();
         let target = url_at(&origin, request.uri());
         let relay = Relay::new(broker.downgrade(), upstream, None);
         drop(broker);

@@ -1,0 +1,151 @@
+//! What all the sessions with one server share.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use tokio::sync::Notify;
+
+use super::identity::Defaults;
+use super::revisions::Revisions;
+use super::step::Step;
+use super::step::action::{EXECUTE, QUERY};
+use super::transaction::OpenTransaction;
+use crate::broker::{Broker, WeakBroker};
+use crate::cassette::{Entry, Usage};
+use crate::net::Observer;
+use crate::wire::postgres::upstream::{Canceller, Endpoint};
+use crate::wire::sql::starvation::Starvation;
+
+/// One server, as its clients see it.
+pub(crate) struct Cluster {
+    pub(crate) broker: WeakBroker,
+    /// The real server. Replay has none.
+    pub(super) endpoint: Option<Endpoint>,
+    pub(super) defaults: Defaults,
+    pub(super) observer: Option<Observer>,
+    pub(super) revisions: Revisions,
+    /// The moments of `revisions`: for a login, and for anything else.
+    pub(super) logins: AtomicU64,
+    pub(super) schema_changes: AtomicU64,
+    pub(super) starvation: Starvation,
+    processes: Mutex<BTreeMap<u32, Arc<Process>>>,
+    last_process: AtomicU32,
+    /// The SQL that the cassette has as a driver's own, which today's rules may not take it for.
+    stored_once: HashSet<String>,
+}
+
+/// The part of a session that is reached from outside it.
+#[derive(Default)]
+pub(super) struct Process {
+    pub(super) id: u32,
+    pub(super) transaction: OpenTransaction,
+    canceller: Option<Canceller>,
+    /// Has a permit when the client has asked to cancel.
+    pub(super) cancellation: Notify,
+}
+
+impl Process {
+    /// The id, and a secret that is the same again. Only this machine can connect.
+    pub(super) fn key(&self) -> Bytes {
+        self.id.to_be_bytes().repeat(2).into()
+    }
+}
+
+impl Cluster {
+    pub(crate) fn new(
+        broker: &Broker,
+        endpoint: Option<Endpoint>,
+        defaults: Defaults,
+        observer: Option<Observer>,
+    ) -> Arc<Self> {
+        let cluster = Arc::new(Self {
+            broker: broker.downgrade(),
+            endpoint,
+            defaults,
+            observer,
+            revisions: Revisions::default(),
+            logins: AtomicU64::new(0),
+            schema_changes: AtomicU64::new(0),
+            starvation: Starvation::default(),
+            processes: Mutex::default(),
+            last_process: AtomicU32::new(0),
+            stored_once: stored_once(broker),
+        });
+        let ending = cluster.clone();
+        broker.before_finish(move || ending.abandon_transactions());
+        cluster
+    }
+
+    /// Whether the cassette has this query as a repeatable entry.
+    pub(super) fn is_stored_once(&self, call: &Step<'_>) -> bool {
+        self.stored_once.contains(&call.sql.text)
+    }
+
+    /// Passes on a request to cancel what the session with this key is doing.
+    pub(crate) async fn cancel(&self, key: &[u8]) {
+        let process = self
+            .processes()
+            .values()
+            .find(|process| process.key() == key)
+            .cloned();
+        let Some(process) = process else {
+            return;
+        };
+        process.cancellation.notify_one();
+        if let Some(canceller) = &process.canceller {
+            canceller.clone().cancel().await;
+        }
+    }
+
+    /// Reports what a client can't be told in full. With no observer, it is the test's output.
+    pub(crate) fn tell(&self, line: &str) {
+        match &self.observer {
+            Some(observer) => observer(line),
+            None => eprintln!("{line}"),
+        }
+    }
+
+    pub(super) fn start_process(&self, canceller: Option<Canceller>) -> Arc<Process> {
+        let process = Arc::new(Process {
+            id: self.last_process.fetch_add(1, Ordering::Relaxed) + 1,
+            canceller,
+            ..Process::default()
+        });
+        let mut processes = self.processes();
+        processes.insert(process.id, process.clone());
+        self.starvation.set_sessions(processes.len());
+        process
+    }
+
+    pub(super) fn end_process(&self, process: &Process) {
+        if let Some(broker) = self.broker.upgrade() {
+            process.transaction.abandon(&broker);
+        }
+        let mut processes = self.processes();
+        processes.remove(&process.id);
+        self.starvation.set_sessions(processes.len());
+    }
+
+    fn abandon_transactions(&self) {
+        let processes: Vec<_> = self.processes().values().cloned().collect();
+        for process in processes {
+            self.end_process(&process);
+        }
+    }
+
+    fn processes(&self) -> MutexGuard<'_, BTreeMap<u32, Arc<Process>>> {
+        self.processes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn stored_once(broker: &Broker) -> HashSet<String> {
+    let entries = broker.replayable_entries().iter();
+    let repeatable = entries.filter(|entry| entry.placement.usage == Usage::Repeatable);
+    let requests = repeatable.filter_map(Entry::request);
+    let queries = requests.filter(|request| matches!(request.action(), QUERY | EXECUTE));
+    queries.map(|request| request.target.clone()).collect()
+}

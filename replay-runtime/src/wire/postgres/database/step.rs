@@ -1,0 +1,147 @@
+//! What a session asks of its database, and what it gets.
+
+use bytes::Bytes;
+
+use super::purpose::Sql;
+use crate::exchange::{Headers, Request};
+use crate::protocol::postgres::NAME;
+use crate::wire::postgres::entry::{Formats, Parameters};
+use crate::wire::postgres::messages::{Backend, Frontend, Status};
+use crate::wire::postgres::types::Type;
+
+/// The actions of requests.
+pub(crate) mod action {
+    pub(crate) use crate::protocol::postgres::action::{EXECUTE, QUERY};
+
+    /// Opens a session.
+    pub(crate) const CONNECT: &str = "CONNECT";
+    /// Asks for the types of a statement's parameters and columns.
+    pub(crate) const DESCRIBE: &str = "DESCRIBE";
+    /// Makes a portal that is not run at once.
+    pub(crate) const BIND: &str = "BIND";
+    /// Describes or reads a cursor that SQL has declared.
+    pub(crate) const CURSOR: &str = "CURSOR";
+    /// Sends the data of a COPY.
+    pub(crate) const COPY: &str = "COPY";
+    /// Ends a batch whose last answer has been given already. This may commit it.
+    pub(crate) const SYNC: &str = "SYNC";
+    /// Asks about one type, for sqlx.
+    pub(crate) const TYPE: &str = "TYPE";
+    /// Stays open for a session's notifications.
+    pub(crate) const NOTIFICATIONS: &str = "NOTIFICATIONS";
+}
+
+/// One step of a session: the request that stands for it, and the messages that carry it out.
+pub(crate) struct Step<'a> {
+    pub(crate) action: &'static str,
+    pub(crate) sql: &'a Sql,
+    pub(crate) headers: Headers,
+    pub(crate) body: Bytes,
+    /// What `body` was made from, if it is a statement's parameters.
+    pub(crate) parameters: Option<&'a Parameters>,
+    pub(crate) formats: Formats<'a>,
+    pub(crate) messages: Vec<Frontend>,
+    /// The server says that it is ready after them.
+    pub(crate) ends_batch: bool,
+}
+
+impl<'a> Step<'a> {
+    pub(crate) fn new(action: &'static str, sql: &'a Sql, messages: Vec<Frontend>) -> Self {
+        Self {
+            action,
+            sql,
+            headers: Headers::new(),
+            body: Bytes::new(),
+            parameters: None,
+            formats: Formats::Stored,
+            messages,
+            ends_batch: false,
+        }
+    }
+
+    pub(crate) fn then_sync(&mut self) {
+        self.messages.push(Frontend::Sync);
+        self.ends_batch = true;
+    }
+
+    /// What a server answers if the statement has no rows, succeeds with `tag` and leaves `status`.
+    pub(super) fn success(&self, tag: &str, status: Status) -> Vec<Backend> {
+        let mut messages = vec![Backend::BindComplete];
+        if self.action == action::QUERY || self.action == action::EXECUTE {
+            messages.extend([Backend::CommandComplete(tag.into()), Backend::Ready(status)]);
+        }
+        messages
+    }
+
+    /// `session` holds the headers that all of a session's requests have.
+    pub(super) fn request(&self, session: &Headers) -> Request {
+        let mut headers = session.clone();
+        headers.0.extend(self.headers.0.iter().cloned());
+        Request::new(NAME, self.action, &self.sql.text)
+            .with_headers(headers)
+            .with_body(self.body.clone())
+    }
+
+    /// Under `verify` the broker puts the server's own values where the client has placeholders.
+    pub(super) fn follow(&mut self, outgoing: &Request) {
+        for message in &mut self.messages {
+            match (message, self.parameters) {
+                (Frontend::Query(sql), _) => sql.clone_from(&outgoing.target),
+                (Frontend::Bind(bind), Some(parameters)) if outgoing.body != self.body => {
+                    parameters.rebind(bind, &outgoing.body);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The messages for the client, without `Ready`.
+#[derive(Default)]
+pub(crate) struct Reply {
+    pub(crate) messages: Vec<Backend>,
+    /// The connection to the server failed after them.
+    pub(crate) is_broken: bool,
+}
+
+impl Reply {
+    /// The SQLSTATE of a miss or a refusal: `internal_error`, from which no code recovers.
+    pub(super) const FAULT: &str = "XX000";
+
+    /// Removes the `RowDescription`, and gives it or `NoData`.
+    pub(crate) fn take_description(&mut self) -> Backend {
+        let is_description = |message: &Backend| matches!(message, Backend::RowDescription(_));
+        let index = self.messages.iter().position(is_description);
+        index.map_or(Backend::NoData, |index| self.messages.remove(index))
+    }
+
+    /// Removes the `ParameterDescription`, and gives its types.
+    pub(crate) fn take_parameter_types(&mut self) -> Vec<Type> {
+        let is_description = |it: &mut Backend| matches!(it, Backend::ParameterDescription(_));
+        match self.messages.extract_if(.., is_description).next() {
+            Some(Backend::ParameterDescription(types)) => types,
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn of(message: Backend) -> Self {
+        Self {
+            messages: vec![message],
+            is_broken: false,
+        }
+    }
+
+    pub(crate) fn has_error(&self) -> bool {
+        self.messages.iter().any(Backend::is_error)
+    }
+
+    pub(super) fn is_failure(&self) -> bool {
+        self.is_broken || self.has_error()
+    }
+
+    pub(super) fn has_tag(&self, test: impl Fn(&str) -> bool) -> bool {
+        let passes =
+            |message: &Backend| matches!(message, Backend::CommandComplete(tag) if test(tag));
+        self.messages.iter().any(passes)
+    }
+}

@@ -1,0 +1,43 @@
+//! A statement's parameters, as the body of its request.
+
+use bytes::Bytes;
+
+use super::row::RowLayout;
+use crate::protocol::postgres::parameter_names;
+use crate::wire::postgres::messages::{Bind, Format};
+use crate::wire::postgres::types::Type;
+use crate::wire::postgres::value::Codec;
+
+/// The name and the type of each parameter.
+pub(crate) struct Parameters(Vec<(String, Type)>);
+
+impl Parameters {
+    pub(crate) fn new(sql: &str, types: &[Type]) -> Self {
+        let names = parameter_names(sql, types.len());
+        Self(names.into_iter().zip(types.iter().cloned()).collect())
+    }
+
+    /// Empty if there are no parameters.
+    pub(crate) fn body(&self, bind: &Bind) -> Bytes {
+        let mut body = Vec::new();
+        if !self.0.is_empty() {
+            let layout = self.layout(bind);
+            layout.write_json(&layout.canonical(&bind.values), &mut body);
+        }
+        body.into()
+    }
+
+    /// Gives `bind` the values of `body`, if they fit their types.
+    pub(crate) fn rebind(&self, bind: &mut Bind, body: &[u8]) {
+        if let Ok(values) = self.layout(bind).decode(body) {
+            bind.values = values;
+        }
+    }
+
+    fn layout(&self, bind: &Bind) -> RowLayout {
+        RowLayout::new(self.0.iter().enumerate().map(|(index, (name, ty))| {
+            let format = Format::at(&bind.formats, index);
+            (name.clone(), Codec::for_parameter(ty, format))
+        }))
+    }
+}

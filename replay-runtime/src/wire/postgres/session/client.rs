@@ -1,0 +1,132 @@
+//! A client's connection, together with the database that answers it.
+
+use std::collections::VecDeque;
+use std::pin::pin;
+
+use futures_util::FutureExt;
+use futures_util::future::{Either, select};
+
+use crate::wire::postgres::database::{Database, Reply, Step};
+use crate::wire::postgres::messages::{Backend, Connection, Frontend, WireError};
+
+/// Output past this size is sent before more is made.
+const OUTPUT_LIMIT: usize = 256 << 10;
+
+/// Why a session is over.
+pub(super) enum End {
+    /// The client has left, or the connection to the server has failed.
+    Closed,
+    /// The client is to get this error.
+    Refused(Backend),
+    /// The same, for a message that is over the limit. It fails the test.
+    TooLarge(Backend),
+}
+
+impl From<WireError> for End {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::Io(_) => Self::Closed,
+            WireError::TooLarge(problem) => Self::TooLarge(Backend::fatal("08P01", problem.0)),
+            WireError::Malformed(problem) => Self::Refused(Backend::fatal("08P01", problem.0)),
+        }
+    }
+}
+
+/// A client that has logged in.
+pub(super) struct Client<'c> {
+    connection: &'c mut Connection,
+    pub(super) database: Database,
+    /// Messages that have been looked at, and not taken.
+    upcoming: VecDeque<Frontend>,
+}
+
+impl<'c> Client<'c> {
+    pub(super) fn new(connection: &'c mut Connection, database: Database) -> Self {
+        Self {
+            connection,
+            database,
+            upcoming: VecDeque::new(),
+        }
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Frontend, End> {
+        match self.upcoming.pop_front() {
+            Some(message) => Ok(message),
+            None => Ok(self.connection.message(Frontend::parse).await?),
+        }
+    }
+
+    /// The same between batches, where notifications may be sent meanwhile.
+    pub(super) async fn next_when_idle(&mut self) -> Result<Frontend, End> {
+        while self.upcoming.is_empty() {
+            let pushed = {
+                let pushed = pin!(self.database.pushed());
+                match select(pushed, pin!(self.connection.message(Frontend::parse))).await {
+                    Either::Left((pushed, _)) => pushed,
+                    Either::Right((message, _)) => return Ok(message?),
+                }
+            };
+            self.send_reply(pushed).await?;
+        }
+        self.next().await
+    }
+
+    /// The message after `skipped` others, which stays to be taken.
+    pub(super) async fn peek(&mut self, skipped: usize) -> Result<&Frontend, End> {
+        while self.upcoming.len() <= skipped {
+            let message = self.connection.message(Frontend::parse).await?;
+            self.upcoming.push_back(message);
+        }
+        Ok(&self.upcoming[skipped])
+    }
+
+    /// Whether the batch ends before anything else runs. A client waits only after a Sync or a
+    /// Flush, so looking ahead can't block it.
+    pub(super) async fn syncs_next(&mut self) -> Result<bool, End> {
+        let mut skipped = 0;
+        while let Frontend::Close(..) = self.peek(skipped).await? {
+            skipped += 1;
+        }
+        Ok(self.upcoming[skipped] == Frontend::Sync)
+    }
+
+    /// If the client leaves first, the call is recorded as one that it gave up on.
+    pub(super) async fn call(&mut self, call: Step<'_>) -> Result<Reply, End> {
+        match select(
+            pin!(self.database.call(call)),
+            pin!(self.connection.closed()),
+        )
+        .await
+        {
+            Either::Left((reply, _)) => Ok(reply),
+            Either::Right(_) => Err(End::Closed),
+        }
+    }
+
+    pub(super) fn send(&mut self, message: &Backend) {
+        message.write(&mut self.connection.output);
+    }
+
+    pub(super) async fn send_reply(&mut self, reply: Reply) -> Result<(), End> {
+        for message in reply.messages {
+            self.send(&message);
+            if self.connection.output.len() > OUTPUT_LIMIT {
+                self.connection.drain().await.map_err(|_| End::Closed)?;
+            }
+        }
+        if reply.is_broken {
+            Err(End::Closed)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Some clients look for notifications only here, so those that are due go first.
+    pub(super) async fn send_ready(&mut self) -> Result<(), End> {
+        while let Some(pushed) = self.database.pushed().now_or_never() {
+            self.send_reply(pushed).await?;
+        }
+        self.send(&Backend::Ready(self.database.status()));
+        Ok(())
+    }
+}

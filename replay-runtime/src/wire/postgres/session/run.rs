@@ -1,0 +1,103 @@
+//! Serving one connection, from its first byte to its end.
+
+use std::sync::Arc;
+
+use super::client::{Client, End};
+use super::copy::{Origin, send_with_copies};
+use super::extended::Extended;
+use super::startup::{log_in, negotiate};
+use crate::exchange::{Error, ErrorKind, printable};
+use crate::syntax::too_large;
+use crate::wire::postgres::database::{Cluster, Sql, Step, action};
+use crate::wire::postgres::messages::{Backend, Connection, Frontend, Io, Object, Status};
+
+/// `host` is the name that the client knows the server by.
+pub(crate) async fn serve(stream: impl Io + 'static, cluster: Arc<Cluster>, host: &str) {
+    let mut connection = Connection::new(stream);
+    let end = session(&mut connection, cluster.clone(), host).await;
+    if let (Err(End::TooLarge(_)), Some(broker)) = (&end, cluster.broker.upgrade()) {
+        broker.fault(too_large());
+    }
+    if let Err(End::Refused(error) | End::TooLarge(error)) = end {
+        if let Backend::Error(error) = &error {
+            let message = printable(error.get(b'M').unwrap_or_default());
+            cluster.tell(&format!("postgres session refused: {message}"));
+        }
+        error.write(&mut connection.output);
+    }
+    connection.close().await;
+}
+
+async fn session(
+    connection: &mut Connection,
+    cluster: Arc<Cluster>,
+    host: &str,
+) -> Result<(), End> {
+    let startup = negotiate(connection, &cluster, host).await?;
+    let database = log_in(connection, cluster, startup).await?;
+    let mut client = Client::new(connection, database);
+    let mut extended = Extended::default();
+    loop {
+        if client.database.status() == Status::Idle {
+            extended.end_transaction();
+        }
+        client.send_ready().await?;
+        batch(&mut client, &mut extended).await?;
+    }
+}
+
+/// Serves messages up to one after which the client is told that the server is ready.
+async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), End> {
+    let mut message = client.next_when_idle().await?;
+    loop {
+        match message {
+            Frontend::Terminate => return Err(End::Closed),
+            Frontend::Sync => {
+                extended.is_skipping = false;
+                let reply = client.database.sync().await;
+                return client.send_reply(reply).await;
+            }
+            _ if extended.is_skipping => {}
+            Frontend::Query(sql) => return query(client, sql).await,
+            Frontend::Parse(parse) => extended.parse(client, parse).await?,
+            Frontend::Bind(bind) => extended.bind(client, bind).await?,
+            Frontend::Execute { portal, limit } => extended.execute(client, portal, limit).await?,
+            Frontend::Describe(Object::Portal, name) => {
+                extended.describe_portal(client, name).await?
+            }
+            Frontend::Describe(_, name) => extended.describe_statement(client, &name).await?,
+            Frontend::Close(object, name) => extended.close(client, object, name),
+            Frontend::FunctionCall(_) => {
+                let report = "Postgres's fast-path function calls can't be recorded. \
+                              Call the function in SQL, as in SELECT lo_get($1).";
+                let reply = client
+                    .database
+                    .refuse(Error::new(ErrorKind::Uninspectable, report))
+                    .await;
+                return client.send_reply(reply).await;
+            }
+            Frontend::Password(_) => {
+                return Err(End::Refused(Backend::fatal(
+                    "08P01",
+                    "no password was asked for",
+                )));
+            }
+            // Output is sent whenever the client is waited for. The rest follows a failed COPY.
+            Frontend::Flush
+            | Frontend::CopyData(_)
+            | Frontend::CopyDone
+            | Frontend::CopyFail(_) => {}
+        }
+        message = client.next().await?;
+    }
+}
+
+async fn query(client: &mut Client<'_>, text: String) -> Result<(), End> {
+    let sql = Sql::new(text.clone());
+    let mut call = Step::new(action::QUERY, &sql, vec![Frontend::Query(text)]);
+    call.ends_batch = true;
+    let reply = client.call(call).await?;
+    send_with_copies(client, &sql, reply, Origin::Query)
+        .await
+        .map(drop)
+}

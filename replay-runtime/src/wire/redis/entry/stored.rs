@@ -1,0 +1,254 @@
+//! RESP values as JSON, for a cassette. Each reads back to the same bytes.
+//!
+//! A bulk string, an integer, an array, a boolean and a null are their JSON namesakes. Any other
+//! type is an object whose one member names it. Labels, which are objects too, add a name or a
+//! meaning to a value and change nothing on the wire.
+
+use std::collections::HashSet;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use bytes::Bytes;
+
+use crate::protocol::redis::{INFO, SET, UNORDERED};
+use crate::syntax::json::{Cursor, JsonType, SyntaxError, quote};
+use crate::wire::redis::resp::frame::{Aggregate, Frame, Scalar};
+
+const MAP: &str = "map";
+/// The label of a value that is set only if its key is absent.
+pub(crate) const NX: &str = "nx";
+/// The label of names and values that alternate on the wire.
+pub(crate) const PAIRS: &str = "pairs";
+/// The label of a credential that has no name of its own.
+pub(crate) const PASSWORD: &str = "password";
+
+/// JSON whose members keep their order, as `serde_json`'s don't.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stored {
+    Null,
+    Boolean(bool),
+    Integer(i64),
+    String(Bytes),
+    Array(Vec<Stored>),
+    Object(Vec<(Bytes, Stored)>),
+}
+
+impl Stored {
+    pub(crate) fn bytes(bytes: &Bytes) -> Self {
+        match str::from_utf8(bytes) {
+            Ok(_) => Self::String(bytes.clone()),
+            Err(_) => Self::String(STANDARD.encode(bytes).into()).tagged("base64"),
+        }
+    }
+
+    pub(crate) fn tagged(self, tag: &'static str) -> Self {
+        Self::Object(vec![(tag.into(), self)])
+    }
+
+    /// Labels the value of a key. Keys often hold ids and tokens, so it is no member's name.
+    pub(crate) fn of_key(self, key: &Bytes) -> Self {
+        let name = Self::bytes(key);
+        Self::Object(vec![("name".into(), name), ("value".into(), self)])
+    }
+
+    /// Labels the value of a hash's field.
+    pub(crate) fn of_field(self, field: &Bytes) -> Self {
+        match str::from_utf8(field) {
+            Ok(_) => Self::Object(vec![(field.clone(), self)]).tagged("field"),
+            Err(_) => self,
+        }
+    }
+
+    /// Alternating names and values as an object, if the names are distinct text.
+    pub(crate) fn object_of(items: &[Self]) -> Option<Self> {
+        let mut names = HashSet::new();
+        let member = |pair: &[Self]| match pair {
+            [Self::String(name), value] if names.insert(name.clone()) => {
+                Some((name.clone(), value.clone()))
+            }
+            _ => None,
+        };
+        let members: Option<_> = items.chunks(2).map(member).collect();
+        members.map(Self::Object)
+    }
+
+    /// Labels the settings of `CONFIG` that hold a credential, which their names don't show.
+    pub(crate) fn with_passwords_labelled(self) -> Self {
+        let Self::Object(members) = self else {
+            return self;
+        };
+        let label = |(name, value): (Bytes, Self)| {
+            let lowered = name.to_ascii_lowercase();
+            if lowered.ends_with(b"pass") || lowered == b"masterauth" {
+                return (name, value.tagged(PASSWORD));
+            }
+            (name, value.with_passwords_labelled())
+        };
+        Self::Object(members.into_iter().map(label).collect())
+    }
+
+    pub(crate) fn from_frame(frame: &Frame) -> Self {
+        match frame {
+            Frame::Null => Self::Null,
+            Frame::NullArray => Self::Null.tagged("array"),
+            Frame::Boolean(value) => Self::Boolean(*value),
+            Frame::Integer(value) => Self::Integer(*value),
+            Frame::Scalar(Scalar::Bulk, bytes) => Self::bytes(bytes),
+            Frame::Scalar(kind, bytes) => Self::bytes(bytes).tagged(scalar_tag(*kind)),
+            Frame::Aggregate(kind, items) => {
+                let items: Vec<Self> = items.iter().map(Self::from_frame).collect();
+                match kind {
+                    Aggregate::Array => Self::Array(items),
+                    Aggregate::Map => Self::object_of(&items)
+                        .unwrap_or(Self::Array(items))
+                        .tagged(MAP),
+                    _ => Self::Array(items).tagged(aggregate_tag(*kind)),
+                }
+            }
+        }
+    }
+
+    /// `None` if an edit has left something that is no RESP value.
+    pub(crate) fn to_frame(&self) -> Option<Frame> {
+        let members = match self {
+            Self::Null => return Some(Frame::Null),
+            Self::Boolean(value) => return Some(Frame::Boolean(*value)),
+            Self::Integer(value) => return Some(Frame::Integer(*value)),
+            Self::String(text) => return Some(Frame::bulk(text.clone())),
+            Self::Array(_) => return self.to_items().map(Frame::array),
+            Self::Object(members) => members,
+        };
+        let (tag, content) = match &members[..] {
+            [only] => only,
+            _ => members.iter().find(|(name, _)| name == "value")?,
+        };
+        match (str::from_utf8(tag).ok()?, content) {
+            ("value" | NX | PASSWORD | UNORDERED | INFO, value) => value.to_frame(),
+            ("field", Self::Object(field)) => field.first()?.1.to_frame(),
+            ("base64", Self::String(text)) => STANDARD.decode(text).ok().map(Frame::bulk),
+            ("array", Self::Null) => Some(Frame::NullArray),
+            (PAIRS, pairs) => pairs.to_items().map(Frame::array),
+            (tag, content) => content.to_scalar(tag).or_else(|| content.to_aggregate(tag)),
+        }
+    }
+
+    fn to_scalar(&self, tag: &str) -> Option<Frame> {
+        let mut kinds = Scalar::ALL.into_iter();
+        let kind = kinds.find(|kind| scalar_tag(*kind) == tag)?;
+        let Frame::Scalar(_, bytes) = self.to_frame()? else {
+            return None;
+        };
+        let is_framed = kind.has_length() || !bytes.contains(&b'\n');
+        is_framed.then_some(Frame::Scalar(kind, bytes))
+    }
+
+    fn to_aggregate(&self, tag: &str) -> Option<Frame> {
+        let mut kinds = Aggregate::ALL.into_iter();
+        let kind = kinds.find(|kind| aggregate_tag(*kind) == tag)?;
+        let items = self.to_items()?;
+        let is_whole = kind.values_for(kind.count_for(items.len())) == items.len();
+        is_whole.then_some(Frame::Aggregate(kind, items))
+    }
+
+    /// An array's elements, or an object's names and values.
+    fn to_items(&self) -> Option<Vec<Frame>> {
+        match self {
+            Self::Array(items) => items.iter().map(Self::to_frame).collect(),
+            Self::Object(members) => members
+                .iter()
+                .flat_map(|(name, value)| [Some(Frame::bulk(name.clone())), value.to_frame()])
+                .collect(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> Bytes {
+        let mut json = Vec::new();
+        self.write(&mut json);
+        json.into()
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Null => out.extend_from_slice(b"null"),
+            Self::Boolean(value) => out.extend_from_slice(value.to_string().as_bytes()),
+            Self::Integer(value) => out.extend_from_slice(value.to_string().as_bytes()),
+            Self::String(text) => quote(text, out),
+            Self::Array(items) => {
+                out.push(b'[');
+                for (index, item) in items.iter().enumerate() {
+                    if index > 0 {
+                        out.push(b',');
+                    }
+                    item.write(out);
+                }
+                out.push(b']');
+            }
+            Self::Object(members) => {
+                out.push(b'{');
+                for (index, (name, value)) in members.iter().enumerate() {
+                    if index > 0 {
+                        out.push(b',');
+                    }
+                    quote(name, out);
+                    out.push(b':');
+                    value.write(out);
+                }
+                out.push(b'}');
+            }
+        }
+    }
+
+    pub(crate) fn from_json(json: &[u8]) -> Option<Self> {
+        let mut cursor = Cursor::new(json);
+        let value = Self::read(&mut cursor, json).ok()?;
+        cursor.at_end().then_some(value)
+    }
+
+    fn read(cursor: &mut Cursor<'_>, json: &[u8]) -> Result<Self, SyntaxError> {
+        Ok(match cursor.peek()? {
+            JsonType::Null => cursor.value().map(|_| Self::Null)?,
+            JsonType::Boolean => Self::Boolean(&json[cursor.value()?] == b"true"),
+            JsonType::Number => {
+                let integer = String::from_utf8_lossy(&json[cursor.value()?]).parse();
+                Self::Integer(integer.map_err(|_| cursor.expected("an integer"))?)
+            }
+            JsonType::String => Self::String(cursor.string()?.decoded().into_owned().into()),
+            JsonType::Array => {
+                let mut items = Vec::new();
+                cursor.array(|cursor, _| Self::read(cursor, json).map(|item| items.push(item)))?;
+                Self::Array(items)
+            }
+            JsonType::Object => {
+                let mut members = Vec::new();
+                cursor.object(|cursor, name| {
+                    let name = name.decoded().into_owned().into();
+                    Self::read(cursor, json).map(|value| members.push((name, value)))
+                })?;
+                Self::Object(members)
+            }
+        })
+    }
+}
+
+fn scalar_tag(kind: Scalar) -> &'static str {
+    match kind {
+        Scalar::Bulk => "bulk",
+        Scalar::Status => "status",
+        Scalar::Error => "error",
+        Scalar::Double => "double",
+        Scalar::BigNumber => "big_number",
+        Scalar::Verbatim => "verbatim",
+        Scalar::BulkError => "bulk_error",
+    }
+}
+
+fn aggregate_tag(kind: Aggregate) -> &'static str {
+    match kind {
+        Aggregate::Array => "array",
+        Aggregate::Set => SET,
+        Aggregate::Push => "push",
+        Aggregate::Map => MAP,
+        Aggregate::Attributes => "attributes",
+    }
+}

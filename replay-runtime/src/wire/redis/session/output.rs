@@ -1,0 +1,67 @@
+//! What is written to a client.
+
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::sync::mpsc;
+
+use crate::exchange::{Error, TransportErrorKind};
+use crate::host::durations::SILENCE;
+use crate::host::sleep;
+use crate::wire::redis::resp::frame::{Frame, Version};
+
+/// A queue for one client. It has no bound, as a client may write any amount before it reads.
+#[derive(Clone)]
+pub(crate) struct Output(mpsc::UnboundedSender<Item>);
+
+/// One step of the writer.
+enum Item {
+    Bytes(Vec<u8>),
+    /// Says nothing until the client's own timer has had time to fire.
+    Silence,
+    Close,
+}
+
+impl Output {
+    /// The future does the writing, and ends when the connection has closed.
+    pub(crate) fn new(mut socket: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = ()>) {
+        let (sender, mut items) = mpsc::unbounded_channel();
+        let writing = async move {
+            while let Some(item) = items.recv().await {
+                match item {
+                    // The commands of a client that has left are still carried out.
+                    Item::Bytes(bytes) => {
+                        let _ = socket.write_all(&bytes).await;
+                        let _ = socket.flush().await;
+                    }
+                    Item::Silence => sleep(SILENCE).await,
+                    Item::Close => break,
+                }
+            }
+            let _ = socket.shutdown().await;
+        };
+        (Self(sender), writing)
+    }
+
+    pub(crate) fn send(&self, frame: &Frame, version: Version) {
+        let mut bytes = Vec::new();
+        frame.write(version, &mut bytes);
+        let _ = self.0.send(Item::Bytes(bytes));
+    }
+
+    /// Gives the client a fault's report, as the reply to its command.
+    pub(crate) fn report(&self, fault: &Error) {
+        self.send(&Frame::error(&format!("ERR {fault}")), Version::Resp2);
+    }
+
+    /// Ends the connection as this failure of the server would.
+    pub(crate) fn fail(&self, kind: TransportErrorKind) {
+        if kind == TransportErrorKind::TimedOut {
+            let _ = self.0.send(Item::Silence);
+        }
+        self.close();
+    }
+
+    /// Ends the connection, after what is queued.
+    pub(crate) fn close(&self) {
+        let _ = self.0.send(Item::Close);
+    }
+}

@@ -1,0 +1,192 @@
+//! The way to the real server.
+
+use std::io;
+use std::sync::Arc;
+
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+
+use super::resp::command::{Command, Operation};
+use super::resp::frame::{Frame, Version};
+use super::resp::reader::{ReadError, Reader};
+use super::session::state::{NO_CLUSTER, Setup};
+use super::url::{Address, Security};
+use crate::broker::WeakBroker;
+use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
+use crate::net::Dialer;
+
+/// A real server, and the means to connect to it.
+pub(crate) struct RealServer {
+    pub(crate) address: Address,
+    pub(crate) dialer: Dialer,
+}
+
+/// The connection to the real server that serves one client. It is opened on first use.
+pub(super) struct Upstream {
+    broker: WeakBroker,
+    /// In replay there is none.
+    server: Option<Arc<RealServer>>,
+    link: Option<Link>,
+}
+
+/// An open connection to the real server.
+pub(super) struct Link {
+    pub(super) replies: Replies,
+    pub(super) writer: Box<dyn AsyncWrite + Send + Unpin>,
+    setup: Setup,
+}
+
+/// The half of a [`Link`] that reads.
+pub(super) struct Replies(Reader<Box<dyn AsyncRead + Send + Unpin>>);
+
+impl Upstream {
+    pub(super) fn new(broker: WeakBroker, server: Option<Arc<RealServer>>) -> Self {
+        Self {
+            broker,
+            server,
+            link: None,
+        }
+    }
+
+    /// If the server rejects the password or the database, that is the reply.
+    pub(super) async fn call(
+        &mut self,
+        operation: &Operation,
+        setup: &Setup,
+    ) -> Result<Frame, Error> {
+        // It is kept only if the call ends well, since nobody knows its state otherwise.
+        let mut link = match self.take_link(setup).await? {
+            Ok(link) => link,
+            Err(rejection) => return Ok(rejection),
+        };
+        let (reply, may_have_selected) = match operation {
+            Operation::Single(command) => (link.call(&[command]).await?, false),
+            Operation::Transaction(queued) => {
+                let multi = Command::new("MULTI", []);
+                let exec = Command::new("EXEC", []);
+                let commands: Vec<_> = [&multi].into_iter().chain(queued).chain([&exec]).collect();
+                let selects = queued.iter().any(|command| command.name == "SELECT");
+                (link.call(&commands).await?, selects)
+            }
+        };
+        if !may_have_selected {
+            self.link = Some(link);
+        }
+        Ok(reply)
+    }
+
+    /// A connection with this setup, or the error with which the server rejected it.
+    pub(super) async fn take_link(&mut self, setup: &Setup) -> Result<Result<Link, Frame>, Error> {
+        let server = self.server.as_ref();
+        let server = server.ok_or_else(|| refused("replay makes no connection"))?;
+        let mut link = match self.link.take() {
+            Some(link) => link,
+            None => Link::open(server).await.map_err(refused)?,
+        };
+        let mut setup = setup.clone();
+        if !server.address.credentials.is_empty() {
+            setup.credentials.clone_from(&server.address.credentials);
+        }
+        if let Some(broker) = self.broker.upgrade()
+            && link.setup != setup
+        {
+            let origin = format!("redis://{}:{}", server.address.host, server.address.port);
+            let login = Request::new("login", "to", origin);
+            broker.admit_secrets(&login.with_body(setup.credentials.join(&b' ')))?;
+        }
+        for command in changes(&link.setup, &setup) {
+            let reply = link.call(&[&command]).await?;
+            if reply.as_error().is_some() {
+                return Ok(Err(reply));
+            }
+        }
+        link.setup = setup;
+        Ok(Ok(link))
+    }
+
+    pub(super) fn disconnect(&mut self) {
+        self.link = None;
+    }
+}
+
+/// The commands that take a connection from one setup to another.
+fn changes(from: &Setup, to: &Setup) -> Vec<Command> {
+    let mut commands = Vec::new();
+    if from.credentials != to.credentials {
+        commands.push(Command::new("AUTH", to.credentials.clone()));
+    }
+    if from.version != to.version {
+        let version = match to.version {
+            Version::Resp2 => "2",
+            Version::Resp3 => "3",
+        };
+        commands.push(Command::new("HELLO", [version.into()]));
+    }
+    if from.database != to.database {
+        commands.push(Command::new("SELECT", [to.database.to_string().into()]));
+    }
+    commands
+}
+
+impl Link {
+    async fn open(RealServer { address, dialer }: &RealServer) -> io::Result<Self> {
+        let stream = dialer.connect(&address.host, address.port).await?;
+        Ok(match address.security {
+            Security::Plain => Self::over(stream),
+            Security::Tls => Self::over(dialer.secure(stream, &address.host, &[]).await?),
+        })
+    }
+
+    fn over(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+        let (reader, writer) = tokio::io::split(stream);
+        Self {
+            replies: Replies(Reader::new(Box::new(reader))),
+            writer: Box::new(writer),
+            setup: Setup::default(),
+        }
+    }
+
+    /// Sends the commands together, and gives the reply to the last.
+    async fn call(&mut self, commands: &[&Command]) -> Result<Frame, Error> {
+        send(&mut self.writer, commands).await?;
+        let mut reply = Frame::Null;
+        for _ in commands {
+            reply = self.replies.next().await?;
+        }
+        Ok(reply)
+    }
+}
+
+pub(super) async fn send(
+    writer: &mut (impl AsyncWrite + Unpin),
+    commands: &[&Command],
+) -> Result<(), TransportError> {
+    let mut bytes = Vec::new();
+    for command in commands {
+        command.write(&mut bytes);
+    }
+    writer.write_all(&bytes).await?;
+    Ok(writer.flush().await?)
+}
+
+impl Replies {
+    pub(super) async fn next(&mut self) -> Result<Frame, Error> {
+        let reply = self.0.reply().await.map_err(|error| match error {
+            ReadError::Io(error) => TransportError::from(error).into(),
+            ReadError::Limit(error) => error,
+            ReadError::Malformed(problem) => Error::new(
+                ErrorKind::Uninspectable,
+                format!("the server's reply is not RESP: {problem}. Check its URL."),
+            ),
+        })?;
+        let text = reply.as_error().unwrap_or_default();
+        if text.starts_with(b"MOVED ") || text.starts_with(b"ASK ") {
+            let report = format!("{NO_CLUSTER}.");
+            return Err(Error::new(ErrorKind::Uninspectable, report));
+        }
+        Ok(reply)
+    }
+}
+
+fn refused(cause: impl ToString) -> TransportError {
+    TransportError::new(TransportErrorKind::Refused, cause.to_string())
+}

@@ -1,0 +1,3 @@
+//! What SQL protocols share.
+
+pub(crate) mod starvation;
