@@ -44,7 +44,10 @@ impl Binding {
             return Ok(Destination::Broker(handle_of(given)));
         }
         if let Some(current) = Broker::current() {
-            let is_creator = self.creator.as_ref().is_some_and(|own| current.is(own));
+            let is_creator = self
+                .creator
+                .as_ref()
+                .is_some_and(|creator| current.is(creator));
             if !is_creator {
                 self.is_shared.store(true, Ordering::Relaxed);
             }
@@ -71,8 +74,8 @@ impl Binding {
     }
 }
 
-/// Inside one of its own live calls, a broker is current as a nested handle, which is the one to
-/// use.
+/// The handle to call `given` through. During one of its live calls, that is the nested handle which
+/// is current, so that the inner call is known to be part of the outer one.
 fn handle_of(given: &Broker) -> Broker {
     if given.goes_live()
         && let Some(current) = Broker::current()

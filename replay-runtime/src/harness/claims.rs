@@ -9,6 +9,8 @@ use std::path::Path;
 
 use crate::exchange::{Error, ErrorKind, digest};
 
+/// Fails if another test records to `cassette`.
+///
 /// `source` is the test's `file!()`, which is relative to the workspace of `package`.
 pub(super) fn claim(
     cassette: &Path,
@@ -18,17 +20,17 @@ pub(super) fn claim(
 ) -> Result<(), Error> {
     let mut candidates = package.ancestors().map(|folder| folder.join(source));
     let source = candidates.find(|path| path.is_file()).unwrap_or_default();
-    let rival = try_claim(cassette, test, &source).map_err(|error| {
+    let holder = try_claim(cassette, test, &source).map_err(|error| {
         Error::new(
             ErrorKind::Io,
             format!("can't note beside the test's executable which cassette it records: {error}"),
         )
     })?;
-    let Some((rival, path)) = rival else {
+    let Some((holder, path)) = holder else {
         return Ok(());
     };
     let report = format!(
-        "two tests record to one cassette\n\n  {rival}\n    {path}\n  {test}\n    {}\n\n  \
+        "two tests record to one cassette\n\n  {holder}\n    {path}\n  {test}\n    {}\n\n  \
          Names that differ only in letter case are one file on macOS and Windows. Give each \
          test its own name;\n  \
          `{{test}}` in a name is replaced by the test function's, which differs for each case \
@@ -54,12 +56,12 @@ fn try_claim(cassette: &Path, test: &str, source: &Path) -> io::Result<Option<(S
     file.lock()?;
     let mut held = String::new();
     file.read_to_string(&mut held)?;
-    if let [rival, its_path, its_executable, its_source, its_stamp] =
+    if let [holder, held_path, held_executable, held_source, held_stamp] =
         held.lines().collect::<Vec<_>>()[..]
-        && rival != test
-        && its_stamp == stamp(its_executable.as_ref(), its_source.as_ref())
+        && holder != test
+        && held_stamp == stamp(held_executable.as_ref(), held_source.as_ref())
     {
-        return Ok(Some((rival.into(), its_path.into())));
+        return Ok(Some((holder.into(), held_path.into())));
     }
     file.set_len(0)?;
     file.rewind()?;

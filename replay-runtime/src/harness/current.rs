@@ -1,9 +1,10 @@
-//! The broker of the code that is running now.
+//! Which test the running code belongs to, and whether a recorded function is live.
 
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
@@ -17,11 +18,11 @@ thread_local! {
     static ENTERED: RefCell<Vec<(Broker, Option<task::Id>)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Who has the tasks of the runtimes that belong to one test each. A later claim comes first.
-static RUNTIMES: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
+/// The tokio runtimes that each belong to one test. If two claims apply to a task, the later wins.
+static RUNTIMES: Mutex<Vec<RuntimeClaim>> = Mutex::new(Vec::new());
 
 /// Gives the tasks of a runtime to a broker.
-struct Claim {
+struct RuntimeClaim {
     runtime: runtime::Id,
     owner: WeakBroker,
     /// Only the tasks that were spawned after this one are claimed.
@@ -64,11 +65,11 @@ fn entered_here() -> Option<Broker> {
 fn owner_of_runtime() -> Option<Broker> {
     let current = runtime::Handle::try_current().ok()?.id();
     let task = task::try_id();
-    let applies = |claim: &&Claim| claim.runtime == current && claim.after <= task;
+    let applies = |claim: &&RuntimeClaim| claim.runtime == current && claim.after <= task;
     runtimes().iter().rfind(applies)?.owner.upgrade()
 }
 
-fn runtimes() -> MutexGuard<'static, Vec<Claim>> {
+fn runtimes() -> MutexGuard<'static, Vec<RuntimeClaim>> {
     RUNTIMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -159,7 +160,7 @@ pub async fn own_runtime<F: Future>(body: F) -> F::Output {
     body.await
 }
 
-/// Gives `broker` the tasks that are spawned from now on, if this runtime is one test's own.
+/// Gives `broker` the tasks that are spawned from now on, if this runtime belongs to one test.
 pub(super) fn claim_new_tasks(broker: &Broker) -> Option<OwnedTasks> {
     owner_of_runtime()?;
     let handle = runtime::Handle::try_current().ok()?;
@@ -173,7 +174,7 @@ pub(super) struct OwnedTasks(WeakBroker);
 
 impl OwnedTasks {
     fn claim(handle: &runtime::Handle, broker: &Broker, after: Option<task::Id>) -> Self {
-        runtimes().push(Claim {
+        runtimes().push(RuntimeClaim {
             runtime: handle.id(),
             owner: broker.downgrade(),
             after,
@@ -185,5 +186,31 @@ impl OwnedTasks {
 impl Drop for OwnedTasks {
     fn drop(&mut self) {
         runtimes().retain(|claim| !claim.owner.is(&self.0));
+    }
+}
+
+static LIVE_FUNCTIONS: AtomicUsize = AtomicUsize::new(0);
+
+/// Marks the real side of a `call` or of a `Client` as running, until it is dropped.
+///
+/// Replay does not run that code, so `intercept` must not record what it connects to. A socket does
+/// not show who uses it, but an intercepted process has only one test.
+pub(crate) struct LiveFunction(());
+
+impl LiveFunction {
+    pub(crate) fn start() -> Self {
+        LIVE_FUNCTIONS.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+
+    #[cfg(feature = "intercept")]
+    pub(crate) fn is_running() -> bool {
+        LIVE_FUNCTIONS.load(Ordering::SeqCst) > 0
+    }
+}
+
+impl Drop for LiveFunction {
+    fn drop(&mut self) {
+        LIVE_FUNCTIONS.fetch_sub(1, Ordering::SeqCst);
     }
 }

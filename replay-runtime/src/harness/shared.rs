@@ -1,13 +1,15 @@
 //! Set-up that tests share, with a cassette of its own.
 
+use std::mem;
 use std::panic::Location;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::announce::announce;
-use super::enclosing_test::{Host, Hosted};
-use super::environment::cassette_dir;
+use super::environment::{self, cassette_dir};
 use super::file_name::{cassette_file, check_name};
 use super::{claims, current};
-use crate::broker::{Broker, Mode};
+use crate::broker::{Broker, Mode, WeakBroker};
 use crate::cassette::FileStore;
 use crate::exchange::Error;
 use crate::settings::Settings;
@@ -79,21 +81,21 @@ struct SetUp {
     broker: Broker,
     /// The broker of the code that started it, which its faults fail too.
     starter: Option<Broker>,
-    hosted: Hosted,
+    membership: Membership,
 }
 
 impl SetUp {
-    /// Gives nothing under `intercept`, where each test has a process and so a set-up of its own.
+    /// Returns `None` under `intercept`, where each test has a process and so a set-up of its own.
     #[track_caller]
     fn start(name: &str, caller: &Location<'_>) -> Option<Self> {
         let starter = Broker::current();
-        let host = Host::of(starter.as_ref());
-        if host.is_intercepted {
+        let enclosing = EnclosingTest::of(starter.as_ref());
+        if enclosing.is_intercepted {
             return None;
         }
-        match open(name, caller, &host, starter.as_ref()) {
+        match open(name, caller, &enclosing, starter.as_ref()) {
             Ok(broker) => Some(Self {
-                hosted: host.admit(&broker),
+                membership: enclosing.admit(&broker),
                 broker,
                 starter,
             }),
@@ -112,7 +114,7 @@ impl SetUp {
         let mut outcome = self.broker.finish()?;
         if self.broker.mode().records() {
             // A set-up that failed may still return. Only its test can tell, by passing.
-            if self.broker.was_stored() && self.hosted.host().save_later(&self.broker) {
+            if self.broker.was_stored() && self.membership.test.save_later(&self.broker) {
                 return Ok(());
             }
             outcome = self.broker.save_set_up(self.starter.as_ref())?;
@@ -142,11 +144,11 @@ impl Drop for SetUp {
 fn open(
     name: &str,
     caller: &Location<'_>,
-    host: &Host,
+    enclosing: &EnclosingTest,
     starter: Option<&Broker>,
 ) -> Result<Broker, Error> {
     check_name(name)?;
-    let file = cassette_file(&cassette_dir(&host.package), name);
+    let file = cassette_file(&cassette_dir(&enclosing.package), name);
     let label = format!("shared({name:?})");
     let mode = match starter {
         // A new test is going to call the service, which needs a real token.
@@ -154,15 +156,15 @@ fn open(
         Some(test) => test.mode(),
         None => Mode::from_env()?,
     };
-    let broker = Broker::builder(FileStore::new(&file).shown_from(&host.package))
+    let broker = Broker::builder(FileStore::new(&file).shown_from(&enclosing.package))
         .mode(mode)
-        .settings(Settings::discover(&host.package)?)
+        .settings(Settings::discover(&enclosing.package)?)
         .label(&label)
-        .rerun(&host.command)
+        .rerun(&enclosing.command)
         .set_up(name, starter)
         .build()?;
     if mode.records() {
-        claims::claim(&file, &label, &host.package, caller.file())?;
+        claims::claim(&file, &label, &enclosing.package, caller.file())?;
     }
     Ok(broker)
 }
@@ -173,4 +175,88 @@ fn fail(starter: Option<&Broker>, error: Error) -> ! {
         starter.fault(error.clone());
     }
     panic!("{error}\n")
+}
+
+/// The enclosing test of each running broker. That of a test is the test itself.
+static MEMBERS: Mutex<Vec<(WeakBroker, Arc<EnclosingTest>)>> = Mutex::new(Vec::new());
+
+/// What a set-up needs to know of the test that runs it.
+pub(super) struct EnclosingTest {
+    package: PathBuf,
+    /// The command that runs the test.
+    command: String,
+    is_intercepted: bool,
+    /// The set-ups that are saved if the test passes. `None` if no verdict is to come.
+    unsaved: Mutex<Option<Vec<Broker>>>,
+}
+
+/// Ties a broker to its enclosing test, until it is dropped.
+pub(super) struct Membership {
+    broker: WeakBroker,
+    pub(super) test: Arc<EnclosingTest>,
+}
+
+impl EnclosingTest {
+    /// Lets set-ups run inside the test that `broker` belongs to.
+    pub(super) fn open(broker: &Broker, package: PathBuf, command: String) -> Membership {
+        let enclosing = Self {
+            package,
+            command,
+            is_intercepted: broker.settings().intercept == Some(true),
+            unsaved: Mutex::new(Some(Vec::new())),
+        };
+        Arc::new(enclosing).admit(broker)
+    }
+
+    /// The test that encloses a broker. Outside `#[cassette]`, it stands for the running package.
+    fn of(broker: Option<&Broker>) -> Arc<Self> {
+        for (member, enclosing) in lock(&MEMBERS).iter() {
+            if broker.is_some_and(|broker| broker.is(member)) {
+                return enclosing.clone();
+            }
+        }
+        Arc::new(Self {
+            package: environment::running_package_folder(),
+            command: "cargo test".to_owned(),
+            is_intercepted: false,
+            unsaved: Mutex::new(None),
+        })
+    }
+
+    /// Makes this the enclosing test of any set-up that `broker`'s code starts.
+    fn admit(self: Arc<Self>, broker: &Broker) -> Membership {
+        lock(&MEMBERS).push((broker.downgrade(), self.clone()));
+        Membership {
+            broker: broker.downgrade(),
+            test: self,
+        }
+    }
+
+    /// Leaves the saving of a set-up to the test's verdict, unless none is to come.
+    fn save_later(&self, set_up: &Broker) -> bool {
+        let mut unsaved = lock(&self.unsaved);
+        unsaved
+            .as_mut()
+            .map(|all| all.push(set_up.clone()))
+            .is_some()
+    }
+
+    /// Saves the set-ups that `test` has run, now that it has passed.
+    pub(super) fn save_set_ups(&self, test: &Broker) -> Result<(), Error> {
+        let unsaved = mem::take(&mut *lock(&self.unsaved));
+        for set_up in unsaved.unwrap_or_default() {
+            announce(&set_up.save_set_up(Some(test))?);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        lock(&MEMBERS).retain(|(member, _)| !member.is(&self.broker));
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -29,7 +29,7 @@ pub(super) fn join_sweep(
     is_locked: bool,
     expected_panic: Option<&str>,
 ) -> Result<(), Error> {
-    let plan = env::var(PLAN_VARIABLE).ok().filter(|it| !it.is_empty());
+    let plan = env::var(PLAN_VARIABLE).ok().filter(|text| !text.is_empty());
     let plan: Option<InjectionPlan> = plan.map(|text| text.parse()).transpose()?;
     let log = env::var_os(LOG_VARIABLE).map(SweepLog::open);
     let log = log.transpose()?.map(Arc::new);
@@ -110,7 +110,9 @@ fn places(panic: &PanicHookInfo<'_>) -> Vec<SourceLine> {
     if Path::new(location.file()).has_root() {
         // A backtrace shows its frames only as text: `at FILE:LINE:COLUMN`.
         let backtrace = format!("{:#}", Backtrace::force_capture());
-        let callers = backtrace.lines().skip_while(|it| !it.contains("panicking"));
+        let callers = backtrace
+            .lines()
+            .skip_while(|line| !line.contains("panicking"));
         places.extend(callers.filter_map(|line| {
             let (rest, _column) = line.trim().strip_prefix("at ")?.rsplit_once(':')?;
             let (file, line) = rest.rsplit_once(':')?;

@@ -2,18 +2,17 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::announce::{announce, panic_message};
-use super::enclosing_test::Host;
 use super::environment::{self, cassette_dir};
-use super::file_name::cassette_file;
+use super::file_name::{cassette_file, rename_command};
 use super::markers::Marker;
-use super::{claims, renamed, sweep};
+use super::shared::EnclosingTest;
+use super::{claims, sweep};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::cassette::FileStore;
-use crate::cassette::side_folder;
 use crate::exchange::{Error, ErrorKind};
 use crate::settings::Settings;
 
@@ -36,12 +35,12 @@ pub struct Test {
     pub(crate) under_lock: Option<fn()>,
 }
 
-/// How a test has ended, once its cassette has had its say.
+/// How a test has ended, taking its cassette's faults into account.
 pub(crate) enum Verdict {
     Passed,
-    /// With its own panic, which `should_panic` may expect.
+    /// The test itself panicked, which `should_panic` may expect.
     Panicked(Box<dyn Any + Send>),
-    /// With this report.
+    /// It failed with this report.
     Failed(String),
 }
 
@@ -97,8 +96,7 @@ impl Test {
 
     /// Runs the test. Only one that passes saves its recording.
     pub(crate) fn judge(&self, broker: &Broker, body: impl FnOnce() -> ExitCode) -> Verdict {
-        let package = environment::package_folder(self.package, self.package_folder);
-        let hosted = Host::open(broker, package, self.command());
+        let membership = EnclosingTest::open(broker, self.package_folder(), self.command());
         let entered = broker.enter();
         let ending = panic::catch_unwind(AssertUnwindSafe(body));
         drop(entered);
@@ -109,7 +107,7 @@ impl Test {
         };
         let verdict = if has_passed {
             broker.finish().and_then(|outcome| {
-                hosted.host().save_set_ups(broker)?;
+                membership.test.save_set_ups(broker)?;
                 Ok(outcome.to_string())
             })
         } else {
@@ -139,7 +137,7 @@ impl Test {
         }
     }
 
-    /// Has the test's mode and the settings of its `cassette.toml`.
+    /// A builder with the test's mode and the settings of its `cassette.toml`.
     pub(crate) fn builder(&self) -> Result<BrokerBuilder, Error> {
         let (package, file) = self.package_and_cassette();
         Ok(Broker::builder(FileStore::new(file).shown_from(&package))
@@ -167,23 +165,9 @@ impl Test {
         if error.kind() != ErrorKind::MissingCassette {
             return error;
         }
-        let (package, file) = self.package_and_cassette();
-        let Some(former) = renamed::former_file(&cassette_dir(&package), self.name) else {
+        let Some(command) = rename_command(&self.package_folder(), self.name) else {
             return error;
         };
-        let shown = |path: &Path| shell_word(path.strip_prefix(&package).unwrap_or(path));
-        let new_folder = file.parent().filter(|folder| !folder.exists());
-        let make_folder = new_folder.map(|folder| format!("mkdir -p {} && ", shown(folder)));
-        let mut command = make_folder.unwrap_or_default();
-        command += &format!("git mv {} {}", shown(&former), shown(&file));
-        let side_files = side_folder(&former);
-        if side_files.is_dir() {
-            command += &format!(
-                " && git mv {} {}",
-                shown(&side_files),
-                shown(&side_folder(&file))
-            );
-        }
         let report = format!(
             "{error}\n\n  If the test was renamed, rename its cassette instead, in the package's \
              folder:\n    {command}"
@@ -191,8 +175,12 @@ impl Test {
         Error::new(error.kind(), report)
     }
 
+    fn package_folder(&self) -> PathBuf {
+        environment::package_folder(self.package, self.package_folder)
+    }
+
     fn package_and_cassette(&self) -> (PathBuf, PathBuf) {
-        let package = environment::package_folder(self.package, self.package_folder);
+        let package = self.package_folder();
         let file = cassette_file(&cassette_dir(&package), self.name);
         (package, file)
     }
@@ -242,16 +230,4 @@ impl From<Error> for Verdict {
     fn from(error: Error) -> Self {
         Self::Failed(error.to_string())
     }
-}
-
-/// A path as one word of a command, whatever a file has been named.
-fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-    if text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-".contains(c))
-    {
-        return text;
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
