@@ -15,6 +15,7 @@ pub use crate::settings::FindingKind;
 pub use crate::syntax::MAX_BODY;
 pub use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 pub use crate::syntax::json::writer::JsonWriter;
+pub use crate::syntax::json::{Cursor, JsonType, RawString, SyntaxError, indented};
 
 /// The store's cassette, with a description in the place of each side file.
 pub fn load_without_side_files(store: &FileStore) -> Result<Option<Cassette>, Error> {

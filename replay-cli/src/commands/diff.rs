@@ -8,7 +8,7 @@ use replay_runtime::{Cassette, Change, Settings};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal::{self, BOLD, PLAIN, RED};
-use crate::project::{files, vetted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,7 +68,7 @@ fn compare(
         if path == Path::new("/dev/null") {
             return Ok(Cassette::default());
         }
-        vetted::vet(load(path)?, path, settings)
+        files::vet(load(path)?, path, settings)
     };
     let old = load_vetted(old)?;
     let new = load_vetted(new)?;

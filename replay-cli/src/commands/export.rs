@@ -8,7 +8,7 @@ use clap::Args;
 use crate::failure::{Failure, Result, Status};
 use crate::formats::har;
 use crate::output::terminal::{self, counted};
-use crate::project::{files, vetted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,7 +36,7 @@ pub(crate) struct Export {
 
 impl Export {
     pub(crate) fn run(self) -> Result<Status> {
-        let cassette = vetted::load(&self.file)?;
+        let cassette = files::load_vetted(&self.file)?;
         let entries = cassette.entries().iter().filter_map(|entry| {
             let request = entry
                 .request()

@@ -9,7 +9,7 @@ use crate::batch;
 use crate::failure::{Result, Status};
 use crate::output::summary::EntrySummary;
 use crate::output::terminal::{self, BOLD, DIM, PLAIN};
-use crate::project::{files, vetted};
+use crate::project::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +54,7 @@ impl List {
 }
 
 fn listing(path: &Path) -> Result<Listing> {
-    let entries = vetted::load(path)?
+    let entries = files::load_vetted(path)?
         .entries()
         .iter()
         .map(EntrySummary::of)

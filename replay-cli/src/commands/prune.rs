@@ -9,6 +9,7 @@ use replay_runtime::__cli::remove_side_files;
 use crate::batch;
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal::{self, DIM, PLAIN, RED, counted};
+use crate::project::flags::Features;
 use crate::project::owners::{Owners, Ownership};
 use crate::project::workspace::Workspace;
 use crate::project::{files, paths};
@@ -29,15 +30,8 @@ pub(crate) struct Prune {
     /// Only say what would be removed
     #[arg(long)]
     dry_run: bool,
-    /// Test with these features
-    #[arg(short = 'F', long)]
-    features: Vec<String>,
-    /// Test with all features
-    #[arg(long)]
-    all_features: bool,
-    /// Test without the default features
-    #[arg(long)]
-    no_default_features: bool,
+    #[command(flatten)]
+    features: Features,
     /// Taken only to explain why it is refused.
     #[arg(hide = true)]
     filter: Vec<String>,
@@ -60,7 +54,7 @@ impl Prune {
             .iter()
             .flat_map(|path| paths::json_files(path))
             .collect();
-        let owners = Owners::find(&workspace, &self.cargo_arguments())?;
+        let owners = Owners::find(&workspace, &self.features.flags())?;
 
         let total = cassettes.len();
         let mut removed = 0;
@@ -86,20 +80,6 @@ impl Prune {
         });
         terminal::text(format!("{verb}{removed} of {}", counted(total, "file")))?;
         Ok(status)
-    }
-
-    fn cargo_arguments(&self) -> Vec<String> {
-        let mut arguments = Vec::new();
-        if self.all_features {
-            arguments.push("--all-features".to_owned());
-        }
-        if self.no_default_features {
-            arguments.push("--no-default-features".to_owned());
-        }
-        for features in &self.features {
-            arguments.push(format!("--features={features}"));
-        }
-        arguments
     }
 
     fn prune(&self, path: &Path, owners: &Owners) -> Result<PruneOutcome> {

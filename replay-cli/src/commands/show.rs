@@ -10,7 +10,7 @@ use crate::failure::{Result, Status};
 use crate::output::readable;
 use crate::output::summary::EntrySummary;
 use crate::output::terminal::{self, BOLD, DIM, PLAIN, RED};
-use crate::project::vetted;
+use crate::project::files;
 use crate::stored_body;
 
 const EXAMPLES: &str = "\
@@ -27,7 +27,7 @@ pub(crate) struct Show {
 
 impl Show {
     pub(crate) fn run(self) -> Result<Status> {
-        vetted::load(&self.file)?
+        files::load_vetted(&self.file)?
             .entries()
             .iter()
             .try_for_each(print_entry)?;

@@ -3,7 +3,6 @@
 mod json;
 mod node;
 mod packed;
-mod remark;
 mod yaml;
 
 use std::collections::HashMap;
@@ -13,8 +12,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
-pub(crate) use self::node::{Node, NodeValue, from_base64};
-pub(crate) use self::remark::Remark;
+pub(crate) use self::node::{Node, NodeValue, Remark, from_base64};
 use crate::failure::Failure;
 use crate::limits::{BODY_LIMIT, FILE_LIMIT, MIB};
 

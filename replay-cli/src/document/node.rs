@@ -2,6 +2,7 @@
 //! secret.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::rc::Rc;
 
 use base64::Engine;
@@ -9,8 +10,6 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bytes::Bytes;
 use replay_runtime::__cli::JsonWriter;
 use serde::de::IgnoredAny;
-
-use super::remark::Remark;
 
 /// A value, and the line on which it starts.
 #[derive(Clone, Debug)]
@@ -138,4 +137,24 @@ pub(crate) fn from_base64(text: &[u8]) -> Option<Bytes> {
         .collect();
     while digits.pop_if(|last| *last == b'=').is_some() {}
     STANDARD_NO_PAD.decode(digits).ok().map(Bytes::from)
+}
+
+/// Something to say about a line of a file.
+#[derive(Debug)]
+pub(crate) struct Remark {
+    pub(crate) line: usize,
+    pub(crate) message: String,
+}
+
+impl Remark {
+    pub(crate) fn new(line: usize, message: impl Display) -> Self {
+        Self {
+            line,
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn in_file(&self, path: &Path) -> String {
+        format!("{}:{}: {}", path.display(), self.line, self.message)
+    }
 }

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::node::{Node, NodeValue, from_base64};
-use super::remark::Remark;
+use super::node::{Node, NodeValue, Remark, from_base64};
 use crate::limits::{DEPTH_LIMIT, MIB, too_deep};
 
 /// The parser's id for a node that has no anchor.

@@ -1,4 +1,4 @@
-//! Finding cassettes and their settings.
+//! Finding and loading cassettes and their settings.
 
 use std::path::{Path, PathBuf};
 
@@ -74,4 +74,27 @@ pub(crate) fn refuse_overwrite(path: &Path) -> Result<()> {
         return Err(Failure::misuse("exists already; pass --force to replace it").in_file(path));
     }
     Ok(())
+}
+
+/// Loads a cassette in order to print it. A hand edit may have put a secret in, and output ends up
+/// in logs.
+pub(crate) fn load_vetted(path: &Path) -> Result<Cassette> {
+    let settings = settings_for(path)?;
+    vet(load(path)?, path, &settings)
+}
+
+/// The cassette that was read from `path`, with no secret in it.
+pub(crate) fn vet(cassette: Cassette, path: &Path, settings: &Settings) -> Result<Cassette> {
+    if cassette.check(settings).is_empty() {
+        return Ok(cassette);
+    }
+    let withheld = "not shown, since it may hold a secret; `cargo cassette check` says where";
+    let (scrubbed, _) = cassette
+        .scrub(settings)
+        .map_err(|_| Failure::finding(withheld).in_file(path))?;
+    terminal::warning(format!(
+        "{}: holds secrets, replaced here; run `cargo cassette scrub`",
+        path.display()
+    ));
+    Ok(scrubbed)
 }

@@ -26,11 +26,10 @@ pub(crate) fn json_files(folder: &Path) -> Vec<Result<PathBuf>> {
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| {
-        extensions
-            .iter()
-            .any(|extension| own.eq_ignore_ascii_case(extension))
-    })
+    let actual = path.extension().unwrap_or_default();
+    extensions
+        .iter()
+        .any(|extension| actual.eq_ignore_ascii_case(extension))
 }
 
 /// Every file below a folder, in order of name. Links to folders are not followed.

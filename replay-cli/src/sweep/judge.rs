@@ -36,7 +36,7 @@ pub(super) fn judge(
     let injected = run.log.injected()?;
     let is_planned = |call: &&LoggedCall| call.number == Some(plan.call());
     let planned = normal.calls.iter().find(is_planned)?;
-    // A test may make the same call twice in any case.
+    // A test may repeat a call even with no injection.
     let is_retried = run.log.attempts(injected).count() > normal.attempts(planned).count();
 
     let mut judgement = Judgement::default();

@@ -2,6 +2,8 @@
 
 use clap::Args;
 
+use crate::project::flags::{Features, options, switches};
+
 /// The flags that go to Cargo and to the test runner.
 #[derive(Debug, Args)]
 pub(crate) struct Selection {
@@ -50,15 +52,8 @@ pub(crate) struct Selection {
     #[arg(long, value_name = "NAME")]
     test: Vec<String>,
 
-    /// Build with these features
-    #[arg(short = 'F', long)]
-    features: Vec<String>,
-    /// Build with all features
-    #[arg(long)]
-    all_features: bool,
-    /// Build without the default features
-    #[arg(long)]
-    no_default_features: bool,
+    #[command(flatten)]
+    features: Features,
     /// Build with the release profile
     #[arg(long)]
     release: bool,
@@ -76,8 +71,6 @@ impl Selection {
     pub(super) fn build_flags(&self) -> Vec<String> {
         let mut flags = switches([
             ("--workspace", self.workspace),
-            ("--all-features", self.all_features),
-            ("--no-default-features", self.no_default_features),
             ("--release", self.release),
             ("--locked", self.locked),
             ("--offline", self.offline),
@@ -85,7 +78,7 @@ impl Selection {
         flags.extend(options("--manifest-path", self.manifest_path.as_slice()));
         flags.extend(options("--package", &self.package));
         flags.extend(options("--exclude", &self.exclude));
-        flags.extend(options("--features", &self.features));
+        flags.extend(self.features.flags());
         flags
     }
 
@@ -114,15 +107,4 @@ impl Selection {
         let asks = |word: &String| word == "--ignored" || word == "--include-ignored";
         self.include_ignored || self.runner_arguments.iter().any(asks)
     }
-}
-
-fn switches<const N: usize>(all: [(&str, bool); N]) -> Vec<String> {
-    let given = all.into_iter().filter(|(_, is_given)| *is_given);
-    given.map(|(flag, _)| flag.to_owned()).collect()
-}
-
-fn options(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
-    values
-        .iter()
-        .flat_map(move |value| [flag.to_owned(), value.clone()])
 }

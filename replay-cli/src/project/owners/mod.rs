@@ -68,7 +68,7 @@ impl Owners {
     }
 }
 
-/// The same for each way to name a file on any system: through a link, or in another letter case.
+/// A text that is equal for all names of one file, through links or in another letter case.
 fn identity(path: &Path) -> String {
     let path = resolve_links(path).unwrap_or_else(|| path.to_owned());
     path.to_string_lossy().replace('\\', "/").to_lowercase()

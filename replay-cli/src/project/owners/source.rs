@@ -115,7 +115,10 @@ impl PackageSource {
             {
                 return false;
             }
-            let is_function = test.function.as_deref().is_none_or(|own| own == *segment);
+            let is_function = test
+                .function
+                .as_deref()
+                .is_none_or(|function| function == *segment);
             // The cases of a parameterised test are in a module that is named after its function.
             if is_function && (test.has_cases || index + 1 == segments.len()) {
                 return true;

@@ -103,7 +103,7 @@ impl FileStore {
         })
     }
 
-    /// Gives nothing for a file that is past the limit.
+    /// The file's bytes, or `None` if it is past the size limit.
     fn read(&self) -> io::Result<Option<Vec<u8>>> {
         let file = File::open(&self.path)?;
         let length = file.metadata()?.len();

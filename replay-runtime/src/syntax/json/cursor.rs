@@ -1,6 +1,7 @@
 //! Reading JSON a value at a time, knowing where each is.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 
 use super::compactor::Compactor;
@@ -10,7 +11,8 @@ use crate::syntax::limits::MAX_DEPTH;
 
 /// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum JsonType {
+#[allow(missing_docs, reason = "the names are JSON's own")]
+pub enum JsonType {
     Object,
     Array,
     String,
@@ -21,14 +23,24 @@ pub(crate) enum JsonType {
 
 /// What is wrong with a text as JSON, and at which byte.
 #[derive(Debug)]
-pub(crate) struct SyntaxError {
-    pub(crate) at: usize,
+pub struct SyntaxError {
+    /// The offset in the text.
+    pub at: usize,
     pub(crate) problem: Problem,
 }
 
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.problem {
+            Problem::Expected(what) => write!(f, "expected {what}"),
+            Problem::TooDeep => write!(f, "nested over {MAX_DEPTH} deep"),
+        }
+    }
+}
+
 /// A string as written, without its quotes.
-#[derive(Clone, Copy)]
-pub(crate) struct RawString<'a> {
+#[derive(Clone, Copy, Debug)]
+pub struct RawString<'a> {
     pub(crate) raw: &'a [u8],
     /// Where `raw` starts in the cursor's text.
     pub(crate) start: usize,
@@ -36,7 +48,8 @@ pub(crate) struct RawString<'a> {
 }
 
 impl<'a> RawString<'a> {
-    pub(crate) fn decoded(self) -> Cow<'a, [u8]> {
+    /// The content, with its escapes undone.
+    pub fn decoded(self) -> Cow<'a, [u8]> {
         if self.has_escapes {
             Cow::Owned(unescape(self.raw))
         } else {
@@ -46,7 +59,8 @@ impl<'a> RawString<'a> {
 }
 
 /// A position in a JSON text, which moves on as values are read.
-pub(crate) struct Cursor<'a> {
+#[derive(Debug)]
+pub struct Cursor<'a> {
     bytes: &'a [u8],
     rest: &'a [u8],
     depth: usize,
@@ -54,7 +68,8 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+    /// A cursor at the start of a text.
+    pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             bytes,
             rest: bytes,
@@ -74,17 +89,19 @@ impl<'a> Cursor<'a> {
         self.bytes.len() - self.rest.len()
     }
 
-    pub(crate) fn line(&self) -> usize {
+    /// The line that the cursor is on, counting from 1.
+    pub fn line(&self) -> usize {
         self.line
     }
 
     /// Whether only white space is left.
-    pub(crate) fn at_end(&mut self) -> bool {
+    pub fn at_end(&mut self) -> bool {
         self.skip_space();
         self.rest.is_empty()
     }
 
-    pub(crate) fn expected(&self, what: &'static str) -> SyntaxError {
+    /// The error for something other than `what` at this position.
+    pub fn expected(&self, what: &'static str) -> SyntaxError {
         SyntaxError {
             at: self.position(),
             problem: Problem::Expected(what),
@@ -92,7 +109,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The type of the next value. The cursor moves to its first byte.
-    pub(crate) fn peek(&mut self) -> Result<JsonType, SyntaxError> {
+    pub fn peek(&mut self) -> Result<JsonType, SyntaxError> {
         self.skip_space();
         match self.rest {
             [b'"', ..] => Ok(JsonType::String),
@@ -106,7 +123,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Checks the next value and returns its span.
-    pub(crate) fn value(&mut self) -> Result<Range<usize>, SyntaxError> {
+    pub fn value(&mut self) -> Result<Range<usize>, SyntaxError> {
         self.skip_space();
         let start = self.position();
         let passed = grammar::pass_value(self.rest, self.depth, &mut self.line, None);
@@ -121,7 +138,8 @@ impl<'a> Cursor<'a> {
         self.move_past(passed).map(|()| out.take())
     }
 
-    pub(crate) fn string(&mut self) -> Result<RawString<'a>, SyntaxError> {
+    /// Checks the next string and returns it.
+    pub fn string(&mut self) -> Result<RawString<'a>, SyntaxError> {
         self.skip_space();
         let [b'"', content @ ..] = self.rest else {
             return Err(self.expected("a string"));
@@ -152,7 +170,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Calls `member` with each key. It must consume the value.
-    pub(crate) fn object<E: From<SyntaxError>>(
+    pub fn object<E: From<SyntaxError>>(
         &mut self,
         mut member: impl FnMut(&mut Self, RawString<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -167,7 +185,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Calls `element` with each index. It must consume the value.
-    pub(crate) fn array<E: From<SyntaxError>>(
+    pub fn array<E: From<SyntaxError>>(
         &mut self,
         mut element: impl FnMut(&mut Self, usize) -> Result<(), E>,
     ) -> Result<(), E> {

@@ -5,7 +5,7 @@ use super::layout::{Style, lay_out};
 
 /// An object or a list of up to this many bytes, without spaces, takes one line.
 const SHORT: usize = 80;
-/// The same for one that is an item of a list, such as a table's row.
+/// An item of a list, such as a table's row, takes one line up to this many bytes.
 const SHORT_ROW: usize = 200;
 /// A scalar of up to this many bytes shares its line with its neighbours in a list.
 const SHORT_SCALAR: usize = 32;

@@ -1,5 +1,6 @@
 //! White space between tokens.
 
+use super::cursor::Cursor;
 use super::grammar::skip_plain;
 use crate::syntax::limits::MAX_BODY;
 
@@ -92,6 +93,17 @@ pub(crate) fn lay_out(compact: &[u8], style: Style, depth: usize, out: &mut Vec<
         }
         rest = after;
     }
+}
+
+/// `json` indented for a reader, unless it is not JSON or would be past the body limit.
+pub fn indented(json: &str) -> Option<String> {
+    let mut cursor = Cursor::new(json.as_bytes());
+    let compact = cursor.compact().ok().filter(|_| cursor.at_end())?;
+    let mut out = Vec::new();
+    lay_out(&compact, Style::Indent2, 0, &mut out);
+    String::from_utf8(out)
+        .ok()
+        .filter(|text| text.len() <= MAX_BODY)
 }
 
 fn after_string(mut content: &[u8]) -> &[u8] {

@@ -14,8 +14,9 @@ pub(crate) mod writer;
 
 pub(crate) use super::limits::MAX_DEPTH;
 pub(crate) use canonical::canonical;
-pub(crate) use cursor::{Cursor, JsonType, RawString, SyntaxError};
+pub use cursor::{Cursor, JsonType, RawString, SyntaxError};
 pub(crate) use dense::lay_out_densely;
 pub(crate) use grammar::Problem;
+pub use layout::indented;
 pub(crate) use layout::{Style, lay_out};
 pub(crate) use text::{escape, escape_at, quote, unescape};

@@ -38,7 +38,7 @@ impl JsonWriter {
         self.container(*b"{}", false, members);
     }
 
-    /// An object that starts no line of its own.
+    /// An object with all its members on the current line.
     pub(crate) fn inline_object(&mut self, members: impl FnOnce(&mut Self)) {
         self.container(*b"{}", true, members);
     }
