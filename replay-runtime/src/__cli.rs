@@ -1,5 +1,7 @@
 //! For `cargo cassette`. It is not part of the API, and changes with the command line.
 
+use std::path::PathBuf;
+
 use crate::broker::Broker;
 pub use crate::broker::InjectionPlan;
 pub use crate::broker::event::{Answer, Event, LoggedCall, Panic, SourceLine, Start};
@@ -20,6 +22,11 @@ pub use crate::syntax::json::{Cursor, JsonType, RawString, SyntaxError, indented
 /// The store's cassette, with a description in the place of each side file.
 pub fn load_without_side_files(store: &FileStore) -> Result<Option<Cassette>, Error> {
     store.load_without_side_files()
+}
+
+/// The side files that the store's cassette does not name.
+pub fn unused_side_files(store: &FileStore) -> Vec<PathBuf> {
+    store.unused_side_files()
 }
 
 /// Ends a run whose program has failed. It gives the run's faults, and writes nothing.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use clap::Args;
-use replay_runtime::__cli::remove_side_files;
+use replay_runtime::__cli::{remove_side_files, unused_side_files};
 
 use crate::batch;
 use crate::failure::{Failure, Result, Status};
@@ -65,8 +65,18 @@ impl Prune {
         };
         let prune = |path: &Path| self.prune(path, &owners);
         let status = batch::each(cassettes, prune, |path, outcome| {
+            let outcome = outcome?;
+            if !matches!(outcome, PruneOutcome::Removed) {
+                for file in unused_side_files(&files::store(path)?) {
+                    if !self.dry_run {
+                        fs::remove_file(&file).map_err(|error| Failure::io(&file, &error))?;
+                    }
+                    let file = paths::shortened(&file).display().to_string();
+                    terminal::line(&[(RED, verb), (PLAIN, &file)])?;
+                }
+            }
             let path = path.display().to_string();
-            match outcome? {
+            match outcome {
                 PruneOutcome::Owned => {}
                 PruneOutcome::Kept(reason) => {
                     terminal::line(&[(DIM, &format!("kept {path}: {reason}"))])?

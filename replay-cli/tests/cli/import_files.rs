@@ -104,6 +104,11 @@ fn a_file_that_is_no_recording_is_refused_with_the_cause() {
             b"version https://git-lfs.github.com/spec/v1\n",
             "git lfs pull",
         ),
+        (
+            b"{\"log\":\n [1 2]}",
+            "in:2: bad JSON: expected `,` or `]` at column 5",
+        ),
+        (b"{} {}", "in:1: bad JSON: expected the end of the file"),
         (b"a: 1\nb: \xff\n", "in:2: this is not UTF-8"),
     ] {
         project.import(contents).exits(1).says(cause);

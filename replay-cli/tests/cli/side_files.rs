@@ -80,3 +80,22 @@ fn prune_removes_the_side_files_of_a_cassette_that_it_removes() {
     assert!(kept.exists());
     assert!(!project.path("tests/cassettes/old.json.bodies").exists());
 }
+
+#[test]
+fn prune_removes_a_side_file_that_its_cassette_no_longer_names() {
+    let project = Project::new();
+    let manifest = "[package]\nname = 'shop'\nedition = '2024'\n[workspace]";
+    project.write("Cargo.toml", manifest);
+    project.write("src/main.rs", "fn main() {} // kept.json conflict.json");
+    let merged = format!("{}.bin", "0".repeat(32));
+    let needed = record(&project, "tests/cassettes/kept.json", "crimson");
+    let unused = needed.with_file_name(&merged);
+    fs::write(&unused, "teal").unwrap();
+    let undecided = record(&project, "tests/cassettes/conflict.json", "crimson");
+    project.write("tests/cassettes/conflict.json", "<<<<<<< HEAD");
+
+    project.run("prune --dry-run").exits(0).says(&merged);
+    assert!(unused.exists());
+    project.run("prune").exits(0).says(&merged);
+    assert!(!unused.exists() && needed.exists() && undecided.exists());
+}

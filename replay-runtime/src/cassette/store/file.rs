@@ -80,6 +80,20 @@ impl FileStore {
         }
     }
 
+    /// The side files that the cassette does not name, as a merge leaves them.
+    pub(crate) fn unused_side_files(&self) -> Vec<PathBuf> {
+        let folder = SideFolder::of(&self.real_path(), &self.location);
+        if folder.names().is_empty() {
+            return Vec::new();
+        }
+        // A save writes side files before the cassette that names them.
+        let _locks = atomic::lock([self.real_path()].into_iter());
+        let Ok(Some(cassette)) = self.load_without_side_files() else {
+            return Vec::new();
+        };
+        folder.unused(|name| cassette.unread.iter().any(|body| body.file.name == *name))
+    }
+
     fn note_reached(&self) {
         REACHED.with_borrow_mut(|reached| {
             if let Some(stores) = reached {

@@ -106,19 +106,22 @@ impl SideFolder {
         names.filter(|name| SideFile::is_name(name)).collect()
     }
 
+    /// The paths of the side files that are not needed.
+    pub(crate) fn unused(&self, is_needed: impl Fn(&String) -> bool) -> Vec<PathBuf> {
+        // The folder that a link leads to may serve other cassettes too.
+        let is_unused = |name: &String| !is_needed(name) && !self.path.is_symlink();
+        let names = self.names().into_iter().filter(is_unused);
+        names.map(|name| self.path.join(name)).collect()
+    }
+
     /// Removes the other side files, and the folder once it is empty. A file that can't be removed
     /// does no harm, and goes with a later save.
     pub(crate) fn retain(&self, is_needed: impl Fn(&String) -> bool) {
-        // The folder that a link leads to may serve other cassettes too.
-        if self.path.is_symlink() {
-            return;
-        }
         atomic::remove_abandoned(&self.path);
-        let (needed, unused): (Vec<_>, Vec<_>) = self.names().into_iter().partition(is_needed);
-        for name in unused {
-            let _ = fs::remove_file(self.path.join(name));
+        for path in self.unused(is_needed) {
+            let _ = fs::remove_file(path);
         }
-        if needed.is_empty() {
+        if self.names().is_empty() && !self.path.is_symlink() {
             let attributes = self.path.join(ATTRIBUTES_FILE);
             let is_ours = |text: String| text.trim_end() == ATTRIBUTES.trim_end();
             if fs::read_to_string(&attributes).is_ok_and(is_ours) {
