@@ -4,17 +4,9 @@ use replay_runtime::__cli::{Answer, FindingKind, InjectionPlan, LoggedCall, Pani
 
 use super::log::Log;
 use super::own_code::{OwnCode, Owner};
+use super::results::Flaw;
 use super::run::{Ending, MOST_ATTEMPTS, Run};
 use crate::output::terminal::counted;
-
-/// A way in which the code has mishandled an injection.
-pub(super) struct Flaw {
-    pub(super) kind: FindingKind,
-    /// What happened, in a few words.
-    pub(super) detail: String,
-    /// The source line of a panic.
-    pub(super) place: Option<String>,
-}
 
 /// All that one run shows.
 #[derive(Default)]
@@ -66,7 +58,7 @@ pub(super) fn judge(
     Some(judgement)
 }
 
-/// Only the first panic after the injection counts, and only if it is not one that the test has without it too.
+/// The first panic after the injection that the normal run does not have, if the package caused it.
 fn panic(log: &Log, normal: &Log, code: &OwnCode) -> Option<Flaw> {
     let is_new = |panic: &&Panic| {
         normal

@@ -43,8 +43,16 @@ pub(super) struct Trial {
 pub(super) struct Finding {
     #[serde(flatten)]
     pub(super) trial: Trial,
+    #[serde(flatten)]
+    pub(super) flaw: Flaw,
+}
+
+/// What the code did wrong.
+#[derive(Serialize)]
+pub(super) struct Flaw {
     #[serde(serialize_with = "by_name")]
     pub(super) kind: FindingKind,
+    /// What happened, in a few words.
     pub(super) detail: String,
     /// The source line of a panic.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,15 +80,15 @@ impl Results {
 impl Finding {
     /// Going on without a call may well be meant.
     pub(super) fn fails(&self) -> bool {
-        self.kind != FindingKind::Ignored
+        self.flaw.kind != FindingKind::Ignored
     }
 
     /// Whether an item of `accept_findings` names this finding: a kind, and then any part of the
     /// call or of the panic's place.
     pub(super) fn fits(&self, item: &str) -> bool {
         let (kind, part) = FindingKind::split(item);
-        let mut texts = self.place.iter().chain([&self.trial.call]);
-        kind == Some(self.kind) && texts.any(|text| text.contains(part))
+        let mut texts = self.flaw.place.iter().chain([&self.trial.call]);
+        kind == Some(self.flaw.kind) && texts.any(|text| text.contains(part))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::failure::{Failure, Result};
 use crate::output::progress::Progress;
 use crate::output::terminal::{self, counted};
 
-/// A run with an injection has this long for a backoff, beside a multiple of the test's normal time.
+/// How long a run has for a backoff, beside a multiple of the test's normal time.
 const GRACE: Duration = Duration::from_secs(10);
 const SLOWDOWN: u32 = 5;
 /// How long a test may take with no injection.
@@ -247,9 +247,7 @@ impl Job<'_> {
         for flaw in judgement.flaws {
             let finding = Finding {
                 trial: trial.clone(),
-                kind: flaw.kind,
-                detail: flaw.detail,
-                place: flaw.place,
+                flaw,
             };
             let mut accepted = self.baseline.start.accept_findings.iter();
             if accepted.any(|item| finding.fits(item)) {

@@ -127,7 +127,7 @@ fn flags_for(target: &Target) -> Vec<String> {
     }
 }
 
-/// The selected tests that have a cassette. Others are never started, since they may use the network.
+/// The selected tests that have a cassette. Others may use the network, so they never run.
 fn tests_in(executable: &Rc<Executable>, selection: &Selection) -> Result<Vec<Test>> {
     let launch = &executable.launch;
     let bytes = fs::read(&launch.program).map_err(|error| Failure::io(&launch.program, &error))?;

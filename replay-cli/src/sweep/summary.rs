@@ -44,9 +44,9 @@ fn by_cause(findings: &[Finding]) -> BTreeMap<Cause<'_>, Vec<&Finding>> {
     let mut causes: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for finding in findings {
         let cause = Cause {
-            kind: finding.kind,
-            subject: finding.place.as_ref().unwrap_or(&finding.trial.call),
-            detail: finding.place.is_none().then_some(&finding.detail),
+            kind: finding.flaw.kind,
+            subject: finding.flaw.place.as_ref().unwrap_or(&finding.trial.call),
+            detail: finding.flaw.place.is_none().then_some(&finding.flaw.detail),
         };
         causes.entry(cause).or_default().push(finding);
     }
@@ -59,7 +59,7 @@ fn print_cause(cause: &Cause<'_>, findings: &[&Finding]) -> Result<()> {
     let colour = if first.fails() { RED } else { YELLOW };
     terminal::line(&[])?;
     terminal::line(&[(colour.bold(), kind), (PLAIN, ": "), (BOLD, cause.subject)])?;
-    terminal::line(&[(PLAIN, "  "), (PLAIN, &first.detail)])?;
+    terminal::line(&[(PLAIN, "  "), (PLAIN, &first.flaw.detail)])?;
     print_trials(findings.iter().map(|finding| &finding.trial), cause.subject)?;
     let call = first.trial.call.as_str();
     let is_one_call = findings.iter().all(|finding| finding.trial.call == call);

@@ -74,8 +74,8 @@ impl Binding {
     }
 }
 
-/// The handle to call `given` through. During one of its live calls, that is the nested handle which
-/// is current, so that the inner call is known to be part of the outer one.
+/// The handle to call `given` through. During one of its live calls, that is the nested handle
+/// which is current, so that the inner call is known to be part of the outer one.
 fn handle_of(given: &Broker) -> Broker {
     if given.goes_live()
         && let Some(current) = Broker::current()

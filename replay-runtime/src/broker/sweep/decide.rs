@@ -152,7 +152,7 @@ impl<'a> SweptCall<'a> {
         Ok(())
     }
 
-    /// Answers a call that has no entry. This happens only after the injection: before, it is a miss.
+    /// Answers a call that has no entry. Before the injection, such a call is a miss instead.
     fn unrecorded(&self, state: &mut RunState) -> Result<Outcome, Error> {
         let injector = injector(state);
         if !injector.can_fail(self.request) {

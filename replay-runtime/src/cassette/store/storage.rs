@@ -50,8 +50,8 @@ impl Storage {
         self.store.save(cassette)
     }
 
-    /// Waits until no other run is updating the store's files, and keeps others out until the result
-    /// is dropped. `None` if the store has no file that can be locked.
+    /// Waits until no other run is updating the store's files, and keeps others out until the
+    /// result is dropped. `None` if the store has no file that can be locked.
     pub(crate) fn lock_for_update(&self) -> Option<Vec<File>> {
         let reached = self.reached.lock().unwrap_or_else(PoisonError::into_inner);
         let locks = atomic::lock(reached.iter().map(FileStore::real_path));
