@@ -6,6 +6,8 @@
 
 mod support;
 
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use replay_runtime::Mode;
@@ -14,8 +16,14 @@ use support::reply::Reply;
 use support::tape::Tape;
 use support::upstream::Upstream;
 
+/// Leaves out the one timer thread that futures-timer keeps for the whole process.
 fn threads_and_descriptors() -> [usize; 2] {
-    ["/proc/self/task", "/proc/self/fd"].map(|folder| std::fs::read_dir(folder).unwrap().count())
+    let is_timer =
+        |path: &Path| fs::read(path.join("comm")).is_ok_and(|name| name == b"futures-timer\n");
+    ["/proc/self/task", "/proc/self/fd"].map(|folder| {
+        let paths = fs::read_dir(folder).unwrap().flatten().map(|it| it.path());
+        paths.filter(|path| !is_timer(path)).count()
+    })
 }
 
 /// Uses every listener, and leaves an idle connection and an open stream for the broker to clear

@@ -74,8 +74,15 @@ seq!(N in 0..250 {
 #[test]
 #[ignore = "counts what the process holds, so it must run alone"]
 fn no_thread_or_descriptor_is_left_behind() {
-    let held =
-        || ["/proc/self/task", "/proc/self/fd"].map(|folder| fs::read_dir(folder).unwrap().count());
+    // futures-timer keeps one thread for the whole process.
+    let is_timer = |path: &std::path::Path| {
+        fs::read(path.join("comm")).is_ok_and(|name| name == b"futures-timer\n")
+    };
+    let count = |folder| {
+        let paths = fs::read_dir(folder).unwrap().flatten().map(|it| it.path());
+        paths.filter(|path| !is_timer(path)).count()
+    };
+    let held = || ["/proc/self/task", "/proc/self/fd"].map(count);
     let before = held();
     thread::scope(|scope| {
         for tests in TESTS.chunks(8) {

@@ -94,8 +94,8 @@ impl Broker {
         self.route_turn(request, &mut History::default(), Usage::Once)
     }
 
-    /// The same for a call that a driver makes as often as it likes. It is stored once, and counts
-    /// neither in the order of calls nor for `max_calls`.
+    /// Routes a call that a driver makes as often as it likes. It is stored once, and counts neither
+    /// in the order of calls nor for `max_calls`.
     #[cfg(feature = "_database")]
     pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
@@ -213,10 +213,10 @@ impl Broker {
         self.run.policy.passes_through_at(address)
     }
 
-    /// A number that grows for as long as overlapping calls are being replayed.
+    /// For how long no overlapping call has begun, and no answer has moved.
     #[cfg(feature = "proxy")]
-    pub(crate) fn replay_progress(&self) -> u64 {
-        self.run.pacer.progress()
+    pub(crate) fn quiet_for(&self) -> std::time::Duration {
+        self.run.pacer.quiet_for()
     }
 
     #[cfg(feature = "intercept")]

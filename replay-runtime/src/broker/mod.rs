@@ -10,7 +10,6 @@ mod handover;
 mod hooks;
 mod ledger;
 mod mode;
-mod order;
 mod outbound;
 mod outcome;
 pub(crate) mod record;
@@ -36,7 +35,7 @@ pub use self::mode::Mode;
 pub use self::outcome::Outcome;
 pub(crate) use self::record::live::LiveCall;
 #[cfg(feature = "_http")]
-pub(crate) use self::replay::random_ports::Rivals;
+pub(crate) use self::replay::random_ports::CandidateServers;
 pub(crate) use self::route::Route;
 pub use self::stub::Stub;
 pub use self::sweep::InjectionPlan;

@@ -42,12 +42,13 @@ pub(super) struct Call<'a> {
 
 pub(super) fn route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     let request = call.request;
-    try_route(run, call).map_err(|error| run.fault_in(request, &error))
+    let route = try_route(run, call).map_err(|error| run.fault_in(request, &error));
+    run.pacer.receive_call();
+    route
 }
 
 fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
     let request = call.request;
-    run.pacer.receive_call();
     let passes_through = run.policy.passes_through(request);
     let is_counted = call.caller == Caller::Test && call.usage == Usage::Once && !passes_through;
     // Guards, stubs and normalisers are the user's closures, so they run with no lock held.

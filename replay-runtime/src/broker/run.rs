@@ -9,12 +9,13 @@ use super::ledger::Ledger;
 use super::mode::Mode;
 use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
-use super::replay::pacing::{Pacer, new_pacer};
 use super::stub::Stub;
 use super::sweep::Injector;
-use crate::cassette::{Cassette, Entry, Storage};
+use crate::cassette::{Cassette, Entry, Storage, Usage};
 use crate::exchange::{Error, Request};
+use crate::host::Pacer;
 use crate::matching::{Matcher, ReplayIndex};
+use crate::order::{Schedule, Scheduler};
 use crate::protocol::KeyRules;
 use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
 use crate::secrets::{Originals, placeholder};
@@ -66,7 +67,7 @@ pub(crate) struct RunState {
     pub(super) header_notes: HeaderNotes,
     /// Whether a call has waited in vain for calls to other servers.
     #[cfg(feature = "_http")]
-    pub(super) has_missed_rivals: bool,
+    pub(super) has_missed_servers: bool,
     /// Under `ordered`, the entry whose turn it is.
     pub(super) due_entry: usize,
     /// The replayed calls to loopback that other calls began during, each with its host.
@@ -122,7 +123,7 @@ impl Run {
             },
             stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
             conversations: Conversations::of(replayed),
-            pacer: new_pacer(replayed, needs_all),
+            pacer: Pacer::new(scheduler(entries, needs_all), mode.records()),
             state: Mutex::new(RunState::new(entries, &policy)?),
             mode,
             policy,
@@ -203,6 +204,18 @@ impl Run {
     }
 }
 
+/// `needs_all` says that the test must ask for every entry that is not optional.
+fn scheduler(entries: &[Entry], needs_all: bool) -> Scheduler {
+    let answers = entries.iter().map(|it| (&it.placement, &it.response));
+    let is_awaited = |entry: &Entry| {
+        needs_all && entry.placement.usage == Usage::Once && !entry.has_free_order()
+    };
+    Scheduler::new(
+        Schedule::new(answers),
+        entries.iter().map(is_awaited).collect(),
+    )
+}
+
 /// A mode that only replays or only records leaves each large response until it is needed.
 pub(super) fn load(store: &Storage, mode: Mode) -> Result<Option<Cassette>, Error> {
     if mode.replays() && mode.goes_live() {
@@ -229,7 +242,7 @@ impl RunState {
             calls: 0,
             header_notes: HeaderNotes::default(),
             #[cfg(feature = "_http")]
-            has_missed_rivals: false,
+            has_missed_servers: false,
             due_entry: 0,
             enclosing: Vec::new(),
             last_actions: Vec::new(),

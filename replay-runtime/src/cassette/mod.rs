@@ -23,4 +23,4 @@ pub use self::store::memory::MemoryStore;
 pub use self::store::side_folder::remove_side_files;
 pub(crate) use self::store::side_folder::side_folder;
 pub(crate) use self::store::storage::Storage;
-pub(crate) use crate::order::placement::{AnswerPart, Mark, Usage, overlaps, previous_turns};
+pub(crate) use crate::order::placement::{AnswerPart, Usage, overlaps, previous_turns};

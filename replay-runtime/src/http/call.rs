@@ -1,15 +1,14 @@
 //! One HTTP call's way through the broker. Every adapter ends here.
 
-use std::time::SystemTime;
-
 use http::header::DATE;
 
 use super::body::Body;
 pub(super) use super::live::Delivery;
 use super::{Reply, live, respond};
-use crate::broker::{Broker, Rivals, Route};
+use crate::broker::{Broker, CandidateServers, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
 use crate::host::tasks::task_number;
+use crate::host::time_of_day;
 use crate::protocol::Protocol;
 use crate::protocol::http::Http;
 use crate::protocol::names::PINNED_DATE;
@@ -31,7 +30,7 @@ pub(super) struct PendingCall {
 /// What a pending call waits for.
 enum Next {
     /// The calls that tell which recorded server it is for. It has no route yet.
-    Rivals(Rivals),
+    Server(CandidateServers),
     Answer(Route),
 }
 
@@ -44,8 +43,8 @@ pub(super) fn begin(broker: Broker, request: Request) -> CallState {
         let error = Error::new(ErrorKind::Uninspectable, report);
         return CallState::Answered(fault(&broker, &request, &error));
     }
-    if let Some(rivals) = rivals(&broker, &request) {
-        return pending(broker, request, Next::Rivals(rivals));
+    if let Some(servers) = candidate_servers(&broker, &request) {
+        return pending(broker, request, Next::Server(servers));
     }
     let response = match broker.route(&request) {
         Err(error) => respond::fault(&error),
@@ -70,14 +69,14 @@ fn pending(broker: Broker, request: Request, next: Next) -> CallState {
     }))
 }
 
-fn rivals(broker: &Broker, request: &Request) -> Option<Rivals> {
+fn candidate_servers(broker: &Broker, request: &Request) -> Option<CandidateServers> {
     if !may_have_port(request) {
         return None;
     }
     let host = request.target_parts().host;
     loopback_port(host)?;
     broker.see_host(host, task_number());
-    broker.rivals(request)
+    broker.candidate_servers(request)
 }
 
 pub(super) fn wants_websocket(request: &Request) -> bool {
@@ -97,8 +96,8 @@ impl PendingCall {
         let broker = &self.broker;
         let route = match self.next {
             Next::Answer(route) => route,
-            Next::Rivals(rivals) => {
-                broker.wait_for(rivals).await;
+            Next::Server(candidates) => {
+                broker.wait_for(candidates).await;
                 match broker.route(&self.request) {
                     Ok(route) => route,
                     Err(error) => return Ok(respond::fault(&error)),
@@ -151,7 +150,7 @@ fn with_date(request: &Request, mut response: http::Response<Body>) -> http::Res
     if Http.sets_clock_by_date(request)
         && let Some(date) = response.headers_mut().get_mut(DATE)
         && date.to_str().ok() == Some(PINNED_DATE)
-        && let Ok(now) = httpdate::fmt_http_date(SystemTime::now()).try_into()
+        && let Ok(now) = httpdate::fmt_http_date(time_of_day()).try_into()
     {
         *date = now;
     }

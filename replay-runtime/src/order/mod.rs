@@ -1,3 +1,21 @@
-//! The order between calls that overlapped.
+//! Keeps the order between calls that overlapped, and none of their durations.
+//!
+//! Replay is instant, so without this a race or a background task would take another path. An
+//! answer waits until the calls that had begun before it arrived have begun again, and the answers
+//! that came before it have been given.
+//!
+//! Nothing here reads a clock, sleeps or knows a runtime. Events and the time go into a
+//! [`Scheduler`], and releases and deadlines come out. `host::pacer` drives it.
 
+mod log;
 pub(crate) mod placement;
+mod schedule;
+mod scheduler;
+mod spacing;
+mod timeline;
+mod waiting;
+
+pub(crate) use self::log::{EventLog, StoredCall};
+pub(crate) use self::schedule::Schedule;
+pub(crate) use self::scheduler::{GivenUp, Part, Scheduler};
+pub(crate) use self::waiting::{CallId, Lane, Next, Task, Time, Timer};

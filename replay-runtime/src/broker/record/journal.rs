@@ -1,9 +1,9 @@
 //! The calls of a run that records or verifies, in the order they began.
 
 use crate::broker::conversation::history::ConversationId;
-use crate::broker::order::EventLog;
 use crate::cassette::{AnswerPart, Exchange, Usage};
 use crate::exchange::{Error, ResponseChunk, TransportError, TransportErrorKind};
+use crate::order::EventLog;
 
 /// Reads a function's result as its caller will in replay.
 pub(crate) type ResultReader = fn(&[u8]) -> Result<(), Error>;

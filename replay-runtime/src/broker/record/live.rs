@@ -6,17 +6,18 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures_util::stream::{Stream, StreamExt};
+use futures_util::FutureExt;
+use futures_util::stream::{self, Stream, StreamExt};
 
 use super::journal::{JournalCall, Progress, ResultReader};
 use super::stream_filter::StreamFilter;
 use crate::broker::answer::{Answer, Source};
-use crate::broker::order::{InFlight, spaced};
 use crate::broker::run::Run;
 use crate::broker::verify::drift;
 use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
-use crate::host::timer::Timer;
+use crate::host::Ticket;
+use crate::order::Part;
 use crate::syntax::{MAX_BODY, too_large};
 
 /// The position of a call that the journal does not hold.
@@ -34,9 +35,8 @@ pub(crate) struct LiveCall {
     recorded: Option<Response>,
     /// A relay always waits for more, so its waiting says nothing about its own client's.
     pub(crate) is_relayed: bool,
-    /// Set if the caller can wait.
-    timer: Option<&'static dyn Timer>,
-    _in_flight: InFlight,
+    can_wait: bool,
+    ticket: Arc<Ticket>,
 }
 
 impl LiveCall {
@@ -52,8 +52,8 @@ impl LiveCall {
             request,
             recorded,
             is_relayed: false,
-            timer: None,
-            _in_flight: run.pacer.spacing.begin(),
+            can_wait: false,
+            ticket: Arc::new(run.pacer.begin_live()),
         })
     }
 
@@ -71,7 +71,7 @@ impl LiveCall {
     /// Lets the answer wait until the caller before has acted on its own, so that the recorded
     /// order is one that the test really saw. The caller must be able to wait.
     pub(crate) fn spaced(mut self: Box<Self>) -> Box<Self> {
-        self.timer = Some(&crate::host::durations::WallClock);
+        self.can_wait = true;
         self
     }
 
@@ -88,9 +88,8 @@ impl LiveCall {
             is_ordered = call.is_ordered();
             is_joined = call.is_split_by_chance;
         });
-        if let Some(timer) = self.timer.filter(|_| is_ordered && self.run.mode.records()) {
-            let timeline = self.run.pacer.clone();
-            source = spaced(source, timeline, self.position, is_joined, timer);
+        if self.can_wait && is_ordered && self.run.mode.records() {
+            source = spaced(source, self.ticket.clone(), is_joined);
         }
         let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
         let recorded = self.recorded.take();
@@ -158,6 +157,28 @@ impl LiveCall {
             change(call);
         }
     }
+}
+
+/// Holds each part until the test has reacted to the other answers before it. `is_joined` says that
+/// the body's chunks are stored as one.
+fn spaced(source: Source, ticket: Arc<Ticket>, is_joined: bool) -> Source {
+    let next = move |(mut source, ticket, mut has_waited): (Source, Arc<Ticket>, bool)| async move {
+        // Parts that arrive together are given together.
+        let ready = source.next().now_or_never();
+        has_waited |= ready.is_none();
+        let item = match ready {
+            Some(item) => item,
+            None => source.next().await,
+        };
+        // The order has no place for the pieces of a joined body.
+        let is_piece = is_joined && matches!(item, Some(Ok(ResponseChunk::Data(_))));
+        if has_waited && !is_piece {
+            ticket.wait_for(Part::Live).await;
+            has_waited = false;
+        }
+        Some((item?, (source, ticket, has_waited)))
+    };
+    stream::unfold((source, ticket, true), next).fuse().boxed()
 }
 
 /// The stream that a live call's caller reads.

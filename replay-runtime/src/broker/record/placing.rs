@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::journal::{Journal, JournalCall, Progress};
 use crate::broker::conversation::history::ConversationId;
-use crate::broker::order::StoredCall;
 use crate::cassette::{Usage, overlaps};
+use crate::order::StoredCall;
 
 /// The journal's calls, each ended, and with its conversation, its order and its usage.
 pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {

@@ -7,17 +7,17 @@ use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 
 use crate::broker::answer::{Answer, answer_items};
-use crate::broker::order::Gates;
 use crate::broker::run::Run;
-use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk};
-use crate::host::timer::Timer;
+use crate::host::Ticket;
+use crate::order::Part;
+use crate::order::placement::AnswerPart;
 use crate::values::placeholder::may_hold_generated;
 
 /// What holds an answer back.
 pub(crate) struct Hold {
     pub(crate) run: Arc<Run>,
-    pub(crate) gates: Gates,
+    pub(crate) ticket: Ticket,
     /// The call's position in the journal, if the run stores it again.
     pub(crate) position: Option<usize>,
     pub(crate) is_turn: bool,
@@ -51,7 +51,7 @@ impl Unrestored {
         Ok(response)
     }
 
-    /// The same for one chunk of it.
+    /// One chunk of the response, with the values that are known by now.
     fn chunk(&self, chunk: Bytes, run: &Run) -> Result<Bytes, Error> {
         let mut piece = Response {
             headers: self.response.headers.clone(),
@@ -75,32 +75,39 @@ struct HeldAnswer {
     items: VecDeque<Result<ResponseChunk, Error>>,
     /// Its chunks are messages, which the caller takes one by one.
     is_stream: bool,
+    /// The parts before this one wait for nothing.
+    next_held: Option<AnswerPart>,
     has_started: bool,
     chunks_given: usize,
 }
 
 impl Hold {
-    pub(crate) fn answer(self, response: Response, timer: &'static dyn Timer) -> Answer {
+    pub(crate) fn answer(self, response: Response) -> Answer {
         let answer = HeldAnswer {
             is_stream: response.chunks.len() > 1 || response.status.is_none() || self.is_turn,
             items: answer_items(response).collect(),
             hold: self,
+            next_held: Some(AnswerPart::Start),
             has_started: false,
             chunks_given: 0,
         };
-        let next = move |mut answer: HeldAnswer| async move {
-            let item = answer.next(timer).await?;
-            Some((item, answer))
-        };
+        let next = async |mut answer: HeldAnswer| Some((answer.next().await?, answer));
         stream::unfold(answer, next).fuse().boxed()
     }
 }
 
 impl HeldAnswer {
-    async fn next(&mut self, timer: &dyn Timer) -> Option<Result<ResponseChunk, Error>> {
+    async fn next(&mut self) -> Option<Result<ResponseChunk, Error>> {
         let part = self.next_part();
-        let is_push = self.is_stream && part != AnswerPart::Start;
-        self.hold.gates.pass(part, is_push, timer).await;
+        if self.is_held(part) {
+            let is_push = self.is_stream && part != AnswerPart::Start;
+            let kind = if is_push {
+                Part::Pushed
+            } else {
+                Part::Replayed
+            };
+            self.next_held = self.hold.ticket.wait_for(kind(part)).await;
+        }
 
         if let Err(error) = self.restore_next() {
             self.items = VecDeque::from([Err(error)]);
@@ -114,10 +121,14 @@ impl HeldAnswer {
         // Nothing waits for a caller to read a whole body, or on to the end. It may never do so.
         let following = self.next_part();
         let goes_on = self.is_stream && matches!(following, AnswerPart::Chunk(_));
-        if !goes_on || self.hold.gates.is_before(following) {
-            self.hold.gates.finish_current();
+        if !goes_on || self.is_held(following) {
+            self.hold.ticket.finish_step();
         }
         Some(item)
+    }
+
+    fn is_held(&self, part: AnswerPart) -> bool {
+        self.next_held.is_some_and(|first| first <= part)
     }
 
     fn restore_next(&mut self) -> Result<(), Error> {

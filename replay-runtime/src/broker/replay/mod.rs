@@ -2,8 +2,6 @@
 
 pub(crate) mod held;
 pub(crate) mod lookup;
-pub(crate) mod pacing;
 pub(crate) mod playback;
 #[cfg(feature = "_http")]
 pub(crate) mod random_ports;
-pub(crate) mod twins;

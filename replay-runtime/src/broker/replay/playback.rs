@@ -1,21 +1,16 @@
 //! Giving a recorded response to its caller.
 
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, Thread};
 
-use futures_util::future::{self, Either, FutureExt};
 use futures_util::stream::{self, StreamExt};
 
 use super::held::{Hold, Unrestored};
-use super::twins::Unanswered;
+use super::lookup;
 use crate::broker::answer::{Answer, ready_answer};
-use crate::broker::order::Gates;
 use crate::broker::run::{Run, RunState};
-use crate::exchange::Request;
-use crate::exchange::{Response, TransportErrorKind};
-use crate::host::durations::WallClock;
-use crate::host::timer::{Timer, Wait};
+use crate::cassette::Entry;
+use crate::exchange::{Error, Request, Response, TransportErrorKind};
+use crate::host::{tasks, wait_for_caller};
 use crate::order::placement::{AnswerPart, Usage};
 
 /// A response from the cassette or from a stub, which its caller has not received yet.
@@ -24,7 +19,7 @@ pub(crate) struct Playback {
     /// Set if other calls have to come first.
     hold: Option<Box<Hold>>,
     /// Set if the response is that of an optional entry with nothing in it.
-    pub(crate) unanswered: Option<Box<Unanswered>>,
+    unanswered: Option<Box<Unanswered>>,
     /// It is no part of the cassette, nor of a conversation.
     #[cfg_attr(not(feature = "_duplex"), allow(dead_code))]
     pub(crate) is_stubbed: bool,
@@ -42,16 +37,16 @@ impl Playback {
         position: Option<usize>,
     ) -> Self {
         let placement = &run.entries()[entry].placement;
-        let gates = match placement.usage {
+        let ticket = match placement.usage {
             Usage::Repeatable => None,
-            _ => Gates::begin(&run.pacer, entry),
+            _ => run.pacer.begin_replayed(entry),
         };
-        if let (None, Some(position)) = (&gates, position) {
+        if let (None, Some(position)) = (&ticket, position) {
             state.journal.arrive(position, AnswerPart::Start);
         }
-        let hold = gates.map(|gates| Hold {
+        let hold = ticket.map(|ticket| Hold {
             run: run.clone(),
-            gates,
+            ticket,
             position,
             is_turn: placement.conversation.is_some(),
             unrestored: Unrestored::of(request, &response),
@@ -71,7 +66,7 @@ impl Playback {
         Self::held(response, None)
     }
 
-    pub(crate) fn held(response: Response, hold: Option<Hold>) -> Self {
+    fn held(response: Response, hold: Option<Hold>) -> Self {
         let hold = hold.map(Box::new);
         Self {
             response,
@@ -106,62 +101,66 @@ impl Playback {
 
     /// The response, a chunk at a time, for a caller that can wait.
     pub(crate) fn into_answer(mut self) -> Answer {
-        let timer = &WallClock;
         let error = &mut self.response.error;
         let Some(cancelled) = error.take_if(|error| error.kind() == TransportErrorKind::Cancelled)
         else {
-            return self.in_order(timer);
+            return self.in_order();
         };
         let unanswered = self.unanswered.take();
         let ending = async move {
-            let twin = match unanswered {
-                Some(call) => call.answer_of_twin(timer).boxed(),
-                None => future::pending().boxed(),
+            let entry = wait_for_caller(|| unanswered.as_ref()?.equal_call()).await;
+            let response = match unanswered.zip(entry) {
+                Some((call, entry)) => call.response_of(entry),
+                None => Err(cancelled.into()),
             };
-            let error = match future::select(twin, timer.sleep(timer.limit(Wait::GiveUp))).await {
-                Either::Left((Ok(response), _)) => return ready_answer(response),
-                Either::Left((Err(error), _)) => error,
-                Either::Right(_) => cancelled.into(),
-            };
-            stream::iter([Err(error)]).boxed()
+            response.map_or_else(|error| stream::iter([Err(error)]).boxed(), ready_answer)
         };
         let ending = stream::once(ending).flatten();
-        self.in_order(timer).chain(ending).boxed()
+        self.in_order().chain(ending).boxed()
     }
 
-    /// The same for a caller that blocks its thread. The answer is ready whenever it is polled.
+    /// The response for a caller that blocks its thread. It is ready whenever it is polled.
     pub(crate) fn into_blocking_answer(self) -> Answer {
-        let timer = &WallClock;
         // The calls that it would wait for may need this very thread.
-        if self.is_due() || !timer.may_block() {
+        if self.is_due() || !tasks::may_block() {
             return ready_answer(self.response);
         }
-        let mut answer = self.in_order(timer);
-        stream::poll_fn(move |_| {
-            let waker = Waker::from(Arc::new(Unparker(thread::current())));
-            loop {
-                match answer.poll_next_unpin(&mut Context::from_waker(&waker)) {
-                    Poll::Pending => thread::park(),
-                    ready => return ready,
-                }
-            }
-        })
-        .boxed()
+        let mut answer = self.in_order();
+        stream::poll_fn(move |_| tasks::block_on(|context| answer.poll_next_unpin(context)).into())
+            .boxed()
     }
 
-    fn in_order(self, timer: &'static dyn Timer) -> Answer {
+    fn in_order(self) -> Answer {
         match self.hold {
-            Some(hold) => hold.answer(self.response, timer),
+            Some(hold) => hold.answer(self.response),
             None => ready_answer(self.response),
         }
     }
 }
 
-/// Wakes a thread that waits for an answer.
-struct Unparker(Thread);
+/// A call whose entry was given up before any of its answer arrived.
+struct Unanswered {
+    run: Arc<Run>,
+    entry: usize,
+    request: Request,
+}
 
-impl Wake for Unparker {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
+impl Unanswered {
+    /// The entry of an equal call that overlapped this one, was answered, and has been asked for.
+    fn equal_call(&self) -> Option<usize> {
+        let state = self.run.state();
+        let entries = self.run.entries();
+        let is_equal_call = |(position, entry): (usize, &Entry)| {
+            position.saturating_add(entry.placement.reach()) >= self.entry
+                && entry.match_digest == entries[self.entry].match_digest
+                && entry.placement.conversation.is_none()
+                && !entry.response.was_given_up()
+                && state.index.is_used(position)
+        };
+        entries.iter().enumerate().position(is_equal_call)
+    }
+
+    fn response_of(&self, entry: usize) -> Result<Response, Error> {
+        lookup::response_for(&self.run, &self.run.state(), &self.request, entry)
     }
 }

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use crate::broker::handle::Broker;
 use crate::cassette::Entry;
 use crate::exchange::Request;
-use crate::host::timer::{Timer, Wait};
+use crate::host::durations::OTHER_SERVERS;
+use crate::host::sleep;
 use crate::protocol::KeyRules;
 use crate::values::origins::loopback_port;
 use crate::values::{Kind, Placeholder};
@@ -17,7 +18,7 @@ use crate::values::{Kind, Placeholder};
 const CHECKS: u32 = 1000;
 
 /// The recorded servers whose first call is like one that is being made, up to this one.
-pub(crate) struct Rivals(Placeholder);
+pub(crate) struct CandidateServers(Placeholder);
 
 impl Broker {
     /// Notes that the test has turned to `host`, from the spawned task with this number, if any.
@@ -40,12 +41,12 @@ impl Broker {
     }
 
     /// The servers that a request could be for, if it should wait to know which.
-    pub(crate) fn rivals(&self, request: &Request) -> Option<Rivals> {
+    pub(crate) fn candidate_servers(&self, request: &Request) -> Option<CandidateServers> {
         let run = self.run();
         let target = request.target_parts();
         let state = run.state();
         if !run.mode.replays()
-            || state.has_missed_rivals
+            || state.has_missed_servers
             || !state.matcher.origins.awaits_name_in_task(target.host)
         {
             return None;
@@ -62,25 +63,24 @@ impl Broker {
             is_alike && state.matcher.table.is_free(*server)
         });
         let (last, _) = first_calls.pop_last()?;
-        (!first_calls.is_empty()).then_some(Rivals(last))
+        (!first_calls.is_empty()).then_some(CandidateServers(last))
     }
 
     /// Waits until the test has turned to as many hosts as there are servers to choose from.
-    pub(crate) async fn wait_for(&self, rivals: Rivals) {
-        let timer = crate::host::durations::WallClock;
+    pub(crate) async fn wait_for(&self, candidates: CandidateServers) {
         for _ in 0..CHECKS {
-            if self.knows(&rivals) {
+            if self.knows(&candidates) {
                 return;
             }
-            timer.sleep(timer.limit(Wait::Rivals) / CHECKS).await;
+            sleep(OTHER_SERVERS / CHECKS).await;
         }
-        self.run().state().has_missed_rivals = true;
+        self.run().state().has_missed_servers = true;
     }
 
-    fn knows(&self, rivals: &Rivals) -> bool {
+    fn knows(&self, candidates: &CandidateServers) -> bool {
         let matcher = &self.run().state().matcher;
         let kind = Kind::Loopback;
-        let servers = (1..=rivals.0.number).map(|number| Placeholder { kind, number });
+        let servers = (1..=candidates.0.number).map(|number| Placeholder { kind, number });
         let mut unnamed = servers.filter(|server| matcher.table.is_free(*server));
         unnamed.nth(matcher.origins.count_unnamed()).is_none()
     }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use futures_util::stream::{self, StreamExt};
 use http_body::Body as _;
-use tokio::time::{sleep, timeout};
 
 use crate::exchange::{Error, ErrorKind, TransportErrorKind};
 use crate::host::durations::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
+use crate::host::listener_time::{sleep, timeout};
 use crate::http::body::Body;
 use crate::http::live::failure::transport_error;
 

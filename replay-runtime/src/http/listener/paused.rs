@@ -70,11 +70,9 @@ impl Peer {
         let relay = relay.clone();
         timer.spawn(async move {
             loop {
-                let progress = relay.replay_progress();
-                // The broker's own timer, so that its shorter pauses always end first.
                 sleep(PAUSED_IDLE).await;
                 tokio::task::yield_now().await;
-                if relay.replay_progress() == progress {
+                if relay.is_quiet_for(PAUSED_IDLE) {
                     break;
                 }
             }

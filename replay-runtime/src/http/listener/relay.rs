@@ -1,7 +1,6 @@
 //! What both listeners do with a request once they know its URL.
 
 use futures_util::FutureExt;
-use tokio::time::sleep;
 
 use super::connection::Handled;
 use super::pacing::{paced, pause_before};
@@ -9,6 +8,7 @@ use super::upstream::Upstream;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Request, shorten};
 use crate::harness::no_broker;
+use crate::host::listener_time::sleep;
 use crate::http::body::Body;
 use crate::http::call::{Delivery, wants_websocket};
 use crate::http::received::ReceivedCall;
@@ -93,8 +93,9 @@ impl Relay {
     }
 
     #[cfg(feature = "proxy")]
-    pub(super) fn replay_progress(&self) -> Option<u64> {
-        Some(self.broker.upgrade()?.replay_progress())
+    pub(super) fn is_quiet_for(&self, duration: std::time::Duration) -> bool {
+        let broker = self.broker.upgrade();
+        broker.is_none_or(|broker| broker.quiet_for() >= duration)
     }
 
     fn log(&self, broker: &Broker, call: &Request, reply: &Reply) {

@@ -8,12 +8,12 @@ use std::time::Duration;
 use futures_util::stream::{Stream, StreamExt};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
 
 use super::extent::Extent;
 use crate::broker::{Answer, Broker, LiveCall, Source};
 use crate::exchange::{Error, Request, ResponseChunk, TransportErrorKind};
 use crate::host::durations::{CATCH_UP, WAITING, WAITING_AGAIN};
+use crate::host::listener_time::{sleep, timeout};
 use crate::syntax::Media;
 
 /// An answer that is read on to its old extent once the client has left.

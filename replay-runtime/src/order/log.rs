@@ -1,6 +1,6 @@
-//! Noting, while recording, the order in which calls begin and answers arrive.
+//! Notes, while recording, the order in which calls begin and answers arrive.
 
-use crate::cassette::{AnswerPart, Mark};
+use super::placement::{AnswerPart, Mark};
 
 /// What has happened so far. A call is named by its position in the journal.
 #[derive(Default)]
@@ -16,21 +16,21 @@ struct Event {
 }
 
 /// How a call's answer is stored, which decides what can be said of its parts.
-pub(in crate::broker) struct StoredCall {
+pub(crate) struct StoredCall {
     /// Replay gives its caller anything at all.
-    pub(in crate::broker) has_answer: bool,
+    pub(crate) has_answer: bool,
     /// Its chunks are stored as one.
-    pub(in crate::broker) is_joined: bool,
+    pub(crate) is_joined: bool,
     /// Its end tells the caller something.
-    pub(in crate::broker) has_end: bool,
+    pub(crate) has_end: bool,
 }
 
 impl EventLog {
-    pub(in crate::broker) fn begin(&mut self, call: usize) {
+    pub(crate) fn begin(&mut self, call: usize) {
         self.events.push(Event { call, part: None });
     }
 
-    pub(in crate::broker) fn arrive(&mut self, call: usize, part: AnswerPart) {
+    pub(crate) fn arrive(&mut self, call: usize, part: AnswerPart) {
         // Parts that nothing comes between are one event.
         let last = self.events.last();
         if !last.is_some_and(|last| last.call == call && last.part.is_some()) {
@@ -40,7 +40,7 @@ impl EventLog {
     }
 
     /// The marks of each call of the journal. Those that are `None` are not part of the order.
-    pub(in crate::broker) fn into_marks(self, calls: &[Option<StoredCall>]) -> Vec<Vec<Mark>> {
+    pub(crate) fn into_marks(self, calls: &[Option<StoredCall>]) -> Vec<Vec<Mark>> {
         let mut marks = vec![Vec::new(); calls.len()];
         // For each call, how many had begun once it had.
         let mut begun_with = vec![0; calls.len()];

@@ -1,0 +1,259 @@
+//! Leaves room between the answers to different calls, while recording and in replay.
+//!
+//! If two arrive together, chance decides which one the test sees first, and whether the call that
+//! follows from the first begins before the second. So answers queue, and each goes through the
+//! [`Stage`]s before it is released.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Duration;
+
+use super::waiting::{CallId, Lane, Next, Task, Time, Timer};
+
+/// Pauses shrink with the square of the number of calls in flight, counted in these units.
+const CALLS_PER_STEP: usize = 8;
+/// They also shorten after each so many, which bounds their sum in a run.
+const PAUSES_PER_STEP: usize = 12;
+/// A pause that has shrunk by more than this factor is not worth its timer.
+const MOST_SHRINKING: usize = 32;
+/// Each watch takes a thread and a few system calls. This bounds their cost in a run.
+const MOST_WATCHES: usize = 1000;
+
+/// Lets a run's answers through one at a time, each once the one before has been reacted to.
+#[derive(Default)]
+pub(super) struct Spacing {
+    /// The answers on their way through, each with its place in the queue.
+    answers: BTreeMap<CallId, (u64, Stage)>,
+    queue: BTreeMap<u64, CallId>,
+    last_place: u64,
+    /// When the first in the queue last had, or will next have, something to do.
+    pub(super) last_progress: Time,
+    /// Forgotten once a call begins with no other in flight.
+    latest: Option<GivenAnswer>,
+    in_flight: usize,
+    /// The most calls in flight since there were none.
+    most_in_flight: usize,
+    /// How many clients have connected, and have yet to make their call.
+    expected_calls: usize,
+    pauses: usize,
+    watches: usize,
+    pub(super) running_watches: usize,
+    pub(super) woken: Vec<CallId>,
+}
+
+/// What an answer waits for, in this order.
+#[derive(Clone, Copy)]
+enum Stage {
+    /// The answers before it.
+    Queue,
+    /// The reaction to the latest answer.
+    Pause { until: Time, then_watch: bool },
+    /// While recording, the calls of clients that have connected. The answer might have them
+    /// dropped before they arrive, and replay would then have no entry for them.
+    Connections { until: Option<Time> },
+}
+
+/// When an answer was given, and to whom.
+#[derive(Clone, Copy)]
+struct GivenAnswer {
+    call: CallId,
+    lane: Lane,
+    time: Time,
+    next_call_started: bool,
+}
+
+impl Spacing {
+    pub(super) fn begin_call(&mut self) {
+        if self.in_flight == 0 {
+            self.latest = None;
+            self.most_in_flight = 0;
+        }
+        self.in_flight += 1;
+        self.most_in_flight = self.most_in_flight.max(self.in_flight);
+        if let Some(latest) = &mut self.latest {
+            latest.next_call_started = true;
+        }
+    }
+
+    pub(super) fn end_call(&mut self, call: CallId, now: Time) {
+        self.in_flight -= 1;
+        self.leave(call, now);
+    }
+
+    #[cfg(any(test, feature = "_net"))]
+    pub(super) fn expect_call(&mut self) {
+        self.expected_calls += 1;
+    }
+
+    pub(super) fn receive_call(&mut self) {
+        if self.expected_calls == 1 {
+            self.woken.extend(self.queue.values().next());
+        }
+        self.expected_calls = self.expected_calls.saturating_sub(1);
+    }
+
+    /// Whether this task may watch the test's threads. If so, the watch counts as running.
+    pub(super) fn start_watch(&mut self, task: Task) -> bool {
+        // A runtime with one thread would be idle meanwhile, and move its paused clock.
+        let starts = !task.is_single_threaded && self.watches < MOST_WATCHES;
+        self.watches += usize::from(starts);
+        self.running_watches += usize::from(starts);
+        starts
+    }
+
+    pub(super) fn end_watch(&mut self, now: Time) {
+        self.running_watches -= 1;
+        self.last_progress = self.last_progress.max(now);
+    }
+
+    pub(super) fn answered_last(&self, call: CallId) -> bool {
+        self.latest.is_some_and(|latest| latest.call == call)
+    }
+
+    /// Puts the answer to `call`, or the next part of it, at the end of the queue.
+    pub(super) fn enqueue(&mut self, call: CallId, now: Time) {
+        if self.queue.is_empty() {
+            self.last_progress = now;
+        }
+        self.last_place += 1;
+        self.queue.insert(self.last_place, call);
+        self.answers.insert(call, (self.last_place, Stage::Queue));
+    }
+
+    /// Takes an answer as far as it can go. Gives nothing once it is through, or if there is none.
+    pub(super) fn poll(
+        &mut self,
+        call: CallId,
+        is_live: bool,
+        task: Task,
+        now: Time,
+    ) -> Option<Next> {
+        loop {
+            let (place, stage) = *self.answers.get(&call)?;
+            let (stage, next) = match stage {
+                Stage::Queue if !self.queue.contains_key(&place) => {
+                    self.enqueue(call, now);
+                    continue;
+                }
+                Stage::Queue => match self.wait_in_queue(place, now) {
+                    Some(deadline) => return Some(Next::Sleep(deadline)),
+                    None => self.start_pause(call, is_live, task, now),
+                },
+                Stage::Pause { until, .. } if now < until => return Some(self.sleep(until)),
+                Stage::Pause { then_watch, .. } => {
+                    let is_crowded = self.crowding() > MOST_SHRINKING;
+                    let watches = then_watch && !is_crowded && self.start_watch(task);
+                    (
+                        Stage::Connections { until: None },
+                        watches.then_some(Next::Watch),
+                    )
+                }
+                Stage::Connections { until } if is_live && self.expected_calls > 0 => {
+                    let until = until.unwrap_or(now + Timer::Connection.duration());
+                    if now >= until {
+                        self.expected_calls = 0;
+                    }
+                    let next = (now < until).then(|| self.sleep(until));
+                    (Stage::Connections { until: Some(until) }, next)
+                }
+                Stage::Connections { .. } => {
+                    self.release(call, task.lane, now);
+                    return None;
+                }
+            };
+            self.answers.insert(call, (place, stage));
+            self.last_progress = self.last_progress.max(now);
+            if next.is_some() {
+                return next;
+            }
+        }
+    }
+
+    /// When to look again, unless this place is the first. If the queue has stood still, those
+    /// ahead lose their places. Any that are still polled queue again.
+    fn wait_in_queue(&mut self, place: u64, now: Time) -> Option<Time> {
+        if self.queue.keys().next() == Some(&place) {
+            return None;
+        }
+        if self.running_watches > 0 {
+            self.last_progress = self.last_progress.max(now);
+        }
+        let deadline = self.last_progress + Timer::Unpolled.duration();
+        if now < deadline {
+            return Some(deadline);
+        }
+        let rest = self.queue.split_off(&place);
+        let ahead = mem::replace(&mut self.queue, rest);
+        self.woken.extend(ahead.values());
+        None
+    }
+
+    /// Only time helps another lane to react. Within a lane, yielding is enough.
+    fn start_pause(
+        &mut self,
+        call: CallId,
+        is_live: bool,
+        task: Task,
+        now: Time,
+    ) -> (Stage, Option<Next>) {
+        let is_alone = self.in_flight == 1 && self.latest.is_none();
+        let (until, next) = match self.latest {
+            Some(latest)
+                if latest.call != call && latest.lane != task.lane && !latest.next_call_started =>
+            {
+                (latest.time + self.next_pause(is_live), None)
+            }
+            _ => (now, (!is_alone).then_some(Next::Yield)),
+        };
+        // The answer may end a race, or abort a task, that has yet to make its next call.
+        let then_watch = !is_alone || task.has_others;
+        (Stage::Pause { until, then_watch }, next)
+    }
+
+    fn next_pause(&mut self, is_live: bool) -> Duration {
+        self.pauses += 1;
+        let shrinking = self.crowding().max(self.pauses / PAUSES_PER_STEP);
+        let timer = if is_live {
+            Timer::LiveReaction
+        } else {
+            Timer::Reaction
+        };
+        if shrinking > MOST_SHRINKING {
+            return Duration::ZERO;
+        }
+        timer.duration() / shrinking.max(1) as u32
+    }
+
+    /// The factor by which the number of calls in flight shrinks a pause.
+    fn crowding(&self) -> usize {
+        (self.most_in_flight / CALLS_PER_STEP).saturating_pow(2)
+    }
+
+    /// The queue does not count as standing still before `until`.
+    fn sleep(&mut self, until: Time) -> Next {
+        self.last_progress = self.last_progress.max(until);
+        Next::Sleep(until)
+    }
+
+    fn release(&mut self, call: CallId, lane: Lane, now: Time) {
+        self.latest = Some(GivenAnswer {
+            call,
+            lane,
+            time: now,
+            next_call_started: false,
+        });
+        self.leave(call, now);
+    }
+
+    fn leave(&mut self, call: CallId, now: Time) {
+        let Some((place, _)) = self.answers.remove(&call) else {
+            return;
+        };
+        let was_first = self.queue.keys().next() == Some(&place);
+        self.queue.remove(&place);
+        if was_first {
+            self.last_progress = now;
+            self.woken.extend(self.queue.values().next());
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! How far a replay has come through the recorded order, and so whose turn it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+use super::schedule::Schedule;
+use super::waiting::{CallId, Time, Timer};
+
+/// Each wait that runs out shortens the later ones by this factor, since the code has changed. A
+/// wait for an optional step is shorter by as much.
+const IMPATIENCE: u32 = 4;
+const MOST_IMPATIENCE: u32 = 256;
+
+/// The steps and the calls that have yet to happen, and the answers that wait for them.
+pub(super) struct Timeline {
+    pub(super) schedule: Schedule,
+    /// The steps that are neither done nor skipped.
+    pending: BTreeSet<usize>,
+    /// The calls that wait for their turn, by their step.
+    waiting: BTreeMap<usize, CallId>,
+    /// For each entry, whether later calls wait for it to be asked for.
+    is_awaited: Vec<bool>,
+    first_awaited: usize,
+    /// The calls that wait for all entries before one.
+    early: BTreeSet<(usize, CallId)>,
+    impatience: u32,
+    /// When a step last fell due, was done, or was skipped.
+    pub(super) last_progress: Time,
+    pub(super) woken: Vec<CallId>,
+}
+
+impl Timeline {
+    pub(super) fn new(schedule: Schedule, is_awaited: Vec<bool>) -> Self {
+        let first_awaited = is_awaited.iter().position(|is_awaited| *is_awaited);
+        Self {
+            pending: (0..schedule.steps.len()).collect(),
+            schedule,
+            waiting: BTreeMap::new(),
+            first_awaited: first_awaited.unwrap_or(is_awaited.len()),
+            is_awaited,
+            early: BTreeSet::new(),
+            impatience: 1,
+            last_progress: Time::ZERO,
+            woken: Vec::new(),
+        }
+    }
+
+    /// Notes that an entry has been asked for.
+    pub(super) fn ask(&mut self, entry: usize) {
+        self.is_awaited[entry] = false;
+        while self.is_awaited.get(self.first_awaited) == Some(&false) {
+            self.first_awaited += 1;
+        }
+        while let Some(&(before, call)) = self.early.first()
+            && !self.awaits_before(before)
+        {
+            self.early.pop_first();
+            self.woken.push(call);
+        }
+    }
+
+    /// Whether an awaited entry before this one has not been asked for.
+    pub(super) fn awaits_before(&self, entry: usize) -> bool {
+        self.first_awaited < entry
+    }
+
+    /// Has `call` woken once the awaited entries before this one have been asked for.
+    pub(super) fn wait_for_entries(&mut self, before: usize, call: CallId) {
+        self.early.insert((before, call));
+    }
+
+    /// The code makes its calls in another order, so no answer waits for earlier entries again.
+    pub(super) fn stop_awaiting(&mut self) {
+        self.first_awaited = self.is_awaited.len();
+        let early = mem::take(&mut self.early);
+        self.woken.extend(early.into_iter().map(|(_, call)| call));
+    }
+
+    /// Has `call` woken when its step is due, and gives the time at which to stop waiting for that.
+    /// Gives nothing if it is due now.
+    pub(super) fn wait_for_turn(
+        &mut self,
+        step: usize,
+        call: CallId,
+        timer: Timer,
+        since: Time,
+    ) -> Option<Time> {
+        let blocker = self.blocker(step)?;
+        self.waiting.insert(step, call);
+        let mut patience = timer.duration() / self.impatience;
+        if self.schedule.steps[blocker].is_optional {
+            patience /= IMPATIENCE;
+        }
+        Some(since.max(self.last_progress) + patience)
+    }
+
+    /// Notes that a step has happened, or never will.
+    pub(super) fn finish(&mut self, step: usize, now: Time) {
+        self.last_progress = now;
+        self.pending.remove(&step);
+        self.waiting.remove(&step);
+        let group_start = self.schedule.steps[step].group_start;
+        if let Some(due) = self.pending.range(group_start..).next() {
+            self.woken.extend(self.waiting.remove(due));
+        }
+    }
+
+    /// Skips what holds up this step, but only as far as the first answer that is waiting.
+    pub(super) fn skip_towards(&mut self, step: usize, now: Time) {
+        let Some(blocker) = self.blocker(step) else {
+            return;
+        };
+        if !self.schedule.steps[blocker].is_optional {
+            self.impatience = (self.impatience * IMPATIENCE).min(MOST_IMPATIENCE);
+        }
+        let first_waiting = self.waiting.range(blocker + 1..step).next();
+        for skipped in blocker..first_waiting.map_or(step, |(first, _)| *first) {
+            self.finish(skipped, now);
+        }
+    }
+
+    /// Ends every wait, now and later.
+    pub(super) fn abandon(&mut self) {
+        self.pending.clear();
+        self.woken.extend(mem::take(&mut self.waiting).values());
+        self.stop_awaiting();
+    }
+
+    /// The first pending step of its group that comes before this one.
+    fn blocker(&self, step: usize) -> Option<usize> {
+        let group_start = self.schedule.steps[step].group_start;
+        self.pending.range(group_start..step).next().copied()
+    }
+}
