@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 #[test]
-fn the_files_of_format_2_are_listed_and_as_they_were_recorded() {
+fn the_files_in_subfolders_are_listed_and_as_they_were_recorded() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen");
     let mut listed = Vec::new();
     for line in fs::read_to_string(folder.join("SHA256SUMS"))
@@ -22,7 +22,8 @@ fn the_files_of_format_2_are_listed_and_as_they_were_recorded() {
         assert_eq!(digest, sha256, "{name} has changed");
         listed.push(file);
     }
-    for found in WalkDir::new(folder.join("format2")) {
+    let subfolders = WalkDir::new(&folder).min_depth(2);
+    for found in subfolders {
         let path = found.unwrap().into_path();
         let is_fixture = path.is_file() && path.extension().is_some();
         assert!(

@@ -7,3 +7,4 @@ mod support;
 mod checksums;
 mod format1;
 mod format2;
+mod kinds;
