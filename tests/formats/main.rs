@@ -7,4 +7,5 @@ mod support;
 mod checksums;
 mod format1;
 mod format2;
+mod format3;
 mod kinds;

@@ -8,7 +8,7 @@ use self::imports::{Crate, ModulePath};
 
 /// Each imports only from those before it.
 const LAYERS: &[&str] = &[
-    "exchange", "syntax", "order", "host", "protocol", "settings", "secrets", "values", "matching",
+    "exchange", "syntax", "order", "host", "protocol", "settings", "values", "secrets", "matching",
     "cassette", "report", "broker", "harness", "net", "wire",
 ];
 

@@ -94,3 +94,24 @@ fn a_flushed_script_is_missing_in_replay_too() {
     record(&tape, &scripting(true), calls);
     replay(&tape, calls);
 }
+
+#[test]
+fn a_transaction_that_is_added_changes_no_line_of_the_others() {
+    let transactions = |keys: &'static [&str]| {
+        let tape = Tape::new();
+        record(&tape, &Fake::answering(OK.to_owned()), |url| {
+            let mut connection = connect(url);
+            for key in keys {
+                for command in [&format!("WATCH {key}"), "GET a", "UNWATCH"] {
+                    send(&mut connection, command);
+                }
+            }
+        });
+        tape.text()
+    };
+    let before = transactions(&["b", "c"]);
+    let after = transactions(&["a", "b", "c"]);
+    assert_mentions(&before, &["\"conversation\": 1", "\"first_turn\": true"]);
+    let (_, entries) = before.split_once("\"entries\": [").unwrap();
+    assert!(after.ends_with(entries), "{before}\n{after}");
+}

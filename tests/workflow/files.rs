@@ -150,9 +150,9 @@ fn a_damaged_cassette_is_explained_and_recording_replaces_it() {
         (conflict, "script.json, line 5", "conflict"),
         (pointer, "script.json", "LFS"),
         (
-            good.replace("\"format\": 2", "\"format\": 3"),
+            good.replace("\"format\": 3", "\"format\": 4"),
             "script.json",
-            "format 3",
+            "format 4",
         ),
     ];
     for (text, place, cause) in damaged {

@@ -190,7 +190,7 @@ fn check_readable(
         return Ok(());
     }
     let mut replayed = entry.response.clone();
-    recording.matcher.restore(&mut replayed)?;
+    recording.matcher.table.restore(&mut replayed)?;
     (result.reader)(&replayed.body()).map_err(|error| {
         let call = Some(shorten(&entry.title(), 200));
         Fault::Other { call, error }.into_error(&run.info)

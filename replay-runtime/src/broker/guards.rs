@@ -3,8 +3,9 @@
 use super::hooks::Hooks;
 use crate::cassette::{Entry, StoredRequest};
 use crate::exchange::{Request, short_digest};
+use crate::matching::KeyRules;
 use crate::matching::index::credentials::{self, CredentialFault};
-use crate::protocol::{KeyRules, idempotency};
+use crate::protocol::idempotency;
 use crate::report::Refusal;
 use crate::secrets::CREDENTIAL_HEADERS;
 use crate::settings::Policy;
@@ -45,25 +46,25 @@ pub(super) fn admit(
     Ok(())
 }
 
-/// A call that was recorded with a credential header must have it. An open entry of format 2 is
-/// held to more than that, when it is chosen.
+/// A call that was recorded with a credential header must have it. A strict entry that is open
+/// is held to more than that, when it is chosen.
 pub(super) fn check_credentials(
     request: &Request,
     entry: &Entry,
     all_entries: &[Entry],
     policy: &Policy,
 ) -> Result<(), Refusal> {
-    let is_format2 = entry.key_rules == KeyRules::Format2;
+    let is_strict = entry.key_rules() == KeyRules::Strict;
     let may_have_lapsed = |name: &str| {
         let mut responses = all_entries.iter().map(Entry::response);
         responses.any(|response| request.rules().lets_credential_lapse(name, response))
     };
     let is_missing = |name: &str| match request.headers.get(name) {
-        Some(value) => is_format2 && credentials::is_empty(name, value),
-        None => is_format2 || !may_have_lapsed(name),
+        Some(value) => is_strict && credentials::is_empty(name, value),
+        None => is_strict || !may_have_lapsed(name),
     };
     let missing = match &entry.request {
-        StoredRequest::Open(_) if is_format2 => None,
+        StoredRequest::Open(_) if is_strict => None,
         StoredRequest::Open(recorded) => recorded
             .headers
             .iter()

@@ -13,7 +13,8 @@ use super::mode::Mode;
 use super::run::{Run, RunState};
 use crate::cassette::Recording;
 use crate::exchange::{Error, Response};
-use crate::secrets::{Originals, SecretRegistry};
+use crate::secrets::SecretRegistry;
+use crate::values::Secrets;
 
 static HANDOVERS: Mutex<Vec<Arc<Handover>>> = Mutex::new(Vec::new());
 /// The length of `HANDOVERS`, which every call asks for.
@@ -27,7 +28,7 @@ struct Handover {
     /// What `secret` was asked for, and the value unless it gave a placeholder.
     variables: Vec<(String, Option<String>)>,
     /// Under `verify`, today's value of each placeholder that the set-up was given.
-    originals: Originals,
+    live_secrets: Secrets,
     /// Under `auto`, the responses whose placeholders must not reach the service.
     replayed: Vec<Response>,
 }
@@ -78,7 +79,8 @@ pub(super) fn receive(run: &Run, state: &mut RunState) -> Result<(), Error> {
             state.issue_secret(name, value.clone());
         }
         state.matcher.registry.inherit(&handover.registry);
-        state.originals.inherit(&handover.originals);
+        let table = &mut state.matcher.table;
+        table.live_secrets.extend(handover.live_secrets.clone());
         for response in &handover.replayed {
             state.outbound.add_placeholders(response)?;
         }
@@ -90,7 +92,6 @@ pub(super) fn receive(run: &Run, state: &mut RunState) -> Result<(), Error> {
 pub(super) fn start_recording(run: &Run) -> Recording<'_> {
     let state = run.state();
     let mut recording = Recording::new(&run.policy);
-    recording.matcher.origins = state.matcher.origins.clone();
     recording.matcher.table = state.matcher.table.clone();
     recording.matcher.table.forget_echoes();
     let registry = &mut recording.matcher.registry;
@@ -125,7 +126,7 @@ impl Handover {
             mode: run.mode,
             registry,
             variables,
-            originals: mem::take(&mut state.originals),
+            live_secrets: mem::take(&mut state.matcher.table.live_secrets),
             replayed,
         }
     }

@@ -3,8 +3,9 @@
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::edit_response;
 use crate::report::Refusal;
-use crate::secrets::{SecretRegistry, placeholder, stand_ins};
+use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
+use crate::values::placeholder;
 
 /// The name under which a replayed response's placeholders are kept. No variable has it.
 const REPLAYED: &str = "";
@@ -30,10 +31,8 @@ impl OutboundSecretGuard {
 
     pub(super) fn add_placeholders(&mut self, replayed: &Response) -> Result<(), Error> {
         edit_response(&mut replayed.clone(), &mut |part| {
-            let mut spans = placeholder::plain_in(part.text);
-            spans.extend(stand_ins(part.text).into_iter().map(|token| token.span));
-            for span in spans {
-                let text = String::from_utf8_lossy(&part.text[span]);
+            for found in placeholder::secrets(part.text) {
+                let text = String::from_utf8_lossy(&part.text[found.span]);
                 self.placeholders.add_variable(REPLAYED, &text);
             }
             Ok(Vec::new())

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::mode::Mode;
-use crate::cassette::Change;
+use crate::cassette::{Change, Format};
 use crate::exchange::{counted, printable};
 use crate::report::{HeaderNotes, list_changes, list_replaced};
 use crate::secrets::Finding;
@@ -29,8 +29,8 @@ pub struct Outcome {
     /// No call can have gone unnoticed.
     pub(super) is_intercepted: bool,
     pub(super) saved: bool,
-    /// The old file had an older format.
-    pub(super) is_upgrade: bool,
+    /// The format of the old file, if it was an older one.
+    pub(super) upgraded_from: Option<Format>,
     /// The title of a turn at which concurrent conversations can't be told apart.
     pub(super) raced_turn: Option<String>,
     pub(super) unused: Vec<String>,
@@ -49,7 +49,7 @@ impl Outcome {
             was_idle: false,
             is_intercepted: false,
             saved: false,
-            is_upgrade: false,
+            upgraded_from: None,
             raced_turn: None,
             unused: Vec::new(),
             changes: Vec::new(),
@@ -86,8 +86,9 @@ impl fmt::Display for Outcome {
         } else if self.mode.records() {
             if self.saved {
                 write!(f, "cassette: wrote {location} ({calls})")?;
-                if self.is_upgrade {
-                    f.write_str(", and upgraded it from format 1 to format 2")?;
+                if let Some(Format(old)) = self.upgraded_from {
+                    let new = Format::NEWEST.0;
+                    write!(f, ", and upgraded it from format {old} to format {new}")?;
                 }
             } else {
                 write!(f, "cassette: {location} is up to date ({calls})")?;

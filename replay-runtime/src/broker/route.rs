@@ -12,7 +12,6 @@ use super::sweep::{Decision, SweptCall};
 use super::{guards, handover};
 use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
-use crate::matching;
 use crate::report::{Fault, Refusal};
 
 /// What answers a call.
@@ -74,7 +73,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
         return Ok(Route::Live(LiveCall::passing_through(run, request)));
     }
     check_mode(run, request)?;
-    let decoded = matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
+    let decoded = run.decode(request)?;
     let swept = is_swept.then(|| SweptCall::new(run, request));
 
     let state = &mut *run.state();
@@ -211,6 +210,7 @@ impl AdmittedCall<'_> {
         if self.call.caller == Caller::Test {
             state
                 .matcher
+                .table
                 .origins
                 .see(self.decoded.target_parts().host, None);
         }
@@ -239,6 +239,6 @@ impl AdmittedCall<'_> {
             return Ok(request.clone());
         }
         self.run.learn_live_secrets(state);
-        state.originals.restore(request)
+        state.matcher.table.with_live_secrets(request)
     }
 }

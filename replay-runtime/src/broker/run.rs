@@ -1,5 +1,6 @@
 //! One test's use of one cassette: what is fixed at its start, and what changes as calls are made.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,16 +12,16 @@ use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
 use super::stub::Stub;
 use super::sweep::Injector;
-use crate::cassette::{Cassette, Entry, Storage, Usage};
+use crate::cassette::{Cassette, Entry, OlderKeys, Storage, Usage};
 use crate::exchange::{Error, Request};
 use crate::host::Pacer;
-use crate::matching::{Matcher, ReplayIndex};
+use crate::matching::{self, Matcher, ReplayIndex};
 use crate::order::{Schedule, Scheduler};
-use crate::protocol::KeyRules;
 use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
-use crate::secrets::{Originals, placeholder};
+use crate::secrets;
 use crate::settings::Policy;
 use crate::syntax::url::{is_loopback, split_port};
+use crate::values::placeholder::redacted;
 
 /// What all handles of a broker share.
 pub(crate) struct Run {
@@ -36,8 +37,8 @@ pub(crate) struct Run {
     /// An entry that was recorded under other settings. They may have changed its key, so a miss
     /// must name them.
     pub(super) stale_entry: Option<usize>,
-    /// Format 1's, if an entry that is replayed has them. Requests are then decoded as it did.
-    pub(super) oldest_rules: KeyRules,
+    /// Whether [`RunState::older_keys`] is set.
+    has_older_keys: bool,
     /// The name of the shared set-up that this is a run of.
     pub(super) set_up: Option<String>,
     pub(super) conversations: Conversations,
@@ -50,10 +51,10 @@ pub(crate) struct Run {
 pub(crate) struct RunState {
     pub(super) matcher: Matcher,
     pub(super) index: ReplayIndex,
+    pub(super) older_keys: Option<OlderKeys>,
     pub(super) journal: Journal,
     pub(super) ledger: Ledger,
     pub(super) outbound: OutboundSecretGuard,
-    pub(super) originals: Originals,
     pub(super) stubs: Vec<Arc<Stub>>,
     /// The names and values that `secret` has given out.
     pub(super) variables: Vec<(String, String)>,
@@ -112,19 +113,13 @@ impl Run {
             return Err(Fault::Refused { call, refusal }.into_error(&info));
         }
         let needs_all = policy.settings.allow_unused != Some(true) && !mode.records();
-        let has_format1 = entries
-            .iter()
-            .any(|entry| entry.key_rules == KeyRules::Format1);
+        let state = RunState::new(entries, &policy)?;
         Ok(Self {
-            oldest_rules: if has_format1 {
-                KeyRules::Format1
-            } else {
-                KeyRules::Format2
-            },
+            has_older_keys: state.older_keys.is_some(),
             stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
             conversations: Conversations::of(replayed),
             pacer: Pacer::new(scheduler(entries, needs_all), mode.records()),
-            state: Mutex::new(RunState::new(entries, &policy)?),
+            state: Mutex::new(state),
             mode,
             policy,
             hooks,
@@ -142,6 +137,18 @@ impl Run {
 
     pub(super) fn entries(&self) -> &[Entry] {
         self.cassette.entries()
+    }
+
+    /// The first step towards a request's key. It runs the user's closures, so no lock may be held.
+    pub(super) fn decode<'r>(&self, request: &'r Request) -> Result<Cow<'r, Request>, Error> {
+        let normalizers = &self.hooks.normalizers;
+        if !self.has_older_keys {
+            return matching::decode(request, normalizers);
+        }
+        Ok(matching::normalize_with(
+            normalizers,
+            OlderKeys::undo_codings(request)?,
+        ))
     }
 
     /// The view from which faults are made, knowing every secret that the run has seen.
@@ -196,9 +203,12 @@ impl Run {
             let _ = exchange.assign_placeholders(position, &mut state.matcher, &self.policy);
             if let Some(entry) = call.compared_with {
                 let recorded = &self.entries()[entry].response;
-                let _ = state
-                    .originals
-                    .learn(recorded, &exchange.response, &self.policy);
+                let reissued = secrets::reissued(recorded, &exchange.response, &self.policy);
+                state
+                    .matcher
+                    .table
+                    .live_secrets
+                    .extend(reissued.unwrap_or_default());
             }
         }
     }
@@ -227,13 +237,16 @@ pub(super) fn load(store: &Storage, mode: Mode) -> Result<Option<Cassette>, Erro
 
 impl RunState {
     fn new(replayed: &[Entry], policy: &Policy) -> Result<Self, Error> {
+        let mut index = ReplayIndex::new(replayed, policy)?;
+        let older_keys =
+            OlderKeys::are_needed(replayed).then(|| OlderKeys::new(replayed, &mut index, policy));
         Ok(Self {
             matcher: Matcher::replaying(replayed, policy)?,
-            index: ReplayIndex::new(replayed, policy)?,
+            older_keys: older_keys.transpose()?,
+            index,
             journal: Journal::default(),
             ledger: Ledger::default(),
             outbound: OutboundSecretGuard::default(),
-            originals: Originals::default(),
             stubs: Vec::new(),
             variables: Vec::new(),
             absent_variables: BTreeSet::new(),
@@ -271,7 +284,7 @@ impl RunState {
     /// Gives out the variable `name`: its value, or a placeholder if the run does without.
     pub(super) fn issue_secret(&mut self, name: &str, value: Option<String>) -> String {
         let Some(value) = value else {
-            let placeholder = placeholder::for_variable(name);
+            let placeholder = redacted::for_variable(name);
             self.outbound.add_unset_variable(name, &placeholder);
             self.matcher.registry.add_absent_variable(name);
             self.absent_variables.insert(name.to_owned());
@@ -280,6 +293,7 @@ impl RunState {
         self.outbound.add_variable(name, &value);
         if self.variables.iter().all(|(known, _)| known != name) {
             self.matcher.registry.add_variable(name, &value);
+            self.matcher.table.add_variable(name, &value);
             self.variables.push((name.to_owned(), value.clone()));
         }
         value

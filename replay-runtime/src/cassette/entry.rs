@@ -1,12 +1,16 @@
 //! One recorded call.
 
+use super::migrate::Provenance;
 use crate::exchange::{Error, Request, Response, short_digest};
-use crate::matching::Indexed;
-use crate::matching::Prepared;
 use crate::matching::index::credentials;
+use crate::matching::{Indexed, KeyRules, Prepared};
 use crate::order::placement::Placement;
-use crate::protocol::{self, KeyRules, Protocol};
+use crate::protocol::parts::Role;
+use crate::protocol::{self, Protocol};
+use crate::secrets;
 use crate::settings::Policy;
+use crate::syntax::tree::NodeKind;
+use crate::values::template::{self, Blank};
 
 /// One recorded call.
 #[derive(Clone, Debug)]
@@ -14,7 +18,7 @@ pub struct Entry {
     pub(crate) match_digest: String,
     pub(crate) policy_digest: Option<String>,
     pub(crate) provider_version: Option<String>,
-    pub(crate) key_rules: KeyRules,
+    pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
@@ -29,6 +33,8 @@ pub(crate) enum StoredRequest {
         action: String,
         /// Short digests of the names of its credential headers.
         credentials: Vec<String>,
+        /// Where its key had secrets. Replay blanks the same places, whatever it takes for a secret.
+        blanks: Vec<Blank>,
     },
 }
 
@@ -71,24 +77,19 @@ impl Entry {
         self.line
     }
 
-    /// The rules of an entry in format 2 that names none. Only a person leaves out the digest.
-    pub(super) fn implied_key_rules(match_digest: &str) -> KeyRules {
-        if match_digest.is_empty() {
-            KeyRules::Foreign
-        } else {
-            KeyRules::Format2
-        }
+    pub(crate) fn key_rules(&self) -> KeyRules {
+        self.provenance.key_rules()
     }
 
     /// Whether its recording says nothing of when it came among the other calls.
     pub(crate) fn has_free_order(&self) -> bool {
-        self.key_rules != KeyRules::Format2
+        self.key_rules() == KeyRules::Loose
     }
 
     /// What the calls that it answers have in common.
     pub(crate) fn key(&self, policy: &Policy) -> Result<Vec<u8>, Error> {
         match self.request() {
-            Some(stored) => Prepared::from_stored(stored, self.key_rules, policy)?.key(),
+            Some(stored) => Prepared::from_stored(stored, self.key_rules(), policy)?.key(),
             None => Ok(self.match_digest().into()),
         }
     }
@@ -129,7 +130,20 @@ impl Indexed for Entry {
     }
 
     fn key_rules(&self) -> KeyRules {
-        self.key_rules
+        self.provenance.key_rules()
+    }
+
+    fn has_other_secrets(&self) -> bool {
+        self.provenance.has_other_secrets()
+    }
+
+    fn blanks(&self) -> Option<&[Blank]> {
+        match &self.request {
+            StoredRequest::Sealed { blanks, .. } if self.provenance == Provenance::Recorded => {
+                Some(blanks)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -139,7 +153,7 @@ impl PartialEq for Entry {
         self.match_digest == other.match_digest
             && self.policy_digest == other.policy_digest
             && self.provider_version == other.provider_version
-            && self.key_rules == other.key_rules
+            && self.provenance == other.provenance
             && self.placement == other.placement
             && self.request == other.request
             && self.response == other.response
@@ -149,7 +163,7 @@ impl PartialEq for Entry {
 impl Eq for Entry {}
 
 impl StoredRequest {
-    pub(super) fn sealed(request: &Request, policy: &Policy) -> Self {
+    pub(super) fn sealed(request: &Request, policy: &Policy) -> Result<Self, Error> {
         let mut credentials: Vec<String> = request
             .headers
             .iter()
@@ -159,10 +173,16 @@ impl StoredRequest {
             .map(|(name, _)| short_digest(name))
             .collect();
         credentials.dedup();
-        Self::Sealed {
+        let numbers = secrets::blanked_numbers(request, policy)?;
+        let blanks = template::blanks(request, &|field| match field.role {
+            Role::Header(name) => policy.binds_header(request.rules(), name),
+            _ => field.node.kind() != NodeKind::Number || numbers.contains(&field.place()),
+        })?;
+        Ok(Self::Sealed {
             action: request.action.clone(),
             credentials,
-        }
+            blanks,
+        })
     }
 
     pub(crate) fn as_open(&self) -> Option<&Request> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::entry::{Entry, StoredRequest};
 use super::format::side_file::{Message, UnreadBody};
+use super::migrate::Format;
 use super::store::side_folder::SideFolder;
 use crate::exchange::{Error, Response};
 use crate::order::placement::{Placement, Usage};
@@ -20,14 +21,6 @@ pub struct Cassette {
     /// The bodies that are still in their side files, in the order of entries.
     pub(super) unread: Vec<UnreadBody>,
     pub(super) side_folder: Option<SideFolder>,
-}
-
-/// The version of a cassette's file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Format {
-    One,
-    #[default]
-    Two,
 }
 
 impl Cassette {
@@ -103,6 +96,12 @@ impl Cassette {
         repeatables.sort_by_cached_key(|entry| (entry.title(), entry.match_digest.clone()));
         repeatables.dedup_by(|later, first| later.match_digest == first.match_digest);
         self.entries.append(&mut repeatables);
+    }
+
+    /// Stays in the format of `old`, unless an entry needs the newest.
+    pub(super) fn keep_format_of(&mut self, old: &Self) {
+        let provenances = self.entries.iter().map(|entry| entry.provenance);
+        self.format = old.format.or_newest(provenances);
     }
 
     pub(crate) fn placements(&self) -> impl Iterator<Item = &Placement> {

@@ -3,13 +3,13 @@
 use super::compare::changes::{self, Change};
 use super::format;
 use super::format::{LargeBodies, Written};
-use super::model::{Cassette, Format};
+use super::migrate::Provenance;
+use super::model::Cassette;
 use super::record::exchange::Exchange;
 use super::record::recording::Recording;
 use super::record::scan;
 use crate::exchange::{Error, Request, Response};
 use crate::matching;
-use crate::protocol::KeyRules;
 use crate::secrets::{Finding, SecretRegistry};
 use crate::settings::{Policy, Settings};
 use crate::syntax::{MAX_BODY, too_large};
@@ -48,9 +48,9 @@ impl Cassette {
                 return Err(too_large());
             }
             request.rules().settle(&request, &mut response)?;
-            let decoded = matching::decode(&request, KeyRules::Foreign, &[])?;
+            let decoded = matching::decode(&request, &[])?;
             let mut call = Exchange::new(decoded.into_owned());
-            call.key_rules = KeyRules::Foreign;
+            call.provenance = Provenance::Imported;
             call.response = response;
             call.filter(&policy)?;
             calls.push(call);
@@ -76,15 +76,11 @@ impl Cassette {
         for (entry, old) in scrubbed.entries.iter_mut().zip(&self.entries) {
             entry.policy_digest = scrubbed.policy.digest();
             entry.provider_version = old.provider_version.clone();
-            // Format 1's redaction would not give this request.
-            if entry.key_rules == KeyRules::Format1 && entry.request != old.request {
-                entry.key_rules = KeyRules::Foreign;
+            if entry.request != old.request {
+                entry.provenance = entry.provenance.scrubbed();
             }
         }
-        let mut all_rules = scrubbed.entries.iter().map(|entry| entry.key_rules);
-        if self.format == Format::One && all_rules.all(|rules| rules == KeyRules::Format1) {
-            scrubbed.format = Format::One;
-        }
+        scrubbed.keep_format_of(self);
         Ok((scrubbed, findings))
     }
 

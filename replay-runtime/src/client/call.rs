@@ -19,10 +19,10 @@ use crate::exchange::{
 };
 use crate::harness::{LiveFunction, no_broker, panic_message};
 use crate::protocol::function;
-use crate::secrets::placeholder;
 use crate::syntax::action::FieldAction;
 use crate::syntax::json;
 use crate::syntax::too_deep;
+use crate::values::placeholder::redacted;
 
 const UNREADABLE: &str = "its result can't be read back from its own JSON. Look for a NaN, an \
                           infinity, or a field that `drop`, `keep` or serde leaves out";
@@ -186,7 +186,7 @@ impl FunctionCall {
         exact::from_slice(&body).map_err(|error| {
             let problem = if self.is_live {
                 UNREADABLE.to_owned()
-            } else if placeholder::plain_in(&body).is_empty() {
+            } else if redacted::plain_in(&body).is_empty() {
                 TYPE_CHANGED.to_owned()
             } else {
                 format!("{TYPE_CHANGED}. {PLACEHOLDER_REFUSED}")

@@ -9,8 +9,6 @@ use crate::broker::{Broker, CandidateServers, Route};
 use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
 use crate::host::tasks::task_number;
 use crate::host::time_of_day;
-use crate::protocol::Protocol;
-use crate::protocol::http::Http;
 use crate::protocol::names::PINNED_DATE;
 use crate::values::origins::{loopback_port, may_have_port};
 
@@ -147,7 +145,7 @@ fn fault(broker: &Broker, request: &Request, error: &Error) -> http::Response<Bo
 
 /// Gives the present time, in place of the pinned one, to a caller that sets its clock by `date`.
 fn with_date(request: &Request, mut response: http::Response<Body>) -> http::Response<Body> {
-    if Http.sets_clock_by_date(request)
+    if request.rules().sets_clock_by_date(request)
         && let Some(date) = response.headers_mut().get_mut(DATE)
         && date.to_str().ok() == Some(PINNED_DATE)
         && let Ok(now) = httpdate::fmt_http_date(time_of_day()).try_into()

@@ -1,14 +1,12 @@
 //! From a request to its key, from a key to an entry, and how two messages differ.
 
 pub(crate) mod diff;
-mod format1;
 pub(crate) mod index;
 pub(crate) mod key;
-pub(crate) mod labels;
-mod wildcard;
 
 pub(crate) use self::diff::excerpt::Excerpt;
 pub(crate) use self::index::indexed::Indexed;
 pub(crate) use self::index::lookup::{Context, Lookup, Match, ReplayIndex};
-pub(crate) use self::key::prepare::{Matcher, Normalizer, decode};
+pub(crate) use self::key::prepare::{Matcher, Normalizer, decode, normalize_with};
 pub(crate) use self::key::prepared::{Prepared, Reading};
+pub(crate) use self::key::rules::KeyRules;

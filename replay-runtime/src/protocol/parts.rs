@@ -10,7 +10,7 @@ use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::tree::Tree;
-use crate::syntax::{Media, batches, format1, is_text, too_large};
+use crate::syntax::{Media, batches, is_text, too_large};
 
 /// One text of a request or a response: its target, a header's value, or its body.
 #[derive(Clone, Copy)]
@@ -41,9 +41,14 @@ impl<'a> MessagePart<'a> {
     pub(crate) fn is_binary(&self) -> bool {
         match self.role {
             Role::Opaque(_) => true,
-            Role::Body { media, .. } => match format1::media(media) {
+            Role::Body { media, .. } => match media {
                 Media::Grpc => true,
-                Media::Other | Media::Unstated => !is_text(self.text),
+                Media::Connect { is_json: false }
+                | Media::Protobuf
+                | Media::Binary(_)
+                | Media::Http
+                | Media::Other
+                | Media::Unstated => !is_text(self.text),
                 _ => false,
             },
             _ => false,
@@ -70,23 +75,7 @@ impl<'a> MessagePart<'a> {
 /// Looks at one part, and gives the edits to make in it.
 pub(crate) type Editor<'e> = &'e mut dyn FnMut(MessagePart<'_>) -> Result<Vec<Edit>, Error>;
 
-/// What is made true again after the edits of a body.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Repairs {
-    All,
-    /// No length inside the body, and no zstd. The keys of format 1 were made so.
-    Format1,
-}
-
 pub(crate) fn edit_request<'r>(
-    request: &'r Request,
-    editor: Editor<'_>,
-) -> Result<Cow<'r, Request>, Error> {
-    edit_request_with(Repairs::All, request, editor)
-}
-
-pub(crate) fn edit_request_with<'r>(
-    repairs: Repairs,
     request: &'r Request,
     editor: Editor<'_>,
 ) -> Result<Cow<'r, Request>, Error> {
@@ -103,7 +92,6 @@ pub(crate) fn edit_request_with<'r>(
             &request.headers,
             std::slice::from_ref(&request.body),
             false,
-            repairs,
             editor,
         )?
     {
@@ -127,7 +115,6 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
             &response.headers,
             &response.chunks,
             response.error.is_some(),
-            Repairs::All,
             editor,
         )?
     {
@@ -169,7 +156,6 @@ struct EditedBody {
     plain: Vec<Bytes>,
     /// Outermost first.
     codings: Vec<Coding>,
-    repairs: Repairs,
 }
 
 impl EditedBody {
@@ -182,10 +168,7 @@ impl EditedBody {
             .codings
             .iter()
             .rev()
-            .try_fold(self.plain.concat(), |body, coding| match coding {
-                Coding::Zstd if self.repairs == Repairs::Format1 => None,
-                _ => coding.encode(&body),
-            });
+            .try_fold(self.plain.concat(), |body, coding| coding.encode(&body));
         coded.map(|body| vec![body.into()]).unwrap_or_else(|| {
             headers.remove("content-encoding");
             self.plain
@@ -197,7 +180,6 @@ fn edit_body(
     headers: &Headers,
     chunks: &[Bytes],
     is_partial: bool,
-    repairs: Repairs,
     editor: Editor<'_>,
 ) -> Result<Option<EditedBody>, Error> {
     let joined = if let [only] = chunks {
@@ -217,21 +199,17 @@ fn edit_body(
         }
     };
     let is_coded = !codings.is_empty();
-    let mut edits = edit_batches(&plain, Media::of(headers), is_coded, editor)?;
-    if repairs == Repairs::All {
-        edits = with_lengths(&plain, Media::of(headers), edits)?;
-    }
+    let edits = edit_batches(&plain, Media::of(headers), is_coded, editor)?;
+    let edits = with_lengths(&plain, Media::of(headers), edits)?;
     Ok(match (edits.is_empty(), is_coded) {
         (true, _) => None,
         (false, true) => Some(EditedBody {
             plain: vec![edit::apply(&plain, edits).into()],
             codings,
-            repairs,
         }),
         (false, false) => Some(EditedBody {
             plain: edit::apply_to_chunks(chunks, &plain, edits),
             codings,
-            repairs,
         }),
     })
 }

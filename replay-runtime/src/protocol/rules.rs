@@ -8,8 +8,7 @@ use std::ops::Range;
 
 use super::injection::{Injection, Repetition, by_verb};
 use super::{idempotency, names};
-use crate::exchange::{Error, Headers, Request, Response};
-use crate::syntax::date::Seconds;
+use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
 
 /// Takes the place of a value that is not matched, where leaving it out would hide something.
@@ -17,6 +16,11 @@ pub(crate) const IGNORED: &str = "IGNORED";
 
 /// The rules of one protocol.
 pub(crate) trait Protocol: Sync {
+    /// Whether the rules in `http/rules.rs` apply, which no other protocol needs to know of.
+    fn is_http(&self) -> bool {
+        false
+    }
+
     // Naming a call.
 
     /// The line that names a call in reports.
@@ -45,38 +49,12 @@ pub(crate) trait Protocol: Sync {
         Target::any(target)
     }
 
-    /// Whether a request header is part of the key.
-    fn matches_header(&self, name: &str) -> bool {
-        !self.is_volatile_header(name)
-    }
-
-    /// Whether a request header is known to choose the answer or the effect, so that format 2
-    /// binds it. Sealed digests depend on this.
-    fn chooses_answer(&self, _name: &str) -> bool {
-        false
-    }
-
-    /// The request headers by which a response says that it was chosen, in order.
-    fn varies_on(&self, _response: &Response) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Whether a request header's value differs on every run.
-    fn is_volatile_header(&self, name: &str) -> bool {
-        names::is_volatile_header(name)
-    }
-
-    /// Whether a request header describes only the client or the connection, and is not stored.
-    fn omits_header(&self, _name: &str, _value: &[u8]) -> bool {
-        false
-    }
-
     /// Whether a field of a body differs on every run, and says nothing about the call.
     fn is_volatile_field(&self, name: &[u8]) -> bool {
         names::is_idempotency_key(name)
     }
 
-    /// The same test for the parameters of `pairs`, which is a query or a form.
+    /// The test for the volatile parameters of `pairs`, which is a query or a form.
     fn volatile_parameters(&self, pairs: &[u8]) -> fn(&[u8]) -> bool {
         names::volatile_parameters(pairs)
     }
@@ -88,49 +66,19 @@ pub(crate) trait Protocol: Sync {
 
     // What is noise in a response.
 
-    /// The fixed value that is stored for a response header which differs on every call.
-    fn pinned_value(&self, name: &str) -> Option<&'static str> {
-        names::pinned_value(name)
-    }
-
-    /// Whether a response header is stored as it is, although its change alone means nothing.
-    fn is_volatile_response_header(&self, name: &str) -> bool {
-        names::is_volatile_response_header(name)
-    }
-
-    /// A response header's value, without what moves with the clock.
-    fn steady_value<'v>(&self, _name: &str, value: &'v [u8]) -> Cow<'v, [u8]> {
-        Cow::Borrowed(value)
-    }
-
     /// A response, without what changes by chance in its body. It is only compared, never stored.
     fn steady_response<'r>(&self, response: &'r Response) -> Cow<'r, Response> {
         Cow::Borrowed(response)
     }
 
-    /// Where a response header gives the time at which a credential expires.
-    fn expiry_in_header(&self, _name: &str, _value: &[u8]) -> Option<Range<usize>> {
-        None
-    }
-
-    /// The time until which a response header tells the caller to wait.
-    fn wait_until(&self, _name: &str, _value: &[u8]) -> Option<Seconds> {
-        None
-    }
-
-    /// Whether the sender of a request corrects its clock by the response's `date`.
-    fn sets_clock_by_date(&self, _request: &Request) -> bool {
-        false
+    /// Whether a caller needs this header to read the response, whatever `keep` says.
+    fn is_framing_header(&self, name: &str) -> bool {
+        names::describes_body(name) || self.is_status_header(name)
     }
 
     /// Whether a header or a trailer tells how the call ended, as a status does.
     fn is_status_header(&self, _name: &str) -> bool {
         false
-    }
-
-    /// Whether a header changes whenever the body does.
-    fn follows_body(&self, name: &str) -> bool {
-        names::is_checksum(name)
     }
 
     // Guards.
@@ -166,45 +114,10 @@ pub(crate) trait Protocol: Sync {
         Vec::new()
     }
 
-    /// Whether a client may rightly stop sending the credential header `name`, after `response`.
-    fn lets_credential_lapse(&self, _name: &str, _response: &Response) -> bool {
-        false
-    }
-
-    // Framing.
-
-    /// Whether a caller needs this header to read the response, whatever `keep` says.
-    fn is_framing_header(&self, name: &str) -> bool {
-        names::describes_body(name) || self.is_status_header(name)
-    }
-
-    /// Whether each chunk of a response is a message, and not just as much as the network gave.
-    fn chunks_are_messages(&self, _headers: &Headers) -> bool {
-        true
-    }
-
     /// Whether a response is whole by its own account, although its caller did not read on.
     fn shows_its_end(&self, response: &Response) -> bool {
         !response.trailers.is_empty()
     }
-
-    /// Whether a response has so many chunks that it is stored as one.
-    fn is_bulk(&self, _response: &Response) -> bool {
-        false
-    }
-
-    /// Makes one chunk of a body that the network has split.
-    fn join_chunks(&self, response: &mut Response) {
-        response.chunks = vec![response.body()];
-    }
-
-    /// Gives a whole response the form in which this protocol's adapters record it.
-    fn settle(&self, _request: &Request, _response: &mut Response) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// Makes what a response says about its body's length true again, after an edit.
-    fn repair_length(&self, _request: &Request, _response: &mut Response) {}
 
     // Injected faults.
 

@@ -10,11 +10,12 @@ use crate::exchange::{Request, shorten};
 use crate::matching::Matcher;
 use crate::matching::diff::request_diff::{Mismatch, RequestPart};
 use crate::protocol::IGNORED;
-use crate::secrets::{SecretRegistry, placeholder};
+use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
 use crate::syntax::common_prefix;
 use crate::values::Placeholder;
 use crate::values::origins::loopback_port;
+use crate::values::placeholder::redacted;
 use crate::values::placeholder::without_numbers;
 
 /// More fields than this that differ are another request, not noise.
@@ -294,7 +295,7 @@ fn was_secret(mismatch: &Mismatch) -> bool {
         return false;
     };
     let parting = common_prefix(old, new);
-    let placeholders = placeholder::plain_in(old);
+    let placeholders = redacted::plain_in(old);
     placeholders
         .iter()
         .any(|span| (span.start..=span.end).contains(&parting))

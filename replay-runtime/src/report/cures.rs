@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use crate::cassette::Entry;
 use crate::exchange::Request;
+use crate::matching::KeyRules;
 use crate::matching::Prepared;
 use crate::matching::diff::request_diff::Mismatch;
-use crate::protocol::KeyRules;
 use crate::settings::Policy;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::{find, run_end};
@@ -114,7 +114,7 @@ pub(super) fn unordered(
         settings.unordered.extend_from_slice(selectors);
         let policy = Policy::new(settings, &[]).ok()?;
         let key = |request| {
-            Prepared::from_redacted(request, KeyRules::Format2, &policy)
+            Prepared::from_redacted(request, KeyRules::Strict, &policy)
                 .key()
                 .ok()
         };

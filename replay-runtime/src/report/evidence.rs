@@ -8,8 +8,8 @@ use super::nearest::{Candidate, THOROUGH_FAULTS, shortlist};
 use super::refusal::Refusal;
 use crate::cassette::Cassette;
 use crate::exchange::{Error, Request, shorten};
+use crate::matching::KeyRules;
 use crate::matching::{Excerpt, Matcher, Prepared, ReplayIndex};
-use crate::protocol::KeyRules;
 use crate::settings::{Policy, Summary};
 use crate::values::Unifier;
 
@@ -79,7 +79,7 @@ impl Evidence<'_> {
         if !is_thorough && request.request().body.len() > LARGEST_LATE_BODY {
             return Ok(self.uncompared_miss(request.request()));
         }
-        let read = request.first_reading(KeyRules::Format2, &self.matcher.table)?;
+        let read = request.first_reading(KeyRules::Strict, &self.matcher.table)?;
         let sent = read.to_compared()?;
         let call = self.title(&sent);
         let likely = shortlist(self.index, &read.key()?, self.faults);
@@ -208,9 +208,9 @@ impl Evidence<'_> {
             .matcher
             .prepare(self.calls, recorded, self.policy)
             .ok()?;
-        let old = recorded.under(entry.key_rules).to_compared().ok()?;
+        let old = recorded.under(entry.key_rules()).to_compared().ok()?;
         let sent = call
-            .first_reading(entry.key_rules, &self.matcher.table)
+            .first_reading(entry.key_rules(), &self.matcher.table)
             .ok()?;
         let unifier = Unifier::new(&self.matcher.table, &sent.fresh);
         let new = sent.to_compared().ok()?;

@@ -2,27 +2,27 @@
 
 /// Which message of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Request,
     Response,
 }
 
 /// A point in a run: one side of the call with this index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment {
-    pub(super) call: usize,
-    pub(super) side: Side,
+pub(crate) struct Moment {
+    pub(crate) call: usize,
+    pub(crate) side: Side,
 }
 
 impl Moment {
-    pub(super) fn request(call: usize) -> Self {
+    pub(crate) fn request(call: usize) -> Self {
         Self {
             call,
             side: Side::Request,
         }
     }
 
-    pub(super) fn response(call: usize) -> Self {
+    pub(crate) fn response(call: usize) -> Self {
         Self {
             call,
             side: Side::Response,

@@ -7,7 +7,7 @@ use super::selector::Selectors;
 use super::summary::Summary;
 use super::table::Settings;
 use crate::exchange::{Error, Request};
-use crate::protocol::Protocol;
+use crate::protocol::{Protocol, names};
 use crate::syntax::url::Target;
 
 /// The settings of a run, with their selectors parsed.
@@ -97,7 +97,7 @@ impl Policy {
             HeaderUse::Matched
         } else if protocol.omits_header(name, value) {
             HeaderUse::Omitted
-        } else if self.ignore.has_header(name) || protocol.is_volatile_header(name) {
+        } else if self.ignore.has_header(name) || names::is_volatile_header(name) {
             HeaderUse::Volatile
         } else {
             HeaderUse::Stored

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use super::fields::{self, Field};
 use super::placeholder::{self, Form, Kind, Placeholder};
-use super::sites::{self, Site};
 use super::table::ValueTable;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts::{self, Role};
@@ -42,11 +42,11 @@ fn any_text(request: &Request, test: impl Fn(&[u8]) -> bool) -> bool {
 /// The ids of a request, in order of their places.
 pub(crate) fn ids(request: &Request) -> Result<Vec<CallId>, Error> {
     let mut ids = Vec::new();
-    edit_ids(request, &mut |site, place| {
+    edit_ids(request, &mut |field, place| {
         ids.push(CallId {
             place,
-            value: site.text.to_vec(),
-            is_json_rpc: json_rpc::is_request_id(site.node),
+            value: field.text.to_vec(),
+            is_json_rpc: json_rpc::is_request_id(field.node),
         });
         None
     })?;
@@ -97,41 +97,41 @@ pub(super) fn of_sealed(index: usize) -> Placeholder {
 /// Shows each id and its place to `choose`, which may give a placeholder for it.
 fn edit_ids(
     request: &Request,
-    choose: &mut dyn FnMut(&Site<'_>, String) -> Option<Placeholder>,
+    choose: &mut dyn FnMut(&Field<'_>, String) -> Option<Placeholder>,
 ) -> Result<Request, Error> {
     let protocol = request.rules();
     // The events of a stream, and repeated parameters, have the same path.
     let mut repeats = BTreeMap::<String, usize>::new();
     let edited = parts::edit_request(request, &mut |part| {
-        if matches!(part.role, Role::Header(name) if !is_id_header(protocol, name)) {
+        if matches!(part.role, Role::Header(name) if !is_id_header(name)) {
             return Ok(Vec::new());
         }
-        sites::edits(part, &mut |site| {
-            if !is_id(protocol, site) {
+        fields::edits(part, &mut |field| {
+            if !is_id(protocol, field) {
                 return Vec::new();
             }
-            let place = site.place();
+            let place = field.place();
             let count = repeats.entry(place.clone()).or_default();
             *count += 1;
-            let chosen = choose(site, format!("{place} {count}"));
-            let edit = |id: Placeholder| Edit::new(0..site.text.len(), id.spell(Form::Text));
+            let chosen = choose(field, format!("{place} {count}"));
+            let edit = |id: Placeholder| Edit::new(0..field.text.len(), id.spell(Form::Text));
             Vec::from_iter(chosen.map(edit))
         })
     })?;
     Ok(edited.into_owned())
 }
 
-fn is_id_header(protocol: &dyn Protocol, name: &str) -> bool {
-    protocol.is_volatile_header(name) && names::identifies_one_call(name)
+fn is_id_header(name: &str) -> bool {
+    names::is_volatile_header(name) && names::identifies_one_call(name)
 }
 
-fn is_id(protocol: &dyn Protocol, site: &Site<'_>) -> bool {
-    match site.role {
-        _ if site.is_name => false,
+fn is_id(protocol: &dyn Protocol, field: &Field<'_>) -> bool {
+    match field.role {
+        _ if field.is_name => false,
         Role::Header(_) => true,
         _ => {
-            protocol.is_volatile_field(site.field())
-                || (protocol.carries_json_rpc() && json_rpc::is_request_id(site.node))
+            protocol.is_volatile_field(field.name())
+                || (protocol.carries_json_rpc() && json_rpc::is_request_id(field.node))
         }
     }
 }

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::placeholder::{Form, Kind, Placeholder};
-use super::sites::{self, Site};
+use super::fields::{self, Field};
+use super::placeholder::{Form, Kind, Placeholder, is_data};
 use super::table::{Fresh, ValueTable};
 use super::time::{self, Timestamp};
 use super::{uuid, words};
 use crate::exchange::{Error, Request, Response};
-use crate::protocol::IGNORED;
 use crate::protocol::parts::{self, Role};
-use crate::secrets;
 use crate::settings::Generated;
 use crate::syntax::edit::Edit;
 
@@ -51,13 +49,13 @@ pub(crate) fn hide(
     };
     // A value that a selector finds in the body may appear in the path before it.
     parts::edit_request(request, &mut |part| {
-        sites::edits(part, &mut |site| {
-            finder.collect(site);
+        fields::edits(part, &mut |field| {
+            finder.collect(field);
             Vec::new()
         })
     })?;
     let hidden = parts::edit_request(request, &mut |part| {
-        sites::edits(part, &mut |site| finder.replace(site))
+        fields::edits(part, &mut |field| finder.replace(field))
     })?;
     let identified = finder
         .uuids
@@ -77,8 +75,8 @@ pub(crate) fn note_mentions(
 ) -> Result<(), Error> {
     let mentioned = &mut table.mentioned;
     parts::edit_response(&mut response.clone(), &mut |part| {
-        sites::edits(part, &mut |site| {
-            let text = site.text;
+        fields::edits(part, &mut |field| {
+            let text = field.text;
             mentioned.extend(uuid::find_all(text).into_iter().map(|found| found.value));
             for found in time::find_all(text) {
                 mentioned.insert(text[found.span].to_vec());
@@ -92,13 +90,13 @@ pub(crate) fn note_mentions(
 }
 
 /// The edits that put placeholders for the UUIDs and other values that `table` knows.
-pub(super) fn replace_known(site: &Site<'_>, table: &ValueTable) -> Vec<Edit> {
-    let mut edits = replace_uuids(site, table.known(Kind::Uuid));
-    edits.extend(replace_values(site, table.known(Kind::Value)));
+pub(super) fn replace_known(field: &Field<'_>, table: &ValueTable) -> Vec<Edit> {
+    let mut edits = replace_uuids(field, table.known(Kind::Uuid));
+    edits.extend(replace_values(field, table.known(Kind::Value)));
     edits
 }
 
-fn replace_uuids(site: &Site<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+fn replace_uuids(field: &Field<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
     if uuids.is_empty() {
         return Vec::new();
     }
@@ -106,30 +104,30 @@ fn replace_uuids(site: &Site<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit>
         let placeholder = uuids.get(&found.value)?.placeholder;
         Some(Edit::new(found.span, placeholder.spell(found.form)))
     };
-    let found = uuid::find_all(site.text);
+    let found = uuid::find_all(field.text);
     found.into_iter().filter_map(edit).collect()
 }
 
-fn replace_values(site: &Site<'_>, values: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+fn replace_values(field: &Field<'_>, values: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (span, known) in words::find_all(values, site.text) {
-        let is_same_field = site.is_whole(&span) && site.field() == known.field;
-        if span.len() >= DISTINCT_LENGTH || is_same_field || is_segment(site, &span) {
-            edits.extend(site.put(span, known.placeholder));
+    for (span, known) in words::find_all(values, field.text) {
+        let is_same_field = field.is_whole(&span) && field.name() == known.field;
+        if span.len() >= DISTINCT_LENGTH || is_same_field || is_segment(field, &span) {
+            edits.extend(field.put(span, known.placeholder));
         }
     }
     edits
 }
 
 /// Whether a span is a whole segment of a path, or of a key such as `order:41`.
-fn is_segment(site: &Site<'_>, span: &Range<usize>) -> bool {
-    let is_path = match site.role {
-        Role::Target(_) => site.node.name().is_none(),
-        _ => site.text.starts_with(b"/") || site.text.starts_with(b"http"),
+fn is_segment(field: &Field<'_>, span: &Range<usize>) -> bool {
+    let is_path = match field.role {
+        Role::Target(_) => field.node.name().is_none(),
+        _ => field.text.starts_with(b"/") || field.text.starts_with(b"http"),
     };
     is_path
-        && matches!(site.text[..span.start].last(), Some(b'/' | b':'))
-        && matches!(site.text.get(span.end), None | Some(b'/' | b':' | b'?'))
+        && matches!(field.text[..span.start].last(), Some(b'/' | b':'))
+        && matches!(field.text.get(span.end), None | Some(b'/' | b':' | b'?'))
 }
 
 /// Finds the generated values of one request.
@@ -144,22 +142,22 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn collect(&mut self, site: &Site<'_>) {
-        let is_selected = site.is_selected(&self.settings.selectors);
+    fn collect(&mut self, field: &Field<'_>) {
+        let is_selected = field.is_selected(&self.settings.selectors);
         if !is_selected && !self.settings.has_uuids {
             return;
         }
-        let uuids = uuid::find_all(site.text);
+        let uuids = uuid::find_all(field.text);
         let is_one_uuid = matches!(&uuids[..], [only]
-            if site.is_whole(&only.span) && (only.form != Form::Simple || self.is_uuid(only)));
+            if field.is_whole(&only.span) && (only.form != Form::Simple || self.is_uuid(only)));
         if is_selected && !is_one_uuid {
-            if is_data(site.text) && selected_time(site).is_none() {
-                self.add(Kind::Value, site.text, site);
+            if is_data(field.text) && selected_time(field).is_none() {
+                self.add(Kind::Value, field.text, field);
             }
             return;
         }
         for found in uuids.iter().filter(|found| found.may_be_generated()) {
-            self.add(Kind::Uuid, &found.value, site);
+            self.add(Kind::Uuid, &found.value, field);
         }
     }
 
@@ -170,7 +168,7 @@ impl Finder<'_> {
             || self.uuids.contains_key(&found.value)
     }
 
-    fn add(&mut self, kind: Kind, value: &[u8], site: &Site<'_>) {
+    fn add(&mut self, kind: Kind, value: &[u8], field: &Field<'_>) {
         if self.table.known(kind).contains_key(value) || self.table.mentioned.contains(value) {
             return;
         }
@@ -178,38 +176,38 @@ impl Finder<'_> {
             Kind::Uuid => &mut self.uuids,
             _ => &mut self.values,
         };
-        let new = fresh(self.table.next(kind, found.len()), value, site);
+        let new = fresh(self.table.next(kind, found.len()), value, field);
         let is_in_key = new.is_in_key;
         found.entry(value.to_vec()).or_insert(new).is_in_key |= is_in_key;
     }
 
     /// Of edits that cover the same text, the first is made.
-    fn replace(&mut self, site: &Site<'_>) -> Vec<Edit> {
-        let mut edits = replace_values(site, self.table.known(Kind::Value));
-        edits.extend(replace_values(site, &self.values));
-        edits.extend(replace_uuids(site, self.table.known(Kind::Uuid)));
-        edits.extend(replace_uuids(site, &self.uuids));
+    fn replace(&mut self, field: &Field<'_>) -> Vec<Edit> {
+        let mut edits = replace_values(field, self.table.known(Kind::Value));
+        edits.extend(replace_values(field, &self.values));
+        edits.extend(replace_uuids(field, self.table.known(Kind::Uuid)));
+        edits.extend(replace_uuids(field, &self.uuids));
 
-        let is_selected = site.is_selected(&self.settings.selectors);
+        let is_selected = field.is_selected(&self.settings.selectors);
         if is_selected && edits.is_empty() {
             // A short value that was first seen under another name.
-            let known = self.table.known(Kind::Value).get(site.text);
-            if let Some(known) = known.or(self.values.get(site.text)) {
-                edits.extend(site.put(0..site.text.len(), known.placeholder));
+            let known = self.table.known(Kind::Value).get(field.text);
+            if let Some(known) = known.or(self.values.get(field.text)) {
+                edits.extend(field.put(0..field.text.len(), known.placeholder));
             }
         }
-        for found in self.generated_times(site, is_selected) {
+        for found in self.generated_times(field, is_selected) {
             let placeholder = self.table.next(Kind::Time, self.times.len());
-            let value = &site.text[found.span.clone()];
-            self.times.push(fresh(placeholder, value, site));
-            edits.extend(site.put(found.span, placeholder));
+            let value = &field.text[found.span.clone()];
+            self.times.push(fresh(placeholder, value, field));
+            edits.extend(field.put(found.span, placeholder));
         }
         edits
     }
 
-    fn generated_times(&self, site: &Site<'_>, is_selected: bool) -> Vec<Timestamp> {
+    fn generated_times(&self, field: &Field<'_>, is_selected: bool) -> Vec<Timestamp> {
         let is_mentioned = |found: &Timestamp| {
-            let value = &site.text[found.span.clone()];
+            let value = &field.text[found.span.clone()];
             self.table.mentioned.contains(value)
         };
         let is_overruled = |found: &Timestamp| {
@@ -220,7 +218,7 @@ impl Finder<'_> {
                     CoarseMentions::Generated => true,
                 }
         };
-        if is_selected && let Some(found) = selected_time(site) {
+        if is_selected && let Some(found) = selected_time(field) {
             return Vec::from_iter(
                 (!is_mentioned(&found) || is_overruled(&found)).then_some(found),
             );
@@ -228,9 +226,9 @@ impl Finder<'_> {
         if !self.settings.has_times && !self.table.has_any(Kind::Time) && self.times.is_empty() {
             return Vec::new();
         }
-        let mut found = time::find_all(site.text);
+        let mut found = time::find_all(field.text);
         found.retain(|found| {
-            let value = &site.text[found.span.clone()];
+            let value = &field.text[found.span.clone()];
             if is_mentioned(found) {
                 return self.settings.has_times && is_overruled(found);
             }
@@ -241,26 +239,18 @@ impl Finder<'_> {
     }
 }
 
-fn fresh(placeholder: Placeholder, value: &[u8], site: &Site<'_>) -> Fresh {
+fn fresh(placeholder: Placeholder, value: &[u8], field: &Field<'_>) -> Fresh {
     Fresh {
         placeholder,
         value: value.to_vec(),
-        field: site.field().to_vec(),
-        is_in_key: !matches!(site.role, Role::Header(_)),
+        field: field.name().to_vec(),
+        is_in_key: !matches!(field.role, Role::Header(_)),
     }
 }
 
-/// Whether a value is the client's own, and does not stand for another already.
-pub(super) fn is_data(value: &[u8]) -> bool {
-    !value.is_empty()
-        && value != IGNORED.as_bytes()
-        && Placeholder::parse(value).is_none()
-        && secrets::placeholder::plain_in(value).is_empty()
-}
-
 /// The time that is all of a selected value.
-fn selected_time(site: &Site<'_>) -> Option<Timestamp> {
-    let found = time::find_all(site.text).pop()?;
+fn selected_time(field: &Field<'_>) -> Option<Timestamp> {
+    let found = time::find_all(field.text).pop()?;
     let is_time = found.is_date || (found.millis - crate::host::unix_millis()).abs() < NEAR_MILLIS;
-    (is_time && site.is_whole(&found.span)).then_some(found)
+    (is_time && field.is_whole(&found.span)).then_some(found)
 }

@@ -1,12 +1,9 @@
 //! Stable names for addresses that change between runs. They end in `.invalid`, which never
 //! resolves.
 
-use std::borrow::Cow;
-
-use super::placeholder::{Form, Kind, Placeholder};
-use super::table::{Fresh, ValueTable};
+use super::placeholder::{Form, Placeholder};
 use crate::exchange::{Error, Request, Response};
-use crate::protocol::parts::{self, MessagePart, Repairs, Role};
+use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::{Generated, Policy};
 use crate::syntax::edit::{Edit, replace_address};
 use crate::syntax::url::{is_loopback, split_port};
@@ -113,65 +110,38 @@ impl Origins {
         self.aliases.iter().any(|alias| alias.real.ends_with(host))
     }
 
-    /// A host on a random port, if it has no name yet.
-    fn fresh(&self, host: &str, table: &ValueTable) -> Option<Fresh> {
-        let is_fixed = |host: &str| table.mentioned.contains(host.as_bytes());
+    /// For a host on a random port that has no name yet, how many such hosts come before it.
+    pub(super) fn rank(&self, host: &str, is_fixed: impl Fn(&str) -> bool) -> Option<usize> {
         if !self.is_random(host) || self.has_name(host) || is_fixed(host) {
             return None;
         }
         let earlier = self.unnamed().take_while(|own| own.host != host);
-        let rank = earlier.filter(|own| !is_fixed(&own.host)).count();
-        let kind = Kind::Loopback;
-        let placeholders = (1..).map(|number| Placeholder { kind, number });
-        Some(Fresh {
-            placeholder: placeholders.filter(|own| table.is_free(*own)).nth(rank)?,
-            value: host.into(),
-            field: Vec::new(),
-            is_in_key: true,
-        })
+        Some(earlier.filter(|own| !is_fixed(&own.host)).count())
     }
 
     /// Gives a fresh host its name.
-    pub(crate) fn bind(&mut self, placeholder: Placeholder, fresh: &Fresh) {
-        let host = String::from_utf8_lossy(&fresh.value);
+    pub(crate) fn bind(&mut self, placeholder: Placeholder, host: &[u8]) {
+        let host = String::from_utf8_lossy(host);
         self.add(&host, &placeholder.spell(Form::Text));
     }
 
-    /// Puts names for all known addresses, and for the request's own if that is fresh.
-    pub(crate) fn hide_in_request<'r>(
-        &self,
-        request: &'r Request,
-        table: &mut ValueTable,
-        repairs: Repairs,
-    ) -> Result<(Cow<'r, Request>, Option<Fresh>), Error> {
-        if self.aliases.is_empty() && !may_have_port(request) {
-            return Ok((Cow::Borrowed(request), None));
-        }
-        let host = request.target_parts().host;
-        let fresh = self.fresh(host, table);
-        if fresh.is_none() && self.aliases.is_empty() {
-            return Ok((Cow::Borrowed(request), None));
-        }
-        // A replayed link to a server that the test has not addressed still takes its number.
-        if let Some(linked) = Placeholder::parse(host.as_bytes()) {
-            table.reserve(linked);
-        }
-        let mut origins = Cow::Borrowed(self);
-        if let Some(fresh) = &fresh {
-            origins.to_mut().bind(fresh.placeholder, fresh);
-        }
-        let hidden = parts::edit_request_with(repairs, request, &mut |part| {
-            Ok(origins.edits(part, Towards::Name))
-        })?;
-        Ok((hidden, fresh))
+    pub(crate) fn to_names(&self, part: MessagePart<'_>) -> Vec<Edit> {
+        self.edits(part, Towards::Name)
+    }
+
+    pub(super) fn to_addresses(&self, part: MessagePart<'_>) -> Vec<Edit> {
+        self.edits(part, Towards::Address)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.aliases.is_empty()
     }
 
     pub(crate) fn hide_in_response(&self, response: &mut Response) -> Result<(), Error> {
-        self.edit_response(response, Towards::Name)
-    }
-
-    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
-        self.edit_response(response, Towards::Address)
+        if self.is_empty() {
+            return Ok(());
+        }
+        parts::edit_response(response, &mut |part| Ok(self.to_names(part)))
     }
 
     fn add(&mut self, real: &str, name: &str) {
@@ -187,13 +157,6 @@ impl Origins {
                 });
             }
         }
-    }
-
-    fn edit_response(&self, response: &mut Response, towards: Towards) -> Result<(), Error> {
-        if self.aliases.is_empty() {
-            return Ok(());
-        }
-        parts::edit_response(response, &mut |part| Ok(self.edits(part, towards)))
     }
 
     fn edits(&self, part: MessagePart<'_>, towards: Towards) -> Vec<Edit> {
@@ -220,14 +183,6 @@ pub(crate) fn first_random_port(generated: &Generated) -> u16 {
         FIRST_UNPRIVILEGED_PORT
     } else {
         FIRST_RANDOM_PORT
-    }
-}
-
-/// Keeps a loopback address that was recorded as it is from getting a name.
-pub(crate) fn note_fixed(stored: &Request, table: &mut ValueTable) {
-    let host = stored.target_parts().host;
-    if loopback_port(host).is_some() {
-        table.mentioned.insert(host.into());
     }
 }
 

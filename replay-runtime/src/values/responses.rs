@@ -1,16 +1,15 @@
-//! Generated values in responses: placeholders for them when recording, and today's values in
-//! replay.
+//! Putting placeholders in a recorded response for the values that it echoes.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::echoes::{self, CallId};
-use super::generated::{self, is_data};
-use super::placeholder::{self, Kind, Placeholder};
-use super::sites::{self, Site};
+use super::fields::{self, Field};
+use super::generated;
+use super::placeholder::{self, Kind, Placeholder, is_data};
 use super::table::{Fresh, ValueTable};
 use super::time::{self, Timestamp};
-use super::{uuid, words};
+use super::words;
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::{json_rpc, names, parts};
 use crate::syntax::edit::Edit;
@@ -22,33 +21,6 @@ const DISTINCT_ID: usize = 8;
 const LONG_ID: usize = 16;
 /// How many fields beside a time are asked which call it belongs to.
 const MOST_SIBLINGS: usize = 32;
-
-/// Gives today's value for each placeholder that has one.
-pub(crate) fn restore(response: &mut Response, table: &ValueTable) -> Result<(), Error> {
-    let kinds = [Kind::Uuid, Kind::Value, Kind::Time];
-    // Such values are followed into base64 and other packing, where no search sees them.
-    let may_be_packed = kinds.into_iter().any(|kind| table.has_any(kind));
-    if !may_be_packed && !table.has_any(Kind::Id) {
-        return Ok(());
-    }
-    let edit = |found: placeholder::Occurrence| {
-        let value = table.value(found.placeholder)?;
-        match found.placeholder.kind {
-            Kind::Loopback => None,
-            Kind::Uuid => Some(Edit::new(found.span, uuid::spell(value, found.form))),
-            _ => Some(Edit::new(found.span, value)),
-        }
-    };
-    parts::edit_response(response, &mut |part| {
-        if !may_be_packed && !placeholder::may_hold_generated(part.text) {
-            return Ok(Vec::new());
-        }
-        sites::edits(part, &mut |site| {
-            let found = placeholder::occurrences(site.text);
-            found.into_iter().filter_map(edit).collect()
-        })
-    })
-}
 
 /// The calls that sent one value, by their positions.
 type Senders<T> = BTreeMap<usize, Vec<T>>;
@@ -152,11 +124,11 @@ impl EchoTracer {
         related.extend(first_calls.take(MOST_SIBLINGS));
 
         parts::edit_response(response, &mut |part| {
-            sites::edits(part, &mut |site| {
-                let mut edits = generated::replace_known(site, table);
-                edits.extend(self.replace_times(site, call, &related, table));
-                if has_ids && edits.is_empty() && !site.is_name {
-                    edits = self.replace_ids(site, call, table);
+            fields::edits(part, &mut |field| {
+                let mut edits = generated::replace_known(field, table);
+                edits.extend(self.replace_times(field, call, &related, table));
+                if has_ids && edits.is_empty() && !field.is_name {
+                    edits = self.replace_ids(field, call, table);
                 }
                 edits
             })
@@ -165,7 +137,7 @@ impl EchoTracer {
 
     fn replace_times(
         &self,
-        site: &Site<'_>,
+        field: &Field<'_>,
         call: &Answered,
         related: &[usize],
         table: &ValueTable,
@@ -175,22 +147,22 @@ impl EchoTracer {
         }
         let edit = |found: Timestamp| {
             let by_instant = || self.instants.get(&found.millis).filter(|_| found.is_date);
-            let senders = self.times.get(&site.text[found.span.clone()]);
+            let senders = self.times.get(&field.text[found.span.clone()]);
             let senders = senders.or_else(by_instant)?;
             let likely = self
-                .calls_beside(site, table)
+                .calls_beside(field, table)
                 .chain(related.iter().copied());
             let (_, sent) = likeliest(senders, likely, call)?;
-            let same_field = sent.iter().find(|own| own.field == site.field());
-            site.put(found.span, same_field.or(sent.first())?.placeholder)
+            let same_field = sent.iter().find(|own| own.field == field.name());
+            field.put(found.span, same_field.or(sent.first())?.placeholder)
         };
-        let found = time::find_all(site.text);
+        let found = time::find_all(field.text);
         found.into_iter().filter_map(edit).collect()
     }
 
-    /// The calls that made up the values beside a site, such as the id of the same record.
-    fn calls_beside(&self, site: &Site<'_>, table: &ValueTable) -> impl Iterator<Item = usize> {
-        let parent = site.node.field().parent();
+    /// The calls that made up the values beside a field, such as the id of the same record.
+    fn calls_beside(&self, field: &Field<'_>, table: &ValueTable) -> impl Iterator<Item = usize> {
+        let parent = field.node.field().parent();
         let siblings = parent.into_iter().flat_map(|parent| parent.children());
         siblings.take(MOST_SIBLINGS).filter_map(|sibling| {
             let value = sibling.text()?;
@@ -202,20 +174,20 @@ impl EchoTracer {
 
     fn replace_ids(
         &mut self,
-        site: &Site<'_>,
+        field: &Field<'_>,
         call: &Answered,
         table: &mut ValueTable,
     ) -> Vec<Edit> {
         // No search would find the placeholder there in replay.
-        if site.node.is_packed() {
+        if field.node.is_packed() {
             return Vec::new();
         }
-        let is_json_rpc = json_rpc::is_response_id(site.node);
+        let is_json_rpc = json_rpc::is_response_id(field.node);
         let found = if is_json_rpc {
-            let senders = self.json_rpc_ids.get(site.text);
-            Vec::from_iter(senders.map(|senders| (0..site.text.len(), senders)))
+            let senders = self.json_rpc_ids.get(field.text);
+            Vec::from_iter(senders.map(|senders| (0..field.text.len(), senders)))
         } else {
-            words::find_all(&self.ids, site.text)
+            words::find_all(&self.ids, field.text)
         };
         let mut edits = Vec::new();
         for (span, senders) in found {
@@ -226,13 +198,14 @@ impl EchoTracer {
             let Some((sender, [id, ..])) = likeliest(senders, in_conversation, call) else {
                 continue;
             };
-            if !(is_json_rpc || is_echo(site, &span, id)) {
+            if !(is_json_rpc || is_echo(field, &span, id)) {
                 continue;
             }
             if self.is_sealed {
                 let is_own = sender == call.position;
                 edits.extend(
-                    site.put(span, echoes::of_sealed(id.index))
+                    field
+                        .put(span, echoes::of_sealed(id.index))
                         .filter(|_| is_own),
                 );
                 continue;
@@ -240,8 +213,8 @@ impl EchoTracer {
             let echoed = self.echoed.entry(sender).or_default();
             let next = || table.next(Kind::Id, 0);
             let placeholder = *echoed.entry(id.place.clone()).or_insert_with(next);
-            table.set(placeholder, &site.text[span.clone()]);
-            edits.extend(site.put(span, placeholder));
+            table.set(placeholder, &field.text[span.clone()]);
+            edits.extend(field.put(span, placeholder));
         }
         edits
     }
@@ -262,12 +235,12 @@ fn likeliest<'s, T>(
 }
 
 /// Whether an id's value is at `span` because the service echoed it, and not by chance.
-fn is_echo(site: &Site<'_>, span: &Range<usize>, id: &SentId) -> bool {
-    let is_named_as_id = || names::identifies_one_call(&String::from_utf8_lossy(site.field()));
-    if site.is_whole(span) && is_named_as_id() {
+fn is_echo(field: &Field<'_>, span: &Range<usize>, id: &SentId) -> bool {
+    let is_named_as_id = || names::identifies_one_call(&String::from_utf8_lossy(field.name()));
+    if field.is_whole(span) && is_named_as_id() {
         return true;
     }
-    let shortest = if site.is_whole(span) {
+    let shortest = if field.is_whole(span) {
         DISTINCT_ID
     } else {
         LONG_ID

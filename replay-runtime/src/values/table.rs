@@ -2,7 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::placeholder::{Kind, Placeholder};
+use std::borrow::Cow;
+
+use super::origins::{self, Origins};
+use super::placeholder::{Kind, Placeholder, redacted};
+use crate::exchange::{Error, Request};
+use crate::protocol::parts;
+use crate::settings::Policy;
 
 /// A value that the run has not sent before, with the placeholder that it is likely to have.
 #[derive(Clone)]
@@ -15,6 +21,9 @@ pub(crate) struct Fresh {
     pub(crate) is_in_key: bool,
 }
 
+/// The real value of some secrets, by the text that a cassette has for each.
+pub(crate) type Secrets = BTreeMap<Vec<u8>, Vec<u8>>;
+
 /// The values of one run that have placeholders.
 #[derive(Clone)]
 pub(crate) struct ValueTable {
@@ -24,6 +33,11 @@ pub(crate) struct ValueTable {
     /// The highest number of each kind that is bound or reserved.
     highest: BTreeMap<Kind, usize>,
     reserved: BTreeSet<Placeholder>,
+    pub(crate) origins: Origins,
+    /// The values that `secret` has given out. The caller holds these, so responses get them back.
+    pub(super) variables: Secrets,
+    /// Under `verify`, what the service issues today. The caller holds placeholders for these.
+    pub(crate) live_secrets: Secrets,
     /// What services have said. A client that sends such a value did not make it up.
     pub(super) mentioned: BTreeSet<Vec<u8>>,
     /// When the run began, in milliseconds since 1970.
@@ -31,12 +45,15 @@ pub(crate) struct ValueTable {
 }
 
 impl ValueTable {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(policy: &Policy) -> Self {
         Self {
+            origins: Origins::new(policy),
             values: BTreeMap::new(),
             by_value: BTreeMap::new(),
             highest: BTreeMap::new(),
             reserved: BTreeSet::new(),
+            variables: Secrets::new(),
+            live_secrets: Secrets::new(),
             mentioned: BTreeSet::new(),
             started: crate::host::unix_millis(),
         }
@@ -75,12 +92,74 @@ impl ValueTable {
         };
         let known = self.by_value.entry(placeholder.kind).or_default();
         known.insert(fresh.value.clone(), bound);
+        if placeholder.kind == Kind::Loopback {
+            self.origins.bind(placeholder, &fresh.value);
+        }
+    }
+
+    /// Puts names for all known addresses, and for the request's own if that is fresh.
+    pub(crate) fn name_origins<'r>(
+        &mut self,
+        request: &'r Request,
+    ) -> Result<(Cow<'r, Request>, Option<Fresh>), Error> {
+        if self.origins.is_empty() && !origins::may_have_port(request) {
+            return Ok((Cow::Borrowed(request), None));
+        }
+        let host = request.target_parts().host;
+        let fresh = self.fresh_host(host);
+        if fresh.is_none() && self.origins.is_empty() {
+            return Ok((Cow::Borrowed(request), None));
+        }
+        // A replayed link to a server that the test has not addressed still takes its number.
+        if let Some(linked) = Placeholder::parse(host.as_bytes()) {
+            self.reserve(linked);
+        }
+        let origins = self.origins_with(fresh.as_ref());
+        let named = parts::edit_request(request, &mut |part| Ok(origins.to_names(part)))?;
+        Ok((named, fresh))
+    }
+
+    fn fresh_host(&self, host: &str) -> Option<Fresh> {
+        let is_fixed = |host: &str| self.mentioned.contains(host.as_bytes());
+        let rank = self.origins.rank(host, is_fixed)?;
+        let kind = Kind::Loopback;
+        let placeholders = (1..).map(|number| Placeholder { kind, number });
+        Some(Fresh {
+            placeholder: placeholders.filter(|own| self.is_free(*own)).nth(rank)?,
+            value: host.into(),
+            field: Vec::new(),
+            is_in_key: true,
+        })
+    }
+
+    /// Keeps a loopback address that was recorded as it is from getting a name.
+    pub(crate) fn note_fixed_origin(&mut self, stored: &Request) {
+        let host = stored.target_parts().host;
+        if origins::loopback_port(host).is_some() {
+            self.mentioned.insert(host.into());
+        }
+    }
+
+    /// The origins, with a provisional name for a host that is new to the run.
+    pub(crate) fn origins_with(&self, fresh: Option<&Fresh>) -> Cow<'_, Origins> {
+        let mut origins = Cow::Borrowed(&self.origins);
+        if let Some(fresh) = fresh {
+            origins.to_mut().bind(fresh.placeholder, &fresh.value);
+        }
+        origins
     }
 
     /// Like [`Self::bind`], for a value that is never looked for in requests.
     pub(super) fn set(&mut self, placeholder: Placeholder, value: &[u8]) {
         self.values.insert(placeholder, value.to_vec());
         self.count(placeholder);
+    }
+
+    /// Notes the value that `secret(name)` has given out.
+    pub(crate) fn add_variable(&mut self, name: &str, value: &str) {
+        let placeholder = redacted::for_variable(name);
+        self.variables
+            .insert(placeholder.into(), value.trim().into());
     }
 
     /// Keeps a placeholder that the cassette holds already from being given to another value.

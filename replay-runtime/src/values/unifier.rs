@@ -23,6 +23,17 @@ impl<'a> Unifier<'a> {
         }
     }
 
+    /// For an entry whose key equals the request's, which confirms the provisional placeholders.
+    pub(crate) fn as_numbered(table: &'a ValueTable, fresh: &[Fresh]) -> Self {
+        let mut unifier = Self::new(table, fresh);
+        for fresh in fresh {
+            if fresh.is_in_key && fresh.placeholder.kind.has_identity() {
+                unifier.pair(fresh.placeholder, fresh.placeholder);
+            }
+        }
+        unifier
+    }
+
     /// Whether the request has no fresh value, so that texts fit only if they are equal.
     pub(crate) fn is_trivial(&self) -> bool {
         self.chosen.is_empty()

@@ -41,7 +41,7 @@ fn a_save_makes_its_folders_announces_itself_and_leaves_only_the_file() {
     assert_eq!(names_in(path.parent().unwrap()), ["login.json"]);
     let text = fs::read_to_string(path).unwrap();
     assert!(
-        text.starts_with("{\n  \"format\": 2,\n") && text.ends_with("}\n") && !text.contains('\r'),
+        text.starts_with("{\n  \"format\": 3,\n") && text.ends_with("}\n") && !text.contains('\r'),
         "{text}"
     );
 }
@@ -104,7 +104,7 @@ fn a_corrupt_cassette_names_the_file_the_line_and_the_cause_and_recording_replac
             "stauts",
         ),
         (
-            good.replace("\"format\": 2", "\"format\": 3, \"index\": []"),
+            good.replace("\"format\": 3", "\"format\": 4, \"index\": []"),
             None,
             "newer",
         ),

@@ -259,7 +259,7 @@ fn a_wrong_description_of_a_side_file_is_refused_by_line() {
             r#""chunks": [{"text": ""}], "side_file""#,
             "`chunks` or",
         ),
-        (r#""format": 2"#, r#""format": 1"#, "needs"),
+        (r#""format": 3"#, r#""format": 1"#, "needs"),
     ] {
         fs::write(folder.path(), text.replace(from, to)).unwrap();
         let error = FileStore::new(folder.path()).load().unwrap_err();

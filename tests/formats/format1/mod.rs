@@ -171,8 +171,8 @@ fn recording_upgrades_a_file_once_and_says_so() {
     for frozen in &FROZEN {
         let tape = frozen.tape();
         let outcome = tape.record((frozen.calls)()).outcome().to_string();
-        assert_mentions(outcome, &["upgraded it from format 1 to format 2"]);
-        assert!(tape.text().starts_with("{\n  \"format\": 2,"));
+        assert_mentions(outcome, &["upgraded it from format 1 to format 3"]);
+        assert!(tape.text().starts_with("{\n  \"format\": 3,"));
         assert!(!tape.record((frozen.calls)()).outcome().saved());
     }
 }

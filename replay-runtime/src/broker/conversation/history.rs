@@ -4,7 +4,7 @@
 
 use crate::broker::sweep::TurnId;
 use crate::cassette::{Cassette, Entry, overlaps, previous_turns};
-use crate::protocol::KeyRules;
+use crate::matching::KeyRules;
 
 /// What a conversation has been through in this run.
 #[derive(Clone, Copy, Default)]
@@ -87,7 +87,7 @@ impl Conversations {
         match (last_turn, self.previous_turn(entry)) {
             (LastTurn::None, previous) => previous.is_none(),
             // Format 1 and other tools do not say which calls belong together.
-            (_, None) => entries[entry].key_rules != KeyRules::Format2,
+            (_, None) => entries[entry].key_rules() != KeyRules::Strict,
             (LastTurn::Live, Some(_)) => false,
             (LastTurn::Entry(own), Some(previous)) => {
                 self.are_alike(own, previous, likeness, entries)

@@ -35,7 +35,7 @@ pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
     }
     run.store.save(&cassette)?;
     outcome.saved = true;
-    outcome.is_upgrade = run.cassette.format != cassette.format;
+    outcome.upgraded_from = Some(run.cassette.format).filter(|old| *old < cassette.format);
     Ok(())
 }
 

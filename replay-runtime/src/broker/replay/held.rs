@@ -41,7 +41,7 @@ impl Unrestored {
     /// The response, with the values that are known by now.
     fn whole(&self, run: &Run) -> Result<Response, Error> {
         let mut response = self.response.clone();
-        run.state().matcher.restore(&mut response)?;
+        run.state().matcher.table.restore(&mut response)?;
         self.request
             .rules()
             .repair_length(&self.request, &mut response);
@@ -58,7 +58,7 @@ impl Unrestored {
             chunks: vec![chunk],
             ..Response::new()
         };
-        run.state().matcher.restore(&mut piece)?;
+        run.state().matcher.table.restore(&mut piece)?;
         Ok(piece.body())
     }
 }

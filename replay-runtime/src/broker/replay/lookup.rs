@@ -5,9 +5,10 @@ use crate::broker::guards;
 use crate::broker::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
+use crate::matching::key::prepare::Substituted;
 use crate::matching::{Context, Lookup, Match, Prepared};
 use crate::report::{Fault, Refusal};
-use crate::secrets::Originals;
+use crate::settings::Policy;
 
 /// The entry that answers a call.
 #[derive(Clone, Copy)]
@@ -26,10 +27,7 @@ pub(crate) fn find(
 ) -> Result<Option<Hit>, Error> {
     let policy = &run.policy;
     let substituted = state.matcher.substitute(decoded)?;
-    let mut prepared = state
-        .matcher
-        .prepare(state.calls, &substituted.request, policy)?;
-    prepared.fresh.extend(substituted.fresh.clone());
+    let prepared = prepare(state, decoded, &substituted, policy)?;
     let request = prepared.request();
     let found = match closest(run, state, &prepared, last_turn)? {
         Lookup::Found(found) => found,
@@ -61,6 +59,22 @@ pub(crate) fn find(
     }))
 }
 
+fn prepare<'r>(
+    state: &mut RunState,
+    decoded: &Request,
+    substituted: &'r Substituted<'_>,
+    policy: &'r Policy,
+) -> Result<Prepared<'r>, Error> {
+    let mut prepared = state
+        .matcher
+        .prepare(state.calls, &substituted.request, policy)?;
+    prepared.fresh.extend(substituted.fresh.clone());
+    if let Some(keys) = &mut state.older_keys {
+        prepared.group = keys.group(decoded, &prepared, &state.matcher, policy)?;
+    }
+    Ok(prepared)
+}
+
 fn check_credentials(run: &Run, request: &Request, found: &Match) -> Result<(), Refusal> {
     if let Some((name, fault)) = &found.refusal {
         return Err(Refusal::Credential(name.clone(), *fault));
@@ -79,13 +93,10 @@ pub(crate) fn peek(
     if !run.mode.replays() {
         return Ok(None);
     }
-    let decoded = crate::matching::decode(request, run.oldest_rules, &run.hooks.normalizers)?;
+    let decoded = run.decode(request)?;
     let state = &mut *run.state();
     let substituted = state.matcher.substitute(&decoded)?;
-    let mut prepared = state
-        .matcher
-        .prepare(state.calls, &substituted.request, &run.policy)?;
-    prepared.fresh.extend(substituted.fresh.clone());
+    let prepared = prepare(state, &decoded, &substituted, &run.policy)?;
     let entry = match closest(run, state, &prepared, last_turn)? {
         Lookup::Found(found) if found.is_first_use || is_repeatable(run, found.entry) => {
             found.entry
@@ -135,11 +146,7 @@ pub(crate) fn response_for(
 ) -> Result<Response, Error> {
     let mut response = run.cassette.response(entry)?;
     expiry::extend(request, &mut response)?;
-    state.matcher.restore(&mut response)?;
-    if !state.variables.is_empty() {
-        // The caller holds the real values, and may compare them with what comes back.
-        Originals::of_variables(&state.variables).restore_echoes(&mut response)?;
-    }
+    state.matcher.table.restore(&mut response)?;
     request.rules().repair_length(request, &mut response);
     Ok(response)
 }

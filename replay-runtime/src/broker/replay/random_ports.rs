@@ -10,7 +10,7 @@ use crate::cassette::Entry;
 use crate::exchange::Request;
 use crate::host::durations::OTHER_SERVERS;
 use crate::host::sleep;
-use crate::protocol::KeyRules;
+use crate::matching::KeyRules;
 use crate::values::origins::loopback_port;
 use crate::values::{Kind, Placeholder};
 
@@ -27,9 +27,9 @@ impl Broker {
         if loopback_port(host).is_none() || run.policy.passes_through_at(host) {
             return;
         }
-        let origins = &mut run.state().matcher.origins;
+        let origins = &mut run.state().matcher.table.origins;
         // An older entry, or a digest, has the numbers that the order of first calls gave.
-        let is_numbered_by_calls = |entry: &Entry| entry.key_rules != KeyRules::Format2;
+        let is_numbered_by_calls = |entry: &Entry| entry.key_rules() != KeyRules::Strict;
         if origins.is_new(host)
             && !(run.mode.replays() && run.entries().iter().any(is_numbered_by_calls))
         {
@@ -47,7 +47,7 @@ impl Broker {
         let state = run.state();
         if !run.mode.replays()
             || state.has_missed_servers
-            || !state.matcher.origins.awaits_name_in_task(target.host)
+            || !state.matcher.table.origins.awaits_name_in_task(target.host)
         {
             return None;
         }
@@ -82,6 +82,6 @@ impl Broker {
         let kind = Kind::Loopback;
         let servers = (1..=candidates.0.number).map(|number| Placeholder { kind, number });
         let mut unnamed = servers.filter(|server| matcher.table.is_free(*server));
-        unnamed.nth(matcher.origins.count_unnamed()).is_none()
+        unnamed.nth(matcher.table.origins.count_unnamed()).is_none()
     }
 }

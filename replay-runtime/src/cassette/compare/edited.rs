@@ -75,7 +75,7 @@ pub(super) fn edited_calls(
 fn leftovers(entries: &[Entry], policy: &Policy, is_left: impl Fn(usize) -> bool) -> Vec<Leftover> {
     let leftover = |entry: usize| {
         let stored = &entries[entry];
-        let prepared = Prepared::from_stored(stored.request()?, stored.key_rules, policy).ok()?;
+        let prepared = Prepared::from_stored(stored.request()?, stored.key_rules(), policy).ok()?;
         let request = prepared.to_compared().ok()?;
         Some(Leftover { entry, request })
     };

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::cassette::entry::Entry;
 use crate::exchange::{Error, Request, digest};
+use crate::matching::KeyRules;
 use crate::matching::Prepared;
 use crate::matching::index::headers;
-use crate::matching::labels::{Label, Renumbering, Unnumbered};
 use crate::order::placement::{overlaps, previous_turns};
-use crate::protocol::KeyRules;
 use crate::settings::Policy;
+use crate::values::labels::{Label, Renumbering, Unnumbered};
 
 /// How many old entries of one key are tried for a new one.
 const MOST_TRIED: usize = 1024;
@@ -21,11 +21,11 @@ const MOST_TRIED: usize = 1024;
 ///
 /// Where calls overlap, chance decides their places, so equal answers are paired first.
 pub(super) fn partners(old: &[Entry], new: &[Entry], policy: &Policy) -> Vec<Option<usize>> {
-    let is_format2 = |entry: &Entry| entry.key_rules == KeyRules::Format2;
-    let rules = if old.iter().chain(new).all(is_format2) {
-        KeyRules::Format2
+    let is_strict = |entry: &Entry| entry.key_rules() == KeyRules::Strict;
+    let rules = if old.iter().chain(new).all(is_strict) {
+        KeyRules::Strict
     } else {
-        KeyRules::Foreign
+        KeyRules::Loose
     };
     let compares_answers = has_overlap(old) || has_overlap(new);
     let mut pairing = Pairing {

@@ -15,11 +15,12 @@ use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching::Prepared;
 use crate::matching::diff::response_diff::differences;
 use crate::matching::index::headers;
-use crate::matching::labels::Unnumbered;
 use crate::order::placement::{Placement, Usage};
 use crate::protocol::parts::{edit_request, edit_response};
-use crate::secrets::{placeholder, stand_ins};
 use crate::syntax::edit::Edit;
+use crate::values::labels::Unnumbered;
+use crate::values::placeholder::redacted;
+use crate::values::placeholder::stand_in::stand_ins;
 use crate::values::{self, Kind};
 
 /// Whether two placeholders are the same only if their numbers are.
@@ -72,7 +73,7 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
             continue;
         };
         entry.response = kept.response.clone();
-        if entry.key_rules != kept.key_rules {
+        if entry.key_rules() != kept.key_rules() {
             is_unchanged = false;
         } else if entry.request != kept.request {
             entry.request = kept.request.clone();
@@ -88,7 +89,7 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
         new.entries = in_old_order(old, new.entries, &partners);
     }
     if is_unchanged {
-        new.format = old.format;
+        new.keep_format_of(old);
     }
     new
 }
@@ -159,11 +160,11 @@ fn has_same_request(
     else {
         return Ok(old.request == new.request);
     };
-    if old.key_rules != new.key_rules {
+    if old.key_rules() != new.key_rules() {
         // Only the old response is kept, so its numbers must suit the new request.
         return Ok(numbers == Numbers::Compared);
     }
-    if Prepared::from_stored(old_request, old.key_rules, policy)?.to_stored()? != *old_request {
+    if Prepared::from_stored(old_request, old.key_rules(), policy)?.to_stored()? != *old_request {
         return Ok(false);
     }
     let comparable = |request| {
@@ -287,7 +288,7 @@ fn strip_placeholders(response: &Response, numbers: Numbers) -> Result<Response,
             });
         }
         if numbers == Numbers::Ignored {
-            let spans = placeholder::plain_in(part.text);
+            let spans = redacted::plain_in(part.text);
             edits.extend(spans.into_iter().map(|span| Edit::new(span, "")));
             for mut found in values::placeholder::occurrences(part.text) {
                 found.placeholder.number = 0;

@@ -9,9 +9,10 @@ use crate::cassette::entry::Entry;
 use crate::cassette::model::Cassette;
 use crate::exchange::{Error, Response};
 use crate::protocol::parts::{MessagePart, edit_request, edit_response};
-use crate::secrets::{SecretRegistry, placeholder, stand_ins};
+use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
+use crate::values::placeholder;
 
 /// For each placeholder in the responses of `recorded`, the one that `stored` has in its place.
 pub(crate) fn stored_placeholders(
@@ -54,10 +55,7 @@ fn placeholders(response: &Response) -> Result<Vec<String>, Error> {
 
 /// Adds the placeholders of a part, each in its plain form. It makes no edits.
 fn collect(part: MessagePart<'_>, found: &mut Vec<String>) -> Result<Vec<Edit>, Error> {
-    for span in placeholder::plain_in(part.text) {
-        found.push(String::from_utf8_lossy(&part.text[span]).into_owned());
-    }
-    for stand_in in stand_ins(part.text) {
+    for stand_in in placeholder::secrets(part.text) {
         found.push(String::from_utf8_lossy(&stand_in.plain).into_owned());
     }
     Ok(Vec::new())

@@ -7,11 +7,11 @@ use crate::exchange::{Error, Response};
 use crate::protocol::Protocol;
 use crate::protocol::names::squash;
 use crate::protocol::parts::{MessagePart, Role, edit_response};
-use crate::secrets::{stand_in_jwts, stand_ins};
 use crate::syntax::date::{self, Seconds};
 use crate::syntax::edit::Edit;
 use crate::syntax::find;
 use crate::syntax::tree::{Node, NodeKind};
+use crate::values::placeholder::stand_in::{stand_in_jwts, stand_ins};
 
 /// How the placeholder of an issued secret starts.
 const ISSUED: &[u8] = b"REDACTED_";

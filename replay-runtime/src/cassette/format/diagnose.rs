@@ -1,6 +1,6 @@
 //! Saying why a file is not a cassette.
 
-use super::limits::NEWEST_FORMAT;
+use crate::cassette::migrate::Format;
 use crate::exchange::{Error, ErrorKind, FileFlaw, did_you_mean, line_at, shorten};
 use crate::syntax::json::{Cursor, MAX_DEPTH, Problem, SyntaxError};
 use crate::syntax::{MAX_BODY, find};
@@ -78,9 +78,10 @@ fn cause_in_whole_file(file: &[u8]) -> Option<(usize, String)> {
             "the file holds merge-conflict markers. Resolve the conflict",
         );
     }
-    let (at, format) = stated_format(file).filter(|(_, format)| *format > NEWEST_FORMAT)?;
+    let newest = Format::NEWEST.0;
+    let (at, format) = stated_format(file).filter(|(_, format)| *format > newest)?;
     let problem = format!(
-        "the file has format {format}, and this version reads up to format {NEWEST_FORMAT}. \
+        "the file has format {format}, and this version reads up to format {newest}. \
          Upgrade replay-runtime to a newer version"
     );
     Some((at, problem))

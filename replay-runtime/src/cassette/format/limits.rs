@@ -2,8 +2,6 @@
 
 use crate::exchange::{Error, ErrorKind};
 
-pub(super) const NEWEST_FORMAT: u64 = 2;
-
 /// The most bytes that a file may hold.
 pub(in crate::cassette) const MAX_FILE: usize = 512 << 20;
 

@@ -1,5 +1,6 @@
 //! The cassette file, as docs/format.md describes it.
 
+mod conversations;
 mod diagnose;
 mod limits;
 mod read;

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use super::conversations::{ConversationIds, Turn};
 use super::diagnose::Flaw;
 use super::limits::{MAX_FILE, file_too_large};
 use super::read_order::order;
@@ -9,15 +10,16 @@ use super::read_side_file::side_file;
 use super::read_values::{Read, body, flag, headers, members, named, number, text, texts};
 use super::side_file::{Message, SideFile, Split, UnreadBody};
 use crate::cassette::entry::{Entry, StoredRequest};
-use crate::cassette::model::{Cassette, Format};
+use crate::cassette::migrate::{Format, Provenance};
+use crate::cassette::model::Cassette;
 use crate::exchange::{
     Error, ErrorKind, Headers, Request, Response, TransportError, TransportErrorKind,
 };
 use crate::order::placement::{Placement, Usage};
-use crate::protocol::KeyRules;
 use crate::settings::Summary;
 use crate::syntax::MAX_BODY;
 use crate::syntax::json::Cursor;
+use crate::values::template::Blank;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -52,6 +54,7 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     }
     let mut cursor = Cursor::new(file);
     let mut cassette = Cassette::default();
+    let mut conversations = ConversationIds::default();
     let mut has_format = false;
     let mut has_entries = false;
     members(
@@ -70,7 +73,8 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
                             entry: index,
                             unread: &mut cassette.unread,
                         };
-                        entry(cursor, file, &mut side_files).map(|read| cassette.entries.push(read))
+                        entry(cursor, file, &mut side_files, &mut conversations)
+                            .map(|read| cassette.entries.push(read))
                     })?;
                     has_entries = true;
                 }
@@ -84,29 +88,29 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     if !cursor.at_end() {
         return Err(cursor.expected("the end of the file").into());
     }
-    if cassette.format == Format::One {
-        if !cassette.unread.is_empty() {
-            return Err(Flaw::new(0, "`side_file` needs `\"format\": 2`"));
+    let format = cassette.format;
+    if !format.is_dense() && !cassette.unread.is_empty() {
+        return Err(Flaw::new(0, "`side_file` needs `\"format\": 2` or later"));
+    }
+    for entry in &mut cassette.entries {
+        if !format.is_dense() && entry.placement != Placement::default() {
+            let problem = "`conversation`, `use` and `order` need `\"format\": 2` or later";
+            return Err(Flaw::new(0, problem));
         }
-        for entry in &mut cassette.entries {
-            if entry.placement != Placement::default() {
-                let problem = "`conversation`, `use` and `order` need `\"format\": 2`";
-                return Err(Flaw::new(0, problem));
-            }
-            entry.key_rules = KeyRules::Format1;
+        // With sorted keys, `format` comes after the entries.
+        if entry.provenance == Provenance::Recorded || !format.is_dense() {
+            entry.provenance = format.implies(&entry.match_digest);
         }
     }
     Ok(cassette)
 }
 
 fn format(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Format> {
-    match &file[cursor.value()?] {
-        b"1" => Ok(Format::One),
-        b"2" => Ok(Format::Two),
-        _ => Err(Flaw::new(
-            cursor.position(),
-            "`format` must be the number 1 or 2",
-        )),
+    let newest = Format::NEWEST.0;
+    let problem = format!("`format` must be a number from 1 to {newest}");
+    match number(cursor, file, &problem)? {
+        version if (1..=newest).contains(&version) => Ok(Format(version)),
+        _ => Err(Flaw::new(cursor.position(), problem)),
     }
 }
 
@@ -147,13 +151,19 @@ impl SideFiles<'_> {
     }
 }
 
-fn entry(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -> Read<Entry> {
+fn entry(
+    cursor: &mut Cursor<'_>,
+    file: &[u8],
+    side_files: &mut SideFiles<'_>,
+    conversations: &mut ConversationIds,
+) -> Read<Entry> {
     const KEYS: &[&str] = &[
         "match_digest",
         "policy_digest",
         "provider_version",
         "key_rules",
         "conversation",
+        "first_turn",
         "use",
         "order",
         "request",
@@ -166,7 +176,9 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -
     let mut match_digest = String::new();
     let mut policy_digest = None;
     let mut provider_version = None;
-    let mut key_rules = None;
+    let mut provenance = Provenance::Recorded;
+    let mut conversation = None;
+    let mut is_first = false;
     let mut placement = Placement::default();
     let mut open = None;
     let mut sealed = None;
@@ -179,15 +191,16 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -
             "policy_digest" => policy_digest = Some(text(cursor)?),
             "provider_version" => provider_version = Some(text(cursor)?),
             "key_rules" => {
-                key_rules = Some(named(cursor, "value", &KeyRules::ALL, KeyRules::name)?);
+                provenance = named(cursor, "value", &Provenance::STATED, Provenance::name)?;
             }
             "conversation" => {
                 let problem = "a conversation is a whole number";
-                placement.conversation = Some(number(cursor, file, problem)?);
+                conversation = Some(number(cursor, file, problem)?);
             }
+            "first_turn" => is_first = flag(cursor)?,
             "use" => placement.usage = named(cursor, "value", &Usage::ALL, Usage::name)?,
             "order" => placement.order = order(cursor, file)?,
-            _ => sealed = Some(sealed_request(cursor)?),
+            _ => sealed = Some(sealed_request(cursor, file)?),
         }
         Ok(())
     })?;
@@ -203,8 +216,9 @@ fn entry(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -
     let Some(response) = answer else {
         return Err(Flaw::new(start, "this entry has no `response`"));
     };
+    placement.conversation = conversation.map(|number| conversations.of(Turn { number, is_first }));
     Ok(Entry {
-        key_rules: key_rules.unwrap_or(Entry::implied_key_rules(&match_digest)),
+        provenance,
         placement,
         match_digest,
         policy_digest,
@@ -267,16 +281,18 @@ fn request(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>)
     })
 }
 
-fn sealed_request(cursor: &mut Cursor<'_>) -> Read<StoredRequest> {
+fn sealed_request(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<StoredRequest> {
     let mut action = String::new();
     let mut credentials = Vec::new();
+    let mut blanks = Vec::new();
     members(
         cursor,
-        &["action", "credential_digests"],
+        &["action", "credential_digests", "blanked"],
         &mut |cursor, key| {
             match key {
                 "action" => action = text(cursor)?,
-                _ => credentials = texts(cursor)?,
+                "credential_digests" => credentials = texts(cursor)?,
+                _ => cursor.array(|cursor, _| blank(cursor, file).map(|one| blanks.push(one)))?,
             }
             Ok(())
         },
@@ -284,7 +300,20 @@ fn sealed_request(cursor: &mut Cursor<'_>) -> Read<StoredRequest> {
     Ok(StoredRequest::Sealed {
         action,
         credentials,
+        blanks,
     })
+}
+
+fn blank(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Blank> {
+    let mut place = String::new();
+    let mut kept = Vec::new();
+    members(cursor, &["place", "kept"], &mut |cursor, key| match key {
+        "place" => text(cursor).map(|text| place = text),
+        _ => cursor.array(|cursor, _| {
+            number(cursor, file, "a length is a whole number").map(|one| kept.push(one))
+        }),
+    })?;
+    Ok(Blank { place, kept })
 }
 
 fn response(

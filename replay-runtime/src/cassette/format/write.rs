@@ -4,22 +4,25 @@ use std::slice;
 
 use bytes::Bytes;
 
+use super::conversations::{self, Turn};
 use super::limits::{MAX_FILE, file_too_large};
 use super::side_file::{MAX_INLINE_BODY, SideFile, Split};
 use super::write_body::{Layout, write_body};
 use crate::cassette::entry::{Entry, StoredRequest};
-use crate::cassette::model::{Cassette, Format};
+use crate::cassette::migrate::Format;
+use crate::cassette::model::Cassette;
 use crate::cassette::store::side_folder::SideContents;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
 use crate::settings::Summary;
 use crate::syntax::json;
 use crate::syntax::json::writer::JsonWriter;
+use crate::values::template::Blank;
 
 /// One of several chunks takes one line, up to this many bytes.
 const LONGEST_LINE: usize = 4000;
 
-/// Where format 2 puts a body that is over 1 MiB.
+/// Where a body goes that is over 1 MiB.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::cassette) enum LargeBodies {
     Inline,
@@ -43,22 +46,21 @@ pub(in crate::cassette) fn write(
     };
     let mut writer = JsonWriter::default();
     writer.object(|writer| {
-        writer.key("format").literal(match cassette.format {
-            Format::One => 1,
-            Format::Two => 2,
-        });
+        writer.key("format").literal(cassette.format.0);
         if cassette.policy != Summary::default() {
             writer
                 .key("policy")
                 .object(|writer| policy(writer, &cassette.policy));
         }
-        writer
-            .key("entries")
-            .list(&cassette.entries, |writer, entry| {
+        let turns = conversations::turns(&cassette.entries);
+        writer.key("entries").list(
+            cassette.entries.iter().zip(turns),
+            |writer, (entry, turn)| {
                 if writer.out.len() <= MAX_FILE {
-                    writer.object(|writer| entries.entry(writer, entry));
+                    writer.object(|writer| entries.entry(writer, entry, turn));
                 }
-            });
+            },
+        );
     });
     writer.out.push(b'\n');
     if writer.out.len() > MAX_FILE {
@@ -78,7 +80,7 @@ struct EntryWriter {
 }
 
 impl EntryWriter {
-    fn entry(&mut self, writer: &mut JsonWriter, entry: &Entry) {
+    fn entry(&mut self, writer: &mut JsonWriter, entry: &Entry, turn: Option<Turn>) {
         writer.key("match_digest").text(&entry.match_digest);
         if let Some(digest) = &entry.policy_digest {
             writer.key("policy_digest").text(digest);
@@ -86,10 +88,18 @@ impl EntryWriter {
         if let Some(version) = &entry.provider_version {
             writer.key("provider_version").text(version);
         }
-        if self.format == Format::Two
-            && entry.key_rules != Entry::implied_key_rules(&entry.match_digest)
-        {
-            writer.key("key_rules").text(entry.key_rules.name());
+        if entry.provenance != self.format.implies(&entry.match_digest) {
+            writer.key("key_rules").text(entry.provenance.name());
+        }
+        match (turn, entry.placement.conversation) {
+            (Some(turn), _) if self.format.reuses_conversations() => {
+                writer.key("conversation").literal(turn.number);
+                if turn.is_first {
+                    writer.key("first_turn").literal(true);
+                }
+            }
+            (_, Some(id)) => writer.key("conversation").literal(id),
+            (_, None) => {}
         }
         placement(writer, &entry.placement);
         match &entry.request {
@@ -101,9 +111,13 @@ impl EntryWriter {
             StoredRequest::Sealed {
                 action,
                 credentials,
+                blanks,
             } => writer.key("sealed").object(|writer| {
                 writer.key("action").text(action);
                 texts(writer, "credential_digests", credentials);
+                if !blanks.is_empty() {
+                    writer.key("blanked").list(blanks, blank);
+                }
             }),
         }
         writer
@@ -175,15 +189,16 @@ impl EntryWriter {
     }
 
     fn layout(&self) -> Layout {
-        match self.format {
-            Format::One => Layout::Indented,
-            Format::Two => Layout::Dense,
+        if self.format.is_dense() {
+            Layout::Dense
+        } else {
+            Layout::Indented
         }
     }
 
     fn needs_side_file(&self, size: usize) -> bool {
         size > MAX_INLINE_BODY
-            && self.format == Format::Two
+            && self.format.is_dense()
             && self.large_bodies == LargeBodies::InSideFiles
     }
 
@@ -216,15 +231,21 @@ fn policy(writer: &mut JsonWriter, policy: &Summary) {
 }
 
 fn placement(writer: &mut JsonWriter, placement: &Placement) {
-    if let Some(number) = placement.conversation {
-        writer.key("conversation").literal(number);
-    }
     if placement.usage != Usage::Once {
         writer.key("use").text(placement.usage.name());
     }
     if !placement.order.is_empty() {
         writer.key("order").list(&placement.order, mark);
     }
+}
+
+fn blank(writer: &mut JsonWriter, blank: &Blank) {
+    writer.inline_object(|writer| {
+        writer.key("place").text(&blank.place);
+        if !blank.kept.is_empty() {
+            writer.key("kept").literal(format_args!("{:?}", blank.kept));
+        }
+    });
 }
 
 fn mark(writer: &mut JsonWriter, mark: &Mark) {

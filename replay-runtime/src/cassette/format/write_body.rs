@@ -10,11 +10,11 @@ use crate::syntax::json::{self, Cursor, JsonType, Style};
 /// How a body is spread over lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
-    /// Format 1's: a line for each value.
+    /// A line for each value.
     Indented,
-    /// Format 2's: short objects and lists share a line.
+    /// Short objects and lists share a line.
     Dense,
-    /// Format 2's for an event, a message or a row.
+    /// For an event, a message or a row.
     OneLine,
 }
 

@@ -1,10 +1,11 @@
 //! A call on its way to becoming an entry.
 
 use crate::cassette::entry::{Entry, StoredRequest};
+use crate::cassette::migrate::Provenance;
 use crate::exchange::{Error, Request, Response};
 use crate::matching::Matcher;
 use crate::order::placement::Placement;
-use crate::protocol::{KeyRules, Protocol};
+use crate::protocol::Protocol;
 use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
 
@@ -17,7 +18,7 @@ pub(super) const UNSTORED: usize = usize::MAX;
 pub(crate) struct Exchange {
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
-    pub(crate) key_rules: KeyRules,
+    pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
     /// It comes from a cassette, and so has its placeholders already.
     pub(super) was_stored: bool,
@@ -34,7 +35,7 @@ impl Exchange {
         Self {
             request: StoredRequest::Open(request),
             response: Response::new(),
-            key_rules: KeyRules::Format2,
+            provenance: Provenance::Recorded,
             placement: Placement::default(),
             was_stored: false,
             match_digest: String::new(),
@@ -50,7 +51,7 @@ impl Exchange {
 
     /// Whether a client made it in this run.
     pub(super) fn is_live(&self) -> bool {
-        !self.was_stored && self.key_rules == KeyRules::Format2
+        !self.was_stored && self.provenance == Provenance::Recorded
     }
 
     /// Applies `drop` and `keep` to a response that is whole.
@@ -120,7 +121,7 @@ impl From<Entry> for Exchange {
         Self {
             request: entry.request,
             response: entry.response,
-            key_rules: entry.key_rules,
+            provenance: entry.provenance,
             placement: entry.placement,
             was_stored: true,
             match_digest: entry.match_digest,

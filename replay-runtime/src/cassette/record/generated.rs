@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::exchange::Exchange;
 use crate::cassette::entry::StoredRequest;
 use crate::exchange::{Error, Response};
+use crate::matching::KeyRules;
 use crate::matching::{Matcher, Prepared, Reading};
 use crate::order::placement::{AnswerPart, Usage};
-use crate::protocol::KeyRules;
 use crate::settings::Policy;
 use crate::values::echoes::{self, CallId};
 use crate::values::generated::{CoarseMentions, note_mentions};
@@ -64,12 +64,12 @@ fn hide_in_requests(
         let Some(request) = call.request.as_open().filter(|_| call.is_live()) else {
             continue;
         };
-        let prepared = Prepared::from_redacted(request, KeyRules::Format2, policy);
+        let prepared = Prepared::from_redacted(request, KeyRules::Strict, policy);
         let Some(mut read) = prepared.read(reading, &matcher.table)? else {
             continue;
         };
         for fresh in std::mem::take(&mut read.fresh) {
-            matcher.bind(fresh.placeholder, &fresh);
+            matcher.table.bind(fresh.placeholder, &fresh);
             tracer.add_fresh(position, fresh);
         }
         call.request = StoredRequest::Open(read.request().clone());

@@ -13,7 +13,6 @@ use crate::cassette::expiry;
 use crate::cassette::model::Cassette;
 use crate::exchange::{Error, ErrorKind, digest, shorten};
 use crate::matching::{Matcher, Prepared};
-use crate::protocol::KeyRules;
 use crate::secrets::Finding;
 use crate::settings::Policy;
 use crate::values::echoes::{self, CallId};
@@ -102,7 +101,7 @@ impl<'a> Recording<'a> {
             };
             let substituted = self.matcher.substitute(request)?;
             if let Some(fresh) = &substituted.fresh {
-                self.matcher.bind(fresh.placeholder, fresh);
+                self.matcher.table.bind(fresh.placeholder, fresh);
             }
             if let Cow::Owned(named) = substituted.request {
                 *request = named;
@@ -139,17 +138,17 @@ impl<'a> Recording<'a> {
             let mut prepared =
                 self.matcher
                     .prepare_learned(position, request, policy, log.as_deref_mut())?;
-            if call.key_rules != KeyRules::Format1 {
+            if !call.provenance.keeps_uploads() {
                 prepared = prepared.with_upload_as_digest(&self.matcher.registry)?;
             }
-            let stored = prepared.under(call.key_rules).to_stored()?;
+            let stored = prepared.under(call.provenance.key_rules()).to_stored()?;
             if is_live && echoes::may_have_ids(&stored) {
                 ids = echoes::ids(prepared.request())?;
             }
             *request = stored;
         }
         let response = &mut call.response;
-        self.matcher.origins.hide_in_response(response)?;
+        self.matcher.table.origins.hide_in_response(response)?;
         let registry = &mut self.matcher.registry;
         registry.redact_response(position, response, policy, log)?;
         Ok(ids)
@@ -164,15 +163,14 @@ impl<'a> Recording<'a> {
         expiry::stamp(response, &date_header, protocol, policy)?;
         if let Some(request) = call.request.as_open() {
             protocol.repair_length(request, response);
-            let prepared = Prepared::from_redacted(request, call.key_rules, policy);
-            call.match_digest = digest(&prepared.key()?);
+            call.match_digest = digest(&call.provenance.key(request, policy)?);
         }
 
         Ok(Entry {
             match_digest: call.match_digest,
             policy_digest: policy.digest.clone(),
             provider_version: policy.settings.version.clone(),
-            key_rules: call.key_rules,
+            provenance: call.provenance,
             placement: call.placement,
             request: call.request,
             response: call.response,
@@ -185,7 +183,7 @@ fn seal(entry: &mut Entry, policy: &Policy) -> Result<(), Error> {
     let Some(request) = entry.request() else {
         return Ok(());
     };
-    let prepared = Prepared::from_redacted(request, entry.key_rules, policy);
+    let prepared = Prepared::from_redacted(request, entry.key_rules(), policy);
     if prepared.has_wildcard()? {
         let headline = format!(
             "{} sends a value that is named as a secret only later, so its digest would never \
@@ -196,8 +194,8 @@ fn seal(entry: &mut Entry, policy: &Policy) -> Result<(), Error> {
         return Err(Error::new(ErrorKind::Secret, headline).with_detail(advice));
     }
     let vary = request.rules().varies_on(&entry.response);
-    let match_digest = prepared.digest(&prepared.key()?, &vary)?;
-    entry.request = StoredRequest::sealed(request, policy);
+    let match_digest = prepared.digest(&entry.provenance.key(request, policy)?, &vary)?;
+    entry.request = StoredRequest::sealed(request, policy)?;
     entry.match_digest = match_digest;
     Ok(())
 }

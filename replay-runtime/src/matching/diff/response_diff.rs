@@ -9,7 +9,7 @@ pub(crate) use super::difference::Difference;
 use super::protobuf_diff;
 use super::shapes::{Shapes, may_break};
 use crate::exchange::{Headers, Response};
-use crate::protocol::{Protocol, parts};
+use crate::protocol::{Protocol, names, parts};
 use crate::settings::Policy;
 use crate::syntax::Media;
 use crate::syntax::action::{FieldAction, Spelling};
@@ -97,7 +97,7 @@ impl Comparer<'_> {
             .any(|kept| kept == header);
         (self.bodies_differ && self.protocol.follows_body(header))
             || (self.protocol.pinned_value(header).is_some() && !is_kept)
-            || self.protocol.is_volatile_response_header(header)
+            || names::is_volatile_response_header(header)
             || self.policy.volatile.has_header(header)
     }
 

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::matching::labels::{is_numbered, issued_secrets};
 use crate::protocol::names::{CredentialSyntax, credential_syntax, squash};
-use crate::secrets::placeholder::{self, ANY};
 use crate::syntax::find;
+use crate::values::labels::issued_secrets;
+use crate::values::placeholder::redacted::{self, ANY, is_numbered};
 
 /// What is wrong with a credential header.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,7 @@ fn compare_tokens(recorded: &[u8], sent: &[u8]) -> Likeness {
 }
 
 fn plain(value: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let spans = placeholder::plain_in(value).into_iter();
+    let spans = redacted::plain_in(value).into_iter();
     spans.map(|span| &value[span])
 }
 

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 
 use super::credentials::{self, CredentialFault, Likeness};
 use crate::exchange::{Headers, Request, Response};
+use crate::matching::KeyRules;
 use crate::matching::diff::difference::Difference;
 use crate::matching::key::bytes::END;
 use crate::matching::key::normal_fields::Volatile;
 use crate::matching::key::normalize;
-use crate::protocol::{IGNORED, KeyRules, Protocol, names};
-use crate::secrets;
+use crate::protocol::{IGNORED, Protocol, names};
 use crate::settings::Policy;
 use crate::values::{Kind, Unifier, placeholder};
 
@@ -57,10 +57,10 @@ impl<'a> BoundHeaders<'a> {
         if binds_all(self.policy) {
             return true;
         }
-        if self.rules != KeyRules::Format2 {
+        if self.rules != KeyRules::Strict {
             return false;
         }
-        if self.protocol.is_volatile_header(name) {
+        if names::is_volatile_header(name) {
             return names::protects_call(name);
         }
         self.protocol.chooses_answer(name) || self.vary.iter().any(|own| own == name)
@@ -113,7 +113,7 @@ impl Recorded<'_> {
         policy: &Policy,
         unifier: &mut Unifier<'_>,
     ) -> HeaderFit {
-        if self.rules != KeyRules::Format2 && !binds_all(policy) {
+        if self.rules != KeyRules::Strict && !binds_all(policy) {
             return HeaderFit {
                 distance: usize::from(!has_named_credentials(self.request, sent, policy)),
                 ..HeaderFit::default()
@@ -141,7 +141,7 @@ impl Recorded<'_> {
             }
             let value = old.as_deref().or(new.as_deref()).unwrap_or_default();
             let is_credential =
-                !protocol.is_volatile_header(name) && policy.is_credential(name, value);
+                !names::is_volatile_header(name) && policy.is_credential(name, value);
             let likeness = if is_credential {
                 self.credential(name, old.as_deref(), new.as_deref(), policy)
             } else {
@@ -179,7 +179,7 @@ impl Recorded<'_> {
             !headers.any(|(name, value)| policy.is_credential(name, value))
         };
         match (recorded, sent) {
-            _ if self.rules != KeyRules::Format2 => Likeness::Interchangeable,
+            _ if self.rules != KeyRules::Strict => Likeness::Interchangeable,
             (Some(recorded), Some(sent)) => credentials::compare(name, recorded, sent),
             (Some(_), None) => Likeness::Refused(CredentialFault::Missing),
             // Whether a jar has a cookie yet may depend on which call was answered first.
@@ -225,10 +225,10 @@ fn are_equal(recorded: &Headers, sent: &Request) -> bool {
     paired.count_ones() as usize == recorded.len()
 }
 
-/// Format 1's only tie-break: two users who ask for the same thing each get their own answer.
+/// A loose entry's only tie-break: two users who ask for the same thing each get their own answer.
 fn has_named_credentials(recorded: &Request, sent: &Request, policy: &Policy) -> bool {
     let has_name = |value: &[u8]| {
-        let spans = secrets::placeholder::plain_in(value);
+        let spans = placeholder::redacted::plain_in(value);
         spans.into_iter().any(|span| value[span].contains(&b'_'))
     };
     sent.headers.iter().all(|(name, value)| {
@@ -262,7 +262,7 @@ pub(crate) fn are_as_recorded(
     policy: &Policy,
 ) -> bool {
     let vary = new.rules().varies_on(response);
-    let bound = BoundHeaders::new(new, KeyRules::Format2, &vary, policy);
+    let bound = BoundHeaders::new(new, KeyRules::Strict, &vary, policy);
     names_of([&old.headers, &new.headers])
         .into_iter()
         .all(|name| {
@@ -282,7 +282,7 @@ fn looks_random(value: &[u8]) -> bool {
     value.len() >= 8
         && value.iter().any(u8::is_ascii_digit)
         && placeholder::occurrences(value).is_empty()
-        && secrets::placeholder::plain_in(value).is_empty()
+        && placeholder::redacted::plain_in(value).is_empty()
 }
 
 fn names_of<const N: usize>(all: [&Headers; N]) -> BTreeSet<&str> {

@@ -1,7 +1,8 @@
 //! What matching needs to know of a cassette's entry.
 
 use crate::exchange::{Request, Response};
-use crate::protocol::KeyRules;
+use crate::matching::KeyRules;
+use crate::values::template::Blank;
 
 /// An entry of a cassette.
 pub(crate) trait Indexed {
@@ -14,4 +15,10 @@ pub(crate) trait Indexed {
     fn match_digest(&self) -> &str;
 
     fn key_rules(&self) -> KeyRules;
+
+    /// Whether other rules than today's chose its secrets, so that a `REDACTED` takes any value.
+    fn has_other_secrets(&self) -> bool;
+
+    /// Where a sealed request had secrets, if the entry says so.
+    fn blanks(&self) -> Option<&[Blank]>;
 }

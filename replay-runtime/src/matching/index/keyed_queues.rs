@@ -1,15 +1,18 @@
 //! The queues of the entries that share their rules for a key, and the ways from a request to them.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Bound;
 
 use super::indexed::Indexed;
 use super::queue::{Choice, LOOKAHEAD, Queue, Search, Standing};
 use crate::exchange::Error;
+use crate::matching::KeyRules;
 use crate::matching::key::prepared::Prepared;
-use crate::matching::wildcard;
-use crate::protocol::{self, KeyRules};
+use crate::protocol::{self, parts::Role};
 use crate::settings::Policy;
+use crate::values::placeholder::redacted::{ANY, SUPPLIED};
+use crate::values::template::{self, Blank, Templates};
 use crate::values::{Placeholder, Unifier, placeholder};
 
 /// A queue whose key has placeholders, and these in order.
@@ -25,16 +28,17 @@ pub(super) struct KeyedQueues {
     by_digest: BTreeMap<String, usize>,
     /// Each `Vary` of a sealed entry, which its digest depends on.
     varies: BTreeSet<Vec<String>>,
-    /// The keys with a wildcard and their queues, in order, found when they are first needed.
-    patterns: Option<Vec<(Vec<u8>, usize)>>,
+    /// Each list of blanks that a sealed entry has.
+    blanks: BTreeSet<Vec<Blank>>,
+    /// The entries with holes, found when they are first needed.
+    templates: Option<Templates>,
     /// Likewise the keys with placeholders, by what they are without their numbers.
     by_shape: Option<BTreeMap<Vec<u8>, VecDeque<Slots>>>,
 }
 
 impl KeyedQueues {
-    /// Indexes the entries that were made under `own_rules`, by the keys that `rules` give them.
+    /// Indexes the entries that have these rules.
     pub(crate) fn new(
-        own_rules: KeyRules,
         rules: KeyRules,
         entries: &[impl Indexed],
         policy: &Policy,
@@ -45,21 +49,18 @@ impl KeyedQueues {
             by_key: BTreeMap::new(),
             by_digest: BTreeMap::new(),
             varies: BTreeSet::new(),
-            patterns: None,
+            blanks: BTreeSet::new(),
+            templates: None,
             by_shape: None,
         };
         for (position, entry) in entries.iter().enumerate() {
-            if entry.key_rules() != own_rules {
+            if entry.key_rules() != rules {
                 continue;
             }
             let new_queue = keyed.queues.len();
             let queue = match entry.request() {
                 Some(request) => {
-                    let stored = match rules {
-                        KeyRules::Format1 => Prepared::from_redacted(request, rules, policy),
-                        _ => Prepared::from_stored(request, rules, policy)?,
-                    };
-                    let key = stored.key()?;
+                    let key = Prepared::from_stored(request, rules, policy)?.key()?;
                     *keyed.by_key.entry(key).or_insert(new_queue)
                 }
                 None => {
@@ -67,6 +68,7 @@ impl KeyedQueues {
                     keyed
                         .varies
                         .insert(protocol::guess(response).varies_on(response));
+                    keyed.blanks.extend(entry.blanks().map(<[Blank]>::to_vec));
                     let digest = entry.match_digest().to_owned();
                     *keyed.by_digest.entry(digest).or_insert(new_queue)
                 }
@@ -95,7 +97,7 @@ impl KeyedQueues {
     }
 
     /// The best entry for a request. The exact key comes before other numbers for its fresh values,
-    /// and both before a pattern.
+    /// and both before a template.
     pub(crate) fn choose<'a>(
         &mut self,
         sent: &Prepared<'_>,
@@ -104,12 +106,7 @@ impl KeyedQueues {
         let key = sent.key()?;
         let request = sent.request();
         let open = Unifier::new(search.table, &sent.fresh);
-        let mut as_numbered = open.clone();
-        for fresh in &sent.fresh {
-            if fresh.is_in_key && fresh.placeholder.kind.has_identity() {
-                as_numbered.pair(fresh.placeholder, fresh.placeholder);
-            }
-        }
+        let as_numbered = Unifier::as_numbered(search.table, &sent.fresh);
 
         let exact = self.by_key.get(&key);
         let mut best =
@@ -130,8 +127,7 @@ impl KeyedQueues {
             .as_ref()
             .is_none_or(|own| own.standing != Standing::Unused)
         {
-            let by_pattern = self.choose_by_pattern(sent, &key, &as_numbered, search);
-            best = Choice::better(best, by_pattern);
+            best = Choice::better(best, self.choose_by_template(sent, &as_numbered, search)?);
         }
         Ok(best)
     }
@@ -179,32 +175,35 @@ impl KeyedQueues {
         best
     }
 
-    fn choose_by_pattern<'a>(
+    fn choose_by_template<'a>(
         &mut self,
         sent: &Prepared<'_>,
-        key: &[u8],
         unifier: &Unifier<'a>,
         search: &Search<'a, impl Indexed>,
-    ) -> Option<Choice<'a>> {
-        let patterns = self
-            .patterns
-            .get_or_insert_with(|| patterns_among(&self.by_key));
-        if patterns.is_empty() {
-            return None;
+    ) -> Result<Option<Choice<'a>>, Error> {
+        let templates = match &mut self.templates {
+            Some(templates) => templates,
+            absent => absent.insert(templates_among(self.rules, search)?),
+        };
+        if templates.is_empty() {
+            return Ok(None);
         }
-        // Trying every pattern for every call would take quadratic time.
-        let likely = wildcard::likely_pattern(key);
-        let likely = self
-            .by_key
-            .get(&likely)
-            .filter(|_| wildcard::is_pattern(&likely));
-        let fitting = patterns
-            .iter()
-            .filter(|(pattern, _)| wildcard::fits(pattern, key));
-        let mut best = None;
-        for queue in likely.into_iter().chain(fitting.map(|(_, queue)| queue)) {
-            let choice = self.queues[*queue].choose(sent.request(), unifier, search);
-            best = Choice::better(best, choice);
+        let stored = sent.to_stored()?;
+        let values = templates.read(&stored)?;
+        let mut tried = BTreeSet::new();
+        let mut best: Option<Choice<'a>> = None;
+        for entry in templates
+            .fitting(&values, search.first_unused)
+            .take(search.reach)
+        {
+            if !tried.insert(templates.texts(entry)) {
+                continue;
+            }
+            let filled = sent.with(Cow::Owned(templates.fill(entry, &stored)?));
+            if let Some(queue) = self.by_key.get(&filled.key()?) {
+                let choice = self.queues[*queue].choose(filled.request(), unifier, search);
+                best = Choice::better(best, choice);
+            }
             if best
                 .as_ref()
                 .is_some_and(|own| own.standing == Standing::Unused)
@@ -212,18 +211,38 @@ impl KeyedQueues {
                 break;
             }
         }
-        best
+        Ok(best)
+    }
+
+    /// The call as each sealed entry would have blanked it.
+    pub(super) fn blanked<'c>(
+        &self,
+        undetected: &'c Prepared<'_>,
+    ) -> Result<Vec<Prepared<'c>>, Error> {
+        let stored = undetected.to_stored()?;
+        let mut calls = Vec::new();
+        for blanks in &self.blanks {
+            let blanked = template::blank(&stored, blanks)?;
+            calls.extend(blanked.map(|request| undetected.with(Cow::Owned(request))));
+        }
+        Ok(calls)
     }
 }
 
-fn patterns_among(by_key: &BTreeMap<Vec<u8>, usize>) -> Vec<(Vec<u8>, usize)> {
-    let mut patterns: Vec<_> = by_key
-        .iter()
-        .filter(|(key, _)| wildcard::is_pattern(key))
-        .map(|(key, queue)| (key.clone(), *queue))
-        .collect();
-    patterns.sort_by_key(|(_, queue)| *queue);
-    patterns
+fn templates_among(rules: KeyRules, search: &Search<'_, impl Indexed>) -> Result<Templates, Error> {
+    let mut templates = Templates::default();
+    for (position, entry) in search.entries.iter().enumerate() {
+        let Some(request) = entry.request().filter(|_| entry.key_rules() == rules) else {
+            continue;
+        };
+        let is_hole = |role: Role<'_>, placeholder: &[u8]| match role {
+            Role::Header(name) if !search.policy.binds_header(request.rules(), name) => false,
+            _ if placeholder == SUPPLIED.as_bytes() => entry.has_other_secrets(),
+            _ => placeholder == ANY.as_bytes(),
+        };
+        templates.add(position, request, &is_hole)?;
+    }
+    Ok(templates)
 }
 
 fn shapes_among(by_key: &BTreeMap<Vec<u8>, usize>) -> BTreeMap<Vec<u8>, VecDeque<Slots>> {

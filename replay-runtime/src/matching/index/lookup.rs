@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::credentials::CredentialFault;
 use super::indexed::Indexed;
 use super::keyed_queues::KeyedQueues;
-use super::queue::{Choice, LOOKAHEAD, Search, Standing};
+use super::queue::{Choice, LOOKAHEAD, Queue, Search, Standing};
 use crate::exchange::{Error, Request};
+use crate::matching::KeyRules;
 use crate::matching::key::bytes;
 use crate::matching::key::prepared::{Prepared, Reading};
-use crate::protocol::KeyRules;
 use crate::settings::Policy;
 use crate::values::{Fresh, Kind, Placeholder, Unifier, ValueTable};
 
@@ -21,9 +21,8 @@ const THOROUGH_MISSES: usize = 10;
 pub(crate) struct ReplayIndex {
     /// One for each kind of rules that some entry has, made when a call first needs its key.
     keyed: Vec<KeyedQueues>,
-    /// The entries of format 1 by today's keys, so that a hand edit or a new setting counts. Made
-    /// when their own keys first fail.
-    respelled: Option<KeyedQueues>,
+    /// Entries that share a key of another making, which a call can name as its `group`.
+    groups: Vec<Queue>,
     is_used: Vec<bool>,
     first_unused: usize,
     /// How many calls found the used-up queue that ends with each entry.
@@ -81,11 +80,20 @@ impl ReplayIndex {
         // A person may have written these, and a mistake in one should show at once.
         if entries
             .iter()
-            .any(|entry| entry.key_rules() != KeyRules::Format2)
+            .any(|entry| entry.key_rules() != KeyRules::Strict)
         {
             index.keyed = index_by_key(entries, policy)?;
         }
         Ok(index)
+    }
+
+    pub(crate) fn new_group(&mut self) -> usize {
+        self.groups.push(Queue::default());
+        self.groups.len() - 1
+    }
+
+    pub(crate) fn add_to_group(&mut self, group: usize, entry: usize) {
+        self.groups[group].entries.push(entry);
     }
 
     /// The best entry for a request, among those that are eligible. None is used up.
@@ -99,6 +107,7 @@ impl ReplayIndex {
         let search = Search {
             entries,
             is_used: &self.is_used,
+            first_unused: self.first_unused,
             is_eligible,
             may_repeat: context.may_repeat,
             table: context.table,
@@ -115,28 +124,19 @@ impl ReplayIndex {
         if self.keyed.is_empty() {
             self.keyed = index_by_key(entries, context.policy)?;
         }
-        let mut best = None;
-        for keyed in &mut self.keyed {
-            best = better(best, find_in(keyed, call, &search)?);
-        }
+        let mut best = call.group.and_then(|group| {
+            let unifier = Unifier::as_numbered(search.table, &call.fresh);
+            let choice = self.groups[group].choose(call.request(), &unifier, &search)?;
+            Some(conclude(choice, call, &search))
+        });
+        // A group tells apart entries that have one key today.
         if best
             .as_ref()
             .is_none_or(|best| best.rank.0 != Standing::Unused)
-            && self
-                .keyed
-                .iter()
-                .any(|keyed| keyed.rules == KeyRules::Format1)
         {
-            let respelled = match &mut self.respelled {
-                Some(respelled) => respelled,
-                absent => absent.insert(KeyedQueues::new(
-                    KeyRules::Format1,
-                    KeyRules::Foreign,
-                    entries,
-                    context.policy,
-                )?),
-            };
-            best = better(best, find_in(respelled, call, &search)?);
+            for keyed in &mut self.keyed {
+                best = better(best, find_in(keyed, call, &search)?);
+            }
         }
         Ok(best.map_or(Lookup::Absent, |best| best.lookup))
     }
@@ -184,9 +184,9 @@ impl ReplayIndex {
 
 fn index_by_key(entries: &[impl Indexed], policy: &Policy) -> Result<Vec<KeyedQueues>, Error> {
     let mut keyed = Vec::new();
-    for rules in [KeyRules::Format2, KeyRules::Foreign, KeyRules::Format1] {
+    for rules in [KeyRules::Strict, KeyRules::Loose] {
         if entries.iter().any(|entry| entry.key_rules() == rules) {
-            keyed.push(KeyedQueues::new(rules, rules, entries, policy)?);
+            keyed.push(KeyedQueues::new(rules, entries, policy)?);
         }
     }
     Ok(keyed)
@@ -203,7 +203,7 @@ fn as_recorded(
     let recorded = search.entries.get(entry)?;
     let is_literal = call.fresh.is_empty() && !search.policy.generated.reaches_fields();
     if !is_literal
-        || recorded.key_rules() != KeyRules::Format2
+        || recorded.key_rules() != KeyRules::Strict
         || !bytes::is_plainly_shared(recorded.request()?, call.request(), search.policy)
     {
         return None;
@@ -225,10 +225,16 @@ fn find_in(
     call: &Prepared<'_>,
     search: &Search<'_, impl Indexed>,
 ) -> Result<Option<Candidate>, Error> {
-    if let Some(found) = find_readings(keyed, &call.under(keyed.rules), search)? {
+    let own = call.under(keyed.rules);
+    if let Some(found) = find_readings(keyed, &own, search)? {
         return Ok(Some(found));
     }
-    for variant in call.variants(keyed.rules)? {
+    let mut variants = own.variants()?;
+    let undetected = call.undetected();
+    if let Some(undetected) = &undetected {
+        variants.extend(keyed.blanked(undetected)?);
+    }
+    for variant in variants {
         if let Some(found) = find_readings(keyed, &variant, search)? {
             return Ok(Some(found));
         }

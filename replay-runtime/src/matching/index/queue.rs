@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::headers::{self, HeaderFit, Recorded};
 use super::indexed::Indexed;
 use crate::exchange::Request;
-use crate::protocol::KeyRules;
+use crate::matching::KeyRules;
 use crate::settings::Policy;
 use crate::values::{Unifier, ValueTable};
 
@@ -16,6 +16,7 @@ pub(super) const LOOKAHEAD: usize = 32;
 pub(super) struct Search<'a, E> {
     pub(crate) entries: &'a [E],
     pub(super) is_used: &'a [bool],
+    pub(super) first_unused: usize,
     /// Whether the call may have an unused entry.
     pub(super) is_eligible: &'a dyn Fn(usize) -> bool,
     pub(super) may_repeat: &'a dyn Fn(usize) -> bool,
@@ -204,8 +205,8 @@ impl Queue {
         sent: &Request,
         search: &Search<'_, impl Indexed>,
     ) -> Option<usize> {
-        let is_format2 = search.entries[self.entries[0]].key_rules() == KeyRules::Format2;
-        if self.entries.len() <= LOOKAHEAD || !is_format2 {
+        let is_strict = search.entries[self.entries[0]].key_rules() == KeyRules::Strict;
+        if self.entries.len() <= LOOKAHEAD || !is_strict {
             return None;
         }
         let by_headers = self.by_headers.get_or_insert_with(|| {

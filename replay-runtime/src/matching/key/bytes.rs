@@ -1,11 +1,10 @@
 //! The match key: the matched parts of a redacted, normalised request, as bytes.
 //!
-//! Format 1 fixes this layout, since a sealed entry holds nothing but its SHA-256.
+//! This layout never changes, since a sealed entry holds nothing but its SHA-256.
 
 use super::normal_fields::{self, NormalBody, Volatile};
 use super::normalize;
 use crate::exchange::{Error, Request};
-use crate::matching::format1;
 use crate::settings::Policy;
 
 /// Ends each text in a key. UTF-8 never holds it.
@@ -15,16 +14,6 @@ pub(crate) fn of(request: &Request, policy: &Policy, volatile: Volatile) -> Resu
     let mut key = start(request);
     normalize::write_target(request, policy, volatile, &mut key);
     let body = normal_fields::body(request, policy, volatile)?;
-    Ok(finish(key, request, policy, &body))
-}
-
-/// The key that format 1 gave a request.
-pub(super) fn of_format1(request: &Request, policy: &Policy) -> Result<Vec<u8>, Error> {
-    let mut key = start(request);
-    if let Some(query) = normalize::write_before_query(request, &mut key) {
-        format1::write_query(query, policy, &mut key);
-    }
-    let body = format1::body(request, policy)?;
     Ok(finish(key, request, policy, &body))
 }
 
@@ -39,7 +28,7 @@ pub(crate) fn is_plainly_shared(first: &Request, second: &Request, policy: &Poli
 }
 
 /// What comes before the target.
-fn start(request: &Request) -> Vec<u8> {
+pub(crate) fn start(request: &Request) -> Vec<u8> {
     let mut key = Vec::with_capacity(request.target.len() + request.body.len() + 32);
     key.extend_from_slice(request.protocol.as_bytes());
     key.push(END);
@@ -49,7 +38,12 @@ fn start(request: &Request) -> Vec<u8> {
 }
 
 /// Adds what comes after the target.
-fn finish(mut key: Vec<u8>, request: &Request, policy: &Policy, body: &NormalBody) -> Vec<u8> {
+pub(crate) fn finish(
+    mut key: Vec<u8>,
+    request: &Request,
+    policy: &Policy,
+    body: &NormalBody,
+) -> Vec<u8> {
     key.push(END);
     for (name, value) in matched_headers(request, policy) {
         let value = match &body.content_type {

@@ -3,22 +3,13 @@
 use std::borrow::Cow;
 
 use crate::exchange::{Error, Request};
-use crate::protocol::KeyRules;
 use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::{MAX_BODY, too_large};
 
 /// The request with the content codings of its body undone, as far as they can be.
-pub(super) fn undo(request: &Request, rules: KeyRules) -> Result<Cow<'_, Request>, Error> {
-    if request.body.len() > MAX_BODY {
-        return Err(too_large());
-    }
-    if request.body.is_empty() {
-        return Ok(Cow::Borrowed(request));
-    }
-    // Format 1 knew `aws-chunked` only where it was listed last.
-    if rules != KeyRules::Format1
-        && let Some(unchunked) = without_aws_chunks(request)
-    {
+pub(super) fn undo(request: &Request) -> Result<Cow<'_, Request>, Error> {
+    let may_be_chunked = (1..=MAX_BODY).contains(&request.body.len());
+    if may_be_chunked && let Some(unchunked) = without_aws_chunks(request) {
         return Ok(Cow::Owned(undo_declared(&unchunked)?.into_owned()));
     }
     undo_declared(request)
@@ -54,7 +45,13 @@ fn without_aws_chunks(request: &Request) -> Option<Request> {
 }
 
 /// Undoes all the listed codings, or none.
-fn undo_declared(request: &Request) -> Result<Cow<'_, Request>, Error> {
+pub(crate) fn undo_declared(request: &Request) -> Result<Cow<'_, Request>, Error> {
+    if request.body.len() > MAX_BODY {
+        return Err(too_large());
+    }
+    if request.body.is_empty() {
+        return Ok(Cow::Borrowed(request));
+    }
     let codings = Coding::declared(&request.headers).unwrap_or_default();
     if codings.is_empty() {
         return Ok(Cow::Borrowed(request));

@@ -6,4 +6,5 @@ pub(crate) mod normal_fields;
 pub(crate) mod normalize;
 pub(crate) mod prepare;
 pub(crate) mod prepared;
+pub(crate) mod rules;
 pub(crate) mod upload;

@@ -15,7 +15,7 @@ use crate::values::{Kind, Placeholder, placeholder};
 /// What becomes of a volatile field.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Volatile {
-    /// As in format 1, and in imported entries.
+    /// For a loose entry, whose client may not have sent it.
     Removed,
     /// Its presence counts, and its value reads `IGNORED`.
     Blanked,
@@ -24,7 +24,7 @@ pub(crate) enum Volatile {
 }
 
 impl Volatile {
-    /// The rules that say which fields of a request are volatile. Format 1 had one list for all.
+    /// The rules that say which fields of a request are volatile. Loose entries share one list.
     pub(super) fn named_by(self, request: &Request) -> &'static dyn Protocol {
         match self {
             Self::Removed => protocol::GENERIC,
@@ -216,9 +216,7 @@ impl<'p, 't> VolatileFields<'p, 't> {
             return false;
         };
         let is_volatile_here = match node.role() {
-            NodeRole::Header => self
-                .protocol
-                .is_volatile_header(&String::from_utf8_lossy(name)),
+            NodeRole::Header => names::is_volatile_header(&String::from_utf8_lossy(name)),
             // A picture that is named `signature` signs nothing.
             NodeRole::Parameter | NodeRole::Part if node.kind() != NodeKind::Bytes => {
                 node.parent().is_some_and(|form| self.test_for(form)(name))

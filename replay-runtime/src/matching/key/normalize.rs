@@ -51,7 +51,7 @@ pub(super) fn write_target(
 }
 
 /// Writes the origin and the path, and gives the query if there is one.
-pub(super) fn write_before_query<'r>(request: &'r Request, out: &mut Vec<u8>) -> Option<&'r [u8]> {
+pub(crate) fn write_before_query<'r>(request: &'r Request, out: &mut Vec<u8>) -> Option<&'r [u8]> {
     let target = request.target_parts();
     if !target.is_url {
         out.extend_from_slice(request.target.as_bytes());

@@ -14,15 +14,13 @@ use std::borrow::Cow;
 
 use super::prepared::Prepared;
 use super::{codings, upload};
-use crate::exchange::{Error, Request, Response};
+use crate::exchange::{Error, Request};
+use crate::matching::KeyRules;
 use crate::matching::index::indexed::Indexed;
 use crate::matching::index::lookup::Match;
-use crate::protocol::KeyRules;
-use crate::protocol::parts::Repairs;
-use crate::secrets::{Finding, SecretRegistry, format1};
+use crate::secrets::{Finding, SecretRegistry};
 use crate::settings::Policy;
-use crate::values::origins::{self, Origins};
-use crate::values::{Fresh, Kind, Placeholder, ValueTable, echoes, generated, responses};
+use crate::values::{Fresh, ValueTable, echoes, generated};
 
 /// A `normalize` closure of the user's.
 pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
@@ -30,23 +28,27 @@ pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
 /// The first step. It runs the user's closures, so no lock may be held.
 pub(crate) fn decode<'r>(
     request: &'r Request,
-    rules: KeyRules,
     normalizers: &[Normalizer],
 ) -> Result<Cow<'r, Request>, Error> {
-    let mut decoded = codings::undo(request, rules)?;
+    Ok(normalize_with(normalizers, codings::undo(request)?))
+}
+
+pub(crate) fn normalize_with<'r>(
+    normalizers: &[Normalizer],
+    mut request: Cow<'r, Request>,
+) -> Cow<'r, Request> {
     for normalizer in normalizers {
-        decoded = Cow::Owned(normalizer(decoded.into_owned()));
+        request = Cow::Owned(normalizer(request.into_owned()));
     }
-    Ok(decoded)
+    request
 }
 
 /// What one run has learned from its calls that bears on their keys.
 pub(crate) struct Matcher {
-    pub(crate) origins: Origins,
     pub(crate) table: ValueTable,
     pub(crate) registry: SecretRegistry,
-    /// Set if the cassette has entries of format 1.
-    format1: Option<format1::Redactor>,
+    /// Whether a sealed entry lists its blanks, so that calls are also needed with their secrets.
+    has_blanks: bool,
 }
 
 /// A request after the second step.
@@ -59,20 +61,16 @@ pub(crate) struct Substituted<'r> {
 impl Matcher {
     pub(crate) fn new(policy: &Policy) -> Self {
         Self {
-            origins: Origins::new(policy),
-            table: ValueTable::new(),
+            table: ValueTable::new(policy),
             registry: SecretRegistry::default(),
-            format1: None,
+            has_blanks: false,
         }
     }
 
     /// A matcher for replay. What the entries hold as it is was not generated.
     pub(crate) fn replaying(entries: &[impl Indexed], policy: &Policy) -> Result<Self, Error> {
         let mut matcher = Self::new(policy);
-        let has_format1 = entries
-            .iter()
-            .any(|entry| entry.key_rules() == KeyRules::Format1);
-        matcher.format1 = has_format1.then(format1::Redactor::default);
+        matcher.has_blanks = entries.iter().any(|entry| entry.blanks().is_some());
         let settings = &policy.generated;
         if settings.reaches_fields() {
             for entry in entries {
@@ -81,7 +79,7 @@ impl Matcher {
         }
         if settings.has_ports {
             for request in entries.iter().filter_map(Indexed::request) {
-                origins::note_fixed(request, &mut matcher.table);
+                matcher.table.note_fixed_origin(request);
             }
         }
         Ok(matcher)
@@ -92,13 +90,7 @@ impl Matcher {
         &mut self,
         decoded: &'r Request,
     ) -> Result<Substituted<'r>, Error> {
-        let repairs = match self.format1 {
-            Some(_) => Repairs::Format1,
-            None => Repairs::All,
-        };
-        let (request, fresh) = self
-            .origins
-            .hide_in_request(decoded, &mut self.table, repairs)?;
+        let (request, fresh) = self.table.name_origins(decoded)?;
         Ok(Substituted { request, fresh })
     }
 
@@ -110,9 +102,9 @@ impl Matcher {
         policy: &'r Policy,
     ) -> Result<Prepared<'r>, Error> {
         let redacted = self.registry.redact_call(call, substituted, policy)?;
-        let mut prepared = Prepared::new(upload::as_digest(redacted)?, KeyRules::Format2, policy);
-        if let Some(format1) = &mut self.format1 {
-            prepared.as_format1 = Some(format1.redact_call(substituted, &self.registry, policy)?);
+        let mut prepared = Prepared::new(upload::as_digest(redacted)?, KeyRules::Strict, policy);
+        if self.has_blanks {
+            prepared.undetected = Some(self.registry.redact_variables(substituted, policy)?);
         }
         Ok(prepared)
     }
@@ -128,15 +120,7 @@ impl Matcher {
         let redacted = self
             .registry
             .redact_request(call, substituted, policy, log)?;
-        Ok(Prepared::new(redacted, KeyRules::Format2, policy))
-    }
-
-    /// From now on `placeholder` stands for this value.
-    pub(crate) fn bind(&mut self, placeholder: Placeholder, fresh: &Fresh) {
-        self.table.bind(placeholder, fresh);
-        if placeholder.kind == Kind::Loopback {
-            self.origins.bind(placeholder, fresh);
-        }
+        Ok(Prepared::new(redacted, KeyRules::Strict, policy))
     }
 
     /// Binds the placeholders of the entry that answers a call to the values that were sent.
@@ -147,19 +131,13 @@ impl Matcher {
         sent: &Request,
     ) -> Result<(), Error> {
         for (placeholder, fresh) in &found.bindings {
-            self.bind(*placeholder, fresh);
+            self.table.bind(*placeholder, fresh);
         }
-        if entry.key_rules() == KeyRules::Format2
+        if entry.key_rules() == KeyRules::Strict
             && entry.request().is_none_or(echoes::may_have_echoes)
         {
             echoes::bind(entry.request(), sent, &mut self.table)?;
         }
         Ok(())
-    }
-
-    /// Gives a stored response this run's values in the place of its placeholders.
-    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
-        self.origins.restore(response)?;
-        responses::restore(response, &self.table)
     }
 }

@@ -5,19 +5,21 @@ use std::borrow::Cow;
 use super::normal_fields::Volatile;
 use super::{bytes, normalize, upload};
 use crate::exchange::{Error, Request, digest};
+use crate::matching::KeyRules;
 use crate::matching::index::headers::BoundHeaders;
-use crate::matching::wildcard;
-use crate::protocol::KeyRules;
-use crate::secrets::{SecretRegistry, dummy_variants, format1};
+use crate::secrets::{SecretRegistry, dummy_variants};
 use crate::settings::Policy;
+use crate::syntax::find;
 use crate::values::generated::{self, CoarseMentions};
 use crate::values::{Fresh, Kind, ValueTable, placeholder};
 
 /// A redacted request, and the rules by which it gets its key.
 pub(crate) struct Prepared<'r> {
     request: Cow<'r, Request>,
-    /// The same call as format 1 redacted it, if the cassette has entries of that format.
-    pub(super) as_format1: Option<Cow<'r, Request>>,
+    /// The same call with the secrets that it brought, if sealed entries say where those are.
+    pub(super) undetected: Option<Cow<'r, Request>>,
+    /// The index's group of entries that are known by other means to be for this call.
+    pub(crate) group: Option<usize>,
     rules: KeyRules,
     policy: &'r Policy,
     /// The values in it that have provisional placeholders.
@@ -35,7 +37,7 @@ pub(crate) enum Reading {
 impl Reading {
     /// Those to try, in order.
     pub(crate) fn for_call(call: &Prepared<'_>) -> &'static [Self] {
-        if call.rules != KeyRules::Format2 || !call.policy.generated.reaches_fields() {
+        if call.rules != KeyRules::Strict || !call.policy.generated.reaches_fields() {
             return &[Self::Literal];
         }
         &[
@@ -50,7 +52,8 @@ impl<'r> Prepared<'r> {
     pub(crate) fn new(redacted: Cow<'r, Request>, rules: KeyRules, policy: &'r Policy) -> Self {
         Self {
             request: redacted,
-            as_format1: None,
+            undetected: None,
+            group: None,
             rules,
             policy,
             fresh: Vec::new(),
@@ -101,7 +104,8 @@ impl<'r> Prepared<'r> {
         }
     }
 
-    fn with<'s>(&'s self, request: Cow<'s, Request>) -> Prepared<'s> {
+    /// The same call, written otherwise.
+    pub(crate) fn with<'s>(&'s self, request: Cow<'s, Request>) -> Prepared<'s> {
         Prepared {
             fresh: self.fresh.clone(),
             ..Prepared::new(request, self.rules, self.policy)
@@ -144,35 +148,25 @@ impl<'r> Prepared<'r> {
         })
     }
 
-    /// Other ways in which the call may have been redacted, for entries that have these rules. In
-    /// replay a test may send `test` where it had a real value, and only that value's looks made it
-    /// a secret.
-    pub(crate) fn variants(&self, rules: KeyRules) -> Result<Vec<Prepared<'_>>, Error> {
-        let policy = self.policy;
-        let mut requests = Vec::new();
-        if let Some(old) = self
-            .as_format1
-            .as_deref()
-            .filter(|_| rules == KeyRules::Format1)
-        {
-            requests.push(old.clone());
-            requests.push(format1::without_dummies(old, policy)?.into_owned());
-        }
-        requests.extend(dummy_variants(&self.request, policy)?);
-        requests.dedup();
-        let variant = |request| Prepared {
-            rules,
-            ..self.with(Cow::Owned(request))
-        };
-        Ok(requests.into_iter().map(variant).collect())
+    /// Other ways in which the call may have been redacted. In replay a test may send `test` where
+    /// it had a real value, and only that value's looks made it a secret.
+    pub(crate) fn variants(&self) -> Result<Vec<Prepared<'_>>, Error> {
+        let requests = dummy_variants(&self.request, self.policy)?.into_iter();
+        Ok(requests
+            .map(|request| self.with(Cow::Owned(request)))
+            .collect())
+    }
+
+    /// The call as it is given to the blanks of sealed entries, which leave no secret in a key.
+    pub(crate) fn undetected(&self) -> Option<Prepared<'_>> {
+        Some(self.with(Cow::Borrowed(self.undetected.as_deref()?)))
     }
 
     /// The parts that must be equal for two requests to match, apart from most headers.
     pub(crate) fn key(&self) -> Result<Vec<u8>, Error> {
         let key = match self.rules {
-            KeyRules::Format1 => return bytes::of_format1(&self.request, self.policy),
-            KeyRules::Foreign => return bytes::of(&self.request, self.policy, Volatile::Removed),
-            KeyRules::Format2 => bytes::of(&self.request, self.policy, Volatile::Blanked)?,
+            KeyRules::Loose => return bytes::of(&self.request, self.policy, Volatile::Removed),
+            KeyRules::Strict => bytes::of(&self.request, self.policy, Volatile::Blanked)?,
         };
         if !self.policy.generated.reaches_fields() {
             return Ok(key);
@@ -185,8 +179,8 @@ impl<'r> Prepared<'r> {
     pub(crate) fn digest(&self, key: &[u8], vary: &[String]) -> Result<String, Error> {
         let request = &self.request;
         Ok(match self.rules {
-            KeyRules::Format1 | KeyRules::Foreign => digest(key),
-            KeyRules::Format2 => {
+            KeyRules::Loose => digest(key),
+            KeyRules::Strict => {
                 let mut whole = key.to_vec();
                 BoundHeaders::new(request, self.rules, vary, self.policy)
                     .write(request, &mut whole);
@@ -197,7 +191,7 @@ impl<'r> Prepared<'r> {
 
     /// Whether the key holds a placeholder that any value matches.
     pub(crate) fn has_wildcard(&self) -> Result<bool, Error> {
-        Ok(wildcard::is_pattern(&self.key()?))
+        Ok(find(&self.key()?, placeholder::redacted::ANY.as_bytes()).is_some())
     }
 
     /// The request as a cassette holds it.
@@ -210,10 +204,10 @@ impl<'r> Prepared<'r> {
         self.normalized(Volatile::Blanked)
     }
 
-    fn normalized(&self, in_format2: Volatile) -> Result<Request, Error> {
+    fn normalized(&self, if_strict: Volatile) -> Result<Request, Error> {
         let volatile = match self.rules {
-            KeyRules::Format2 => in_format2,
-            KeyRules::Format1 | KeyRules::Foreign => Volatile::Removed,
+            KeyRules::Strict => if_strict,
+            KeyRules::Loose => Volatile::Removed,
         };
         normalize::request(&self.request, self.policy, volatile)
     }

@@ -1,6 +1,6 @@
 //! The request headers that choose an answer or an effect. Names are in lower case.
 //!
-//! A sealed entry's digest covers these headers, so the lists are frozen for format 2.
+//! A sealed entry's digest covers these headers, so the lists must not change.
 
 use crate::exchange::Headers;
 

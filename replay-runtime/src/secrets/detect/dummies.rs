@@ -6,9 +6,9 @@ use super::finder::Reason;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts;
 use crate::secrets::moment::Side;
-use crate::secrets::placeholder::{SUPPLIED, ZERO};
 use crate::settings::Policy;
 use crate::syntax::tree::NodeKind;
+use crate::values::placeholder::redacted::{SUPPLIED, ZERO};
 
 /// Up to this many possible dummies, every combination is tried.
 const MOST_COMBINED: usize = 4;

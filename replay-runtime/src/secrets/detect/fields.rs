@@ -1,17 +1,17 @@
 //! The secrets among the fields of a tree.
 
+use super::credentials::holds_cookies;
 use super::evidence::{Evidence, Family};
 use super::finder::{Detection, Finder, Reason};
 use super::headers;
 use super::looks::Looks;
 use super::names::{self, Naming};
 use super::table::Context;
+use super::text::spans::{ends_with, scheme_length};
 use super::treatment::StatedEncoding;
 use crate::protocol::parts::{MessagePart, Role};
-use crate::secrets::candidate::{Candidate, Spread};
-use crate::secrets::credentials::holds_cookies;
 use crate::secrets::moment::Side;
-use crate::secrets::spans::{ends_with, scheme_length};
+use crate::secrets::registry::candidate::{Candidate, Spread};
 use crate::settings::Policy;
 use crate::syntax::path::PathStep;
 use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
@@ -20,7 +20,7 @@ use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
 const SHORTEST_BASE64: usize = 22;
 
 /// The secrets in the tree of one part of a message, in order.
-pub(in crate::secrets) fn find<'t>(
+pub(crate) fn find<'t>(
     tree: &'t Tree<'_>,
     role: Role<'_>,
     side: Side,
@@ -43,7 +43,7 @@ pub(in crate::secrets) fn find<'t>(
 
 /// Whether a target or a header is so plain that it needs no tree to show that it has no secret.
 /// Most are, and replay would take a tenth more instructions to parse them all.
-pub(in crate::secrets) fn has_nothing(part: MessagePart<'_>, policy: &Policy) -> bool {
+pub(crate) fn has_nothing(part: MessagePart<'_>, policy: &Policy) -> bool {
     match part.role {
         _ if policy.redact.reach_bodies() => false,
         Role::Target(_) => policy.settings.redact.is_empty() && !may_hold_name(part.text),

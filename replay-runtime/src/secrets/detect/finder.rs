@@ -6,11 +6,11 @@ use super::looks::{Looks, is_marker};
 use super::names::Naming;
 use super::table::{Context, threshold};
 use super::treatment::{self, StatedEncoding};
-use crate::secrets::candidate::Candidate;
 use crate::secrets::moment::Side;
-use crate::secrets::{placeholder, stand_in};
+use crate::secrets::registry::candidate::Candidate;
 use crate::settings::Policy;
 use crate::syntax::tree::{Node, NodeKind, Patch};
+use crate::values::placeholder::{redacted, stand_in};
 
 /// How the placeholder of a value that the client makes up starts. It has been replaced already.
 const GENERATED: &[u8] = b"GENERATED_";
@@ -35,7 +35,7 @@ pub(crate) struct Detection<'t> {
     pub(crate) node: Node<'t>,
     /// Its place in the node's value, unless it is all of that.
     pub(crate) span: Option<Range<usize>>,
-    pub(in crate::secrets) secret: Candidate,
+    pub(crate) secret: Candidate,
     pub(crate) reason: Reason,
 }
 
@@ -43,7 +43,7 @@ impl Detection<'_> {
     /// Whether it is a secret, and no dummy, placeholder or marker.
     pub(crate) fn is_real(&self) -> bool {
         let value = &self.secret.value;
-        let is_zero = self.node.kind() == NodeKind::Number && value == placeholder::ZERO.as_bytes();
+        let is_zero = self.node.kind() == NodeKind::Number && value == redacted::ZERO.as_bytes();
         self.reason != Reason::Dummy
             && !is_zero
             && !is_marker(value)

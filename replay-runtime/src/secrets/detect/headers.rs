@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
+use super::credentials::{self, Cookie, cookie_spans};
 use super::finder::{Finder, Reason};
 use super::looks::Looks;
 use super::names::{self, Naming};
 use super::table::Context;
+use super::text::assignments::is_name_byte;
+use super::text::spans::{after_scheme, scheme_length};
 use super::treatment::{self, StatedEncoding};
 use crate::protocol::names::{CredentialSyntax, credential_syntax};
-use crate::secrets::assignments::is_name_byte;
-use crate::secrets::candidate::{Candidate, Spread};
-use crate::secrets::credentials::{self, Cookie, cookie_spans};
 use crate::secrets::moment::Side;
-use crate::secrets::placeholder;
-use crate::secrets::spans::{after_scheme, scheme_length};
+use crate::secrets::registry::candidate::{Candidate, Spread};
 use crate::settings::Policy;
 use crate::syntax::tree::Node;
 use crate::syntax::{form, run_end};
+use crate::values::placeholder::redacted;
 
 /// The usual credential headers, so that a report can name one from its digest.
 pub(crate) const CREDENTIAL_HEADERS: &[&str] = &[
@@ -55,7 +55,7 @@ impl Policy {
     pub(crate) fn is_credential(&self, name: &str, value: &[u8]) -> bool {
         let is_secret = judge(name.as_bytes(), Side::Request) >= Naming::Secret
             || self.redact.has_header(name)
-            || placeholder::is_plain(value);
+            || redacted::is_plain(value);
         is_secret && !self.ignore.has_header(name) && !self.public.has_header(name)
     }
 }

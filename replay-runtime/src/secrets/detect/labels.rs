@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::names::words::{self, is_listed, words};
 use super::names::{self, Naming};
-use crate::secrets::spans::ends_with;
-use crate::secrets::words::{self, is_listed, words};
+use super::text::spans::ends_with;
 use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind, NodeRole};
 

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::masks::is_mask;
 use super::names::names_a_secret;
+use super::names::words::{self, is_listed, words};
 use crate::protocol::names::squash;
-use crate::secrets::masks::is_mask;
-use crate::secrets::words::{self, is_listed, words};
-use crate::secrets::{placeholder, shapes};
+use crate::secrets::scan::tokens as shapes;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::{find, run_end};
+use crate::values::placeholder::redacted;
 
 /// What a value looks like, from the least secret to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +93,7 @@ impl Looks {
 
 /// A placeholder counts as a word, so that redacting never makes a new secret of a value.
 fn without_placeholders(value: &[u8]) -> Cow<'_, [u8]> {
-    let spans = placeholder::plain_in(value);
+    let spans = redacted::plain_in(value);
     if spans.is_empty() {
         return Cow::Borrowed(value);
     }

@@ -4,7 +4,7 @@
 //! What these rules find in a request is part of its key. See `docs/secrets.md` before changing
 //! them.
 
-mod commands;
+pub(crate) mod credentials;
 mod dummies;
 mod evidence;
 mod fields;
@@ -12,12 +12,12 @@ mod finder;
 mod headers;
 mod labels;
 mod looks;
-mod names;
+pub(crate) mod masks;
+pub(crate) mod names;
 mod table;
-mod text;
+pub(crate) mod text;
 mod treatment;
 mod unreadable;
-mod yaml;
 
 pub(crate) use dummies::dummy_variants;
 pub(super) use fields::{find, has_nothing};

@@ -6,12 +6,12 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::looks::{Looks, is_uuid};
 use super::names::names_a_secret;
-use crate::secrets::candidate::{Spread, is_commonplace, is_short_mix};
-use crate::secrets::encodings;
+use super::names::words::{self, is_listed, words};
 use crate::secrets::moment::Side;
-use crate::secrets::multi_search::{DISTINCT_LENGTH, SHORT_LENGTH};
-use crate::secrets::stand_in::Shape;
-use crate::secrets::words::{self, is_listed, words};
+use crate::secrets::registry::candidate::{Spread, is_commonplace, is_short_mix};
+use crate::secrets::registry::encodings;
+use crate::secrets::registry::multi_search::{DISTINCT_LENGTH, SHORT_LENGTH};
+use crate::values::placeholder::stand_in::Shape;
 
 /// An encoding that a name or a neighbour states.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::finder::{Detection, Finder};
 use super::names::{self, Naming};
-use crate::secrets::assignments::is_name_byte;
+use super::text::assignments::is_name_byte;
 use crate::secrets::moment::Side;
 use crate::settings::Policy;
 use crate::syntax::tree::Node;
@@ -12,11 +12,7 @@ use crate::syntax::{escapes, run_end};
 const SHORTEST: usize = 5;
 
 /// The name of a secret in a node of binary data, or one that `redact` selects.
-pub(in crate::secrets) fn secret_name_in(
-    node: Node<'_>,
-    side: Side,
-    policy: &Policy,
-) -> Option<Vec<u8>> {
+pub(crate) fn secret_name_in(node: Node<'_>, side: Side, policy: &Policy) -> Option<Vec<u8>> {
     let bytes = node.value();
     if escapes::is_utf16(&bytes) {
         let mut narrow = bytes.into_owned();

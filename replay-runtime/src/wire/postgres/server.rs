@@ -10,7 +10,7 @@ use super::url::Url;
 use crate::broker::Broker;
 use crate::exchange::Error;
 use crate::net::Listen;
-use crate::secrets::placeholder;
+use crate::values::placeholder::redacted;
 
 /// Stands for the user or the database that a cassette leaves out.
 const UNKNOWN_NAME: &str = "cassette";
@@ -55,7 +55,7 @@ impl Listen {
     pub fn postgres(self, upstream_url: &str) -> Result<Server, Error> {
         let listening = self.bind()?;
         let broker = &listening.broker;
-        let is_unknown = upstream_url.is_empty() || placeholder::is_plain(upstream_url.as_bytes());
+        let is_unknown = upstream_url.is_empty() || redacted::is_plain(upstream_url.as_bytes());
         let is_needed = broker.goes_live() || !is_unknown;
         let written = is_needed.then(|| Url::parse(upstream_url)).transpose()?;
         let defaults = written

@@ -8,7 +8,7 @@ use crate::broker::Broker;
 use crate::exchange::{Error, Request};
 use crate::net::{Dialer, Listen};
 use crate::protocol::redis::{NAME, URL_OPTIONS};
-use crate::secrets::placeholder;
+use crate::values::placeholder::redacted;
 
 /// A loopback server that stands in for one Redis server.
 ///
@@ -67,7 +67,7 @@ impl Listen {
 /// The real server's address, and how its URL ends. In replay, the cassette may have to say that.
 fn resolve(broker: &Broker, upstream_url: &str) -> Result<(Option<Address>, String), Error> {
     let request = options_request(broker, upstream_url);
-    let is_unknown = upstream_url.is_empty() || placeholder::is_plain(upstream_url.as_bytes());
+    let is_unknown = upstream_url.is_empty() || redacted::is_plain(upstream_url.as_bytes());
     if is_unknown && !broker.goes_live() {
         let recorded = broker.peek(&request).unwrap_or_default();
         return Ok((None, String::from_utf8_lossy(&recorded.body()).into_owned()));

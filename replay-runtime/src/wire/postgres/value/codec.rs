@@ -7,8 +7,8 @@ use bytes::Bytes;
 use super::array::{Array, BinaryArray, MAX_DIMENSIONS};
 use super::record::Record;
 use super::scalar::{Scalar, bytea_bytes, bytea_text, printable};
-use crate::secrets::placeholder;
 use crate::syntax::json::{Cursor, JsonType, MAX_DEPTH, Style, lay_out, quote};
+use crate::values::placeholder::redacted;
 use crate::wire::postgres::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Format;
 use crate::wire::postgres::types::Type;
@@ -203,7 +203,7 @@ impl Codec {
     }
 
     fn decode_text(&self, text: String) -> Option<Vec<u8>> {
-        let is_placeholder = placeholder::is_plain(text.as_bytes());
+        let is_placeholder = redacted::is_plain(text.as_bytes());
         match self.element_oid {
             Some(_) if is_placeholder => self.decode_array(b"[]"),
             Some(_) => (self.format == Format::Text).then(|| text.into()),

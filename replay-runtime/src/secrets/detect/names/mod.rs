@@ -1,0 +1,371 @@
+//! How strongly a name announces a secret.
+
+pub(crate) mod stems;
+pub(crate) mod words;
+
+use self::stems::Stems;
+use self::words::{is_listed, words};
+use crate::syntax::run_start;
+use crate::values::placeholder::redacted::SUPPLIED;
+
+/// What a name says about its value, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Naming {
+    Harmless,
+    /// A word that every program uses, and a few for a credential.
+    Common,
+    /// Most such names are a record's, and a few a credential's.
+    Generic,
+    /// A secret's name with something unknown after it, or below it.
+    Hint,
+    /// Also used for words, coins and the names of things.
+    Ambiguous,
+    /// Of a secret that a machine makes.
+    Secret,
+    /// Of a secret that a person may choose.
+    Password,
+}
+
+impl Naming {
+    fn weaker(self) -> Self {
+        match self {
+            Self::Password | Self::Secret => Self::Ambiguous,
+            Self::Ambiguous => Self::Hint,
+            _ => Self::Harmless,
+        }
+    }
+}
+
+/// One of the `nouns` after one of the `qualifiers`. With no qualifiers, anything may come before.
+struct NameRule {
+    naming: Naming,
+    qualifiers: &'static [&'static str],
+    nouns: &'static [&'static str],
+}
+
+macro_rules! rules {
+    ($($naming:ident: [$($qualifier:ident)*] $($noun:ident)+;)*) => {
+        &[$(NameRule {
+            naming: Naming::$naming,
+            qualifiers: words!($($qualifier)*),
+            nouns: words!($($noun)+),
+        }),*]
+    };
+}
+
+/// The first rule that fits the last noun of a name decides. Case and separators do not count, and
+/// the qualifier `_alone` means that nothing comes before the noun.
+const RULES: &[NameRule] = rules! {
+    Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring;
+    Password: [recovery secret security] answer;
+    Password: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
+    Password: [keystore store truststore] pass;
+    Ambiguous: [_alone] pass;
+    Ambiguous: [] pwd otp totp;
+    Secret: [] codeverifier cvc cvv psk;
+    Secret: [recovery seed] phrase;
+    Secret: [_alone wallet] mnemonic;
+
+    Secret: [api app application client consumer jwt key shared signing token totp webhook] secret;
+    Ambiguous: [] secret;
+    Hint: [] secretid;
+
+    Harmless: [
+        after backward before bos change checkpoint cls continuation continue cursor delta end eos
+        first forward idempotency last lock marker mask max next offset pad page pagination paging
+        per prev previous publickey request resume resumption scroll sep sequence skip start
+        starting stop sync unk version
+    ] token;
+    Secret: [
+        access api app auth authentication authenticity authorization bearer bot csrf
+        csrfmiddleware id identity jwt login oauth private refresh secret security session user
+        vault xsrf
+    ] token;
+    Ambiguous: [] token;
+
+    Harmless: [
+        asset blob cache dedup deduplication file foreign gpg hash host idempotence idempotency
+        image issue item lookup media message object ordering parent partition pgp project public
+        publicapi publishable publishableapi range request routing row s shard site sort ssh
+        surrogate thread unique
+    ] key;
+    Secret: [
+        access admin api auth consumer developer encryption functions master private rapidapi
+        secret signing subscription
+    ] key;
+    Ambiguous: [
+        account app application client hmac licence license service session shared token
+        transaction tsig webhook write
+    ] key;
+    Common: [_alone] key;
+    Generic: [] key;
+    Secret: [access] keyid;
+    Secret: [] keymaterial;
+
+    Secret: [_alone forwarded http proxy x] authorization;
+    Secret: [master] auth;
+    Secret: [amz goog] credential signature;
+    Secret: [oauth sharedaccess] signature;
+    Secret: [client] assertion;
+    Ambiguous: [] auth bearer cred creds credential credentials jwt;
+    Ambiguous: [_alone auth session set] cookie;
+    Ambiguous: [auth backup device mfa recovery] code;
+    Hint: [access activation authorization reset verification] code;
+    Common: [_alone] plaintext;
+};
+
+/// Names whose spelling matters.
+const EXACT: &[(&str, Naming)] = &[
+    // AWS's idempotency key.
+    ("ClientToken", Naming::Harmless),
+    // HTML's keyboard shortcut.
+    ("accesskey", Naming::Ambiguous),
+    // A cookie's name, where `session_id` is a record's.
+    ("sessionid", Naming::Ambiguous),
+    ("jsessionid", Naming::Ambiguous),
+    ("JSESSIONID", Naming::Ambiguous),
+];
+
+/// Names that mean more in a URL or a form than elsewhere.
+const PARAMETERS: &[(&str, Naming)] = &[
+    ("appid", Naming::Generic),
+    ("assertion", Naming::Secret),
+    ("code", Naming::Generic),
+    ("key", Naming::Generic),
+    ("samlresponse", Naming::Secret),
+    ("sig", Naming::Ambiguous),
+    ("signature", Naming::Ambiguous),
+];
+
+/// Words after a noun that leave it the same thing, as in `password_new`.
+const SAME: &[&str] = words! {
+    again b base bin confirm confirmation data hex new old pem plain plaintext raw repeat string
+    text v value
+};
+
+/// Last words that make a name describe a secret, as in `token_type`.
+const DESCRIPTIONS: &[&str] = words! {
+    account address alg algorithm alias arn at audience by checksum class code contract count date
+    description domain email endpoint etag expiration expires expiry file fingerprint format guid
+    hint host id identifier ids image integrity issuer kid kind label last length link location
+    login logo message method mint mode name names namespace nonce owner path policy prefix provider
+    ref reference region role scheme scope sha sid slug source state status sub subject suffix
+    symbol tenant thumbprint time title type uid uri url user username uuid version
+};
+
+/// First words that make a name a switch's or a link's, as in `has_password`.
+const QUESTIONS: &[&str] = words! {
+    allow enable forgot has hide include is needs remember requires save show use with
+};
+
+/// Only this much of the end of a name counts.
+pub(super) const LONGEST: usize = 96;
+
+/// Made from the tables, so that it can't hide a rule.
+static STEMS: Stems = {
+    let mut stems = Stems::of(&[]);
+    let mut rules = RULES;
+    while let [rule, others @ ..] = rules {
+        stems.add(rule.nouns);
+        rules = others;
+    }
+    add_names(&mut stems, EXACT);
+    add_names(&mut stems, PARAMETERS);
+    stems
+};
+
+/// How the nouns end. `author` and `created_at` get past [`STEMS`], but not past these.
+static ENDINGS: Stems = {
+    let mut endings = Stems::of(&[]);
+    let mut rules = RULES;
+    while let [rule, others @ ..] = rules {
+        endings.add_endings(rule.nouns);
+        rules = others;
+    }
+    endings
+};
+
+const fn add_names(stems: &mut Stems, mut table: &[(&str, Naming)]) {
+    while let [(name, _), others @ ..] = table {
+        stems.add(&[name]);
+        table = others;
+    }
+}
+
+/// False only if a text holds no name that [`judge`] would find.
+pub(super) fn may_be_in(text: &[u8]) -> bool {
+    STEMS.may_be_in(text)
+}
+
+pub(super) fn judge(name: &[u8]) -> Naming {
+    // A placeholder is a key where a secret was one.
+    if !STEMS.may_be_in(name) || name.starts_with(SUPPLIED.as_bytes()) {
+        return Naming::Harmless;
+    }
+    if let Some((_, naming)) = EXACT.iter().find(|(own, _)| own.as_bytes() == name) {
+        return *naming;
+    }
+    let mut words = words::split(&name[name.len().saturating_sub(LONGEST)..]);
+    words.retain(|word| !word[0].is_ascii_digit());
+    for count in (1..=words.len()).rev() {
+        let (head, suffix) = words.split_at(count);
+        let Some(naming) = Phrase::of(head).naming() else {
+            continue;
+        };
+        return match suffix {
+            [.., last] if is_listed(DESCRIPTIONS, last) => Naming::Harmless,
+            _ if count > 1 && is_listed(QUESTIONS, head[0]) => naming.min(Naming::Ambiguous),
+            _ if suffix.iter().all(|word| is_listed(SAME, word)) => naming,
+            _ if naming >= Naming::Hint && !is_file_path(name) => Naming::Hint,
+            _ => Naming::Harmless,
+        };
+    }
+    Naming::Harmless
+}
+
+/// The longest noun of the rules that a name holds, or else an empty text.
+pub(super) fn noun_in(name: &[u8]) -> &'static str {
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let nouns = RULES.iter().flat_map(|rule| rule.nouns).copied();
+    let held = nouns.filter(|noun| name.contains(noun));
+    held.max_by_key(|noun| noun.len()).unwrap_or_default()
+}
+
+/// `src/auth.py`
+fn is_file_path(name: &[u8]) -> bool {
+    let extension = run_start(name, name.len(), |byte| byte.is_ascii_alphabetic());
+    name.contains(&b'/') && name[..extension].ends_with(b".")
+}
+
+/// The same, for a parameter of a URL or a form. A `signature` may also be a transaction's id.
+pub(super) fn judge_parameter(name: &[u8], is_signed: impl FnOnce() -> bool) -> Naming {
+    if !STEMS.may_be_in(name) {
+        return Naming::Harmless;
+    }
+    match PARAMETERS
+        .iter()
+        .find(|(own, _)| own.as_bytes().eq_ignore_ascii_case(name))
+    {
+        Some(("signature", _)) if !is_signed() => Naming::Harmless,
+        Some((_, naming)) => *naming,
+        None => judge(name),
+    }
+}
+
+/// Whether a URL or a query has what a signature that grants access comes with.
+pub(super) fn is_signed(url: &[u8]) -> bool {
+    let mut names = url.split(|byte| !byte.is_ascii_alphabetic());
+    names.any(|name| is_listed(words!(expires policy), name))
+}
+
+pub(super) fn names_a_secret(name: &[u8]) -> bool {
+    judge(name) >= Naming::Ambiguous
+}
+
+/// Whether a member only describes the secret that it is a part of, as `id` or `created_by` does.
+pub(super) fn is_description(name: &[u8]) -> bool {
+    let words = words::split(name);
+    words
+        .last()
+        .is_some_and(|last| is_listed(DESCRIPTIONS, last))
+}
+
+/// The words of a name up to its noun, joined and in lower case.
+struct Phrase {
+    letters: Vec<u8>,
+    word_starts: Vec<usize>,
+}
+
+impl Phrase {
+    fn of(words: &[&[u8]]) -> Self {
+        let mut letters = Vec::new();
+        let mut word_starts = Vec::new();
+        for word in words {
+            word_starts.push(letters.len());
+            letters.extend_from_slice(word);
+        }
+        letters.make_ascii_lowercase();
+        Self {
+            letters,
+            word_starts,
+        }
+    }
+
+    /// A list of secrets, as in `api_keys`, is less certain than one.
+    fn naming(&self) -> Option<Naming> {
+        self.naming_of(&self.letters).or_else(|| {
+            let singular = self.letters.strip_suffix(b"s")?;
+            let naming = self.naming_of(singular)?;
+            Some(if singular.ends_with(b"code") {
+                naming
+            } else {
+                naming.weaker()
+            })
+        })
+    }
+
+    fn naming_of(&self, letters: &[u8]) -> Option<Naming> {
+        if !ENDINGS.may_be_in(letters.last_chunk::<3>()?) {
+            return None;
+        }
+        for rule in RULES {
+            for noun in rule.nouns {
+                if letters.ends_with(noun.as_bytes())
+                    && self.qualifies(rule, &letters[..letters.len() - noun.len()], noun)
+                {
+                    return Some(rule.naming);
+                }
+            }
+        }
+        None
+    }
+
+    fn qualifies(&self, rule: &NameRule, before: &[u8], noun: &str) -> bool {
+        let starts_word = |at: usize| self.word_starts.contains(&at);
+        // In `dbpassword` the words are joined, but `monkey` and `validtoken` hold no short ones.
+        let is_joined = !starts_word(before.len());
+        if rule.qualifiers.is_empty() {
+            return !is_joined || noun.len() > 4 || noun == "pwd";
+        }
+        rule.qualifiers.iter().any(
+            |qualifier| match before.strip_suffix(qualifier.as_bytes()) {
+                Some(rest) => {
+                    starts_word(rest.len())
+                        || (is_joined && (qualifier.len() > 3 || *qualifier == "api"))
+                }
+                None => before.is_empty() && *qualifier == "_alone",
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_judged_by_its_last_noun_and_the_words_around_it() {
+        for (naming, names) in [
+            (Naming::Password, "password2 passWord DB_PASS"),
+            (
+                Naming::Secret,
+                "x-api-key-bin AWSAccessKeyID secretaccesskey",
+            ),
+            (
+                Naming::Ambiguous,
+                "token secret has_password api_keys authCode tsig_key_value",
+            ),
+            (Naming::Hint, "password_hash api_key_prod secret_id secrets"),
+            (Naming::Generic, "STRIPE_KEY"),
+            (Naming::Common, "key"),
+            (
+                Naming::Harmless,
+                "monkey author secretary token_type nextPageToken api_key_id",
+            ),
+        ] {
+            for name in names.split(' ') {
+                assert_eq!(judge(name.as_bytes()), naming, "{name}");
+            }
+        }
+    }
+}

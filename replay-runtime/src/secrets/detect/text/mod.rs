@@ -1,0 +1,107 @@
+//! The secrets in a text that has no structure we parse.
+
+pub(crate) mod assignments;
+pub(crate) mod commands;
+pub(crate) mod spans;
+pub(crate) mod yaml;
+
+use std::cell::OnceCell;
+
+use self::assignments::{Assignment, Notation, is_name_byte};
+use super::finder::{Finder, Reason};
+use super::looks::Looks;
+use super::names::{self, Naming};
+use super::table::Context;
+use crate::syntax::run_start;
+use crate::syntax::tree::{Node, NodeKind};
+
+/// No name with a value is shorter.
+const SHORTEST: usize = "pwd=x".len();
+
+impl<'t> Finder<'t, '_> {
+    /// `text` is the value of `node`, and `around` the context of that.
+    pub(super) fn free_text(&mut self, node: Node<'t>, text: &[u8], around: Context) {
+        if text.len() < SHORTEST {
+            return;
+        }
+        let redact = &self.policy.redact;
+        let public = &self.policy.public;
+        // In JSON that does not parse, a selector's path can't be followed.
+        let is_broken_json = matches!(text, [b'{' | b'[', ..]) && node.kind() != NodeKind::String;
+        let is_selected =
+            |name: &[u8]| redact.reach_bodies() && redact.ends_in(name, !is_broken_json);
+        let is_wanted = |name: &[u8]| {
+            names::judge_parameter(name, || true) > Naming::Harmless || is_selected(name)
+        };
+        let is_signed = OnceCell::new();
+        let mut take = |mut found: Assignment<'_>, naming: Naming| {
+            if found.notation == Notation::Line
+                && let Some(block) = yaml::block_scalar(text, &found.value)
+            {
+                found.value = block;
+            }
+            let value = found.decode(text, &text[found.value.clone()]);
+            let context = context_of(&found, text, node, around);
+            let reason = if is_selected(found.name) {
+                Reason::Selected
+            } else {
+                self.weigh(naming, context, looks_of(&found, &value, context), &value)?
+            };
+            let secret = self.candidate(node, found.name, &value, None);
+            self.add(node, Some(found.value.clone()), secret, reason);
+            (reason != Reason::Dummy).then_some(found.value.end)
+        };
+        assignments::scan(text, &is_wanted, &mut |found| {
+            let naming = match found.notation {
+                Notation::Parameter if public.has_query(found.name) => return None,
+                Notation::Parameter => names::judge_parameter(found.name, || {
+                    *is_signed.get_or_init(|| names::is_signed(text))
+                }),
+                _ => names::judge(found.name).max(names::judge(with_word_before(&found, text))),
+            };
+            take(found, naming)
+        });
+        if text.contains(&b' ') {
+            for (found, naming) in commands::arguments(text)
+                .into_iter()
+                .chain(yaml::labelled(text))
+            {
+                take(found, naming);
+            }
+        }
+    }
+}
+
+/// The two words before the sign, as in `Invalid API key: …`.
+fn with_word_before<'x>(found: &Assignment<'_>, text: &'x [u8]) -> &'x [u8] {
+    let end = run_start(text, found.value.start, |byte| !is_name_byte(byte));
+    let name = run_start(text, end, is_name_byte);
+    match text[..name] {
+        [.., b' '] => &text[run_start(text, name - 1, is_name_byte)..end],
+        _ => &[],
+    }
+}
+
+fn context_of(found: &Assignment<'_>, text: &[u8], node: Node<'_>, around: Context) -> Context {
+    // The lines inside a string are more often source code than settings.
+    let is_file = node.kind() != NodeKind::String;
+    let is_statement = text[..found.value.start].ends_with(b" = ");
+    match found.notation {
+        Notation::Prose => Context::Prose,
+        Notation::QuotedLine | Notation::Line if !is_file => Context::Prose,
+        Notation::Line if is_statement || around == Context::Prose => Context::Prose,
+        // A type after a colon looks like a setting.
+        Notation::Line => Context::Received,
+        _ => around,
+    }
+}
+
+fn looks_of(found: &Assignment<'_>, value: &[u8], context: Context) -> Looks {
+    match Looks::of(found.name, value) {
+        looks if context != Context::Prose => looks,
+        _ if found.is_call => Looks::Data,
+        // Operators are signs too.
+        Looks::Mixed if !value.iter().any(u8::is_ascii_digit) => Looks::Word,
+        looks => looks,
+    }
+}

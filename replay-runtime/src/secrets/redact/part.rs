@@ -1,0 +1,280 @@
+//! Replacing the secrets of one part of a message: its target, a header, or its body.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::exchange::Error;
+use crate::protocol::parts::{MessagePart, Role};
+use crate::secrets::detect::text::spans::path_segments;
+use crate::secrets::detect::{self, Detection, Reason, is_marker};
+use crate::secrets::finding::{Cause, Finding};
+use crate::secrets::moment::{Moment, Side};
+use crate::secrets::place::Place;
+use crate::secrets::registry::SecretRegistry;
+use crate::secrets::registry::candidate::is_word_or_number;
+use crate::secrets::registry::encodings;
+use crate::settings::Policy;
+use crate::syntax::edit::{self, Edit};
+use crate::syntax::form;
+use crate::syntax::tree::{Buffer, Node, NodeKind, Patch};
+use crate::values::placeholder::redacted;
+use crate::values::placeholder::stand_in::{Shape, plain_form, stand_ins};
+
+/// No value that is replaced only as a whole field is longer, even with escapes.
+const LONGEST_FIELD: usize = 128;
+/// How often one part may be read.
+const MOST_PASSES: usize = 4;
+
+impl SecretRegistry {
+    /// The id of a detected secret. A placeholder or a marker has none.
+    pub(crate) fn learn_detected(
+        &mut self,
+        found: &Detection<'_>,
+        moment: Moment,
+    ) -> Option<usize> {
+        let value = &found.secret.value;
+        if !found.is_real() && !self.extends_variable(value) {
+            return None;
+        }
+        let with_plus = encodings::with_plus(value);
+        Some(self.learn(
+            found.secret.clone(),
+            with_plus.as_ref().unwrap_or(value),
+            moment,
+        ))
+    }
+}
+
+/// What reading a part once gives.
+#[derive(Default)]
+struct Pass {
+    edits: Vec<Edit>,
+    /// A named secret was replaced inside a longer text.
+    has_cut_text: bool,
+}
+
+/// The work on one part.
+pub(crate) struct Redaction<'t, 'r> {
+    registry: &'r mut SecretRegistry,
+    part: MessagePart<'t>,
+    moment: Moment,
+    policy: &'r Policy,
+    log: Option<&'r mut Vec<Finding>>,
+    patches: Vec<Patch>,
+    /// The nodes that are replaced whole (`None`), or in which the secret with an id is named.
+    replaced: BTreeSet<(Node<'t>, Option<usize>)>,
+}
+
+impl<'t> Redaction<'t, '_> {
+    /// The edits that take every secret out of a part.
+    pub(crate) fn edits(
+        registry: &mut SecretRegistry,
+        part: MessagePart<'_>,
+        moment: Moment,
+        policy: &Policy,
+        mut log: Option<&mut Vec<Finding>>,
+    ) -> Result<Vec<Edit>, Error> {
+        let mut pass = Self::pass(registry, part, moment, policy, log.as_deref_mut())?;
+        if !pass.has_cut_text {
+            return Ok(pass.edits);
+        }
+        // A value in free text ends where its characters say. With a placeholder there, the line
+        // may be read otherwise, and `check` must find nothing in what is stored.
+        let mut edits = pass.edits;
+        for _ in 1..MOST_PASSES {
+            let text = &edit::apply(part.text, edits.clone());
+            let edited = MessagePart { text, ..part };
+            pass = Self::pass(registry, edited, moment, policy, log.as_deref_mut())?;
+            if !pass.has_cut_text {
+                break;
+            }
+            edits = vec![Edit::new(0..part.text.len(), edit::apply(text, pass.edits))];
+        }
+        Ok(edits)
+    }
+
+    fn pass(
+        registry: &mut SecretRegistry,
+        part: MessagePart<'_>,
+        moment: Moment,
+        policy: &Policy,
+        log: Option<&mut Vec<Finding>>,
+    ) -> Result<Pass, Error> {
+        let has_no_names = registry.detects_nothing
+            || registry.is_plain_body(moment, part)
+            || detect::has_nothing(part, policy);
+        let mut occurrences = registry.occurrences(part.text);
+        let shaped = match moment.side {
+            Side::Request => stand_ins(part.text),
+            Side::Response => Vec::new(),
+        };
+        if has_no_names
+            && occurrences.is_empty()
+            && shaped.is_empty()
+            && !registry.has_whole_fields()
+        {
+            return Ok(Pass::default());
+        }
+
+        let tree = part.tree()?;
+        let outer = tree.buffers().next().expect("the text itself is a buffer");
+        let known = registry.len();
+        let mut redaction = Redaction {
+            registry,
+            part,
+            moment,
+            policy,
+            log,
+            patches: Vec::new(),
+            replaced: BTreeSet::new(),
+        };
+        if !has_no_names {
+            for found in detect::find(&tree, part.role, moment.side, policy) {
+                redaction.named(&found);
+            }
+        }
+        if redaction.registry.len() > known {
+            occurrences = redaction.registry.occurrences(part.text);
+        }
+        for (span, id) in occurrences {
+            redaction.occurrence(outer, span, id);
+        }
+        if redaction.registry.has_whole_fields() {
+            tree.values().for_each(|node| redaction.whole_field(node));
+        }
+        for stand_in in shaped {
+            if outer.node_at(stand_in.span.start).is_editable() {
+                redaction
+                    .patches
+                    .push(outer.replace_span(stand_in.span, &stand_in.plain));
+            }
+        }
+        Ok(Pass {
+            has_cut_text: redaction.replaced.iter().any(|(_, id)| id.is_some()),
+            edits: tree.resolve(redaction.patches)?,
+        })
+    }
+
+    fn named(&mut self, found: &Detection<'t>) {
+        if found.reason == Reason::Dummy {
+            return;
+        }
+        let id = self.registry.learn_detected(found, self.moment);
+        // What can't be edited is left for the scan to refuse.
+        if found.reason == Reason::Inner || !found.is_editable() {
+            return;
+        }
+        let value = &found.secret.value;
+        let text = match id {
+            Some(id) => self.placeholder(id, found.node).into_bytes(),
+            None if self.moment.side == Side::Response => return,
+            None if is_marker(value) => redacted::SUPPLIED.into(),
+            None => plain_form(value).unwrap_or_else(|| value.clone()),
+        };
+        if text == *value {
+            return;
+        }
+        self.patches.push(found.replace(&text));
+        self.replaced
+            .insert((found.node, found.span.as_ref().and(id)));
+        if let Some(id) = id {
+            self.note(found.node, id, Some(found.reason));
+        }
+    }
+
+    /// Replaces a known value where no name announces it.
+    fn occurrence(&mut self, buffer: Buffer<'t>, span: Range<usize>, id: usize) {
+        let node = buffer.node_at(span.start);
+        if !node.is_editable() || self.registry.may_be_key(id, node) {
+            return;
+        }
+        // A variable's value may be longer than what a name announces, and then takes its place.
+        let is_replaced = self.is_replaced(node, id);
+        if is_replaced && !self.registry.secret(id).is_variable {
+            return;
+        }
+        let text = self.placeholder(id, node);
+        self.patches.push(match node.kind() {
+            NodeKind::Number => node.replace(text.as_bytes()),
+            _ => buffer.replace_span(span, text.as_bytes()),
+        });
+        self.note(node, id, None);
+    }
+
+    /// Replaces a short or ordinary value where it is all of a field or of a path segment.
+    fn whole_field(&mut self, node: Node<'t>) {
+        if !node.is_leaf() || !node.is_editable() {
+            return;
+        }
+        let value = node.value();
+        if matches!(self.part.role, Role::Target(_)) && node.name().is_none() {
+            for span in path_segments(&value) {
+                self.whole_value(node, span.clone(), &form::decode(&value[span]));
+            }
+        } else if value.len() < LONGEST_FIELD {
+            self.whole_value(node, 0..value.len(), &value);
+        }
+    }
+
+    fn whole_value(&mut self, node: Node<'t>, span: Range<usize>, value: &[u8]) {
+        let Some(id) = self.registry.whole_field(value, self.moment.side) else {
+            return;
+        };
+        let is_number = self.registry.secret(id).is_long_number();
+        if self.is_replaced(node, id) || (node.kind() == NodeKind::Number && !is_number) {
+            return;
+        }
+        // A word may be there by chance, and then replay sends it and not the placeholder.
+        let may_be_chance =
+            self.moment.side == Side::Request && is_word_or_number(value) && !is_number;
+        let text = if may_be_chance && self.policy.settings.sealed != Some(true) {
+            redacted::ANY.to_owned()
+        } else {
+            self.placeholder(id, node)
+        };
+        self.patches.push(node.replace_span(span, text.as_bytes()));
+        self.note(node, id, None);
+    }
+
+    fn is_replaced(&self, node: Node<'t>, id: usize) -> bool {
+        node.ancestors().chain([node]).any(|node| {
+            self.replaced.contains(&(node, None)) || self.replaced.contains(&(node, Some(id)))
+        })
+    }
+
+    /// A number stays a number.
+    fn placeholder(&mut self, id: usize, node: Node<'t>) -> String {
+        let text = self.registry.placeholder(id, self.moment);
+        if node.kind() == NodeKind::Number && self.registry.secret(id).shape != Shape::Number {
+            return redacted::ZERO.to_owned();
+        }
+        text
+    }
+
+    /// Logs a replacement. One with no `reason` is of a secret that was named elsewhere.
+    fn note(&mut self, node: Node<'t>, id: usize, reason: Option<Reason>) {
+        let Some(log) = &mut self.log else {
+            return;
+        };
+        let selector = Place::of(self.part.role, node).selector();
+        let selector = selector.map(|selector| self.registry.mask(selector.as_bytes()));
+        let secret = self.registry.secret(id);
+        let is_variable = secret.is_variable;
+        let what = match reason {
+            Some(_) => "a secret".to_owned(),
+            None => {
+                let name = secret.name.clone();
+                format!("the value of `{}`", self.registry.mask(name.as_bytes()))
+            }
+        };
+        let mut finding = Finding::new(self.moment, selector.as_deref(), &what);
+        match reason {
+            Some(Reason::CredentialHeader) => finding.cause = Cause::CredentialHeader,
+            Some(Reason::Selected) => finding.cause = Cause::Declared,
+            _ if is_variable => finding.cause = Cause::Declared,
+            Some(_) => finding = finding.undone_by(selector),
+            None => {}
+        }
+        log.push(finding);
+    }
+}

@@ -1,0 +1,97 @@
+//! Putting this run's values back where a cassette has placeholders.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::placeholder::{self, Kind, Occurrence};
+use super::table::{Secrets, ValueTable};
+use super::{fields, uuid};
+use crate::exchange::{Error, Request, Response};
+use crate::protocol::parts::{self, MessagePart, Role};
+use crate::syntax::edit::{self, Edit};
+use crate::syntax::form;
+
+impl ValueTable {
+    /// Gives a stored response the values that its caller holds, and may compare with it.
+    pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
+        // Made-up values are followed into base64 and other packing, where no search sees them.
+        let kinds = [Kind::Uuid, Kind::Value, Kind::Time];
+        let may_be_packed = kinds.into_iter().any(|kind| self.has_any(kind));
+        if !self.origins.is_empty() || !self.variables.is_empty() {
+            parts::edit_response(response, &mut |part| {
+                let mut edits = self.origins.to_addresses(part);
+                edits.extend(secret_edits(&self.variables, part)?);
+                Ok(edits)
+            })?;
+        }
+        if !may_be_packed && !self.has_any(Kind::Id) {
+            return Ok(());
+        }
+        parts::edit_response(response, &mut |part| {
+            if !may_be_packed && !placeholder::may_hold_generated(part.text) {
+                return Ok(Vec::new());
+            }
+            fields::edits(part, &mut |field| {
+                let found = placeholder::occurrences(field.text).into_iter();
+                found.filter_map(|found| self.made_up(found)).collect()
+            })
+        })
+    }
+
+    fn made_up(&self, found: Occurrence) -> Option<Edit> {
+        let value = self.value(found.placeholder)?;
+        match found.placeholder.kind {
+            Kind::Loopback => None,
+            Kind::Uuid => Some(Edit::new(found.span, uuid::spell(value, found.form))),
+            _ => Some(Edit::new(found.span, value)),
+        }
+    }
+
+    /// Gives a request that goes live the service's own secrets, where its caller has placeholders.
+    pub(crate) fn with_live_secrets(&self, request: &Request) -> Result<Request, Error> {
+        let restored = parts::edit_request(request, &mut |part| {
+            let (Role::Header("authorization"), Some(encoded)) =
+                (part.role, part.text.strip_prefix(b"Basic "))
+            else {
+                return secret_edits(&self.live_secrets, part);
+            };
+            let text = &STANDARD.decode(encoded).unwrap_or_default();
+            let edits = secret_edits(&self.live_secrets, MessagePart { text, ..part })?;
+            if edits.is_empty() {
+                return Ok(edits);
+            }
+            let span = part.text.len() - encoded.len()..part.text.len();
+            Ok(vec![Edit::new(
+                span,
+                STANDARD.encode(edit::apply(text, edits)),
+            )])
+        });
+        Ok(restored?.into_owned())
+    }
+}
+
+fn secret_edits(secrets: &Secrets, part: MessagePart<'_>) -> Result<Vec<Edit>, Error> {
+    let mut edits = Vec::new();
+    if secrets.is_empty() {
+        return Ok(edits);
+    }
+    for found in placeholder::secrets(part.text) {
+        let value = secrets.get(&part.text[found.span.clone()]);
+        edits.extend(value.map(|value| Edit::new(found.span, value)));
+    }
+    match part.role {
+        Role::Target(_) => {
+            for edit in &mut edits {
+                edit.text = form::join([(&edit.text[..], None)]);
+            }
+        }
+        Role::Body { .. } if !edits.is_empty() => {
+            let tree = part.tree()?;
+            for edit in &mut edits {
+                edit.text = tree.escaped_at(edit.span.start, &edit.text);
+            }
+        }
+        _ => {}
+    }
+    Ok(edits)
+}
