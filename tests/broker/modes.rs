@@ -105,6 +105,26 @@ fn a_test_with_no_calls_gets_a_cassette_too() {
 }
 
 #[test]
+fn a_run_with_no_calls_never_empties_a_cassette() {
+    let tape = recorded([(get("/a"), plain(1)), (get("/b"), plain(2))]);
+    let before = tape.text();
+    for mode in [Mode::Record, Mode::Auto] {
+        let report = tape.play(mode, []).failed(ErrorKind::Unused);
+        assert_mentions(report, &["made no calls", "delete the file"]);
+        assert_eq!(tape.text(), before);
+    }
+}
+
+#[test]
+fn a_run_with_no_calls_keeps_what_another_has_recorded_meanwhile() {
+    let tape = Tape::new();
+    let idle = tape.broker(Mode::Record);
+    tape.record([(get("/a"), plain(1))]);
+    assert_eq!(idle.finish().unwrap_err().kind(), ErrorKind::Unused);
+    tape.replay([get("/a")]).passed();
+}
+
+#[test]
 fn only_what_changed_in_meaning_is_rewritten() {
     let counted = |body: &str, left: u8| {
         ok(body).with_header("x-ratelimit-remaining", format!("left-{left}"))

@@ -47,6 +47,16 @@ fn a_failed_program_passes_on_its_code_and_leaves_the_cassette_alone() {
 }
 
 #[test]
+fn a_program_that_makes_no_calls_does_not_empty_the_cassette() {
+    let project = Project::new();
+    project.record("api.json", [get("http://api.test/old", "1")]);
+    let before = project.read("api.json");
+    let ran = exec(&project, "1", "").answer("0");
+    ran.exits(1).says("delete the file");
+    assert_eq!(project.read("api.json"), before);
+}
+
+#[test]
 fn a_miss_is_reported_whether_or_not_the_program_notices() {
     let project = Project::new();
     let upstream = Upstream::start("[1]");

@@ -6,7 +6,7 @@ use crate::broker::handover;
 use crate::broker::outcome::Outcome;
 use crate::broker::run::{Run, load};
 use crate::cassette::renew;
-use crate::cassette::{Cassette, Entry, Exchange};
+use crate::cassette::{Cassette, Entry, Exchange, Usage};
 use crate::exchange::{Error, ErrorKind, counted};
 use crate::report::Fault;
 use crate::settings::Settings;
@@ -33,10 +33,26 @@ pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
             outcome.changes = latest.diff(&cassette, &run.policy.settings);
         }
     }
+    check_not_emptied(run, &cassette)?;
     run.store.save(&cassette)?;
     outcome.saved = true;
     outcome.upgraded_from = Some(run.cassette.format).filter(|old| *old < cassette.format);
     Ok(())
+}
+
+/// A test that returns early, as when a key is missing, passes with no calls. What its driver asks
+/// on connecting does not count.
+fn check_not_emptied(run: &Run, new: &Cassette) -> Result<(), Error> {
+    let has_calls = |cassette: &Cassette| cassette.placements().any(|own| own.usage == Usage::Once);
+    // A file that can't be read may hold some too.
+    let is_empty = |old: Option<Cassette>| !old.as_ref().is_some_and(has_calls);
+    if has_calls(new) || load(&run.store, run.mode).is_ok_and(is_empty) {
+        return Ok(());
+    }
+    let headline = "the run made no calls, so the old cassette stays";
+    let advice = "Check whether it returned early, or its client is no longer routed.\n  \
+                  To empty the cassette, delete the file and record again.";
+    Err(refusal(run, ErrorKind::Unused, headline, advice))
 }
 
 /// Saves the recording of a set-up that has finished. `test` is the run that started it.
