@@ -12,6 +12,8 @@ pub(crate) mod placement;
 mod schedule;
 mod scheduler;
 mod spacing;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod waiting;
 

@@ -1,0 +1,128 @@
+//! Rules that random programs do not reach, each with its exact times.
+
+use super::simulation::{ms, scheduler_for};
+use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
+use crate::order::{CallId, GivenUp, Lane, Next, Part, Scheduler, Task};
+
+const START: Part = Part::Replayed(AnswerPart::Start);
+const TASK: Task = Task {
+    lane: Lane(0),
+    is_single_threaded: false,
+    has_others: true,
+};
+const ONLY_TASK: Task = Task {
+    has_others: false,
+    ..TASK
+};
+
+/// The first of two entries has been asked for. Its answer came after the second had begun.
+fn waiting_for_second(usage: Usage) -> (Scheduler, CallId) {
+    let placement = |usage, later_calls, earlier_answers| Placement {
+        conversation: None,
+        usage,
+        order: vec![Mark {
+            part: AnswerPart::Start,
+            later_calls,
+            earlier_answers,
+        }],
+    };
+    let mut scheduler = scheduler_for(&[placement(Usage::Once, 1, 0), placement(usage, 0, 1)]);
+    let first = begin(&mut scheduler, 0, 0);
+    (scheduler, first)
+}
+
+fn begin(scheduler: &mut Scheduler, entry: usize, now: u64) -> CallId {
+    assert!(!scheduler.ask(entry));
+    scheduler.begin_replayed(entry, ms(now))
+}
+
+#[test]
+fn the_wait_for_a_turn_depends_on_what_waits_and_what_is_missing() {
+    for (usage, part, limit) in [
+        (Usage::Once, START, 2000),
+        (Usage::Optional, START, 500),
+        (Usage::Once, Part::Pushed(AnswerPart::Chunk(1)), 10_000),
+    ] {
+        let (mut scheduler, first) = waiting_for_second(usage);
+        let mut poll = |now| scheduler.poll(first, part, ONLY_TASK, ms(now));
+        assert_eq!(poll(0), Next::Sleep(ms(limit)));
+        assert_eq!(poll(limit - 1), Next::Sleep(ms(limit)));
+        assert_eq!(poll(limit), Next::Watch);
+        scheduler.end_watch(ms(limit));
+        assert_eq!(
+            scheduler.poll(first, part, ONLY_TASK, ms(limit)),
+            Next::Release
+        );
+    }
+}
+
+#[test]
+fn a_call_waits_once_for_earlier_calls_that_did_not_overlap_it() {
+    let mut scheduler = scheduler_for(&vec![Placement::default(); 5]);
+    let second = begin(&mut scheduler, 1, 0);
+    assert_eq!(
+        scheduler.poll(second, START, TASK, ms(0)),
+        Next::Sleep(ms(250))
+    );
+    assert!(scheduler.ask(0));
+    assert_eq!(scheduler.next_woken(), Some(second));
+    assert_eq!(scheduler.poll(second, START, TASK, ms(10)), Next::Yield);
+    assert_eq!(scheduler.poll(second, START, TASK, ms(10)), Next::Release);
+
+    let fourth = begin(&mut scheduler, 3, 20);
+    assert_eq!(
+        scheduler.poll(fourth, START, TASK, ms(20)),
+        Next::Sleep(ms(270))
+    );
+    assert_eq!(scheduler.poll(fourth, START, TASK, ms(270)), Next::Release);
+    assert!(scheduler.ask(4));
+}
+
+#[test]
+fn a_call_does_not_wait_for_earlier_ones_that_no_task_could_make() {
+    let mut scheduler = scheduler_for(&vec![Placement::default(); 2]);
+    let second = begin(&mut scheduler, 1, 0);
+    assert_eq!(
+        scheduler.poll(second, START, ONLY_TASK, ms(0)),
+        Next::Release
+    );
+}
+
+#[test]
+fn a_live_answer_waits_for_a_client_that_has_connected() {
+    for makes_its_call in [true, false] {
+        let mut scheduler = scheduler_for(&[]);
+        let call = scheduler.begin_live();
+        scheduler.expect_call();
+        assert_eq!(
+            scheduler.poll(call, Part::Live, ONLY_TASK, ms(0)),
+            Next::Sleep(ms(250))
+        );
+        let mut now = ms(250);
+        if makes_its_call {
+            scheduler.receive_call();
+            assert_eq!(scheduler.next_woken(), Some(call));
+            now = ms(1);
+        }
+        assert_eq!(
+            scheduler.poll(call, Part::Live, ONLY_TASK, now),
+            Next::Release
+        );
+
+        scheduler.end(call, now);
+        let next = scheduler.begin_live();
+        assert_eq!(
+            scheduler.poll(next, Part::Live, ONLY_TASK, now),
+            Next::Release
+        );
+    }
+}
+
+#[test]
+fn a_caller_that_does_not_give_up_gets_an_equal_calls_answer_or_fails() {
+    assert_eq!(GivenUp::after(ms(0), Some(7)), GivenUp::Sleep(ms(2000)));
+    assert_eq!(GivenUp::after(ms(2000), Some(7)), GivenUp::Answer(7));
+    assert_eq!(GivenUp::after(ms(2000), None), GivenUp::Sleep(ms(2000)));
+    assert_eq!(GivenUp::after(ms(59_000), None), GivenUp::Sleep(ms(1000)));
+    assert_eq!(GivenUp::after(ms(60_000), None), GivenUp::Fail);
+}
