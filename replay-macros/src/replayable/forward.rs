@@ -68,7 +68,7 @@ pub(super) fn method(method: &Method, trait_name: &Ident, real: &TokenStream) ->
     quote! {
         #attrs
         #sig {
-            let #call = ::replay_runtime::__private::replayable::Call::new(#name) #(#recorded)*;
+            let #call = ::replay_runtime::__private::replayable::MethodCall::new(#name) #(#recorded)*;
             #answer
         }
     }

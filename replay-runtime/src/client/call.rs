@@ -11,8 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::arguments::Arguments;
-use super::chunks::Chunks;
-use super::{exact, some_nulls};
+use super::{Chunks, exact, some_nulls};
 use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{
     Error, ErrorKind, Request, Response, ResponseChunk, TransportError, TransportErrorKind, shorten,

@@ -2,21 +2,22 @@
 
 mod arguments;
 mod call;
-mod chunks;
 mod exact;
 pub mod replayable;
 mod some_nulls;
 
 use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
+use futures_util::FutureExt;
 use futures_util::stream::{self, Stream, StreamExt, TryStreamExt};
-
-pub use call::{call, call_async};
-pub use chunks::{ChunkStream, Chunks};
 
 use crate::broker::{Answer, Broker, Responders, Route};
 use crate::exchange::{Error, ErrorKind, Request, Response, ResponseChunk, TransportError};
 use crate::harness::{Binding, Destination, LiveFunction};
+
+pub use call::{call, call_async};
 
 /// Sends [`Request`]s of any protocol through the current test's broker.
 ///
@@ -162,5 +163,41 @@ impl fmt::Debug for Client {
         f.debug_struct("Client")
             .field("binding", &self.binding)
             .finish_non_exhaustive()
+    }
+}
+
+/// The chunks of an answer, as they arrive. If it is dropped early, the answer is recorded as
+/// incomplete.
+pub struct Chunks(Answer);
+
+/// Like [`Chunks`], as a stream.
+pub struct ChunkStream(Answer);
+
+impl Iterator for Chunks {
+    type Item = Result<ResponseChunk, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        // An answer for a caller that can't wait is always ready.
+        self.0.next().now_or_never().flatten()
+    }
+}
+
+impl Stream for ChunkStream {
+    type Item = Result<ResponseChunk, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.0.poll_next_unpin(context)
+    }
+}
+
+impl fmt::Debug for Chunks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunks").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for ChunkStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ChunkStream").finish_non_exhaustive()
     }
 }

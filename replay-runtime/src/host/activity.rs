@@ -5,7 +5,7 @@
 //! found, and nothing waits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -13,6 +13,7 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::task::yield_now;
 
 use super::durations::{BUSY_THREAD, BUSY_THREAD_CPU, THREAD_POLL, WORKER_SEARCH};
+use super::lock;
 
 /// A thread may wake one that has just been looked at and then sleep, so one look proves nothing.
 const IDLE_LOOKS: usize = 2;
@@ -42,7 +43,7 @@ struct State {
 impl Activity {
     /// Counts the calling thread as one of the test's, and the first runtime with workers too.
     pub(super) fn add_current(&self) {
-        let mut state = self.state();
+        let mut state = lock(&self.0);
         state.threads.extend(THREAD_ID.with(|id| *id));
         if !state.has_runtime
             && let Ok(runtime) = Handle::try_current()
@@ -54,15 +55,15 @@ impl Activity {
     }
 
     pub(super) fn has_threads(&self) -> bool {
-        !self.state().threads.is_empty()
+        !lock(&self.0).threads.is_empty()
     }
 
     /// Blocks until all threads sleep, or until nobody wants to know any more.
     pub(super) fn wait_until_idle(&self, is_cancelled: impl Fn() -> bool) {
-        let runtime = self.state().runtime.take();
+        let runtime = lock(&self.0).runtime.take();
         let workers = runtime.as_ref().map(workers_of).unwrap_or_default();
         drop(runtime);
-        self.state().threads.extend(workers);
+        lock(&self.0).threads.extend(workers);
 
         let start = Instant::now();
         let mut first_cpu_times = BTreeMap::new();
@@ -79,25 +80,21 @@ impl Activity {
 
     /// A thread that has long work of its own is left out, until it makes another call.
     fn is_idle(&self, first_cpu_times: &mut BTreeMap<u32, Duration>, is_overdue: bool) -> bool {
-        let threads = self.state().threads.clone();
+        let threads = lock(&self.0).threads.clone();
         let mut is_idle = true;
         for thread in threads {
             let Some((is_runnable, cpu_time)) = status(thread) else {
-                self.state().threads.remove(&thread);
+                lock(&self.0).threads.remove(&thread);
                 continue;
             };
             let first = *first_cpu_times.entry(thread).or_insert(cpu_time);
             if is_runnable && (is_overdue || cpu_time > first + BUSY_THREAD_CPU) {
-                self.state().threads.remove(&thread);
+                lock(&self.0).threads.remove(&thread);
             } else if is_runnable {
                 is_idle = false;
             }
         }
         is_idle
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -10,6 +10,7 @@ pub(crate) mod tasks;
 pub(crate) mod threads;
 
 use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_timer::Delay;
@@ -22,6 +23,11 @@ pub(crate) use self::pacer::{Pacer, Ticket, wait_for_caller};
 #[cfg(feature = "_listener")]
 pub(crate) mod listener_time {
     pub(crate) use tokio::time::{sleep, timeout};
+}
+
+/// Locks a mutex, even if a test has panicked while it held it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn time_of_day() -> SystemTime {

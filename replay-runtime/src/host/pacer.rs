@@ -1,16 +1,16 @@
 //! Drives a run's [`Scheduler`]: gives it the time, and does the waiting that it asks for.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Instant;
 
 use tokio::sync::{Notify, oneshot};
 
 use super::activity::Activity;
-use super::{sleep, tasks, timeout};
+use super::{lock, sleep, tasks, timeout};
 use crate::order::placement::AnswerPart;
-use crate::order::{CallId, GivenUp, Next, Part, Scheduler, Time};
+use crate::order::{CallId, GivenUp, Next, Scheduler, Time, Wanted};
 
 /// A scheduler that every thread of a run can reach.
 pub(crate) struct Pacer {
@@ -48,7 +48,7 @@ impl Pacer {
 
     /// Begins a call that this entry answers. Gives nothing if the answer is due at once.
     pub(crate) fn begin_replayed(self: &Arc<Self>, entry: usize) -> Option<Ticket> {
-        let mut state = self.state();
+        let mut state = lock(&self.state);
         if state.scheduler.ask(entry) {
             wake_calls(state);
             return None;
@@ -57,7 +57,7 @@ impl Pacer {
     }
 
     pub(crate) fn begin_live(self: &Arc<Self>) -> Ticket {
-        self.begin(self.state(), |scheduler, _| scheduler.begin_live())
+        self.begin(lock(&self.state), |scheduler, _| scheduler.begin_live())
     }
 
     fn begin(
@@ -122,15 +122,11 @@ impl Pacer {
     }
 
     fn update<T>(&self, event: impl FnOnce(&mut Scheduler, Time) -> T) -> T {
-        let mut state = self.state();
+        let mut state = lock(&self.state);
         // The clock is read under the lock, so that the scheduler never sees it go back.
         let output = event(&mut state.scheduler, self.start.elapsed());
         wake_calls(state);
         output
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -149,12 +145,12 @@ fn wake_calls(mut state: MutexGuard<'_, State>) {
 
 impl Ticket {
     /// Completes when this part may be given. Gives the next part that has to wait, if it is known.
-    pub(crate) async fn wait_for(&self, part: Part) -> Option<AnswerPart> {
+    pub(crate) async fn wait_for(&self, part: Wanted) -> Option<AnswerPart> {
         let pacer = &self.pacer;
         loop {
             let task = tasks::current();
             match pacer.update(|scheduler, now| scheduler.poll(self.id, part, task, now)) {
-                Next::Release => return pacer.state().scheduler.next_held_part(self.id),
+                Next::Release => return lock(&pacer.state).scheduler.next_held_part(self.id),
                 Next::Yield => tasks::let_others_run().await,
                 Next::Watch => pacer.watch().await,
                 Next::Sleep(deadline) => {
@@ -174,7 +170,7 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut state = self.pacer.state();
+        let mut state = lock(&self.pacer.state);
         state.calls.remove(&self.id);
         state.scheduler.end(self.id, self.pacer.start.elapsed());
         wake_calls(state);

@@ -6,12 +6,13 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::task;
 
 use super::durations::PAUSED_STEP;
+use super::lock;
 
 /// The holds of open connections, by the client's address.
 static HOLDS: Mutex<BTreeMap<SocketAddr, ClockHold>> = Mutex::new(BTreeMap::new());
@@ -35,21 +36,17 @@ impl ClockHold {
     /// Leaves this hold for the listener that serves the connection from `client`.
     #[cfg_attr(not(feature = "reqwest"), allow(dead_code))]
     pub(crate) fn hand_over(self, client: SocketAddr) {
-        holds().insert(client, self);
+        lock(&HOLDS).insert(client, self);
     }
 
     /// Whether the connection from `client` came with a hold.
     pub(crate) fn is_held_for(client: SocketAddr) -> bool {
-        holds().contains_key(&client)
+        lock(&HOLDS).contains_key(&client)
     }
 
     pub(crate) fn release(client: SocketAddr) {
-        holds().remove(&client);
+        lock(&HOLDS).remove(&client);
     }
-}
-
-fn holds() -> MutexGuard<'static, BTreeMap<SocketAddr, ClockHold>> {
-    HOLDS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// tokio has no query for this. A paused clock stays where it is while the real one ticks.

@@ -22,11 +22,11 @@ pub(super) enum CallState {
 pub(super) struct PendingCall {
     broker: Broker,
     request: Request,
-    next: Next,
+    awaited: Awaited,
 }
 
 /// What a pending call waits for.
-enum Next {
+enum Awaited {
     /// The calls that tell which recorded server it is for. It has no route yet.
     Server(CandidateServers),
     Answer(Route),
@@ -42,7 +42,7 @@ pub(super) fn begin(broker: Broker, request: Request) -> CallState {
         return CallState::Answered(fault(&broker, &request, &error));
     }
     if let Some(servers) = candidate_servers(&broker, &request) {
-        return pending(broker, request, Next::Server(servers));
+        return pending(broker, request, Awaited::Server(servers));
     }
     let response = match broker.route(&request) {
         Err(error) => respond::fault(&error),
@@ -54,16 +54,16 @@ pub(super) fn begin(broker: Broker, request: Request) -> CallState {
                 Err(error) => fault(&broker, &request, &error),
             }
         }
-        Ok(route) => return pending(broker, request, Next::Answer(route)),
+        Ok(route) => return pending(broker, request, Awaited::Answer(route)),
     };
     CallState::Answered(response)
 }
 
-fn pending(broker: Broker, request: Request, next: Next) -> CallState {
+fn pending(broker: Broker, request: Request, awaited: Awaited) -> CallState {
     CallState::Pending(Box::new(PendingCall {
         broker,
         request,
-        next,
+        awaited,
     }))
 }
 
@@ -92,9 +92,9 @@ impl PendingCall {
         send: impl FnOnce(&Request) -> Result<F, Error>,
     ) -> Reply {
         let broker = &self.broker;
-        let route = match self.next {
-            Next::Answer(route) => route,
-            Next::Server(candidates) => {
+        let route = match self.awaited {
+            Awaited::Answer(route) => route,
+            Awaited::Server(candidates) => {
                 broker.wait_for(candidates).await;
                 match broker.route(&self.request) {
                     Ok(route) => route,

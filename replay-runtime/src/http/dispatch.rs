@@ -15,7 +15,7 @@ pub(super) async fn serve(
     broker: Broker,
     adapt: impl FnOnce(&mut Request),
 ) -> Result<Reply, BoxError> {
-    if grpc::is_grpc(received.transport.headers()) {
+    if grpc::is_grpc(&received.transport.head.headers) {
         return grpc::serve(received, broker).await.map(Ok);
     }
     received.request.body = received.body.gather().await?;

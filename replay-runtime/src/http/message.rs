@@ -1,12 +1,12 @@
 //! Translating between the `http` crate's types and the broker's.
 
+use std::cell::RefCell;
 use std::str::FromStr;
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use hyper::ext::ReasonPhrase;
 
-use super::header_cache;
 use crate::exchange::{Error, ErrorKind, Headers, Request, shorten};
 use crate::protocol::http::headers::{FINAL_URL, REASON};
 
@@ -41,11 +41,6 @@ pub(super) fn from_map(map: &HeaderMap) -> Headers {
         headers.0.push(header);
     }
     headers
-}
-
-/// Fails only for headers that a person wrote, in a stub or in a cassette.
-pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
-    header_cache::cached(headers, parse_headers)
 }
 
 fn parse_headers(headers: &Headers) -> Result<HeaderMap, Error> {
@@ -137,4 +132,64 @@ fn invalid(what: &str) -> Error {
         ErrorKind::Corrupt,
         format!("{what} is not valid in HTTP. Correct it in the cassette or the stub."),
     )
+}
+
+thread_local! {
+    /// The headers that this thread parsed last. A service sends mostly the same ones each time, and
+    /// in an unoptimised build parsing them again would be a tenth of a replayed call.
+    static LAST: RefCell<Option<Parsed>> = const { RefCell::new(None) };
+}
+
+/// Headers in which no name repeats, and their map.
+struct Parsed {
+    headers: Headers,
+    names: Vec<HeaderName>,
+    map: HeaderMap,
+}
+
+/// Fails only for headers that a person wrote, in a stub or in a cassette.
+pub(super) fn to_map(headers: Headers) -> Result<HeaderMap, Error> {
+    LAST.with_borrow_mut(|last| {
+        if let Some(map) = last.as_mut().and_then(|last| last.update(&headers)) {
+            return Ok(map);
+        }
+        *last = None;
+        let map = parse_headers(&headers)?;
+        let names: Vec<HeaderName> = headers.iter().flat_map(|(name, _)| name.parse()).collect();
+        if map.keys_len() == names.len() {
+            let map = map.clone();
+            *last = Some(Parsed {
+                headers,
+                names,
+                map,
+            });
+        }
+        Ok(map)
+    })
+}
+
+impl Parsed {
+    /// The map of `new`, if it has the same names and valid values.
+    fn update(&mut self, new: &Headers) -> Option<HeaderMap> {
+        if new.0.len() != self.names.len() {
+            return None;
+        }
+        let mut old = &mut self.headers.0[..];
+        let mut new = &new.0[..];
+        let mut place = 0;
+        while let ([(old_name, old_value), old_rest @ ..], [(name, value), rest @ ..]) = (old, new)
+        {
+            if old_name.as_bytes() != name.as_bytes() {
+                return None;
+            }
+            if old_value.as_slice() != value.as_slice() {
+                *self.map.get_mut(&self.names[place])? = HeaderValue::from_bytes(value).ok()?;
+                old_value.clone_from(value);
+            }
+            old = old_rest;
+            new = rest;
+            place += 1;
+        }
+        Some(self.map.clone())
+    }
 }

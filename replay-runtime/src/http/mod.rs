@@ -13,7 +13,6 @@ mod client;
 mod dispatch;
 #[cfg(feature = "_grpc")]
 mod grpc;
-mod header_cache;
 #[cfg(feature = "tower")]
 mod layer;
 #[cfg(feature = "_listener")]
@@ -27,8 +26,6 @@ mod middleware;
 #[cfg(feature = "_grpc")]
 mod received;
 mod respond;
-#[cfg(feature = "_grpc")]
-mod transport;
 #[cfg(feature = "websocket")]
 mod websocket;
 

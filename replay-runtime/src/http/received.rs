@@ -2,13 +2,13 @@
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
+use http::request::Parts;
 
 use super::body::Body;
 use super::call::{self, CallState, Delivery};
-use super::transport::Transport;
 use super::{Reply, message};
 use crate::broker::Broker;
-use crate::exchange::Request;
+use crate::exchange::{Error, Request};
 
 /// A call whose body has not been read yet, and the way to make it live.
 pub(super) struct ReceivedCall {
@@ -30,7 +30,10 @@ impl ReceivedCall {
         Self {
             request: message::request(&head.method, target, &head.headers, Bytes::new()),
             body,
-            transport: Transport::new(head, send),
+            transport: Transport {
+                head,
+                send: Box::new(send),
+            },
             delivery,
         }
     }
@@ -45,5 +48,26 @@ impl ReceivedCall {
             CallState::Answered(response) => Ok(response),
             CallState::Pending(call) => call.finish(self.delivery, send).await,
         }
+    }
+}
+
+/// The adapter's way to send one request to the real service.
+pub(super) struct Transport {
+    /// As the caller made it, with its extensions.
+    pub(super) head: Parts,
+    send: Box<dyn FnOnce(http::Request<Body>) -> BoxFuture<'static, Reply> + Send>,
+}
+
+impl Transport {
+    /// Sends `body` with the URL and the headers of `request`, which the broker may have changed.
+    pub(super) fn send(
+        self,
+        request: &Request,
+        body: Body,
+    ) -> Result<BoxFuture<'static, Reply>, Error> {
+        let Self { mut head, send } = self;
+        head.uri = message::parse_target(request)?;
+        head.headers = message::outgoing_headers(request, &head.headers)?;
+        Ok(send(http::Request::from_parts(head, body)))
     }
 }

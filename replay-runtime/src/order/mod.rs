@@ -19,5 +19,5 @@ mod waiting;
 
 pub(crate) use self::log::{EventLog, StoredCall};
 pub(crate) use self::schedule::Schedule;
-pub(crate) use self::scheduler::{GivenUp, Part, Scheduler};
+pub(crate) use self::scheduler::{GivenUp, Scheduler, Wanted};
 pub(crate) use self::waiting::{CallId, Lane, Next, Task, Time, Timer};

@@ -74,9 +74,9 @@ pub(crate) fn overlaps<'a>(placements: impl Iterator<Item = &'a Placement>) -> V
     let mut last_reached: Option<usize> = None;
     let overlaps = placements.enumerate().map(|(entry, placement)| {
         let is_reached = last_reached >= Some(entry);
-        let own_reach = placement.reach();
-        last_reached = last_reached.max(Some(entry.saturating_add(own_reach)));
-        is_reached || own_reach > 0
+        let reach = placement.reach();
+        last_reached = last_reached.max(Some(entry.saturating_add(reach)));
+        is_reached || reach > 0
     });
     overlaps.collect()
 }

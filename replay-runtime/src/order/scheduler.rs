@@ -25,7 +25,7 @@ pub(crate) struct Scheduler {
 
 /// The part of an answer that a caller asks for.
 #[derive(Clone, Copy)]
-pub(crate) enum Part {
+pub(crate) enum Wanted {
     /// Whatever the service has just sent.
     Live,
     Replayed(AnswerPart),
@@ -86,15 +86,18 @@ impl Scheduler {
     }
 
     /// Takes a part as far as it can go. Poll for the same part until it is released.
-    pub(crate) fn poll(&mut self, id: CallId, part: Part, task: Task, now: Time) -> Next {
+    pub(crate) fn poll(&mut self, id: CallId, part: Wanted, task: Task, now: Time) -> Next {
         loop {
-            if let Some(next) = self.spacing.poll(id, matches!(part, Part::Live), task, now) {
+            if let Some(next) = self
+                .spacing
+                .poll(id, matches!(part, Wanted::Live), task, now)
+            {
                 return next;
             }
             let next = match part {
-                Part::Live => self.spacing.answered_last(id).then_some(Next::Release),
-                Part::Replayed(part) => self.poll_turn(id, part, Timer::Turn, task, now),
-                Part::Pushed(part) => self.poll_turn(id, part, Timer::PushTurn, task, now),
+                Wanted::Live => self.spacing.answered_last(id).then_some(Next::Release),
+                Wanted::Replayed(part) => self.poll_turn(id, part, Timer::Turn, task, now),
+                Wanted::Pushed(part) => self.poll_turn(id, part, Timer::PushTurn, task, now),
             };
             match next {
                 Some(next) => return next,

@@ -11,7 +11,7 @@ use crate::matching::KeyRules;
 pub(crate) struct History {
     pub(crate) id: Option<ConversationId>,
     pub(crate) last_turn: LastTurn,
-    /// The same turn as the injector knows it, in a run that has one.
+    /// The injector's name for that turn, if the run is part of a sweep.
     pub(crate) swept_turn: Option<TurnId>,
 }
 
@@ -89,30 +89,36 @@ impl Conversations {
             // Format 1 and other tools do not say which calls belong together.
             (_, None) => entries[entry].key_rules() != KeyRules::Strict,
             (LastTurn::Live, Some(_)) => false,
-            (LastTurn::Entry(own), Some(previous)) => {
-                self.are_alike(own, previous, likeness, entries)
+            (LastTurn::Entry(sent), Some(previous)) => {
+                self.are_alike(sent, previous, likeness, entries)
             }
         }
     }
 
     /// Compares two conversations, from these turns back to where they meet or begin.
-    fn are_alike(&self, own: usize, other: usize, likeness: Likeness, entries: &[Entry]) -> bool {
-        let mut turns = (Some(own), Some(other));
+    fn are_alike(
+        &self,
+        sent: usize,
+        recorded: usize,
+        likeness: Likeness,
+        entries: &[Entry],
+    ) -> bool {
+        let mut turns = (Some(sent), Some(recorded));
         while turns.0 != turns.1 {
-            let (Some(own), Some(other)) = turns else {
+            let (Some(sent), Some(recorded)) = turns else {
                 return false;
             };
             let may_differ = match likeness {
                 Likeness::Same => return false,
                 Likeness::Equal => false,
-                Likeness::Raced => self.overlaps[own] || self.overlaps[other],
+                Likeness::Raced => self.overlaps[sent] || self.overlaps[recorded],
             };
-            let is_alike = entries[own].match_digest == entries[other].match_digest
-                && (may_differ || entries[own].response == entries[other].response);
+            let is_alike = entries[sent].match_digest == entries[recorded].match_digest
+                && (may_differ || entries[sent].response == entries[recorded].response);
             if !is_alike {
                 return false;
             }
-            turns = (self.previous_turn(own), self.previous_turn(other));
+            turns = (self.previous_turn(sent), self.previous_turn(recorded));
         }
         true
     }

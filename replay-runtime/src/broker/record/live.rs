@@ -17,7 +17,7 @@ use crate::broker::verify::drift;
 use crate::cassette::AnswerPart;
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
 use crate::host::Ticket;
-use crate::order::Part;
+use crate::order::Wanted;
 use crate::syntax::{MAX_BODY, too_large};
 
 /// The position of a call that the journal does not hold.
@@ -173,7 +173,7 @@ fn spaced(source: Source, ticket: Arc<Ticket>, is_joined: bool) -> Source {
         // The order has no place for the pieces of a joined body.
         let is_piece = is_joined && matches!(item, Some(Ok(ResponseChunk::Data(_))));
         if has_waited && !is_piece {
-            ticket.wait_for(Part::Live).await;
+            ticket.wait_for(Wanted::Live).await;
             has_waited = false;
         }
         Some((item?, (source, ticket, has_waited)))

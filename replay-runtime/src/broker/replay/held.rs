@@ -10,7 +10,7 @@ use crate::broker::answer::{Answer, answer_items};
 use crate::broker::run::Run;
 use crate::exchange::{Error, Request, Response, ResponseChunk};
 use crate::host::Ticket;
-use crate::order::Part;
+use crate::order::Wanted;
 use crate::order::placement::AnswerPart;
 use crate::values::placeholder::may_hold_generated;
 
@@ -102,9 +102,9 @@ impl HeldAnswer {
         if self.is_held(part) {
             let is_push = self.is_stream && part != AnswerPart::Start;
             let kind = if is_push {
-                Part::Pushed
+                Wanted::Pushed
             } else {
-                Part::Replayed
+                Wanted::Replayed
             };
             self.next_held = self.hold.ticket.wait_for(kind(part)).await;
         }

@@ -1,9 +1,11 @@
 //! The real value behind a wrapper, which is built at the first call that goes live.
 
 use std::fmt;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use futures_util::future::BoxFuture;
+
+use crate::host::lock;
 
 const FAILED: &str = "the real value could not be built: its builder panicked in an earlier call";
 
@@ -43,10 +45,7 @@ impl<T> Lazy<T> {
             let Initializer::Closure(closure) = &self.initializer else {
                 unreachable!("a trait with a synchronous method has no `new_async`");
             };
-            let build = closure
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .take();
+            let build = lock(closure).take();
             build.expect(FAILED)()
         })
     }

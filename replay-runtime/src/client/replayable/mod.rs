@@ -42,12 +42,12 @@ pub fn message(error: impl Display) -> String {
 
 /// One call to a method.
 #[must_use]
-pub struct Call {
+pub struct MethodCall {
     name: &'static str,
     arguments: serde_json::Result<Arguments>,
 }
 
-impl Call {
+impl MethodCall {
     /// A call with no arguments yet.
     pub fn new(name: &'static str) -> Self {
         Self {
@@ -74,9 +74,9 @@ impl Call {
     }
 }
 
-impl fmt::Debug for Call {
+impl fmt::Debug for MethodCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call")
+        f.debug_struct("MethodCall")
             .field("name", &self.name)
             .finish_non_exhaustive()
     }

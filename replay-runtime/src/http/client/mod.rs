@@ -1,6 +1,5 @@
 //! Plain reqwest clients. reqwest has no hook of its own, so they go by way of the proxy.
 
-mod listeners;
 mod routing;
 
 use self::routing::RoutingLayer;
@@ -32,17 +31,17 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     or_panic(try_builder())
 }
 
-/// The same for reqwest's blocking API.
+/// Clients for reqwest's blocking API.
 ///
 /// Its calls go to the test that built the client, so build one in each test.
 pub mod blocking {
-    /// The blocking twin of [`client`](super::client), which says when it panics.
+    /// The blocking version of [`client`](super::client), which says when it panics.
     #[track_caller]
     pub fn client() -> reqwest::blocking::Client {
         super::or_panic(client_builder().build())
     }
 
-    /// The blocking twin of [`client_builder`](super::client_builder), which says when it panics.
+    /// The blocking version of [`client_builder`](super::client_builder), which says when it panics.
     #[track_caller]
     pub fn client_builder() -> reqwest::blocking::ClientBuilder {
         super::client_builder().into()
@@ -51,7 +50,7 @@ pub mod blocking {
 
 fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
     let broker = Broker::current().ok_or_else(|| no_broker("this client"))?;
-    listeners::proxy_for(&broker)?;
+    routing::proxy_for(&broker)?;
     Ok(reqwest::Client::builder()
         .proxy(routing::proxy())
         .connector_layer(RoutingLayer::default())

@@ -5,6 +5,7 @@
 //! connector asks before it returns its future.
 
 use std::cell::Cell;
+use std::sync::Mutex;
 use std::task::{Context, Poll};
 
 use futures_util::future::{self, BoxFuture, FutureExt};
@@ -12,12 +13,14 @@ use hyper_util::client::legacy::connect::{Connection, HttpInfo};
 use reqwest::Url;
 use tower_service::Service;
 
-use super::listeners;
+use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::{Binding, Destination, no_broker};
+use crate::host::lock;
 use crate::host::paused_clock::ClockHold;
 use crate::host::tasks::task_number;
 use crate::http::BoxError;
+use crate::http::listener::Listen;
 
 thread_local! {
     static CHOSEN_PROXY: Cell<Option<Url>> = const { Cell::new(None) };
@@ -62,7 +65,7 @@ impl<S> RoutingConnector<S> {
         let Destination::Broker(broker) = self.binding.destination()? else {
             return Err(no_broker("this call").into());
         };
-        CHOSEN_PROXY.set(Some(listeners::proxy_for(&broker)?));
+        CHOSEN_PROXY.set(Some(proxy_for(&broker)?));
         let connecting = self.inner.call(target);
         if CHOSEN_PROXY.take().is_some() {
             let report = "call refused: this client must use the cassette's proxy. Don't call \
@@ -106,5 +109,32 @@ where
             }
             Ok(connection)
         })
+    }
+}
+
+/// The proxy of each running test, which all of its clients share.
+static PROXIES: Mutex<Vec<(WeakBroker, Url)>> = Mutex::new(Vec::new());
+
+/// The URL of the proxy that serves `broker`, which is started if there is none.
+pub(super) fn proxy_for(broker: &Broker) -> Result<Url, BoxError> {
+    if let Some((_, url)) = lock(&PROXIES)
+        .iter()
+        .find(|(owner, _)| owner.is_like(broker))
+    {
+        return Ok(url.clone());
+    }
+    let (_, url) = Listen::new().with_broker(broker.clone()).start_proxy()?;
+    let url = Url::parse(&url)?;
+    lock(&PROXIES).push((broker.downgrade(), url.clone()));
+    broker.hold(Listing(broker.downgrade()));
+    Ok(url)
+}
+
+/// Takes a test's proxies off the list when the test ends.
+struct Listing(WeakBroker);
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        lock(&PROXIES).retain(|(owner, _)| !owner.is(&self.0));
     }
 }

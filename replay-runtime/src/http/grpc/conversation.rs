@@ -1,19 +1,23 @@
 //! A call that streams both ways: its request is taken a message at a time, while its response is
 //! read.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use futures_util::stream::{self, StreamExt};
+use http_body::Frame;
+use tokio::sync::mpsc;
 
-use super::link;
 use super::status::has_status;
 use crate::broker::Broker;
-use crate::broker::conversation::duplex::Duplex;
-use crate::exchange::{Request, ResponseChunk};
+use crate::broker::conversation::duplex::{Duplex, Link, Outbox};
+use crate::exchange::{Error, Headers, Request, ResponseChunk};
+use crate::host::lock;
 use crate::http::body::Body;
-use crate::http::received::ReceivedCall;
-use crate::http::{Reply, call, respond};
+use crate::http::live::LiveResponse;
+use crate::http::received::{ReceivedCall, Transport};
+use crate::http::{BoxError, Reply, call, respond};
 use crate::protocol::http::headers::TURN;
 use crate::syntax::MAX_BODY;
 use crate::syntax::events::{Framing, Splitter};
@@ -25,7 +29,7 @@ pub(super) fn opening(request: &Request) -> Request {
 
 pub(super) async fn serve(received: ReceivedCall, broker: Broker) -> Reply {
     let request = received.request;
-    let connect = |opening: &Request| link::open(&broker, received.transport, opening);
+    let connect = |opening: &Request| open_link(&broker, received.transport, opening);
     let duplex = match Duplex::open(&broker, &opening(&request), connect) {
         Ok(duplex) => Arc::new(Mutex::new(duplex)),
         Err(error) => return call::conclude(&broker, &request, Err(error)),
@@ -75,15 +79,54 @@ async fn forward(head: Request, body: Body, duplex: Arc<Mutex<Duplex>>) {
     lock(&duplex).close(head.with_header(TURN, "end"));
 }
 
-fn lock(duplex: &Mutex<Duplex>) -> MutexGuard<'_, Duplex> {
-    duplex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Ends a task together with its owner.
 struct AbortOnDrop(tokio::task::JoinHandle<()>);
 
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
+    }
+}
+
+/// Starts the real call that `opening` describes.
+fn open_link(broker: &Broker, transport: Transport, opening: &Request) -> Result<Link, Error> {
+    let mut request = opening.clone();
+    request.headers.remove(TURN);
+    request.headers.remove("content-length");
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let frames = stream::poll_fn(move |context| receiver.poll_recv(context));
+    let sending = transport.send(&request, Body::streamed(frames))?;
+    let chunks = sending.map(move |reply| {
+        let chunks = reply
+            .map_err(Error::from)
+            .and_then(|response| LiveResponse::new(response).into_chunks(&request));
+        chunks.unwrap_or_else(|error| stream::iter([Err(error)]).boxed())
+    });
+    let replies = broker.source(opening, chunks.flatten_stream().boxed());
+    let headers = Headers::from_iter([("content-type", "application/grpc")]);
+    Ok(Link::new(RequestBody(Some(sender)), replies).with_turn_headers(headers))
+}
+
+/// Writes the body of the real request. It is empty once that body has ended.
+struct RequestBody(Option<mpsc::UnboundedSender<Result<Frame<Bytes>, BoxError>>>);
+
+impl Outbox for RequestBody {
+    fn send(&mut self, request: &Request) {
+        if let Some(sender) = &self.0 {
+            let _ = sender.send(Ok(Frame::data(request.body.clone())));
+        }
+    }
+
+    fn close(mut self: Box<Self>) {
+        self.0 = None;
+    }
+}
+
+/// A request that is broken off must not look whole to the service.
+impl Drop for RequestBody {
+    fn drop(&mut self) {
+        if let Some(sender) = &self.0 {
+            let _ = sender.send(Err("the caller broke off its request".into()));
+        }
     }
 }

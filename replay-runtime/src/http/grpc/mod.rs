@@ -1,7 +1,6 @@
 //! gRPC, whose requests may be streams and whose failures are statuses.
 
 mod conversation;
-mod link;
 mod status;
 
 use futures_util::stream::{self, StreamExt};

@@ -1,13 +1,10 @@
 //! The adapters that listen on loopback, for clients that have no hook.
 
 pub(crate) mod connection;
-#[cfg(feature = "server")]
-mod cookies;
 #[cfg(feature = "proxy")]
 mod gateway;
 #[cfg(feature = "server")]
 mod links;
-mod pacing;
 #[cfg(feature = "proxy")]
 mod paused;
 #[cfg(feature = "proxy")]
@@ -15,8 +12,6 @@ mod proxy;
 pub(crate) mod relay;
 #[cfg(feature = "server")]
 mod server;
-#[cfg(feature = "server")]
-mod signature;
 pub(crate) mod upstream;
 
 #[cfg(feature = "proxy")]

@@ -1,24 +1,29 @@
 //! What both listeners do with a request once they know its URL.
 
+use std::time::Duration;
+
 use futures_util::FutureExt;
+use futures_util::stream::{self, StreamExt};
+use http_body::Body as _;
 
 use super::connection::Handled;
-use super::pacing::{paced, pause_before};
 use super::upstream::Upstream;
 use crate::broker::{Broker, WeakBroker};
-use crate::exchange::{Request, shorten};
+use crate::exchange::{Error, ErrorKind, Request, TransportErrorKind, shorten};
 use crate::harness::no_broker;
-use crate::host::listener_time::sleep;
+use crate::host::durations::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
+use crate::host::listener_time::{sleep, timeout};
 use crate::http::body::Body;
 use crate::http::call::{Delivery, wants_websocket};
+use crate::http::live::failure::transport_error;
 use crate::http::received::ReceivedCall;
 use crate::http::respond::FAULT;
-#[cfg(feature = "websocket")]
-use crate::http::websocket;
-use crate::http::{BoxError, Reply, dispatch, message};
+use crate::http::{BoxError, Reply, dispatch, message, websocket};
 use crate::net::Observer;
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
+
+#[cfg(feature = "websocket")]
 
 /// Passes a listener's requests to its broker, and the replies back.
 #[derive(Clone)]
@@ -77,7 +82,7 @@ impl Relay {
         adapt: impl FnOnce(&mut Request),
     ) -> Result<Reply, BoxError> {
         #[cfg(feature = "websocket")]
-        if let Some(upgrade) = websocket::upgrade_of(received.transport.head()) {
+        if let Some(upgrade) = websocket::upgrade_of(&received.transport.head) {
             let relay = self.clone();
             let tell = move |line: &str| relay.tell(line);
             return Ok(websocket::serve(received, broker, adapt, upgrade, tell).await);
@@ -93,7 +98,7 @@ impl Relay {
     }
 
     #[cfg(feature = "proxy")]
-    pub(super) fn is_quiet_for(&self, duration: std::time::Duration) -> bool {
+    pub(super) fn is_quiet_for(&self, duration: Duration) -> bool {
         let broker = self.broker.upgrade();
         broker.is_none_or(|broker| broker.quiet_for() >= duration)
     }
@@ -142,4 +147,40 @@ fn remove_connection_headers(request: &mut Request) {
     }
     // The listener has answered it.
     request.headers.remove("expect");
+}
+
+/// Times each part of a body for a client that can tell only what a socket shows.
+fn paced(body: Body, is_live: bool) -> Body {
+    if body.as_whole().is_some() {
+        return body;
+    }
+    let length = body.size_hint().exact();
+    let frames = stream::unfold(
+        Box::pin(body.into_frames().peekable()),
+        move |mut frames| async move {
+            let item = frames.next().await?;
+            match &item {
+                Ok(_) if is_live => drop(timeout(LOOKAHEAD, frames.as_mut().peek()).await),
+                Ok(_) => {}
+                Err(error) => sleep(pause_before(&**error).unwrap_or(FLUSH)).await,
+            }
+            Some((item, frames))
+        },
+    );
+    Body::streamed(frames).with_length(length)
+}
+
+/// How long the connection stays open before this error closes it, if the client should leave
+/// first.
+fn pause_before(error: &(dyn std::error::Error + 'static)) -> Option<Duration> {
+    if error.downcast_ref().map(Error::kind) == Some(ErrorKind::Incomplete) {
+        return Some(LINGER);
+    }
+    let failure = transport_error(error)?;
+    let silence = if failure.is_injected {
+        INJECTED_SILENCE
+    } else {
+        SILENCE
+    };
+    (failure.kind() == TransportErrorKind::TimedOut).then_some(silence)
 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use http::Uri;
-use http::header::HOST;
+use http::header::{AUTHORIZATION, HOST, SET_COOKIE};
+use http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use hyper::body::Incoming;
 
 use super::connection::{self, Handled};
 use super::links::Links;
 use super::relay::{Relay, url_at};
-use super::{Listen, bind, cookies, signature};
+use super::{Listen, bind};
 use crate::broker::{Mode, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
+use crate::http::body::Body;
 use crate::http::respond;
 use crate::syntax::url::Target;
 
@@ -74,13 +75,13 @@ impl Listen {
         }
         let target = Target::web(upstream_url);
         broker.see_host(target.host, None);
-        let own = format!("http://{address}");
+        let local = format!("http://{address}");
         let upstream = target.origin();
         let proxy = Arc::new(ReverseProxy {
             broker: broker.downgrade(),
             relay,
-            inward: Links::new(&upstream, &own),
-            outward: Links::new(&own, &upstream),
+            inward: Links::new(&upstream, &local),
+            outward: Links::new(&local, &upstream),
             upstream,
         });
         listener.serve(&broker, move |stream| {
@@ -98,11 +99,11 @@ impl ReverseProxy {
         request.headers_mut().remove(HOST);
         let is_head = request.method() == http::Method::HEAD;
         let target = url_at(&self.upstream, request.uri());
-        let signs_host = signature::covers_host(&request);
+        let is_host_signed = signs_host(&request);
         let adapt = |request: &mut _| self.outward.in_request(request);
         let mut response = self.relay.pass(request, target, adapt).await?;
-        if signs_host
-            && let Some(error) = signature::refusal(&response)
+        if is_host_signed
+            && let Some(error) = signature_refusal(&response)
             && let Some(broker) = self.broker.upgrade()
         {
             // Only then is the refusal sure to be today's, and not a recorded one.
@@ -111,7 +112,7 @@ impl ReverseProxy {
             }
             self.relay.tell(&error.to_string());
         }
-        cookies::make_local(response.headers_mut());
+        make_cookies_local(response.headers_mut());
         Ok(self.inward.in_response(response, is_head))
     }
 }
@@ -138,4 +139,52 @@ fn check(upstream_url: &str) -> Result<(), Error> {
         ErrorKind::Settings,
         format!("the upstream's URL {problem}"),
     ))
+}
+
+/// Takes off the attributes that would make a client refuse a cookie from `http://127.0.0.1`.
+fn make_cookies_local(headers: &mut HeaderMap) {
+    for (_, value) in headers.iter_mut().filter(|(name, _)| *name == SET_COOKIE) {
+        let mut parts = value.as_bytes().split(|byte| *byte == b';');
+        let pair = parts.next().unwrap_or_default();
+        // The clients that know these prefixes demand `Secure`, and take loopback for secure.
+        let needs_secure = pair.starts_with(b"__Secure-") || pair.starts_with(b"__Host-");
+        let mut kept = vec![pair];
+        kept.extend(parts.filter(|attribute| {
+            let name = attribute.split(|byte| *byte == b'=').next();
+            let name = name.unwrap_or_default().trim_ascii().to_ascii_lowercase();
+            name != b"domain" && (name != b"secure" || needs_secure)
+        }));
+        if let Ok(local) = HeaderValue::from_bytes(&kept.join(&b';')) {
+            *value = local;
+        }
+    }
+}
+
+/// Whether a request's signature covers `host`, as those of AWS, Google Storage and Azure do.
+fn signs_host<B>(request: &http::Request<B>) -> bool {
+    let authorization = request.headers().get(AUTHORIZATION);
+    let authorization = authorization.and_then(|value| value.to_str().ok());
+    let places = [authorization, request.uri().query()];
+    places.into_iter().flatten().any(|text| {
+        let text = text.to_ascii_lowercase().replace("%3b", ";");
+        let (_, rest) = text.split_once("signedheaders=").unwrap_or_default();
+        let names = rest.split([',', '&', ' ']).next().unwrap_or_default();
+        names.split(';').any(|name| name == "host")
+    })
+}
+
+/// The fault for the response to such a request, if it is a refusal that names no other cause.
+fn signature_refusal(response: &http::Response<Body>) -> Option<Error> {
+    let body = response.body().as_whole().cloned().unwrap_or_default();
+    let body = String::from_utf8_lossy(&body).to_ascii_lowercase();
+    let has_error_code = body.contains("<code>") || body.contains("\"__type\"");
+    let has_other_cause = has_error_code && !body.contains("signature");
+    let is_refused = matches!(
+        response.status(),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN
+    );
+    let report = "the service refused a call whose signature covers `Host`. Through a `Server`, \
+                  the client signs the server's address, and the service checks its own. Give \
+                  the client the real URL, and `http::Proxy` or `http::client()`.";
+    (is_refused && !has_other_cause).then(|| Error::new(ErrorKind::Settings, report))
 }

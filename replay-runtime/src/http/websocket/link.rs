@@ -24,7 +24,7 @@ use crate::http::body::Body;
 use crate::http::live::LiveResponse;
 use crate::http::live::failure::classify;
 use crate::http::message::from_map;
-use crate::http::transport::Transport;
+use crate::http::received::Transport;
 use crate::protocol::http::reply::remove_hop_by_hop;
 use crate::protocol::websocket::OPEN;
 use crate::syntax::too_large;

@@ -97,8 +97,8 @@ impl Session {
         }
         self.duplex.end();
         while let Some(chunk) = self.duplex.next().await {
-            if let Some(own) = pass_on(chunk?, client)? {
-                return Ok(Ending::Close(own));
+            if let Some(servers_close) = pass_on(chunk?, client)? {
+                return Ok(Ending::Close(servers_close));
             }
         }
         Ok(Ending::Close(close))

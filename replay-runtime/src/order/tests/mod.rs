@@ -155,15 +155,23 @@ fn unchanged_code_waits_out_nothing_but_pauses() {
 }
 
 #[test]
-fn sequential_code_never_sleeps() {
+fn sequential_code_stores_no_order_and_never_sleeps() {
     let sequential = |rng: &mut Rng| {
         let mut program = any_program(rng);
         program.callers = vec![program.callers.concat()];
         program
     };
     for_recordings(sequential, |program, recording, seed| {
-        assert_eq!(recording.silences, [], "seed {seed}");
-        assert_eq!(program.replay(&recording, seed).silences, [], "seed {seed}");
+        let (_, placements) = recording.stored();
+        assert!(
+            placements.iter().all(|it| it.order.is_empty()),
+            "seed {seed}"
+        );
+        assert!(recording.silences.is_empty(), "seed {seed}");
+        assert!(
+            program.replay(&recording, seed).silences.is_empty(),
+            "seed {seed}"
+        );
     });
 }
 
@@ -171,7 +179,10 @@ fn sequential_code_never_sleeps() {
 fn a_runtime_with_one_thread_is_never_left_idle() {
     for_recordings(any_program, |mut program, recording, seed| {
         program.is_single_threaded = true;
-        assert_eq!(program.replay(&recording, seed).silences, [], "seed {seed}");
+        assert!(
+            program.replay(&recording, seed).silences.is_empty(),
+            "seed {seed}"
+        );
     });
 }
 

@@ -2,9 +2,9 @@
 
 use super::simulation::{ms, scheduler_for};
 use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
-use crate::order::{CallId, GivenUp, Lane, Next, Part, Scheduler, Task};
+use crate::order::{CallId, GivenUp, Lane, Next, Scheduler, Task, Wanted};
 
-const START: Part = Part::Replayed(AnswerPart::Start);
+const START: Wanted = Wanted::Replayed(AnswerPart::Start);
 const TASK: Task = Task {
     lane: Lane(0),
     is_single_threaded: false,
@@ -41,7 +41,7 @@ fn the_wait_for_a_turn_depends_on_what_waits_and_what_is_missing() {
     for (usage, part, limit) in [
         (Usage::Once, START, 2000),
         (Usage::Optional, START, 500),
-        (Usage::Once, Part::Pushed(AnswerPart::Chunk(1)), 10_000),
+        (Usage::Once, Wanted::Pushed(AnswerPart::Chunk(1)), 10_000),
     ] {
         let (mut scheduler, first) = waiting_for_second(usage);
         let mut poll = |now| scheduler.poll(first, part, ONLY_TASK, ms(now));
@@ -89,13 +89,38 @@ fn a_call_does_not_wait_for_earlier_ones_that_no_task_could_make() {
 }
 
 #[test]
+fn a_caller_that_has_made_its_next_call_needs_no_pause() {
+    for (calls_again, expected) in [(false, Next::Sleep(ms(30))), (true, Next::Yield)] {
+        let mut scheduler = scheduler_for(&[]);
+        let (first, second) = (scheduler.begin_live(), scheduler.begin_live());
+        let elsewhere = Task {
+            lane: Lane(1),
+            is_single_threaded: true,
+            ..TASK
+        };
+        assert_eq!(
+            scheduler.poll(first, Wanted::Live, elsewhere, ms(0)),
+            Next::Yield
+        );
+        assert_eq!(
+            scheduler.poll(first, Wanted::Live, elsewhere, ms(0)),
+            Next::Release
+        );
+        if calls_again {
+            scheduler.begin_live();
+        }
+        assert_eq!(scheduler.poll(second, Wanted::Live, TASK, ms(1)), expected);
+    }
+}
+
+#[test]
 fn a_live_answer_waits_for_a_client_that_has_connected() {
     for makes_its_call in [true, false] {
         let mut scheduler = scheduler_for(&[]);
         let call = scheduler.begin_live();
         scheduler.expect_call();
         assert_eq!(
-            scheduler.poll(call, Part::Live, ONLY_TASK, ms(0)),
+            scheduler.poll(call, Wanted::Live, ONLY_TASK, ms(0)),
             Next::Sleep(ms(250))
         );
         let mut now = ms(250);
@@ -105,14 +130,14 @@ fn a_live_answer_waits_for_a_client_that_has_connected() {
             now = ms(1);
         }
         assert_eq!(
-            scheduler.poll(call, Part::Live, ONLY_TASK, now),
+            scheduler.poll(call, Wanted::Live, ONLY_TASK, now),
             Next::Release
         );
 
         scheduler.end(call, now);
         let next = scheduler.begin_live();
         assert_eq!(
-            scheduler.poll(next, Part::Live, ONLY_TASK, now),
+            scheduler.poll(next, Wanted::Live, ONLY_TASK, now),
             Next::Release
         );
     }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::exchange::Response;
 use crate::order::placement::{AnswerPart, Placement};
 use crate::order::{
-    CallId, EventLog, Lane, Next, Part, Schedule, Scheduler, StoredCall, Task, Time,
+    CallId, EventLog, Lane, Next, Schedule, Scheduler, StoredCall, Task, Time, Wanted,
 };
 
 pub(super) const fn ms(millis: u64) -> Duration {
@@ -146,7 +146,7 @@ fn answer_part(number: usize) -> AnswerPart {
 
 impl Trace {
     /// The name of each entry's call, and its placement, as a cassette would hold them.
-    fn stored(&self) -> (Vec<usize>, Vec<Placement>) {
+    pub(super) fn stored(&self) -> (Vec<usize>, Vec<Placement>) {
         let mut log = EventLog::default();
         let mut entries = Vec::new();
         for (event, _) in &self.events {
@@ -284,13 +284,16 @@ impl Simulation<'_> {
             has_others: true,
         };
         let part = match self.callers[index].parts_given {
-            _ if self.entries.is_none() => Part::Live,
-            0 => Part::Replayed(AnswerPart::Start),
-            number => Part::Pushed(answer_part(number)),
+            _ if self.entries.is_none() => Wanted::Live,
+            0 => Wanted::Replayed(AnswerPart::Start),
+            number => Wanted::Pushed(answer_part(number)),
         };
         match (self.scheduler.poll(id, part, task, self.now), call.fate) {
             (Next::Release, _) => self.give(index, call),
-            (Next::Watch, _) => self.callers[index].state = State::Watching,
+            (Next::Watch, _) => {
+                assert!(!is_single_threaded, "a watch would move a paused clock");
+                self.callers[index].state = State::Watching;
+            }
             (_, Fate::Dropped) => self.end(index),
             (_, Fate::SetAside) => {
                 self.callers[index].id = None;

@@ -1,6 +1,6 @@
 //! The live end of a duplex call: one real connection, whose replies are dealt out to its turns.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 
 use futures_util::stream::{self, StreamExt};
@@ -8,6 +8,7 @@ use futures_util::stream::{self, StreamExt};
 use crate::broker::answer::{Answer, Source};
 use crate::broker::record::live::LiveCall;
 use crate::exchange::{Headers, Request, ResponseChunk, TransportError};
+use crate::host::lock;
 use crate::protocol::Protocol;
 
 /// The way to the service. It is dropped without being closed if the caller breaks off.
@@ -81,7 +82,7 @@ impl Link {
     pub(super) fn begin_turn(&mut self, live_call: Box<LiveCall>) -> Answer {
         let replies = self.replies.clone();
         lock(&replies).turns += 1;
-        let own_turn = lock(&replies).turns;
+        let this_turn = lock(&replies).turns;
         let protocol = live_call.request.rules();
         // Under `verify` the caller follows the recording, so a turn is as long as it was there.
         let recorded_length = live_call.recorded().map(|recorded| {
@@ -90,7 +91,7 @@ impl Link {
         let mut headers = Some(self.turn_headers.clone()).filter(|headers| !headers.is_empty());
         let source = stream::poll_fn(move |context| {
             let mut replies = lock(&replies);
-            if recorded_length.is_none() && replies.turns != own_turn {
+            if recorded_length.is_none() && replies.turns != this_turn {
                 return Poll::Ready(None);
             }
             if let Some(headers) = headers.take().filter(|_| replies.has_begun) {
@@ -128,8 +129,4 @@ pub(super) fn has_status(protocol: &dyn Protocol, headers: &Headers) -> bool {
     headers
         .iter()
         .any(|(name, _)| protocol.is_status_header(name))
-}
-
-fn lock(replies: &Mutex<Replies>) -> MutexGuard<'_, Replies> {
-    replies.lock().unwrap_or_else(PoisonError::into_inner)
 }
