@@ -61,6 +61,58 @@ fn no_layer_between_protocol_and_the_adapters_names_a_protocol() {
     assert_eq!(violations, [""; 0]);
 }
 
+/// Each use of one of `words` in the folders that `is_checked` chooses.
+fn uses_of(words: &[&str], is_checked: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut uses = Vec::new();
+    for (module, code) in &Crate::read("replay-runtime").sources {
+        if module.first().is_some_and(|folder| is_checked(folder)) {
+            let used = words.iter().filter(|word| code.contains(**word));
+            uses.extend(used.map(|word| format!("{} uses {word}", module.join("::"))));
+        }
+    }
+    uses
+}
+
+#[test]
+fn only_host_asks_the_machine() {
+    let words = [
+        "SystemTime::now",
+        "Instant",
+        ".elapsed()",
+        "thread::sleep",
+        "tokio::time",
+        "futures_timer",
+        "\"/proc",
+    ];
+    let goes_through_host = |folder: &str| {
+        folder != "host" && (rank(folder) <= rank("broker") || ["client", "http"].contains(&folder))
+    };
+    assert_eq!(uses_of(&words, goes_through_host), [""; 0]);
+    for word in words {
+        assert_ne!(
+            uses_of(&[word], |folder| folder == "host"),
+            [""; 0],
+            "{word}"
+        );
+    }
+}
+
+#[test]
+fn order_names_no_clock_thread_or_runtime() {
+    let words = [
+        "Instant",
+        "SystemTime",
+        "thread::",
+        "std::thread",
+        "std::sync",
+        "tokio",
+        "futures",
+        "async ",
+        "Waker",
+    ];
+    assert_eq!(uses_of(&words, |folder| folder == "order"), [""; 0]);
+}
+
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     let mut circles = Vec::new();
