@@ -7,8 +7,7 @@ use std::thread;
 use rstest::rstest;
 
 use crate::child::Expect;
-use crate::package::{Package, RECORD, REPLAY};
-use crate::recording::round_trip;
+use crate::package::{Package, RECORD, REPLAY, round_trip};
 use crate::support::upstream::Upstream;
 
 /// Answers one connection with `pong`, after a line from the client if it `listens_first`.

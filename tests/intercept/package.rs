@@ -6,7 +6,8 @@ use std::process::Command;
 use replay_runtime::Cassette;
 use tempfile::TempDir;
 
-use crate::child;
+use crate::child::{self, Expect};
+use crate::support::upstream::Upstream;
 
 pub const REPLAY: &str = "";
 pub const RECORD: &str = "1";
@@ -50,7 +51,7 @@ impl Package {
         command
     }
 
-    /// Runs a test that takes these steps; see `subjects::script`.
+    /// Runs a test that takes these steps; see `subjects::steps`.
     pub fn script(&self, mode: &str, steps: &str) -> Command {
         let mut command = self.run(mode, "script::in_a_cassette");
         command.arg("--nocapture").env("STEPS", steps);
@@ -72,12 +73,18 @@ impl Package {
     }
 }
 
-/// Whether this system lacks the filter, so that a test of it has nothing to try.
-pub fn lacks_filter() -> bool {
+/// Records `steps`, and replays them with no new connection. Each run must say `answer`.
+#[track_caller]
+pub fn round_trip(package: &Package, upstream: &Upstream, steps: &str, answer: &str) {
+    package.script(RECORD, steps).passes().says(answer);
+    let connections = upstream.connections();
+    package.script(REPLAY, steps).passes().says(answer);
+    assert_eq!(upstream.connections(), connections);
+}
+
+pub fn has_filter() -> bool {
     #[cfg(target_os = "linux")]
-    if replay_seccomp::Filter::probe().is_ok() {
-        return false;
-    }
-    eprintln!("skipped: there is no system call filter here");
-    true
+    return replay_seccomp::Filter::probe().is_ok();
+    #[cfg(not(target_os = "linux"))]
+    false
 }

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use crate::child::{Expect, Log, files_under};
-use crate::package::{Package, RECORD, REPLAY, lacks_filter};
+use crate::package::{Package, RECORD, REPLAY, has_filter};
 use crate::support::reply::Reply;
 use crate::support::upstream::Upstream;
 
@@ -133,7 +133,7 @@ fn a_killed_parent_leaves_no_child_behind() {
 fn a_test_keeps_the_process_that_nextest_gives_it_and_inherits_variables() {
     const TEST: &str = "subjects::behaviour::tells_its_process";
     let package = Package::new();
-    for (named, keeps_its_process) in [(TEST, !lacks_filter()), ("an::outer_test", false)] {
+    for (named, keeps_its_process) in [(TEST, has_filter()), ("an::outer_test", false)] {
         let mut run = package.run(RECORD, "behaviour::tells_its_process");
         run.args(["--exact", "--nocapture"]).env("INHERITED", "yes");
         run.env("NEXTEST_EXECUTION_MODE", "process-per-test");

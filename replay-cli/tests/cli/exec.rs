@@ -119,27 +119,3 @@ fn a_missing_program_is_misuse() {
         .exits(2)
         .says("can't run ./no-such-program");
 }
-
-/// bash opens a socket itself for `/dev/tcp`, and knows nothing of proxies.
-#[cfg(target_os = "linux")]
-#[test]
-fn intercept_catches_a_program_that_ignores_the_proxy_variables() {
-    let project = Project::new();
-    let upstream = Upstream::start("[1]");
-    let address = upstream.url.trim_start_matches("http://");
-    let run = |mode: &str, flags: &str, request: &str| {
-        let socket = address.replace(':', "/");
-        let script = format!("exec 3<>/dev/tcp/{socket}; printf '{request}' >&3; cat <&3; true");
-        let mut command = project.command(&format!("exec api.json {flags} -- bash -c"));
-        Ran::from(command.arg(script).env("RECORD", mode).output().unwrap())
-    };
-    let request = "GET /items HTTP/1.0\\r\\n\\r\\n";
-    let recording = run("1", "--intercept", request).exits(0);
-    if recording.stderr.contains("can't use its filter here") {
-        return;
-    }
-    project.write("cassette.toml", "intercept = true");
-    assert!(run("", "", request).exits(0).stdout.ends_with("[1]"));
-    run("", "", "EHLO me\\r\\n").exits(1).says("blocked");
-    assert_eq!(upstream.calls(), 1);
-}

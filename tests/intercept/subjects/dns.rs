@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 
-use super::script::Outcome;
+use super::steps::Outcome;
 
 /// Nothing listens there, unless a name server listens on every address.
 const SERVER: &str = "127.53.53.53:53";

@@ -3,3 +3,4 @@
 mod behaviour;
 mod dns;
 mod script;
+mod steps;

@@ -3,23 +3,15 @@
 use serde_json::json;
 
 use crate::child::Expect;
-use crate::package::{Package, REPLAY, lacks_filter};
+use crate::package::{Package, REPLAY};
 
-#[test]
-fn each_name_gets_one_loopback_address() {
-    if lacks_filter() {
-        return;
-    }
+pub fn each_name_gets_one_loopback_address() {
     let steps = "lookup a.invalid, lookup b.invalid, child lookup A.invalid";
     let log = Package::new().script(REPLAY, steps).passes();
     log.says("lookup gave 127.64.0.1.\nlookup gave 127.64.0.2.\nchild gave 127.64.0.1.");
 }
 
-#[test]
-fn a_call_to_a_names_address_is_a_call_to_that_name() {
-    if lacks_filter() {
-        return;
-    }
+pub fn a_call_to_a_names_address_is_a_call_to_that_name() {
     let package = Package::new();
     let entry = json!({
         "request": {"protocol": "http", "action": "GET", "target": "http://api.test/raw"},
@@ -36,11 +28,7 @@ fn a_call_to_a_names_address_is_a_call_to_that_name() {
     log.says("http://other.test/raw");
 }
 
-#[test]
-fn a_query_for_anything_but_an_address_is_blocked() {
-    if lacks_filter() {
-        return;
-    }
+pub fn a_query_for_anything_but_an_address_is_blocked() {
     let log = Package::new()
         .script(REPLAY, "lookup _db._tcp.invalid")
         .fails();

@@ -1,6 +1,6 @@
 //! A Redis client is recorded with no new URL.
 
-#[path = "../redis/fake.rs"]
+#[path = "../../redis/fake.rs"]
 #[allow(dead_code, reason = "each test binary uses its own part")]
 mod fake;
 
@@ -8,14 +8,10 @@ use std::net::TcpListener;
 
 use self::fake::{Fake, OK, bulk};
 use crate::child::Expect;
-use crate::package::{Package, RECORD, REPLAY, lacks_filter};
+use crate::package::{Package, RECORD, REPLAY};
 use crate::support::text::assert_omits;
 
-#[test]
-fn redis_is_recorded_without_its_address_or_its_password() {
-    if lacks_filter() {
-        return;
-    }
+pub fn redis_is_recorded_without_its_address_or_its_password() {
     let package = Package::new();
     let fake = Fake::start(|command| match command {
         "GET name" => bulk("Ada"),

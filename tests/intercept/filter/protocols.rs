@@ -6,13 +6,9 @@ use std::thread;
 use tokio_tungstenite::tungstenite;
 
 use crate::child::Expect;
-use crate::package::{Package, RECORD, REPLAY, lacks_filter};
+use crate::package::{Package, RECORD, REPLAY};
 
-#[test]
-fn a_websocket_is_recorded() {
-    if lacks_filter() {
-        return;
-    }
+pub fn a_websocket_is_recorded() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let steps = format!("websocket ws://{}/chat", listener.local_addr().unwrap());
     thread::spawn(move || {
