@@ -88,10 +88,8 @@ impl Scheduler {
     /// Takes a part as far as it can go. Poll for the same part until it is released.
     pub(crate) fn poll(&mut self, id: CallId, part: Wanted, task: Task, now: Time) -> Next {
         loop {
-            if let Some(next) = self
-                .spacing
-                .poll(id, matches!(part, Wanted::Live), task, now)
-            {
+            let is_live = matches!(part, Wanted::Live);
+            if let Some(next) = self.spacing.poll(id, is_live, task, now) {
                 return next;
             }
             let next = match part {
@@ -152,11 +150,8 @@ impl Scheduler {
 
     /// Notes that the caller has had all parts up to the next held one, so later answers may go on.
     pub(crate) fn finish_step(&mut self, id: CallId, now: Time) {
-        if let Some(step) = self
-            .replayed
-            .get_mut(&id)
-            .and_then(|call| call.current_step.take())
-        {
+        let call = self.replayed.get_mut(&id);
+        if let Some(step) = call.and_then(|call| call.current_step.take()) {
             self.timeline.finish(step, now);
         }
     }
@@ -176,7 +171,7 @@ impl Scheduler {
         self.spacing.expect_call();
     }
 
-    /// Notes that a call has reached the broker.
+    /// Notes that the broker has routed a call.
     pub(crate) fn receive_call(&mut self) {
         self.spacing.receive_call();
     }
@@ -192,10 +187,8 @@ impl Scheduler {
     }
 
     pub(crate) fn next_woken(&mut self) -> Option<CallId> {
-        self.timeline
-            .woken
-            .pop()
-            .or_else(|| self.spacing.woken.pop())
+        let from_timeline = self.timeline.woken.pop();
+        from_timeline.or_else(|| self.spacing.woken.pop())
     }
 
     /// For how long no overlapping call has begun, and no answer has moved.

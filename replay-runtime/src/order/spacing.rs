@@ -143,10 +143,8 @@ impl Spacing {
                 Stage::Pause { then_watch, .. } => {
                     let is_crowded = self.crowding() > MOST_SHRINKING;
                     let watches = then_watch && !is_crowded && self.start_watch(task);
-                    (
-                        Stage::Connections { until: None },
-                        watches.then_some(Next::Watch),
-                    )
+                    let next = watches.then_some(Next::Watch);
+                    (Stage::Connections { until: None }, next)
                 }
                 Stage::Connections { until } if is_live && self.expected_calls > 0 => {
                     let until = until.unwrap_or(now + Timer::Connection.duration());

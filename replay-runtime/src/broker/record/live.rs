@@ -68,8 +68,8 @@ impl LiveCall {
         self.position == UNJOURNALED
     }
 
-    /// Lets the answer wait until the caller before has acted on its own, so that the recorded
-    /// order is one that the test really saw. The caller must be able to wait.
+    /// Lets the answer wait until the caller before has reacted to its answer, so that the
+    /// recorded order is one that the test really saw. The caller must be able to wait.
     pub(crate) fn spaced(mut self: Box<Self>) -> Box<Self> {
         self.can_wait = true;
         self

@@ -70,6 +70,7 @@ impl Peer {
         let relay = relay.clone();
         timer.spawn(async move {
             loop {
+                // The scheduler's pauses use this timer too, so a shorter one always ends first.
                 sleep(PAUSED_IDLE).await;
                 tokio::task::yield_now().await;
                 if relay.is_quiet_for(PAUSED_IDLE) {
