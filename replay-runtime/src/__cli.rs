@@ -29,6 +29,23 @@ pub fn unused_side_files(store: &FileStore) -> Vec<PathBuf> {
     store.unused_side_files()
 }
 
+/// Starts a server that speaks the protocol of `upstream`'s scheme, and gives its URL.
+#[cfg(all(feature = "_wire", feature = "server"))]
+pub fn serve(listen: crate::net::Listen, upstream: &str) -> Result<String, Error> {
+    let scheme = upstream.split(':').next().unwrap_or_default();
+    let mut protocols = crate::wire::PROTOCOLS.iter();
+    match protocols.find(|protocol| protocol.schemes.contains(&scheme)) {
+        Some(protocol) => protocol.listen(listen, upstream),
+        None => Ok(listen.server(upstream)?.url().to_owned()),
+    }
+}
+
+/// What stands for the server of a socket protocol's entries, which don't say where it was.
+#[cfg(feature = "_wire")]
+pub fn socket_origin(protocol: &str) -> Option<String> {
+    crate::wire::named(protocol).map(|protocol| format!("{}://", protocol.schemes[0]))
+}
+
 /// Ends a run whose program has failed. It gives the run's faults, and writes nothing.
 pub fn finish_without_saving(broker: &Broker) -> Result<(), Error> {
     if broker.mode().records() {

@@ -75,6 +75,7 @@ pub mod http;
 mod intercept;
 mod launch;
 mod matching;
+#[cfg(feature = "_net")]
 mod net;
 mod order;
 mod protocol;
@@ -83,6 +84,7 @@ mod secrets;
 mod settings;
 mod syntax;
 mod values;
+#[cfg(feature = "_wire")]
 mod wire;
 
 pub use replay_macros::{cassette, replayable};

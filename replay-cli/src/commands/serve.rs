@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
+use replay_runtime::__cli::{serve, socket_origin};
 use replay_runtime::http::Listen;
-use replay_runtime::{Entry, Error, Mode, Request};
+use replay_runtime::{Entry, Mode, Request};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
@@ -19,10 +20,6 @@ Examples:
   RECORD=1 cargo cassette serve api.json --upstream https://api.example.com
   cargo cassette serve api.json --port 8080
   RECORD=1 cargo cassette serve db.json --upstream \"$DATABASE_URL\"";
-
-// These stand for the database servers of a cassette, which does not say where they were.
-const POSTGRES: &str = "postgres://";
-const REDIS: &str = "redis://";
 
 /// Serve a cassette on 127.0.0.1, until SIGINT, SIGTERM or SIGHUP
 ///
@@ -68,7 +65,7 @@ impl Serve {
                 seen.store(true, Ordering::SeqCst);
                 terminal::log(line);
             });
-        let url = start(listen.port(self.port.unwrap_or(0)), &upstream).map_err(Failure::misuse)?;
+        let url = serve(listen.port(self.port.unwrap_or(0)), &upstream).map_err(Failure::misuse)?;
         signals::catching(async |mut signals| {
             terminal::text(&url)?;
             terminal::log(format!(
@@ -88,19 +85,6 @@ impl Serve {
     }
 }
 
-/// Starts a server that speaks the upstream's protocol, and gives its URL.
-fn start(listen: Listen, upstream: &str) -> std::result::Result<String, Error> {
-    Ok(match upstream.split_once("://") {
-        _ if upstream == POSTGRES => listen.postgres("")?.url().to_owned(),
-        Some(("postgres" | "postgresql", _)) => listen.postgres(upstream)?.url().to_owned(),
-        _ if upstream == REDIS => listen.redis("")?.url().to_owned(),
-        Some(("redis" | "rediss" | "valkey" | "valkeys", _)) => {
-            listen.redis(upstream)?.url().to_owned()
-        }
-        _ => listen.server(upstream)?.url().to_owned(),
-    })
-}
-
 fn only_origin(file: &Path) -> Result<String> {
     let unknown =
         |cause: &str| Failure::misuse(format!("{cause}; pass --upstream URL")).in_file(file);
@@ -112,9 +96,7 @@ fn only_origin(file: &Path) -> Result<String> {
         };
         origins.extend(match request.protocol() {
             "http" => Some(origin(request.target())),
-            "postgres-wire" => Some(POSTGRES.to_owned()),
-            "redis-wire" => Some(REDIS.to_owned()),
-            _ => None,
+            other => socket_origin(other),
         });
     }
     if origins.len() > 1 {

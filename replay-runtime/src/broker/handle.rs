@@ -96,20 +96,20 @@ impl Broker {
 
     /// Routes a call that a driver makes as often as it likes. It is stored once, and counts neither
     /// in the order of calls nor for `max_calls`.
-    #[cfg(feature = "_database")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn route_repeatable(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Repeatable)
     }
 
     /// Runs the guards on a call that must be sent before it can be routed. An error has been
     /// noted as a fault.
-    #[cfg(feature = "_database")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn admit(&self, request: &Request) -> Result<(), Error> {
         route::admit(&self.run, request).map_err(|error| self.fault_in(request, &error))
     }
 
     /// Runs only the guard `secret_origins`, on something that is no call, such as a password.
-    #[cfg(feature = "_database")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn admit_secrets(&self, request: &Request) -> Result<(), Error> {
         route::check_secrets(&self.run, request).map_err(|error| self.fault_in(request, &error))
     }
@@ -262,7 +262,7 @@ impl Broker {
     }
 
     /// The entries that may answer a call of this run.
-    #[cfg(any(feature = "intercept", feature = "postgres"))]
+    #[cfg(any(feature = "intercept", feature = "_sql"))]
     pub(crate) fn replayable_entries(&self) -> &[crate::cassette::Entry] {
         match self.run.mode {
             Mode::Record => &[],

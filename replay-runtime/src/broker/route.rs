@@ -98,7 +98,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
 }
 
 /// Checks a call that is sent before it is routed, or that is never stored. It is not counted.
-#[cfg(feature = "_database")]
+#[cfg(feature = "_wire")]
 pub(super) fn admit(run: &Run, request: &Request) -> Result<(), Error> {
     check_running(run, &mut run.state())?;
     let earlier_calls = run.state().calls.saturating_sub(1);

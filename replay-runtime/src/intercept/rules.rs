@@ -4,12 +4,9 @@ use std::collections::HashSet;
 
 use super::endpoint::Endpoint;
 use crate::broker::{Broker, WeakBroker};
-use crate::protocol::{postgres, redis};
 use crate::syntax::url::Target;
 use crate::values::origins::first_random_port;
-
-/// The protocols whose entries say neither host nor port.
-const DATABASES: [&str; 2] = [postgres::NAME, redis::NAME];
+use crate::wire;
 
 /// Who listens on a loopback port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +59,8 @@ impl Rules {
         for entry in broker.replayable_entries() {
             match entry.request() {
                 None => rules.has_sealed_entry = true,
-                Some(request) if DATABASES.contains(&request.protocol()) => {
+                // Its entries say neither host nor port.
+                Some(request) if wire::named(request.protocol()).is_some() => {
                     rules.has_database = true;
                 }
                 Some(request) => rules.add_origin(request.target()),

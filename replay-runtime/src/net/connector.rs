@@ -13,6 +13,7 @@ use hyper_util::rt::TokioIo;
 use tower_service::Service;
 
 use super::dialer::Dialer;
+use super::endpoint::{Endpoint, Stream};
 use super::listener;
 use super::socket::Socket;
 use crate::harness::environment::outbound_proxy;
@@ -60,29 +61,35 @@ impl Connector {
     async fn connect(self, service: Uri) -> Result<Socket, BoxError> {
         let host = service.host().unwrap_or("");
         let is_secure = is_https(&service);
-        let socket = match self.proxy_for(&service) {
-            Some(proxy) => self.through(&proxy, &service).await?,
+        let proxy = self.proxy_for(&service);
+        let mut stream = match &proxy {
+            Some(proxy) => self.through(proxy, &service).await?,
             None => {
-                let usual_port = if is_secure { 443 } else { 80 };
-                let port = service.port_u16().unwrap_or(usual_port);
-                Socket::new(TokioIo::new(self.dialer.connect(host, port).await?))
+                let host = host.to_owned();
+                let port = service
+                    .port_u16()
+                    .unwrap_or(if is_secure { 443 } else { 80 });
+                self.dialer.open(&Endpoint::Tcp { host, port }).await?
             }
         };
-        if !is_secure {
-            return Ok(socket);
+        if is_secure {
+            let alpn = match self.version {
+                HttpVersion::Http1 => ["http/1.1"],
+                HttpVersion::Http2 => ["h2"],
+            };
+            stream = self.dialer.secure(stream, host, &alpn).await?;
         }
-        let alpn = match self.version {
-            HttpVersion::Http1 => ["http/1.1"],
-            HttpVersion::Http2 => ["h2"],
-        };
-        let stream = self
-            .dialer
-            .secure(TokioIo::new(socket), host, &alpn)
-            .await?;
-        Ok(Socket::new(TokioIo::new(stream)))
+        Ok(Socket {
+            io: TokioIo::new(stream),
+            is_proxied: proxy.is_some() && !self.needs_tunnel(&service),
+        })
     }
 
-    async fn through(&self, proxy: &Intercept, service: &Uri) -> Result<Socket, BoxError> {
+    fn needs_tunnel(&self, service: &Uri) -> bool {
+        is_https(service) || self.version == HttpVersion::Http2
+    }
+
+    async fn through(&self, proxy: &Intercept, service: &Uri) -> Result<Stream, BoxError> {
         if !matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
             return Err(io::Error::other("the outbound proxy must be an http or https one").into());
         }
@@ -91,14 +98,14 @@ impl Connector {
             proxies: None,
             version: HttpVersion::Http1,
         };
-        if !is_https(service) && self.version == HttpVersion::Http1 {
-            return Ok(direct.call(proxy.uri().clone()).await?.proxied());
+        if !self.needs_tunnel(service) {
+            return Ok(direct.call(proxy.uri().clone()).await?.io.into_inner());
         }
         let mut tunnel = Tunnel::new(proxy.uri().clone(), direct);
         if let Some(credentials) = proxy.basic_auth() {
             tunnel = tunnel.with_auth(credentials.clone());
         }
-        Ok(tunnel.call(service.clone()).await?)
+        Ok(tunnel.call(service.clone()).await?.io.into_inner())
     }
 }
 

@@ -1,23 +1,20 @@
-//! Connecting to the real service: TCP, and TLS on top of it.
+//! Connecting to the real service, and verified TLS on top of that.
 
-use std::sync::Arc;
 use std::{fs, io};
 
 use futures_util::future::select_ok;
 use once_cell::sync::OnceCell;
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
-use tokio_rustls::TlsConnector;
-use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::ClientConfig;
-use tokio_rustls::rustls::pki_types::ServerName;
 
+use super::endpoint::{Endpoint, Stream};
 use super::tls::{self, Root};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
 use crate::host::durations::NEXT_ADDRESS;
 
 /// Opens a listener's connections to real services. It needs a tokio runtime, as a listener has.
+#[derive(Default)]
 pub(crate) struct Dialer {
     extra_roots: Vec<Root>,
     /// Made on first use, as it reads the system's roots.
@@ -43,8 +40,7 @@ impl Dialer {
         }
         Ok(Self {
             extra_roots,
-            tls: OnceCell::new(),
-            alias: None,
+            ..Self::default()
         })
     }
 
@@ -55,11 +51,21 @@ impl Dialer {
         Self { alias, ..self }
     }
 
-    /// `host` is a name or an IP address, with or without brackets.
-    pub(crate) async fn connect(&self, host: &str, port: u16) -> io::Result<TcpStream> {
+    pub(crate) async fn open(&self, endpoint: &Endpoint) -> io::Result<Stream> {
+        match endpoint {
+            Endpoint::Tcp { host, port } => Ok(Box::new(self.open_tcp(host, *port).await?)),
+            #[cfg(unix)]
+            Endpoint::Unix(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
+            #[cfg(not(unix))]
+            Endpoint::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
+        }
+    }
+
+    async fn open_tcp(&self, host: &str, port: u16) -> io::Result<TcpStream> {
+        let host = host.trim_matches(['[', ']']);
         let host = match &self.alias {
-            Some((named, real)) if named == without_brackets(host) => real,
-            _ => without_brackets(host),
+            Some((named, real)) if named == host => real,
+            _ => host,
         };
         let addresses = lookup_host((host, port)).await?;
         let mut attempts = Vec::new();
@@ -80,26 +86,18 @@ impl Dialer {
     }
 
     /// Starts TLS on `stream`, offering the protocols `alpn`, and verifies that the peer is `host`.
-    pub(crate) async fn secure<S: AsyncRead + AsyncWrite + Unpin>(
+    pub(crate) async fn secure(
         &self,
-        stream: S,
+        stream: Stream,
         host: &str,
         alpn: &[&str],
-    ) -> io::Result<TlsStream<S>> {
+    ) -> io::Result<Stream> {
         let mut config = self
             .tls
             .get_or_try_init(|| tls::verifying(&self.extra_roots))
             .map_err(io::Error::other)?
             .clone();
         config.alpn_protocols = alpn.iter().map(|name| name.as_bytes().to_vec()).collect();
-        let name = ServerName::try_from(without_brackets(host).to_owned());
-        let name = name.map_err(io::Error::other)?;
-        TlsConnector::from(Arc::new(config))
-            .connect(name, stream)
-            .await
+        tls::handshake(config, stream, host).await
     }
-}
-
-fn without_brackets(host: &str) -> &str {
-    host.trim_matches(['[', ']'])
 }

@@ -6,33 +6,15 @@ use std::task::{Context, Poll};
 
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::{Connected, Connection};
+use hyper_util::rt::TokioIo;
 
-/// What a socket is read and written through.
-pub(super) trait Io: Read + Write + Send {}
-
-impl<T: Read + Write + Send> Io for T {}
+use super::endpoint::Stream;
 
 /// A connection, as hyper's client takes it.
 pub(crate) struct Socket {
-    io: Pin<Box<dyn Io>>,
-    is_proxied: bool,
-}
-
-impl Socket {
-    pub(super) fn new(io: impl Io + 'static) -> Self {
-        Self {
-            io: Box::pin(io),
-            is_proxied: false,
-        }
-    }
-
+    pub(super) io: TokioIo<Stream>,
     /// Its other end is a proxy, so requests must name their whole URL.
-    pub(super) fn proxied(self) -> Self {
-        Self {
-            is_proxied: true,
-            ..self
-        }
-    }
+    pub(super) is_proxied: bool,
 }
 
 impl Connection for Socket {
@@ -47,7 +29,7 @@ impl Read for Socket {
         context: &mut Context<'_>,
         buffer: ReadBufCursor<'_>,
     ) -> Poll<io::Result<()>> {
-        match self.io.as_mut().poll_read(context, buffer) {
+        match Pin::new(&mut self.io).poll_read(context, buffer) {
             // Many servers close without TLS's `close_notify`. HTTP's own framing still shows a
             // cut.
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
@@ -64,14 +46,14 @@ impl Write for Socket {
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.io.as_mut().poll_write(context, bytes)
+        Pin::new(&mut self.io).poll_write(context, bytes)
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.io.as_mut().poll_flush(context)
+        Pin::new(&mut self.io).poll_flush(context)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.io.as_mut().poll_shutdown(context)
+        Pin::new(&mut self.io).poll_shutdown(context)
     }
 }

@@ -1,19 +1,23 @@
 //! rustls, always with a provider that is passed explicitly: a process-wide default belongs to the
 //! user.
 
+use std::io;
 use std::sync::Arc;
 
+use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::ClientConfig;
+use tokio_rustls::rustls::client::danger::ServerCertVerifier;
 use tokio_rustls::rustls::crypto::CryptoProvider;
-use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
 
-use super::verifier::ServiceVerifier;
+use super::endpoint::Stream;
+use super::verifier::{AnyCertificate, ServiceVerifier};
 use crate::exchange::{Error, ErrorKind};
 
 pub(super) type Root = CertificateDer<'static>;
 
-pub(super) fn provider() -> Result<Arc<CryptoProvider>, Error> {
+pub(crate) fn provider() -> Result<Arc<CryptoProvider>, Error> {
     let available: &[fn() -> CryptoProvider] = &[
         #[cfg(feature = "ring")]
         #[allow(deprecated, reason = "the user has chosen it")]
@@ -55,13 +59,37 @@ pub(crate) fn parse_roots(pem: &[u8], origin: &str) -> Result<Vec<Root>, Error> 
 
 /// Verifies servers against the system's roots and `extra_roots`.
 pub(super) fn verifying(extra_roots: &[Root]) -> Result<ClientConfig, Error> {
-    let provider = provider()?;
-    let verifier = ServiceVerifier::new(extra_roots, provider.clone());
-    let builder = ClientConfig::builder_with_provider(provider)
+    let verifier = ServiceVerifier::new(extra_roots, provider()?);
+    client_config(verifier.map_err(failed)?)
+}
+
+/// Starts TLS with whoever is at the other end, for a URL that asks for no more.
+#[cfg_attr(not(feature = "_wire"), allow(dead_code))]
+pub(crate) async fn encrypt(stream: Stream, host: &str) -> io::Result<Stream> {
+    let config = provider().and_then(|provider| {
+        let algorithms = provider.signature_verification_algorithms;
+        client_config(AnyCertificate(algorithms.supported_schemes()))
+    });
+    handshake(config.map_err(io::Error::other)?, stream, host).await
+}
+
+pub(super) async fn handshake(
+    config: ClientConfig,
+    stream: Stream,
+    host: &str,
+) -> io::Result<Stream> {
+    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned());
+    let connecting =
+        TlsConnector::from(Arc::new(config)).connect(name.map_err(io::Error::other)?, stream);
+    Ok(Box::new(connecting.await?))
+}
+
+fn client_config(verifier: impl ServerCertVerifier + 'static) -> Result<ClientConfig, Error> {
+    let builder = ClientConfig::builder_with_provider(provider()?)
         .with_safe_default_protocol_versions()
         .map_err(failed)?;
     Ok(builder
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?))
+        .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth())
 }

@@ -1,8 +1,44 @@
-//! Protocols that are recorded at the socket, and what they share.
+//! Protocols that are recorded at the socket, and the stand-in server that they share.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `protocol` | What a protocol says of itself, and how a stand-in for it starts |
+//! | `url`, `real_server` | Where the real server is, and the TLS on the way to it |
+//! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
+//! | `call` | The path of a call, in which the guards run before anything is sent |
+//! | `sql` | What SQL protocols share |
+
+#![cfg_attr(
+    not(all(feature = "intercept", feature = "postgres", feature = "redis")),
+    allow(dead_code, reason = "each protocol uses its own part")
+)]
+
+mod call;
+mod protocol;
+mod real_server;
+#[cfg(feature = "_sql")]
+mod sql;
+mod stand_in;
+mod url;
 
 #[cfg(feature = "postgres")]
 pub mod postgres;
 #[cfg(feature = "redis")]
 pub mod redis;
-#[cfg(feature = "postgres")]
-mod sql;
+
+#[cfg(feature = "intercept")]
+pub(crate) use self::protocol::Intercepted;
+pub(crate) use self::protocol::SocketProtocol;
+
+/// The list of socket protocols, which `intercept` and the command line read.
+pub(crate) const PROTOCOLS: &[&SocketProtocol] = &[
+    #[cfg(feature = "postgres")]
+    &postgres::PROTOCOL,
+    #[cfg(feature = "redis")]
+    &redis::PROTOCOL,
+];
+
+/// The protocol whose entries have this name.
+pub(crate) fn named(name: &str) -> Option<&'static SocketProtocol> {
+    PROTOCOLS.iter().copied().find(|it| it.name == name)
+}

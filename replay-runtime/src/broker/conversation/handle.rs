@@ -43,7 +43,7 @@ impl Conversation {
     }
 
     /// The recorded response that this request would get as the next turn.
-    #[cfg(feature = "postgres")]
+    #[cfg(feature = "_sql")]
     pub(crate) fn peek(&self, request: &Request) -> Option<Response> {
         self.broker.upgrade()?.peek_turn(request, self.history)
     }

@@ -94,7 +94,7 @@ impl Playback {
     }
 
     /// Gives the whole response now.
-    #[cfg(any(feature = "_http", feature = "postgres"))]
+    #[cfg(any(feature = "_http", feature = "_wire"))]
     pub(crate) fn into_response(self) -> Response {
         self.response
     }

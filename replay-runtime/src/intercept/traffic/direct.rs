@@ -6,10 +6,10 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-use super::stream::ClientStream;
 use crate::http::body::Body;
 use crate::http::listener::connection::Handled;
 use crate::intercept::endpoint::Endpoint;
+use crate::net::Stream;
 
 pub(super) async fn dial(endpoint: &Endpoint) -> io::Result<TcpStream> {
     let server = TcpStream::connect((&*endpoint.host, endpoint.port)).await?;
@@ -18,7 +18,7 @@ pub(super) async fn dial(endpoint: &Endpoint) -> io::Result<TcpStream> {
 }
 
 /// Copies bytes both ways. Each side learns of the other's failure by being closed.
-pub(super) async fn splice(mut client: ClientStream, mut server: TcpStream) {
+pub(super) async fn splice(mut client: Stream, mut server: TcpStream) {
     let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
 }
 

@@ -1,6 +1,7 @@
 //! A connection's way from its first bytes to an adapter, or to a report.
 
 use std::collections::HashSet;
+use std::io::Cursor;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -9,12 +10,7 @@ use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
 use super::attempts::{AttemptId, Attempts};
-#[cfg(feature = "postgres")]
-use super::postgres::PostgresServers;
-#[cfg(feature = "redis")]
-use super::redis::RedisServers;
 use super::sniff::{self, Speech};
-use super::stream::{ClientStream, rewind};
 use super::web::{Destination, Web};
 use super::{direct, tls};
 use crate::harness::LiveFunction;
@@ -22,22 +18,21 @@ use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Expectation, Rules};
+use crate::net::{self, Stream};
+use crate::wire::{self, Intercepted};
 
 /// Serves all of one test's intercepted connections.
 pub(in crate::intercept) struct Dispatcher {
     pub(in crate::intercept) rules: Arc<Rules>,
     web: Arc<Web>,
-    #[cfg(feature = "postgres")]
-    postgres: PostgresServers,
-    #[cfg(feature = "redis")]
-    redis: RedisServers,
+    stand_ins: Intercepted,
     attempts: Mutex<Attempts>,
 }
 
 /// A connection whose protocol is not known yet.
 struct Arrival {
     id: AttemptId,
-    stream: ClientStream,
+    stream: Stream,
     /// What has been read from the stream.
     first_bytes: Vec<u8>,
     destination: Destination,
@@ -56,10 +51,7 @@ impl Dispatcher {
             Self {
                 web: Arc::new(Web::new(rules.clone(), serve_tunnel)),
                 rules,
-                #[cfg(feature = "postgres")]
-                postgres: PostgresServers::default(),
-                #[cfg(feature = "redis")]
-                redis: RedisServers::default(),
+                stand_ins: Intercepted::default(),
                 attempts: Mutex::default(),
             }
         })
@@ -68,7 +60,7 @@ impl Dispatcher {
     /// Serves a connection that was meant for `endpoint`.
     pub(in crate::intercept) fn serve(
         self: Arc<Self>,
-        stream: ClientStream,
+        stream: Stream,
         endpoint: Endpoint,
         expectation: Expectation,
     ) -> BoxFuture<'static, ()> {
@@ -82,10 +74,7 @@ impl Dispatcher {
     }
 
     /// Serves a client that takes us for its HTTP proxy.
-    pub(in crate::intercept) fn serve_as_proxy(
-        &self,
-        stream: ClientStream,
-    ) -> BoxFuture<'static, ()> {
+    pub(in crate::intercept) fn serve_as_proxy(&self, stream: Stream) -> BoxFuture<'static, ()> {
         self.web.clone().serve(stream, None)
     }
 
@@ -128,18 +117,10 @@ impl Dispatcher {
         let destination = arrival.destination;
         match speech {
             Speech::Http => self.web.clone().serve(stream, Some(destination)).await,
-            #[cfg(feature = "postgres")]
-            Speech::Postgres => {
-                let broker = &self.rules.broker;
-                self.postgres
-                    .serve(broker, destination.endpoint, stream)
-                    .await;
-            }
-            #[cfg(feature = "redis")]
-            Speech::Redis => {
-                self.redis
-                    .serve(&self.rules.broker, destination, stream)
-                    .await
+            Speech::Wire(name) => {
+                if let Some(serving) = self.serve_wire(name, destination, stream) {
+                    serving.await;
+                }
             }
             Speech::Tls | Speech::Unknown => {
                 block(
@@ -149,6 +130,21 @@ impl Dispatcher {
                 );
             }
         }
+    }
+
+    fn serve_wire(
+        &self,
+        name: &str,
+        destination: Destination,
+        stream: Stream,
+    ) -> Option<BoxFuture<'static, ()>> {
+        let broker = self.rules.broker.upgrade()?;
+        let Endpoint { host, port } = destination.endpoint;
+        let endpoint = net::Endpoint::Tcp { host, port };
+        let service =
+            self.stand_ins
+                .service(&broker, wire::named(name)?, endpoint, destination.tls_name);
+        Some(service.map_err(|error| broker.fault(error)).ok()?(stream))
     }
 
     /// An HTTP connection is pooled, and may carry the test's own calls later.
@@ -230,6 +226,12 @@ impl Dispatcher {
     fn attempts(&self) -> MutexGuard<'_, Attempts> {
         self.attempts.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Puts back the bytes that have been read from a stream.
+fn rewind(stream: Stream, read: Vec<u8>) -> Stream {
+    let (reader, writer) = tokio::io::split(stream);
+    Box::new(tokio::io::join(Cursor::new(read).chain(reader), writer))
 }
 
 /// The outcome of waiting for a client's first bytes.

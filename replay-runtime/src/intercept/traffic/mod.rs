@@ -4,12 +4,7 @@ mod attempts;
 mod direct;
 mod dispatcher;
 mod owner;
-#[cfg(feature = "postgres")]
-mod postgres;
-#[cfg(feature = "redis")]
-mod redis;
 mod sniff;
-mod stream;
 mod tls;
 mod web;
 

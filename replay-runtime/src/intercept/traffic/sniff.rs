@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::wire::PROTOCOLS;
+
 /// A first line that is longer than this is left to the HTTP server to judge.
 const LONGEST_LINE: usize = 16 * 1024;
 
@@ -11,10 +13,8 @@ pub(super) enum Speech {
     Tls,
     /// HTTP/1, or the preface of HTTP/2.
     Http,
-    #[cfg(feature = "postgres")]
-    Postgres,
-    #[cfg(feature = "redis")]
-    Redis,
+    /// The socket protocol of this name.
+    Wire(&'static str),
     Unknown,
 }
 
@@ -25,12 +25,7 @@ pub(super) fn recognize(bytes: &[u8]) -> Option<Speech> {
         // A handshake record, and the major version of every TLS.
         [0x16, 0x03, ..] => Some(Speech::Tls),
         [b'A'..=b'Z', ..] => recognize_line(bytes),
-        // A length that is under 64 KiB.
-        #[cfg(feature = "postgres")]
-        [0] | [0, 0, ..] => recognize_opening(bytes),
-        #[cfg(feature = "redis")]
-        [b'*', rest @ ..] => recognize_array(rest),
-        _ => Some(Speech::Unknown),
+        _ => recognize_wire(bytes),
     }
 }
 
@@ -46,28 +41,16 @@ fn recognize_line(bytes: &[u8]) -> Option<Speech> {
     })
 }
 
-#[cfg(feature = "postgres")]
-fn recognize_opening(bytes: &[u8]) -> Option<Speech> {
-    let is_postgres = crate::wire::postgres::Opening::starts(*bytes.first_chunk()?);
-    Some(if is_postgres {
-        Speech::Postgres
-    } else {
-        Speech::Unknown
-    })
-}
-
-/// A Redis command is an array of bulk strings. `bytes` follow its `*`.
-#[cfg(feature = "redis")]
-fn recognize_array(bytes: &[u8]) -> Option<Speech> {
-    let digits = bytes
-        .iter()
-        .take(10)
-        .take_while(|byte| byte.is_ascii_digit());
-    match &bytes[digits.count()..] {
-        [] | b"\r" | b"\r\n" => None,
-        [b'\r', b'\n', b'$', ..] => Some(Speech::Redis),
-        _ => Some(Speech::Unknown),
+fn recognize_wire(bytes: &[u8]) -> Option<Speech> {
+    let mut speech = Some(Speech::Unknown);
+    for protocol in PROTOCOLS {
+        match protocol.opening.map_or(Some(false), |starts| starts(bytes)) {
+            Some(true) => return Some(Speech::Wire(protocol.name)),
+            Some(false) => {}
+            None => speech = None,
+        }
     }
+    speech
 }
 
 /// Whether a TLS ClientHello lists HTTP among its protocols, where each has its length in front.

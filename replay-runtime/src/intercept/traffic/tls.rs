@@ -6,12 +6,11 @@ use tokio_rustls::LazyConfigAcceptor;
 use tokio_rustls::rustls::server::Acceptor;
 use tokio_rustls::rustls::{self, AlertDescription};
 
-use super::stream::ClientStream;
 use crate::intercept::blocked::Cause;
-use crate::net::Authority;
+use crate::net::{Authority, Stream};
 
 /// Gives the plain stream and the host's name, which is `host` unless the client names another.
-pub(super) async fn accept(stream: ClientStream, host: &str) -> io::Result<(ClientStream, String)> {
+pub(super) async fn accept(stream: Stream, host: &str) -> io::Result<(Stream, String)> {
     let start = LazyConfigAcceptor::new(Acceptor::default(), stream).await?;
     let name = start
         .client_hello()

@@ -10,7 +10,6 @@ use http::{Method, Version};
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 
-use super::stream::ClientStream;
 use super::{direct, owner};
 use crate::broker::Broker;
 use crate::exchange::Error;
@@ -21,11 +20,11 @@ use crate::http::listener::upstream::{Http2For, Upstream};
 use crate::http::live_mark;
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Admission, Expectation, Rules};
-use crate::net::Dialer;
+use crate::net::{Dialer, Stream};
 use crate::syntax::url::Target;
 
 type Request = http::Request<Incoming>;
-type ServeTunnel = dyn Fn(ClientStream, Endpoint, Expectation) + Send + Sync;
+type ServeTunnel = dyn Fn(Stream, Endpoint, Expectation) + Send + Sync;
 
 /// What a connection has shown of the server that it is for.
 #[derive(Clone)]
@@ -105,7 +104,7 @@ impl Destination {
 impl Web {
     pub(super) fn new(
         rules: Arc<Rules>,
-        serve_tunnel: impl Fn(ClientStream, Endpoint, Expectation) + Send + Sync + 'static,
+        serve_tunnel: impl Fn(Stream, Endpoint, Expectation) + Send + Sync + 'static,
     ) -> Self {
         Self {
             rules,
@@ -117,7 +116,7 @@ impl Web {
     /// Without a `destination`, each request must name its own, as one for a proxy does.
     pub(super) fn serve(
         self: Arc<Self>,
-        stream: ClientStream,
+        stream: Stream,
         destination: Option<Destination>,
     ) -> BoxFuture<'static, ()> {
         serve(stream, move |request| {
@@ -179,7 +178,7 @@ impl Web {
         let upgrade = hyper::upgrade::on(request);
         let client = async {
             let upgraded = upgrade.await.ok()?;
-            Some(Box::new(TokioIo::new(upgraded)) as ClientStream)
+            Some(Box::new(TokioIo::new(upgraded)) as Stream)
         };
         match admission {
             Admission::Refuse => return Err(refused().into()),

@@ -11,23 +11,19 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use tokio_rustls::rustls::client::Resumption;
-use tokio_rustls::rustls::client::danger::{
-    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
-};
 use tokio_rustls::rustls::crypto::{
     ActiveKeyExchange, CryptoProvider, GetRandomFailed, SecureRandom, SharedSecret,
     SupportedKxGroup,
 };
-use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ClientHello;
 use tokio_rustls::rustls::sign::{CertifiedKey, Signer, SigningKey, SingleCertAndKey};
 use tokio_rustls::rustls::version::TLS13;
 use tokio_rustls::rustls::{
-    self, ClientConfig, DigitallySignedStruct, NamedGroup, ServerConfig, SignatureAlgorithm,
-    SignatureScheme,
+    self, ClientConfig, NamedGroup, ServerConfig, SignatureAlgorithm, SignatureScheme,
 };
 
 use super::tls;
+use super::verifier::AnyCertificate;
 use crate::exchange::Error;
 
 const GROUP: NamedGroup = NamedGroup::Unknown(0xfe7e);
@@ -41,7 +37,7 @@ pub(crate) fn client_config() -> Result<ClientConfig, Error> {
         .with_protocol_versions(&[&TLS13])
         .map_err(tls::failed)?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Keyless))
+        .with_custom_certificate_verifier(Arc::new(AnyCertificate(vec![SCHEME])))
         .with_no_client_auth();
     config.resumption = Resumption::disabled();
     Ok(config)
@@ -126,40 +122,5 @@ impl Signer for Keyless {
 
     fn scheme(&self) -> SignatureScheme {
         SCHEME
-    }
-}
-
-impl ServerCertVerifier for Keyless {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Err(rustls::PeerIncompatible::Tls12NotOffered.into())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        vec![SCHEME]
     }
 }

@@ -7,18 +7,66 @@
 mod database;
 mod entry;
 mod json;
-pub(crate) mod messages;
-mod server;
-mod service;
+mod messages;
 mod session;
 mod types;
 mod upstream;
 mod url;
 mod value;
 
-#[cfg(feature = "intercept")]
-pub(crate) use self::messages::Opening;
-pub use self::server::Server;
-#[cfg(feature = "intercept")]
-pub(crate) use self::service::Service;
+use super::SocketProtocol;
+use crate::exchange::Error;
 pub use crate::net::Listen;
+
+pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
+    name: crate::protocol::postgres::NAME,
+    schemes: &["postgres", "postgresql"],
+    example: "user:password@host:5432/database",
+    opening: Some(messages::Opening::starts),
+    request_tls: Some(upstream::request_tls),
+    locate: url::locate,
+    own_url: url::own_url,
+    service: session::service,
+};
+
+/// A loopback server that stands in for one Postgres server.
+///
+/// ```
+/// # use replay_runtime::secret;
+/// # fn test() -> Result<(), replay_runtime::Error> {
+/// let server = replay_runtime::postgres::Server::start(&secret("DATABASE_URL"))?;
+/// let url = server.url();
+/// # Ok(()) }
+/// ```
+///
+/// It stops when its test ends, whether or not this handle is kept. [`Listen`] starts one with
+/// options.
+#[derive(Clone, Debug)]
+pub struct Server {
+    url: String,
+}
+
+impl Server {
+    /// Starts a server for the current test's broker.
+    ///
+    /// `upstream_url` is `postgres://user:password@host:port/database?sslmode=…`, and libpq's
+    /// variables fill its gaps. In replay it may be empty, or the placeholder that
+    /// [`secret`](crate::secret) gives.
+    pub fn start(upstream_url: &str) -> Result<Self, Error> {
+        Listen::new().postgres(upstream_url)
+    }
+
+    /// What to use in place of the upstream's URL. It needs no password and no TLS.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Listen {
+    /// Starts a [`postgres::Server`](Server).
+    pub fn postgres(self, upstream_url: &str) -> Result<Server, Error> {
+        PROTOCOL
+            .listen(self, upstream_url)
+            .map(|url| Server { url })
+    }
+}

@@ -1,197 +1,148 @@
-//! Where the real server is and how to log in to it, from a `postgres://` URL.
+//! What a Postgres URL says, and libpq's variables where it says nothing.
+//!
+//! Replay reads no variable, so that it is the same on every machine.
 
-use std::collections::BTreeMap;
-use std::env;
+use std::net::SocketAddr;
+use std::{env, fs};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::database::recorded_names;
+use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
+use crate::net::Endpoint;
+use crate::wire::real_server::{RealServer, Tls};
+use crate::wire::stand_in::StandIn;
+use crate::wire::url::Url;
 
-const DEFAULT_PORT: u16 = 5432;
+/// Parameters about the way to the real server, which the client is not given.
+const WITHHELD: &str = "\
+    application_name channel_binding dbname host hostaddr options password port require_auth \
+    requiressl ssl ssl-mode ssl-root-cert sslmode sslnegotiation sslrootcert user";
 
-/// Parameters that the server needs and the client does not see.
-const SERVER_PARAMETERS: [&str; 2] = ["options", "application_name"];
+/// Stands for the user or the database that a cassette leaves out.
+const UNKNOWN_NAME: &str = "cassette";
 
-/// Parameters that the client does not see and that can't be honoured.
-const UNSUPPORTED: [&str; 3] = ["sslcert", "sslkey", "service"];
+/// What is percent-encoded in a user's or a database's name.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
-/// libpq's variables, and the parameter that each stands for where a URL leaves it out.
-const VARIABLES: [(&str, &str); 14] = [
-    ("PGHOST", "host"),
-    ("PGHOSTADDR", "hostaddr"),
-    ("PGPORT", "port"),
-    ("PGUSER", "user"),
-    ("PGPASSWORD", "password"),
-    ("PGDATABASE", "dbname"),
-    ("PGREQUIRESSL", "requiressl"),
-    ("PGSSLMODE", "sslmode"),
-    ("PGSSLROOTCERT", "sslrootcert"),
-    ("PGSSLCERT", "sslcert"),
-    ("PGSSLKEY", "sslkey"),
-    ("PGSERVICE", "service"),
-    ("PGOPTIONS", "options"),
-    ("PGAPPNAME", "application_name"),
-];
-
-/// How much TLS the way to the server needs, as libpq's `sslmode` says it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum SslMode {
-    Disable,
-    /// If the server has it, with any certificate.
-    Prefer,
-    /// Always, with any certificate.
-    Require,
-    /// Always, with a trusted certificate for the host's name.
-    Verify,
+pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
+    let get = |name, variable_name| url.value(&[name], "").or_else(|| variable(variable_name));
+    if url.parameter(&["sslcert", "sslkey"]).is_some() || get("service", "PGSERVICE").is_some() {
+        return Err(invalid(
+            "may have no `sslcert`, `sslkey` or `service`, as none is supported",
+        ));
+    }
+    let port = url.value(
+        &["port"],
+        &url.port.map_or(String::new(), |port| port.to_string()),
+    );
+    let port = port.or_else(|| variable("PGPORT"));
+    let port = port.map_or(Ok(5432), |port| port.parse());
+    let port = port.map_err(|_| invalid("must have a number for the port"))?;
+    let name = url
+        .value(&["host"], &url.host)
+        .or_else(|| variable("PGHOST"));
+    let host = get("hostaddr", "PGHOSTADDR").or(name.clone());
+    let mut server = match host.unwrap_or("localhost".into()) {
+        host if host.contains(',') => return Err(invalid("must name one host")),
+        folder if folder.starts_with('/') => {
+            RealServer::at(Endpoint::Unix(format!("{folder}/.s.PGSQL.{port}").into()))
+        }
+        host => {
+            let mut server = RealServer::at(Endpoint::Tcp { host, port });
+            server.name = name.unwrap_or(server.name);
+            choose_tls(url, &mut server)?;
+            server
+        }
+    };
+    server.user = url
+        .value(&["user"], &url.user)
+        .or_else(|| variable("PGUSER"));
+    let password = url.value(&["password"], url.password.as_deref().unwrap_or(""));
+    server.password = password.or_else(|| variable("PGPASSWORD")).map(Into::into);
+    for (name, variable) in [("options", "PGOPTIONS"), ("application_name", "PGAPPNAME")] {
+        let value = get(name, variable);
+        server
+            .parameters
+            .extend(value.map(|value| (name.into(), value)));
+    }
+    Ok(Some(server))
 }
 
-/// The parts of a URL.
-#[derive(Clone)]
-pub(super) struct Url {
-    /// A name, an address, or the folder of a Unix socket.
-    pub(super) host: String,
-    /// The address to connect to, if it is not to be looked up.
-    pub(super) host_address: Option<String>,
-    pub(super) port: u16,
-    pub(super) user: Option<String>,
-    pub(super) password: Option<String>,
-    pub(super) database: Option<String>,
-    pub(super) ssl_mode: SslMode,
-    /// The file that `sslrootcert` names, or `system`.
-    pub(super) root_file: Option<String>,
-    /// What is added to the start-up message.
-    pub(super) server_parameters: BTreeMap<String, String>,
-    /// The rest of the query as it is written, each pair after an `&`.
-    pub(super) client_query: String,
+fn choose_tls(url: &Url, server: &mut RealServer) -> Result<(), Error> {
+    let mode = url.value(&["sslmode", "ssl-mode", "ssl", "requiressl"], "");
+    let mode = mode.or_else(|| variable("PGSSLMODE").or_else(|| variable("PGREQUIRESSL")));
+    server.tls = match mode.as_deref() {
+        Some("disable") => Tls::Off,
+        None | Some("allow" | "prefer" | "false" | "0") => Tls::Preferred,
+        Some("require" | "true" | "1") => Tls::Required,
+        Some("verify-ca" | "verify-full") => Tls::Verified,
+        Some(_) => {
+            let modes = "disable, allow, prefer, require, verify-ca or verify-full";
+            return Err(invalid(&format!("must have an sslmode of {modes}")));
+        }
+    };
+    // A file that is named for every server must not demand TLS of one that has none.
+    let applies = |file: &String| server.tls != Tls::Preferred || file == "system";
+    let root_file = url.value(&["sslrootcert", "ssl-root-cert"], "");
+    let root_file = root_file.or_else(|| variable("PGSSLROOTCERT").filter(applies));
+    if let Some(path) = root_file.filter(|_| server.tls != Tls::Off) {
+        server.tls = Tls::Verified;
+        if path != "system" {
+            server
+                .roots
+                .push(fs::read_to_string(&path).map_err(|error| {
+                    let report = format!("can't read {path}, from `sslrootcert`: {error}");
+                    Error::new(ErrorKind::Settings, report)
+                })?);
+        }
+    }
+    Ok(())
 }
 
-impl Url {
-    /// A server of which nothing more is known.
-    pub(super) fn at(host: &str, port: u16) -> Self {
-        Self {
-            host: host.to_owned(),
-            host_address: None,
-            port,
-            user: None,
-            password: None,
-            database: None,
-            ssl_mode: SslMode::Prefer,
-            root_file: None,
-            server_parameters: BTreeMap::new(),
-            client_query: String::new(),
+pub(super) fn own_url(
+    broker: &Broker,
+    stand_in: &StandIn,
+    _: &str,
+    address: SocketAddr,
+) -> Result<String, Error> {
+    let [recorded_user, recorded_database] = recorded_names(broker);
+    let [user, database] = match (&stand_in.url, &stand_in.real_server) {
+        (Some(url), Some(server)) => {
+            let database = url.value(&["dbname"], &url.path);
+            [
+                server.user.clone(),
+                database.or_else(|| variable("PGDATABASE")),
+            ]
+        }
+        (Some(url), None) => {
+            let database = url.value(&["dbname"], &url.path);
+            [
+                url.value(&["user"], &url.user),
+                database.or(recorded_database),
+            ]
+        }
+        (None, _) => [recorded_user, recorded_database].map(|it| it.or(Some(UNKNOWN_NAME.into()))),
+    };
+    let encoded = |name: String| utf8_percent_encode(&name, RESERVED).to_string();
+    let user = user.map(|user| encoded(user) + "@").unwrap_or_default();
+    let database = database.map(encoded).unwrap_or_default();
+    let mut own = format!("postgres://{user}{address}/{database}?sslmode=disable");
+    for (name, value) in stand_in.url.iter().flat_map(Url::parameters) {
+        if !value.is_empty() && !WITHHELD.split(' ').any(|withheld| withheld == name) {
+            own += &format!("&{name}={value}");
         }
     }
-
-    /// Fills the gaps of a URL from libpq's variables, as libpq would.
-    pub(super) fn parse_with_variables(text: &str) -> Result<Self, Error> {
-        let mut url = Self::at("localhost", DEFAULT_PORT);
-        for (variable, name) in VARIABLES {
-            let value = env::var(variable).unwrap_or_default();
-            if !value.is_empty() {
-                let written = utf8_percent_encode(&value, NON_ALPHANUMERIC).to_string();
-                let with_source = |error| format!("{error}. That comes from {variable}");
-                url.set(name, &written)
-                    .map_err(|error| Error::new(ErrorKind::Settings, with_source(error)))?;
-            }
-        }
-        let root_file = url.root_file.take();
-        url = url.read(text)?;
-        // A root that is set for every server must not demand TLS of one that has none.
-        let is_required = matches!(url.ssl_mode, SslMode::Require | SslMode::Verify);
-        let is_system = root_file.as_deref() == Some("system") && url.ssl_mode != SslMode::Disable;
-        if url.root_file.is_none() && root_file.is_some() && (is_required || is_system) {
-            url.root_file = root_file;
-            url.ssl_mode = SslMode::Verify;
-        }
-        Ok(url)
-    }
-
-    pub(super) fn parse(text: &str) -> Result<Self, Error> {
-        Self::at("localhost", DEFAULT_PORT).read(text)
-    }
-
-    fn read(self, text: &str) -> Result<Self, Error> {
-        let Some(("postgres" | "postgresql", rest)) = text.trim().split_once("://") else {
-            return Err(invalid(
-                "must look like postgres://user:password@host:5432/database",
-            ));
-        };
-        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (authority, database) = rest.split_once('/').unwrap_or((rest, ""));
-        let (login, address) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let with_port = address.rsplit_once(':').filter(|_| !address.ends_with(']'));
-        let (host, port) = with_port.unwrap_or((address, ""));
-        let mut url = self;
-        let parts = [
-            ("host", host),
-            ("port", port),
-            ("user", user),
-            ("password", password),
-            ("dbname", database),
-        ];
-        let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
-        for (name, value) in parts.into_iter().chain(pairs) {
-            if !value.is_empty() {
-                url.set(name, value)?;
-            }
-        }
-        if url.root_file.is_some() && url.ssl_mode != SslMode::Disable {
-            url.ssl_mode = SslMode::Verify;
-        }
-        Ok(url)
-    }
-
-    fn set(&mut self, name: &str, written: &str) -> Result<(), Error> {
-        let value = percent_decode_str(written).decode_utf8_lossy().into_owned();
-        match name {
-            "host" | "hostaddr" if value.contains(',') => {
-                return Err(invalid("must name one host"));
-            }
-            "host" => self.host = value,
-            "hostaddr" => self.host_address = Some(value),
-            "port" => {
-                let advice =
-                    "has a port that is no number. In a password, write / as %2F and ? as %3F";
-                self.port = value.parse().map_err(|_| invalid(advice))?;
-            }
-            "user" => self.user = Some(value),
-            "password" => self.password = Some(value),
-            "dbname" => self.database = Some(value),
-            "sslmode" | "ssl-mode" => self.ssl_mode = ssl_mode(&value)?,
-            "ssl" | "requiressl" => match value.as_str() {
-                "0" | "false" => {}
-                "1" | "true" => self.ssl_mode = self.ssl_mode.max(SslMode::Require),
-                mode => self.ssl_mode = ssl_mode(mode)?,
-            },
-            "sslrootcert" | "ssl-root-cert" => self.root_file = Some(value),
-            // These are about the client's own way to the server, which is now loopback.
-            "channel_binding" | "sslnegotiation" | "require_auth" => {}
-            _ if SERVER_PARAMETERS.contains(&name) => {
-                self.server_parameters.insert(name.to_owned(), value);
-            }
-            _ if UNSUPPORTED.contains(&name) => {
-                return Err(invalid(&format!("has `{name}`, which is not supported")));
-            }
-            _ => self.client_query += &format!("&{name}={written}"),
-        }
-        Ok(())
-    }
+    Ok(own)
 }
 
-fn ssl_mode(name: &str) -> Result<SslMode, Error> {
-    match name {
-        "disable" => Ok(SslMode::Disable),
-        "allow" | "prefer" => Ok(SslMode::Prefer),
-        "require" => Ok(SslMode::Require),
-        "verify-ca" | "verify-full" => Ok(SslMode::Verify),
-        _ => Err(invalid(
-            "must have an sslmode of disable, allow, prefer, require, verify-ca or verify-full",
-        )),
-    }
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// The URL is not repeated, as it may hold a password.
 fn invalid(problem: &str) -> Error {
-    Error::new(ErrorKind::Settings, format!("the Postgres URL {problem}"))
+    let report = format!("the Postgres URL, with libpq's PG variables, {problem}");
+    Error::new(ErrorKind::Settings, report)
 }

@@ -4,23 +4,76 @@
 //! miss, gets an `ERR` reply with the report. The test then fails at its end, whatever the caller
 //! did with that reply.
 
-mod caller;
-mod context;
-pub(crate) mod entry;
-pub(crate) mod resp;
-mod server;
-mod service;
-pub(crate) mod session;
+mod entry;
+mod resp;
+mod session;
 mod upstream;
 mod url;
 
 #[doc(hidden)]
 pub use self::entry::round_trip::check_resp;
-pub use self::server::Server;
-#[cfg(feature = "intercept")]
-pub(crate) use self::service::Service;
-#[cfg(feature = "intercept")]
-pub(crate) use self::upstream::RealServer;
-#[cfg(feature = "intercept")]
-pub(crate) use self::url::{Address, Security};
+use super::SocketProtocol;
+use crate::exchange::Error;
 pub use crate::net::Listen;
+
+pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
+    name: crate::protocol::redis::NAME,
+    schemes: &[
+        "redis",
+        "rediss",
+        "redis+unix",
+        "unix",
+        "valkey",
+        "valkeys",
+        "valkey+unix",
+    ],
+    example: "user:password@host:6379/0",
+    opening: Some(resp::reader::starts_command),
+    request_tls: None,
+    locate: url::locate,
+    own_url: url::own_url,
+    service: session::service,
+};
+
+/// A loopback server that stands in for one Redis server.
+///
+/// ```
+/// # use replay_runtime::secret;
+/// # fn test() -> Result<(), replay_runtime::Error> {
+/// let server = replay_runtime::redis::Server::start(&secret("REDIS_URL"))?;
+/// let url = server.url();
+/// # Ok(()) }
+/// ```
+///
+/// It stops when its test ends, whether or not this handle is kept. [`Listen`] starts one with
+/// options.
+#[derive(Clone, Debug)]
+pub struct Server {
+    url: String,
+}
+
+impl Server {
+    /// Starts a server for the current test's broker.
+    ///
+    /// `upstream_url` is `redis://[[user]:password@]host[:port][/database][?protocol=resp3]`,
+    /// `rediss://…` for TLS, or `redis+unix:///path`. In replay it may be empty, or the
+    /// placeholder that [`secret`](crate::secret) gives.
+    pub fn start(upstream_url: &str) -> Result<Self, Error> {
+        Listen::new().redis(upstream_url)
+    }
+
+    /// What to use in place of the upstream's URL. It has that URL's database and version of RESP,
+    /// and needs no password.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Listen {
+    /// Starts a [`redis::Server`](Server).
+    pub fn redis(self, upstream_url: &str) -> Result<Server, Error> {
+        PROTOCOL
+            .listen(self, upstream_url)
+            .map(|url| Server { url })
+    }
+}

@@ -1,48 +1,38 @@
 //! The way to the real server.
 
-use std::io;
 use std::sync::Arc;
 
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
 
 use super::resp::command::{Command, Operation};
 use super::resp::frame::{Frame, Version};
 use super::resp::reader::{ReadError, Reader};
 use super::session::state::{NO_CLUSTER, Setup};
-use super::url::{Address, Security};
-use crate::broker::WeakBroker;
-use crate::exchange::{Error, ErrorKind, Request, TransportError, TransportErrorKind};
-use crate::net::Dialer;
-
-/// A real server, and the means to connect to it.
-pub(crate) struct RealServer {
-    pub(crate) address: Address,
-    pub(crate) dialer: Dialer,
-}
+use crate::exchange::{Error, ErrorKind, TransportError, TransportErrorKind};
+use crate::net::Stream;
+use crate::wire::call::Admitted;
+use crate::wire::stand_in::StandIn;
 
 /// The connection to the real server that serves one client. It is opened on first use.
 pub(super) struct Upstream {
-    broker: WeakBroker,
-    /// In replay there is none.
-    server: Option<Arc<RealServer>>,
+    stand_in: Arc<StandIn>,
     link: Option<Link>,
 }
 
 /// An open connection to the real server.
 pub(super) struct Link {
     pub(super) replies: Replies,
-    pub(super) writer: Box<dyn AsyncWrite + Send + Unpin>,
+    pub(super) writer: WriteHalf<Stream>,
     setup: Setup,
 }
 
 /// The half of a [`Link`] that reads.
-pub(super) struct Replies(Reader<Box<dyn AsyncRead + Send + Unpin>>);
+pub(super) struct Replies(Reader<ReadHalf<Stream>>);
 
 impl Upstream {
-    pub(super) fn new(broker: WeakBroker, server: Option<Arc<RealServer>>) -> Self {
+    pub(super) fn new(stand_in: Arc<StandIn>) -> Self {
         Self {
-            broker,
-            server,
+            stand_in,
             link: None,
         }
     }
@@ -50,6 +40,7 @@ impl Upstream {
     /// If the server rejects the password or the database, that is the reply.
     pub(super) async fn call(
         &mut self,
+        _: &Admitted,
         operation: &Operation,
         setup: &Setup,
     ) -> Result<Frame, Error> {
@@ -76,22 +67,19 @@ impl Upstream {
 
     /// A connection with this setup, or the error with which the server rejected it.
     pub(super) async fn take_link(&mut self, setup: &Setup) -> Result<Result<Link, Frame>, Error> {
-        let server = self.server.as_ref();
+        let server = self.stand_in.real_server.as_ref();
         let server = server.ok_or_else(|| refused("replay makes no connection"))?;
         let mut link = match self.link.take() {
             Some(link) => link,
-            None => Link::open(server).await.map_err(refused)?,
+            None => Link::over(server.connect().await.map_err(refused)?),
         };
         let mut setup = setup.clone();
-        if !server.address.credentials.is_empty() {
-            setup.credentials.clone_from(&server.address.credentials);
+        if let Some(password) = server.password.clone() {
+            let user = server.user.clone().map(Into::into);
+            setup.credentials = user.into_iter().chain([password]).collect();
         }
-        if let Some(broker) = self.broker.upgrade()
-            && link.setup != setup
-        {
-            let origin = format!("redis://{}:{}", server.address.host, server.address.port);
-            let login = Request::new("login", "to", origin);
-            broker.admit_secrets(&login.with_body(setup.credentials.join(&b' ')))?;
+        if link.setup.credentials != setup.credentials {
+            server.admit_login(&self.stand_in.broker()?, &setup.credentials.join(&b' '))?;
         }
         for command in changes(&link.setup, &setup) {
             let reply = link.call(&[&command]).await?;
@@ -128,19 +116,11 @@ fn changes(from: &Setup, to: &Setup) -> Vec<Command> {
 }
 
 impl Link {
-    async fn open(RealServer { address, dialer }: &RealServer) -> io::Result<Self> {
-        let stream = dialer.connect(&address.host, address.port).await?;
-        Ok(match address.security {
-            Security::Plain => Self::over(stream),
-            Security::Tls => Self::over(dialer.secure(stream, &address.host, &[]).await?),
-        })
-    }
-
-    fn over(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+    fn over(stream: Stream) -> Self {
         let (reader, writer) = tokio::io::split(stream);
         Self {
-            replies: Replies(Reader::new(Box::new(reader))),
-            writer: Box::new(writer),
+            replies: Replies(Reader::new(reader)),
+            writer,
             setup: Setup::default(),
         }
     }

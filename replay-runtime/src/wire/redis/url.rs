@@ -1,110 +1,102 @@
-//! The URL of a real server.
+//! What a Redis URL says: where the real server is, and what a client is to ask for.
 
-use bytes::Bytes;
+use std::net::SocketAddr;
+
 use percent_encoding::percent_decode_str;
 
-use crate::exchange::{Error, ErrorKind};
-use crate::syntax::url::Target;
+use crate::broker::Broker;
+use crate::exchange::{Error, Request, Response};
+use crate::net::Endpoint;
+use crate::protocol::redis::{NAME, URL_OPTIONS};
+use crate::wire::call;
+use crate::wire::real_server::{RealServer, Tls};
+use crate::wire::stand_in::StandIn;
+use crate::wire::url::{Url, decode};
 
-const DEFAULT_PORT: u16 = 6379;
-
-/// Whether a server is reached through TLS.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Security {
-    Plain,
-    Tls,
-}
-
-/// Where a real server is, and how to log in.
-pub(crate) struct Address {
-    pub(super) host: String,
-    pub(super) port: u16,
-    pub(super) security: Security,
-    /// The arguments of `AUTH`. If there are none, the client's own are used.
-    pub(super) credentials: Vec<Bytes>,
-}
-
-impl Address {
-    /// A server that a client has connected to by itself, and so has the credentials for.
-    #[cfg(feature = "intercept")]
-    pub(crate) fn new(host: &str, port: u16, security: Security) -> Self {
-        Self {
-            host: host.to_owned(),
-            port,
-            security,
-            credentials: Vec::new(),
-        }
-    }
-}
-
-/// A server's address, and what its URL tells a client to ask for.
-pub(super) struct Url {
-    pub(super) address: Address,
-    /// The database and the version of RESP, as they end a URL: `/2?protocol=resp3`.
-    pub(super) options: String,
-}
-
-impl Url {
-    pub(super) fn parse(url: &str) -> Result<Self, Error> {
-        let url = url.trim();
-        let target = Target::web(url);
-        let security = match target.scheme.to_ascii_lowercase().as_str() {
-            "redis" | "valkey" => Security::Plain,
-            "rediss" | "valkeys" => Security::Tls,
-            _ => return Err(invalid("must start with redis:// or rediss://")),
-        };
-        let (host, port) = match target.host.rsplit_once(':') {
-            Some((host, port)) if !port.ends_with(']') => (host, port.parse().ok()),
-            _ => (target.host, Some(DEFAULT_PORT)),
-        };
-        let database = target.path.trim_matches('/');
-        let is_database = database.is_empty() || database.parse::<u32>().is_ok();
-        let Some(port) = port.filter(|_| is_database && !host.is_empty()) else {
-            return Err(invalid(
-                "must look like redis://user:password@host:6379/0, with any `/`, `?` or `#` in \
-                 the password percent-encoded",
-            ));
-        };
-        let mut options = String::new();
-        if !matches!(database, "" | "0") {
-            options = format!("/{database}");
-        }
-        let is_for_client = |pair: &&str| pair.starts_with("protocol=") || pair.starts_with("db=");
-        let parameters: Vec<_> = url[target.query].split('&').filter(is_for_client).collect();
-        if !parameters.is_empty() {
-            options = format!("{options}?{}", parameters.join("&"));
-        }
-        let address = Address {
-            host: host.to_owned(),
-            port,
-            security,
-            credentials: credentials(&url[target.scheme.len() + "://".len()..]),
-        };
-        Ok(Self { address, options })
-    }
-}
-
-/// `rest` is what follows `://`.
-fn credentials(rest: &str) -> Vec<Bytes> {
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let Some((user_information, _)) = authority.rsplit_once('@') else {
-        return Vec::new();
+pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
+    let (place, endpoint) = if is_unix(url) {
+        (
+            &url.path,
+            Endpoint::Unix(decode(&format!("/{}", url.path)).into()),
+        )
+    } else {
+        let host = url.host.clone();
+        (
+            &url.host,
+            Endpoint::Tcp {
+                host,
+                port: url.port.unwrap_or(6379),
+            },
+        )
     };
-    // As for redis-cli, a lone word is the password.
-    let words = match user_information.split_once(':') {
-        Some(("", password)) => vec![password],
-        Some((user, password)) => vec![user, password],
-        None => vec![user_information],
-    };
-    if words == [""] {
-        return Vec::new();
+    if place.is_empty() || database(url).parse::<u32>().is_err() {
+        return Ok(None);
     }
-    let decode = |word| percent_decode_str(word).collect();
-    words.into_iter().map(decode).collect()
+    let mut server = RealServer::at(endpoint);
+    if matches!(url.scheme.as_str(), "rediss" | "valkeys") {
+        server.tls = Tls::Verified;
+    }
+    let (user, password) = match (&url.password, url.parameter(&["pass", "password"])) {
+        (Some(password), _) => (url.user.as_str(), password.as_str()),
+        (None, Some(password)) => (url.parameter(&["user"]).unwrap_or(&url.user), password),
+        // As for redis-cli, a lone word is the password.
+        (None, None) => ("", url.user.as_str()),
+    };
+    if !user.is_empty() || !password.is_empty() {
+        server.user = (!user.is_empty()).then(|| decode(user));
+        server.password = Some(percent_decode_str(password).collect());
+    }
+    Ok(Some(server))
 }
 
-/// The URL is not repeated, as it may hold a password.
-fn invalid(problem: &str) -> Error {
-    let report = format!("the Redis server's URL {problem}");
-    Error::new(ErrorKind::Settings, report)
+/// The database and the version of RESP are in each key, and replay may have no URL to take them
+/// from. So they are stored, under the placeholder of a URL that is a secret.
+pub(super) fn own_url(
+    broker: &Broker,
+    stand_in: &StandIn,
+    written: &str,
+    address: SocketAddr,
+) -> Result<String, Error> {
+    let name = broker.mask(written);
+    let name = if name.contains("://") { "" } else { &name };
+    let request = Request::new(NAME, URL_OPTIONS, name);
+    let options = match &stand_in.url {
+        Some(url) => options(url),
+        None => String::from_utf8_lossy(&broker.peek(&request).unwrap_or_default().body()).into(),
+    };
+    if !options.is_empty() {
+        call::store_once(
+            broker,
+            &request,
+            Response::new().with_chunk(options.clone()),
+        )?;
+    }
+    Ok(format!("redis://{address}{options}"))
+}
+
+/// How the stand-in's URL ends, such as `/2?protocol=resp3`.
+fn options(url: &Url) -> String {
+    let mut options = match database(url) {
+        "0" => String::new(),
+        database => format!("/{database}"),
+    };
+    for (name, value) in url.parameters() {
+        if name == "protocol" || (name == "db" && !is_unix(url)) {
+            let separator = if options.contains('?') { '&' } else { '?' };
+            options += &format!("{separator}{name}={value}");
+        }
+    }
+    options
+}
+
+fn database(url: &Url) -> &str {
+    match url.path.trim_matches('/') {
+        _ if is_unix(url) => url.parameter(&["db"]).unwrap_or("0"),
+        "" => "0",
+        database => database,
+    }
+}
+
+fn is_unix(url: &Url) -> bool {
+    url.scheme.ends_with("unix")
 }

@@ -1,3 +1,9 @@
 //! What SQL protocols share.
 
-pub(crate) mod starvation;
+mod revisions;
+mod starvation;
+mod transaction;
+
+pub(super) use revisions::Revisions;
+pub(super) use starvation::Starvation;
+pub(super) use transaction::OpenTransaction;

@@ -7,37 +7,34 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 use tokio::sync::Notify;
 
-use super::identity::Defaults;
-use super::revisions::Revisions;
-use super::step::Step;
 use super::step::action::{EXECUTE, QUERY};
-use super::transaction::OpenTransaction;
-use crate::broker::{Broker, WeakBroker};
+use crate::broker::Broker;
 use crate::cassette::{Entry, Usage};
-use crate::net::Observer;
-use crate::wire::postgres::upstream::{Canceller, Endpoint};
-use crate::wire::sql::starvation::Starvation;
+use crate::exchange::Response;
+use crate::wire::postgres::entry::{Formats, Recorder};
+use crate::wire::postgres::messages::{Backend, Status};
+use crate::wire::postgres::upstream::Canceller;
+use crate::wire::sql::{OpenTransaction, Revisions, Starvation};
+use crate::wire::stand_in::StandIn;
+
+pub(super) const ROLLBACK: &str = "ROLLBACK";
 
 /// One server, as its clients see it.
 pub(crate) struct Cluster {
-    pub(crate) broker: WeakBroker,
-    /// The real server. Replay has none.
-    pub(super) endpoint: Option<Endpoint>,
-    pub(super) defaults: Defaults,
-    pub(super) observer: Option<Observer>,
+    pub(crate) stand_in: Arc<StandIn>,
     pub(super) revisions: Revisions,
-    /// The moments of `revisions`: for a login, and for anything else.
+    /// Counts logins. Replay uses this to pick the stored revision of a login's answer.
     pub(super) logins: AtomicU64,
+    /// Counts schema changes, which pick the revision of any other answer.
     pub(super) schema_changes: AtomicU64,
     pub(super) starvation: Starvation,
     processes: Mutex<BTreeMap<u32, Arc<Process>>>,
     last_process: AtomicU32,
     /// The SQL that the cassette has as a driver's own, which today's rules may not take it for.
-    stored_once: HashSet<String>,
+    pub(super) stored_once: HashSet<String>,
 }
 
 /// The part of a session that is reached from outside it.
-#[derive(Default)]
 pub(super) struct Process {
     pub(super) id: u32,
     pub(super) transaction: OpenTransaction,
@@ -54,17 +51,9 @@ impl Process {
 }
 
 impl Cluster {
-    pub(crate) fn new(
-        broker: &Broker,
-        endpoint: Option<Endpoint>,
-        defaults: Defaults,
-        observer: Option<Observer>,
-    ) -> Arc<Self> {
+    pub(crate) fn new(broker: &Broker, stand_in: Arc<StandIn>) -> Arc<Self> {
         let cluster = Arc::new(Self {
-            broker: broker.downgrade(),
-            endpoint,
-            defaults,
-            observer,
+            stand_in,
             revisions: Revisions::default(),
             logins: AtomicU64::new(0),
             schema_changes: AtomicU64::new(0),
@@ -76,11 +65,6 @@ impl Cluster {
         let ending = cluster.clone();
         broker.before_finish(move || ending.abandon_transactions());
         cluster
-    }
-
-    /// Whether the cassette has this query as a repeatable entry.
-    pub(super) fn is_stored_once(&self, call: &Step<'_>) -> bool {
-        self.stored_once.contains(&call.sql.text)
     }
 
     /// Passes on a request to cancel what the session with this key is doing.
@@ -99,19 +83,12 @@ impl Cluster {
         }
     }
 
-    /// Reports what a client can't be told in full. With no observer, it is the test's output.
-    pub(crate) fn tell(&self, line: &str) {
-        match &self.observer {
-            Some(observer) => observer(line),
-            None => eprintln!("{line}"),
-        }
-    }
-
     pub(super) fn start_process(&self, canceller: Option<Canceller>) -> Arc<Process> {
         let process = Arc::new(Process {
             id: self.last_process.fetch_add(1, Ordering::Relaxed) + 1,
             canceller,
-            ..Process::default()
+            transaction: OpenTransaction::new(rolled_back),
+            cancellation: Notify::new(),
         });
         let mut processes = self.processes();
         processes.insert(process.id, process.clone());
@@ -120,7 +97,7 @@ impl Cluster {
     }
 
     pub(super) fn end_process(&self, process: &Process) {
-        if let Some(broker) = self.broker.upgrade() {
+        if let Ok(broker) = self.stand_in.broker() {
             process.transaction.abandon(&broker);
         }
         let mut processes = self.processes();
@@ -140,6 +117,13 @@ impl Cluster {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn rolled_back() -> Response {
+    Recorder::new(ROLLBACK, Formats::Stored, Status::Open).record(vec![
+        Backend::CommandComplete(ROLLBACK.into()),
+        Backend::Ready(Status::Idle),
+    ])
 }
 
 fn stored_once(broker: &Broker) -> HashSet<String> {

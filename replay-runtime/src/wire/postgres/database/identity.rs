@@ -7,6 +7,7 @@ use super::step::action;
 use crate::broker::Broker;
 use crate::exchange::{Headers, Request};
 use crate::protocol::postgres::NAME;
+use crate::wire::url::Url;
 
 const USER: &str = "user";
 const DATABASE: &str = "database";
@@ -15,57 +16,42 @@ const OPTIONS: &str = "options";
 /// Start-up parameters that drivers take from their machine or their version.
 const INCIDENTAL: [&str; 2] = ["datestyle", "timezone"];
 
-/// The user and the database that are left out of keys, so that replay needs no URL.
-pub(crate) enum Defaults {
-    /// Those of the real server's URL. One that it leaves to the client is never in a key.
-    Known {
-        user: Option<String>,
-        database: Option<String>,
-    },
-    /// There is no URL. In replay, they are any that the cassette does not name.
-    Unknown,
-}
-
-impl Defaults {
-    pub(super) fn headers(&self, broker: &Broker, startup: &BTreeMap<String, String>) -> Headers {
-        let user = startup.get(USER);
-        let database = startup.get(DATABASE).or(user);
-        let headers = |user: Option<&String>, database: Option<&String>| {
-            let mut headers = options(startup);
-            for (name, value) in [(USER, user), (DATABASE, database)] {
-                if let Some(value) = value {
-                    headers.append(name, value);
-                }
+/// The request for a login. Its headers leave out the user and the database of the real server's
+/// URL, and any that the URL leaves to the client, so that replay needs no URL.
+pub(crate) fn login_request(
+    broker: &Broker,
+    url: Option<&Url>,
+    startup: &BTreeMap<String, String>,
+) -> Request {
+    let user = startup.get(USER);
+    let database = startup.get(DATABASE).or(user);
+    let request = |(user, database): (Option<&String>, Option<&String>)| {
+        let mut headers = options(startup);
+        for (name, value) in [(USER, user), (DATABASE, database)] {
+            if let Some(value) = value {
+                headers.append(name, value);
             }
-            headers
-        };
-        let is_other =
-            |own: &Option<String>, name: &String| own.as_ref().is_some_and(|own| own != name);
-        let is_recorded = |headers: &Headers| {
-            let request = Request::new(NAME, action::CONNECT, "").with_headers(headers.clone());
-            broker.peek(&request).is_some()
-        };
-        match self {
-            Self::Known {
-                user: own_user,
-                database: own_database,
-            } => headers(
-                user.filter(|name| is_other(own_user, name)),
-                database.filter(|name| is_other(own_database, name)),
-            ),
-            Self::Unknown if broker.goes_live() => headers(user, database),
-            Self::Unknown => [
-                (user, database),
-                (None, database),
-                (user, None),
-                (None, None),
-            ]
-            .into_iter()
-            .map(|(user, database)| headers(user, database))
-            .find(is_recorded)
-            .unwrap_or_else(|| headers(user, database)),
         }
-    }
+        Request::new(NAME, action::CONNECT, "").with_headers(headers)
+    };
+    let Some(url) = url else {
+        // Replay leaves out whichever names the cassette does.
+        let choices = [
+            (user, database),
+            (None, database),
+            (user, None),
+            (None, None),
+        ];
+        let is_recorded = |it: &Request| !broker.goes_live() && broker.peek(it).is_some();
+        let recorded = choices.into_iter().map(request).find(is_recorded);
+        return recorded.unwrap_or_else(|| request(choices[0]));
+    };
+    let own_user = url.value(&[USER], &url.user);
+    let own_database = url.value(&["dbname"], &url.path).or(own_user.clone());
+    request((
+        user.filter(|name| own_user.is_some_and(|own| own != **name)),
+        database.filter(|name| own_database.is_some_and(|own| own != **name)),
+    ))
 }
 
 /// The cassette's user and database, for a URL that lacks them. It has them only if all its

@@ -7,10 +7,11 @@ use futures_util::future::{Either, select};
 use futures_util::stream::{self, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use crate::broker::{Answer, Broker, Route};
+use crate::broker::{Answer, Broker};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
+use crate::wire::call;
 use crate::wire::postgres::entry::{Formats, Recorder};
 use crate::wire::postgres::messages::Status;
 use crate::wire::postgres::upstream::Upstream;
@@ -41,11 +42,8 @@ impl Notifications {
         let Some(mut receiver) = self.receiver.take() else {
             return Ok(());
         };
-        self.answer = Some(match broker.route(request)? {
-            Route::Replay(playback) => playback.into_answer(),
-            Route::Live(live_call) => live_call
-                .answer(stream::poll_fn(move |context| receiver.poll_recv(context)).boxed()),
-        });
+        let live = stream::poll_fn(move |context| receiver.poll_recv(context));
+        self.answer = Some(call::follow_stream(broker.route(request)?, live.boxed()));
         Ok(())
     }
 

@@ -1,26 +1,23 @@
 //! Passing one session's calls to the broker.
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 
-use super::answer::respond_in_turn;
-use super::cluster::{Cluster, Process};
+use super::cluster::{Cluster, Process, ROLLBACK};
 use super::notifications::Notifications;
 use super::purpose::{Purpose, Sql};
 use super::session_settings::SessionSettings;
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
-use super::transaction::ROLLBACK;
 use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
-use crate::harness::no_broker;
 use crate::host::durations::GIVE_UP;
 use crate::host::timeout;
 use crate::protocol::postgres::NAME;
+use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{Formats, Loader, Recorder, TRANSACTION};
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
@@ -57,15 +54,27 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub(super) fn new(
+    /// Opens a session, and gives what the server greets it with. `live` is the real server's
+    /// response to `request`, and `login` the session there.
+    pub(crate) async fn open(
         cluster: Arc<Cluster>,
-        identity: Headers,
-        login: Option<io::Result<Login>>,
-    ) -> Self {
+        request: Request,
+        live: Option<Response>,
+        login: Option<Login>,
+    ) -> Result<(Self, Vec<Backend>), Error> {
+        let broker = cluster.stand_in.broker()?;
+        let identity = request.headers.clone();
+        let logins = cluster.logins.fetch_add(1, Ordering::Relaxed);
+        let response = cluster
+            .revisions
+            .respond(&broker, request, logins, live)
+            .await?;
+        if let Some(failure) = response.error {
+            return Err(failure.into());
+        }
         let notifications = Notifications::new();
-        let login = login.and_then(Result::ok);
         let upstream = login.map(|login| Upstream::new(login, notifications.sender.clone()));
-        Self {
+        let mut database = Self {
             process: cluster.start_process(upstream.as_ref().map(Upstream::canceller)),
             cluster,
             identity,
@@ -74,23 +83,25 @@ impl Database {
             notifications,
             status: Status::Idle,
             work: Work::default(),
-        }
+        };
+        let greeting = database.read(&response, "", Formats::Stored).await;
+        Ok((database, greeting.messages))
     }
 
     pub(crate) fn status(&self) -> Status {
         self.status
     }
 
-    pub(super) fn key(&self) -> Bytes {
+    pub(crate) fn key(&self) -> Bytes {
         self.process.key()
     }
 
-    pub(crate) async fn call(&mut self, call: Step<'_>) -> Reply {
-        let lookup = Some(call.sql).filter(|sql| sql.purpose == Purpose::TypeLookup);
+    pub(crate) async fn call(&mut self, step: Step<'_>) -> Reply {
+        let lookup = Some(step.sql).filter(|sql| sql.purpose == Purpose::TypeLookup);
         let lookup =
-            lookup.filter(|_| call.action == action::QUERY && self.status != Status::Failed);
+            lookup.filter(|_| step.action == action::QUERY && self.status != Status::Failed);
         let Some(query) = lookup.and_then(|sql| TypeQuery::parse(&sql.text)) else {
-            return self.single_call(call).await;
+            return self.single_call(step).await;
         };
         self.look_up_types(query).await
     }
@@ -98,9 +109,9 @@ impl Database {
     pub(crate) async fn sync(&mut self) -> Reply {
         if self.work.needs_sync && !self.work.has_fault {
             let label = Sql::label(String::new());
-            let mut call = Step::new(action::SYNC, &label, Vec::new());
-            call.then_sync();
-            return self.call(call).await;
+            let mut step = Step::new(action::SYNC, &label, Vec::new());
+            step.then_sync();
+            return self.call(step).await;
         }
         if let Some(upstream) = &mut self.upstream {
             upstream.sync().await;
@@ -128,7 +139,7 @@ impl Database {
     /// Fails the test, and gives the client the report.
     pub(crate) async fn refuse(&mut self, error: Error) -> Reply {
         self.work.has_fault = true;
-        let error = match self.broker() {
+        let error = match self.cluster.stand_in.broker() {
             Ok(broker) if !error.is_noted() => broker.fault(error),
             _ => error,
         };
@@ -171,138 +182,152 @@ impl Database {
     async fn look_up_type(&mut self, lookup: Lookup) -> Reply {
         let mut label = Sql::label(lookup.label);
         label.purpose = Purpose::TypeLookup;
-        let call = Step::new(action::TYPE, &label, vec![Frontend::Query(lookup.sql)]);
-        self.single_call(call).await
+        let step = Step::new(action::TYPE, &label, vec![Frontend::Query(lookup.sql)]);
+        self.single_call(step).await
     }
 
-    async fn single_call(&mut self, mut call: Step<'_>) -> Reply {
-        let result = self.respond(&mut call).await;
-        self.log(&call, &result);
+    async fn single_call(&mut self, mut step: Step<'_>) -> Reply {
+        self.cluster.stand_in.backlog.note_progress();
+        let result = self.respond(&mut step).await;
+        let failure = result.as_ref().map(|it| it.error.clone().map(Error::from));
+        let outcome = match &failure {
+            Ok(None) => Ok("answered"),
+            Ok(Some(error)) | &Err(error) => Err(error),
+        };
+        self.cluster
+            .stand_in
+            .log(|| step.request(&self.identity), outcome);
         let reply = match result {
-            Ok(response) => self.read(&response, &call.sql.text, call.formats).await,
+            Ok(response) => self.read(&response, &step.sql.text, step.formats).await,
             Err(error) => self.refuse(error).await,
         };
         if reply.has_tag(|_| true) {
-            self.note_effects(&call, &reply);
+            self.note_effects(&step, &reply);
         }
         if let Some(Backend::CopyIn(_)) = reply.messages.last() {
             self.work.needs_sync = true;
         }
         let goes_on = !reply.is_broken && !self.is_idle();
         if let Some(conversation) = self.work.conversation.take().filter(|_| goes_on) {
-            self.process.transaction.put(conversation, self.headers());
+            let rollback = Request::new(NAME, action::QUERY, ROLLBACK).with_headers(self.headers());
+            self.process.transaction.put(conversation, rollback);
         }
         self.end_if_idle();
         reply
     }
 
-    async fn respond(&mut self, call: &mut Step<'_>) -> Result<Response, Error> {
-        let broker = self.broker()?;
-        let is_describing = call.action == action::DESCRIBE;
+    async fn respond(&mut self, step: &mut Step<'_>) -> Result<Response, Error> {
+        let broker = self.cluster.stand_in.broker()?;
+        let is_describing = step.action == action::DESCRIBE;
         let has_failed = self.status == Status::Failed && !self.work.needs_sync;
-        let is_rollback = call.action == action::QUERY && call.sql.text == ROLLBACK;
-        match call.sql.purpose {
-            _ if is_describing && has_failed && !call.sql.ends_failure() => {
-                broker.admit(&call.request(&self.headers()))?;
+        let is_rollback = step.action == action::QUERY && step.sql.text == ROLLBACK;
+        match step.sql.purpose {
+            _ if is_describing && has_failed && !step.sql.ends_failure() => {
+                call::admit(&broker, &step.request(&self.headers()))?;
                 let message = "current transaction is aborted, commands ignored until end of \
                                transaction block";
-                self.unstored(call, vec![Backend::error("25P02", message)])
+                self.unstored(&broker, step, vec![Backend::error("25P02", message)])
                     .await
             }
-            _ if self.work.has_fault && call.sql.is_rollback() => {
-                broker.admit_secrets(&call.request(&self.identity))?;
-                let status = if call.sql.names_savepoint() {
+            _ if self.work.has_fault && step.sql.is_rollback() => {
+                let status = if step.sql.names_savepoint() {
                     Status::Open
                 } else {
                     Status::Idle
                 };
                 self.work.needs_sync = false;
-                self.unstored(call, call.success(ROLLBACK, status)).await
+                self.unstored(&broker, step, step.success(ROLLBACK, status))
+                    .await
             }
             Purpose::Upkeep(tag) if !has_failed || tag.is_empty() => {
-                broker.admit_secrets(&call.request(&self.identity))?;
-                self.unstored(call, call.success(tag, self.status)).await
+                self.unstored(&broker, step, step.success(tag, self.status))
+                    .await
             }
-            Purpose::Setup if self.is_idle() => self.repeatable(&broker, call).await,
-            Purpose::TypeLookup if !has_failed => self.repeatable(&broker, call).await,
-            Purpose::Ordinary if !has_failed && self.cluster.is_stored_once(call) => {
-                self.repeatable(&broker, call).await
+            Purpose::Setup if self.is_idle() => self.repeatable(&broker, step).await,
+            Purpose::TypeLookup if !has_failed => self.repeatable(&broker, step).await,
+            Purpose::Ordinary
+                if !has_failed && self.cluster.stored_once.contains(&step.sql.text) =>
+            {
+                self.repeatable(&broker, step).await
             }
-            _ if is_describing => self.repeatable(&broker, call).await,
+            _ if is_describing => self.repeatable(&broker, step).await,
             _ if is_rollback && self.status != Status::Idle => {
                 let response = self.process.transaction.roll_back()?;
                 self.work.needs_sync = false;
-                self.ask(call).await?;
+                self.unstored(&broker, step, Vec::new()).await?;
                 Ok(response)
             }
-            _ => self.turn(&broker, call).await,
+            _ => self.turn(&broker, step).await,
         }
     }
 
     /// Carries a call out, and answers with `messages` whatever the server says.
     async fn unstored(
         &mut self,
-        call: &Step<'_>,
+        broker: &Broker,
+        step: &Step<'_>,
         messages: Vec<Backend>,
     ) -> Result<Response, Error> {
-        self.ask(call).await?;
-        Ok(Recorder::new(&call.sql.text, call.formats, self.status).record(messages))
+        let admitted = call::admit_unstored(broker, &step.request(&self.identity))?;
+        self.ask(&admitted, step).await?;
+        Ok(Recorder::new(&step.sql.text, step.formats, self.status).record(messages))
     }
 
     /// Its key depends on its answer, so the server is asked first. No such call writes.
-    async fn repeatable(&mut self, broker: &Broker, call: &Step<'_>) -> Result<Response, Error> {
-        let request = match call.sql.purpose {
-            Purpose::Setup => call.request(&self.identity),
-            _ => call.request(&self.headers()),
+    async fn repeatable(&mut self, broker: &Broker, step: &Step<'_>) -> Result<Response, Error> {
+        let request = match step.sql.purpose {
+            Purpose::Setup => step.request(&self.identity),
+            _ => step.request(&self.headers()),
         };
+        let mut live = None;
         if self.upstream.is_some() {
-            broker.admit(&request)?;
+            let response = self.ask(&call::admit(broker, &request)?, step).await?;
+            // The status depends on when it is asked, and it changes none.
+            live.insert(response).headers.remove(TRANSACTION);
         }
-        let mut live = self.ask(call).await?;
-        // The status depends on when it is asked, and it changes none.
-        live.iter_mut()
-            .for_each(|live| live.headers.remove(TRANSACTION));
-        let now = self.cluster.schema_changes.load(Ordering::Relaxed);
+        let changes = self.cluster.schema_changes.load(Ordering::Relaxed);
         self.cluster
             .revisions
-            .respond(broker, request, now, live)
+            .respond(broker, request, changes, live)
             .await
     }
 
     /// The next turn of the transaction's conversation, or the first of a new one.
-    async fn turn(&mut self, broker: &Broker, call: &mut Step<'_>) -> Result<Response, Error> {
+    async fn turn(&mut self, broker: &Broker, step: &mut Step<'_>) -> Result<Response, Error> {
         let conversation = self.process.transaction.take();
         let mut conversation = conversation.unwrap_or_else(|| broker.conversation());
-        let route = conversation.route(&call.request(&self.headers()))?;
-        let mut live = None;
-        if let Route::Live(live_call) = &route {
-            call.follow(&live_call.request);
-            live = self.ask(call).await?;
-        }
-        let is_replayed = live.is_none();
+        let route = conversation.route(&step.request(&self.headers()))?;
+        let is_replayed = matches!(route, Route::Replay(_));
         let response = match route {
             // This may be another task's BEGIN, whose turn comes after this task's next statement.
             Route::Replay(playback)
-                if call.sql.is_preamble() && playback.response().error.is_none() =>
+                if step.sql.is_preamble() && playback.response().error.is_none() =>
             {
                 playback.into_response()
             }
-            route => respond_in_turn(route, live, &self.cluster.starvation).await?,
+            Route::Replay(playback) => self.cluster.starvation.replay(playback).await?,
+            live => {
+                let send = async |admitted, outgoing: &Request| {
+                    step.follow(outgoing);
+                    self.ask(&admitted, step).await
+                };
+                call::follow(live, send).await?
+            }
         };
         if is_replayed && response.headers.get(CANCELLED).is_some() {
             timeout(GIVE_UP, self.process.cancellation.notified()).await;
         }
-        self.work.needs_sync = !call.ends_batch;
+        self.work.needs_sync = !step.ends_batch;
         self.work.conversation = Some(conversation);
         Ok(response)
     }
 
-    /// The real server's response, if calls go live.
-    async fn ask(&mut self, call: &Step<'_>) -> Result<Option<Response>, Error> {
+    /// The real server's response. In replay it is empty.
+    async fn ask(&mut self, admitted: &Admitted, step: &Step<'_>) -> Result<Response, Error> {
         let Some(upstream) = &mut self.upstream else {
-            return Ok(None);
+            return Ok(Response::new());
         };
-        let received = upstream.ask(&call.messages).await?;
+        let received = upstream.ask(admitted, &step.messages).await?;
         let is_cancel =
             |it: &Backend| matches!(it, Backend::Error(it) if it.get(b'C') == Some(QUERY_CANCELED));
         let was_cancelled = received.messages.iter().any(is_cancel)
@@ -312,22 +337,17 @@ impl Database {
                 .notified()
                 .now_or_never()
                 .is_some();
-        let recorder = Recorder::new(&call.sql.text, call.formats, self.status);
+        let recorder = Recorder::new(&step.sql.text, step.formats, self.status);
         let mut response = recorder.record(received.messages);
         response.error = received.failure;
         if was_cancelled {
             response.headers.append(CANCELLED, "by the client");
         }
-        Ok(Some(response))
+        Ok(response)
     }
 
     /// Turns a response into messages, and follows the transaction's status.
-    pub(super) async fn read(
-        &mut self,
-        response: &Response,
-        sql: &str,
-        formats: Formats<'_>,
-    ) -> Reply {
+    async fn read(&mut self, response: &Response, sql: &str, formats: Formats<'_>) -> Reply {
         let mut messages = match Loader::new(sql, formats, self.process.id).load(response) {
             Ok(messages) => messages,
             Err(problem) => {
@@ -346,7 +366,7 @@ impl Database {
             messages.pop();
         }
         if response.error.is_some() {
-            // What a new connection is told must not be taken for the same moment's answer.
+            // The server may have restarted. Start a new revision, so that changed answers are stored.
             self.cluster.schema_changes.fetch_add(1, Ordering::Relaxed);
         }
         Reply {
@@ -355,23 +375,23 @@ impl Database {
         }
     }
 
-    fn note_effects(&mut self, call: &Step<'_>, reply: &Reply) {
-        let mut changes_schema = call.sql.changes_schema;
-        for change in &call.sql.setting_changes {
-            if call.sql.purpose == Purpose::Setup && self.status == Status::Idle {
+    fn note_effects(&mut self, step: &Step<'_>, reply: &Reply) {
+        let mut changes_schema = step.sql.changes_schema;
+        for change in &step.sql.setting_changes {
+            if step.sql.purpose == Purpose::Setup && self.status == Status::Idle {
                 self.settings.apply(change);
             } else {
                 changes_schema |= change.moves_names();
             }
         }
-        if changes_schema || (self.work.changed_schema && call.sql.ends_failure()) {
+        if changes_schema || (self.work.changed_schema && step.sql.ends_failure()) {
             self.work.changed_schema = true;
             self.cluster.schema_changes.fetch_add(1, Ordering::Relaxed);
         }
         if reply.has_tag(|tag| tag == "LISTEN")
-            && let Ok(broker) = self.broker()
+            && let Ok(broker) = self.cluster.stand_in.broker()
         {
-            let request = Request::new(NAME, action::NOTIFICATIONS, &call.sql.text);
+            let request = Request::new(NAME, action::NOTIFICATIONS, &step.sql.text);
             // An error has been noted as a fault, and the LISTEN itself has succeeded.
             let _ = self
                 .notifications
@@ -396,27 +416,6 @@ impl Database {
             .pairs()
             .for_each(|pair| headers.append(SETTINGS, pair));
         headers
-    }
-
-    fn broker(&self) -> Result<Broker, Error> {
-        self.cluster
-            .broker
-            .upgrade()
-            .ok_or_else(|| no_broker("this statement"))
-    }
-
-    fn log(&self, call: &Step<'_>, result: &Result<Response, Error>) {
-        if let (Some(observer), Ok(broker)) = (&self.cluster.observer, self.broker()) {
-            let outcome = match result.as_ref().map(Response::error) {
-                Ok(None) => "answered",
-                Ok(Some(failure)) => failure.kind().as_str(),
-                Err(error) => error.kind().as_str(),
-            };
-            observer(&format!(
-                "{} -> {outcome}",
-                broker.title(&call.request(&self.identity))
-            ));
-        }
     }
 }
 

@@ -106,7 +106,7 @@ pub(crate) struct Reply {
 
 impl Reply {
     /// The SQLSTATE of a miss or a refusal: `internal_error`, from which no code recovers.
-    pub(super) const FAULT: &str = "XX000";
+    pub(crate) const FAULT: &str = "XX000";
 
     /// Removes the `RowDescription`, and gives it or `NoData`.
     pub(crate) fn take_description(&mut self) -> Backend {

@@ -6,19 +6,15 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::fields::Malformed;
 use super::startup::Opening;
+use crate::net::Stream;
 use crate::syntax::MAX_BODY;
 
 /// The least room that a read is given.
 const READ_SIZE: usize = 8 << 10;
-
-/// A stream, with or without TLS.
-pub(crate) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
 /// Why no message could be read.
 #[derive(Debug)]
@@ -55,43 +51,43 @@ impl From<WireError> for io::Error {
 ///
 /// No message is lost if one of its futures is dropped.
 pub(crate) struct Connection {
-    io: Box<dyn Io>,
+    io: Stream,
     input: BytesMut,
     /// What is still to be sent.
     pub(crate) output: BytesMut,
 }
 
 impl Connection {
-    pub(crate) fn new(io: impl Io + 'static) -> Self {
+    pub(crate) fn new(io: Stream) -> Self {
         Self {
-            io: Box::new(io),
+            io,
             input: BytesMut::new(),
             output: BytesMut::new(),
         }
     }
 
-    /// The stream, for TLS to start on.
-    pub(crate) async fn into_io(mut self) -> Result<Box<dyn Io>, WireError> {
+    /// Takes the stream, for TLS to start on.
+    pub(crate) async fn take_stream(&mut self) -> Result<Stream, WireError> {
         self.drain().await?;
         if !self.input.is_empty() {
             return Err(Malformed::new("plain text came where TLS should start").into());
         }
-        Ok(self.io)
+        Ok(self.disconnect())
+    }
+
+    /// Leaves a connection whose peer has left.
+    pub(crate) fn disconnect(&mut self) -> Stream {
+        std::mem::replace(self, Self::new(Box::new(tokio::io::empty()))).io
     }
 
     pub(crate) async fn opening(&mut self) -> Result<Opening, WireError> {
         let head = self.peek::<8>().await?;
-        if !Opening::starts(head) {
+        if Opening::starts(&head) != Some(true) {
             let problem = "the first bytes are not those of Postgres's protocol, version 3";
             return Err(Malformed::new(problem).into());
         }
         let length = (&head[..]).get_u32() as usize;
         Ok(Opening::parse(self.take(length).await?.slice(4..))?)
-    }
-
-    /// The answer to a request for TLS, which is no message.
-    pub(crate) async fn byte(&mut self) -> io::Result<u8> {
-        Ok(self.take(1).await?[0])
     }
 
     pub(crate) async fn message<M>(

@@ -7,8 +7,7 @@ mod frontend;
 mod startup;
 
 pub(super) use backend::{Backend, CopyShape, Diagnostic, Field, Status};
-pub(super) use connection::{Connection, Io, WireError};
+pub(super) use connection::{Connection, WireError};
 pub(super) use fields::{FieldReader, FieldWriter, Format, put_message};
 pub(super) use frontend::{Bind, Frontend, Object, Parse};
-pub(crate) use startup::Opening;
-pub(super) use startup::Startup;
+pub(crate) use startup::{Opening, Startup};

@@ -25,7 +25,7 @@ pub(crate) enum Opening {
 }
 
 /// Asks for a session.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Startup {
     pub(crate) minor_version: u32,
     /// The user, the database, and any settings.
@@ -33,13 +33,16 @@ pub(crate) struct Startup {
 }
 
 impl Opening {
-    /// Whether these bytes, a length and a code, start an opening.
-    pub(crate) fn starts(bytes: [u8; 8]) -> bool {
-        let both = u64::from_be_bytes(bytes);
+    /// Whether these bytes, a length and a code, start an opening. `None` if it takes more to tell.
+    pub(crate) fn starts(bytes: &[u8]) -> Option<bool> {
+        if bytes.iter().take(2).any(|byte| *byte != 0) {
+            return Some(false);
+        }
+        let both = u64::from_be_bytes(*bytes.first_chunk()?);
         let length = (both >> 32) as u32;
         let code = both as u32;
         let is_known = code >> 16 == MAJOR_VERSION || (CANCEL_CODE..=GSS_CODE).contains(&code);
-        LENGTHS.contains(&length) && is_known
+        Some(LENGTHS.contains(&length) && is_known)
     }
 
     /// `body` is what follows the length.

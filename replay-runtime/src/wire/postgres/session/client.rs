@@ -6,6 +6,7 @@ use std::pin::pin;
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 
+use crate::exchange::{Error, ErrorKind};
 use crate::wire::postgres::database::{Database, Reply, Step};
 use crate::wire::postgres::messages::{Backend, Connection, Frontend, WireError};
 
@@ -29,6 +30,22 @@ impl From<WireError> for End {
             WireError::TooLarge(problem) => Self::TooLarge(Backend::fatal("08P01", problem.0)),
             WireError::Malformed(problem) => Self::Refused(Backend::fatal("08P01", problem.0)),
         }
+    }
+}
+
+/// For an error that keeps a session from opening.
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        Self::Refused(match error.transport() {
+            Some(failure) => Backend::fatal(
+                "08001",
+                format!("can't reach the real Postgres server: {failure}"),
+            ),
+            None if error.kind() == ErrorKind::NoBroker => {
+                Backend::fatal("57P03", "the test that started this server has ended")
+            }
+            None => Backend::fatal(Reply::FAULT, error.to_string()),
+        })
     }
 }
 
@@ -91,9 +108,9 @@ impl<'c> Client<'c> {
     }
 
     /// If the client leaves first, the call is recorded as one that it gave up on.
-    pub(super) async fn call(&mut self, call: Step<'_>) -> Result<Reply, End> {
+    pub(super) async fn call(&mut self, step: Step<'_>) -> Result<Reply, End> {
         match select(
-            pin!(self.database.call(call)),
+            pin!(self.database.call(step)),
             pin!(self.connection.closed()),
         )
         .await

@@ -56,17 +56,17 @@ async fn copy_in(
             }
         }
     };
-    let mut call = Step::new(action::COPY, sql, Vec::new());
+    let mut step = Step::new(action::COPY, sql, Vec::new());
     if let Frontend::CopyFail(reason) = &last {
-        call.body = json::object(|object| object.text("fail", reason)).into();
+        step.body = json::object(|object| object.text("fail", reason)).into();
     } else {
-        call.body = CopyLayout::of(&sql.text).body(&data, format).into();
-        call.messages.push(Frontend::CopyData(data.freeze()));
+        step.body = CopyLayout::of(&sql.text).body(&data, format).into();
+        step.messages.push(Frontend::CopyData(data.freeze()));
     }
-    call.messages.push(last);
-    call.ends_batch = origin == Origin::Query;
+    step.messages.push(last);
+    step.ends_batch = origin == Origin::Query;
     if origin == Origin::Execute && client.syncs_next().await? {
-        call.then_sync();
+        step.then_sync();
     }
-    client.call(call).await
+    client.call(step).await
 }

@@ -51,15 +51,15 @@ impl Extended {
         let sql = Sql::new(parse.sql.clone());
         let stated: Vec<_> = parse.types.iter().copied().map(Type::from_oid).collect();
         let describe = Frontend::Describe(Object::Statement, name.clone());
-        let mut call = Step::new(
+        let mut step = Step::new(
             action::DESCRIBE,
             &sql,
             vec![Frontend::Parse(parse), describe],
         );
         if stated.iter().any(|ty| ty.oid() != 0) {
-            call.headers.append(TYPES, types_text(&stated));
+            step.headers.append(TYPES, types_text(&stated));
         }
-        let mut reply = client.call(call).await?;
+        let mut reply = client.call(step).await?;
         if !reply.has_error() && !reply.is_broken {
             let types = reply.take_parameter_types();
             let statement = Statement {
@@ -97,13 +97,13 @@ impl Extended {
         for _ in 0..u8::from(describes) + u8::from(limit.is_some()) {
             client.next().await?;
         }
-        let mut call = statement.call(&bind, vec![Frontend::Bind(bind.clone()), describe]);
-        call.formats = Formats::Binding(&bind.result_formats);
+        let mut step = statement.call(&bind, vec![Frontend::Bind(bind.clone()), describe]);
+        step.formats = Formats::Binding(&bind.result_formats);
         match limit {
-            Some(limit) => add_execute(&mut call, &bind.portal, limit),
-            None => call.action = action::BIND,
+            Some(limit) => add_execute(&mut step, &bind.portal, limit),
+            None => step.action = action::BIND,
         }
-        let mut reply = finish(client, call).await?;
+        let mut reply = finish(client, step).await?;
         let description = reply.take_description();
         if describes && reply.messages.first() == Some(&Backend::BindComplete) {
             reply.messages.insert(1, description.clone());
@@ -127,18 +127,18 @@ impl Extended {
     ) -> Result<(), End> {
         let describe = vec![Frontend::Describe(Object::Portal, name.clone())];
         let cursor = Sql::label(name.clone());
-        let mut call = match self.portals.get_mut(&name) {
+        let mut step = match self.portals.get_mut(&name) {
             Some(portal) => {
-                let mut call = portal.statement.call(&portal.bind, describe);
+                let mut step = portal.statement.call(&portal.bind, describe);
                 portal.reads += 1;
-                call.headers.append(PART, portal.reads.to_string());
-                call
+                step.headers.append(PART, portal.reads.to_string());
+                step
             }
             None => Step::new(action::EXECUTE, &cursor, describe),
         };
-        add_execute(&mut call, &name, limit);
-        let sql = call.sql;
-        let mut reply = finish(client, call).await?;
+        add_execute(&mut step, &name, limit);
+        let sql = step.sql;
+        let mut reply = finish(client, step).await?;
         reply.take_description();
         self.is_skipping = send_with_copies(client, sql, reply, Origin::Execute).await?;
         Ok(())
@@ -208,21 +208,21 @@ impl Statement {
     }
 }
 
-fn add_execute(call: &mut Step<'_>, portal: &str, limit: u32) {
+fn add_execute(step: &mut Step<'_>, portal: &str, limit: u32) {
     let portal = portal.to_owned();
-    call.messages.push(Frontend::Execute { portal, limit });
+    step.messages.push(Frontend::Execute { portal, limit });
     if limit > 0 {
-        call.headers.append(LIMIT, limit.to_string());
+        step.headers.append(LIMIT, limit.to_string());
     }
 }
 
 /// Makes a call, with the Sync that follows it, since that may commit and so fail. A server may
 /// or may not answer a Sync behind a COPY, so that one is left for later.
-async fn finish(client: &mut Client<'_>, mut call: Step<'_>) -> Result<Reply, End> {
-    if !call.sql.is_copy() && client.syncs_next().await? {
-        call.then_sync();
+async fn finish(client: &mut Client<'_>, mut step: Step<'_>) -> Result<Reply, End> {
+    if !step.sql.is_copy() && client.syncs_next().await? {
+        step.then_sync();
     }
-    client.call(call).await
+    client.call(step).await
 }
 
 fn no_statement(name: &str) -> Backend {

@@ -6,4 +6,4 @@ mod extended;
 mod run;
 mod startup;
 
-pub(super) use run::serve;
+pub(super) use run::service;

@@ -2,39 +2,46 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+
 use super::client::{Client, End};
 use super::copy::{Origin, send_with_copies};
 use super::extended::Extended;
-use super::startup::{log_in, negotiate};
+use super::startup::open;
+use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind, printable};
+use crate::net::Stream;
 use crate::syntax::too_large;
 use crate::wire::postgres::database::{Cluster, Sql, Step, action};
-use crate::wire::postgres::messages::{Backend, Connection, Frontend, Io, Object, Status};
+use crate::wire::postgres::messages::{Backend, Connection, Frontend, Object, Status};
+use crate::wire::protocol::Service;
+use crate::wire::stand_in::StandIn;
 
-/// `host` is the name that the client knows the server by.
-pub(crate) async fn serve(stream: impl Io + 'static, cluster: Arc<Cluster>, host: &str) {
+pub(crate) fn service(broker: &Broker, stand_in: Arc<StandIn>) -> Service {
+    let cluster = Cluster::new(broker, stand_in);
+    Arc::new(move |stream| serve(stream, cluster.clone()).boxed())
+}
+
+async fn serve(stream: Stream, cluster: Arc<Cluster>) {
     let mut connection = Connection::new(stream);
-    let end = session(&mut connection, cluster.clone(), host).await;
-    if let (Err(End::TooLarge(_)), Some(broker)) = (&end, cluster.broker.upgrade()) {
+    let end = session(&mut connection, &cluster).await;
+    if let (Err(End::TooLarge(_)), Ok(broker)) = (&end, cluster.stand_in.broker()) {
         broker.fault(too_large());
     }
     if let Err(End::Refused(error) | End::TooLarge(error)) = end {
         if let Backend::Error(error) = &error {
             let message = printable(error.get(b'M').unwrap_or_default());
-            cluster.tell(&format!("postgres session refused: {message}"));
+            cluster
+                .stand_in
+                .tell(&format!("postgres session refused: {message}"));
         }
         error.write(&mut connection.output);
     }
     connection.close().await;
 }
 
-async fn session(
-    connection: &mut Connection,
-    cluster: Arc<Cluster>,
-    host: &str,
-) -> Result<(), End> {
-    let startup = negotiate(connection, &cluster, host).await?;
-    let database = log_in(connection, cluster, startup).await?;
+async fn session(connection: &mut Connection, cluster: &Arc<Cluster>) -> Result<(), End> {
+    let database = open(connection, cluster).await?;
     let mut client = Client::new(connection, database);
     let mut extended = Extended::default();
     loop {
@@ -94,9 +101,9 @@ async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), E
 
 async fn query(client: &mut Client<'_>, text: String) -> Result<(), End> {
     let sql = Sql::new(text.clone());
-    let mut call = Step::new(action::QUERY, &sql, vec![Frontend::Query(text)]);
-    call.ends_batch = true;
-    let reply = client.call(call).await?;
+    let mut step = Step::new(action::QUERY, &sql, vec![Frontend::Query(text)]);
+    step.ends_batch = true;
+    let reply = client.call(step).await?;
     send_with_copies(client, &sql, reply, Origin::Query)
         .await
         .map(drop)

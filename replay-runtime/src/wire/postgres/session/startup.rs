@@ -1,16 +1,23 @@
 //! From a new connection to a session: TLS, cancel requests and the login.
 
+use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use tokio_rustls::TlsAcceptor;
 
 use super::client::End;
+use crate::broker::Broker;
+use crate::exchange::{Response, TransportError, TransportErrorKind};
 use crate::net::Authority;
-use crate::wire::postgres::database::{Cluster, Connecting, Database};
+use crate::wire::call::{self, Admitted};
+use crate::wire::postgres::database::{Cluster, Database, login_request};
+use crate::wire::postgres::entry::{Formats, Recorder};
 use crate::wire::postgres::messages::{
-    Backend, Connection, FieldReader, Frontend, Opening, Startup, WireError,
+    Backend, Connection, FieldReader, Frontend, Opening, Startup, Status, WireError,
 };
+use crate::wire::postgres::upstream::{Login, Progress};
+use crate::wire::real_server::RealServer;
 
 /// What options of the protocol itself start with.
 const PROTOCOL_OPTION: &str = "_pq_.";
@@ -18,77 +25,144 @@ const PROTOCOL_OPTION: &str = "_pq_.";
 const ACCEPTED: u32 = 0;
 const CLEARTEXT_PASSWORD: u32 = 3;
 
-/// Reads up to the start-up message. `host` is the name that the client knows the server by.
-pub(super) async fn negotiate(
-    connection: &mut Connection,
+/// The settings that only repeat a start-up parameter, each with its name. They are not stored.
+const ECHOES: [(&str, &str); 2] = [
+    ("application_name", "application_name"),
+    ("session_authorization", "user"),
+];
+
+pub(super) async fn open(client: &mut Connection, cluster: &Arc<Cluster>) -> Result<Database, End> {
+    let (mut startup, real_server) = negotiate(client, cluster).await?;
+    agree_on_version(client, &mut startup)?;
+    let broker = cluster.stand_in.broker()?;
+    let request = login_request(&broker, cluster.stand_in.url.as_ref(), &startup.parameters);
+    let mut login = None;
+    if let Some(server) = real_server {
+        let admitted = call::admit(&broker, &request)?;
+        login = Some(log_in(&admitted, &broker, server, &startup, client).await?);
+    }
+    let live = login.as_ref().map(live_response);
+    let opening = Database::open(cluster.clone(), request, live, login.and_then(Result::ok));
+    let (database, mut greeting) = opening.await?;
+    if let Some(error) = greeting.iter().find(|message| message.is_error()) {
+        return Err(End::Refused(error.clone()));
+    }
+    greeting.insert(0, authentication(ACCEPTED));
+    for (name, parameter) in ECHOES {
+        let name = name.to_owned();
+        let value = startup.parameters.remove(parameter).unwrap_or_default();
+        greeting.push(Backend::ParameterStatus { name, value });
+    }
+    greeting.push(Backend::KeyData(database.key()));
+    greeting.iter().for_each(|it| it.write(&mut client.output));
+    Ok(database)
+}
+
+/// Reads up to the start-up message. Gives the way to the real server too, if calls go live.
+async fn negotiate(
+    client: &mut Connection,
     cluster: &Cluster,
-    host: &str,
-) -> Result<Startup, End> {
+) -> Result<(Startup, Option<RealServer>), End> {
     loop {
-        match connection.opening().await? {
-            Opening::Startup(startup) => return Ok(startup),
+        match client.opening().await? {
+            Opening::Startup(startup) => {
+                return Ok((startup, cluster.stand_in.real_server.clone()));
+            }
             Opening::Cancel(key) => {
                 cluster.cancel(&key).await;
                 return Err(End::Closed);
             }
-            Opening::TlsRequest => secure(connection, host).await?,
-            Opening::GssRequest => connection.output.extend(b"N"),
+            Opening::TlsRequest => secure(client, &cluster.stand_in.host).await?,
+            Opening::GssRequest => client.output.extend(b"N"),
         }
     }
 }
 
 /// Without a TLS provider there is no certificate, and the client is told that there is no TLS.
-async fn secure(connection: &mut Connection, host: &str) -> Result<(), WireError> {
+async fn secure(client: &mut Connection, host: &str) -> Result<(), WireError> {
     let Ok(config) = Authority::get().and_then(|authority| authority.impersonate(host)) else {
-        connection.output.extend(b"N");
+        client.output.extend(b"N");
         return Ok(());
     };
     let mut config = Arc::unwrap_or_clone(config);
     config.alpn_protocols = vec![b"postgresql".to_vec()];
-    connection.output.extend(b"S");
-    let plain = std::mem::replace(connection, Connection::new(tokio::io::empty()));
-    let accepted = TlsAcceptor::from(Arc::new(config)).accept(plain.into_io().await?);
-    *connection = Connection::new(accepted.await?);
+    client.output.extend(b"S");
+    let accepted = TlsAcceptor::from(Arc::new(config)).accept(client.take_stream().await?);
+    *client = Connection::new(Box::new(accepted.await?));
     Ok(())
 }
 
-/// The client is asked for a password only if the real server wants one that no URL gives.
-pub(super) async fn log_in(
-    connection: &mut Connection,
-    cluster: Arc<Cluster>,
-    mut startup: Startup,
-) -> Result<Database, End> {
-    let names = startup.parameters.keys();
-    let options: Vec<_> = names
-        .filter(|name| name.starts_with(PROTOCOL_OPTION))
-        .cloned()
-        .collect();
+/// Only version 3.0 is spoken, with no options.
+fn agree_on_version(client: &mut Connection, startup: &mut Startup) -> Result<(), End> {
+    let mut options: Vec<_> = startup.parameters.keys().cloned().collect();
+    options.retain(|name| name.starts_with(PROTOCOL_OPTION));
     startup.parameters.retain(|name, _| !options.contains(name));
-    if startup.minor_version > 0 || !options.is_empty() {
-        Backend::NegotiateVersion(options).write(&mut connection.output);
+    if std::mem::take(&mut startup.minor_version) > 0 || !options.is_empty() {
+        Backend::NegotiateVersion(options).write(&mut client.output);
     }
     if startup.parameters.contains_key("replication") {
         let message = "replication connections can't be recorded";
         return Err(End::Refused(Backend::fatal("0A000", message)));
     }
-    let step = |code| Backend::Authentication {
-        code,
-        data: Bytes::new(),
-    };
-    let mut connecting = Connecting::start(cluster, startup)
-        .await
-        .map_err(End::Refused)?;
-    while connecting.needs_password().await {
-        step(CLEARTEXT_PASSWORD).write(&mut connection.output);
-        let Frontend::Password(password) = connection.message(Frontend::parse).await? else {
-            return Err(End::Closed);
-        };
-        let password = FieldReader(password).string().map_err(WireError::from)?;
-        connecting.give_password(password).map_err(End::Refused)?;
+    Ok(())
+}
+
+/// The client is asked for a password only if the real server wants one that no URL gives. The
+/// inner error is a failure to reach the server, which is recorded.
+async fn log_in(
+    admitted: &Admitted,
+    broker: &Broker,
+    server: RealServer,
+    startup: &Startup,
+    client: &mut Connection,
+) -> Result<io::Result<Login>, End> {
+    let mut startup = startup.clone();
+    for (name, value) in &server.parameters {
+        let merged = startup.parameters.entry(name.clone()).or_default();
+        if name == "options" || merged.is_empty() {
+            *merged = format!("{value} {merged}").trim_end().to_owned();
+        }
     }
-    let (database, greeting) = connecting.finish().await.map_err(End::Refused)?;
-    for message in [step(ACCEPTED)].iter().chain(&greeting) {
-        message.write(&mut connection.output);
+    let values = startup.parameters.values().map(String::as_bytes);
+    for part in values.chain(server.password.as_deref()) {
+        server.admit_login(broker, part)?;
     }
-    Ok(database)
+    let mut outcome = Login::start(admitted, server.clone(), startup).await;
+    while let Ok(login) = &mut outcome {
+        match login.advance().await {
+            Ok(Progress::Done) => break,
+            Ok(Progress::NeedsPassword) => {
+                authentication(CLEARTEXT_PASSWORD).write(&mut client.output);
+                let Frontend::Password(message) = client.message(Frontend::parse).await? else {
+                    return Err(End::Closed);
+                };
+                let password = FieldReader(message).c_bytes().map_err(WireError::from)?;
+                server.admit_login(broker, &password)?;
+                login.password = Some(password);
+            }
+            Err(error) => outcome = Err(error),
+        }
+    }
+    Ok(outcome)
+}
+
+fn authentication(code: u32) -> Backend {
+    let data = Bytes::new();
+    Backend::Authentication { code, data }
+}
+
+fn live_response(login: &io::Result<Login>) -> Response {
+    match login {
+        Ok(login) => {
+            let is_echo = |name: &str| ECHOES.iter().any(|(echo, _)| *echo == name);
+            let mut greeting = login.greeting.clone();
+            greeting
+                .retain(|it| !matches!(it, Backend::ParameterStatus { name, .. } if is_echo(name)));
+            Recorder::new("", Formats::Stored, Status::Idle).record(greeting)
+        }
+        Err(error) => {
+            let failure = TransportError::new(TransportErrorKind::Refused, error.to_string());
+            Response::new().with_error(failure)
+        }
+    }
 }

@@ -11,6 +11,7 @@ use super::login::{Canceller, Login};
 use super::renumber::{Renumbering, Toward, is_about_catalog};
 use crate::exchange::{Error, ResponseChunk, TransportError};
 use crate::syntax::{MAX_BODY, too_large};
+use crate::wire::call::Admitted;
 use crate::wire::postgres::entry::notification_chunk;
 use crate::wire::postgres::messages::{Backend, Bind, Connection, Frontend, Object, Parse, Status};
 
@@ -70,12 +71,16 @@ impl Upstream {
     }
 
     /// Sends `messages`, and reads up to the answer to the last of them.
-    pub(crate) async fn ask(&mut self, messages: &[Frontend]) -> Result<Received, Error> {
+    pub(crate) async fn ask(
+        &mut self,
+        _: &Admitted,
+        messages: &[Frontend],
+    ) -> Result<Received, Error> {
         let mut received = Vec::new();
         match self.try_ask(messages, &mut received).await {
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                 // The rest of the result may have no end, so the session ends here.
-                self.connection = Connection::new(tokio::io::empty());
+                self.connection.disconnect();
                 Err(too_large())
             }
             result => Ok(Received {
@@ -96,14 +101,16 @@ impl Upstream {
     /// Ends the batch, if there is one. A failure shows again in whatever is asked next.
     pub(crate) async fn sync(&mut self) {
         if !matches!(self.phase, Phase::Ready(_)) {
-            let _ = self.ask(&[Frontend::Sync]).await;
+            let _ = self.try_ask(&[Frontend::Sync], &mut Vec::new()).await;
         }
     }
 
     /// Makes the server's transaction fail, since its client has been told of an error.
     pub(crate) async fn fail(&mut self) {
         let unknown = Frontend::Describe(Object::Statement, OWN_NAME.into());
-        let _ = self.ask(&[unknown, Frontend::Sync]).await;
+        let _ = self
+            .try_ask(&[unknown, Frontend::Sync], &mut Vec::new())
+            .await;
     }
 
     /// Takes notifications until the server ends the session. It may be dropped at any time.

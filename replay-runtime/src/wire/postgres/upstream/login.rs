@@ -1,17 +1,19 @@
 //! Opening a session with the real server: TLS, then a password, MD5 or SCRAM.
 
 use std::io;
-use std::sync::Arc;
 
-use bytes::{BufMut, Bytes};
+use bytes::{BufMut, Bytes, BytesMut};
+use futures_util::future::BoxFuture;
 use postgres_protocol::authentication::md5_hash;
 use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::net::{Dialer, unverified};
+use crate::net::Stream;
+use crate::wire::call::Admitted;
 use crate::wire::postgres::messages::{
     Backend, Connection, FieldWriter, Frontend, Opening, Startup,
 };
-use crate::wire::postgres::url::{SslMode, Url};
+use crate::wire::real_server::RealServer;
 
 // The codes of a server's steps.
 const ACCEPTED: u32 = 0;
@@ -21,59 +23,30 @@ const SASL: u32 = 10;
 const SASL_CONTINUE: u32 = 11;
 const SASL_FINAL: u32 = 12;
 
-/// A server, and the means to reach it.
-#[derive(Clone)]
-pub(crate) struct Endpoint {
-    pub(crate) url: Url,
-    pub(crate) dialer: Arc<Dialer>,
-}
-
-impl Endpoint {
-    async fn connect(&self) -> io::Result<Connection> {
-        let Url { host, port, .. } = &self.url;
-        #[cfg(unix)]
-        if host.starts_with('/') && self.url.host_address.is_none() {
-            let path = format!("{host}/.s.PGSQL.{port}");
-            return Ok(Connection::new(
-                tokio::net::UnixStream::connect(path).await?,
-            ));
+/// Reads only the one byte of the answer, so that no plain text is taken for a part of TLS.
+pub(crate) fn request_tls(stream: &mut Stream) -> BoxFuture<'_, io::Result<bool>> {
+    Box::pin(async {
+        let mut request = BytesMut::new();
+        Opening::TlsRequest.write(&mut request);
+        stream.write_all(&request).await?;
+        match stream.read_u8().await? {
+            answer @ (b'S' | b'N') => Ok(answer == b'S'),
+            _ => Err(io::Error::other("it does not speak Postgres's protocol")),
         }
-        let address = self.url.host_address.as_ref().unwrap_or(host);
-        let mut connection = Connection::new(self.dialer.connect(address, *port).await?);
-        match self.url.ssl_mode {
-            SslMode::Disable => return Ok(connection),
-            SslMode::Prefer if !unverified::is_available() => return Ok(connection),
-            _ => {}
-        }
-        Opening::TlsRequest.write(&mut connection.output);
-        let has_tls = match connection.byte().await? {
-            b'S' => true,
-            b'N' => false,
-            _ => return Err(io::Error::other("it does not speak Postgres's protocol")),
-        };
-        let stream = connection.into_io().await?;
-        Ok(match (self.url.ssl_mode, has_tls) {
-            (SslMode::Prefer, false) => Connection::new(stream),
-            (_, false) => return Err(io::Error::other("it has no TLS, which sslmode requires")),
-            (SslMode::Verify, true) => {
-                Connection::new(self.dialer.secure(stream, host, &[]).await?)
-            }
-            (_, true) => Connection::new(unverified::encrypt(stream, host).await?),
-        })
-    }
+    })
 }
 
 /// Cancels what one session of the real server is doing.
 #[derive(Clone)]
 pub(crate) struct Canceller {
-    endpoint: Endpoint,
+    server: RealServer,
     key: Bytes,
 }
 
 impl Canceller {
     /// A server never says how this went, so neither is a failure to reach it reported.
     pub(crate) async fn cancel(self) {
-        if let Ok(mut connection) = self.endpoint.connect().await {
+        if let Ok(mut connection) = self.server.connect().await.map(Connection::new) {
             Opening::Cancel(self.key).write(&mut connection.output);
             connection.closed().await;
         }
@@ -97,7 +70,7 @@ pub(crate) struct Login {
     pub(super) connection: Connection,
     pub(super) canceller: Canceller,
     user: String,
-    pub(crate) password: Option<String>,
+    pub(crate) password: Option<Bytes>,
     /// A step that is waiting for the password.
     step: Option<Backend>,
     /// Set until the server has proved that it knows the password too.
@@ -107,20 +80,24 @@ pub(crate) struct Login {
 }
 
 impl Login {
-    pub(crate) async fn start(endpoint: Endpoint, startup: Startup) -> io::Result<Self> {
-        let mut connection = endpoint.connect().await?;
+    pub(crate) async fn start(
+        _: &Admitted,
+        server: RealServer,
+        startup: Startup,
+    ) -> io::Result<Self> {
+        let mut connection = Connection::new(server.connect().await?);
         let user = startup.parameters.get("user").cloned().unwrap_or_default();
-        let is_urls = endpoint.url.user.as_ref().is_none_or(|own| *own == user);
+        let is_urls = server.user.as_ref().is_none_or(|own| *own == user);
         Opening::Startup(startup).write(&mut connection.output);
         Ok(Self {
             connection,
             user,
-            password: endpoint.url.password.clone().filter(|_| is_urls),
+            password: server.password.clone().filter(|_| is_urls),
             step: None,
             scram: None,
             greeting: Vec::new(),
             canceller: Canceller {
-                endpoint,
+                server,
                 key: Bytes::new(),
             },
         })
@@ -153,7 +130,7 @@ impl Login {
     }
 
     fn authenticate(&mut self, code: u32, data: &[u8]) -> io::Result<()> {
-        let password = self.password.as_deref().unwrap_or_default().as_bytes();
+        let password = self.password.as_deref().unwrap_or_default();
         let offers_scram = || {
             data.split(|byte| *byte == 0)
                 .any(|it| it == SCRAM_SHA_256.as_bytes())

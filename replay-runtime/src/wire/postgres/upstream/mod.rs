@@ -6,4 +6,4 @@ mod login;
 mod renumber;
 
 pub(super) use link::Upstream;
-pub(super) use login::{Canceller, Endpoint, Login, Progress};
+pub(super) use login::{Canceller, Login, Progress, request_tls};

@@ -1,6 +1,6 @@
 //! How commands and their replies are written in a cassette, and read back.
 
-pub(crate) mod reply;
-pub(crate) mod request;
-pub(crate) mod round_trip;
-pub(crate) mod stored;
+pub(super) mod reply;
+pub(super) mod request;
+pub(super) mod round_trip;
+mod stored;

@@ -1,35 +1,41 @@
-//! A reply as a chunk of the broker's response, and back.
+//! A reply as the broker's response, and back.
 //!
 //! RESP does not say which key or field a value belongs to, nor that a list has no order. The
 //! command does, and the labels pass that on to redaction and to the comparison of recordings.
 
-use bytes::Bytes;
-
 use super::stored::{PAIRS, Stored};
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::{Error, ErrorKind, Response};
 use crate::protocol::redis::{INFO, UNORDERED};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 
-pub(crate) fn encode(reply: &Frame, operation: &Operation) -> Bytes {
+pub(crate) fn encode(reply: &Frame, operation: &Operation) -> Response {
     let stored = match (operation, Stored::from_frame(reply)) {
         (_, error) if reply.as_error().is_some() => error,
         (Operation::Single(command), stored) => label(stored, command),
         (Operation::Transaction(commands), stored) => label_last(stored, commands, label),
     };
-    to_chunk(stored)
+    to_response(stored)
 }
 
 /// For what is no command's reply, such as a published message.
-pub(crate) fn encode_plain(frame: &Frame) -> Bytes {
-    to_chunk(Stored::from_frame(frame))
+pub(crate) fn encode_plain(frame: &Frame) -> Response {
+    to_response(Stored::from_frame(frame))
 }
 
 /// A cassette shows only objects and arrays as JSON.
-fn to_chunk(stored: Stored) -> Bytes {
-    match stored {
+fn to_response(stored: Stored) -> Response {
+    Response::new().with_chunk(match stored {
         Stored::Array(_) | Stored::Object(_) => stored.to_json(),
         scalar => scalar.tagged("value").to_json(),
+    })
+}
+
+/// A reply counts only if its response has ended well.
+pub(crate) fn of(response: Response) -> Result<Frame, Error> {
+    match response.error {
+        Some(failure) => Err(failure.into()),
+        None => decode(&response.body()),
     }
 }
 

@@ -46,7 +46,7 @@ pub fn check_resp(bytes: &[u8]) {
     while let Some(Ok(frame)) = reader.reply().now_or_never() {
         for operation in &operations {
             let stored = reply::encode(&frame, operation);
-            assert_eq!(reply::decode(&stored).ok().as_ref(), Some(&frame));
+            assert_eq!(reply::of(stored).ok().as_ref(), Some(&frame));
         }
         let wire = written(&frame);
         let read_back = Reader::new(&wire[..]).reply().now_or_never();

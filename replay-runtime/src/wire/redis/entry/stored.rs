@@ -16,15 +16,15 @@ use crate::wire::redis::resp::frame::{Aggregate, Frame, Scalar};
 
 const MAP: &str = "map";
 /// The label of a value that is set only if its key is absent.
-pub(crate) const NX: &str = "nx";
+pub(super) const NX: &str = "nx";
 /// The label of names and values that alternate on the wire.
-pub(crate) const PAIRS: &str = "pairs";
+pub(super) const PAIRS: &str = "pairs";
 /// The label of a credential that has no name of its own.
-pub(crate) const PASSWORD: &str = "password";
+pub(super) const PASSWORD: &str = "password";
 
 /// JSON whose members keep their order, as `serde_json`'s don't.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Stored {
+pub(super) enum Stored {
     Null,
     Boolean(bool),
     Integer(i64),
@@ -34,25 +34,25 @@ pub(crate) enum Stored {
 }
 
 impl Stored {
-    pub(crate) fn bytes(bytes: &Bytes) -> Self {
+    pub(super) fn bytes(bytes: &Bytes) -> Self {
         match str::from_utf8(bytes) {
             Ok(_) => Self::String(bytes.clone()),
             Err(_) => Self::String(STANDARD.encode(bytes).into()).tagged("base64"),
         }
     }
 
-    pub(crate) fn tagged(self, tag: &'static str) -> Self {
+    pub(super) fn tagged(self, tag: &'static str) -> Self {
         Self::Object(vec![(tag.into(), self)])
     }
 
     /// Labels the value of a key. Keys often hold ids and tokens, so it is no member's name.
-    pub(crate) fn of_key(self, key: &Bytes) -> Self {
+    pub(super) fn of_key(self, key: &Bytes) -> Self {
         let name = Self::bytes(key);
         Self::Object(vec![("name".into(), name), ("value".into(), self)])
     }
 
     /// Labels the value of a hash's field.
-    pub(crate) fn of_field(self, field: &Bytes) -> Self {
+    pub(super) fn of_field(self, field: &Bytes) -> Self {
         match str::from_utf8(field) {
             Ok(_) => Self::Object(vec![(field.clone(), self)]).tagged("field"),
             Err(_) => self,
@@ -60,7 +60,7 @@ impl Stored {
     }
 
     /// Alternating names and values as an object, if the names are distinct text.
-    pub(crate) fn object_of(items: &[Self]) -> Option<Self> {
+    pub(super) fn object_of(items: &[Self]) -> Option<Self> {
         let mut names = HashSet::new();
         let member = |pair: &[Self]| match pair {
             [Self::String(name), value] if names.insert(name.clone()) => {
@@ -73,7 +73,7 @@ impl Stored {
     }
 
     /// Labels the settings of `CONFIG` that hold a credential, which their names don't show.
-    pub(crate) fn with_passwords_labelled(self) -> Self {
+    pub(super) fn with_passwords_labelled(self) -> Self {
         let Self::Object(members) = self else {
             return self;
         };
@@ -87,7 +87,7 @@ impl Stored {
         Self::Object(members.into_iter().map(label).collect())
     }
 
-    pub(crate) fn from_frame(frame: &Frame) -> Self {
+    pub(super) fn from_frame(frame: &Frame) -> Self {
         match frame {
             Frame::Null => Self::Null,
             Frame::NullArray => Self::Null.tagged("array"),
@@ -109,7 +109,7 @@ impl Stored {
     }
 
     /// `None` if an edit has left something that is no RESP value.
-    pub(crate) fn to_frame(&self) -> Option<Frame> {
+    pub(super) fn to_frame(&self) -> Option<Frame> {
         let members = match self {
             Self::Null => return Some(Frame::Null),
             Self::Boolean(value) => return Some(Frame::Boolean(*value)),
@@ -162,7 +162,7 @@ impl Stored {
         }
     }
 
-    pub(crate) fn to_json(&self) -> Bytes {
+    pub(super) fn to_json(&self) -> Bytes {
         let mut json = Vec::new();
         self.write(&mut json);
         json.into()
@@ -199,7 +199,7 @@ impl Stored {
         }
     }
 
-    pub(crate) fn from_json(json: &[u8]) -> Option<Self> {
+    pub(super) fn from_json(json: &[u8]) -> Option<Self> {
         let mut cursor = Cursor::new(json);
         let value = Self::read(&mut cursor, json).ok()?;
         cursor.at_end().then_some(value)

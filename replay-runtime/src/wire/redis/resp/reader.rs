@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 use super::frame::{Aggregate, Frame, Scalar};
 use crate::exchange::{Error, ErrorKind};
-use crate::syntax::MAX_BODY;
+use crate::syntax::{MAX_BODY, run_end};
 
 /// A level takes up to three in JSON, where the limit is 100.
 const MAX_DEPTH: usize = 30;
@@ -162,6 +162,18 @@ impl<R: AsyncRead + Unpin + Send> Reader<R> {
         let left = self.values_left.checked_sub(count);
         self.values_left = left.ok_or_else(|| over_limit(&format!("{MAX_VALUES} values")))?;
         Ok(())
+    }
+}
+
+/// Whether these bytes start an array of bulk strings. `None` if it takes more to tell.
+pub(crate) fn starts_command(bytes: &[u8]) -> Option<bool> {
+    let Some(count) = bytes.strip_prefix(b"*") else {
+        return Some(false);
+    };
+    let digits = run_end(count, 0, |byte| byte.is_ascii_digit()).min(10);
+    match &count[digits..] {
+        [] | b"\r" | b"\r\n" => None,
+        rest => Some(rest.starts_with(b"\r\n$")),
     }
 }
 

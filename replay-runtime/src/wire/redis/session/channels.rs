@@ -17,31 +17,31 @@ enum Topic {
 
 /// What a command, or the confirmation of the same name, does.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
+pub(super) enum Direction {
     Subscribe,
     Unsubscribe,
 }
 
 /// One connection's subscriptions.
 #[derive(Default)]
-pub(crate) struct Channels {
+pub(super) struct Channels {
     active: BTreeSet<(Topic, Bytes)>,
     /// How many confirmations of the last command are still to come.
     unconfirmed: usize,
 }
 
 impl Channels {
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.active.is_empty()
     }
 
-    pub(crate) fn is_settled(&self) -> bool {
+    pub(super) fn is_settled(&self) -> bool {
         self.unconfirmed == 0
     }
 
     /// Names the channels that a bare `UNSUBSCRIBE` leaves. The server would confirm them in an
     /// order that changes each time it starts.
-    pub(crate) fn spell_out(&self, mut command: Command) -> Command {
+    pub(super) fn spell_out(&self, mut command: Command) -> Command {
         if let Some((topic, Direction::Unsubscribe)) = classify(command.name.as_bytes())
             && command.arguments.is_empty()
         {
@@ -51,19 +51,19 @@ impl Channels {
         command
     }
 
-    pub(crate) fn expect(&mut self, command: &Command) {
+    pub(super) fn expect(&mut self, command: &Command) {
         self.unconfirmed = command.arguments.len().max(1);
     }
 
     /// The confirmation of a command that unsubscribes from nothing, as clients send to clean up.
-    pub(crate) fn confirm_nothing(&self, command: &Command) -> Option<Frame> {
+    pub(super) fn confirm_nothing(&self, command: &Command) -> Option<Frame> {
         let (_, direction) = classify(command.name.as_bytes())?;
         let is_idle = direction == Direction::Unsubscribe && command.arguments.is_empty();
         is_idle.then(|| self.confirmation(command, Frame::Null))
     }
 
     /// The confirmation of a command that has changed nothing about `channel`.
-    pub(crate) fn confirmation(&self, command: &Command, channel: Frame) -> Frame {
+    pub(super) fn confirmation(&self, command: &Command, channel: Frame) -> Frame {
         let is_sharded = command.name == "SUNSUBSCRIBE";
         let counted = self.active.iter();
         let counted = counted.filter(|(topic, _)| (*topic == Topic::ShardChannel) == is_sharded);
@@ -73,7 +73,7 @@ impl Channels {
     }
 
     /// Follows what the client has been sent.
-    pub(crate) fn note(&mut self, frame: &Frame) {
+    pub(super) fn note(&mut self, frame: &Frame) {
         if frame.as_error().is_some() {
             self.unconfirmed = 0;
         }
@@ -100,7 +100,7 @@ impl Channels {
 }
 
 /// `None` for a command that has nothing to do with subscriptions.
-pub(crate) fn direction_of(command: &Command) -> Option<Direction> {
+pub(super) fn direction_of(command: &Command) -> Option<Direction> {
     classify(command.name.as_bytes()).map(|(_, direction)| direction)
 }
 

@@ -5,31 +5,36 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::future::{Either, join, pending, select};
-use tokio::io::{AsyncRead, AsyncWrite};
+use futures_util::future::{Either, FutureExt, join, pending, select};
 use tokio::sync::{mpsc, watch};
 
 use super::channels::{Channels, Direction, direction_of};
 use super::output::Output;
-use super::scripts::Folded;
+use super::scripts::{Caller, Folded, Scripts};
 use super::state::{Next, Session, Subscribed};
 use super::subscription::{Subscriber, Subscription};
 use crate::broker::{Broker, Conversation};
 use crate::exchange::{Error, ErrorKind, Request};
-use crate::harness::no_broker;
+use crate::net::Stream;
 use crate::protocol::redis::{NAME, TRANSACTION};
-use crate::wire::redis::caller::Caller;
-use crate::wire::redis::context::Context;
-use crate::wire::redis::entry::request;
+use crate::wire::call;
+use crate::wire::protocol::Service;
+use crate::wire::redis::entry::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 use crate::wire::redis::resp::reader::{ReadError, Reader};
 use crate::wire::redis::upstream::Upstream;
+use crate::wire::stand_in::StandIn;
 
 /// A command's words, or the reason why no more come.
 type Received = Result<Vec<Bytes>, ReadError>;
 
-pub(crate) async fn serve(context: Arc<Context>, stream: impl AsyncRead + AsyncWrite + Send) {
+pub(crate) fn service(broker: &Broker, stand_in: Arc<StandIn>) -> Service {
+    let scripts = Scripts::of(broker);
+    Arc::new(move |stream| serve(stand_in.clone(), scripts.clone(), stream).boxed())
+}
+
+async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, stream: Stream) {
     let (input, socket) = tokio::io::split(stream);
     let (output, writing) = Output::new(socket);
     let (sender, commands) = mpsc::unbounded_channel();
@@ -40,8 +45,9 @@ pub(crate) async fn serve(context: Arc<Context>, stream: impl AsyncRead + AsyncW
         pending::<()>().await;
     };
     let connection = Connection {
-        upstream: context.upstream(),
-        context,
+        upstream: Upstream::new(stand_in.clone()),
+        stand_in,
+        scripts,
         output,
         departure,
         session: Session::default(),
@@ -58,7 +64,7 @@ pub(crate) async fn serve(context: Arc<Context>, stream: impl AsyncRead + AsyncW
 
 /// Reads ahead, in order to notice a client that leaves while its command blocks.
 async fn read_commands(
-    mut reader: Reader<impl AsyncRead + Unpin + Send>,
+    mut reader: Reader<tokio::io::ReadHalf<Stream>>,
     commands: mpsc::UnboundedSender<Received>,
 ) {
     loop {
@@ -72,7 +78,8 @@ async fn read_commands(
 
 /// One client's state.
 struct Connection {
-    context: Arc<Context>,
+    stand_in: Arc<StandIn>,
+    scripts: Scripts,
     output: Output,
     /// Closes when the client sends no more.
     departure: watch::Receiver<()>,
@@ -86,8 +93,11 @@ struct Connection {
 impl Connection {
     async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Received>) {
         while let Some(received) = commands.recv().await {
-            let Some(broker) = self.context.broker.upgrade() else {
-                self.output.report(&no_broker("this command"));
+            let Ok(broker) = self
+                .stand_in
+                .broker()
+                .inspect_err(|ended| self.output.report(ended))
+            else {
                 break;
             };
             match received {
@@ -123,8 +133,8 @@ impl Connection {
         let name = command.name.clone();
         // A replayed command has used its entry as soon as it is routed.
         let must_end = broker.goes_live() && !command.may_block();
-        let _work = must_end.then(|| self.context.backlog.begin());
-        self.context.backlog.note_progress();
+        let _work = must_end.then(|| self.stand_in.backlog.begin());
+        self.stand_in.backlog.note_progress();
         match self.session.receive(command, subscribed) {
             Next::Reply(reply) => self.reply(&reply),
             Next::Call(Operation::Single(command)) if direction_of(&command).is_some() => {
@@ -148,8 +158,7 @@ impl Connection {
             Next::Refuse(reason) => {
                 let report = format!("this command can't be recorded: {reason}.");
                 let error = Error::new(ErrorKind::Uninspectable, report);
-                let call = Request::new(NAME, name, "");
-                self.context.deliver(error, broker, &call, &self.output);
+                return self.fail(broker, &Request::new(NAME, name, ""), &error);
             }
         }
         ControlFlow::Continue(())
@@ -178,18 +187,21 @@ impl Connection {
         match outcome {
             Ok(reply) => {
                 let outcome = reply.as_error().map_or("ok", |_| "error");
-                self.context.log(broker, &call, outcome);
+                self.stand_in.log(|| call, Ok(outcome));
                 self.reply(&instead.unwrap_or(reply));
+                ControlFlow::Continue(())
             }
-            Err(error) => {
-                let is_broken = error.transport().is_some();
-                self.context.deliver(error, broker, &call, &self.output);
-                if is_broken {
-                    return ControlFlow::Break(());
-                }
-            }
+            Err(error) => self.fail(broker, &call, &error),
         }
-        ControlFlow::Continue(())
+    }
+
+    fn fail(&self, broker: &Broker, call: &Request, error: &Error) -> ControlFlow<()> {
+        self.stand_in.log(|| call.clone(), Err(error));
+        self.output.fail(broker, call, error);
+        match error.transport() {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        }
     }
 
     async fn call(&mut self, operation: Operation, broker: &Broker) -> Result<Frame, Error> {
@@ -199,12 +211,10 @@ impl Connection {
             setup: &self.session.setup,
         };
         let operation = match operation {
-            Operation::Single(command) => {
-                match self.context.scripts.fold(command, &mut caller).await? {
-                    Folded::Reply(reply) => return Ok(reply),
-                    Folded::Call(command) => Operation::Single(command),
-                }
-            }
+            Operation::Single(command) => match self.scripts.fold(command, &mut caller).await? {
+                Folded::Reply(reply) => return Ok(reply),
+                Folded::Call(command) => Operation::Single(command),
+            },
             transaction => transaction,
         };
         let call = request::encode(&operation, caller.setup);
@@ -221,7 +231,15 @@ impl Connection {
         if matches!(call.action(), TRANSACTION | "UNWATCH") {
             self.watch = None;
         }
-        let reply = caller.follow(route?).await?;
+        let response = call::follow(route?, async |admitted, outgoing| {
+            let operation = request::decode(outgoing)?;
+            let reply = self
+                .upstream
+                .call(&admitted, &operation, &self.session.setup)
+                .await?;
+            Ok(reply::encode(&reply, &operation))
+        });
+        let reply = reply::of(response.await?)?;
         if let Operation::Transaction(commands) = &operation {
             self.session.note_results(commands, &reply);
         }
@@ -250,7 +268,7 @@ impl Connection {
 
     fn subscribe(&self, broker: &Broker) -> Subscription {
         let subscriber = Subscriber {
-            context: self.context.clone(),
+            stand_in: self.stand_in.clone(),
             broker: broker.clone(),
             setup: self.session.setup.clone(),
             output: self.output.clone(),

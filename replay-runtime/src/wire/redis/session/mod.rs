@@ -1,8 +1,10 @@
 //! The server's side of the protocol, for one client.
 
-pub(crate) mod channels;
-pub(crate) mod connection;
-pub(crate) mod output;
-pub(crate) mod scripts;
-pub(crate) mod state;
-pub(crate) mod subscription;
+mod channels;
+mod connection;
+mod output;
+mod scripts;
+pub(super) mod state;
+mod subscription;
+
+pub(super) use connection::service;

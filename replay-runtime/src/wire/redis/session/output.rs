@@ -3,14 +3,15 @@
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
-use crate::exchange::{Error, TransportErrorKind};
+use crate::broker::Broker;
+use crate::exchange::{Error, Request, TransportErrorKind};
 use crate::host::durations::SILENCE;
 use crate::host::sleep;
 use crate::wire::redis::resp::frame::{Frame, Version};
 
 /// A queue for one client. It has no bound, as a client may write any amount before it reads.
 #[derive(Clone)]
-pub(crate) struct Output(mpsc::UnboundedSender<Item>);
+pub(super) struct Output(mpsc::UnboundedSender<Item>);
 
 /// One step of the writer.
 enum Item {
@@ -22,7 +23,7 @@ enum Item {
 
 impl Output {
     /// The future does the writing, and ends when the connection has closed.
-    pub(crate) fn new(mut socket: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = ()>) {
+    pub(super) fn new(mut socket: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = ()>) {
         let (sender, mut items) = mpsc::unbounded_channel();
         let writing = async move {
             while let Some(item) = items.recv().await {
@@ -41,27 +42,30 @@ impl Output {
         (Self(sender), writing)
     }
 
-    pub(crate) fn send(&self, frame: &Frame, version: Version) {
+    pub(super) fn send(&self, frame: &Frame, version: Version) {
         let mut bytes = Vec::new();
         frame.write(version, &mut bytes);
         let _ = self.0.send(Item::Bytes(bytes));
     }
 
     /// Gives the client a fault's report, as the reply to its command.
-    pub(crate) fn report(&self, fault: &Error) {
+    pub(super) fn report(&self, fault: &Error) {
         self.send(&Frame::error(&format!("ERR {fault}")), Version::Resp2);
     }
 
-    /// Ends the connection as this failure of the server would.
-    pub(crate) fn fail(&self, kind: TransportErrorKind) {
-        if kind == TransportErrorKind::TimedOut {
+    /// Passes on the server's failure as a broken connection, and a fault as an error reply.
+    pub(super) fn fail(&self, broker: &Broker, call: &Request, error: &Error) {
+        let Some(failure) = error.transport() else {
+            return self.report(&broker.fault_in(call, error));
+        };
+        if failure.kind() == TransportErrorKind::TimedOut {
             let _ = self.0.send(Item::Silence);
         }
         self.close();
     }
 
     /// Ends the connection, after what is queued.
-    pub(crate) fn close(&self) {
+    pub(super) fn close(&self) {
         let _ = self.0.send(Item::Close);
     }
 }

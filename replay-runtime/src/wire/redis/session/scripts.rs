@@ -11,16 +11,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 use sha1::{Digest, Sha1};
 
+use super::state::Setup;
 use crate::broker::Broker;
 use crate::exchange::Error;
-use crate::wire::redis::caller::{Caller, store_once};
+use crate::wire::call::{self, Admitted};
 use crate::wire::redis::entry::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
+use crate::wire::redis::upstream::Upstream;
 
 /// What the clients of one server have done with scripts.
 #[derive(Clone, Default)]
-pub(crate) struct Scripts(Arc<Mutex<ScriptHistory>>);
+pub(super) struct Scripts(Arc<Mutex<ScriptHistory>>);
 
 /// Scripts are known by their SHA-1, in lower-case hex.
 #[derive(Default)]
@@ -35,14 +37,35 @@ struct ScriptHistory {
 }
 
 /// What is left to do about a command.
-pub(crate) enum Folded {
+pub(super) enum Folded {
     Reply(Frame),
     Call(Command),
 }
 
+/// What it takes to ask about a script for one client.
+pub(super) struct Caller<'a> {
+    pub(super) broker: &'a Broker,
+    pub(super) upstream: &'a mut Upstream,
+    pub(super) setup: &'a Setup,
+}
+
+impl Caller<'_> {
+    /// Runs the guards on the client's command, before any other is sent on its behalf.
+    fn admit(&self, command: &Command) -> Result<Admitted, Error> {
+        let operation = Operation::Single(command.clone());
+        call::admit(self.broker, &request::encode(&operation, self.setup))
+    }
+
+    async fn send(&mut self, client_command: &Command, command: Command) -> Result<Frame, Error> {
+        let admitted = self.admit(client_command)?;
+        let operation = Operation::Single(command);
+        self.upstream.call(&admitted, &operation, self.setup).await
+    }
+}
+
 impl Scripts {
     /// Those that are still missing when `broker` finishes are stored as such.
-    pub(crate) fn of(broker: &Broker) -> Self {
+    pub(super) fn of(broker: &Broker) -> Self {
         let scripts = Self::default();
         let at_the_end = scripts.clone();
         let weak_broker = broker.downgrade();
@@ -54,25 +77,26 @@ impl Scripts {
         scripts
     }
 
-    pub(crate) async fn fold(
+    pub(super) async fn fold(
         &self,
         command: Command,
         caller: &mut Caller<'_>,
     ) -> Result<Folded, Error> {
-        // These reach the real server before the call that is stored, or in place of it.
-        let is_live_script = command.name.starts_with("EVAL") && caller.broker.goes_live();
-        if is_live_script || matches!(command.name.as_str(), "SCRIPT LOAD" | "SCRIPT EXISTS") {
-            let operation = Operation::Single(command.clone());
-            caller
-                .broker
-                .admit(&request::encode(&operation, caller.setup))?;
+        // Replay sends nothing, and must give the guards' verdict on these all the same.
+        let is_unstored = matches!(command.name.as_str(), "SCRIPT LOAD" | "SCRIPT EXISTS");
+        if is_unstored && !caller.broker.goes_live() {
+            caller.admit(&command)?;
         }
         match (command.name.as_str(), &command.arguments[..]) {
-            ("SCRIPT LOAD", [source]) => return self.load(source, caller).await.map(Folded::Reply),
+            ("SCRIPT LOAD", [source]) => {
+                return self.load(&command, source, caller).await.map(Folded::Reply);
+            }
             ("SCRIPT EXISTS", digests @ [_, ..]) => {
                 let mut flags = Vec::new();
                 for digest in digests {
-                    flags.push(Frame::Integer(self.exists(digest, caller).await?.into()));
+                    flags.push(Frame::Integer(
+                        self.exists(&command, digest, caller).await?.into(),
+                    ));
                 }
                 return Ok(Folded::Reply(Frame::array(flags)));
             }
@@ -83,7 +107,7 @@ impl Scripts {
             }
             ("EVALSHA" | "EVALSHA_RO", [digest, ..]) => {
                 self.take_first_try(&command);
-                if !self.exists(digest, caller).await? {
+                if !self.exists(&command, digest, caller).await? {
                     self.history().turned_away.push(command);
                     let error = Frame::error("NOSCRIPT No matching script. Please use EVAL.");
                     return Ok(Folded::Reply(error));
@@ -93,7 +117,7 @@ impl Scripts {
                 let arguments = [digest_of(source)].into_iter().chain(rest.iter().cloned());
                 let by_digest = Command::new(&command.name.replace("EVAL", "EVALSHA"), arguments);
                 if self.take_first_try(&by_digest).is_some() {
-                    let reply = self.load(source, caller).await?;
+                    let reply = self.load(&command, source, caller).await?;
                     return Ok(match reply.as_error() {
                         Some(_) => Folded::Reply(reply),
                         None => Folded::Call(by_digest),
@@ -106,7 +130,12 @@ impl Scripts {
         Ok(Folded::Call(command))
     }
 
-    async fn exists(&self, digest: &[u8], caller: &mut Caller<'_>) -> Result<bool, Error> {
+    async fn exists(
+        &self,
+        command: &Command,
+        digest: &[u8],
+        caller: &mut Caller<'_>,
+    ) -> Result<bool, Error> {
         let digest = Bytes::from(digest.to_ascii_lowercase());
         let question = existence_of(&digest);
         if !caller.broker.goes_live() {
@@ -117,9 +146,7 @@ impl Scripts {
             let history = self.history();
             return Ok(history.loaded.contains(&digest) || !(was_missing || history.is_flushed));
         }
-        let operation = Operation::Single(question);
-        let outcome = caller.upstream.call(&operation, caller.setup).await;
-        let is_missing = match outcome {
+        let is_missing = match caller.send(command, question).await {
             // The call itself finds the server gone too, and is recorded.
             Err(error) if error.transport().is_some() => false,
             outcome => outcome? == absence(),
@@ -131,22 +158,24 @@ impl Scripts {
         Ok(!is_missing)
     }
 
-    async fn load(&self, source: &Bytes, caller: &mut Caller<'_>) -> Result<Frame, Error> {
+    async fn load(
+        &self,
+        command: &Command,
+        source: &Bytes,
+        caller: &mut Caller<'_>,
+    ) -> Result<Frame, Error> {
         let digest = digest_of(source);
         let by_digest = request::encode_command(&Command::new("SCRIPT LOAD", [digest.clone()]));
         if caller.broker.goes_live() {
-            let operation = Operation::Single(Command::new("SCRIPT LOAD", [source.clone()]));
-            let outcome = caller.upstream.call(&operation, caller.setup).await;
+            let load = Command::new("SCRIPT LOAD", [source.clone()]);
+            let outcome = caller.send(command, load).await;
             if !matches!(&outcome, Ok(reply) if reply.as_error().is_none()) {
-                let chunk = outcome.clone().map(|reply| reply::encode_plain(&reply));
-                store_once(caller.broker, &by_digest, chunk)?;
+                let response = outcome.clone().map(|reply| reply::encode_plain(&reply));
+                call::store_once(caller.broker, &by_digest, call::with_failure(response)?)?;
                 return outcome;
             }
         } else if let Some(failure) = caller.broker.peek(&by_digest) {
-            return match failure.error() {
-                Some(error) => Err(error.clone().into()),
-                None => reply::decode(&failure.body()),
-            };
+            return reply::of(failure);
         }
         self.note_loaded(digest.clone());
         Ok(Frame::bulk(digest))
@@ -170,7 +199,7 @@ impl Scripts {
         for digest in &missing {
             let question = request::encode_command(&existence_of(digest));
             // A refusal has already failed the run.
-            let _ = store_once(broker, &question, Ok(reply::encode_plain(&absence())));
+            let _ = call::store_once(broker, &question, reply::encode_plain(&absence()));
         }
     }
 

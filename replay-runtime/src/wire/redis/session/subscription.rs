@@ -17,35 +17,35 @@ use super::state::Setup;
 use crate::broker::conversation::duplex::{Duplex, Link, Outbox};
 use crate::broker::{Answer, Broker};
 use crate::exchange::{Error, Request, ResponseChunk};
-use crate::wire::redis::context::Context;
 use crate::wire::redis::entry::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
-use crate::wire::redis::upstream;
+use crate::wire::redis::upstream::{self, Upstream};
+use crate::wire::stand_in::StandIn;
 
 /// A command, and the means to say that it has been confirmed.
 type Turn = (Command, oneshot::Sender<()>);
 
 /// A connection's handle to the task that passes messages on, even while other commands run.
-pub(crate) struct Subscription(mpsc::UnboundedSender<Turn>);
+pub(super) struct Subscription(mpsc::UnboundedSender<Turn>);
 
 /// What that task needs.
-pub(crate) struct Subscriber {
-    pub(crate) context: Arc<Context>,
-    pub(crate) broker: Broker,
-    pub(crate) setup: Setup,
-    pub(crate) output: Output,
+pub(super) struct Subscriber {
+    pub(super) stand_in: Arc<StandIn>,
+    pub(super) broker: Broker,
+    pub(super) setup: Setup,
+    pub(super) output: Output,
 }
 
 impl Subscription {
-    pub(crate) fn start(subscriber: Subscriber) -> Self {
+    pub(super) fn start(subscriber: Subscriber) -> Self {
         let (sender, turns) = mpsc::unbounded_channel();
         tokio::spawn(subscriber.run(turns));
         Self(sender)
     }
 
     /// Gives the subscription back once the command is confirmed, unless it has ended.
-    pub(crate) async fn change(self, command: Command) -> Option<Self> {
+    pub(super) async fn change(self, command: Command) -> Option<Self> {
         let (confirm, confirmed) = oneshot::channel();
         self.0.send((command, confirm)).ok()?;
         confirmed.await.ok().map(|()| self)
@@ -61,8 +61,8 @@ impl Subscriber {
         let mut waiting = Some(confirm);
         if let Err(error) = self.relay(&first, &mut waiting, &mut turns).await {
             let call = self.request(&first);
-            self.context
-                .deliver(error, &self.broker, &call, &self.output);
+            self.stand_in.log(|| call.clone(), Err(&error));
+            self.output.fail(&self.broker, &call, &error);
         }
     }
 
@@ -111,8 +111,7 @@ impl Subscriber {
     }
 
     fn log(&self, command: &Command) {
-        self.context
-            .log(&self.broker, &self.request(command), "sent");
+        self.stand_in.log(|| self.request(command), Ok("sent"));
     }
 
     fn request(&self, command: &Command) -> Request {
@@ -121,7 +120,7 @@ impl Subscriber {
 
     /// A subscription has a connection of its own, so every reply on the other has its command.
     fn connect(&self, opening: &Request) -> Link {
-        let mut upstream = self.context.upstream();
+        let mut upstream = Upstream::new(self.stand_in.clone());
         let (sender, mut commands) = mpsc::unbounded_channel();
         let mut outbox = Commands(sender);
         outbox.send(opening);
@@ -143,7 +142,7 @@ impl Subscriber {
             });
             Ok::<_, Error>(frames.boxed())
         };
-        let as_chunk = |frame: Frame| ResponseChunk::Data(reply::encode_plain(&frame));
+        let as_chunk = |frame: Frame| ResponseChunk::Data(reply::encode_plain(&frame).body());
         let chunks: Answer = frames.try_flatten_stream().map_ok(as_chunk).boxed();
         Link::new(outbox, self.broker.source(opening, chunks))
     }

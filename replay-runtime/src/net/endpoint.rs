@@ -1,0 +1,22 @@
+//! Where a server listens, and one type for a connection to it.
+
+use std::path::PathBuf;
+
+use tokio::io::{AsyncRead, AsyncWrite};
+
+/// A place to connect to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Endpoint {
+    /// The host is a name or an IP address, with or without brackets.
+    Tcp { host: String, port: u16 },
+    #[cfg_attr(not(feature = "_wire"), allow(dead_code))]
+    Unix(PathBuf),
+}
+
+/// What a [`Stream`] is read and written through.
+pub(crate) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
+
+/// A connection of any kind, with or without TLS.
+pub(crate) type Stream = Box<dyn Io>;

@@ -1,0 +1,65 @@
+//! What the connections to one stand-in server share.
+
+use super::real_server::RealServer;
+use super::url::Url;
+use crate::broker::{Broker, WeakBroker};
+use crate::exchange::{Error, Request, shorten};
+use crate::harness::no_broker;
+use crate::net::{Backlog, Observer};
+
+/// Stands in for one real server, whether its clients come from a listener or from `intercept`.
+pub(crate) struct StandIn {
+    broker: WeakBroker,
+    /// Replay has none.
+    pub(super) real_server: Option<RealServer>,
+    /// The real server's URL. There is none under `intercept`, and replay may do without.
+    pub(super) url: Option<Url>,
+    /// The name that clients know it by.
+    pub(super) host: String,
+    pub(super) backlog: Backlog,
+    pub(super) observer: Option<Observer>,
+}
+
+impl StandIn {
+    pub(super) fn new(broker: &Broker, host: &str, real_server: Option<RealServer>) -> Self {
+        Self {
+            broker: broker.downgrade(),
+            real_server,
+            url: None,
+            host: host.to_owned(),
+            backlog: Backlog::of(broker),
+            observer: None,
+        }
+    }
+
+    /// Fails once the test has ended.
+    pub(super) fn broker(&self) -> Result<Broker, Error> {
+        self.broker.upgrade().ok_or_else(|| no_broker("this call"))
+    }
+
+    /// Logs how a call ended. A failure of the server is always told, since all that the client
+    /// learns is that its connection has closed.
+    pub(super) fn log(&self, call: impl FnOnce() -> Request, outcome: Result<&str, &Error>) {
+        let failure = outcome.err().and_then(Error::transport);
+        let is_wanted = self.observer.is_some() || failure.is_some();
+        let Some(broker) = self.broker.upgrade().filter(|_| is_wanted) else {
+            return;
+        };
+        let outcome = match failure {
+            Some(failure) => {
+                let message = shorten(&broker.mask(failure.message()), 400);
+                &format!("{} ({message})", failure.kind().as_str())
+            }
+            None => outcome.unwrap_or_else(|error| error.kind().as_str()),
+        };
+        self.tell(&format!("{} -> {outcome}", broker.title(&call())));
+    }
+
+    /// Reports what a client can't be told in full. With no observer, it is the test's output.
+    pub(super) fn tell(&self, line: &str) {
+        match &self.observer {
+            Some(observer) => observer(line),
+            None => eprintln!("{line}"),
+        }
+    }
+}
