@@ -1,6 +1,7 @@
 //! Guards and live modes. A server that replays a cassette stands in for the real one.
 
 use replay_runtime::{Broker, Mode};
+use serde_json::{Value, json};
 use tokio_postgres::NoTls;
 
 use crate::misses::RECORDED;
@@ -76,5 +77,107 @@ async fn a_server_that_was_down_is_down_in_replay() {
         let connected = tokio_postgres::connect(&start_for(&broker, &url), NoTls).await;
         assert_eq!(code(&connected.err().unwrap()), "08001");
         broker.finish().unwrap();
+    }
+}
+
+const INSERT: &str = "INSERT INTO items DEFAULT VALUES RETURNING id";
+const UPDATE: &str = "UPDATE items SET stock = $1 WHERE id = $2";
+
+/// A database that gives a new item this id, and knows no statement about another.
+fn items_from(id: i32) -> Tape {
+    let entry = |action, sql: &str, body: Value, headers: Value, answer: Value| {
+        let mut request = json!({"protocol": "postgres-wire", "action": action, "target": sql});
+        if !body.is_null() {
+            request["body"] = json!({ "json": body });
+        }
+        let mut entry = json!({"request": request, "response": {"headers": headers}});
+        match answer {
+            Value::Null => entry["use"] = json!("repeatable"),
+            _ => entry["response"]["chunks"] = json!([{ "json": answer }]),
+        }
+        entry
+    };
+    let (none, columns) = (Value::Null, json!({"columns": "id int4"}));
+    let row = json!({"rows": [{"id": id}], "command": "INSERT 0 1"});
+    let done = |tag| json!({ "command": tag });
+    let delete = format!("DELETE FROM items WHERE id = {id} AND stock = 1");
+    let mut file: Value = serde_json::from_str(&committed("withdrawal").text()).unwrap();
+    let entries = file["entries"].as_array_mut().unwrap();
+    entries.retain(|entry| entry["request"]["action"] == "CONNECT");
+    entries.extend([
+        entry(
+            "DESCRIBE",
+            INSERT,
+            none.clone(),
+            columns.clone(),
+            none.clone(),
+        ),
+        entry(
+            "DESCRIBE",
+            UPDATE,
+            none.clone(),
+            json!({"parameters": "int4, int4"}),
+            none.clone(),
+        ),
+        entry(
+            "DESCRIBE",
+            "DELETE FROM items WHERE id = 1",
+            none.clone(),
+            json!({}),
+            none.clone(),
+        ),
+        entry(
+            "EXECUTE",
+            "DELETE FROM items WHERE id = 1",
+            none.clone(),
+            json!({}),
+            done("DELETE 1"),
+        ),
+        entry("EXECUTE", INSERT, none.clone(), columns, row),
+        entry(
+            "EXECUTE",
+            UPDATE,
+            json!({"stock": 1, "id": id}),
+            json!({}),
+            done("UPDATE 1"),
+        ),
+        entry("QUERY", &delete, none, json!({}), done("DELETE 1")),
+    ]);
+    let tape = Tape::new().with(|builder| builder.allow_unused(true));
+    tape.holding(file.to_string())
+}
+
+#[tokio::test]
+async fn verify_follows_the_id_of_a_row_into_parameters_and_statements() {
+    let tape = Tape::new();
+    for (mode, today) in [(Mode::Record, 1), (Mode::Verify, 7), (Mode::Record, 9)] {
+        let (server, url) = upstream(&items_from(today));
+        let broker = tape.broker(mode);
+        let client = connect(&start_for(&broker, &url)).await;
+        let id: i32 = client.query_one(INSERT, &[]).await.unwrap().get(0);
+        client.execute(UPDATE, &[&1, &id]).await.unwrap();
+        let delete = format!("DELETE FROM items WHERE id = {id} AND stock = 1");
+        client.batch_execute(&delete).await.unwrap();
+        assert_eq!(broker.finish().unwrap().saved(), today == 1);
+        assert_eq!(server.finish().unwrap().unused().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn verify_does_not_run_a_statement_that_was_prepared_with_a_recorded_id() {
+    let tape = Tape::new();
+    for (mode, today) in [(Mode::Record, 1), (Mode::Verify, 7)] {
+        let (server, url) = upstream(&items_from(today));
+        let broker = tape.broker(mode);
+        let client = connect(&start_for(&broker, &url)).await;
+        client.query_one(INSERT, &[]).await.unwrap();
+        let deleted = client.execute("DELETE FROM items WHERE id = 1", &[]).await;
+        let unused = server.finish().unwrap().unused().join("\n");
+        let is_refused = mode == Mode::Verify;
+        assert_eq!(unused.contains("EXECUTE DELETE"), is_refused);
+        assert_eq!(
+            (deleted.is_err(), broker.finish().is_err()),
+            (is_refused, is_refused)
+        );
     }
 }

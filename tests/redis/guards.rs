@@ -4,7 +4,7 @@ use replay_runtime::{ErrorKind, Mode};
 use rstest::rstest;
 
 use crate::fake::{Fake, OK, array, bulk};
-use crate::rig::{failed, passed, record, run, sending};
+use crate::rig::{connect, failed, passed, record, run, send, sending};
 use crate::support::tape::Tape;
 use crate::support::text::assert_mentions;
 
@@ -76,4 +76,38 @@ fn auto_is_refused() {
 
     record(&tape, &fake, sending("SET a 1"));
     assert_mentions(tape.builder(Mode::Auto).build().unwrap_err(), &["RECORD=1"]);
+}
+
+#[test]
+fn verify_follows_a_counter_into_keys_and_members_and_not_into_amounts() {
+    let counting_from = |id: u32| {
+        Fake::start(move |command| match command.starts_with("INCR ") {
+            true => format!(":{id}\r\n"),
+            false => ":1\r\n".into(),
+        })
+    };
+    let commands = |id| {
+        [
+            "INCR item:next".to_owned(),
+            format!("HSET item:{id} stock 1"),
+            format!("SADD items {id}"),
+            format!("EXPIRE item:{id} 1"),
+            format!("DEL item:{id}"),
+        ]
+    };
+    let calls = |id| {
+        move |url: &str| {
+            let mut connection = connect(url);
+            commands(id).map(|command| send(&mut connection, &command))
+        }
+    };
+    let tape = Tape::new();
+    record(&tape, &counting_from(1), calls(1));
+    let today = counting_from(7);
+    passed(run(&tape, Mode::Verify, &today.url(), calls(1)));
+    assert_eq!(today.seen(), commands(7));
+
+    let before = tape.text();
+    record(&tape, &counting_from(9), calls(9));
+    assert_eq!(tape.text(), before);
 }

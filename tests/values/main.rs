@@ -5,4 +5,5 @@ mod support;
 
 mod echoes;
 mod generated;
+mod issued;
 mod origins;

@@ -182,6 +182,32 @@ async fn verify_fails_on_a_field_that_is_gone() {
 }
 
 #[tokio::test]
+async fn verify_sends_the_id_that_an_earlier_message_has_issued_today() {
+    let rig = Rig::plain();
+    let issuing = |id: u32| {
+        rig.service(move |mut socket: Socket| async move {
+            socket.hear().await;
+            socket.say(json!({"order_id": id}).to_string()).await;
+            let is_own = socket.hear().await == json!({"order_id": id}).to_string();
+            socket
+                .say(if is_own { "[]" } else { "no such order" })
+                .await;
+            echo(socket).await;
+        })
+    };
+    let calls = async |dialer: &Dialer| {
+        let mut socket = dialer.open("/").await;
+        let order = socket.ask("buy").await;
+        socket.ask(&order).await
+    };
+    rig.passes(Mode::Record, &issuing(1).await, calls).await;
+    assert_eq!(
+        rig.passes(Mode::Verify, &issuing(7).await, calls).await,
+        "[]"
+    );
+}
+
+#[tokio::test]
 async fn a_reply_has_the_id_that_the_client_made_up_today() {
     let rig = Rig::plain().with(|builder| builder.generated(["uuid"]));
     let service = rig.service(async |mut socket: Socket| {

@@ -54,7 +54,7 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     }
     let received = handover::receive(run, &mut state);
     if run.set_up.is_some() && run.mode.verifies() {
-        run.learn_live_secrets(&mut state);
+        run.learn_from_live_calls(&mut state);
     }
     let verdict = state.ledger.verdict().and(received);
     let journal = mem::take(&mut state.journal);
@@ -175,6 +175,14 @@ fn record(
     let renewed = renew(recording, &old, cassette.clone());
     let new_names = stored_placeholders(&cassette, &renewed, &run.policy)?;
     recording.matcher.registry.rename(&new_names);
+    // Nor may they keep a recording that has other ids than the set-up's.
+    let issued = &mut run.state().matcher.table.issued;
+    for (number, entry) in renewed.entries().iter().enumerate() {
+        if let Some(request) = entry.request() {
+            issued.send(number, request, &run.policy)?;
+            issued.learn(number, &entry.response, &entry.response, &run.policy);
+        }
+    }
     Ok(renewed)
 }
 

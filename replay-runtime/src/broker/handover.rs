@@ -16,6 +16,8 @@ use crate::exchange::{Error, Response};
 use crate::secrets::SecretRegistry;
 use crate::values::Secrets;
 
+use crate::values::issued::Issued;
+
 static HANDOVERS: Mutex<Vec<Arc<Handover>>> = Mutex::new(Vec::new());
 /// The length of `HANDOVERS`, which every call asks for.
 static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -29,6 +31,8 @@ struct Handover {
     variables: Vec<(String, Option<String>)>,
     /// Under `verify`, today's value of each placeholder that the set-up was given.
     live_secrets: Secrets,
+    /// The ids that the set-up was given, each with today's.
+    issued: Issued,
     /// Under `auto`, the responses whose placeholders must not reach the service.
     replayed: Vec<Response>,
 }
@@ -81,6 +85,7 @@ pub(super) fn receive(run: &Run, state: &mut RunState) -> Result<(), Error> {
         state.matcher.registry.inherit(&handover.registry);
         let table = &mut state.matcher.table;
         table.live_secrets.extend(handover.live_secrets.clone());
+        state.matcher.table.issued.inherit(&handover.issued);
         for response in &handover.replayed {
             state.outbound.add_placeholders(response)?;
         }
@@ -92,6 +97,7 @@ pub(super) fn receive(run: &Run, state: &mut RunState) -> Result<(), Error> {
 pub(super) fn start_recording(run: &Run) -> Recording<'_> {
     let state = run.state();
     let mut recording = Recording::new(&run.policy);
+    recording.is_set_up = run.set_up.is_some();
     recording.matcher.table = state.matcher.table.clone();
     recording.matcher.table.forget_echoes();
     let registry = &mut recording.matcher.registry;
@@ -127,6 +133,7 @@ impl Handover {
             registry,
             variables,
             live_secrets: mem::take(&mut state.matcher.table.live_secrets),
+            issued: mem::take(&mut state.matcher.table.issued),
             replayed,
         }
     }

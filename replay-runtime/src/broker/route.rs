@@ -9,7 +9,7 @@ use super::replay::lookup::{self, Hit};
 use super::replay::playback::Playback;
 use super::run::{Run, RunState};
 use super::sweep::{Decision, SweptCall};
-use super::{guards, handover};
+use super::{guards, handover, verify};
 use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::report::{Fault, Refusal};
@@ -189,10 +189,8 @@ impl AdmittedCall<'_> {
         if response.failed_as(TransportErrorKind::Cancelled) {
             return Ok(Route::Replay(Playback::new(response)));
         }
-        let outgoing = self.with_live_values(state, self.call.request)?;
-        let exchange = Exchange::new(self.with_live_values(state, self.decoded)?);
-        let mut call = JournalCall::waiting(exchange);
-        call.compared_with = Some(entry);
+        let request = self.call.request;
+        let (outgoing, call) = verify::live_call(self.run, state, request, self.decoded, entry)?;
         let position = self.add_to_journal(state, call);
         let live_call = LiveCall::new(self.run, position, outgoing, Some(response));
         Ok(Route::Live(live_call))
@@ -223,7 +221,7 @@ impl AdmittedCall<'_> {
         call.is_stored = self.call.caller == Caller::Test;
         let position = self.add_to_journal(state, call);
         self.call.history.last_turn = LastTurn::Live;
-        let outgoing = self.with_live_values(state, request)?;
+        let outgoing = verify::nested_request(run, state, request)?;
         Ok(Route::Live(LiveCall::new(run, position, outgoing, None)))
     }
 
@@ -231,14 +229,5 @@ impl AdmittedCall<'_> {
         let new_id = ConversationId::New(state.journal.calls.len());
         call.conversation = Some(*self.call.history.id.get_or_insert(new_id));
         state.journal.add(call)
-    }
-
-    /// Under `verify` the caller holds placeholders, where the service expects its own values.
-    fn with_live_values(&self, state: &mut RunState, request: &Request) -> Result<Request, Error> {
-        if !self.run.mode.verifies() {
-            return Ok(request.clone());
-        }
-        self.run.learn_live_secrets(state);
-        state.matcher.table.with_live_secrets(request)
     }
 }

@@ -12,13 +12,13 @@ use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
 use super::stub::Stub;
 use super::sweep::Injector;
+use super::verify;
 use crate::cassette::{Cassette, Entry, OlderKeys, Storage, Usage};
 use crate::exchange::{Error, Request};
 use crate::host::Pacer;
 use crate::matching::{self, Matcher, ReplayIndex};
 use crate::order::{Schedule, Scheduler};
 use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
-use crate::secrets;
 use crate::settings::Policy;
 use crate::syntax::url::{is_loopback, split_port};
 use crate::values::placeholder::redacted;
@@ -153,7 +153,7 @@ impl Run {
 
     /// The view from which faults are made, knowing every secret that the run has seen.
     pub(super) fn evidence<'a>(&'a self, state: &'a mut RunState) -> Evidence<'a> {
-        self.learn_live_secrets(state);
+        self.learn_from_live_calls(state);
         Evidence {
             cassette: &self.cassette,
             index: &state.index,
@@ -195,20 +195,14 @@ impl Run {
         self.evidence(&mut self.state()).mask(text.as_bytes())
     }
 
-    /// Learns the secrets of the live calls so far. Only reports and `verify` need them before the
-    /// run ends. A call that can't be read is passed over here, and refused then.
-    pub(super) fn learn_live_secrets(&self, state: &mut RunState) {
+    /// Learns the secrets and the ids of the live calls so far. Only reports and `verify` need them
+    /// before the run ends. A call that can't be read is passed over here, and refused then.
+    pub(super) fn learn_from_live_calls(&self, state: &mut RunState) {
         for (position, call) in state.journal.changed() {
             let exchange = &call.exchange;
             let _ = exchange.assign_placeholders(position, &mut state.matcher, &self.policy);
             if let Some(entry) = call.compared_with {
-                let recorded = &self.entries()[entry].response;
-                let reissued = secrets::reissued(recorded, &exchange.response, &self.policy);
-                state
-                    .matcher
-                    .table
-                    .live_secrets
-                    .extend(reissued.unwrap_or_default());
+                let _ = verify::learn(self, &mut state.matcher.table, position, call, entry);
             }
         }
     }

@@ -14,6 +14,7 @@
 pub(crate) mod echoes;
 pub(crate) mod fields;
 pub(crate) mod generated;
+pub(crate) mod issued;
 pub(crate) mod labels;
 pub(crate) mod origins;
 pub(crate) mod placeholder;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use std::borrow::Cow;
 
+use super::issued::Issued;
 use super::origins::{self, Origins};
 use super::placeholder::{Kind, Placeholder, redacted};
 use crate::exchange::{Error, Request};
@@ -40,6 +41,8 @@ pub(crate) struct ValueTable {
     pub(crate) live_secrets: Secrets,
     /// What services have said. A client that sends such a value did not make it up.
     pub(super) mentioned: BTreeSet<Vec<u8>>,
+    /// The ids that services have issued, which a cassette holds as they came.
+    pub(crate) issued: Issued,
     /// When the run began, in milliseconds since 1970.
     pub(crate) started: i64,
 }
@@ -55,6 +58,7 @@ impl ValueTable {
             variables: Secrets::new(),
             live_secrets: Secrets::new(),
             mentioned: BTreeSet::new(),
+            issued: Issued::default(),
             started: crate::host::unix_millis(),
         }
     }

@@ -8,7 +8,7 @@ use crate::syntax::run_end;
 
 /// How far from a run a time may be and still be current. It is no round number of minutes, so
 /// that `now + 5 min` and `now + 10 min` each stay on their side of it.
-const SLACK_MILLIS: i64 = 450_000;
+pub(super) const SLACK_MILLIS: i64 = 450_000;
 
 /// A timestamp in a text.
 pub(crate) struct Timestamp {

@@ -1,5 +1,4 @@
-//! `verify`: the caller gets the recorded answer, so that the test takes its recorded path, while
-//! the live answer is read beside it and compared at the end.
+//! Reading a live answer beside the recorded one that the caller gets, and comparing the two.
 
 use futures_util::stream::{self, StreamExt};
 
@@ -8,12 +7,12 @@ use crate::broker::record::journal::{JournalCall, Progress};
 use crate::cassette::{Change, Entry, Recording};
 use crate::exchange::{Error, Response, TransportErrorKind};
 use crate::settings::Policy;
+use crate::values::issued::{Issued, Renaming};
 
 /// Gives `recorded`, and reads as much of `live` as the recording had.
 pub(crate) fn alongside(recorded: Response, live: Answer) -> Answer {
     let is_whole = !was_left_early(&recorded);
-    // A stream may wait for the test's next call, or never end, so it is read in step.
-    let is_stream = recorded.chunks.len() > 1 || !is_whole;
+    let is_stream = is_read_in_step(&recorded);
     let both = (ready_answer(recorded), live.fuse());
     let answer = stream::unfold(both, move |(mut recorded, mut live)| async move {
         let item = recorded.next().await;
@@ -27,7 +26,13 @@ pub(crate) fn alongside(recorded: Response, live: Answer) -> Answer {
     answer.fuse().boxed()
 }
 
-/// How the live answers differ from their entries.
+/// A stream may wait for the test's next call, or never end, so no more of it is read than the
+/// caller takes.
+pub(super) fn is_read_in_step(recorded: &Response) -> bool {
+    recorded.chunks.len() > 1 || was_left_early(recorded)
+}
+
+/// How the live answers differ from their entries, apart from ids and the times of the run.
 pub(crate) fn changes(
     calls: Vec<JournalCall>,
     entries: &[Entry],
@@ -41,13 +46,28 @@ pub(crate) fn changes(
     let exchanges = calls.into_iter().map(JournalCall::into_exchange).collect();
     let live = recording.redact(exchanges, None)?;
 
-    let mut changes = Vec::new();
-    for (live, (entry, progress)) in live.entries.into_iter().zip(states) {
-        let Some(entry) = entry else { continue };
+    let mut issued = Issued::default();
+    let mut answers = Vec::new();
+    for (number, (live, (entry, progress))) in live.entries.into_iter().zip(states).enumerate() {
+        let (Some(entry), Some(request)) = (entry, live.request()) else {
+            continue;
+        };
         let recorded = &entries[entry];
+        issued.send(number, request, policy)?;
         let response = comparable(live.response, progress, &recorded.response);
+        issued.learn(number, &response, &recorded.response, policy);
+        answers.push((number, response, recorded));
+    }
+    let pairs = answers
+        .iter()
+        .map(|(number, live, recorded)| (*number, live, &recorded.response));
+    let renaming = Renaming::new(issued, pairs, Some(recording.matcher.table.started), policy);
+
+    let mut changes = Vec::new();
+    for (number, live, recorded) in &answers {
+        let live = renaming.apply(*number, live, &recorded.response);
         let registry = &mut recording.matcher.registry;
-        changes.extend(Change::between(recorded, &response, policy, registry));
+        changes.extend(Change::between(recorded, &live, policy, registry));
     }
     Ok(changes)
 }

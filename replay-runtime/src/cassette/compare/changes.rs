@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::edited::edited_calls;
 use super::pairing::partners;
+use super::rename::in_old_terms;
 use crate::cassette::entry::Entry;
 use crate::cassette::model::Cassette;
 use crate::exchange::{Response, shorten};
@@ -11,6 +12,7 @@ use crate::matching::Excerpt;
 use crate::matching::diff::response_diff::{Difference, differences};
 use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
+use crate::values::issued::Issued;
 
 /// One difference in meaning between two recordings of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +79,8 @@ pub(crate) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy)
         let _ = registry.learn_from(index, entry.request(), &entry.response, policy);
     }
 
+    let renamed = in_old_terms(old, new, Issued::default(), None, policy);
+    let new = renamed.as_ref().unwrap_or(new);
     let mut changes = Vec::new();
     let mut is_paired = vec![false; old.entries.len()];
     let partners = partners(&old.entries, &new.entries, policy);

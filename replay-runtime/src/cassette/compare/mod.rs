@@ -4,6 +4,7 @@ pub(crate) mod changes;
 pub(crate) mod edited;
 pub(crate) mod pairing;
 pub(crate) mod races;
+mod rename;
 pub(crate) mod renew;
 pub(crate) mod renumber;
 pub(crate) mod turns;

@@ -41,6 +41,12 @@ pub(super) fn partners(old: &[Entry], new: &[Entry], policy: &Policy) -> Vec<Opt
     pairing.partners
 }
 
+/// What `entry` would be paired by if it had this request.
+pub(super) fn unnumbered_key(entry: &Entry, request: Option<&Request>, policy: &Policy) -> String {
+    let outline = request.and_then(|own| Outline::of_request(own, KeyRules::Loose, policy).ok());
+    outline.map_or_else(|| entry.match_digest.clone(), |outline| outline.key)
+}
+
 /// What an entry is paired by. No text or digest in it depends on a placeholder's number.
 #[derive(Default)]
 struct Outline {

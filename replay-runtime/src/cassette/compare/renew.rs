@@ -1,10 +1,11 @@
 //! Recording again without noise: what has not changed in meaning stays as the old cassette has it.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use super::pairing::partners;
+use super::rename::in_old_terms;
 use super::renumber::sends_same_inherited;
 use super::turns::align_turns;
 use crate::cassette::entry::{Entry, StoredRequest};
@@ -17,7 +18,9 @@ use crate::matching::diff::response_diff::differences;
 use crate::matching::index::headers;
 use crate::order::placement::{Placement, Usage};
 use crate::protocol::parts::{edit_request, edit_response};
+use crate::settings::Policy;
 use crate::syntax::edit::Edit;
+use crate::values::issued::{changed_words, words_in};
 use crate::values::labels::Unnumbered;
 use crate::values::placeholder::redacted;
 use crate::values::placeholder::stand_in::stand_ins;
@@ -30,11 +33,68 @@ enum Numbers {
     Ignored,
 }
 
-/// `new`, with the entries of `old` that say the same. These must pass the scan that `new` has.
-pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> Cassette {
-    if old.entries.is_empty() {
+/// `old` if it says the same as `new`, or else `new` with such old entries as fit in. These must
+/// pass the scan that `new` has.
+pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette) -> Cassette {
+    if old.entries.is_empty() || *old == new {
         return new;
     }
+    let policy = recording.policy;
+    let table = &recording.matcher.table;
+    // Tests are recorded with the ids that a shared set-up got today.
+    let renamed = match recording.is_set_up {
+        true => Ok(new.clone()),
+        false => in_old_terms(old, &new, table.issued.clone(), Some(table.started), policy),
+    };
+    if let Ok(renamed) = renamed {
+        let is_renamed = renamed != new;
+        let (merged, _) = merge(recording, old, renamed);
+        let is_clean = |entry: &Entry| !is_renamed || is_clean(recording, entry).unwrap_or(false);
+        if merged == *old && old.entries.iter().all(is_clean) {
+            return merged;
+        }
+    }
+    match merge(recording, old, new.clone()) {
+        (merged, kept) if fit_together(old, &new, &kept, policy) => merged,
+        _ => new,
+    }
+}
+
+/// For each new entry, the old one with the same call, and the response that is to be stored.
+type Choices = Vec<(Option<usize>, Response)>;
+
+/// Whether no other call depends on a value in which a kept response differs from the new one, as
+/// `DELETE /items/7` does on an id that is named `volatile`.
+fn fit_together(old: &Cassette, new: &Cassette, choices: &Choices, policy: &Policy) -> bool {
+    let mut changed = BTreeMap::<Vec<u8>, Vec<usize>>::new();
+    for (index, (entry, (_, kept))) in new.entries.iter().zip(choices).enumerate() {
+        if entry.response != *kept {
+            for word in changed_words([kept, &entry.response], entry.rules(), policy) {
+                changed.entry(word).or_default().push(index);
+            }
+        }
+    }
+    if changed.is_empty() {
+        return true;
+    }
+    let paired = choices
+        .iter()
+        .filter(|(partner, _)| partner.is_some())
+        .count();
+    let depends = |(index, (entry, (partner, _))): (usize, (&Entry, &(Option<usize>, _)))| {
+        // A changed request may hold something that is made from the value, such as its digest.
+        if partner.is_none() && (paired < old.entries.len() || entry.request().is_none()) {
+            return true;
+        }
+        let words = words_in(entry.request(), &entry.response, entry.rules(), policy);
+        let holders = words.iter().filter_map(|word| changed.get(word));
+        holders.flatten().any(|holder| *holder != index)
+    };
+    !new.entries.iter().zip(choices).enumerate().any(depends)
+}
+
+/// `new`, with each entry of `old` that says the same when it is taken alone.
+fn merge(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> (Cassette, Choices) {
     let partners = partners(&old.entries, &new.entries, recording.policy);
     let is_ordered = recording.policy.settings.ordered == Some(true);
     let may_keep_order = has_same_calls(recording, old, &partners)
@@ -81,6 +141,9 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
         }
     }
 
+    let responses = new.entries.iter().map(|entry| entry.response.clone());
+    let choices = partners.iter().copied().zip(responses).collect();
+
     // The order of overlapping calls belongs with the answers that they got.
     let is_sequential = |placement: &Placement| *placement == Placement::default();
     if is_unchanged
@@ -91,7 +154,7 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, mut new: Cass
     if is_unchanged {
         new.keep_format_of(old);
     }
-    new
+    (new, choices)
 }
 
 /// Whether each new call has an old one, and the other old ones may stay unused.

@@ -24,6 +24,8 @@ pub(crate) struct Recording<'a> {
     pub(crate) matcher: Matcher,
     /// Calls that are not stored, but whose secrets may appear in those that are.
     pub(crate) unstored: Vec<Exchange>,
+    /// Whether the run is that of a shared set-up.
+    pub(crate) is_set_up: bool,
 }
 
 impl<'a> Recording<'a> {
@@ -32,6 +34,7 @@ impl<'a> Recording<'a> {
             policy,
             matcher: Matcher::new(policy),
             unstored: Vec::new(),
+            is_set_up: false,
         }
     }
 

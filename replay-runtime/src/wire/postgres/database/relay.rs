@@ -308,7 +308,8 @@ impl Database {
             Route::Replay(playback) => self.cluster.starvation.replay(playback).await?,
             live => {
                 let send = async |admitted, outgoing: &Request| {
-                    step.follow(outgoing);
+                    let followed = step.follow(outgoing);
+                    followed.map_err(|error| broker.fault_in(outgoing, &error))?;
                     self.ask(&admitted, step).await
                 };
                 call::follow(live, send).await?

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::purpose::Sql;
-use crate::exchange::{Headers, Request};
+use crate::exchange::{Error, ErrorKind, Headers, Request};
 use crate::protocol::postgres::NAME;
 use crate::wire::postgres::entry::{Formats, Parameters};
 use crate::wire::postgres::messages::{Backend, Frontend, Status};
@@ -82,17 +82,37 @@ impl<'a> Step<'a> {
             .with_body(self.body.clone())
     }
 
-    /// Under `verify` the broker puts the server's own values where the client has placeholders.
-    pub(super) fn follow(&mut self, outgoing: &Request) {
+    /// Under `verify` the broker puts today's values where the client has recorded ones. A step
+    /// that can't carry them must not be sent.
+    pub(super) fn follow(&mut self, outgoing: &Request) -> Result<(), Error> {
+        let mut has_sql = outgoing.target == self.sql.text;
+        let mut has_values = outgoing.body == self.body;
+        let mut starts_work = false;
         for message in &mut self.messages {
             match (message, self.parameters) {
-                (Frontend::Query(sql), _) => sql.clone_from(&outgoing.target),
-                (Frontend::Bind(bind), Some(parameters)) if outgoing.body != self.body => {
-                    parameters.rebind(bind, &outgoing.body);
+                (Frontend::Query(sql), _) => {
+                    sql.clone_from(&outgoing.target);
+                    has_sql = true;
+                }
+                (Frontend::Bind(bind), Some(parameters)) => {
+                    has_values = has_values || parameters.rebind(bind, &outgoing.body);
+                    starts_work = true;
+                }
+                (Frontend::CopyData(_), _) => {
+                    has_sql = true;
+                    starts_work = true;
                 }
                 _ => {}
             }
         }
+        if !starts_work || (has_sql && has_values) {
+            return Ok(());
+        }
+        let headline =
+            "statement not sent: it holds a recorded value, and today's can't be put there";
+        let advice = "  Pass the value as a parameter, such as $1, and not in a prepared \
+                      statement's text or in COPY data.";
+        Err(Error::new(ErrorKind::Drift, headline).with_detail(advice))
     }
 }
 

@@ -27,11 +27,10 @@ impl Parameters {
         body.into()
     }
 
-    /// Gives `bind` the values of `body`, if they fit their types.
-    pub(crate) fn rebind(&self, bind: &mut Bind, body: &[u8]) {
-        if let Ok(values) = self.layout(bind).decode(body) {
-            bind.values = values;
-        }
+    /// Gives `bind` the values of `body`. Says whether they fit their types.
+    pub(crate) fn rebind(&self, bind: &mut Bind, body: &[u8]) -> bool {
+        let values = self.layout(bind).decode(body);
+        values.map(|values| bind.values = values).is_ok()
     }
 
     fn layout(&self, bind: &Bind) -> RowLayout {
