@@ -35,7 +35,7 @@ pub(crate) enum Repetition {
 }
 
 impl Repetition {
-    /// The same for a call that carries `key`, if it does.
+    /// What a repetition does if the call carries the idempotency key `key`.
     pub(super) fn with_key(self, key: Option<String>) -> Self {
         match (self, key) {
             (Self::Harmful | Self::Unknown, Some(key)) => Self::Keyed(key),

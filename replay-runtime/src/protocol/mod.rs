@@ -18,7 +18,7 @@ use self::generic::Generic;
 use self::http::Http;
 use self::postgres::Postgres;
 use self::redis::Redis;
-pub(crate) use self::rules::{IGNORED, Protocol};
+pub(crate) use self::rules::{IGNORED, Protocol, Unnamed};
 use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
@@ -44,6 +44,15 @@ pub(crate) fn guess(response: &Response) -> &'static dyn Protocol {
         Some(_) => &Http,
         None => &Generic,
     }
+}
+
+/// What is known of a sealed request: its action, and the likeliest protocol for its response.
+pub(crate) fn guess_request(action: &str, response: &Response) -> Request {
+    Request::new(
+        response.status.map_or(function::NAME, |_| http::NAME),
+        action,
+        "",
+    )
 }
 
 impl Request {

@@ -6,7 +6,7 @@ use std::mem;
 use serde_json::Value;
 
 use super::injection::{Injection, Repetition};
-use super::rules::Protocol;
+use super::rules::{Protocol, Unnamed};
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
 
@@ -37,6 +37,13 @@ const READS: &str = "\
     ZREVRANGE ZREVRANGEBYLEX ZREVRANGEBYSCORE ZREVRANK ZSCAN ZSCORE ZUNION \
     FT.AGGREGATE FT.INFO FT.SEARCH JSON.GET JSON.MGET JSON.TYPE";
 
+/// The commands whose arguments are members of a collection.
+const MEMBER_COMMANDS: &str = "HDEL HGET LPUSH RPUSH SADD SISMEMBER SREM ZRANK ZREM ZSCORE";
+/// Parts of the names of the commands that take amounts.
+const AMOUNT_COMMANDS: &str = "BIT DECR EXPIRE INCR INDEX POP RANGE SCAN TRIM";
+/// Parts of the names of the commands that give values. Any other number in a reply is a count.
+const VALUE_COMMANDS: &str = "INCR EVAL FCALL MULTI GET POP MEMBERS RANGE";
+
 /// The subcommands that change no data, of commands that have others which do.
 const READING_SUBCOMMANDS: &[&str] = &[
     "ACL WHOAMI",
@@ -63,6 +70,29 @@ const LOADING: &str = r#"{"error":"LOADING Redis is loading the dataset in memor
 pub(super) struct Redis;
 
 impl Protocol for Redis {
+    fn unnamed_values(&self, request: &Request) -> [Unnamed; 2] {
+        let has = |parts: &str| parts.split(' ').any(|part| request.action.contains(part));
+        let arguments = if MEMBER_COMMANDS
+            .split(' ')
+            .any(|name| name == request.action)
+        {
+            Unnamed::Id
+        } else if has(AMOUNT_COMMANDS) {
+            Unnamed::Amount
+        } else {
+            Unnamed::Anything
+        };
+        let answers = if has(VALUE_COMMANDS) {
+            Unnamed::Anything
+        } else {
+            Unnamed::Amount
+        };
+        [arguments, answers]
+    }
+
+    fn is_batch(&self, request: &Request) -> bool {
+        request.action == TRANSACTION
+    }
     fn title(&self, request: &Request) -> String {
         format!("redis {} {}", request.action, request.target)
     }

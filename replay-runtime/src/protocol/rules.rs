@@ -14,6 +14,14 @@ use crate::syntax::url::Target;
 /// Takes the place of a value that is not matched, where leaving it out would hide something.
 pub(crate) const IGNORED: &str = "IGNORED";
 
+/// What a value with no name can be.
+#[derive(Clone, Copy)]
+pub(crate) enum Unnamed {
+    Id,
+    Amount,
+    Anything,
+}
+
 /// The rules of one protocol.
 pub(crate) trait Protocol: Sync {
     /// Whether the rules in `http/rules.rs` apply, which no other protocol needs to know of.
@@ -62,6 +70,18 @@ pub(crate) trait Protocol: Sync {
     /// Whether a body in the form of JSON-RPC is that, so that its id is volatile.
     fn carries_json_rpc(&self) -> bool {
         true
+    }
+
+    // Which values are ids.
+
+    /// What the values with no name are, among a call's arguments and in its answer.
+    fn unnamed_values(&self, _request: &Request) -> [Unnamed; 2] {
+        [Unnamed::Anything; 2]
+    }
+
+    /// Whether a request holds several commands, so that its target names no one thing.
+    fn is_batch(&self, _request: &Request) -> bool {
+        false
     }
 
     // What is noise in a response.

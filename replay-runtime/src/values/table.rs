@@ -29,7 +29,7 @@ pub(crate) type Secrets = BTreeMap<Vec<u8>, Vec<u8>>;
 #[derive(Clone)]
 pub(crate) struct ValueTable {
     values: BTreeMap<Placeholder, Vec<u8>>,
-    /// The same the other way, for each kind but ids. Of equal times it has the last.
+    /// The placeholder of each value, for each kind but ids. Of equal times it has the last.
     by_value: BTreeMap<Kind, BTreeMap<Vec<u8>, Fresh>>,
     /// The highest number of each kind that is bound or reserved.
     highest: BTreeMap<Kind, usize>,

@@ -53,7 +53,7 @@ impl<'a> Unifier<'a> {
         }
     }
 
-    /// The same for two texts, which must be equal apart from the numbers of their placeholders.
+    /// Pairs the placeholders of two texts, which must be equal apart from the numbers of their placeholders.
     pub(crate) fn pair_texts(&mut self, stored: &[u8], sent: &[u8]) -> bool {
         if self.is_trivial() {
             return stored == sent;

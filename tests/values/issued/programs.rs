@@ -78,7 +78,7 @@ impl Shop {
         self.last_numbers[kind] += 1;
         thing["id"] = match self.has_numbers {
             true => json!(self.last_numbers[kind]),
-            false => json!(shaped("obj_{14}", self.rng.u64(..))),
+            false => json!(shaped("obj_<alnum:14>", self.rng.u64(..))),
         };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
         thing["created_at"] = json!(now.as_micros() as u64);

@@ -6,7 +6,9 @@ use crate::broker::answer::{Answer, ready_answer};
 use crate::broker::record::journal::{JournalCall, Progress};
 use crate::cassette::{Change, Entry, Recording};
 use crate::exchange::{Error, Response, TransportErrorKind};
+use crate::secrets;
 use crate::settings::Policy;
+use crate::values::ValueTable;
 use crate::values::issued::{Issued, Renaming};
 
 /// Gives `recorded`, and reads as much of `live` as the recording had.
@@ -28,7 +30,7 @@ pub(crate) fn alongside(recorded: Response, live: Answer) -> Answer {
 
 /// A stream may wait for the test's next call, or never end, so no more of it is read than the
 /// caller takes.
-pub(super) fn is_read_in_step(recorded: &Response) -> bool {
+fn is_read_in_step(recorded: &Response) -> bool {
     recorded.chunks.len() > 1 || was_left_early(recorded)
 }
 
@@ -86,4 +88,28 @@ fn comparable(mut live: Response, progress: Progress, recorded: &Response) -> Re
 
 fn was_left_early(recorded: &Response) -> bool {
     recorded.failed_as(TransportErrorKind::Incomplete)
+}
+
+/// Learns which secrets and ids the service has given today in the place of those in `recorded`.
+pub(crate) fn learn(
+    table: &mut ValueTable,
+    position: usize,
+    call: &JournalCall,
+    recorded: &Response,
+    policy: &Policy,
+) -> Result<(), Error> {
+    let live = &call.exchange.response;
+    let mut recorded = recorded.clone();
+    let reissued = secrets::reissued(&recorded, live, policy);
+    table.live_secrets.extend(reissued.unwrap_or_default());
+    if call.progress != Progress::Ended {
+        if live.is_blank() || !is_read_in_step(&recorded) {
+            return Ok(());
+        }
+        // The caller has had no more than this.
+        recorded.chunks.truncate(live.chunks.len());
+    }
+    table.restore(&mut recorded)?;
+    table.issued.learn(position, &recorded, live, policy);
+    Ok(())
 }

@@ -5,14 +5,11 @@
 
 pub(crate) mod drift;
 
-use super::record::journal::{JournalCall, Progress};
+use super::record::journal::JournalCall;
 use super::run::{Run, RunState};
 use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, ErrorKind, Request, shorten};
-use crate::protocol::function;
 use crate::report::Fault;
-use crate::secrets;
-use crate::values::ValueTable;
 use crate::values::issued::{ChangedValue, Obstacle};
 
 /// What to send for a call that `entry` answers, and the call as the journal is to have it next.
@@ -63,7 +60,7 @@ fn with_todays_ids(run: &Run, state: &mut RunState, request: &Request) -> Result
     let issued = &mut state.matcher.table.issued;
     let translation = issued.send(state.journal.calls.len(), request, &run.policy)?;
     // A function takes its arguments from its caller, and may do anything with them.
-    let is_function = request.protocol == function::NAME;
+    let is_function = !request.rules().has_destination();
     let outgoing = translation.request;
     let is_elsewhere = outgoing.target_parts().host != request.target_parts().host;
     let Some(mut issued) = translation.worst else {
@@ -114,28 +111,4 @@ fn refuse(run: &Run, state: &mut RunState, request: &Request, id: &ChangedValue)
             error: Error::new(ErrorKind::Drift, headline).with_detail(detail),
         }
     })
-}
-
-/// Learns which secrets and ids the service has given today in the place of those of `entry`.
-pub(super) fn learn(
-    run: &Run,
-    table: &mut ValueTable,
-    position: usize,
-    call: &JournalCall,
-    entry: usize,
-) -> Result<(), Error> {
-    let live = &call.exchange.response;
-    let mut recorded = run.entries()[entry].response.clone();
-    let reissued = secrets::reissued(&recorded, live, &run.policy);
-    table.live_secrets.extend(reissued.unwrap_or_default());
-    if call.progress != Progress::Ended {
-        if live.is_blank() || !drift::is_read_in_step(&recorded) {
-            return Ok(());
-        }
-        // The caller has had no more than this.
-        recorded.chunks.truncate(live.chunks.len());
-    }
-    table.restore(&mut recorded)?;
-    table.issued.learn(position, &recorded, live, &run.policy);
-    Ok(())
 }

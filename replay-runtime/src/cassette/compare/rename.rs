@@ -8,7 +8,7 @@ use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::Cassette;
 use crate::exchange::{Error, Request};
 use crate::order::placement::Usage;
-use crate::protocol::function;
+use crate::protocol;
 use crate::settings::Policy;
 use crate::values::issued::{Issued, Renaming};
 
@@ -113,8 +113,7 @@ pub(super) fn in_old_terms(
 
 /// A sealed entry has only its action.
 fn request_of(entry: &Entry) -> Request {
-    let protocol = entry.response.status.map_or(function::NAME, |_| "http");
-    let unknown = || Request::new(protocol, entry.action(), "");
+    let unknown = || protocol::guess_request(entry.action(), &entry.response);
     entry.request().cloned().unwrap_or_else(unknown)
 }
 

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::fields::Field;
+use super::field::Field;
 use crate::exchange::Request;
-use crate::protocol::redis;
+use crate::protocol::Unnamed;
 use crate::syntax::{date, find, run_end, run_start};
 use crate::values::{time, uuid};
 
@@ -28,10 +28,6 @@ const FILLERS: &str = "\
     records remove request response result results row rows rpc save select seq set source submit \
     target to unordered update upsert value values variables where with x";
 const USERS: &str = "assignee author creator owner";
-/// The Redis commands whose arguments are members of a collection, and no amounts.
-const MEMBER_COMMANDS: &str = "HDEL HGET LPUSH RPUSH SADD SISMEMBER SREM ZRANK ZREM ZSCORE";
-/// Parts of the names of the Redis commands that take amounts.
-const AMOUNT_COMMANDS: &str = "BIT DECR EXPIRE INCR INDEX POP RANGE SCAN TRIM";
 
 /// How much a place says of the value in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,23 +87,21 @@ impl Subject {
             .or_else(|| noun(table.unwrap_or(target.path)));
 
         let action = request.action.as_str();
-        if request.protocol != redis::NAME {
-            return Self {
-                noun: noun.or_else(|| self::noun(action).filter(|_| target.path.is_empty())),
-                arguments: Some(Sort::Bare),
-                answers: Some(Sort::Bare),
-            };
-        }
-        let has = |words: &str| words.split(' ').any(|word| action.contains(word));
+        let [arguments, answers] =
+            request
+                .rules()
+                .unnamed_values(request)
+                .map(|unnamed| match unnamed {
+                    Unnamed::Id => Some(Sort::Id),
+                    Unnamed::Anything => Some(Sort::Bare),
+                    Unnamed::Amount => None,
+                });
         Self {
-            noun: noun.filter(|_| action != redis::TRANSACTION),
-            arguments: if is_among(MEMBER_COMMANDS, action) {
-                Some(Sort::Id)
-            } else {
-                (!has(AMOUNT_COMMANDS)).then_some(Sort::Bare)
-            },
-            // Any other number in a reply is a count.
-            answers: has("INCR EVAL FCALL MULTI GET POP MEMBERS RANGE").then_some(Sort::Bare),
+            noun: noun
+                .filter(|_| !request.rules().is_batch(request))
+                .or_else(|| self::noun(action).filter(|_| target.path.is_empty())),
+            arguments,
+            answers,
         }
     }
 
@@ -119,8 +113,8 @@ impl Subject {
         message: Message,
     ) -> Option<Place> {
         let is_list = |byte: &u8| byte.is_ascii_digit() || b", ".contains(byte);
-        if span.len() == field.text.len() || (!field.is_in_target && field.text.iter().all(is_list))
-        {
+        let is_field = !field.is_in_target || !field.keys.is_empty();
+        if span.len() == field.text.len() || (is_field && field.text.iter().all(is_list)) {
             self.place_of_field(field, message)
         } else {
             self.place_in_text(field, span)

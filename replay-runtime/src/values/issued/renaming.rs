@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fields::{self, Field};
+use super::field::Field;
 use super::names::{self, Message, Sort};
-use super::{Counterpart, Issued, Source};
+use super::sources::{Counterpart, Issued, Source};
+use super::{align, fields};
 use crate::exchange::{Request, Response};
 use crate::host;
 use crate::protocol::Protocol;
@@ -64,7 +65,8 @@ impl<'p> Renaming<'p> {
                 let mut edits = self.time_edits(field, partner.as_ref());
                 edits.extend(taken.filter_map(|own| own.edit(field)));
                 // A number that was a string is another type, and so a real change.
-                let is_number = |edit: &Edit| matches!(edit.text[..], [b'-' | b'0'..=b'9', ..]);
+                let is_number =
+                    |edit: &Edit| edit.text.iter().all(|byte| b"-.0123456789".contains(byte));
                 edits.retain(|edit| !field.is_number || is_number(edit));
                 edits
             });
@@ -134,9 +136,11 @@ impl<'p> Renaming<'p> {
                 let is_creation = mutates && field.keys.iter().any(|key| key.starts_with("creat"));
                 let is_of_run = |time| self.started.map_or(is_creation, |_| self.is_current(time));
                 let times = names::times(&field.text).into_iter();
-                let mut pairs = times.zip(names::times(&partner?.text));
-                let (own, other) =
-                    pairs.find(|(own, other)| is_of_run(own.1) && own.1 != other.1)?;
+                let partner = partner.filter(|partner| partner.text != field.text)?;
+                let mut pairs = times.zip(names::times(&partner.text));
+                let (own, other) = pairs.find(|(own, other)| {
+                    is_of_run(own.1) && field.text[own.0.clone()] != partner.text[other.0.clone()]
+                })?;
                 Some(own.1 - other.1)
                     .filter(|delay| *delay > -SLACK_MILLIS || self.started.is_none())
             })
@@ -219,7 +223,7 @@ fn paired(
     policy: &Policy,
 ) -> Vec<(Field, Option<Field>)> {
     let [own, other] = responses.map(|response| fields::of_response(response, protocol, policy));
-    let partners = fields::align(&own, &other, mutates).into_iter();
+    let partners = align::align(&own, &other, mutates).into_iter();
     let partners = partners.map(|partner| Some(other[partner?.index].clone()));
     own.into_iter().zip(partners).collect()
 }
