@@ -10,9 +10,12 @@ use std::path::PathBuf;
 pub enum Address {
     /// An IPv4 or IPv6 address.
     Internet(SocketAddr),
-    /// A Unix socket. An abstract one has an empty path.
+    /// A Unix socket. The path of an abstract one starts with `@`.
     Unix(PathBuf),
-    /// Nothing that leaves the machine: netlink, `AF_UNSPEC`, or what the kernel will reject.
+    /// `AF_UNSPEC`, and the rest read as IPv4. To `connect` it means "disconnect", but an IPv4
+    /// socket sends a datagram there.
+    Unspecified(SocketAddr),
+    /// Nothing that leaves the machine: netlink, or what the kernel will reject.
     Kernel,
     /// An address of the family with this number, such as `AF_PACKET`.
     Other(u16),
@@ -27,14 +30,21 @@ impl Address {
         match i32::from(family) {
             libc::AF_INET => parse_v4(rest).map_or(Self::Kernel, Self::Internet),
             libc::AF_INET6 => parse_v6(rest).map_or(Self::Kernel, Self::Internet),
-            libc::AF_UNIX => {
-                let path = rest.split(|&byte| byte == 0).next().unwrap_or_default();
-                Self::Unix(OsStr::from_bytes(path).into())
-            }
-            libc::AF_UNSPEC | libc::AF_NETLINK => Self::Kernel,
+            libc::AF_UNIX => Self::Unix(parse_path(rest)),
+            libc::AF_UNSPEC if bytes.len() < size_of::<libc::sockaddr_in>() => Self::Kernel,
+            libc::AF_UNSPEC => parse_v4(rest).map_or(Self::Kernel, Self::Unspecified),
+            libc::AF_NETLINK => Self::Kernel,
             _ => Self::Other(family),
         }
     }
+}
+
+fn parse_path(bytes: &[u8]) -> PathBuf {
+    let (mark, name) = bytes
+        .strip_prefix(&[0])
+        .map_or(("", bytes), |name| ("@", name));
+    let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+    OsStr::from_bytes(&[mark.as_bytes(), name].concat()).into()
 }
 
 fn parse_v4(bytes: &[u8]) -> Option<SocketAddr> {

@@ -20,7 +20,7 @@ use crate::{program, sys};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Call {
     /// `bind`.
-    Bind,
+    Bind(Address),
     /// `listen`.
     Listen,
     /// `connect`.
@@ -60,13 +60,9 @@ impl Notification {
             return Ok(Call::Foreign);
         }
         Ok(match self.number() {
-            libc::SYS_bind => Call::Bind,
+            libc::SYS_bind => Call::Bind(self.address()?),
             libc::SYS_listen => Call::Listen,
-            libc::SYS_connect => {
-                let [_, start, length, ..] = data.args;
-                let length = length as u32 as usize;
-                Call::Connect(read_address(&self.memory()?, Buffer { start, length })?)
-            }
+            libc::SYS_connect => Call::Connect(self.address()?),
             libc::SYS_recvfrom | libc::SYS_recvmsg => Call::Receive {
                 is_peek: self.has_flag(libc::MSG_PEEK),
             },
@@ -89,6 +85,11 @@ impl Notification {
     /// The caller's number for its socket.
     pub fn descriptor(&self) -> RawFd {
         self.stopped.data.args[0] as RawFd
+    }
+
+    /// The folder that the caller's relative paths start from.
+    pub fn working_folder(&self) -> io::Result<PathBuf> {
+        fs::read_link(format!("/proc/{}/cwd", self.stopped.pid))
     }
 
     /// The caller's socket, as `/proc` shows it.
@@ -190,6 +191,13 @@ impl Notification {
             libc::SYS_sendto | libc::SYS_recvfrom => Message::Arguments(arguments),
             _ => Message::Header(field(arguments[1], index * size_of::<mmsghdr>())),
         }
+    }
+
+    /// The address of a `bind` or a `connect`.
+    fn address(&self) -> io::Result<Address> {
+        let [_, start, length, ..] = self.stopped.data.args;
+        let length = length as u32 as usize;
+        read_address(&self.memory()?, Buffer { start, length })
     }
 
     fn addresses(&self) -> io::Result<Vec<Option<Address>>> {

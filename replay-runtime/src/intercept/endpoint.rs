@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
 
+use crate::net;
 use crate::syntax::url::is_loopback;
 
 /// A host and a port, as the code under test gave them.
@@ -11,6 +13,8 @@ pub(super) struct Endpoint {
     /// A name in lower case, or an IP address without brackets.
     pub(super) host: String,
     pub(super) port: u16,
+    /// Set for a Unix socket. Its host is then its file's name, since its folder may change.
+    pub(super) path: Option<PathBuf>,
 }
 
 impl Endpoint {
@@ -19,6 +23,29 @@ impl Endpoint {
         Self {
             host: host.to_ascii_lowercase(),
             port,
+            path: None,
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn unix(path: PathBuf) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        Self {
+            host: name.trim_matches(['.', '-']).to_ascii_lowercase(),
+            port: 80,
+            path: Some(path),
+        }
+    }
+
+    /// Where the real server is.
+    pub(super) fn real(&self) -> net::Endpoint {
+        match self.path.clone() {
+            Some(path) => net::Endpoint::Unix(path),
+            None => net::Endpoint::Tcp {
+                host: self.host.clone(),
+                port: self.port,
+            },
         }
     }
 
@@ -46,8 +73,10 @@ impl From<SocketAddr> for Endpoint {
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, port } = self;
-        if host.contains(':') {
+        let Self { host, port, path } = self;
+        if path.is_some() {
+            f.write_str(host)
+        } else if host.contains(':') {
             write!(f, "[{host}]:{port}")
         } else {
             write!(f, "{host}:{port}")

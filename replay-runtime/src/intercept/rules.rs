@@ -92,7 +92,9 @@ impl Rules {
         let has_port = |origin: &Endpoint| origin.port == endpoint.port;
         let is_random = endpoint.is_loopback() && endpoint.port >= self.first_random_port;
         self.has_sealed_entry
-            || self.origins.contains(endpoint)
+            || self
+                .origins
+                .contains(&Endpoint::new(&endpoint.host, endpoint.port))
             || (endpoint.ip().is_some() && self.origins.iter().any(has_port))
             || (self.has_random_port && is_random)
     }

@@ -40,8 +40,8 @@ impl Connector {
     /// For HTTP/1, through the proxies that the environment names.
     pub(crate) fn new(dialer: Dialer) -> Self {
         Self {
+            proxies: (!dialer.is_local()).then(|| Arc::new(outbound_proxy())),
             dialer: Arc::new(dialer),
-            proxies: Some(Arc::new(outbound_proxy())),
             version: HttpVersion::Http1,
         }
     }

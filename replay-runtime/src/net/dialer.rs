@@ -19,8 +19,8 @@ pub(crate) struct Dialer {
     extra_roots: Vec<Root>,
     /// Made on first use, as it reads the system's roots.
     tls: OnceCell<ClientConfig>,
-    /// A host, and the one to connect to in its place.
-    alias: Option<(String, String)>,
+    /// A host, and the place to connect to for it.
+    alias: Option<(String, Endpoint)>,
 }
 
 impl Dialer {
@@ -46,16 +46,35 @@ impl Dialer {
 
     /// Reaches the host `named` at `real`, as the client has asked for.
     #[cfg(feature = "intercept")]
-    pub(crate) fn resolving(self, named: &str, real: &str) -> Self {
-        let alias = Some((named.to_owned(), real.to_owned()));
+    pub(crate) fn resolving(self, named: &str, real: Endpoint) -> Self {
+        let alias = Some((named.to_owned(), real));
         Self { alias, ..self }
     }
 
+    /// Whether its server is on a Unix socket, which no proxy could reach.
+    #[cfg(feature = "_listener")]
+    pub(super) fn is_local(&self) -> bool {
+        matches!(self.alias, Some((_, Endpoint::Unix(_))))
+    }
+
     pub(crate) async fn open(&self, endpoint: &Endpoint) -> io::Result<Stream> {
+        let endpoint = match (endpoint, &self.alias) {
+            (Endpoint::Tcp { host, port }, Some((named, real)))
+                if named == host.trim_matches(['[', ']']) && real.may_have_port(*port) =>
+            {
+                real
+            }
+            _ => endpoint,
+        };
         match endpoint {
             Endpoint::Tcp { host, port } => Ok(Box::new(self.open_tcp(host, *port).await?)),
             #[cfg(unix)]
-            Endpoint::Unix(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
+            Endpoint::Unix(path) => {
+                // The name of an abstract socket starts with a NUL, which is written `@`.
+                let name = path.to_str().and_then(|path| path.strip_prefix('@'));
+                let path = name.map_or_else(|| path.clone(), |name| format!("\0{name}").into());
+                Ok(Box::new(tokio::net::UnixStream::connect(path).await?))
+            }
             #[cfg(not(unix))]
             Endpoint::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
         }
@@ -63,10 +82,6 @@ impl Dialer {
 
     async fn open_tcp(&self, host: &str, port: u16) -> io::Result<TcpStream> {
         let host = host.trim_matches(['[', ']']);
-        let host = match &self.alias {
-            Some((named, real)) if named == host => real,
-            _ => host,
-        };
         let addresses = lookup_host((host, port)).await?;
         let mut attempts = Vec::new();
         for (earlier, address) in (0..).zip(addresses) {

@@ -13,6 +13,13 @@ pub(crate) enum Endpoint {
     Unix(PathBuf),
 }
 
+impl Endpoint {
+    /// A Unix socket stands for any port.
+    pub(super) fn may_have_port(&self, wanted: u16) -> bool {
+        !matches!(self, Self::Tcp { port, .. } if *port != wanted)
+    }
+}
+
 /// What a [`Stream`] is read and written through.
 pub(crate) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 

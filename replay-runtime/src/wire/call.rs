@@ -36,7 +36,7 @@ pub(super) async fn follow(
     }
 }
 
-/// The same for a response that is known without the server. It waits for no other call.
+/// Follows a route with a response that is known without the server. It waits for no other call.
 pub(super) fn follow_now(route: Route, known: Response) -> Result<Response, Error> {
     match route {
         Route::Replay(playback) => Ok(playback.into_response()),
@@ -47,7 +47,7 @@ pub(super) fn follow_now(route: Route, known: Response) -> Result<Response, Erro
     }
 }
 
-/// The same for what a server sends unasked, such as notifications.
+/// Follows a route for what a server sends unasked, such as notifications.
 pub(super) fn follow_stream(
     route: Route,
     live: BoxStream<'static, Result<ResponseChunk, TransportError>>,

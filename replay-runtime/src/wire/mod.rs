@@ -5,6 +5,7 @@
 //! | `protocol` | What a protocol says of itself, and how a stand-in for it starts |
 //! | `url`, `real_server` | Where the real server is, and the TLS on the way to it |
 //! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
+//! | `starttls` | What a client that asks for TLS is shown |
 //! | `call` | The path of a call, in which the guards run before anything is sent |
 //! | `sql` | What SQL protocols share |
 
@@ -19,6 +20,8 @@ mod real_server;
 #[cfg(feature = "_sql")]
 mod sql;
 mod stand_in;
+#[cfg(feature = "_starttls")]
+mod starttls;
 mod url;
 
 #[cfg(feature = "postgres")]

@@ -80,13 +80,16 @@ impl SocketProtocol {
     /// would there.
     fn intercept(&self, broker: &Broker, (_, endpoint, tls_name): &Key) -> Result<Service, Error> {
         let mut real_server = RealServer::at(endpoint.clone());
+        real_server.tls = Tls::Off;
         if let Some(name) = tls_name {
             real_server.name.clone_from(name);
             real_server.tls = Tls::Verified;
         }
         let host = real_server.name.clone();
         let prepare = || self.prepare(broker, real_server, self.schemes[0]);
-        let stand_in = StandIn::new(broker, &host, broker.goes_live().then(prepare).transpose()?);
+        let mut stand_in =
+            StandIn::new(broker, &host, broker.goes_live().then(prepare).transpose()?);
+        stand_in.is_intercepted = true;
         stand_in.backlog.runs_on(Handle::current());
         Ok((self.service)(broker, Arc::new(stand_in)))
     }

@@ -66,6 +66,15 @@ impl RealServer {
         }
     }
 
+    /// Whether it agrees to TLS when it is asked, on a connection that goes no further.
+    pub(super) async fn has_tls(&self) -> io::Result<bool> {
+        let mut stream = self.dialer.open(&self.endpoint).await?;
+        match self.request_tls {
+            Some(request_tls) => request_tls(&mut stream).await,
+            None => Ok(false),
+        }
+    }
+
     pub(super) async fn connect(&self) -> io::Result<Stream> {
         let mut stream = self.dialer.open(&self.endpoint).await?;
         let has_tls = match (self.tls, self.request_tls) {

@@ -14,6 +14,8 @@ pub(crate) struct StandIn {
     pub(super) real_server: Option<RealServer>,
     /// The real server's URL. There is none under `intercept`, and replay may do without.
     pub(super) url: Option<Url>,
+    /// Its clients believe that they have reached the real server.
+    pub(super) is_intercepted: bool,
     /// The name that clients know it by.
     pub(super) host: String,
     pub(super) backlog: Backlog,
@@ -26,6 +28,7 @@ impl StandIn {
             broker: broker.downgrade(),
             real_server,
             url: None,
+            is_intercepted: false,
             host: host.to_owned(),
             backlog: Backlog::of(broker),
             observer: None,

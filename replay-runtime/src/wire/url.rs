@@ -54,7 +54,7 @@ impl Url {
         Some(self.parameters().filter(is_wanted).last()?.1)
     }
 
-    /// The same, or else `part`, decoded. `None` if both are empty.
+    /// The query's value for one of `names`, or else `part`, decoded. `None` if both are empty.
     pub(super) fn value(&self, names: &[&str], part: &str) -> Option<String> {
         Some(decode(self.parameter(names).unwrap_or(part))).filter(|value| !value.is_empty())
     }

@@ -3,19 +3,26 @@
 //! Rust's own harness can't skip a test at run time. This one reports them as ignored on a system
 //! that has no filter. A new test must be added to the list in `main`.
 
+mod addresses;
 mod blocking;
 #[path = "../../workflow/child.rs"]
 #[allow(dead_code, reason = "each test binary uses its own part")]
 mod child;
 mod clients;
+#[path = "../../postgres/fake.rs"]
+#[allow(dead_code, reason = "each test binary uses its own part")]
+mod fake_postgres;
 mod names;
 #[path = "../package.rs"]
 mod package;
+mod postgres;
 mod protocols;
 mod redis;
 mod subjects;
 #[path = "../../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod unix;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -31,7 +38,14 @@ macro_rules! trials {
 
 fn main() {
     const UNKNOWN: &str = "speaks a protocol that can't be recorded";
-    let tests = trials![
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut tests = trials![
+        postgres::a_client_that_demands_verified_tls_logs_in_only_to_a_trusted_server(),
+        addresses::a_datagram_is_blocked_however_it_is_addressed("sendto"),
+        addresses::a_datagram_is_blocked_however_it_is_addressed("sendmsg"),
+        addresses::a_datagram_is_blocked_however_it_is_addressed("sendmmsg"),
+        addresses::pass_through_takes_any_spelling_of_its_address(),
+        addresses::connecting_to_an_unspecified_address_only_disconnects(),
         blocking::a_connection_is_blocked_in_every_mode("ping ", UNKNOWN),
         // The test ends at once after this write.
         blocking::a_connection_is_blocked_in_every_mode("write ", UNKNOWN),
@@ -53,6 +67,15 @@ fn main() {
         protocols::a_websocket_is_recorded(),
         redis::redis_is_recorded_without_its_address_or_its_password(),
     ];
+    #[cfg(unix)]
+    tests.extend(trials![
+        unix::http_is_recorded_and_replay_reaches_nobody(""),
+        unix::http_is_recorded_and_replay_reaches_nobody("child "),
+        unix::a_call_that_was_not_recorded_is_not_made(),
+        unix::postgres_is_recorded(),
+        unix::a_datagram_is_blocked(),
+        unix::the_tests_own_socket_and_a_missing_one_are_left_alone(),
+    ]);
     let subjects = trials![
         subjects::script::in_a_cassette(),
         subjects::script::as_a_program(),

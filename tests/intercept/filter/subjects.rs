@@ -2,6 +2,9 @@
 
 #[path = "../subjects/dns.rs"]
 mod dns;
+#[cfg(unix)]
+#[path = "../subjects/sockets.rs"]
+mod sockets;
 #[path = "../subjects/steps.rs"]
 mod steps;
 

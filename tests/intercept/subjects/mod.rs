@@ -3,4 +3,6 @@
 mod behaviour;
 mod dns;
 mod script;
+#[cfg(unix)]
+mod sockets;
 mod steps;

@@ -39,6 +39,11 @@ fn take(action: &str, target: &str) -> Outcome {
         "websocket" => talk_by_websocket(target),
         "raw" => exchange(target, &http_request(target)),
         "child" => in_a_child(target),
+        "run" => {
+            let mut words = target.split(' ');
+            let output = Command::new(words.next().unwrap()).args(words).output()?;
+            Ok(String::from_utf8(output.stdout)?.trim().into())
+        }
         "redis" => {
             let mut redis = redis::Client::open(target)?;
             Ok(redis::cmd("GET").arg("name").query(&mut redis)?)
@@ -76,11 +81,14 @@ fn take(action: &str, target: &str) -> Outcome {
             take("check", &address.to_string())
         }
         "serve" => serve_once(),
+        #[cfg(unix)]
+        _ => super::sockets::take(action, target),
+        #[cfg(not(unix))]
         _ => panic!("unknown step {action}"),
     }
 }
 
-fn block_on(future: impl Future<Output = Outcome>) -> Outcome {
+pub fn block_on(future: impl Future<Output = Outcome>) -> Outcome {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().build()?.block_on(future)
 }

@@ -9,6 +9,7 @@ mod supervisor;
 mod table;
 mod tcp;
 mod udp;
+mod unix;
 
 use std::sync::{Arc, mpsc};
 use std::{io, thread};
@@ -37,13 +38,18 @@ pub(super) fn install(broker: &Broker, dispatcher: Arc<Dispatcher>) -> Result<Ha
     let rules = dispatcher.rules.clone();
     let names = Arc::new(Names::default());
     let listener = Listener::bind(0)?;
-    let arrivals = Arc::new(Arrivals::new(listener.address(), names.clone(), dispatcher));
+    let arrivals = Arc::new(Arrivals::new(
+        listener.address(),
+        names.clone(),
+        dispatcher.clone(),
+    ));
     let connections = Connections::new(rules.clone(), names.clone(), arrivals.clone());
     let runtime = listener.serve(broker, move |stream| arrivals.clone().serve(stream))?;
 
     let stub = Stub::start(&runtime, rules.broker.clone(), names.clone()).map_err(failed)?;
     let datagrams = Datagrams::new(rules.clone(), names, stub);
-    let supervisor = Supervisor::new(rules.broker.clone(), connections, datagrams);
+    let unix = unix::UnixSockets::new(dispatcher, runtime.clone());
+    let supervisor = Supervisor::new(rules.broker.clone(), connections, datagrams, unix);
 
     // Our own threads must be running first, or they would be filtered too.
     threads::stay_unfiltered().map_err(failed)?;

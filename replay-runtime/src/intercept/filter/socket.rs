@@ -35,7 +35,7 @@ pub(super) enum Carrier {
 pub(super) struct CallerSocket<'a> {
     pub(super) call: &'a Notification,
     pub(super) carrier: Carrier,
-    domain: Domain,
+    pub(super) domain: Domain,
 }
 
 impl<'a> CallerSocket<'a> {

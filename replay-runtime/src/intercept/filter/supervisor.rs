@@ -1,28 +1,21 @@
 //! The thread that answers each stopped call. While it waits for anything, the test waits too.
 
 use std::net::SocketAddr;
-use std::path::Path;
 use std::{io, thread};
 
 use replay_seccomp::{Address, Call, Filter, Notification};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
-use socket2::Socket;
+use socket2::{Domain, Socket};
 
 use super::own::OwnSockets;
 use super::socket::{Answer, CallerSocket, Carrier, reachable, resolve};
 use super::tcp::Connections;
 use super::udp::Datagrams;
+use super::unix::UnixSockets;
 use crate::broker::WeakBroker;
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;
-
-/// The sockets of daemons that would look names up for the test. Without them, libc uses DNS.
-const NAME_SERVICES: [&str; 3] = [
-    "nscd/socket",
-    "resolve/io.systemd.Resolve",
-    "avahi-daemon/socket",
-];
 
 /// All that decides on a call.
 pub(super) struct Supervisor {
@@ -30,15 +23,22 @@ pub(super) struct Supervisor {
     own: OwnSockets,
     connections: Connections,
     datagrams: Datagrams,
+    unix: UnixSockets,
 }
 
 impl Supervisor {
-    pub(super) fn new(broker: WeakBroker, connections: Connections, datagrams: Datagrams) -> Self {
+    pub(super) fn new(
+        broker: WeakBroker,
+        connections: Connections,
+        datagrams: Datagrams,
+        unix: UnixSockets,
+    ) -> Self {
         Self {
             broker,
             own: OwnSockets::default(),
             connections,
             datagrams,
+            unix,
         }
     }
 
@@ -64,15 +64,18 @@ impl Supervisor {
         })?;
         match arguments {
             // If the socket can't be noted, the kernel has its own error for the caller.
-            Call::Bind => drop(self.own.add(call)),
+            Call::Bind(Address::Unix(path)) => drop(self.unix.bind(call, &path)),
+            Call::Bind(_) => drop(self.own.add(call)),
             Call::Listen => drop(self.own.add_listener(call)),
+            Call::Connect(Address::Unix(path)) => return self.unix.connect(call, &path),
+            Call::Connect(Address::Unspecified(_)) => {}
             Call::Connect(address) => return self.connect(call, address),
             Call::Send {
                 addresses,
                 opens_connection,
             } => {
                 let addresses = addresses.into_iter().map(|address| match address {
-                    Some(address) => self.on_the_network(address),
+                    Some(address) => self.on_the_network(call, address),
                     None => Ok(None),
                 });
                 let addresses: Vec<_> = addresses.collect::<io::Result<_>>()?;
@@ -96,7 +99,7 @@ impl Supervisor {
     }
 
     fn connect(&mut self, call: &Notification, address: Address) -> io::Result<Answer> {
-        let Some(address) = self.on_the_network(address)? else {
+        let Some(address) = self.on_the_network(call, address)? else {
             return Ok(Answer::Proceed);
         };
         let caller = CallerSocket::of(call)?;
@@ -131,11 +134,21 @@ impl Supervisor {
     }
 
     /// The IP address of a call, or `None` for one that stays on the machine. Refuses the rest.
-    fn on_the_network(&self, address: Address) -> io::Result<Option<SocketAddr>> {
+    fn on_the_network(
+        &self,
+        call: &Notification,
+        address: Address,
+    ) -> io::Result<Option<SocketAddr>> {
         match address {
             Address::Internet(address) => Ok(Some(address)),
-            Address::Unix(path) if is_name_service(&path) => Err(Errno::NOENT.into()),
-            Address::Unix(_) | Address::Kernel => Ok(None),
+            Address::Unspecified(address) => {
+                let caller = CallerSocket::of(call)?;
+                // UDP over IPv6 takes it for no address.
+                let is_ignored = caller.carrier == Carrier::Udp && caller.domain == Domain::IPV6;
+                Ok((!is_ignored).then_some(address))
+            }
+            Address::Unix(path) => self.unix.send(call, &path).map(|()| None),
+            Address::Kernel => Ok(None),
             Address::Other(family) => Err(self.block_packet(&format!("address family {family}"))),
         }
     }
@@ -149,10 +162,6 @@ impl Supervisor {
         let process = format!("process {}", call.process().unwrap_or_default());
         block(&self.broker, &process, &Cause::Opaque(reason.into()));
     }
-}
-
-fn is_name_service(path: &Path) -> bool {
-    NAME_SERVICES.iter().any(|socket| path.ends_with(socket))
 }
 
 fn connect_by_name(socket: &Socket, endpoint: &Endpoint) -> io::Result<usize> {

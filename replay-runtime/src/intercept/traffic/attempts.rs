@@ -84,6 +84,8 @@ impl Attempt {
     /// Whether the client only wanted to know that a local server is up.
     fn is_port_check(&self) -> bool {
         let lasted = self.lasted.unwrap_or_else(|| self.opened.elapsed());
-        self.cause == Cause::Silence && self.endpoint.is_loopback() && lasted < PORT_CHECK
+        self.cause == Cause::Silence
+            && (self.endpoint.is_loopback() || self.endpoint.path.is_some())
+            && lasted < PORT_CHECK
     }
 }

@@ -4,21 +4,18 @@ use std::io;
 
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
 
 use crate::http::body::Body;
 use crate::http::listener::connection::Handled;
 use crate::intercept::endpoint::Endpoint;
-use crate::net::Stream;
+use crate::net::{Dialer, Stream};
 
-pub(super) async fn dial(endpoint: &Endpoint) -> io::Result<TcpStream> {
-    let server = TcpStream::connect((&*endpoint.host, endpoint.port)).await?;
-    server.set_nodelay(true)?;
-    Ok(server)
+pub(super) async fn dial(endpoint: &Endpoint) -> io::Result<Stream> {
+    Dialer::default().open(&endpoint.real()).await
 }
 
 /// Copies bytes both ways. Each side learns of the other's failure by being closed.
-pub(super) async fn splice(mut client: Stream, mut server: TcpStream) {
+pub(super) async fn splice(mut client: Stream, mut server: Stream) {
     let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
 }
 

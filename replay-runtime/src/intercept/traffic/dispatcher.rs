@@ -18,7 +18,7 @@ use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Expectation, Rules};
-use crate::net::{self, Stream};
+use crate::net::Stream;
 use crate::wire::{self, Intercepted};
 
 /// Serves all of one test's intercepted connections.
@@ -139,8 +139,7 @@ impl Dispatcher {
         stream: Stream,
     ) -> Option<BoxFuture<'static, ()>> {
         let broker = self.rules.broker.upgrade()?;
-        let Endpoint { host, port } = destination.endpoint;
-        let endpoint = net::Endpoint::Tcp { host, port };
+        let endpoint = destination.endpoint.real();
         let service =
             self.stand_ins
                 .service(&broker, wire::named(name)?, endpoint, destination.tls_name);

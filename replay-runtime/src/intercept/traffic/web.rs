@@ -20,7 +20,7 @@ use crate::http::listener::upstream::{Http2For, Upstream};
 use crate::http::live_mark;
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Admission, Expectation, Rules};
-use crate::net::{Dialer, Stream};
+use crate::net::{self, Dialer, Stream};
 use crate::syntax::url::Target;
 
 type Request = http::Request<Incoming>;
@@ -38,8 +38,8 @@ pub(super) struct Destination {
 pub(super) struct Web {
     rules: Arc<Rules>,
     serve_tunnel: Box<ServeTunnel>,
-    /// By the host in the URL and the host to connect to, which `curl --resolve` sets apart.
-    upstreams: Mutex<HashMap<(String, String), Upstream>>,
+    /// By the host in the URL and the place to connect to, which `curl --resolve` sets apart.
+    upstreams: Mutex<HashMap<(String, net::Endpoint), Upstream>>,
 }
 
 impl Destination {
@@ -71,6 +71,9 @@ impl Destination {
         if let Some(name) = &self.tls_name {
             return Endpoint::new(name, port);
         }
+        if self.endpoint.path.is_some() {
+            return self.endpoint.clone();
+        }
         let header = request.headers().get(HOST);
         let authority = request.uri().authority().map(|named| named.as_str());
         let named = authority.or(header.and_then(|value| value.to_str().ok()));
@@ -84,12 +87,12 @@ impl Destination {
             .unwrap_or_else(|| self.endpoint.clone())
     }
 
-    /// The host to connect to for `origin`.
-    fn real_host<'a>(&'a self, origin: &'a Endpoint) -> &'a str {
+    /// The place to connect to for `origin`.
+    fn real_endpoint(&self, origin: &Endpoint) -> net::Endpoint {
         if self.extends(origin) {
-            &origin.host
+            origin.real()
         } else {
-            &self.endpoint.host
+            self.endpoint.real()
         }
     }
 
@@ -208,7 +211,7 @@ impl Web {
             broker = broker.nested();
         }
         let origin = destination.origin_of(&request);
-        let upstream = self.upstream(&broker, &origin.host, destination.real_host(&origin));
+        let upstream = self.upstream(&broker, &origin.host, destination.real_endpoint(&origin));
         let upstream = upstream.map_err(|error| broker.fault(error))?;
         let origin = Target::web(&format!("{}://{origin}", destination.scheme())).origin();
         let target = url_at(&origin, request.uri());
@@ -217,12 +220,17 @@ impl Web {
         relay.pass(request, target, |_| {}).await
     }
 
-    fn upstream(&self, broker: &Broker, named: &str, real: &str) -> Result<Upstream, Error> {
+    fn upstream(
+        &self,
+        broker: &Broker,
+        named: &str,
+        real: net::Endpoint,
+    ) -> Result<Upstream, Error> {
         let mut upstreams = self
             .upstreams
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let key = (named.to_owned(), real.to_owned());
+        let key = (named.to_owned(), real.clone());
         if let Some(upstream) = upstreams.get(&key) {
             return Ok(upstream.clone());
         }

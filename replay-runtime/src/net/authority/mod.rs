@@ -31,13 +31,23 @@ pub(crate) struct Authority {
 impl Authority {
     pub(crate) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
-        AUTHORITY.get_or_try_init(|| {
-            let key = INHERITED_KEY.get().map(String::as_str);
-            Signer::new(key).map(|(signer, pem)| Self {
-                signer,
-                pem,
-                hosts: Mutex::default(),
-            })
+        let key = || INHERITED_KEY.get().map(String::as_str);
+        AUTHORITY.get_or_try_init(|| Self::new("replay-runtime proxy", key()))
+    }
+
+    /// One that no client trusts, to pass for a server whose certificate is not trusted either.
+    #[cfg(feature = "_starttls")]
+    pub(crate) fn untrusted() -> Result<&'static Self, Error> {
+        static AUTHORITY: OnceCell<Authority> = OnceCell::new();
+        AUTHORITY.get_or_try_init(|| Self::new("replay-runtime, for an untrusted server", None))
+    }
+
+    fn new(name: &str, key_pem: Option<&str>) -> Result<Self, Error> {
+        let (signer, pem) = Signer::new(name, key_pem)?;
+        Ok(Self {
+            signer,
+            pem,
+            hosts: Mutex::default(),
         })
     }
 

@@ -9,7 +9,7 @@ use crate::exchange::Error;
 pub(super) enum Signer {}
 
 impl Signer {
-    pub(super) fn new(_: Option<&str>) -> Result<(Self, String), Error> {
+    pub(super) fn new(_: &str, _: Option<&str>) -> Result<(Self, String), Error> {
         Err(super::tls::no_provider())
     }
 

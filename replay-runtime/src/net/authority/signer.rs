@@ -17,13 +17,11 @@ pub(super) struct Signer(Issuer<'static, KeyPair>);
 
 impl Signer {
     /// Has this key or a new one. Gives its certificate too, in PEM form.
-    pub(super) fn new(key_pem: Option<&str>) -> Result<(Self, String), Error> {
+    pub(super) fn new(name: &str, key_pem: Option<&str>) -> Result<(Self, String), Error> {
         let key = key_pem.map_or_else(KeyPair::generate, KeyPair::from_pem);
         let key = key.map_err(failed)?;
         let mut params = CertificateParams::default();
-        params
-            .distinguished_name
-            .push(DnType::CommonName, "replay-runtime proxy");
+        params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         let pem = params.self_signed(&key).map_err(failed)?.pem();
@@ -39,7 +37,15 @@ impl Signer {
         &self,
         host: &str,
     ) -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>), Error> {
-        let mut params = CertificateParams::new([host.to_owned()]).map_err(failed)?;
+        // A client that names no host may have looked `localhost` up in the hosts file.
+        let aliases = ["localhost", "127.0.0.1", "::1"];
+        let names = if aliases.contains(&host) {
+            &aliases[..]
+        } else {
+            &[host]
+        };
+        let names: Vec<String> = names.iter().map(|name| name.to_string()).collect();
+        let mut params = CertificateParams::new(names).map_err(failed)?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python's strict verification asks for this.
         params.use_authority_key_identifier_extension = true;

@@ -19,7 +19,7 @@ pub(super) enum End {
     Closed,
     /// The client is to get this error.
     Refused(Backend),
-    /// The same, for a message that is over the limit. It fails the test.
+    /// The client sent a message that is over the limit. It fails the test.
     TooLarge(Backend),
 }
 
@@ -73,7 +73,7 @@ impl<'c> Client<'c> {
         }
     }
 
-    /// The same between batches, where notifications may be sent meanwhile.
+    /// The client's next message between batches, where notifications may be sent meanwhile.
     pub(super) async fn next_when_idle(&mut self) -> Result<Frontend, End> {
         while self.upcoming.is_empty() {
             let pushed = {

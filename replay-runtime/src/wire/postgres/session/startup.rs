@@ -4,12 +4,11 @@ use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tokio_rustls::TlsAcceptor;
 
 use super::client::End;
 use crate::broker::Broker;
 use crate::exchange::{Response, TransportError, TransportErrorKind};
-use crate::net::Authority;
+use crate::protocol::postgres::NAME;
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::database::{Cluster, Database, login_request};
 use crate::wire::postgres::entry::{Formats, Recorder};
@@ -18,6 +17,7 @@ use crate::wire::postgres::messages::{
 };
 use crate::wire::postgres::upstream::{Login, Progress};
 use crate::wire::real_server::RealServer;
+use crate::wire::starttls::StartTls;
 
 /// What options of the protocol itself start with.
 const PROTOCOL_OPTION: &str = "_pq_.";
@@ -63,32 +63,30 @@ async fn negotiate(
     client: &mut Connection,
     cluster: &Cluster,
 ) -> Result<(Startup, Option<RealServer>), End> {
+    let mut tls = StartTls::new(&cluster.stand_in, NAME);
     loop {
         match client.opening().await? {
-            Opening::Startup(startup) => {
-                return Ok((startup, cluster.stand_in.real_server.clone()));
-            }
+            Opening::Startup(startup) => return Ok((startup, tls.real_server)),
             Opening::Cancel(key) => {
                 cluster.cancel(&key).await;
                 return Err(End::Closed);
             }
-            Opening::TlsRequest => secure(client, &cluster.stand_in.host).await?,
+            Opening::TlsRequest => secure(client, &mut tls).await?,
             Opening::GssRequest => client.output.extend(b"N"),
         }
     }
 }
 
-/// Without a TLS provider there is no certificate, and the client is told that there is no TLS.
-async fn secure(client: &mut Connection, host: &str) -> Result<(), WireError> {
-    let Ok(config) = Authority::get().and_then(|authority| authority.impersonate(host)) else {
+async fn secure(client: &mut Connection, tls: &mut StartTls<'_>) -> Result<(), WireError> {
+    if !tls.is_offered().await {
         client.output.extend(b"N");
         return Ok(());
-    };
-    let mut config = Arc::unwrap_or_clone(config);
-    config.alpn_protocols = vec![b"postgresql".to_vec()];
+    }
     client.output.extend(b"S");
-    let accepted = TlsAcceptor::from(Arc::new(config)).accept(client.take_stream().await?);
-    *client = Connection::new(Box::new(accepted.await?));
+    *client = Connection::new(
+        tls.accept(client.take_stream().await?, &["postgresql"])
+            .await?,
+    );
     Ok(())
 }
 

@@ -1,0 +1,27 @@
+//! A client of Postgres is shown the TLS that the real server has, and decides for itself.
+
+use crate::child::Expect;
+use crate::fake_postgres::Fake;
+use crate::package::{Package, RECORD, REPLAY};
+use crate::support::authority::Authority;
+
+pub fn a_client_that_demands_verified_tls_logs_in_only_to_a_trusted_server() {
+    let [trusted, stranger] = [(); 2].map(|()| Authority::new());
+    for (authority, answer, logins) in [
+        (None, "postgres failed: no TLS", &[][..]),
+        (Some(&stranger), "UnknownIssuer", &[]),
+        (
+            Some(&trusted),
+            "postgres gave a session.",
+            &["tls app:open-sesame/shop"],
+        ),
+    ] {
+        let fake = Fake::with_tls(authority.map(|it| it.certify("localhost")));
+        let package = Package::new();
+        package.write("roots.pem", &trusted.pem());
+        let steps = format!("postgres {}", fake.address);
+        package.script(RECORD, &steps).passes().says(answer);
+        package.script(REPLAY, &steps).passes().says(answer);
+        assert_eq!(fake.seen(), logins);
+    }
+}
