@@ -198,7 +198,7 @@ async fn verify_sends_the_id_that_an_earlier_message_has_issued_today() {
     let calls = async |dialer: &Dialer| {
         let mut socket = dialer.open("/").await;
         let order = socket.ask("buy").await;
-        socket.ask(&order).await
+        socket.ask(order.as_str()).await
     };
     rig.passes(Mode::Record, &issuing(1).await, calls).await;
     assert_eq!(

@@ -12,7 +12,7 @@ use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
 use super::stub::Stub;
 use super::sweep::Injector;
-use super::verify;
+use super::verify::drift;
 use crate::cassette::{Cassette, Entry, OlderKeys, Storage, Usage};
 use crate::exchange::{Error, Request};
 use crate::host::Pacer;
@@ -202,7 +202,14 @@ impl Run {
             let exchange = &call.exchange;
             let _ = exchange.assign_placeholders(position, &mut state.matcher, &self.policy);
             if let Some(entry) = call.compared_with {
-                let _ = verify::learn(self, &mut state.matcher.table, position, call, entry);
+                let recorded = &self.entries()[entry].response;
+                let _ = drift::learn(
+                    &mut state.matcher.table,
+                    position,
+                    call,
+                    recorded,
+                    &self.policy,
+                );
             }
         }
     }

@@ -126,7 +126,7 @@ impl Policy {
         !target.host.is_empty() && self.is_among(&target, &self.settings.pass_through)
     }
 
-    /// The same for a connection to `host:port`, whose protocol is not known.
+    /// Whether `pass_through` names `host:port`, for a connection whose protocol is not known.
     #[cfg(feature = "_http")]
     pub(crate) fn passes_through_at(&self, address: &str) -> bool {
         let patterns = &self.settings.pass_through;

@@ -86,7 +86,7 @@ impl Conversations {
     ) -> bool {
         match (last_turn, self.previous_turn(entry)) {
             (LastTurn::None, previous) => previous.is_none(),
-            // Format 1 and other tools do not say which calls belong together.
+            // A loose entry does not say which calls belong together.
             (_, None) => entries[entry].key_rules() != KeyRules::Strict,
             (LastTurn::Live, Some(_)) => false,
             (LastTurn::Entry(sent), Some(previous)) => {

@@ -19,7 +19,7 @@ pub(crate) enum Volatile {
     Removed,
     /// Its presence counts, and its value reads `IGNORED`.
     Blanked,
-    /// The same, but the placeholder of an id that was echoed stays.
+    /// Its value reads `IGNORED`, unless it is the placeholder of an id that was echoed.
     BlankedUnlessEchoed,
 }
 

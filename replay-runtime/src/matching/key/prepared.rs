@@ -199,7 +199,7 @@ impl<'r> Prepared<'r> {
         self.normalized(Volatile::BlankedUnlessEchoed)
     }
 
-    /// The same without the placeholders of echoed ids, which are not matched.
+    /// The stored request without the placeholders of echoed ids, which are not matched.
     pub(crate) fn to_compared(&self) -> Result<Request, Error> {
         self.normalized(Volatile::Blanked)
     }

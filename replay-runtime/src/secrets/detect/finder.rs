@@ -119,7 +119,7 @@ impl<'t> Finder<'t, '_> {
         self.opaque_candidate(name, value).shaped(shape)
     }
 
-    /// The same, for a value that no client parses.
+    /// Notes a secret in a value that no client parses.
     pub(super) fn opaque_candidate(&self, name: &[u8], value: &[u8]) -> Candidate {
         Candidate::new(name, value, treatment::spread(name, value, self.side))
     }

@@ -14,7 +14,7 @@ const LONGEST: usize = 128;
 
 /// The last words of members whose text is a label.
 const NAMES: &[&str] = words! { name key id field path };
-/// The same, where it is a kind. `"type": "token"` may be a piece of a sentence.
+/// The fields that name the kind of their neighbour. `"type": "token"` may be a piece of a sentence.
 const KINDS: &[&str] = words! { type kind };
 /// The last words of members that mark a secret by being true.
 const FLAGS: &[&str] = words! { secret secure secured sensitive masked };

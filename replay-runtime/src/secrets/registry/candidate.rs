@@ -38,7 +38,7 @@ pub(crate) enum Spread {
     Values,
     /// Where it is a whole field, header or path segment.
     WholeFields,
-    /// The same, in requests only, so that the client can send it back.
+    /// Like `WholeFields`, but in requests only, so that the client can send it back.
     WholeRequestFields,
     Nowhere,
     /// Nowhere, and the same text under a secret's name is another secret.

@@ -237,7 +237,7 @@ fn is_file_path(name: &[u8]) -> bool {
     name.contains(&b'/') && name[..extension].ends_with(b".")
 }
 
-/// The same, for a parameter of a URL or a form. A `signature` may also be a transaction's id.
+/// Judges the name of a URL's or a form's parameter. A `signature` may also be a transaction's id.
 pub(super) fn judge_parameter(name: &[u8], is_signed: impl FnOnce() -> bool) -> Naming {
     if !STEMS.may_be_in(name) {
         return Naming::Harmless;
