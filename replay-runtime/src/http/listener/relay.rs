@@ -23,8 +23,6 @@ use crate::net::Observer;
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;
 
-#[cfg(feature = "websocket")]
-
 /// Passes a listener's requests to its broker, and the replies back.
 #[derive(Clone)]
 pub(crate) struct Relay {

@@ -98,7 +98,7 @@ impl<'p> Renaming<'p> {
         response: &Response,
         protocol: &dyn Protocol,
         policy: &Policy,
-    ) -> (Option<u16>, Vec<(Vec<String>, Vec<u8>)>) {
+    ) -> (Option<u16>, Vec<FieldText>) {
         let mut gist = Vec::new();
         for field in fields::of_response(response, protocol, policy) {
             let mut words = names::words(&field.text);
@@ -269,3 +269,6 @@ fn runs(fields: impl IntoIterator<Item = Field>) -> BTreeSet<Vec<u8>> {
     }
     runs
 }
+
+/// The keys that lead to a field, and its text.
+type FieldText = (Vec<String>, Vec<u8>);
