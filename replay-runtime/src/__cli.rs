@@ -9,6 +9,7 @@ pub use crate::cassette::remove_side_files;
 use crate::cassette::{Cassette, FileStore};
 use crate::exchange::Error;
 pub use crate::exchange::{FileFlaw, file_flaw};
+pub use crate::harness::rerun::program::{Variables, missing_variables, rehearse_program};
 pub use crate::harness::{LOG_VARIABLE, Marker, PLAN_VARIABLE, cassette_file};
 #[cfg(feature = "intercept")]
 pub use crate::intercept::{intercepts, run_program};

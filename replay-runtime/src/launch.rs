@@ -15,7 +15,7 @@ pub fn launch(test: Test, configure: fn(BrokerBuilder) -> BrokerBuilder, body: f
         if builder.intercepts() {
             return run_intercepted(&test, builder, body);
         }
-        Ok(test.judge(&test.broker(builder)?, body))
+        crate::harness::rerun::run(&test, builder, |broker| Ok(test.judge(broker, body)))
     };
     let verdict = test.builder().map(configure).and_then(run);
     test.conclude(verdict.unwrap_or_else(Verdict::from));

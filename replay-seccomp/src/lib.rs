@@ -1,5 +1,5 @@
-//! The Linux system call filter behind `replay-runtime`'s `intercept`. Use that crate instead:
-//! this one changes with it, and exists so that the others can forbid `unsafe`.
+//! The Linux system call filter behind `replay-runtime`'s `intercept`, and its clock. Use that crate
+//! instead: this one changes with it, and exists so that the others can forbid `unsafe`.
 //!
 //! [`Filter::install`] makes the calling thread, and every thread and process that it starts
 //! later, stop at each system call that names a network address. Another thread takes each
@@ -11,6 +11,8 @@
 #![cfg(target_os = "linux")]
 
 mod address;
+#[cfg(target_pointer_width = "64")]
+pub mod clock;
 mod filter;
 mod memory;
 mod message;

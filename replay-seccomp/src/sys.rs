@@ -1,4 +1,4 @@
-//! Every `unsafe` line of the project: the system calls that have no safe wrapper in rustix.
+//! The filter's system calls that have no safe wrapper in rustix.
 
 #![allow(unsafe_code)]
 

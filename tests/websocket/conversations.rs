@@ -189,7 +189,7 @@ async fn verify_sends_the_id_that_an_earlier_message_has_issued_today() {
             socket.hear().await;
             socket.say(json!({"order_id": id}).to_string()).await;
             let expected = json!({"order_id": id}).to_string();
-let is_own = socket.hear().await == expected;
+            let is_own = socket.hear().await == expected;
             socket
                 .say(if is_own { "[]" } else { "no such order" })
                 .await;

@@ -2,12 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
 use clap::Args;
-use replay_runtime::__cli::{finish_without_saving, intercepts, run_program};
-use replay_runtime::Mode;
+use replay_runtime::__cli::{
+    Variables, finish_without_saving, intercepts, missing_variables, rehearse_program, run_program,
+};
 use replay_runtime::http::Listen;
+use replay_runtime::{Broker, BrokerBuilder, Mode};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
@@ -24,7 +26,7 @@ Examples:
 /// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it
 /// succeeded although a call missed or was refused. A program that ignores the proxy variables
 /// needs --intercept.
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Exec {
     /// The cassette
@@ -35,6 +37,9 @@ pub(crate) struct Exec {
     /// Catch every connection, and block what can't be recorded (in full on Linux only)
     #[arg(long)]
     intercept: bool,
+    /// Before a recording is saved, run the program again offline, and learn what it makes up
+    #[arg(long)]
+    rehearse: bool,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
@@ -42,29 +47,15 @@ pub(crate) struct Exec {
 
 impl Exec {
     pub(crate) fn run(self) -> Result<Status> {
-        // The program's arguments may hold a secret, so no report repeats them.
-        let flag = if self.intercept { " --intercept" } else { "" };
-        let rerun = format!(
-            "cargo cassette exec {}{flag} -- COMMAND",
-            session::quoted(&self.file)
-        );
-        let mut builder = session::builder(&self.file, "exec")?.rerun(rerun);
-        if !self.strict {
-            builder = builder.allow_unused(true);
+        let broker = self.builder()?.build()?;
+        if self.rehearse {
+            let (first, second) = (self.clone(), self.clone());
+            let builder = move || first.builder().map_err(|failure| failure.to_string());
+            rehearse_program(&broker, builder, move |broker, variables| {
+                second.rehearse(broker, variables)
+            });
         }
-        if self.intercept {
-            builder = builder.intercept(true);
-        }
-        let broker = builder.build()?;
-
-        let mut command = Command::new(executable(&self.command[0]));
-        command.args(&self.command[1..]);
-        let exit = if intercepts(&broker) {
-            run_program(&broker, command, run_to_its_end)??
-        } else {
-            command.envs(Listen::new().with_broker(broker.clone()).proxy()?.env());
-            run_to_its_end(command)?
-        };
+        let exit = run_behind(&broker, self.command(missing_variables(&broker)))?;
         if exit.success() {
             return session::finish(&broker);
         }
@@ -79,6 +70,55 @@ impl Exec {
         }
         Ok(Status::Child(exit_code(exit)))
     }
+
+    fn builder(&self) -> Result<BrokerBuilder> {
+        // The program's arguments may hold a secret, so no report repeats them.
+        let flags = [
+            (self.intercept, " --intercept"),
+            (self.rehearse, " --rehearse"),
+        ];
+        let flags: String = flags.iter().filter(|own| own.0).map(|own| own.1).collect();
+        let rerun = format!(
+            "cargo cassette exec {}{flags} -- COMMAND",
+            session::quoted(&self.file)
+        );
+        let mut builder = session::builder(&self.file, "exec")?.rerun(rerun);
+        if !self.strict {
+            builder = builder.allow_unused(true);
+        }
+        if self.intercept {
+            builder = builder.intercept(true);
+        }
+        Ok(builder)
+    }
+
+    fn command(&self, variables: Variables) -> Command {
+        let mut command = Command::new(executable(&self.command[0]));
+        command.args(&self.command[1..]).envs(variables);
+        command
+    }
+
+    /// Runs the program again. Its output has been shown once, so only its errors are.
+    fn rehearse(&self, broker: &Broker, variables: Variables) -> std::result::Result<(), String> {
+        let mut command = self.command(variables);
+        command
+            .env_remove("RECORD")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
+        let exit = run_behind(broker, command).map_err(|failure| failure.to_string())?;
+        exit.success()
+            .then_some(())
+            .ok_or_else(|| format!("the program ended with {exit}"))
+    }
+}
+
+/// Runs a program whose calls go to `broker`.
+fn run_behind(broker: &Broker, mut command: Command) -> Result<ExitStatus> {
+    if intercepts(broker) {
+        return run_program(broker, command, run_to_its_end)?;
+    }
+    command.envs(Listen::new().with_broker(broker.clone()).proxy()?.env());
+    run_to_its_end(command)
 }
 
 fn run_to_its_end(command: Command) -> Result<ExitStatus> {

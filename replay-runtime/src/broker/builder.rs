@@ -9,7 +9,7 @@ use super::handover;
 use super::hooks::Hooks;
 use super::mode::Mode;
 use super::run::Run;
-use crate::cassette::{CassetteStore, Storage};
+use crate::cassette::{Cassette, CassetteStore, Storage};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
 use crate::report::RunInfo;
 use crate::settings::{Policy, Settings};
@@ -26,6 +26,29 @@ pub struct BrokerBuilder {
     label: Option<String>,
     rerun: String,
     set_up: Option<String>,
+}
+
+/// A cassette that is tried before it is saved.
+struct Unsaved {
+    cassette: Cassette,
+    location: String,
+}
+
+impl CassetteStore for Unsaved {
+    fn load(&self) -> Result<Option<Cassette>, Error> {
+        Ok(Some(self.cassette.clone()))
+    }
+
+    fn save(&self, _: &Cassette) -> Result<(), Error> {
+        Err(Error::new(
+            crate::exchange::ErrorKind::Io,
+            "a rehearsal saves nothing",
+        ))
+    }
+
+    fn location(&self) -> String {
+        self.location.clone()
+    }
 }
 
 macro_rules! setter {
@@ -209,6 +232,15 @@ impl BrokerBuilder {
             self.hooks.responders = test.responders().clone();
             self.own.extra_roots = test.extra_roots().to_vec();
         }
+        self
+    }
+
+    /// Takes this cassette for what the store holds.
+    pub(crate) fn replaying(mut self, cassette: Cassette) -> Self {
+        self.store = Storage::new(Unsaved {
+            cassette,
+            location: self.store.location(),
+        });
         self
     }
 

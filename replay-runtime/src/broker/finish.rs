@@ -9,13 +9,15 @@ use super::handover;
 use super::outcome::Outcome;
 use super::record::journal::{Journal, JournalCall, ResultReader};
 use super::record::{placing, save};
+use super::rehearsal::proof::Rehearsal;
 use super::run::{Run, RunState};
 use super::verify::drift;
 use crate::cassette::renew;
-use crate::cassette::{Cassette, Change, Recording, Usage, stored_placeholders};
+use crate::cassette::{Cassette, Change, Exchange, Recording, Usage, stored_placeholders};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
-use crate::secrets::Finding;
+use crate::report::rehearsal::list_learned;
+use crate::values::placeholder;
 
 pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let last_actions = mem::take(&mut run.state().last_actions);
@@ -33,7 +35,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
         outcome.calls = journal.calls.len();
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
-        let cassette = record(run, journal, &mut recording, &mut outcome.replaced)?;
+        let cassette = record(run, journal, &mut recording, &mut outcome)?;
         outcome.raced_turn = cassette
             .raced_turn()
             .map(|turn| shorten(&turn.title(), 200));
@@ -131,7 +133,7 @@ fn record(
     run: &Run,
     mut journal: Journal,
     recording: &mut Recording<'_>,
-    replaced: &mut Vec<Finding>,
+    outcome: &mut Outcome,
 ) -> Result<Cassette, Error> {
     let keeps_unused = run.policy.settings.allow_unused == Some(true);
     for entry in run.state().index.unused() {
@@ -160,14 +162,31 @@ fn record(
         exchanges.push(call.into_exchange());
     }
 
+    let in_run = |error| Fault::Other { call: None, error }.into_error(&run.info);
+    let has_new_calls = exchanges.iter().any(Exchange::is_live);
+    let stage = run.state().stage.take().filter(|_| has_new_calls);
     let mut cassette = recording
-        .record(exchanges, Some(replaced))
-        .map_err(|error| Fault::Other { call: None, error }.into_error(&run.info))?;
+        .redact(exchanges, Some(&mut outcome.replaced))
+        .map_err(in_run)?;
+    if run.mode.mixes() {
+        cassette.surroundings = run.cassette.surroundings.clone();
+    }
+    if stage.is_none() {
+        cassette = recording.approve(cassette).map_err(in_run)?;
+    }
     for result in &results {
         check_readable(run, recording, &cassette, result)?;
     }
     cassette.gather_repeatables();
     let old = run.cassette.beside(&cassette, &run.policy);
+    if let Some(stage) = stage {
+        let asked = run.state().variables.clone();
+        let asked: Vec<&str> = asked.iter().map(|(name, _)| &name[..]).collect();
+        let mut rehearsal = Rehearsal::new(&*stage, recording);
+        let proved = rehearsal.run(cassette, &old, &asked).map_err(in_run)?;
+        outcome.learned = list_learned(&proved, !rehearsal.moves_clock);
+        return Ok(proved);
+    }
     if run.set_up.is_none() {
         return Ok(renew(recording, &old, cassette));
     }
@@ -194,7 +213,9 @@ fn check_readable(
     result: &LiveResult,
 ) -> Result<(), Error> {
     let entry = &cassette.entries()[result.entry];
-    if entry.response.body() == result.body {
+    // A secret that the client brought comes back as today's.
+    let body = entry.response.body();
+    if body == result.body || !placeholder::brought(&body).is_empty() {
         return Ok(());
     }
     let mut replayed = entry.response.clone();

@@ -224,7 +224,6 @@ impl Broker {
         &self.run.policy.generated
     }
 
-    #[cfg(any(feature = "_conversations", feature = "_http"))]
     pub(super) fn run(&self) -> &Run {
         &self.run
     }

@@ -18,6 +18,8 @@ use crate::values::Secrets;
 
 use crate::values::issued::Issued;
 
+use crate::values::placeholder::Form;
+
 static HANDOVERS: Mutex<Vec<Arc<Handover>>> = Mutex::new(Vec::new());
 /// The length of `HANDOVERS`, which every call asks for.
 static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -104,6 +106,10 @@ pub(super) fn start_recording(run: &Run) -> Recording<'_> {
     *registry = new_registry(run.set_up.as_deref());
     for (name, value) in &state.variables {
         registry.add_variable(name, value);
+    }
+    registry.numbers_brought = state.stage.is_some() && run.policy.settings.sealed != Some(true);
+    for (hole, value) in state.matcher.table.brought() {
+        registry.add_followed(hole.spell(Form::Text), value);
     }
     for handover in &handovers()[..state.handovers] {
         if handover.is_for(run) {

@@ -13,6 +13,7 @@ mod mode;
 mod outbound;
 mod outcome;
 pub(crate) mod record;
+pub(crate) mod rehearsal;
 pub(crate) mod replay;
 mod route;
 mod run;

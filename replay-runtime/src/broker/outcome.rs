@@ -36,6 +36,8 @@ pub struct Outcome {
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
+    /// The lines that say what its rehearsal has learned.
+    pub(super) learned: String,
     pub(super) header_notes: HeaderNotes,
 }
 
@@ -54,6 +56,7 @@ impl Outcome {
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
+            learned: String::new(),
             header_notes: HeaderNotes::default(),
         }
     }
@@ -99,6 +102,7 @@ impl fmt::Display for Outcome {
             } else if self.calls == 0 && !self.is_intercepted {
                 write!(f, ". {NOT_ROUTED}")?;
             }
+            f.write_str(&self.learned)?;
             f.write_str(&list_replaced(&self.replaced))?;
             if let Some(turn) = &self.raced_turn {
                 write!(

@@ -23,6 +23,9 @@ use crate::settings::Policy;
 use crate::syntax::url::{is_loopback, split_port};
 use crate::values::placeholder::redacted;
 
+use super::rehearsal::Stage;
+use crate::values::learned::Learner;
+
 /// What all handles of a broker share.
 pub(crate) struct Run {
     pub(super) mode: Mode,
@@ -80,9 +83,24 @@ pub(crate) struct RunState {
     pub(super) previous: Option<super::record::previous::PreviousCalls>,
     /// Set if the run is part of a sweep of `cargo cassette faults`.
     pub(super) injector: Option<Box<Injector>>,
+    /// Whether some entry's request has holes, or is getting them.
+    pub(super) has_patterns: bool,
+    /// Set if the run is a rehearsal.
+    pub(super) learning: Option<Box<Learning>>,
+    /// Set if the run's recording is to be rehearsed.
+    pub(super) stage: Option<Arc<dyn Stage>>,
+    /// Whether the process has the cassette's clock.
+    pub(super) has_recorded_clock: bool,
     pub(super) is_finished: bool,
     /// Dropped when the run ends, which stops its listeners.
     pub(super) resources: Vec<Box<dyn Send>>,
+}
+
+/// What a rehearsal has learned so far.
+pub(crate) struct Learning {
+    pub(super) learner: Learner,
+    /// The cassette's entries, with the holes that they have been given.
+    pub(super) entries: Vec<Entry>,
 }
 
 impl Run {
@@ -263,9 +281,21 @@ impl RunState {
             #[cfg(feature = "_http")]
             previous: None,
             injector: None,
+            has_patterns: replayed.iter().any(|entry| entry.learned.is_pattern()),
+            learning: None,
+            stage: None,
+            has_recorded_clock: false,
             is_finished: false,
             resources: Vec::new(),
         })
+    }
+
+    /// An entry, with all that has been learned of it.
+    pub(super) fn entry<'a>(&'a self, run: &'a Run, position: usize) -> &'a Entry {
+        &self
+            .learning
+            .as_ref()
+            .map_or(run.entries(), |own| &own.entries)[position]
     }
 
     /// Notes a replayed call during which others began. If it went to the application under test,

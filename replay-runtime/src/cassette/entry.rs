@@ -12,6 +12,10 @@ use crate::settings::Policy;
 use crate::syntax::tree::NodeKind;
 use crate::values::template::{self, Blank};
 
+use super::format::side_file::Message;
+use crate::values::learned::Learned;
+use bytes::Bytes;
+
 /// One recorded call.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -20,6 +24,7 @@ pub struct Entry {
     pub(crate) provider_version: Option<String>,
     pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
+    pub(crate) learned: Learned,
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
     pub(crate) line: Option<usize>,
@@ -104,6 +109,25 @@ impl Entry {
         self.policy_digest == policy.digest && self.provider_version == policy.settings.version
     }
 
+    /// Puts in the body that a side file holds.
+    pub(super) fn set_body(&mut self, message: Message, mut chunks: Vec<Bytes>) {
+        match (message, &mut self.request) {
+            (Message::Request, StoredRequest::Open(request)) => {
+                request.body = chunks.pop().unwrap_or_default()
+            }
+            _ => self.response.chunks = chunks,
+        }
+    }
+
+    /// Gives it another request, and makes the rest fit that and its response.
+    pub(crate) fn set_request(&mut self, request: &Request, policy: &Policy) -> Result<(), Error> {
+        let request = Prepared::from_redacted(request, self.key_rules(), policy).to_stored()?;
+        request.rules().repair_length(&request, &mut self.response);
+        self.match_digest = crate::exchange::digest(&self.provenance.key(&request, policy)?);
+        self.request = StoredRequest::Open(request);
+        Ok(())
+    }
+
     /// The line that names this call in reports.
     pub(crate) fn title(&self) -> String {
         match &self.request {
@@ -133,6 +157,10 @@ impl Indexed for Entry {
         self.provenance.key_rules()
     }
 
+    fn learned(&self) -> &Learned {
+        &self.learned
+    }
+
     fn has_other_secrets(&self) -> bool {
         self.provenance.has_other_secrets()
     }
@@ -155,6 +183,7 @@ impl PartialEq for Entry {
             && self.provider_version == other.provider_version
             && self.provenance == other.provenance
             && self.placement == other.placement
+            && self.learned == other.learned
             && self.request == other.request
             && self.response == other.response
     }

@@ -17,6 +17,7 @@ pub use self::entry::Entry;
 pub(crate) use self::entry::StoredRequest;
 pub(crate) use self::migrate::{Format, OlderKeys};
 pub use self::model::Cassette;
+pub(crate) use self::model::Surroundings;
 pub(crate) use self::record::exchange::Exchange;
 pub(crate) use self::record::recording::Recording;
 pub use self::store::file::FileStore;

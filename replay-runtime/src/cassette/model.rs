@@ -1,8 +1,9 @@
 //! A cassette as plain data.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use super::entry::{Entry, StoredRequest};
+use super::entry::Entry;
 use super::format::side_file::{Message, UnreadBody};
 use super::migrate::Format;
 use super::store::side_folder::SideFolder;
@@ -10,17 +11,50 @@ use crate::exchange::{Error, Response};
 use crate::order::placement::{Placement, Usage};
 use crate::settings::{Policy, Summary};
 
+use crate::values::learned::{Learned, Span};
+use crate::values::placeholder::redacted;
+
 /// The recorded calls of one test.
 #[derive(Clone, Debug, Default)]
 pub struct Cassette {
     pub(crate) entries: Vec<Entry>,
     pub(crate) policy: Summary,
     pub(crate) format: Format,
+    pub(crate) surroundings: Surroundings,
     /// It came from a recording, which has scanned it.
     pub(super) is_scanned: bool,
     /// The bodies that are still in their side files, in the order of entries.
     pub(super) unread: Vec<UnreadBody>,
     pub(super) side_folder: Option<SideFolder>,
+}
+
+/// What the process of a replay needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Surroundings {
+    /// The variables that held secrets, each with what it is set to where it is unset.
+    pub(crate) variables: BTreeMap<String, String>,
+    /// When the recording ran, if the test passes only then.
+    pub(crate) clock: Option<Span>,
+}
+
+impl Surroundings {
+    /// Whether a cassette may set a variable to this value.
+    pub(crate) fn allows(name: &str, value: &str) -> bool {
+        let is_word = |text: &str| {
+            !text.is_empty()
+                && text
+                    .bytes()
+                    .all(|own| own.is_ascii_alphanumeric() || own == b'_')
+        };
+        let is_url = value
+            .split_once("://")
+            .is_some_and(|(scheme, _)| is_word(scheme));
+        let is_loader = name.starts_with("LD_") || name.starts_with("DYLD_");
+        is_word(name)
+            && !is_loader
+            && value.bytes().all(|byte| byte.is_ascii_graphic())
+            && (is_url || redacted::is_plain(value.as_bytes()))
+    }
 }
 
 impl Cassette {
@@ -76,14 +110,7 @@ impl Cassette {
             return Ok(());
         };
         for body in self.unread.extract_if(.., |body| body.message == message) {
-            let mut chunks = folder.read(&body.file)?;
-            let entry = &mut self.entries[body.entry];
-            match (message, &mut entry.request) {
-                (Message::Request, StoredRequest::Open(request)) => {
-                    request.body = chunks.pop().unwrap_or_default();
-                }
-                _ => entry.response.chunks = chunks,
-            }
+            self.entries[body.entry].set_body(message, folder.read(&body.file)?);
         }
         Ok(())
     }
@@ -101,7 +128,14 @@ impl Cassette {
     /// Stays in the format of `old`, unless an entry needs the newest.
     pub(super) fn keep_format_of(&mut self, old: &Self) {
         let provenances = self.entries.iter().map(|entry| entry.provenance);
-        self.format = old.format.or_newest(provenances);
+        let is_learned = |entry: &Entry| entry.learned != Learned::default();
+        if self.surroundings == Surroundings::default() && !self.entries.iter().any(is_learned) {
+            self.format = old.format.or_newest(provenances);
+        }
+    }
+
+    pub(crate) fn is_scanned(&self) -> bool {
+        self.is_scanned
     }
 
     pub(crate) fn placements(&self) -> impl Iterator<Item = &Placement> {
@@ -111,7 +145,10 @@ impl Cassette {
 
 impl PartialEq for Cassette {
     fn eq(&self, other: &Self) -> bool {
-        self.entries == other.entries && self.policy == other.policy && self.format == other.format
+        self.entries == other.entries
+            && self.policy == other.policy
+            && self.format == other.format
+            && self.surroundings == other.surroundings
     }
 }
 

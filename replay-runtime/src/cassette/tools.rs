@@ -8,6 +8,8 @@ use super::model::Cassette;
 use super::record::exchange::Exchange;
 use super::record::recording::Recording;
 use super::record::scan;
+use bytes::Bytes;
+
 use crate::exchange::{Error, Request, Response};
 use crate::matching;
 use crate::secrets::{Finding, SecretRegistry};
@@ -80,6 +82,7 @@ impl Cassette {
                 entry.provenance = entry.provenance.scrubbed();
             }
         }
+        scrubbed.surroundings = self.surroundings.clone();
         scrubbed.keep_format_of(self);
         Ok((scrubbed, findings))
     }
@@ -99,6 +102,28 @@ impl Cassette {
             // `Settings` are checked when they are read.
             Err(_) => Vec::new(),
         }
+    }
+
+    /// The cassette for another process: its file, and then the name and the content of each side
+    /// file. It need not have been scanned, so these must stay in memory.
+    pub(crate) fn pack(&self) -> Result<Vec<Vec<u8>>, Error> {
+        let written = format::write(self, LargeBodies::InSideFiles)?;
+        let side_files = written.side_files.into_iter();
+        let side_files = side_files.flat_map(|(name, chunks)| [name.into(), chunks.concat()]);
+        Ok([written.file].into_iter().chain(side_files).collect())
+    }
+
+    /// Reads what [`Self::pack`] gives.
+    pub(crate) fn unpack(pieces: &[Bytes]) -> Option<Self> {
+        let (file, side_files) = pieces.split_first()?;
+        let mut cassette = format::read_outline(file, "the cassette").ok()?;
+        for body in std::mem::take(&mut cassette.unread) {
+            let mut pairs = side_files.chunks_exact(2);
+            let content = &pairs.find(|pair| pair[0] == body.file.name)?[1];
+            let chunks = body.file.chunks(content.clone())?;
+            cassette.entries[body.entry].set_body(body.message, chunks);
+        }
+        Some(cassette)
     }
 
     fn try_check(&self, settings: &Settings) -> Result<Vec<Finding>, Error> {

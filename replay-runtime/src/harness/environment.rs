@@ -19,6 +19,23 @@ impl Mode {
     }
 }
 
+/// Names the test that a process runs again.
+pub(super) const RERUN_VARIABLE: &str = "CASSETTE_RERUN";
+
+/// Whether this process runs a test again, or was started by one that does.
+pub(crate) fn is_rerun() -> bool {
+    env::var_os(RERUN_VARIABLE).is_some()
+}
+
+/// The mode of a test. One that is run again is offline, even if it sets `RECORD` itself.
+pub(super) fn test_mode() -> Result<Mode, Error> {
+    if is_rerun() {
+        Ok(Mode::Replay)
+    } else {
+        Mode::from_env()
+    }
+}
+
 impl FileStore {
     /// The cassette at `path`. Its folder is made when it is saved.
     pub fn new(path: impl Into<PathBuf>) -> Self {
@@ -105,6 +122,11 @@ pub fn secret(name: &str) -> String {
 impl Broker {
     /// Like [`secret`], for this broker.
     pub fn secret(&self, name: &str) -> Result<String, Error> {
+        // Under `intercept` a driver reads the value itself, so it must be a URL.
+        let url = self.surroundings().variables.get(name);
+        if let Some(url) = url.filter(|url| !self.goes_live() && url.contains("://")) {
+            return Ok(url.clone());
+        }
         let value = match self.mode() {
             Mode::Replay => None,
             // Only a call that goes live needs it, and that call is refused.

@@ -9,6 +9,7 @@ mod discover;
 pub(crate) mod environment;
 mod file_name;
 mod markers;
+pub(crate) mod rerun;
 mod shared;
 mod sweep;
 mod test;

@@ -1,5 +1,6 @@
 //! Set-up that tests share, with a cassette of its own.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::panic::Location;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use super::environment::{self, cassette_dir};
 use super::file_name::{cassette_file, check_name};
 use super::{claims, current};
 use crate::broker::{Broker, Mode, WeakBroker};
-use crate::cassette::FileStore;
+use crate::cassette::{Cassette, FileStore};
 use crate::exchange::Error;
 use crate::settings::Settings;
 
@@ -82,6 +83,19 @@ struct SetUp {
     /// The broker of the code that started it, which its faults fail too.
     starter: Option<Broker>,
     membership: Membership,
+    file: PathBuf,
+}
+
+/// The recordings of set-ups that are saved only once their tests pass, by their files. A rehearsal
+/// needs them before that.
+static UNSAVED: Mutex<BTreeMap<PathBuf, Cassette>> = Mutex::new(BTreeMap::new());
+
+pub(super) fn unsaved() -> BTreeMap<PathBuf, Cassette> {
+    lock(&UNSAVED).clone()
+}
+
+pub(super) fn keep_unsaved(set_ups: impl IntoIterator<Item = (PathBuf, Cassette)>) {
+    lock(&UNSAVED).extend(set_ups);
 }
 
 impl SetUp {
@@ -95,6 +109,7 @@ impl SetUp {
         }
         match open(name, caller, &enclosing, starter.as_ref()) {
             Ok(broker) => Some(Self {
+                file: cassette_file(&cassette_dir(&enclosing.package), name),
                 membership: enclosing.admit(&broker),
                 broker,
                 starter,
@@ -115,6 +130,7 @@ impl SetUp {
         if self.broker.mode().records() {
             // A set-up that failed may still return. Only its test can tell, by passing.
             if self.broker.was_stored() && self.membership.test.save_later(&self.broker) {
+                keep_unsaved(self.broker.unsaved().map(|own| (self.file.clone(), own)));
                 return Ok(());
             }
             outcome = self.broker.save_set_up(self.starter.as_ref())?;
@@ -154,9 +170,16 @@ fn open(
         // A new test is going to call the service, which needs a real token.
         Some(test) if test.mode() == Mode::Auto && !test.was_stored() => Mode::Record,
         Some(test) => test.mode(),
-        None => Mode::from_env()?,
+        None => environment::test_mode()?,
     };
-    let broker = Broker::builder(FileStore::new(&file).shown_from(&enclosing.package))
+    let mut builder = Broker::builder(FileStore::new(&file).shown_from(&enclosing.package));
+    if let Some(cassette) = lock(&UNSAVED)
+        .get(&file)
+        .filter(|_| environment::is_rerun())
+    {
+        builder = builder.replaying(cassette.clone());
+    }
+    let broker = builder
         .mode(mode)
         .settings(Settings::discover(&enclosing.package)?)
         .label(&label)

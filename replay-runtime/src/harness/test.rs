@@ -45,6 +45,7 @@ pub(crate) enum Verdict {
 }
 
 impl Test {
+    pub(super) const RETURNED_FAILURE: &str = "the test returned a failure";
     /// The cassette's name and the test's path are each inside their [`Marker`].
     pub fn new(
         marked_name: &'static str,
@@ -130,7 +131,7 @@ impl Test {
                 }
                 match ending {
                     Ok(code) if code == ExitCode::SUCCESS => Verdict::Passed,
-                    Ok(_) => Verdict::Failed("the test returned a failure".into()),
+                    Ok(_) => Verdict::Failed(Self::RETURNED_FAILURE.into()),
                     Err(payload) => Verdict::Panicked(payload),
                 }
             }
@@ -141,7 +142,7 @@ impl Test {
     pub(crate) fn builder(&self) -> Result<BrokerBuilder, Error> {
         let (package, file) = self.package_and_cassette();
         Ok(Broker::builder(FileStore::new(file).shown_from(&package))
-            .mode(Mode::from_env()?)
+            .mode(environment::test_mode()?)
             .settings(Settings::discover(&package)?)
             .label(self.path)
             .rerun(self.command()))
@@ -151,13 +152,32 @@ impl Test {
         if self.is_doctest() && self.name == self.path {
             announce(&UNNAMED_DOCTEST);
         }
-        let broker = builder.build().map_err(|error| self.offer_rename(error))?;
-        sweep::join_sweep(&broker, self.under_lock.is_some(), self.expected_panic)?;
+        builder.build().map_err(|error| self.offer_rename(error))
+    }
+
+    /// Lets a sweep know of the run, and other tests of the file that it records to.
+    pub(super) fn enlist(&self, broker: &Broker) -> Result<(), Error> {
+        sweep::join_sweep(broker, self.under_lock.is_some(), self.expected_panic)?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
             claims::claim(&file, self.path, &package, self.source)?;
         }
-        Ok(broker)
+        Ok(())
+    }
+
+    /// Whether the test runner will take this verdict for a pass.
+    pub(super) fn is_passed_by(&self, verdict: &Verdict) -> bool {
+        match (verdict, self.expected_panic) {
+            (Verdict::Passed, None) => true,
+            (Verdict::Panicked(payload), Some(expected)) => {
+                panic_message(&**payload).contains(expected)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn path(&self) -> &'static str {
+        self.path
     }
 
     /// Adds to the report of a missing cassette the command that takes over an old file.

@@ -113,3 +113,12 @@ pub(crate) const PAUSED_STEP: Duration = Duration::from_secs(1);
 /// How long a paused clock is still held once a listener has nothing to send, unless the client
 /// closes the connection first.
 pub(crate) const PAUSED_IDLE: Duration = Duration::from_millis(100);
+
+/// How long a rehearsal may take, beyond four times as long as its recording did.
+pub(crate) const REHEARSAL_GRACE: Duration = Duration::from_secs(60);
+
+/// How much later than its recording the first rehearsal is, so that whole seconds differ.
+pub(crate) const REHEARSAL_DELAY: Duration = Duration::from_secs(1);
+
+/// How far the clock is moved on for a proof. The weekday, the hour and the minute all change.
+pub(crate) const NEXT_YEAR: Duration = Duration::from_secs(((400 * 24 + 13) * 60 + 37) * 60 + 11);

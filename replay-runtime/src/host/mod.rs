@@ -1,6 +1,7 @@
 //! The only code that asks the machine: the time of day, sleeping, tokio's state, `/proc`.
 
 mod activity;
+pub(crate) mod clock;
 pub(crate) mod durations;
 mod pacer;
 #[cfg(feature = "proxy")]
@@ -38,6 +39,18 @@ pub(crate) fn time_of_day() -> SystemTime {
 pub(crate) fn unix_millis() -> i64 {
     let since_epoch = time_of_day().duration_since(UNIX_EPOCH);
     since_epoch.map_or(0, |duration| duration.as_millis() as i64)
+}
+
+/// The system's temporary folder, with no separator at its end.
+pub(crate) fn temp_folder() -> &'static [u8] {
+    static FOLDER: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| std::env::temp_dir().display().to_string());
+    FOLDER.trim_end_matches(['/', '\\']).as_bytes()
+}
+
+/// Blocks this thread.
+pub(crate) fn pause(duration: Duration) {
+    std::thread::sleep(duration);
 }
 
 /// Sleeps in real time. tokio's timers won't do: a test may have no runtime, or a paused clock that

@@ -9,6 +9,7 @@ mod miss;
 mod nearest;
 mod notes;
 mod refusal;
+pub(crate) mod rehearsal;
 mod replaced;
 
 pub(crate) use self::evidence::Evidence;

@@ -72,6 +72,9 @@ macro_rules! __settings_table {
             /// Records whatever a `#[cassette]` test or `cargo cassette exec` connects to, with no
             /// adapter, and blocks the rest. It needs the feature `intercept`.
             intercept: flag,
+            /// Tries a `#[cassette]` test's recording in fresh processes before it is saved, and
+            /// learns what the test makes up. It is on unless this is `false`.
+            rehearse: flag,
             /// Findings of `cargo cassette faults` that do not fail it. Each is a kind, and then
             /// any part of the call or of a panic's file name: `"unsafe-retry POST"`.
             accept_findings: texts,

@@ -141,9 +141,20 @@ impl Time {
         })
     }
 
+    pub(crate) fn has_zone(&self) -> bool {
+        self.offset.is_some()
+    }
+
     fn seconds(&self) -> Seconds {
         self.micros.div_euclid(MICROS_PER_SECOND)
     }
+}
+
+/// Milliseconds since 1970, as in `2026-03-01T12:00:00.000Z`.
+pub(crate) fn iso_time(millis: i64) -> String {
+    let model = b"1970-01-01T00:00:00";
+    let seconds = spell_like(model, millis.div_euclid(1000)).unwrap_or_default();
+    format!("{seconds}.{:03}Z", millis.rem_euclid(1000))
 }
 
 pub(crate) fn http_date(time: Seconds) -> String {

@@ -7,14 +7,13 @@ use super::fields::{self, Field};
 use super::placeholder::{Form, Kind, Placeholder, is_data};
 use super::table::{Fresh, ValueTable};
 use super::time::{self, Timestamp};
-use super::{uuid, words};
+use super::uuid;
+use super::words::{self, DISTINCT_LENGTH};
 use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts::{self, Role};
 use crate::settings::Generated;
 use crate::syntax::edit::Edit;
 
-/// A shorter value could be anywhere by chance.
-const DISTINCT_LENGTH: usize = 6;
 /// A longer one is no id that a service issued.
 const LONGEST_MENTION: usize = 256;
 /// A selected number this near the present is taken for a time, such as an expiry.
@@ -96,7 +95,7 @@ pub(super) fn replace_known(field: &Field<'_>, table: &ValueTable) -> Vec<Edit> 
     edits
 }
 
-fn replace_uuids(field: &Field<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+pub(super) fn replace_uuids(field: &Field<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
     if uuids.is_empty() {
         return Vec::new();
     }
@@ -108,7 +107,7 @@ fn replace_uuids(field: &Field<'_>, uuids: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edi
     found.into_iter().filter_map(edit).collect()
 }
 
-fn replace_values(field: &Field<'_>, values: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
+pub(super) fn replace_values(field: &Field<'_>, values: &BTreeMap<Vec<u8>, Fresh>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (span, known) in words::find_all(values, field.text) {
         let is_same_field = field.is_whole(&span) && field.name() == known.field;

@@ -16,6 +16,7 @@ pub(crate) mod fields;
 pub(crate) mod generated;
 pub(crate) mod issued;
 pub(crate) mod labels;
+pub(crate) mod learned;
 pub(crate) mod origins;
 pub(crate) mod placeholder;
 pub(crate) mod responses;

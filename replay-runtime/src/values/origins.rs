@@ -133,6 +133,10 @@ impl Origins {
         self.edits(part, Towards::Address)
     }
 
+    pub(super) fn clear(&mut self) {
+        self.aliases.clear();
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.aliases.is_empty()
     }

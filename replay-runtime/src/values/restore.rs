@@ -14,8 +14,9 @@ use crate::syntax::form;
 impl ValueTable {
     /// Gives a stored response the values that its caller holds, and may compare with it.
     pub(crate) fn restore(&self, response: &mut Response) -> Result<(), Error> {
+        self.literals.hide(response)?;
         // Made-up values are followed into base64 and other packing, where no search sees them.
-        let kinds = [Kind::Uuid, Kind::Value, Kind::Time];
+        let kinds = [Kind::Uuid, Kind::Value, Kind::Time, Kind::Learned];
         let may_be_packed = kinds.into_iter().any(|kind| self.has_any(kind));
         if !self.origins.is_empty() || !self.variables.is_empty() {
             parts::edit_response(response, &mut |part| {
@@ -24,15 +25,21 @@ impl ValueTable {
                 Ok(edits)
             })?;
         }
-        if !may_be_packed && !self.has_any(Kind::Id) {
+        let has_secrets = self.has_any(Kind::Secret);
+        if !may_be_packed && !has_secrets && !self.has_any(Kind::Id) {
             return Ok(());
         }
         parts::edit_response(response, &mut |part| {
-            if !may_be_packed && !placeholder::may_hold_generated(part.text) {
+            let may_hold = |text| {
+                placeholder::may_hold_generated(text)
+                    || (has_secrets && !placeholder::brought(text).is_empty())
+            };
+            if !may_be_packed && !may_hold(part.text) {
                 return Ok(Vec::new());
             }
             fields::edits(part, &mut |field| {
                 let found = placeholder::occurrences(field.text).into_iter();
+                let found = found.chain(placeholder::brought(field.text));
                 found.filter_map(|found| self.made_up(found)).collect()
             })
         })
@@ -42,7 +49,9 @@ impl ValueTable {
         let value = self.value(found.placeholder)?;
         match found.placeholder.kind {
             Kind::Loopback => None,
-            Kind::Uuid => Some(Edit::new(found.span, uuid::spell(value, found.form))),
+            Kind::Uuid | Kind::Learned => {
+                Some(Edit::new(found.span, uuid::spell(value, found.form)))
+            }
             _ => Some(Edit::new(found.span, value)),
         }
     }

@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::borrow::Cow;
 
 use super::issued::Issued;
+use super::learned::literals::Literals;
+use super::learned::time_shape::Span;
 use super::origins::{self, Origins};
 use super::placeholder::{Kind, Placeholder, redacted};
+use super::uuid;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts;
 use crate::settings::Policy;
@@ -45,6 +48,10 @@ pub(crate) struct ValueTable {
     pub(crate) issued: Issued,
     /// When the run began, in milliseconds since 1970.
     pub(crate) started: i64,
+    /// The UUIDs that stored requests hold as they are, and that no hole takes.
+    pub(super) constants: BTreeSet<Vec<u8>>,
+    /// In a rehearsal, the recorded values of the holes that it has found.
+    pub(crate) literals: Literals,
 }
 
 impl ValueTable {
@@ -60,7 +67,28 @@ impl ValueTable {
             mentioned: BTreeSet::new(),
             issued: Issued::default(),
             started: crate::host::unix_millis(),
+            constants: BTreeSet::new(),
+            literals: Literals::default(),
         }
+    }
+
+    /// From the start of the run until now.
+    pub(crate) fn span(&self) -> Span {
+        self.started..=crate::host::unix_millis()
+    }
+
+    /// Notes the constants of a stored request.
+    pub(crate) fn note_constants(&mut self, stored: &Request) {
+        for text in [stored.target.as_bytes(), &stored.body] {
+            let found = uuid::find_all(text).into_iter();
+            self.constants.extend(found.map(|own| own.value));
+        }
+    }
+
+    /// The secrets that the client has brought, each with its placeholder.
+    pub(crate) fn brought(&self) -> impl Iterator<Item = (Placeholder, &[u8])> {
+        let secrets = self.values.iter().filter(|own| own.0.kind == Kind::Secret);
+        secrets.map(|(hole, value)| (*hole, &value[..]))
     }
 
     pub(super) fn value(&self, placeholder: Placeholder) -> Option<&[u8]> {
@@ -73,7 +101,7 @@ impl ValueTable {
         self.by_value.get(&kind).unwrap_or(&NONE)
     }
 
-    pub(super) fn has_any(&self, kind: Kind) -> bool {
+    pub(crate) fn has_any(&self, kind: Kind) -> bool {
         self.highest.contains_key(&kind)
     }
 
@@ -170,6 +198,13 @@ impl ValueTable {
     pub(crate) fn reserve(&mut self, placeholder: Placeholder) {
         self.reserved.insert(placeholder);
         self.count(placeholder);
+    }
+
+    /// Forgets the values of all other kinds.
+    pub(crate) fn keep_only(&mut self, kind: Kind) {
+        self.values.retain(|own, _| own.kind == kind);
+        self.origins.clear();
+        self.variables.clear();
     }
 
     /// Forgets the times and the ids, which a recording of the same calls numbers anew.

@@ -14,7 +14,7 @@ pub(super) const SLACK_MILLIS: i64 = 450_000;
 pub(crate) struct Timestamp {
     pub(crate) span: Range<usize>,
     /// Since 1970. A time with no offset is taken for UTC.
-    pub(super) millis: i64,
+    pub(crate) millis: i64,
     /// Whether it is written as a date, and not as a count.
     pub(super) is_date: bool,
     /// Whether it is in whole seconds, so that two clocks often give the same.

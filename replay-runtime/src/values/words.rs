@@ -5,6 +5,9 @@ use std::ops::{Bound, Range};
 
 use crate::syntax::{common_prefix, run_end};
 
+/// A shorter value could be anywhere by chance.
+pub(super) const DISTINCT_LENGTH: usize = 6;
+
 /// Each place where a key of `values` appears, with what the map holds for it. Of keys that start
 /// at one place, the longest is found.
 pub(super) fn find_all<'v, T>(

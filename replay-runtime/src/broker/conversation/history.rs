@@ -2,6 +2,8 @@
 //!
 //! A call that stands alone is the first turn of a conversation that has no second.
 
+use std::collections::BTreeMap;
+
 use crate::broker::sweep::TurnId;
 use crate::cassette::{Cassette, Entry, overlaps, previous_turns};
 use crate::matching::KeyRules;
@@ -56,6 +58,8 @@ pub(crate) struct Conversations {
     /// For each entry, the turn before it. Empty if there is no conversation.
     previous_turns: Vec<Option<usize>>,
     overlaps: Vec<bool>,
+    /// For each turn that may change places with its neighbours, the first and the last of them.
+    groups: BTreeMap<usize, (usize, usize)>,
 }
 
 impl Conversations {
@@ -66,8 +70,20 @@ impl Conversations {
         {
             return Self::default();
         }
+        let previous_turns = previous_turns(cassette.placements());
+        let mut groups = BTreeMap::<usize, (usize, usize)>::new();
+        for (turn, entry) in cassette.entries().iter().enumerate() {
+            if entry.learned.any_order {
+                let earlier = previous_turns[turn].and_then(|own| groups.get(&own));
+                let first = earlier.map_or(turn, |own| own.0);
+                groups.insert(turn, (first, turn));
+                groups.insert(first, (first, turn));
+            }
+        }
+        let whole = |(turn, (first, _)): (&usize, &(usize, usize))| (*turn, groups[first]);
         Self {
-            previous_turns: previous_turns(cassette.placements()),
+            groups: groups.iter().map(whole).collect(),
+            previous_turns,
             overlaps: overlaps(cassette.placements()),
         }
     }
@@ -84,7 +100,18 @@ impl Conversations {
         likeness: Likeness,
         entries: &[Entry],
     ) -> bool {
-        match (last_turn, self.previous_turn(entry)) {
+        let group = self.groups.get(&entry);
+        let last_turn = match last_turn {
+            LastTurn::Entry(sent) => match self.groups.get(&sent) {
+                own @ Some(_) if own == group => return true,
+                own => LastTurn::Entry(own.map_or(sent, |own| own.1)),
+            },
+            other => other,
+        };
+        match (
+            last_turn,
+            self.previous_turn(group.map_or(entry, |own| own.0)),
+        ) {
             (LastTurn::None, previous) => previous.is_none(),
             // A loose entry does not say which calls belong together.
             (_, None) => entries[entry].key_rules() != KeyRules::Strict,

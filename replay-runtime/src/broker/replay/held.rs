@@ -12,7 +12,7 @@ use crate::exchange::{Error, Request, Response, ResponseChunk};
 use crate::host::Ticket;
 use crate::order::Wanted;
 use crate::order::placement::AnswerPart;
-use crate::values::placeholder::may_hold_generated;
+use crate::values::placeholder::{self, may_hold_generated};
 
 /// What holds an answer back.
 pub(crate) struct Hold {
@@ -31,8 +31,8 @@ pub(crate) struct Unrestored {
 }
 
 impl Unrestored {
-    pub(crate) fn of(request: &Request, response: &Response) -> Option<Self> {
-        has_placeholders(response).then(|| Self {
+    pub(crate) fn of(request: &Request, response: &Response, is_rehearsal: bool) -> Option<Self> {
+        (is_rehearsal || has_placeholders(response)).then(|| Self {
             request: request.clone(),
             response: response.clone(),
         })
@@ -66,7 +66,8 @@ impl Unrestored {
 fn has_placeholders(response: &Response) -> bool {
     let headers = response.headers.iter().map(|(_, value)| value);
     let chunks = response.chunks.iter().map(|chunk| &chunk[..]);
-    headers.chain(chunks).any(may_hold_generated)
+    let has_any = |text| may_hold_generated(text) || !placeholder::brought(text).is_empty();
+    headers.chain(chunks).any(has_any)
 }
 
 /// An answer, as far as its caller has not received it.

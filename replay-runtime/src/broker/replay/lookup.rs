@@ -1,14 +1,18 @@
 //! Taking a call's answer from the cassette.
 
+use super::patterns::{Search, SentCall};
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::guards;
+use crate::broker::rehearsal::learning;
 use crate::broker::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
+use crate::host;
 use crate::matching::key::prepare::Substituted;
 use crate::matching::{Context, Lookup, Match, Prepared};
 use crate::report::{Fault, Refusal};
 use crate::settings::Policy;
+use crate::values::time;
 
 /// The entry that answers a call.
 #[derive(Clone, Copy)]
@@ -29,15 +33,24 @@ pub(crate) fn find(
     let substituted = state.matcher.substitute(decoded)?;
     let prepared = prepare(state, decoded, &substituted, policy)?;
     let request = prepared.request();
-    let found = match closest(run, state, &prepared, last_turn)? {
+    let call = SentCall::new(&substituted, last_turn, state.calls);
+    let by_key = |state: &mut RunState, call: &Prepared<'_>| closest(run, state, call, last_turn);
+    let search = Search {
+        run,
+        call: &call,
+        by_key: &by_key,
+    };
+    let found = match search_and_learn(&search, state, &prepared)? {
         Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
         _ if state.is_past_injection() => return Ok(None),
+        _ if state.has_patterns => return Err(miss_among_patterns(&search, state)?),
         lookup => return Err(miss(run, state, &prepared, lookup, last_turn)),
     };
     let entry = &run.entries()[found.entry];
     state.index.mark_used(found.entry);
     state.matcher.accept(&found, entry, request)?;
+    learning::hide_echoes(state, found.entry)?;
 
     if run.stale_entry.is_some() && !entry.is_current(policy) {
         return Err(run.fault(state, |evidence| evidence.stale(request, found.entry)));
@@ -57,6 +70,58 @@ pub(crate) fn find(
         entry: found.entry,
         is_first_use: found.is_first_use,
     }))
+}
+
+fn search(
+    search: &Search<'_>,
+    state: &mut RunState,
+    prepared: &Prepared<'_>,
+) -> Result<Lookup, Error> {
+    if !state.has_patterns {
+        return (search.by_key)(state, prepared);
+    }
+    Ok(search
+        .find(state, prepared)?
+        .map_or(Lookup::Absent, Lookup::Found))
+}
+
+fn search_and_learn(
+    call: &Search<'_>,
+    state: &mut RunState,
+    prepared: &Prepared<'_>,
+) -> Result<Lookup, Error> {
+    let lookup = search(call, state, prepared)?;
+    let only = match &lookup {
+        _ if state.learning.is_none() => return Ok(lookup),
+        Lookup::Found(found) if found.noted_headers.is_empty() => return Ok(lookup),
+        Lookup::Found(found) => Some(found.entry),
+        _ => None,
+    };
+    let learned = learning::learn(call, state, only)?;
+    state.has_patterns |= learned.is_some();
+    Ok(learned.map_or(lookup, Lookup::Found))
+}
+
+fn miss_among_patterns(search: &Search<'_>, state: &mut RunState) -> Result<Error, Error> {
+    let run = search.run;
+    let shown = search.as_shown(state)?;
+    let prepared = search
+        .call
+        .prepare(&shown, &mut state.matcher, &run.policy)?;
+    let lookup = match (search.by_key)(state, &prepared)? {
+        Lookup::Found(Match {
+            refusal: Some((name, fault)),
+            ..
+        }) => {
+            let refusal = Refusal::Credential(name, fault);
+            return Ok(run.fault(state, |evidence| {
+                evidence.refused(prepared.request(), refusal)
+            }));
+        }
+        Lookup::Found(_) => Lookup::Absent,
+        other => other,
+    };
+    Ok(miss(run, state, &prepared, lookup, search.call.last_turn))
 }
 
 fn prepare<'r>(
@@ -97,7 +162,14 @@ pub(crate) fn peek(
     let state = &mut *run.state();
     let substituted = state.matcher.substitute(&decoded)?;
     let prepared = prepare(state, &decoded, &substituted, &run.policy)?;
-    let entry = match closest(run, state, &prepared, last_turn)? {
+    let call = SentCall::new(&substituted, last_turn, state.calls);
+    let by_key = |state: &mut RunState, call: &Prepared<'_>| closest(run, state, call, last_turn);
+    let among = Search {
+        run,
+        call: &call,
+        by_key: &by_key,
+    };
+    let entry = match search(&among, state, &prepared)? {
         Lookup::Found(found) if found.is_first_use || is_repeatable(run, found.entry) => {
             found.entry
         }
@@ -145,10 +217,29 @@ pub(crate) fn response_for(
     entry: usize,
 ) -> Result<Response, Error> {
     let mut response = run.cassette.response(entry)?;
+    if let Some(recorded) = run
+        .cassette
+        .surroundings
+        .clock
+        .as_ref()
+        .filter(|_| state.has_recorded_clock)
+    {
+        catch_up_with(&response, *recorded.end());
+    }
     expiry::extend(request, &mut response)?;
     state.matcher.table.restore(&mut response)?;
     request.rules().repair_length(request, &mut response);
     Ok(response)
+}
+
+/// Replay is quicker than its recording was. The clock must not be behind what a service says.
+fn catch_up_with(response: &Response, end: i64) {
+    let times = time::find_all(&response.body())
+        .into_iter()
+        .map(|own| own.millis + 1);
+    if let Some(latest) = times.filter(|own| *own <= end + 1).max() {
+        host::clock::move_by((latest - host::unix_millis()).max(0));
+    }
 }
 
 fn miss(

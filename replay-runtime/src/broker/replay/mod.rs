@@ -2,6 +2,7 @@
 
 pub(crate) mod held;
 pub(crate) mod lookup;
+pub(crate) mod patterns;
 pub(crate) mod playback;
 #[cfg(feature = "_http")]
 pub(crate) mod random_ports;

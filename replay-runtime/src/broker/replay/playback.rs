@@ -49,7 +49,7 @@ impl Playback {
             ticket,
             position,
             is_turn: placement.conversation.is_some(),
-            unrestored: Unrestored::of(request, &response),
+            unrestored: Unrestored::of(request, &response, state.learning.is_some()),
         });
         let mut playback = Self::held(response, hold);
         if placement.usage == Usage::Optional && run.entries()[entry].response.is_blank() {

@@ -8,6 +8,7 @@ use crate::cassette::{Change, Entry, Recording};
 use crate::exchange::{Error, Response, TransportErrorKind};
 use crate::secrets;
 use crate::settings::Policy;
+use crate::values::Kind;
 use crate::values::ValueTable;
 use crate::values::issued::{Issued, Renaming};
 
@@ -47,6 +48,13 @@ pub(crate) fn changes(
         .collect();
     let exchanges = calls.into_iter().map(JournalCall::into_exchange).collect();
     let live = recording.redact(exchanges, None)?;
+    // Today's answers echo today's values, and have their secrets replaced.
+    let mut table = recording.matcher.table.clone();
+    table.keep_only(Kind::Learned);
+    let mut entries = entries.to_vec();
+    for entry in entries.iter_mut().filter(|_| table.has_any(Kind::Learned)) {
+        table.restore(&mut entry.response)?;
+    }
 
     let mut issued = Issued::default();
     let mut answers = Vec::new();

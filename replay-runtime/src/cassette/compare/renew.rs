@@ -138,6 +138,7 @@ fn merge(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> (C
         } else if entry.request != kept.request {
             entry.request = kept.request.clone();
             entry.match_digest = kept.match_digest.clone();
+            entry.learned = kept.learned.clone();
         }
     }
 
@@ -194,6 +195,16 @@ fn in_old_order(old: &Cassette, new: Vec<Entry>, partners: &[Option<usize>]) -> 
 
 /// Whether `old` can be stored in the place of `new`.
 fn still_holds(recording: &mut Recording<'_>, old: &Entry, new: &Entry, numbers: Numbers) -> bool {
+    // What the new recording has learned must not be lost.
+    let lessons = |entry: &Entry| {
+        let learned = &entry.learned;
+        let mut shapes = Vec::from_iter(learned.shapes.values().map(ToString::to_string));
+        shapes.sort();
+        (shapes, learned.unordered.clone(), learned.any_order)
+    };
+    if lessons(old) != lessons(new) {
+        return false;
+    }
     if old.policy_digest != new.policy_digest || old.provider_version != new.provider_version {
         return false;
     }

@@ -2,6 +2,7 @@
 
 mod conversations;
 mod diagnose;
+mod learned;
 mod limits;
 mod read;
 mod read_order;

@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::conversations::{ConversationIds, Turn};
 use super::diagnose::Flaw;
+use super::learned;
 use super::limits::{MAX_FILE, file_too_large};
 use super::read_order::order;
 use super::read_side_file::side_file;
@@ -19,6 +20,7 @@ use crate::order::placement::{Placement, Usage};
 use crate::settings::Summary;
 use crate::syntax::MAX_BODY;
 use crate::syntax::json::Cursor;
+use crate::values::learned::Learned;
 use crate::values::template::Blank;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -59,7 +61,7 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     let mut has_entries = false;
     members(
         &mut cursor,
-        &["format", "policy", "entries"],
+        &["format", "policy", "variables", "clock", "entries"],
         &mut |cursor, key| {
             match key {
                 "format" => {
@@ -67,6 +69,8 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
                     has_format = true;
                 }
                 "policy" => cassette.policy = policy(cursor)?,
+                "variables" => cassette.surroundings.variables = learned::variables(cursor)?,
+                "clock" => cassette.surroundings.clock = Some(learned::clock(cursor)?),
                 _ => {
                     cursor.array(|cursor, index| {
                         let mut side_files = SideFiles {
@@ -166,6 +170,9 @@ fn entry(
         "first_turn",
         "use",
         "order",
+        "any_order",
+        "values",
+        "unordered",
         "request",
         "sealed",
         "response",
@@ -180,6 +187,7 @@ fn entry(
     let mut conversation = None;
     let mut is_first = false;
     let mut placement = Placement::default();
+    let mut learned = Learned::default();
     let mut open = None;
     let mut sealed = None;
     let mut answer = None;
@@ -200,6 +208,9 @@ fn entry(
             "first_turn" => is_first = flag(cursor)?,
             "use" => placement.usage = named(cursor, "value", &Usage::ALL, Usage::name)?,
             "order" => placement.order = order(cursor, file)?,
+            "any_order" => learned.any_order = flag(cursor)?,
+            "values" => learned.shapes = learned::shapes(cursor)?,
+            "unordered" => learned.unordered = learned::unordered(cursor, file)?,
             _ => sealed = Some(sealed_request(cursor, file)?),
         }
         Ok(())
@@ -220,6 +231,7 @@ fn entry(
     Ok(Entry {
         provenance,
         placement,
+        learned,
         match_digest,
         policy_digest,
         provider_version,

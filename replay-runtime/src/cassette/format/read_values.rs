@@ -104,6 +104,23 @@ pub(super) fn named<T: Copy>(
     Err(Flaw::unknown(cursor.position(), noun, &written, &names))
 }
 
+/// An object with any keys. `member` reads each value, and gives the pair.
+pub(super) fn map<K: Ord, V>(
+    cursor: &mut Cursor<'_>,
+    member: &mut dyn FnMut(&mut Cursor<'_>, String) -> Read<(K, V)>,
+) -> Read<std::collections::BTreeMap<K, V>> {
+    let mut all = std::collections::BTreeMap::new();
+    cursor.object(|cursor, key| {
+        let at = cursor.position();
+        let (key, value) = member(cursor, String::from_utf8_lossy(&bytes(key)).into_owned())?;
+        match all.insert(key, value) {
+            Some(_) => Err(Flaw::new(at, "this key is given twice")),
+            None => Ok(()),
+        }
+    })?;
+    Ok(all)
+}
+
 pub(super) fn headers(cursor: &mut Cursor<'_>) -> Read<Headers> {
     let mut all = Vec::with_capacity(8);
     cursor.object(|cursor, key| {

@@ -5,6 +5,7 @@ use std::slice;
 use bytes::Bytes;
 
 use super::conversations::{self, Turn};
+use super::learned;
 use super::limits::{MAX_FILE, file_too_large};
 use super::side_file::{MAX_INLINE_BODY, SideFile, Split};
 use super::write_body::{Layout, write_body};
@@ -52,6 +53,7 @@ pub(in crate::cassette) fn write(
                 .key("policy")
                 .object(|writer| policy(writer, &cassette.policy));
         }
+        learned::write_surroundings(writer, &cassette.surroundings);
         let turns = conversations::turns(&cassette.entries);
         writer.key("entries").list(
             cassette.entries.iter().zip(turns),
@@ -102,6 +104,7 @@ impl EntryWriter {
             (_, None) => {}
         }
         placement(writer, &entry.placement);
+        learned::write_entry(writer, &entry.learned);
         match &entry.request {
             StoredRequest::Open(request) => {
                 writer

@@ -8,6 +8,7 @@ use crate::order::placement::Placement;
 use crate::protocol::Protocol;
 use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
+use crate::values::learned::Learned;
 
 /// The position given to what is not stored. Replay never sees it, so its secrets count as named
 /// after the last call.
@@ -20,6 +21,7 @@ pub(crate) struct Exchange {
     pub(crate) response: Response,
     pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
+    pub(crate) learned: Learned,
     /// It comes from a cassette, and so has its placeholders already.
     pub(super) was_stored: bool,
     /// The digest of a sealed request.
@@ -37,6 +39,7 @@ impl Exchange {
             response: Response::new(),
             provenance: Provenance::Recorded,
             placement: Placement::default(),
+            learned: Learned::default(),
             was_stored: false,
             match_digest: String::new(),
             unnormalized: None,
@@ -50,7 +53,7 @@ impl Exchange {
     }
 
     /// Whether a client made it in this run.
-    pub(super) fn is_live(&self) -> bool {
+    pub(crate) fn is_live(&self) -> bool {
         !self.was_stored && self.provenance == Provenance::Recorded
     }
 
@@ -123,6 +126,7 @@ impl From<Entry> for Exchange {
             response: entry.response,
             provenance: entry.provenance,
             placement: entry.placement,
+            learned: entry.learned,
             was_stored: true,
             match_digest: entry.match_digest,
             unnormalized: None,

@@ -16,6 +16,7 @@ use crate::matching::{Matcher, Prepared};
 use crate::secrets::Finding;
 use crate::settings::Policy;
 use crate::values::echoes::{self, CallId};
+use crate::values::learned;
 use crate::values::{Kind, placeholder};
 
 /// Turns the calls of one run into a cassette.
@@ -44,7 +45,12 @@ impl<'a> Recording<'a> {
         calls: Vec<Exchange>,
         log: Option<&mut Vec<Finding>>,
     ) -> Result<Cassette, Error> {
-        let mut cassette = self.redact(calls, log)?;
+        let cassette = self.redact(calls, log)?;
+        self.approve(cassette)
+    }
+
+    /// Scans a cassette, and seals it if the settings say so.
+    pub(crate) fn approve(&mut self, mut cassette: Cassette) -> Result<Cassette, Error> {
         // The scan comes first: not even a digest is kept of a request that holds a secret.
         scan::approve(&cassette.entries, &mut self.matcher.registry, self.policy)?;
         if self.policy.settings.sealed == Some(true) {
@@ -148,6 +154,9 @@ impl<'a> Recording<'a> {
             if is_live && echoes::may_have_ids(&stored) {
                 ids = echoes::ids(prepared.request())?;
             }
+            if is_live && self.matcher.registry.numbers_brought {
+                call.learned.shapes = learned::secret_holes(&stored)?;
+            }
             *request = stored;
         }
         let response = &mut call.response;
@@ -175,6 +184,7 @@ impl<'a> Recording<'a> {
             provider_version: policy.settings.version.clone(),
             provenance: call.provenance,
             placement: call.placement,
+            learned: call.learned,
             request: call.request,
             response: call.response,
             line: None,

@@ -18,7 +18,9 @@ use crate::http::call::{Delivery, wants_websocket};
 use crate::http::live::failure::transport_error;
 use crate::http::received::ReceivedCall;
 use crate::http::respond::FAULT;
-use crate::http::{BoxError, Reply, dispatch, message, websocket};
+#[cfg(feature = "websocket")]
+use crate::http::websocket;
+use crate::http::{BoxError, Reply, dispatch, message};
 use crate::net::Observer;
 use crate::protocol::http::headers::is_hop_by_hop;
 use crate::protocol::http::reply::remove_hop_by_hop;

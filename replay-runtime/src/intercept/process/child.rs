@@ -5,9 +5,10 @@ use std::process::{self, ExitCode};
 use std::thread;
 
 use super::handoff::{Assignment, Ending};
-use super::output::BEGIN;
 use crate::broker::BrokerBuilder;
 use crate::exchange::{Error, ErrorKind};
+use crate::harness::environment;
+use crate::harness::rerun::{self, output::BEGIN};
 use crate::harness::{Test, Verdict, divert_announcements};
 use crate::intercept::session::{Method, Session};
 use crate::intercept::{tree, variables};
@@ -20,37 +21,46 @@ pub(super) fn run(
     builder: BrokerBuilder,
     body: fn() -> ExitCode,
 ) -> Result<Verdict, Error> {
-    if assignment.test != test.name_in_crate() || !assignment.claim() {
+    // A process that runs the test again takes over from the one that had the assignment.
+    let is_first = assignment.test == test.name_in_crate() && assignment.claim();
+    let is_rerun = !is_first && environment::is_rerun();
+    if !is_first && !is_rerun {
         return Err(nested_in(&assignment.test));
     }
-    let method = match assignment.proxy_port {
-        Some(port) => Listener::bind(port).map(Method::Proxy),
-        None => Ok(Method::Filter),
+
+    let judge = |port: Option<u16>| {
+        rerun::run(test, builder, |broker| {
+            let method = match port.map(Listener::bind) {
+                Some(listener) => Method::Proxy(listener?),
+                None => Method::Filter,
+            };
+            match assignment.take_key() {
+                Some(key) => Authority::inherit(key),
+                None => variables::add_own_root(&assignment.roots())?,
+            }
+            let session = Session::start(broker, method)?;
+            Ok(test.judge(broker, || {
+                let _session = session;
+                body()
+            }))
+        })
     };
-    let judge = |method| {
-        let broker = test.broker(builder)?;
-        match assignment.take_key() {
-            Some(key) => Authority::inherit(key),
-            None => variables::add_own_root(&assignment.roots())?,
-        }
-        let session = Session::start(&broker, method)?;
-        Ok(test.judge(&broker, || {
-            let _session = session;
-            body()
-        }))
-    };
+    let port = assignment.proxy_port;
+    if is_rerun {
+        return judge(port);
+    }
     let Ok(parent_lock) = File::open(assignment.parent_lock()) else {
-        let verdict = method.and_then(judge);
+        let verdict = judge(port);
         let _ = fs::remove_dir_all(&assignment.folder);
         return verdict;
     };
-    let Ok(method) = method else {
+    if port.is_some_and(|port| Listener::bind(port).is_err()) {
         exit_with(assignment, &Ending::PortTaken);
-    };
+    }
     end_with_parent(parent_lock, assignment);
     divert_announcements(assignment.announcements());
     print!("{BEGIN}");
-    let verdict = judge(method).unwrap_or_else(Verdict::from);
+    let verdict = judge(port).unwrap_or_else(Verdict::from);
     exit_with(assignment, &Ending::Judged(verdict))
 }
 

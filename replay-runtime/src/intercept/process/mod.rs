@@ -5,7 +5,7 @@
 
 mod child;
 mod handoff;
-mod output;
+
 mod parent;
 
 use std::process::ExitCode;

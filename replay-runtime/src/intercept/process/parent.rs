@@ -8,8 +8,8 @@ use std::{env, io};
 use tempfile::TempDir;
 
 use super::handoff::{Assignment, Ending};
-use super::output::{self, Exit};
 use crate::exchange::{Error, ErrorKind};
+use crate::harness::rerun::output::{self, Exit};
 use crate::harness::{Test, Verdict, announce};
 use crate::intercept::session::has_filter;
 use crate::intercept::variables;
@@ -91,7 +91,10 @@ impl Launch {
         lock.lock().map_err(variables::unwritable)?;
         let selection = ["--exact", "--nocapture", "--include-ignored"];
         self.command.arg(&assignment.test).args(selection);
-        let exit = output::run(self.command).map_err(cannot_start)?;
+        let exit = output::run(self.command, None, output::is_captured(), &mut |text| {
+            print!("{text}")
+        })
+        .map_err(cannot_start)?;
         if let Ok(lines) = fs::read_to_string(assignment.announcements()) {
             announce(&lines.trim_end());
         }

@@ -4,6 +4,8 @@ use crate::exchange::{Request, Response};
 use crate::matching::KeyRules;
 use crate::values::template::Blank;
 
+use crate::values::learned::Learned;
+
 /// An entry of a cassette.
 pub(crate) trait Indexed {
     /// The stored request, unless the entry is sealed.
@@ -15,6 +17,8 @@ pub(crate) trait Indexed {
     fn match_digest(&self) -> &str;
 
     fn key_rules(&self) -> KeyRules;
+
+    fn learned(&self) -> &Learned;
 
     /// Whether other rules than today's chose its secrets, so that a `REDACTED` takes any value.
     fn has_other_secrets(&self) -> bool;

@@ -160,6 +160,10 @@ impl ReplayIndex {
         *count
     }
 
+    pub(crate) fn first_unused(&self) -> usize {
+        self.first_unused
+    }
+
     pub(crate) fn is_used(&self, entry: usize) -> bool {
         self.is_used[entry]
     }

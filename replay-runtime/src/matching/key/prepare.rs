@@ -22,6 +22,8 @@ use crate::secrets::{Finding, SecretRegistry};
 use crate::settings::Policy;
 use crate::values::{Fresh, ValueTable, echoes, generated};
 
+use crate::values::learned::Shape;
+
 /// A `normalize` closure of the user's.
 pub(crate) type Normalizer = Box<dyn Fn(Request) -> Request + Send + Sync>;
 
@@ -72,10 +74,23 @@ impl Matcher {
         let mut matcher = Self::new(policy);
         matcher.has_blanks = entries.iter().any(|entry| entry.blanks().is_some());
         let settings = &policy.generated;
+        let has_uuid_holes = entries.iter().any(|own| {
+            own.learned()
+                .shapes
+                .values()
+                .any(|shape| *shape == Shape::Uuid)
+        });
         if settings.reaches_fields() {
             for entry in entries {
                 generated::note_mentions(entry.response(), &mut matcher.table, settings)?;
             }
+        }
+        for request in entries
+            .iter()
+            .filter_map(Indexed::request)
+            .filter(|_| has_uuid_holes)
+        {
+            matcher.table.note_constants(request);
         }
         if settings.has_ports {
             for request in entries.iter().filter_map(Indexed::request) {

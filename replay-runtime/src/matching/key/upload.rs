@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::exchange::{Error, Request, digest};
+use crate::exchange::{Error, Request};
 use crate::syntax::Media;
 use crate::syntax::tree::Tree;
+use crate::values::placeholder;
 
 /// An upload of up to this many bytes is kept.
 pub(super) const LARGEST_KEPT: usize = 1 << 20;
@@ -23,9 +24,7 @@ fn is_large_and_opaque(request: &Request) -> Result<bool, Error> {
 /// The request, with a description in the place of such a body.
 pub(super) fn as_digest(mut request: Cow<'_, Request>) -> Result<Cow<'_, Request>, Error> {
     if is_large_and_opaque(&request)? {
-        let size = request.body.len();
-        let sha256 = digest(&request.body);
-        request.to_mut().body = format!("({size} bytes with the SHA-256 {sha256})").into();
+        request.to_mut().body = placeholder::for_upload(&request.body).into();
     }
     Ok(request)
 }

@@ -20,6 +20,8 @@ use crate::syntax::tree::{Buffer, Node, NodeKind, Patch};
 use crate::values::placeholder::redacted;
 use crate::values::placeholder::stand_in::{Shape, plain_form, stand_ins};
 
+use crate::values::placeholder::stand_in::is_jwt;
+
 /// No value that is replaced only as a whole field is longer, even with escapes.
 const LONGEST_FIELD: usize = 128;
 /// How often one part may be read.
@@ -244,11 +246,29 @@ impl<'t> Redaction<'t, '_> {
 
     /// A number stays a number.
     fn placeholder(&mut self, id: usize, node: Node<'t>) -> String {
+        if self.moment.side == Side::Request && self.is_lasting(id, node) {
+            self.registry.follow(id);
+        }
         let text = self.registry.placeholder(id, self.moment);
         if node.kind() == NodeKind::Number && self.registry.secret(id).shape != Shape::Number {
             return redacted::ZERO.to_owned();
         }
         text
+    }
+
+    /// Whether a secret can be told from others by its value. A signature or a JWT that is made for
+    /// one call is equal to the next one only if both are made in the same second.
+    fn is_lasting(&self, id: usize, node: Node<'t>) -> bool {
+        let secret = self.registry.secret(id);
+        let is_signature =
+            crate::syntax::find(&secret.name.to_ascii_lowercase().into_bytes(), b"sig").is_some();
+        let is_for_one_call = match self.part.role {
+            Role::Header(name) => {
+                name == "cookie" || is_jwt(&secret.value) || secret.value.contains(&b',')
+            }
+            _ => false,
+        };
+        node.kind() != NodeKind::Number && !is_signature && !is_for_one_call
     }
 
     /// Logs a replacement. One with no `reason` is of a secret that was named elsewhere.

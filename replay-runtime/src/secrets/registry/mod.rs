@@ -23,6 +23,8 @@ use crate::syntax::tree::Node;
 use crate::values::placeholder::redacted;
 use crate::values::placeholder::stand_in::{Shape, split_number};
 
+use crate::values::Placeholder;
+
 /// A value that must not be stored. Its id is its index in the registry.
 pub(crate) struct Secret {
     pub(crate) value: Vec<u8>,
@@ -39,6 +41,8 @@ pub(crate) struct Secret {
     /// Replay can't tell what a request will hold for it: it was sent before it was learned, or it
     /// is the value of two variables.
     is_wild: bool,
+    /// The client brought it, and it has a number by which replay follows it.
+    is_followed: bool,
 }
 
 impl Secret {
@@ -71,6 +75,8 @@ pub(crate) struct SecretRegistry {
     variables: Vec<(String, Option<String>)>,
     /// It replaces the values that it has been given, and looks for no others.
     pub(super) detects_nothing: bool,
+    /// Whether the secrets that the client brings are numbered.
+    pub(crate) numbers_brought: bool,
     request_memos: HeaderMemos,
     response_memos: HeaderMemos,
     /// The bodies in which nothing is packed and no name announces a secret. Not parsing them
@@ -270,6 +276,7 @@ impl SecretRegistry {
             learned,
             decoded: None,
             is_wild: false,
+            is_followed: false,
         });
         id
     }
@@ -282,6 +289,57 @@ impl SecretRegistry {
             self.searched.insert(spelling.clone(), id);
             self.not_yet_encoded.push((spelling, id));
         }
+    }
+
+    /// Gives a number to a secret that a request holds before any response has.
+    pub(crate) fn follow(&mut self, id: usize) {
+        let secret = &mut self.secrets[id];
+        let is_text = !matches!(secret.shape, Shape::Number | Shape::Zero);
+        let is_plain = secret.decoded.is_none() && secret.spread != Spread::Cookies;
+        if self.numbers_brought
+            && secret.placeholder.is_none()
+            && is_text
+            && is_plain
+            && !secret.is_wild
+        {
+            let number = self
+                .numbers
+                .entry(format!("{}_", redacted::SUPPLIED))
+                .or_default();
+            *number += 1;
+            secret.placeholder = Some(format!("{}_{number}", redacted::SUPPLIED));
+            secret.is_followed = true;
+        }
+    }
+
+    /// Learns a secret that has its number from a replayed call.
+    pub(crate) fn add_followed(&mut self, placeholder: String, value: &[u8]) {
+        if !self.ids.contains_key(value) {
+            let spread = if value.len() >= DISTINCT_LENGTH {
+                Spread::Values
+            } else {
+                Spread::Nowhere
+            };
+            let id = self.insert(Candidate::new(b"", value, spread), Moment::request(0));
+            self.reserve(placeholder.as_bytes());
+            self.secrets[id].placeholder = Some(placeholder);
+            self.secrets[id].is_followed = true;
+        }
+    }
+
+    /// The secrets that the client brought, but for those of `secret`, each with its number if it
+    /// has one.
+    pub(crate) fn brought(&self) -> impl Iterator<Item = (Option<Placeholder>, &[u8])> {
+        let is_brought = |own: &&Secret| {
+            !own.is_variable && (own.is_followed || own.learned.side == Side::Request)
+        };
+        self.secrets.iter().filter(is_brought).map(|own| {
+            let text = own.placeholder.as_ref().filter(|_| own.is_followed);
+            (
+                text.and_then(|text| Placeholder::parse(text.as_bytes())),
+                &own.value[..],
+            )
+        })
     }
 
     /// What takes a value's place at this moment. Messages must be asked about in order.
@@ -307,7 +365,7 @@ impl SecretRegistry {
         let plain = plain.clone();
         let secret = &self.secrets[id];
         // The caller holds a variable's placeholder as it is, and may compare the two.
-        if secret.is_variable {
+        if secret.is_variable || secret.is_followed {
             return plain;
         }
         secret.shape.stand_in(&plain, &secret.value)

@@ -3,7 +3,9 @@
 //! | Placeholder | Stands for |
 //! |---|---|
 //! | `loopback-1.invalid` | A server on a random port |
-//! | `GENERATED_uuid_1`, `436372833100001` | A value that the client made up, as text or as a number |
+//! | `GENERATED_1`, `436372833400001` | A value that rehearsal saw the client make up, as text or as a number |
+//! | `REDACTED_1` | A secret that the client brought, in a rehearsed recording |
+//! | `GENERATED_uuid_1`, `436372833100001` | The same, where the setting `generated` names it |
 //! | `REDACTED`, `REDACTED_API_KEY` | A secret that the client brought, or got from `secret` |
 //! | `REDACTED_access_token_1` | A secret that a service issued. A response may spell it as a [stand-in](stand_in) |
 //! | `REDACTED_ANY` | Any value |
@@ -34,6 +36,10 @@ pub(crate) enum Kind {
     Time,
     /// The id of one call, which the service echoes.
     Id,
+    /// A value that rehearsal has seen to vary.
+    Learned,
+    /// A secret that the client brought.
+    Secret,
 }
 
 impl Kind {
@@ -68,10 +74,11 @@ const TEXT_MARKER: &str = "GENERATED_";
 const NUMBER_MARKER: &str = "436372833";
 const LOOPBACK_MARKER: &str = "loopback-";
 const LOOPBACK_SUFFIX: &str = ".invalid";
+const UPLOAD_MARKER: &str = " bytes with the SHA-256 ";
 const NUMBER_WIDTH: usize = 5;
 
 /// What comes before the number in each spelling.
-const PREFIXES: [(Kind, Form, &str); 10] = [
+const PREFIXES: [(Kind, Form, &str); 15] = [
     (Kind::Loopback, Form::Text, LOOPBACK_MARKER),
     (Kind::Uuid, Form::Text, "GENERATED_uuid_"),
     (Kind::Uuid, Form::UpperCase, "GENERATED_UUID_"),
@@ -82,6 +89,11 @@ const PREFIXES: [(Kind, Form, &str); 10] = [
     (Kind::Time, Form::Number, "4363728332"),
     (Kind::Id, Form::Text, "GENERATED_id_"),
     (Kind::Id, Form::Number, "4363728333"),
+    (Kind::Learned, Form::UpperCase, "GENERATED_upper_"),
+    (Kind::Learned, Form::Simple, "GENERATED_hex_"),
+    (Kind::Learned, Form::Text, TEXT_MARKER),
+    (Kind::Learned, Form::Number, "4363728334"),
+    (Kind::Secret, Form::Text, "REDACTED_"),
 ];
 
 impl Placeholder {
@@ -127,6 +139,23 @@ pub(crate) fn occurrences(text: &[u8]) -> Vec<Occurrence> {
     found
 }
 
+/// The placeholders of the secrets that a client brought, in order.
+pub(crate) fn brought(text: &[u8]) -> Vec<Occurrence> {
+    let spans = redacted::plain_in(text).into_iter();
+    spans
+        .filter_map(|span| brought_at(text, span.start))
+        .collect()
+}
+
+pub(super) fn brought_at(text: &[u8], start: usize) -> Option<Occurrence> {
+    let is_whole = |own: &Occurrence| {
+        !text
+            .get(own.span.end)
+            .is_some_and(u8::is_ascii_alphanumeric)
+    };
+    read(text, start).filter(is_whole)
+}
+
 /// The placeholders in a response's headers, body and trailers, in order.
 pub(crate) fn in_response(response: &Response) -> Vec<Placeholder> {
     let body = response.body();
@@ -156,6 +185,19 @@ pub(crate) fn secrets(text: &[u8]) -> Vec<StandIn> {
     }
     found.sort_by_key(|one| one.span.start);
     found
+}
+
+/// What stands for a large upload.
+pub(crate) fn for_upload(body: &[u8]) -> String {
+    format!(
+        "({}{UPLOAD_MARKER}{})",
+        body.len(),
+        crate::exchange::digest(body)
+    )
+}
+
+pub(super) fn is_upload(body: &[u8]) -> bool {
+    body.len() < 128 && find(body, UPLOAD_MARKER.as_bytes()).is_some()
 }
 
 /// Whether a value is the client's own, and does not stand for another already.

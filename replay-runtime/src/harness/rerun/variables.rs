@@ -1,0 +1,70 @@
+//! Finding the environment variables that a recording's secrets came from.
+
+use std::collections::BTreeMap;
+use std::env;
+
+use percent_encoding::percent_decode_str;
+
+use crate::cassette::Surroundings;
+use crate::secrets::registry::candidate::is_commonplace;
+use crate::values::placeholder::redacted;
+
+/// A shorter secret may be the value of a variable by chance.
+const SHORTEST_SECRET: usize = 6;
+/// The parameters of a server's URL that change what a driver sends. Any other may be a secret.
+const KEPT_PARAMETERS: [&str; 5] = [
+    "options",
+    "search_path",
+    "currentSchema",
+    "application_name",
+    "protocol",
+];
+
+/// Each variable that holds one of `secrets`, or the URL of a server of one of `protocols`, with
+/// what may be stored for it.
+pub(super) fn find(secrets: &[&[u8]], protocols: &[&str]) -> BTreeMap<String, String> {
+    let is_secret = |value: &[u8]| {
+        value.len() >= SHORTEST_SECRET && !is_commonplace(value) && secrets.contains(&value)
+    };
+    let stand_in = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        let (name, value) = (name.into_string().ok()?, value.into_string().ok()?);
+        let placeholder = redacted::for_variable(&name);
+        let stored = match is_secret(value.trim().as_bytes()) {
+            true => placeholder,
+            false => without_password(value.trim(), &placeholder, &is_secret, protocols)?,
+        };
+        Surroundings::allows(&name, &stored).then_some((name, stored))
+    };
+    env::vars_os().filter_map(stand_in).collect()
+}
+
+fn without_password(
+    url: &str,
+    placeholder: &str,
+    is_secret: &dyn Fn(&[u8]) -> bool,
+    protocols: &[&str],
+) -> Option<String> {
+    let (scheme, rest) = url.split_once("://")?;
+    // A password may hold any sign, if it was not escaped.
+    let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+    let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (user, password) = login.split_once(':').unzip();
+    let login = match user {
+        Some(user) => format!("{user}:{placeholder}@"),
+        // Redis takes a lone word for a password.
+        None if !login.is_empty() && scheme.starts_with("redis") => format!("{placeholder}@"),
+        None if !login.is_empty() => format!("{login}@"),
+        None => String::new(),
+    };
+    let is_server = |own: &&str| *own != "http" && scheme.starts_with(own);
+    if !protocols.iter().any(is_server) {
+        let password = Vec::from_iter(percent_decode_str(password?));
+        return is_secret(&password).then(|| format!("{scheme}://{login}{address}"));
+    }
+    // Replay reaches no server, and a host or a port would differ between machines.
+    let path = address.find('/').map_or("", |at| &address[at..]);
+    let is_kept = |pair: &&str| KEPT_PARAMETERS.contains(&pair.split('=').next().unwrap_or(pair));
+    let query = Vec::from_iter(query.split('&').filter(is_kept)).join("&");
+    let sign = if query.is_empty() { "" } else { "?" };
+    Some(format!("{scheme}://{login}localhost{path}{sign}{query}"))
+}

@@ -1,0 +1,327 @@
+//! Fitting a call to a stored request that has holes or unordered lists.
+//!
+//! The result is the call with the stored text in those places. All else is as it was sent, so the
+//! match key still decides whether the two are the same call.
+
+use std::collections::BTreeMap;
+
+use super::Learned;
+use super::pattern::{TextFit, slots};
+use super::tokens;
+use crate::exchange::Request;
+use crate::protocol::parts::{MessagePart, Role};
+use crate::syntax::Media;
+use crate::syntax::edit;
+use crate::syntax::tree::{Node, NodeKind, Patch};
+use crate::values::placeholder::{is_upload, redacted::ZERO};
+use crate::values::{Fresh, ValueTable, fields};
+
+/// A call in the terms of an entry.
+pub(crate) struct Filled {
+    pub(crate) request: Request,
+    /// The values that its free holes have taken.
+    pub(crate) bindings: Vec<Fresh>,
+}
+
+/// Fits one call to one entry.
+pub(crate) struct Fit<'a> {
+    texts: TextFit<'a>,
+    patches: Vec<Patch>,
+    /// What does not fit is left as it was sent, for a report to show.
+    is_lenient: bool,
+}
+
+/// A child of a container, with its name if that counts.
+#[derive(Clone, Copy)]
+pub(super) struct Item<'t> {
+    pub(super) name: Option<&'t [u8]>,
+    pub(super) node: Node<'t>,
+}
+
+impl<'a> Fit<'a> {
+    pub(crate) fn new(table: &'a ValueTable, learned: &'a Learned) -> Self {
+        Self {
+            texts: TextFit::new(table, learned),
+            patches: Vec::new(),
+            is_lenient: false,
+        }
+    }
+
+    pub(crate) fn lenient(self) -> Self {
+        Self {
+            is_lenient: true,
+            ..self
+        }
+    }
+
+    /// Whether the target or the body of an entry must be fitted, which needs the call's one
+    /// spelling. Many have a hole only in a header.
+    pub(crate) fn reaches_fields(stored: &Request, learned: &Learned) -> bool {
+        let in_headers = stored
+            .headers
+            .iter()
+            .flat_map(|(_, own)| slots(own, learned));
+        let mut holes = learned.shapes.clone();
+        for (hole, ..) in in_headers.filter_map(|slot| slot.hole) {
+            holes.remove(&hole);
+        }
+        let has_hole = |text| slots(text, learned).iter().any(|own| own.hole.is_some());
+        !holes.is_empty()
+            || !learned.unordered.is_empty()
+            || has_hole(stored.target.as_bytes())
+            || has_hole(&stored.body)
+    }
+
+    /// Fits only the headers.
+    pub(crate) fn headers(mut self, stored: &Request, sent: &Request) -> Option<Filled> {
+        let mut request = sent.clone();
+        let mut used = vec![false; request.headers.0.len()];
+        for (name, pattern) in stored.headers.iter() {
+            let slots = slots(pattern, self.texts.learned);
+            if slots.iter().all(|slot| slot.hole.is_none()) {
+                continue;
+            }
+            self.texts.field = name.into();
+            let mut headers = request.headers.0.iter_mut().zip(&mut used);
+            let fitting = headers.find_map(|((own, value), is_used)| {
+                let edits =
+                    (own == name && !*is_used).then(|| self.texts.text(pattern, value))??;
+                (*value, *is_used) = (edit::apply(value, edits), true);
+                Some(())
+            });
+            fitting.or(self.is_lenient.then_some(()))?;
+        }
+        let bindings = self.texts.bindings.into_fresh();
+        Some(Filled { request, bindings })
+    }
+
+    /// Both requests are in their one spelling, and `sent` has its secrets still.
+    pub(crate) fn request(mut self, stored: &Request, sent: &Request) -> Option<Filled> {
+        let [target, body] = [0, 1].map(|index| (parts(stored)[index], parts(sent)[index]));
+        let mut request = sent.clone();
+        request.target = String::from_utf8(self.part(target.0, target.1)?).ok()?;
+        if !stored.body.is_empty() {
+            request.body = self.part(body.0, body.1)?.into();
+        }
+        self.headers(stored, &request)
+    }
+
+    fn part(&mut self, stored: MessagePart<'_>, sent: MessagePart<'_>) -> Option<Vec<u8>> {
+        if is_upload(stored.text) {
+            return Some(sent.text.to_vec());
+        }
+        let (stored_tree, sent_tree) = (stored.tree().ok()?, sent.tree().ok()?);
+        self.node(stored_tree.root(), sent_tree.root(), stored.role)?;
+        let edits = sent_tree.resolve(std::mem::take(&mut self.patches)).ok()?;
+        Some(edit::apply(sent.text, edits))
+    }
+
+    fn node(&mut self, stored: Node<'_>, sent: Node<'_>, role: Role<'_>) -> Option<()> {
+        if !stored.is_leaf() && !sent.is_leaf() && has_items(stored) {
+            let fits = self.attempt(|fit| fit.container(stored, sent, role));
+            if fits.is_some() {
+                return fits;
+            }
+        }
+        // A value may read as a document by chance, in one run and not in the other.
+        let fits = match stored.kind().is_container() {
+            true => (stored.value() == sent.value()).then_some(()),
+            false => self.leaf(stored, sent, role),
+        };
+        fits.or(self.is_lenient.then_some(()))
+    }
+
+    /// Takes back what `step` did, if it fails.
+    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        let (bindings, patches) = (self.texts.bindings.len(), self.patches.len());
+        step(self).or_else(|| {
+            self.texts.bindings.truncate(bindings);
+            self.patches.truncate(patches);
+            None
+        })
+    }
+
+    fn leaf(&mut self, stored: Node<'_>, sent: Node<'_>, role: Role<'_>) -> Option<()> {
+        let (pattern, text) = (stored.value(), sent.value());
+        // It may stand for a secret, which the match key knows.
+        if stored.kind() == NodeKind::Number && *pattern == *ZERO.as_bytes() {
+            return Some(());
+        }
+        self.texts.field.clear();
+        self.texts.field.extend(stored.name().unwrap_or_default());
+        if let Some(edits) = self.texts.text(&pattern, &text) {
+            let patch = |edit: edit::Edit| sent.replace_span(edit.span, &edit.text);
+            self.patches.extend(edits.into_iter().map(patch));
+            return Some(());
+        }
+        self.stride(stored, role)?;
+        let expected = self.texts.expanded(&pattern);
+        tokens::have_same_words(&expected, &text).then(|| self.patches.push(sent.replace(&pattern)))
+    }
+
+    fn stride(&self, stored: Node<'_>, role: Role<'_>) -> Option<usize> {
+        let unordered = &self.texts.learned.unordered;
+        let place = (!unordered.is_empty()).then(|| list_place(role, stored))?;
+        unordered.get(&place).copied()
+    }
+
+    fn container(&mut self, stored: Node<'_>, sent: Node<'_>, role: Role<'_>) -> Option<()> {
+        let (own, other) = (items(stored), items(sent));
+        let is_aligned = own.len() == other.len();
+        let is_named_alike = own.iter().zip(&other).all(|(a, b)| a.name == b.name);
+        let stride = self.stride(stored, role);
+        if is_aligned && is_named_alike && stride.is_none() {
+            let mut pairs = own.iter().zip(&other);
+            return pairs.try_for_each(|(a, b)| self.node(a.node, b.node, role));
+        }
+        let patches = self.patches.len();
+        let was_lenient = std::mem::replace(&mut self.is_lenient, false);
+        // Without a stride, only members move: a hole in a name changes the order of names.
+        let may_move = stride.is_some() || has_distinct_names(&own);
+        let fits = (is_aligned && may_move)
+            .then(|| self.attempt(|fit| fit.any_order(&own, &other, stride.unwrap_or(1), role)));
+        self.is_lenient = was_lenient;
+        if fits.flatten().is_some() {
+            self.patches.truncate(patches);
+            self.patches.push(sent.replace(&stored.value()));
+            return Some(());
+        }
+        for (index, item) in own.iter().enumerate().filter(|_| was_lenient) {
+            let partner = match item.name {
+                Some(_) => other.iter().find(|other| other.name == item.name),
+                None => other.get(index),
+            };
+            partner.and_then(|other| self.node(item.node, other.node, role));
+        }
+        was_lenient.then_some(())
+    }
+
+    /// Gives each run of `stride` stored items one of those that were sent.
+    fn any_order(
+        &mut self,
+        stored: &[Item<'_>],
+        sent: &[Item<'_>],
+        stride: usize,
+        role: Role<'_>,
+    ) -> Option<()> {
+        let head = stored.len() % stride;
+        self.group(&stored[..head], &sent[..head], role)?;
+        let own: Vec<_> = stored[head..].chunks(stride).collect();
+        let other: Vec<_> = sent[head..].chunks(stride).collect();
+        let (pairs, own_rest, mut other_rest) =
+            equal_groups(&own, &other, &|text| self.texts.expanded(text));
+        for (a, b) in pairs {
+            self.group(own[a], other[b], role)?;
+        }
+        for a in own_rest {
+            let mut partners = other_rest.iter();
+            let mut fits = |b: usize| self.attempt(|fit| fit.group(own[a], other[b], role));
+            other_rest.remove(partners.position(|b| fits(*b).is_some())?);
+        }
+        Some(())
+    }
+
+    fn group(&mut self, stored: &[Item<'_>], sent: &[Item<'_>], role: Role<'_>) -> Option<()> {
+        for (own, other) in stored.iter().zip(sent) {
+            let [own_name, name] = [own, other].map(|item| item.name.unwrap_or_default());
+            self.texts.text(own_name, name)?;
+            let is_zero = own.node.kind() == NodeKind::Number && *own.node.value() == *b"0";
+            // No key looks at an item that has moved, so there a zero is a zero.
+            if own.node.kind() != other.node.kind() || (is_zero && *other.node.value() != *b"0") {
+                return None;
+            }
+            self.node(own.node, other.node, role)?;
+        }
+        Some(())
+    }
+}
+
+/// A request's target and its body.
+pub(super) fn parts(request: &Request) -> [MessagePart<'_>; 2] {
+    let body = Role::Body {
+        media: Media::of(&request.headers),
+        is_coded: false,
+    };
+    [
+        (Role::Target(request.rules()), request.target.as_bytes()),
+        (body, &request.body[..]),
+    ]
+    .map(|(role, text)| MessagePart { role, text })
+}
+
+pub(super) fn has_items(node: Node<'_>) -> bool {
+    node.fields().next().is_some()
+}
+
+/// The place of a list, which is the same in each item of a list around it.
+pub(super) fn list_place(role: Role<'_>, node: Node<'_>) -> String {
+    let mut place = String::new();
+    let exact = fields::place(role, node);
+    for (index, piece) in exact.split('[').enumerate() {
+        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        place += match index {
+            0 => "",
+            _ if rest.len() < piece.len() => "[*",
+            _ => "[",
+        };
+        place += if index == 0 { piece } else { rest };
+    }
+    place
+}
+
+/// The children of a node. A statement's parameters, `$1` and on, are a list.
+pub(super) fn items(node: Node<'_>) -> Vec<Item<'_>> {
+    let item = |node| Item {
+        name: Node::own_name(node),
+        node,
+    };
+    let mut items: Vec<_> = node.fields().map(item).collect();
+    let number = |item: &Item<'_>| -> Option<usize> {
+        let digits = item.name?.strip_prefix(b"$")?;
+        let digits = &digits[..digits.iter().take_while(|own| own.is_ascii_digit()).count()];
+        str::from_utf8(digits).ok()?.parse().ok()
+    };
+    if items.iter().all(|item| number(item).is_some()) {
+        items.sort_by_key(number);
+        items.iter_mut().for_each(|item| item.name = None);
+    }
+    items
+}
+
+pub(super) fn has_distinct_names(items: &[Item<'_>]) -> bool {
+    let names: std::collections::BTreeSet<_> = items.iter().filter_map(|own| own.name).collect();
+    names.len() == items.len()
+}
+
+/// The pairs of groups with equal texts, and the groups that are left on each side. `today` gives
+/// what a stored text is in this run.
+pub(super) fn equal_groups(
+    stored: &[&[Item<'_>]],
+    sent: &[&[Item<'_>]],
+    today: &dyn Fn(&[u8]) -> Vec<u8>,
+) -> (Vec<(usize, usize)>, Vec<usize>, Vec<usize>) {
+    let texts = |group: &[Item<'_>], spell: &dyn Fn(&[u8]) -> Vec<u8>| -> Vec<[Vec<u8>; 2]> {
+        let both = |item: &Item<'_>| {
+            [
+                spell(item.name.unwrap_or_default()),
+                spell(&item.node.value()),
+            ]
+        };
+        group.iter().map(both).collect()
+    };
+    let mut by_text = BTreeMap::<_, Vec<usize>>::new();
+    for (index, group) in sent.iter().enumerate().rev() {
+        let same = by_text.entry(texts(group, &<[u8]>::to_vec));
+        same.or_default().push(index);
+    }
+    let (mut pairs, mut own_rest) = (Vec::new(), Vec::new());
+    for (index, group) in stored.iter().enumerate() {
+        match by_text.get_mut(&texts(group, today)).and_then(Vec::pop) {
+            Some(partner) => pairs.push((index, partner)),
+            None => own_rest.push(index),
+        }
+    }
+    let mut other_rest: Vec<_> = by_text.into_values().flatten().collect();
+    other_rest.sort_unstable();
+    (pairs, own_rest, other_rest)
+}
