@@ -21,7 +21,7 @@ through!(every_adapter:
     multipart_matches_by_its_parts,
     fresh_ids_and_dates_in_headers_match,
     headers_that_choose_the_operation_are_bound,
-    a_nonce_misses_until_the_suggested_ignore_is_added,
+    a_nonce_misses_until_it_is_ignored,
     another_scheme_or_fixed_port_misses,
     random_ports_replay_and_stay_distinct,
     a_streamed_request_body_matches_however_it_is_split,
@@ -165,7 +165,7 @@ async fn headers_that_choose_the_operation_are_bound(rig: Rig) {
     );
 }
 
-async fn a_nonce_misses_until_the_suggested_ignore_is_added(rig: Rig) {
+async fn a_nonce_misses_until_it_is_ignored(rig: Rig) {
     let api = Upstream::counter();
     let pay = async |http: &Http, now: u32, nonce: &str, sum: u8| {
         http.post(api.url(&format!("/pay?ts={now}")))
@@ -177,7 +177,7 @@ async fn a_nonce_misses_until_the_suggested_ignore_is_added(rig: Rig) {
         .await;
     let later = async |http: &Http| pay(http, 1_772_000_060, "0be47d52", 5).await;
     let (_, report) = rig.fails(Mode::Replay, ErrorKind::Miss, later).await;
-    assert_mentions(report, &["ignore", "\"query:ts\"", "\"$.nonce\""]);
+    assert_mentions(report, &["generated", "\"query:ts\"", "\"$.nonce\""]);
 
     let rig = rig.with(|b| b.ignore(["query:ts", "$.nonce"]));
     assert_eq!(rig.replay(later).await.text(), "1");

@@ -13,6 +13,7 @@ mod copy;
 mod fake;
 mod frozen;
 mod guards;
+mod incidental;
 mod limits;
 mod misses;
 mod notifications;

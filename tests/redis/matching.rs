@@ -146,3 +146,28 @@ fn replay_needs_no_url_to_know_the_database_and_the_version() {
     assert_omits(tape.text(), &["127.0.0.1"]);
     assert_eq!(replay(&tape, sending("GET a")), "ok");
 }
+
+#[test]
+fn a_time_in_message_pack_is_followed() {
+    let tape = crate::support::values::generating(&["time"]);
+    let set = |at: u64, job: u8| {
+        let packed = [
+            &b"\x82\xa2at\xcf"[..],
+            &at.to_be_bytes(),
+            b"\xa3job",
+            &[job],
+        ]
+        .concat();
+        move |url: &str| {
+            redis::cmd("SET")
+                .arg("job")
+                .arg(&packed)
+                .exec(&mut connect(url))
+                .is_ok()
+        }
+    };
+    let now = crate::support::values::now_millis();
+    record(&tape, &Fake::answering(OK), set(now, 1));
+    assert!(replay(&tape, set(now + 1500, 1)));
+    miss(&tape, set(now + 1500, 2));
+}

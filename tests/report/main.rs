@@ -4,5 +4,5 @@
 mod support;
 
 mod advice;
-mod ignores;
+mod suggestions;
 mod wording;

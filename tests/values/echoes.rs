@@ -131,3 +131,21 @@ fn data_that_equals_an_id_is_left_alone() {
         assert_eq!(tape.passing(mode, || call(request, ok(&order))), order);
     }
 }
+
+#[test]
+fn a_progress_token_is_echoed_apart_from_the_id() {
+    for [first, second] in [
+        [(json!(1), 1), (json!(4), 9)],
+        [(json!(new_id()), 1), (json!(new_id()), 2)],
+    ] {
+        assert_free([first, second], |(token, id)| {
+            let mut request = ask(id, "tools/call");
+            request["params"] = json!({"_meta": {"progressToken": token}});
+            let params = json!({"progressToken": token, "progress": 1});
+            let progress =
+                json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params});
+            let expected = json!([progress, answer(id, "done")]);
+            assert_eq!(call(post("/", request), ok(&expected)), expected);
+        });
+    }
+}

@@ -281,3 +281,29 @@ fn an_unknown_kind_is_refused_with_the_known_ones() {
     assert_eq!(error.kind(), ErrorKind::Settings);
     assert_mentions(error, &["`ulid`", "`uuid`, `time`, `port`"]);
 }
+
+#[test]
+fn todays_date_in_a_sentence_is_a_time() {
+    let today = &date_and_time(now_millis() / 1000)[..10];
+    let tape = generating(&["time"]);
+    round_trip(&tape, || {
+        let prompt = json!({"prompt": format!("Today is {today}. It began on 2019-05-04.")});
+        assert_eq!(call(post("/", &prompt), ok(&prompt)), prompt);
+    });
+    assert_mentions(
+        tape.text(),
+        &["Today is GENERATED_time_1. It began on 2019-05-04."],
+    );
+}
+
+#[test]
+fn an_expiry_keeps_its_unit_and_its_distance_from_now() {
+    let tape = generating(&["time"]);
+    let lease = |at: u64| post("/", json!({"expires": at}));
+    tape.record([(lease(now_millis() + 300_000), ok("{}"))]);
+    tape.replay([lease(now_millis() + 300_000)]).passed();
+    for wrong in [now_millis() - 300_000, now_millis() / 1000 + 300] {
+        let report = tape.replay([lease(wrong)]).failed(ErrorKind::Miss);
+        assert_mentions(report, &["unix millis, now + 5 min"]);
+    }
+}

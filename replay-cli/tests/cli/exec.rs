@@ -119,3 +119,31 @@ fn a_missing_program_is_misuse() {
         .exits(2)
         .says("can't run ./no-such-program");
 }
+
+#[test]
+fn a_rehearsal_learns_what_a_program_makes_up() {
+    let project = Project::new();
+    let upstream = Upstream::start("[1]");
+    // bash opens the connection to the proxy itself, so that the test needs no other client.
+    let script = format!(
+        "id=$(od -An -N12 -tx1 /dev/urandom | tr -d ' '); \
+         for path in jobs/$id jobs/${{OTHER:-$id}}/log; do \
+           exec 3<>/dev/tcp/127.0.0.1/${{http_proxy##*:}}; \
+           printf 'GET {}/%s HTTP/1.0\\r\\n\\r\\n' $path >&3; cat <&3; \
+         done",
+        upstream.url
+    );
+    let run = |mode: &str, other: &str| {
+        let mut command = project.command("exec api.json --rehearse -- bash -c");
+        command.arg(&script).env("RECORD", mode).env("OTHER", other);
+        Running::start(&mut command).answer("")
+    };
+    run("1", "")
+        .exits(0)
+        .says("made up by the test: 24 hex digits");
+    run("", "").exits(0);
+    run("", "0123456789abcdef01234567")
+        .exits(1)
+        .says("cassette miss");
+    assert_eq!(upstream.calls(), 2);
+}

@@ -16,6 +16,7 @@ const RUNS: [(&str, &str); 18] = [
     ),
     ("exec empty.json --strict -- echo ran", "ran"),
     ("exec empty.json --intercept -- echo ran", "ran"),
+    ("exec empty.json --rehearse -- echo ran", "ran"),
     ("list --json a.json", "\"status\": 200"),
     ("show a.json", "> GET https://api.test/"),
     ("diff a.json a.json", ""),

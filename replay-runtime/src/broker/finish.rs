@@ -187,6 +187,7 @@ fn record(
         outcome.learned = list_learned(&proved, !rehearsal.moves_clock);
         return Ok(proved);
     }
+    cassette.sort_repeatables();
     if run.set_up.is_none() {
         return Ok(renew(recording, &old, cassette));
     }

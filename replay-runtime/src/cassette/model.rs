@@ -115,14 +115,32 @@ impl Cassette {
         Ok(())
     }
 
-    /// Keeps one of each repeatable entry, and puts them last. They are sorted, because chance
-    /// decides which connection asks first.
+    /// Keeps one of each repeatable entry, and puts them last in the order of their first use.
     pub(crate) fn gather_repeatables(&mut self) {
         let is_repeatable = |entry: &mut Entry| entry.placement.usage == Usage::Repeatable;
         let mut repeatables: Vec<_> = self.entries.extract_if(.., is_repeatable).collect();
-        repeatables.sort_by_cached_key(|entry| (entry.title(), entry.match_digest.clone()));
-        repeatables.dedup_by(|later, first| later.match_digest == first.match_digest);
+        let mut seen = std::collections::BTreeSet::new();
+        repeatables.retain(|entry| seen.insert(entry.match_digest.clone()));
         self.entries.append(&mut repeatables);
+    }
+
+    /// Sorts the gathered entries, because chance decides which connection asks first. Those that
+    /// differ only in their holes stay in the order of these, in which replay fills them.
+    pub(crate) fn sort_repeatables(&mut self) {
+        let is_other = |entry: &Entry| entry.placement.usage != Usage::Repeatable;
+        let start = self
+            .entries
+            .iter()
+            .rposition(is_other)
+            .map_or(0, |last| last + 1);
+        self.entries[start..].sort_by_cached_key(|entry| {
+            let mut title = entry.title().into_bytes();
+            let holes = Vec::from_iter(entry.learned.shapes.keys().copied());
+            if !holes.is_empty() {
+                title = crate::values::placeholder::without_numbers(&title, |_| true).into_owned();
+            }
+            (title, holes, entry.match_digest.clone())
+        });
     }
 
     /// Stays in the format of `old`, unless an entry needs the newest.

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::panic::{self, PanicHookInfo};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+
 use std::{env, process, thread};
 
 use super::announce::panic_message;
@@ -80,7 +80,7 @@ impl SweepLog {
 fn exit_once_removed(log: PathBuf) {
     thread::spawn(move || {
         while log.try_exists().unwrap_or(true) {
-            thread::sleep(Duration::from_secs(1));
+            crate::host::pause(crate::host::durations::PARENT_CHECK);
         }
         process::exit(1);
     });

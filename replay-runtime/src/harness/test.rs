@@ -143,6 +143,10 @@ impl Test {
         let (package, file) = self.package_and_cassette();
         Ok(Broker::builder(FileStore::new(file).shown_from(&package))
             .mode(environment::test_mode()?)
+            .settings(Settings {
+                rehearse: Some(true),
+                ..Settings::default()
+            })
             .settings(Settings::discover(&package)?)
             .label(self.path)
             .rerun(self.command()))

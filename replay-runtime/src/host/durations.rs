@@ -122,3 +122,6 @@ pub(crate) const REHEARSAL_DELAY: Duration = Duration::from_secs(1);
 
 /// How far the clock is moved on for a proof. The weekday, the hour and the minute all change.
 pub(crate) const NEXT_YEAR: Duration = Duration::from_secs(((400 * 24 + 13) * 60 + 37) * 60 + 11);
+
+/// How often a test's own process looks whether the one that started it is still there.
+pub(crate) const PARENT_CHECK: Duration = Duration::from_secs(1);

@@ -57,6 +57,17 @@ pub(crate) trait Protocol: Sync {
         Target::any(target)
     }
 
+    /// A target without what only traces the call.
+    fn without_traces<'a>(&self, target: &'a str) -> Cow<'a, str> {
+        Cow::Borrowed(target)
+    }
+
+    /// Where a target has a name that lasts only as long as a session, each with whether it is given
+    /// there. A client may choose any.
+    fn session_names(&self, _request: &Request) -> Vec<(Range<usize>, bool)> {
+        Vec::new()
+    }
+
     /// Whether a field of a body differs on every run, and says nothing about the call.
     fn is_volatile_field(&self, name: &[u8]) -> bool {
         names::is_idempotency_key(name)

@@ -1,4 +1,5 @@
-//! What, other than recording again, would make the nearest entry match.
+//! What, other than recording again, would make the nearest entry match. A setting is suggested
+//! only if it passes no other change: `ignore` takes any value, so it never is.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,23 +10,22 @@ use crate::cassette::Entry;
 use crate::exchange::{Request, shorten};
 use crate::matching::Matcher;
 use crate::matching::diff::request_diff::{Mismatch, RequestPart};
-use crate::protocol::IGNORED;
+
 use crate::secrets::SecretRegistry;
 use crate::settings::Policy;
 use crate::syntax::common_prefix;
 use crate::values::Placeholder;
 use crate::values::origins::loopback_port;
-use crate::values::placeholder::redacted;
-use crate::values::placeholder::without_numbers;
+use crate::values::placeholder::{self, Form, redacted, without_numbers};
 
 /// More fields than this that differ are another request, not noise.
-const MOST_IGNORES: usize = 5;
+const MOST_ITEMS: usize = 5;
 
 /// A way to make a missed call match.
 pub(super) enum Advice {
     NameOrigin,
     SendSecret,
-    RecordPathId,
+
     /// A generated value is not the one that an earlier call had.
     SendSameValue,
     /// Add these to `generated`.
@@ -33,10 +33,10 @@ pub(super) enum Advice {
     GeneratePort,
     /// Add these to `unordered`.
     Unorder(Vec<String>),
-    /// Ignore these selectors, whose values look new on every run.
-    IgnoreGenerated(Vec<String>),
-    /// Ignore these selectors, if they don't matter.
-    Ignore(Vec<String>),
+    /// What differs looks made up, and no setting covers that alone.
+    Rehearse,
+    /// These holes, with their shapes, did not take what was sent.
+    SendShape(Vec<String>),
 }
 
 /// A missed call, and what it was compared with.
@@ -52,8 +52,19 @@ impl MissedCall<'_> {
     pub(super) fn advice(&self, matcher: &mut Matcher) -> Option<Advice> {
         let nearest = self.candidates.first()?;
         let mismatches = &nearest.mismatches[..];
-        if nearest.is_used || mismatches.is_empty() {
+        if nearest.is_used {
             return None;
+        }
+        // Only a time's distance from now, or a header that is no part of the key, is left to differ.
+        if mismatches.is_empty() {
+            let shapes = self.entries[nearest.entry].learned.shapes.iter();
+            let lines = Vec::from_iter(
+                shapes.map(|(hole, shape)| format!("{}: {shape}", hole.spell(Form::Text))),
+            );
+            return (!lines.is_empty()).then_some(Advice::SendShape(lines));
+        }
+        if let Some(advice) = self.about_holes(nearest, matcher) {
+            return Some(advice);
         }
         if mismatches.iter().all(is_other_value) {
             return Some(Advice::SendSameValue);
@@ -72,6 +83,11 @@ impl MissedCall<'_> {
             return Some(Advice::SendSecret);
         }
         let recorded = self.entries[nearest.entry].request()?;
+        // Recording again learns whatever varies, so what differs then is a change.
+        if self.policy.settings.rehearse == Some(true) && self.policy.settings.sealed != Some(true)
+        {
+            return None;
+        }
         let registry = &mut matcher.registry;
         if let Some(lists) = cures::unordered(mismatches, recorded, self.sent, self.policy) {
             return shown(lists.iter(), registry).map(Advice::Unorder);
@@ -79,67 +95,69 @@ impl MissedCall<'_> {
         if let Some(items) = self.generated(nearest, matcher.table.started) {
             return shown(items.iter(), registry).map(Advice::Generate);
         }
-        self.ignoring(nearest, registry)
+        let is_made_up = |own| looks_generated(own) && !self.was_issued(nearest, own);
+        mismatches
+            .iter()
+            .all(is_made_up)
+            .then_some(Advice::Rehearse)
     }
 
-    /// The items of `generated` that cover every mismatch, unless `ignore` would do as well.
+    /// What is wrong where the entry has a hole.
+    fn about_holes(&self, nearest: &Candidate, matcher: &Matcher) -> Option<Advice> {
+        let shapes = &self.entries[nearest.entry].learned.shapes;
+        let mut unfilled = BTreeSet::new();
+        for (old, new) in nearest.mismatches.iter().filter_map(values) {
+            let holes = |text| {
+                placeholder::occurrences(text)
+                    .into_iter()
+                    .chain(placeholder::brought(text))
+            };
+            let filled: BTreeSet<_> = holes(new).map(|own| own.placeholder).collect();
+            let all = holes(old).map(|own| own.placeholder);
+            unfilled.extend(all.filter(|own| shapes.contains_key(own) && !filled.contains(own)));
+        }
+        let is_new = |hole: &&Placeholder| shapes[hole].is_time() || matcher.table.is_free(**hole);
+        let line = |hole: &Placeholder| format!("{}: {}", hole.spell(Form::Text), shapes[hole]);
+        let lines: Vec<_> = unfilled
+            .iter()
+            .filter(is_new)
+            .take(MOST_ITEMS)
+            .map(line)
+            .collect();
+        match lines.is_empty() {
+            true => (!unfilled.is_empty()).then_some(Advice::SendSameValue),
+            false => Some(Advice::SendShape(lines)),
+        }
+    }
+
+    /// The items of `generated` that cover every mismatch, and no value that has stayed the same.
     fn generated(&self, nearest: &Candidate, started: i64) -> Option<BTreeSet<String>> {
         let earlier = &self.entries[..nearest.entry];
         let mut items = BTreeSet::new();
-        let mut is_needed = false;
         for mismatch in &nearest.mismatches {
             let (old, new) = values(mismatch)?;
-            if let Some(kinds) = cures::generated_kinds(old, new, started, earlier) {
+            let kinds = cures::generated_kinds(old, new, started, earlier);
+            let is_too_wide = |kinds: &BTreeSet<&str>| {
+                kinds.contains("uuid")
+                    && cures::has_constant_uuid(&self.entries[..=nearest.entry], self.sent)
+            };
+            if let Some(kinds) = kinds.filter(|kinds| !is_too_wide(kinds)) {
                 items.extend(kinds.into_iter().map(str::to_owned));
-                is_needed = true;
                 continue;
             }
-            if !looks_generated(mismatch) || self.was_issued(nearest, mismatch) {
+            let selector = self.selector(mismatch)?;
+            let is_whole = word_at(old, common_prefix(old, new)) == unquoted(old);
+            if !looks_generated(mismatch)
+                || !is_whole
+                || self.was_issued(nearest, mismatch)
+                || !cures::selects_only_like(selector, unquoted(old), self.entries)
+            {
                 return None;
             }
-            items.insert(self.selector(mismatch)?.clone());
-            let old = unquoted(old);
-            let mut later = self.entries[nearest.entry + 1..].iter();
-            is_needed |= cures::answers_with(&self.entries[nearest.entry], old)
-                || later
-                    .any(|entry| cures::answers_with(entry, old) || cures::asks_with(entry, old));
+            items.insert(selector.clone());
         }
         items.retain(|item| !self.policy.settings.generated.contains(item));
-        (is_needed && !items.is_empty()).then_some(items)
-    }
-
-    fn ignoring(&self, nearest: &Candidate, registry: &mut SecretRegistry) -> Option<Advice> {
-        let mismatches = &nearest.mismatches[..];
-        let is_meant = |mismatch| {
-            is_presence(mismatch) || is_prose(mismatch) || self.was_issued(nearest, mismatch)
-        };
-        if mismatches.iter().any(is_meant) {
-            return None;
-        }
-        let is_noise = mismatches.iter().all(looks_generated);
-        if is_noise && matches!(mismatches, [only] if only.part == RequestPart::Path) {
-            return Some(Advice::RecordPathId);
-        }
-        let selectors: Option<BTreeSet<&String>> =
-            mismatches.iter().map(|own| self.selector(own)).collect();
-        let selectors = selectors?;
-        if is_noise {
-            return shown(selectors.into_iter(), registry).map(Advice::IgnoreGenerated);
-        }
-        // If these fields are all that tells two recorded calls apart, they matter.
-        let is_covered = |own: &Mismatch| {
-            own.selector
-                .as_ref()
-                .is_some_and(|own| selectors.contains(own))
-        };
-        let would_merge = |other: &Candidate| {
-            let recorded = |candidate: &Candidate| self.entries[candidate.entry].request();
-            other.mismatches.iter().all(is_covered) && recorded(other) != recorded(nearest)
-        };
-        if self.candidates.iter().any(would_merge) {
-            return None;
-        }
-        shown(selectors.into_iter(), registry).map(Advice::Ignore)
+        (!items.is_empty()).then_some(items)
     }
 
     /// A header that chooses the answer has none that may be suggested.
@@ -163,7 +181,10 @@ impl MissedCall<'_> {
 impl Advice {
     /// Whether recording again would probably end in the same miss.
     pub(super) fn is_likely(&self) -> bool {
-        !matches!(self, Self::NameOrigin | Self::Unorder(_) | Self::Ignore(_))
+        !matches!(
+            self,
+            Self::NameOrigin | Self::Unorder(_) | Self::SendShape(_)
+        )
     }
 }
 
@@ -178,10 +199,7 @@ impl fmt::Display for Advice {
                 "A secret stood there when this was recorded. Send the value that an earlier \
                  response gave,\n  or get it with `secret(\"NAME\")` and record again.",
             ),
-            Self::RecordPathId => f.write_str(
-                "The path seems to hold an id that is new on every run. Make the id with `call`, \
-                 so that it is recorded too,\n  or take it out with a `normalize` closure.",
-            ),
+
             Self::SendSameValue => f.write_str(
                 "A value that changes between runs is not the one that it was when recorded. Each \
                  placeholder\n  stands for one value, from the first call that sends it.",
@@ -200,15 +218,14 @@ impl fmt::Display for Advice {
                 "Only the order differs. If it does not matter, put this in #[cassette(…)] or \
                  cassette.toml:\n    unordered = {selectors:?}"
             ),
-            Self::IgnoreGenerated(selectors) => write!(
-                f,
-                "What differs looks new on every run. To leave it out of the match, put in \
-                 #[cassette(…)] or cassette.toml:\n    ignore = {selectors:?}"
+            Self::Rehearse => f.write_str(
+                "What differs looks made up. A rehearsal learns such values: record under \
+     #[cassette] without\n  `rehearse = false`, or with `cargo cassette exec --rehearse`.",
             ),
-            Self::Ignore(selectors) => write!(
+            Self::SendShape(lines) => write!(
                 f,
-                "If what differs does not matter, leave it out of the match, in #[cassette(…)] \
-                 or cassette.toml:\n    ignore = {selectors:?}"
+                "A placeholder takes a new value of its own shape, and no other:\n    {}",
+                lines.join("\n    ")
             ),
         }
     }
@@ -220,7 +237,7 @@ fn shown<'s>(
     registry: &mut SecretRegistry,
 ) -> Option<Vec<String>> {
     let show = |item: &String| shorten(&registry.mask(item.as_bytes()), 120);
-    (items.len() <= MOST_IGNORES).then(|| items.map(show).collect())
+    (items.len() <= MOST_ITEMS).then(|| items.map(show).collect())
 }
 
 fn unquoted(value: &[u8]) -> &[u8] {
@@ -247,14 +264,6 @@ fn is_other_port(mismatch: &Mismatch) -> bool {
     let schemes =
         values(mismatch).and_then(|(old, new)| loopback_scheme(old).zip(loopback_scheme(new)));
     schemes.is_some_and(|(old, new)| old == new)
-}
-
-/// Whether a volatile field has come or gone. Its value is ignored already.
-fn is_presence(mismatch: &Mismatch) -> bool {
-    let both = [&mismatch.difference.old, &mismatch.difference.new];
-    both.into_iter()
-        .flatten()
-        .any(|value| unquoted(value) == IGNORED.as_bytes())
 }
 
 /// The recorded and the sent value, if both are there.
@@ -284,7 +293,7 @@ fn word_at(text: &[u8], offset: usize) -> &[u8] {
     text[start..].split(is_boundary).next().unwrap_or_default()
 }
 
-/// Ignoring a prompt or a statement would let nearly any call match.
+/// A prompt or a statement is no made-up value.
 fn is_prose(mismatch: &Mismatch) -> bool {
     let spaces = |text: &[u8]| text.iter().filter(|byte| **byte == b' ').count();
     values(mismatch).is_some_and(|(old, _)| spaces(old) >= 4)

@@ -13,6 +13,9 @@ use crate::syntax::edit::{self, Edit};
 use crate::syntax::{find, run_end};
 use crate::values::{Kind, placeholder, time, uuid};
 
+use crate::settings::selector::Selectors;
+use crate::values::fields;
+
 /// Differences in more places than this are not worth a trial each.
 const MOST_CANDIDATES: usize = 8;
 
@@ -95,10 +98,40 @@ pub(super) fn answers_with(entry: &Entry, value: &[u8]) -> bool {
     texts.any(|text| find(text, value).is_some()) || find(&response.body(), value).is_some()
 }
 
-/// Whether an entry's request holds a value.
-pub(super) fn asks_with(entry: &Entry, value: &[u8]) -> bool {
-    entry.request().is_some_and(|request| {
-        find(request.target.as_bytes(), value).is_some() || find(&request.body, value).is_some()
+/// Whether the requests so far, of which the last was missed by `sent`, have a UUID that no service
+/// issued and that has stayed the same. `generated = ["uuid"]` would let that change.
+pub(super) fn has_constant_uuid(entries: &[Entry], sent: &Request) -> bool {
+    let uuids = |request: &Request| {
+        let texts = [request.target.as_bytes(), &request.body].into_iter();
+        let spelled = |text: &[u8]| {
+            let found = uuid::find_all(text)
+                .into_iter()
+                .filter(|own| own.may_be_generated());
+            Vec::from_iter(found.map(|own| text[own.span].to_vec()))
+        };
+        BTreeSet::from_iter(texts.flat_map(spelled))
+    };
+    let sent = uuids(sent);
+    entries.iter().enumerate().any(|(position, entry)| {
+        let own = entry.request().map(uuids).unwrap_or_default();
+        let has_stayed = |uuid: &&Vec<u8>| position + 1 < entries.len() || sent.contains(*uuid);
+        let was_issued = |uuid| {
+            entries[..position]
+                .iter()
+                .any(|own| answers_with(own, uuid))
+        };
+        own.iter().filter(has_stayed).any(|uuid| !was_issued(uuid))
+    })
+}
+
+/// Whether all that a selector points to in the entries' requests is about as long as `value`.
+pub(super) fn selects_only_like(selector: &str, value: &[u8], entries: &[Entry]) -> bool {
+    let Ok(selectors) = Selectors::parse("generated", &[selector.to_owned()]) else {
+        return false;
+    };
+    entries.iter().filter_map(Entry::request).all(|request| {
+        let selected = fields::selected(request, &selectors).unwrap_or_default();
+        selected.iter().all(|own| own.len() == value.len())
     })
 }
 

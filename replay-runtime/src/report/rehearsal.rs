@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use crate::cassette::Cassette;
 use crate::exchange::{Error, ErrorKind, printable};
+use crate::values::Kind;
 use crate::values::learned::Shape;
 
 /// How many shapes or places one line names.
@@ -59,7 +60,10 @@ pub(crate) fn list_learned(cassette: &Cassette, has_fixed_clock: bool) -> String
     let learned = cassette.entries().iter().map(|entry| &entry.learned);
     let holes: BTreeMap<_, _> = learned.clone().flat_map(|own| &own.shapes).collect();
     let mut shapes = BTreeMap::<String, usize>::new();
-    for shape in holes.values().filter(|shape| ***shape != Shape::Secret) {
+    for (_, shape) in holes
+        .iter()
+        .filter(|own| *own.1 != &Shape::Secret && own.0.kind != Kind::Name)
+    {
         *shapes.entry(shape.to_string()).or_default() += 1;
     }
     let counted = |(shape, count): (String, usize)| match count {

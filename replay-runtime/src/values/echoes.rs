@@ -17,7 +17,8 @@ use crate::syntax::find;
 pub(crate) struct CallId {
     pub(super) place: String,
     pub(super) value: Vec<u8>,
-    pub(super) is_json_rpc: bool,
+    /// Its name, if it is a JSON-RPC id or a progress token.
+    pub(super) json_rpc_name: Option<&'static [u8]>,
 }
 
 /// Whether a stored request has left out the value of something that may be an id.
@@ -46,11 +47,17 @@ pub(crate) fn ids(request: &Request) -> Result<Vec<CallId>, Error> {
         ids.push(CallId {
             place,
             value: field.text.to_vec(),
-            is_json_rpc: json_rpc::is_request_id(field.node),
+            json_rpc_name: json_rpc::request_id_name(field.node),
         });
         None
     })?;
-    ids.sort_by(|a, b| a.place.cmp(&b.place));
+    // Sealed entries number their ids in this order, and older ones had no progress token.
+    ids.sort_by_cached_key(|id| {
+        (
+            id.json_rpc_name == Some(json_rpc::PROGRESS_TOKEN),
+            id.place.clone(),
+        )
+    });
     Ok(ids)
 }
 
@@ -76,11 +83,12 @@ pub(crate) fn bind(
         }
         return Ok(());
     };
+    let by_place: BTreeMap<_, _> = sent.into_iter().map(|id| (id.place, id.value)).collect();
     for id in ids(stored)? {
         if let Some(placeholder) = Placeholder::parse(&id.value)
-            && let Ok(index) = sent.binary_search_by(|own| own.place.cmp(&id.place))
+            && let Some(value) = by_place.get(&id.place)
         {
-            table.set(placeholder, &sent[index].value);
+            table.set(placeholder, value);
         }
     }
     Ok(())

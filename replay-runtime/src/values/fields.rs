@@ -104,6 +104,16 @@ pub(super) fn edits(
     tree.resolve(patches)
 }
 
+/// The values of a request that selectors point to.
+pub(crate) fn selected(request: &Request, selectors: &Selectors) -> Result<Vec<Vec<u8>>, Error> {
+    let mut values = Vec::new();
+    edit_values(request, &mut |field, _| {
+        values.extend(field.is_selected(selectors).then(|| field.text.to_vec()));
+        None
+    })?;
+    Ok(values)
+}
+
 /// Shows each value of a request and its place to `editor`, which may give another value for it. A
 /// value that holds a document comes before the values of that.
 pub(super) fn edit_values(

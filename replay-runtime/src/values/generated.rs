@@ -77,7 +77,7 @@ pub(crate) fn note_mentions(
         fields::edits(part, &mut |field| {
             let text = field.text;
             mentioned.extend(uuid::find_all(text).into_iter().map(|found| found.value));
-            for found in time::find_all(text) {
+            for found in time::find_with_dates(text) {
                 mentioned.insert(text[found.span].to_vec());
             }
             if settings.has_selectors && (DISTINCT_LENGTH..=LONGEST_MENTION).contains(&text.len()) {
@@ -225,7 +225,7 @@ impl Finder<'_> {
         if !self.settings.has_times && !self.table.has_any(Kind::Time) && self.times.is_empty() {
             return Vec::new();
         }
-        let mut found = time::find_all(field.text);
+        let mut found = time::find_with_dates(field.text);
         found.retain(|found| {
             let value = &field.text[found.span.clone()];
             if is_mentioned(found) {

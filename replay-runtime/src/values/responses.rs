@@ -49,6 +49,7 @@ pub(crate) struct EchoTracer {
     /// The dates again, by their instant, since a service may write them in its own way.
     instants: BTreeMap<i64, Senders<Fresh>>,
     ids: BTreeMap<Vec<u8>, Senders<SentId>>,
+    /// By their names and then their values, since ids and progress tokens are counted apart.
     json_rpc_ids: BTreeMap<Vec<u8>, Senders<SentId>>,
     /// The call in which each UUID or other value first appeared.
     first_calls: BTreeMap<Placeholder, usize>,
@@ -92,15 +93,14 @@ impl EchoTracer {
             let sent = SentId {
                 index,
                 place: id.place,
-                is_also_data: !id.is_json_rpc
+                is_also_data: id.json_rpc_name.is_none()
                     && (holds_it(stored.target.as_bytes()) || holds_it(&stored.body)),
             };
-            let all = if id.is_json_rpc {
-                &mut self.json_rpc_ids
-            } else {
-                &mut self.ids
-            };
-            let senders = all.entry(id.value).or_default();
+            let senders = match id.json_rpc_name {
+                Some(name) => self.json_rpc_ids.entry([name, &id.value].concat()),
+                None => self.ids.entry(id.value),
+            }
+            .or_default();
             senders.entry(call.position).or_default().push(sent);
         }
     }
@@ -156,7 +156,7 @@ impl EchoTracer {
             let same_field = sent.iter().find(|own| own.field == field.name());
             field.put(found.span, same_field.or(sent.first())?.placeholder)
         };
-        let found = time::find_all(field.text);
+        let found = time::find_with_dates(field.text);
         found.into_iter().filter_map(edit).collect()
     }
 
@@ -184,7 +184,7 @@ impl EchoTracer {
         }
         let is_json_rpc = json_rpc::is_response_id(field.node);
         let found = if is_json_rpc {
-            let senders = self.json_rpc_ids.get(field.text);
+            let senders = self.json_rpc_ids.get(&[field.name(), field.text].concat());
             Vec::from_iter(senders.map(|senders| (0..field.text.len(), senders)))
         } else {
             words::find_all(&self.ids, field.text)

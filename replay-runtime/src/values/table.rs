@@ -25,6 +25,13 @@ pub(crate) struct Fresh {
     pub(crate) is_in_key: bool,
 }
 
+impl Fresh {
+    /// Its value, if it is a time that counts in a key.
+    pub(crate) fn as_time(&self) -> Option<&[u8]> {
+        (self.placeholder.kind == Kind::Time && self.is_in_key).then_some(&self.value)
+    }
+}
+
 /// The real value of some secrets, by the text that a cassette has for each.
 pub(crate) type Secrets = BTreeMap<Vec<u8>, Vec<u8>>;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::host;
-use crate::syntax::date::{Precision, Time};
+use crate::syntax::date::{DAY, Date, Precision, Time};
 use crate::syntax::run_end;
 
 /// How far from a run a time may be and still be current. It is no round number of minutes, so
@@ -22,8 +22,20 @@ pub(crate) struct Timestamp {
 }
 
 impl Timestamp {
+    /// Whether it is a date with no time. A count of seconds is as long, but is current only at midnight.
+    fn is_day(&self) -> bool {
+        !self.is_date && self.span.len() == 10 && self.millis % (DAY * 1000) == 0
+    }
     /// Whether it could have been read from the clock since `started`.
     pub(crate) fn is_current(&self, started: i64) -> bool {
+        // A date lasts a day, which begins at another time in each zone.
+        if self.is_day() {
+            let zones = [0, host::clock::utc_offset(started / 1000)];
+            let day = |time: i64, zone: i64| (time / 1000 + zone).div_euclid(DAY) * DAY * 1000;
+            return zones.iter().any(|zone| {
+                (day(started, *zone)..=day(host::unix_millis(), *zone)).contains(&self.millis)
+            });
+        }
         (started - SLACK_MILLIS..=host::unix_millis() + SLACK_MILLIS).contains(&self.millis)
     }
 }
@@ -46,6 +58,34 @@ pub(crate) fn find_all(text: &[u8]) -> Vec<Timestamp> {
             _ => at = run_end(text, at, |byte| byte.is_ascii_alphanumeric()) + 1,
         }
     }
+    found
+}
+
+/// Like [`find_all`], with the dates that have no time too.
+pub(super) fn find_with_dates(text: &[u8]) -> Vec<Timestamp> {
+    let mut found = find_all(text);
+    let mut dates = Vec::new();
+    for hyphen in memchr::memchr_iter(b'-', text).filter(|at| *at >= 4) {
+        let span = hyphen - 4..hyphen + 6;
+        let around = [text[..span.start].last(), text.get(span.end)];
+        let is_alone = !around.into_iter().flatten().any(u8::is_ascii_alphanumeric);
+        let is_time = found
+            .binary_search_by_key(&span.start, |own| own.span.start)
+            .is_ok();
+        if let Some((date, _)) = Date::read(&text[span.start..])
+            .filter(|_| is_alone && !is_time && span.end <= text.len())
+        {
+            let millis = date.days() * DAY * 1000;
+            dates.push(Timestamp {
+                span,
+                millis,
+                is_date: false,
+                is_coarse: true,
+            });
+        }
+    }
+    found.extend(dates);
+    found.sort_by_key(|own| own.span.start);
     found
 }
 

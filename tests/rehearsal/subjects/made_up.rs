@@ -116,7 +116,7 @@ impl Greeter for Polite {
 #[ignore]
 fn function() {
     let greet = |name| ReplayableGreeter::new(|| Polite).greet(name);
-let name = format!("user-{}", hex(12));
+    let name = format!("user-{}", hex(12));
     assert_eq!(greet(name.clone()), format!("Hello, {name}!"));
     greet(if bug("prefix") {
         name.replace("user", "admin")

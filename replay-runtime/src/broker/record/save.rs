@@ -110,6 +110,7 @@ fn reconcile(run: &Run, theirs: &Cassette, mut ours: Cassette) -> Result<Cassett
         }
         ours = recording.record(merged(&ours, added), None)?;
         ours.gather_repeatables();
+        ours.sort_repeatables();
     }
     Ok(renew(&mut recording, theirs, ours))
 }

@@ -61,7 +61,8 @@ fn inherit(
             let (partner, learned) = (candidates[at], made_up(&candidates[at].learned));
             let may_fit = Some(at) == equal || learned.is_pattern();
             let stored = partner.request().filter(|_| may_fit);
-            let filled = stored.and_then(|own| Fit::new(&table, &learned).request(own, request));
+            let filled =
+                stored.and_then(|own| Fit::new(&table, &learned).redacted().request(own, request));
             if let Some(filled) = filled {
                 learner.adopt(&learned, &filled.bindings, literals);
                 for fresh in &filled.bindings {
@@ -78,10 +79,10 @@ fn inherit(
     })
 }
 
-/// All but the secrets, which each recording numbers itself.
+/// Without the holes that each recording finds and numbers by itself.
 fn made_up(learned: &Learned) -> Learned {
     let mut learned = learned.clone();
-    learned.shapes.retain(|hole, _| hole.kind != Kind::Secret);
+    learned.shapes.retain(|hole, _| hole.kind == Kind::Learned);
     learned
 }
 

@@ -90,6 +90,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
                 return Err(refusal);
             }
         }
+        new.sort_repeatables();
         let mut new = self.recording.approve(new)?;
         // The old entries go with the old clock.
         let mut as_old = new.clone();

@@ -54,6 +54,9 @@ pub(crate) fn changes(
     let mut entries = entries.to_vec();
     for entry in entries.iter_mut().filter(|_| table.has_any(Kind::Learned)) {
         table.restore(&mut entry.response)?;
+        if let Some(request) = entry.request.as_open() {
+            request.rules().repair_length(request, &mut entry.response);
+        }
     }
 
     let mut issued = Issued::default();

@@ -51,7 +51,12 @@ pub(super) fn write_surroundings(writer: &mut JsonWriter, surroundings: &Surroun
 pub(super) fn shapes(cursor: &mut Cursor<'_>) -> Read<BTreeMap<Placeholder, Shape>> {
     map(cursor, &mut |cursor, name| {
         let at = cursor.position();
-        let is_hole = |own: &Placeholder| matches!(own.kind, Kind::Learned | Kind::Secret);
+        let is_hole = |own: &Placeholder| {
+            matches!(
+                own.kind,
+                Kind::Learned | Kind::Secret | Kind::Name | Kind::Time
+            )
+        };
         let problem = "a key of `values` is a placeholder such as `GENERATED_1` or `REDACTED_1`";
         let hole = Placeholder::parse(name.as_bytes()).filter(is_hole);
         let hole = hole.ok_or_else(|| Flaw::new(at, problem))?;

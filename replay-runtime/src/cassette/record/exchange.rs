@@ -22,6 +22,8 @@ pub(crate) struct Exchange {
     pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
     pub(crate) learned: Learned,
+    /// When it began, in milliseconds since 1970.
+    pub(super) began: i64,
     /// It comes from a cassette, and so has its placeholders already.
     pub(super) was_stored: bool,
     /// The digest of a sealed request.
@@ -40,6 +42,7 @@ impl Exchange {
             provenance: Provenance::Recorded,
             placement: Placement::default(),
             learned: Learned::default(),
+            began: crate::host::unix_millis(),
             was_stored: false,
             match_digest: String::new(),
             unnormalized: None,
@@ -127,6 +130,7 @@ impl From<Entry> for Exchange {
             provenance: entry.provenance,
             placement: entry.placement,
             learned: entry.learned,
+            began: 0,
             was_stored: true,
             match_digest: entry.match_digest,
             unnormalized: None,

@@ -11,6 +11,7 @@ use crate::order::placement::{AnswerPart, Usage};
 use crate::settings::Policy;
 use crate::values::echoes::{self, CallId};
 use crate::values::generated::{CoarseMentions, note_mentions};
+use crate::values::learned::Shape;
 use crate::values::responses::{Answered, EchoTracer};
 
 /// Edits the new calls among `calls`, which are redacted. `ids` are those that each one sent.
@@ -61,6 +62,7 @@ fn hide_in_requests(
         for piece in unheard.remove(&position).unwrap_or_default() {
             note_mentions(&piece, &mut matcher.table, &policy.generated)?;
         }
+        let mut shapes = Vec::new();
         let Some(request) = call.request.as_open().filter(|_| call.is_live()) else {
             continue;
         };
@@ -69,10 +71,18 @@ fn hide_in_requests(
             continue;
         };
         for fresh in std::mem::take(&mut read.fresh) {
+            let run = matcher.table.started..=call.began;
+            let shape = fresh
+                .as_time()
+                .and_then(|time| Shape::of_reading(time, &run));
+            shapes.extend(shape.map(|shape| (fresh.placeholder, shape)));
             matcher.table.bind(fresh.placeholder, &fresh);
             tracer.add_fresh(position, fresh);
         }
         call.request = StoredRequest::Open(read.request().clone());
+        if policy.settings.sealed != Some(true) {
+            call.learned.shapes.extend(shapes);
+        }
         for (calls_begun, piece) in arrivals.pieces(position, call) {
             unheard.entry(calls_begun).or_default().push(piece);
         }

@@ -4,3 +4,4 @@ pub(crate) mod exchange;
 pub(crate) mod generated;
 pub(crate) mod recording;
 pub(crate) mod scan;
+mod session_names;

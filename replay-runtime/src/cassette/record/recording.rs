@@ -77,6 +77,10 @@ impl<'a> Recording<'a> {
                 ids.insert(position, own_ids);
             }
         }
+        // A digest can't have a hole.
+        if self.policy.settings.sealed != Some(true) {
+            super::session_names::hide(&mut calls);
+        }
         generated::hide(&mut calls, ids, &mut self.matcher, self.policy)?;
         let entries = calls.into_iter().map(|call| self.entry(call));
         Ok(Cassette {

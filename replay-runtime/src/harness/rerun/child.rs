@@ -25,11 +25,8 @@ pub(super) fn run(
     judge: impl FnOnce(&Broker) -> Result<Verdict, Error>,
 ) -> ! {
     print!("{BEGIN}");
-    // The parent holds the other end for as long as it lives.
-    thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        process::exit(1)
-    });
+    #[cfg(unix)]
+    end_with_parent();
     let ending = match job {
         Job::Replay => replay(test, builder, judge),
         Job::Rehearse(trial, set_ups) => {
@@ -75,6 +72,19 @@ fn rehearsed(test: &Test, broker: &Broker, verdict: Verdict) -> Result<Ending, E
 
 fn failed(error: Error) -> Ending {
     Ending::Failed(Failure::Calls(error.to_string()))
+}
+
+/// A test runner that stops a test knows nothing of this process.
+#[cfg(unix)]
+fn end_with_parent() {
+    use std::os::unix::process::parent_id;
+    let parent = parent_id();
+    thread::spawn(move || {
+        while parent_id() == parent {
+            host::pause(durations::PARENT_CHECK);
+        }
+        process::exit(1)
+    });
 }
 
 /// A test may wait for a time of day that the moved clock has put out of reach.

@@ -29,7 +29,7 @@ pub(crate) fn run(
         return parent::replay(test, broker.surroundings());
     }
     test.enlist(&broker)?;
-    if broker.mode().records() && broker.settings().rehearse != Some(false) {
+    if broker.mode().records() && broker.settings().rehearse == Some(true) {
         broker.rehearse_on(Arc::new(Reruns::new(test)?));
     }
     judge(&broker)

@@ -23,7 +23,7 @@ pub(crate) struct Exit {
 }
 
 /// Gives `print` what the test writes. With `takes_errors` that is both streams, and one pipe keeps
-/// them in order. The pipe of `input` stays open until the child has ended.
+/// them in order.
 pub(crate) fn run(
     mut command: Command,
     input: Option<Vec<u8>>,
@@ -41,8 +41,7 @@ pub(crate) fn run(
     let mut child = command.spawn()?;
     drop(command);
     let waiter = thread::Builder::new().spawn(move || {
-        let mut pipe = child.stdin.take();
-        if let Some((pipe, input)) = pipe.as_mut().zip(input) {
+        if let Some((mut pipe, input)) = child.stdin.take().zip(input) {
             // A child that does not read it has not begun its test, which its output shows.
             let _ = pipe.write_all(&input);
         }

@@ -115,9 +115,14 @@ impl KeyedQueues {
             return Ok(best);
         }
         for vary in &self.varies {
-            if let Some(queue) = self.by_digest.get(&sent.digest(&key, vary)?) {
-                let sealed = self.queues[*queue].choose(request, &as_numbered, search);
-                best = Choice::better(best, sealed);
+            for key in [Some(key.clone()), sent.key_with_progress()?]
+                .into_iter()
+                .flatten()
+            {
+                if let Some(queue) = self.by_digest.get(&sent.digest(&key, vary)?) {
+                    let sealed = self.queues[*queue].choose(request, &as_numbered, search);
+                    best = Choice::better(best, sealed);
+                }
             }
         }
         if !open.is_trivial() {

@@ -21,6 +21,8 @@ pub(crate) enum Volatile {
     Blanked,
     /// Its value reads `IGNORED`, unless it is the placeholder of an id that was echoed.
     BlankedUnlessEchoed,
+    /// Like `Blanked`, but a progress token stays, as it does in the digests of format 2.
+    BlankedButProgress,
 }
 
 impl Volatile {
@@ -28,7 +30,7 @@ impl Volatile {
     pub(super) fn named_by(self, request: &Request) -> &'static dyn Protocol {
         match self {
             Self::Removed => protocol::GENERIC,
-            Self::Blanked | Self::BlankedUnlessEchoed => request.rules(),
+            _ => request.rules(),
         }
     }
 
@@ -43,7 +45,9 @@ impl Volatile {
         }
         // A key that is null or empty is as good as none.
         let value = node.text().unwrap_or_else(|| node.value());
-        if node.kind() == NodeKind::Null || value.is_empty() || self.keeps(&value) {
+        let is_progress =
+            self == Self::BlankedButProgress && node.own_name() == Some(json_rpc::PROGRESS_TOKEN);
+        if node.kind() == NodeKind::Null || value.is_empty() || self.keeps(&value) || is_progress {
             return FieldAction::Keep;
         }
         FieldAction::Replace(IGNORED)

@@ -54,7 +54,7 @@ pub(super) fn write_target(
 pub(crate) fn write_before_query<'r>(request: &'r Request, out: &mut Vec<u8>) -> Option<&'r [u8]> {
     let target = request.target_parts();
     if !target.is_url {
-        out.extend_from_slice(request.target.as_bytes());
+        out.extend_from_slice(request.rules().without_traces(&request.target).as_bytes());
         return None;
     }
     out.extend_from_slice(target.origin().as_bytes());

@@ -174,6 +174,18 @@ impl<'r> Prepared<'r> {
         Ok(placeholder::without_numbers(&key, |kind| kind == Kind::Time).into_owned())
     }
 
+    /// The key that an older sealed entry has, if that is another.
+    pub(crate) fn key_with_progress(&self) -> Result<Option<Vec<u8>>, Error> {
+        let has_token = find(
+            &self.request.body,
+            crate::protocol::json_rpc::PROGRESS_TOKEN,
+        )
+        .is_some();
+        has_token
+            .then(|| bytes::of(&self.request, self.policy, Volatile::BlankedButProgress))
+            .transpose()
+    }
+
     /// All that a sealed entry is matched by: its `key`, and the headers that are bound where the
     /// response has this `Vary`.
     pub(crate) fn digest(&self, key: &[u8], vary: &[String]) -> Result<String, Error> {

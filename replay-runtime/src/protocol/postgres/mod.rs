@@ -3,6 +3,7 @@
 #[cfg(feature = "postgres")]
 pub(crate) mod catalog;
 mod faults;
+mod incidental;
 mod naming;
 mod rules;
 mod sql;

@@ -1,6 +1,9 @@
 //! How Postgres differs from a protocol of which nothing is known.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use super::incidental;
 
 use super::faults;
 use super::naming::named_strings;
@@ -27,6 +30,14 @@ impl Protocol for Postgres {
 
     fn split_target<'a>(&self, target: &'a str) -> Target<'a> {
         Target::opaque(target)
+    }
+
+    fn without_traces<'a>(&self, sql: &'a str) -> Cow<'a, str> {
+        incidental::without_traces(sql)
+    }
+
+    fn session_names(&self, request: &Request) -> Vec<(Range<usize>, bool)> {
+        incidental::session_names(request)
     }
 
     fn is_volatile_field(&self, name: &[u8]) -> bool {

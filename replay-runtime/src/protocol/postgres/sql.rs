@@ -53,6 +53,20 @@ pub(crate) fn tokens(sql: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// Where the comments of `sql` are.
+pub(super) fn comments(sql: &str) -> Vec<std::ops::Range<usize>> {
+    let mut comments = Vec::new();
+    let mut at = 0;
+    while at < sql.len() {
+        let (token, end) = token_at(sql, at);
+        if token.is_none() && matches!(sql.as_bytes()[at], b'-' | b'/') {
+            comments.push(at..end);
+        }
+        at = end;
+    }
+    comments
+}
+
 /// The token that starts at `at`, unless that is space or a comment, and where it ends.
 fn token_at(sql: &str, at: usize) -> (Option<Token<'_>>, usize) {
     let bytes = sql.as_bytes();

@@ -143,7 +143,9 @@ impl<'t> TreeBuilder<'t> {
         quoting: Quoting,
         span: Range<usize>,
     ) {
-        let may_nest = may_hold_document(&self.text[span.start..span.end], quoting);
+        let is_bytes =
+            matches!(slot.label, Label::Written(name) if &self.text[name.range()] == b"base64");
+        let may_nest = is_bytes || may_hold_document(&self.text[span.start..span.end], quoting);
         self.leaf(slot, kind, quoting, span);
         if may_nest {
             self.expect(Expected::Value);

@@ -13,6 +13,8 @@ use crate::syntax::limits::{MAX_BODY, MAX_DOCUMENT_DEPTH, too_large, too_nested}
 use crate::syntax::media::Media;
 use crate::syntax::search::is_text;
 
+use super::node::Node;
+
 /// The most bytes that the decoded texts of one tree may hold together.
 const MAX_DECODED: usize = 3 * MAX_BODY;
 
@@ -100,6 +102,13 @@ impl<'a> Growth<'a> {
         let text = self.text_of(host)?;
         if let Some(parsed) = parse::value(text.get(), host.depth)? {
             return self.attach(host, text, parsed, None);
+        }
+        // So the socket protocols label bytes that are no text.
+        if Node::new(&self.documents, host.id).own_name() == Some(b"base64")
+            && let Some(unpacked) = packing::from_base64(text.get())
+            && let Some(content_type) = parse::binary_type(&unpacked.0)
+        {
+            return self.unpack(host, unpacked, Expected::Body(content_type.into()));
         }
         if packing::may_be_base64(text.get().trim_ascii_start())
             && let Some(unpacked) = packing::from_base64(text.get())

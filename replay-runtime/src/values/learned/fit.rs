@@ -29,6 +29,8 @@ pub(crate) struct Fit<'a> {
     patches: Vec<Patch>,
     /// What does not fit is left as it was sent, for a report to show.
     is_lenient: bool,
+    /// The call's secrets have been replaced, so a stored 0 stands for no other number.
+    is_redacted: bool,
 }
 
 /// A child of a container, with its name if that counts.
@@ -44,6 +46,14 @@ impl<'a> Fit<'a> {
             texts: TextFit::new(table, learned),
             patches: Vec::new(),
             is_lenient: false,
+            is_redacted: false,
+        }
+    }
+
+    pub(crate) fn redacted(self) -> Self {
+        Self {
+            is_redacted: true,
+            ..self
         }
     }
 
@@ -144,7 +154,7 @@ impl<'a> Fit<'a> {
     fn leaf(&mut self, stored: Node<'_>, sent: Node<'_>, role: Role<'_>) -> Option<()> {
         let (pattern, text) = (stored.value(), sent.value());
         // It may stand for a secret, which the match key knows.
-        if stored.kind() == NodeKind::Number && *pattern == *ZERO.as_bytes() {
+        if stored.kind() == NodeKind::Number && *pattern == *ZERO.as_bytes() && !self.is_redacted {
             return Some(());
         }
         self.texts.field.clear();
@@ -154,9 +164,17 @@ impl<'a> Fit<'a> {
             self.patches.extend(edits.into_iter().map(patch));
             return Some(());
         }
-        self.stride(stored, role)?;
-        let expected = self.texts.expanded(&pattern);
-        tokens::have_same_words(&expected, &text).then(|| self.patches.push(sent.replace(&pattern)))
+        let is_unordered = stored.is_leaf() && self.stride(stored, role).is_some();
+        if is_unordered && tokens::have_same_words(&self.texts.expanded(&pattern), &text) {
+            self.patches.push(sent.replace(&pattern));
+            return Some(());
+        }
+        if self.is_lenient && sent.is_editable() {
+            let edits = self.texts.where_possible(&pattern, &text).into_iter();
+            self.patches
+                .extend(edits.map(|edit| sent.replace_span(edit.span, &edit.text)));
+        }
+        None
     }
 
     fn stride(&self, stored: Node<'_>, role: Role<'_>) -> Option<usize> {
@@ -186,6 +204,10 @@ impl<'a> Fit<'a> {
             self.patches.push(sent.replace(&stored.value()));
             return Some(());
         }
+        if was_lenient && stride.is_some() && stored.is_json() && stored.kind() == NodeKind::Array {
+            self.show_in_stored_order(&own, &other, sent);
+            return Some(());
+        }
         for (index, item) in own.iter().enumerate().filter(|_| was_lenient) {
             let partner = match item.name {
                 Some(_) => other.iter().find(|other| other.name == item.name),
@@ -194,6 +216,27 @@ impl<'a> Fit<'a> {
             partner.and_then(|other| self.node(item.node, other.node, role));
         }
         was_lenient.then_some(())
+    }
+
+    /// Puts the items of an unordered array where the stored one has them, so that a report shows
+    /// only those that differ.
+    fn show_in_stored_order(&mut self, stored: &[Item<'_>], sent: &[Item<'_>], array: Node<'_>) {
+        let [own, other] = [stored, sent].map(|items| Vec::from_iter(items.chunks(1)));
+        let (pairs, _, rest) = equal_groups(&own, &other, &|text| self.texts.expanded(text));
+        let (pairs, mut rest) = (BTreeMap::from_iter(pairs), rest.into_iter());
+        let mut order: Vec<_> = (0..own.len())
+            .filter_map(|at| pairs.get(&at).copied().or_else(|| rest.next()))
+            .collect();
+        order.extend(rest);
+        let written = order.into_iter().map(|at| match sent[at].node.kind() {
+            NodeKind::String => {
+                serde_json::to_vec(&String::from_utf8_lossy(&sent[at].node.value()))
+                    .unwrap_or_default()
+            }
+            _ => sent[at].node.value().into_owned(),
+        });
+        let text = [b"[", &written.collect::<Vec<_>>().join(&b',')[..], b"]"].concat();
+        self.patches.push(array.replace(&text));
     }
 
     /// Gives each run of `stride` stored items one of those that were sent.

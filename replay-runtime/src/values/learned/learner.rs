@@ -322,7 +322,8 @@ impl<'a> Walk<'a> {
             is_command: matches!(role, Role::Target(_)) && stored.name().is_none(),
         };
         let today = self.today(&old);
-        let edits = if !is_number && today != *new && tokens::have_same_words(&today, &new) {
+        let has_words = stored.is_leaf() && !is_number;
+        let edits = if has_words && today != *new && tokens::have_same_words(&today, &new) {
             self.unorder(stored, role, 1);
             self.text(&old, &today, &place)?
         } else {
@@ -373,7 +374,7 @@ impl<'a> Walk<'a> {
         }
         self.go_back(mark);
         // Random numbers in a row have some in common by chance.
-        let is_flat = own.iter().all(|item| item.node.is_leaf());
+        let is_flat = own.iter().all(|item| !item.node.kind().is_container());
         let longest = known.unwrap_or(if is_flat { LONGEST_STRIDE } else { 1 });
         for stride in (1..=longest.min(own.len() / 2)).rev() {
             let cost = self.cost(|walk| walk.any_order(&own, &other, stride, role));

@@ -172,6 +172,27 @@ impl<'a> TextFit<'a> {
         Some(holes.map(edit).collect())
     }
 
+    /// Like [`Self::text`], for each hole that can be found in a text that differs elsewhere.
+    pub(super) fn where_possible(&mut self, stored: &[u8], sent: &[u8]) -> Vec<Edit> {
+        let (mut edits, mut at, mut stored_at) = (Vec::new(), 0, 0);
+        for slot in slots(stored, self.learned) {
+            let before = &stored[stored_at.max(slot.span.start.saturating_sub(8))..slot.span.start];
+            stored_at = slot.span.end;
+            let after = &stored[stored_at..stored.len().min(stored_at + 1)];
+            let tails = (0..before.len().max(1)).map(|skipped| &before[skipped..]);
+            let mut starts =
+                tails.filter_map(|tail| Some(at + find(&sent[at..], tail)? + tail.len()));
+            let Some(start) = starts.next().filter(|_| slot.hole.is_some()) else {
+                continue;
+            };
+            if let Some(length) = self.take(&slot, &sent[start..], (after, after.is_empty()), 1) {
+                at = start + length;
+                edits.push(Edit::new(start..at, &stored[slot.span]));
+            }
+        }
+        edits
+    }
+
     /// The length of a slot's value at the start of `text`. `following` is the literal after it,
     /// and whether that ends the text.
     fn take(

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::time_shape::{Span, TimeShape};
 use crate::host;
+
 use crate::values::placeholder::Form;
 use crate::values::placeholder::jwt::Jwt;
 use crate::values::uuid;
@@ -83,6 +84,12 @@ impl Shape {
             shape @ (Self::Uuid | Self::Hex(_) | Self::Hash | Self::Jwt) if old != new => shape,
             _ => Self::Secret,
         }
+    }
+
+    /// The shape of a time that `generated` has found, if its distance from now is plain. `run` is
+    /// from the start of its run to its call.
+    pub(crate) fn of_reading(time: &[u8], run: &Span) -> Option<Self> {
+        TimeShape::of_one(time, run).map(Self::Time)
     }
 
     /// The next wider shape that takes `value` too. A time stays what it is.

@@ -88,6 +88,16 @@ impl TimeShape {
         })
     }
 
+    /// The shape of one reading that is some whole minutes from the end of `run`. A nearer one may
+    /// have jitter, and one inside a long run could as well have been made then.
+    pub(super) fn of_one(text: &[u8], run: &Span) -> Option<Self> {
+        let end = *run.end()..=*run.end();
+        let shape = Self::of((text, &end), (text, &end))?;
+        let distance = shape.distance?;
+        let may_be_earlier = distance < 0 && run.end() + distance > run.start() - SLACK;
+        (distance % MINUTE == 0 && distance.abs() > MINUTE && !may_be_earlier).then_some(shape)
+    }
+
     /// The shape of two dates or times that follow no clock.
     pub(super) fn random(old: &[u8], new: &[u8]) -> Option<Self> {
         let is_written = |unit: &Unit| {

@@ -40,6 +40,8 @@ pub(crate) enum Kind {
     Learned,
     /// A secret that the client brought.
     Secret,
+    /// A name that a client gives to something that lasts only as long as its session.
+    Name,
 }
 
 impl Kind {
@@ -78,7 +80,7 @@ const UPLOAD_MARKER: &str = " bytes with the SHA-256 ";
 const NUMBER_WIDTH: usize = 5;
 
 /// What comes before the number in each spelling.
-const PREFIXES: [(Kind, Form, &str); 15] = [
+const PREFIXES: [(Kind, Form, &str); 16] = [
     (Kind::Loopback, Form::Text, LOOPBACK_MARKER),
     (Kind::Uuid, Form::Text, "GENERATED_uuid_"),
     (Kind::Uuid, Form::UpperCase, "GENERATED_UUID_"),
@@ -89,6 +91,7 @@ const PREFIXES: [(Kind, Form, &str); 15] = [
     (Kind::Time, Form::Number, "4363728332"),
     (Kind::Id, Form::Text, "GENERATED_id_"),
     (Kind::Id, Form::Number, "4363728333"),
+    (Kind::Name, Form::Text, "GENERATED_name_"),
     (Kind::Learned, Form::UpperCase, "GENERATED_upper_"),
     (Kind::Learned, Form::Simple, "GENERATED_hex_"),
     (Kind::Learned, Form::Text, TEXT_MARKER),
@@ -264,7 +267,12 @@ mod tests {
             for number in [1, 42, 123_456] {
                 let placeholder = Placeholder { kind, number };
                 let spelled = placeholder.spell(form);
-                let found = occurrences(format!("a=/{spelled}/1").as_bytes());
+                let find = if kind == Kind::Secret {
+                    brought
+                } else {
+                    occurrences
+                };
+                let found = find(format!("a=/{spelled}/1").as_bytes());
                 assert_eq!(found.len(), 1, "{spelled}");
                 assert_eq!(found[0].span, 3..3 + spelled.len());
                 assert_eq!((found[0].placeholder, found[0].form), (placeholder, form));

@@ -9,8 +9,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::database::recorded_names;
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::net::Endpoint;
+use crate::protocol::postgres::NAME;
+use crate::wire::call;
 use crate::wire::real_server::{RealServer, Tls};
 use crate::wire::stand_in::StandIn;
 use crate::wire::url::Url;
@@ -104,7 +106,7 @@ fn choose_tls(url: &Url, server: &mut RealServer) -> Result<(), Error> {
 pub(super) fn own_url(
     broker: &Broker,
     stand_in: &StandIn,
-    _: &str,
+    written: &str,
     address: SocketAddr,
 ) -> Result<String, Error> {
     let [recorded_user, recorded_database] = recorded_names(broker);
@@ -128,13 +130,35 @@ pub(super) fn own_url(
     let encoded = |name: String| utf8_percent_encode(&name, RESERVED).to_string();
     let user = user.map(|user| encoded(user) + "@").unwrap_or_default();
     let database = database.map(encoded).unwrap_or_default();
-    let mut own = format!("postgres://{user}{address}/{database}?sslmode=disable");
-    for (name, value) in stand_in.url.iter().flat_map(Url::parameters) {
-        if !value.is_empty() && !WITHHELD.split(' ').any(|withheld| withheld == name) {
-            own += &format!("&{name}={value}");
-        }
+    let options = passed_on(broker, stand_in, written)?;
+    Ok(format!(
+        "postgres://{user}{address}/{database}?sslmode=disable{options}"
+    ))
+}
+
+/// The parameters that the client gets, each after a `&`. It may send them, and replay may have no
+/// URL to take them from. So they are stored, under the placeholder of a URL that is a secret.
+fn passed_on(broker: &Broker, stand_in: &StandIn, written: &str) -> Result<String, Error> {
+    let name = broker.mask(written);
+    let request = Request::new(NAME, "URL", if name.contains("://") { "" } else { &name });
+    let Some(url) = &stand_in.url else {
+        let stored = broker.peek(&request).map(|own| own.body());
+        return Ok(stored.map_or(String::new(), |own| {
+            format!("&{}", String::from_utf8_lossy(&own))
+        }));
+    };
+    let is_passed =
+        |own: &(&str, &str)| !own.1.is_empty() && !WITHHELD.split(' ').any(|name| name == own.0);
+    let pairs = url
+        .parameters()
+        .filter(is_passed)
+        .map(|(name, value)| format!("&{name}={value}"));
+    let options: String = pairs.collect();
+    if broker.mode().records() && !options.is_empty() {
+        let form = Response::new().with_header("content-type", "application/x-www-form-urlencoded");
+        call::store_once(broker, &request, form.with_chunk(options[1..].to_owned()))?;
     }
-    Ok(own)
+    Ok(options)
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -73,7 +73,7 @@ const RULES: &[NameRule] = rules! {
     Harmless: [
         after backward before bos change checkpoint cls continuation continue cursor delta end eos
         first forward idempotency last lock marker mask max next offset pad page pagination paging
-        per prev previous publickey request resume resumption scroll sep sequence skip start
+        per prev previous progress publickey request resume resumption scroll sep sequence skip start
         starting stop sync unk version
     ] token;
     Secret: [

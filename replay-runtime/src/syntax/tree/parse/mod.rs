@@ -121,6 +121,24 @@ fn markup_or_json(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
     }
 }
 
+/// The content type of bytes that are one map or array of MessagePack or CBOR.
+pub(super) fn binary_type(bytes: &[u8]) -> Option<&'static str> {
+    let is_one_container = |content_type: &&str| {
+        let parsed = as_declared(bytes, Media::of_part(content_type), 0)
+            .ok()
+            .flatten();
+        parsed.is_some_and(|(outline, _)| {
+            let first = outline.nodes.first();
+            first.is_some_and(|own| {
+                own.kind.is_container() && own.end as usize == outline.nodes.len()
+            })
+        })
+    };
+    ["application/msgpack", "application/cbor"]
+        .into_iter()
+        .find(is_one_container)
+}
+
 /// The content of a gRPC or Connect envelope, if it is JSON.
 pub(super) fn message(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
     match text {

@@ -1,4 +1,4 @@
-//! An `ignore` that a miss suggests takes out what differs, and nothing else.
+//! A setting that a miss suggests frees what differs, and nothing else.
 
 use replay_runtime::Request;
 use serde_json::json;
@@ -8,12 +8,12 @@ use crate::support::messages::{get, multipart, post, upload};
 use crate::support::tape::Tape;
 
 fn suggestion(report: &str) -> Option<Vec<String>> {
-    let (_, rest) = report.split_once("ignore = ")?;
+    let (_, rest) = report.split_once("generated = ")?;
     Some(serde_json::from_str(rest.lines().next().unwrap()).unwrap())
 }
 
 #[test]
-fn a_suggested_ignore_never_lets_another_call_pass() {
+fn a_suggested_setting_never_lets_another_call_pass() {
     // Each takes a value that changes, and one that says which call it is.
     let requests: [fn(&str, &str) -> Request; 10] = [
         |noise, id| post("/", json!([{"v": noise}, {"v": id}])),
@@ -35,20 +35,25 @@ fn a_suggested_ignore_never_lets_another_call_pass() {
     ];
     let mut suggested = 0;
     for (index, request) in requests.iter().enumerate() {
-        let report = miss(&Tape::new(), request("n1", "ann"), request("n2", "ann"));
+        let report = miss(
+            &Tape::new(),
+            request("73a91c07", "ann"),
+            request("0be47d52", "ann"),
+        );
+        assert!(!report.contains("ignore ="), "{report}");
         let Some(selectors) = suggestion(&report) else {
             continue;
         };
         suggested += 1;
-        let tape = Tape::new().with(move |b| b.ignore(selectors.clone()));
-        let matches = |id| tape.matches(request("n1", "ann"), request("n2", id));
+        let tape = Tape::new().with(move |b| b.generated(selectors.clone()));
+        let matches = |id| tape.matches(request("73a91c07", "ann"), request("0be47d52", id));
         assert!(matches("ann") && !matches("bob"), "{index}: {report}");
     }
     assert!(suggested >= 5, "only {suggested} suggestions");
 }
 
 #[test]
-fn no_ignore_is_suggested_for_what_a_call_is_about() {
+fn no_setting_is_suggested_for_what_a_call_is_about() {
     let requests: [fn(&str) -> Request; 4] = [
         |id| upload("/", "text/plain", id),
         |id| post("/", json!(id)),
