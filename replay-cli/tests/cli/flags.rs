@@ -9,7 +9,7 @@ use crate::support::running::Running;
 use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
-const RUNS: [(&str, &str); 18] = [
+const RUNS: [(&str, &str); 19] = [
     (
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
