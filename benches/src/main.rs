@@ -9,6 +9,7 @@ mod faults;
 mod intercept;
 mod measure;
 mod process;
+mod rehearsal;
 mod report;
 mod scenario;
 mod tool;
@@ -43,7 +44,9 @@ enum BenchCommand {
     Intercept(intercept::InterceptOptions),
     /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
     Process(process::ProcessOptions),
-    /// Record the cassette that a scenario replays
+    /// Time a recording with and without its rehearsal
+Rehearsal(rehearsal::RehearsalOptions),
+/// Record the cassette that a scenario replays
     Prepare { scenario: Scenario, tool: Tool },
     /// Take one measurement in this process, as under a profiler. Prints nanoseconds and peak bytes
     Measure { scenario: Scenario, tool: Tool },
@@ -59,7 +62,9 @@ fn main() -> Result<()> {
             println!();
             intercept::run(&intercept::InterceptOptions::default())?;
             println!();
-            faults::run(&faults::FaultsOptions::default())?;
+            rehearsal::run(&rehearsal::RehearsalOptions::default())?;
+println!();
+faults::run(&faults::FaultsOptions::default())?;
             println!();
             build_cost::run(&build_cost::BuildCostOptions::default())
         }
@@ -68,7 +73,8 @@ fn main() -> Result<()> {
         Some(BenchCommand::Faults(options)) => faults::run(&options),
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
-        Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
+        Some(BenchCommand::Rehearsal(options)) => rehearsal::run(&options),
+Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
         Some(BenchCommand::Measure { scenario, tool }) => {
             measure::measure(scenario, tool).map(|sample| println!("{sample}"))
         }
