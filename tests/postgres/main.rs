@@ -15,6 +15,7 @@ mod frozen;
 mod guards;
 mod incidental;
 mod limits;
+mod made_up;
 mod misses;
 mod notifications;
 mod rig;

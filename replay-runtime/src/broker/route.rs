@@ -14,6 +14,9 @@ use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::report::{Fault, Refusal};
 
+use super::record::live::AwaitedAnswer;
+use super::verify::polls::Part;
+
 /// What answers a call.
 pub(crate) enum Route {
     /// A stub or the cassette.
@@ -155,7 +158,9 @@ impl AdmittedCall<'_> {
         let run = self.run;
         let entry = &run.entries()[hit.entry];
         let response = lookup::response_for(run, state, self.call.request, hit.entry)?;
-        if !hit.is_first_use {
+        if !hit.is_first_use && state.polls.may_repeat(hit.entry) {
+            state.polls.repeat(hit.entry);
+        } else if !hit.is_first_use {
             return Ok(Route::Replay(Playback::new(response)));
         }
         let history = &mut *self.call.history;
@@ -190,9 +195,24 @@ impl AdmittedCall<'_> {
             return Ok(Route::Replay(Playback::new(response)));
         }
         let request = self.call.request;
-        let (outgoing, call) = verify::live_call(self.run, state, request, self.decoded, entry)?;
+        let (outgoing, mut call, part) =
+            verify::live_call(self.run, state, request, self.decoded, entry)?;
+        if let Part::Waiting = part {
+            call.compared_with = None;
+        }
         let position = self.add_to_journal(state, call);
-        let live_call = LiveCall::new(self.run, position, outgoing, Some(response));
+        let mut live_call = LiveCall::new(self.run, position, outgoing, Some(response));
+        if let Part::Awaited(waiting) = part {
+            let answer = |own: &usize| lookup::response_for(self.run, state, request, *own);
+            let answer = waiting.last().map(answer).transpose()?;
+            let target = request.target.clone();
+            live_call.awaits(AwaitedAnswer {
+                entry,
+                waiting,
+                answer,
+                target,
+            });
+        }
         Ok(Route::Live(live_call))
     }
 

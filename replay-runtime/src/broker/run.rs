@@ -83,6 +83,7 @@ pub(crate) struct RunState {
     pub(super) previous: Option<super::record::previous::PreviousCalls>,
     /// Set if the run is part of a sweep of `cargo cassette faults`.
     pub(super) injector: Option<Box<Injector>>,
+    pub(super) polls: super::verify::polls::Polls,
     /// Whether some entry's request has holes, or is getting them.
     pub(super) has_patterns: bool,
     /// Set if the run is a rehearsal.
@@ -282,6 +283,7 @@ impl RunState {
             previous: None,
             injector: None,
             has_patterns: replayed.iter().any(|entry| entry.learned.is_pattern()),
+            polls: Default::default(),
             learning: None,
             stage: None,
             has_recorded_clock: false,

@@ -125,3 +125,6 @@ pub(crate) const NEXT_YEAR: Duration = Duration::from_secs(((400 * 24 + 13) * 60
 
 /// How often a test's own process looks whether the one that started it is still there.
 pub(crate) const PARENT_CHECK: Duration = Duration::from_secs(1);
+
+/// How long `verify` keeps a client polling for a job that had ended when it was recorded.
+pub(crate) const SLOW_JOB: Duration = Duration::from_secs(120);

@@ -1,5 +1,6 @@
 //! Values that a service issues and the client sends back, such as the id of a new item.
 
+mod polls;
 mod programs;
 mod renewal;
 mod verify;

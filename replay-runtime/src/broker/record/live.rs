@@ -11,7 +11,7 @@ use futures_util::stream::{self, Stream, StreamExt};
 
 use super::journal::{JournalCall, Progress, ResultReader};
 use super::stream_filter::StreamFilter;
-use crate::broker::answer::{Answer, Source};
+use crate::broker::answer::{Answer, Source, ready_answer};
 use crate::broker::run::Run;
 use crate::broker::verify::drift;
 use crate::cassette::AnswerPart;
@@ -23,6 +23,8 @@ use crate::syntax::{MAX_BODY, too_large};
 /// The position of a call that the journal does not hold.
 const UNJOURNALED: usize = usize::MAX;
 
+use crate::values::issued::with_ids_of;
+
 /// Permission to make one live call. If it is dropped with no answer, the call is recorded as
 /// cancelled.
 pub(crate) struct LiveCall {
@@ -33,13 +35,28 @@ pub(crate) struct LiveCall {
     pub(crate) request: Request,
     /// Under `verify`, what the caller gets.
     recorded: Option<Response>,
+    awaited: Option<AwaitedAnswer>,
     /// A relay always waits for more, so its waiting says nothing about its own client's.
     pub(crate) is_relayed: bool,
     can_wait: bool,
     ticket: Arc<Ticket>,
 }
 
+/// Under `verify`, the entry that ends a poll.
+pub(crate) struct AwaitedAnswer {
+    pub(crate) entry: usize,
+    /// The entries before it, and the last one's answer.
+    pub(crate) waiting: Vec<usize>,
+    pub(crate) answer: Option<Response>,
+    /// The caller's own target, with the recorded ids.
+    pub(crate) target: String,
+}
+
 impl LiveCall {
+    /// Has the caller told to wait, for as long as the service says so.
+    pub(crate) fn awaits(&mut self, awaited: AwaitedAnswer) {
+        self.awaited = Some(awaited);
+    }
     pub(crate) fn new(
         run: &Arc<Run>,
         position: usize,
@@ -51,6 +68,7 @@ impl LiveCall {
             position,
             request,
             recorded,
+            awaited: None,
             is_relayed: false,
             can_wait: false,
             ticket: Arc::new(run.pacer.begin_live()),
@@ -92,7 +110,7 @@ impl LiveCall {
             source = spaced(source, self.ticket.clone(), is_joined);
         }
         let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
-        let recorded = self.recorded.take();
+        let (recorded, awaited) = (self.recorded.take(), self.awaited.take());
         let live = LiveAnswer {
             call: self,
             source: Some(source),
@@ -101,9 +119,12 @@ impl LiveCall {
             failure: None,
             size: 0,
         };
-        match recorded {
-            Some(recorded) => drift::alongside(recorded, live.boxed()),
-            None => live.boxed(),
+        match (recorded, awaited) {
+            (Some(recorded), Some(awaited)) => stream::once(live.polled(recorded, awaited))
+                .flat_map(ready_answer)
+                .boxed(),
+            (Some(recorded), None) => drift::alongside(recorded, live.boxed()),
+            (None, _) => live.boxed(),
         }
     }
 
@@ -196,6 +217,26 @@ struct LiveAnswer {
 }
 
 impl LiveAnswer {
+    /// What the caller of a poll gets, once the service has answered.
+    async fn polled(mut self, recorded: Response, awaited: AwaitedAnswer) -> Response {
+        while self.next().await.is_some() {}
+        let run = &self.call.run;
+        let state = &mut *run.state();
+        let Some(call) = state.journal.calls.get_mut(self.call.position) else {
+            return recorded;
+        };
+        let (live, poll) = (
+            &call.exchange.response,
+            (awaited.entry, &awaited.waiting[..]),
+        );
+        if !state.polls.goes_on(live, poll, run.entries(), &run.policy) {
+            return recorded;
+        }
+        call.compared_with = None;
+        awaited
+            .answer
+            .unwrap_or_else(|| with_ids_of(&awaited.target, &self.call.request, live.clone()))
+    }
     fn receive(&mut self, chunk: ResponseChunk) -> Result<(), Error> {
         if let ResponseChunk::Data(bytes) = &chunk {
             self.size += bytes.len();

@@ -28,18 +28,34 @@ pub(crate) fn begin(run: &Run, recorded: Span, learns_only_times: bool) {
     }));
 }
 
-/// The entry for a call, which has been given the holes that the call needs. `only` is the entry
-/// that has the call's key, if one does.
+/// What may be learned from a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    All,
+    /// This entry has the call's key, and other headers.
+    Headers(usize),
+    /// The call may never be made, so it shows no new value and no other order.
+    #[cfg_attr(not(feature = "_conversations"), expect(dead_code))]
+    KnownValues,
+}
+
+/// The entry for a call, which has been given the holes that the call needs.
 pub(crate) fn learn(
     search: &Search<'_>,
     state: &mut RunState,
-    only: Option<usize>,
+    scope: Scope,
 ) -> Result<Option<Match>, Error> {
     let (run, policy) = (search.run, &search.run.policy);
     let mut lessons = Vec::new();
-    for position in only.map_or_else(|| search.candidates(state), |own| vec![own]) {
+    let candidates = match scope {
+        Scope::Headers(entry) => vec![entry],
+        _ => search.candidates(state),
+    };
+    for position in candidates {
         let closeness = search.closeness(state, position);
-        let is_out_of_turn = closeness.is_none() && is_in_conversation(search, state, position);
+        let is_out_of_turn = closeness.is_none()
+            && scope == Scope::All
+            && is_in_conversation(search, state, position);
         if closeness.is_none() && !is_out_of_turn {
             continue;
         }
@@ -59,6 +75,7 @@ pub(crate) fn learn(
         entry.request = StoredRequest::Open(spelled(&lesson.request, policy)?);
         entry.learned = lesson.learned.clone();
         let found = search.call.matches(&entry, &mut state.matcher, policy)?;
+        let found = found.filter(|own| scope != Scope::KnownValues || own.bindings.is_empty());
         let (Some(found), Some(learning)) = (found, &mut state.learning) else {
             continue;
         };

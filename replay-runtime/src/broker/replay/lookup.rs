@@ -3,7 +3,7 @@
 use super::patterns::{Search, SentCall};
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::guards;
-use crate::broker::rehearsal::learning;
+use crate::broker::rehearsal::learning::{self, Scope};
 use crate::broker::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
@@ -91,13 +91,13 @@ fn search_and_learn(
     prepared: &Prepared<'_>,
 ) -> Result<Lookup, Error> {
     let lookup = search(call, state, prepared)?;
-    let only = match &lookup {
+    let scope = match &lookup {
         _ if state.learning.is_none() => return Ok(lookup),
         Lookup::Found(found) if found.noted_headers.is_empty() => return Ok(lookup),
-        Lookup::Found(found) => Some(found.entry),
-        _ => None,
+        Lookup::Found(found) => Scope::Headers(found.entry),
+        _ => Scope::All,
     };
-    let learned = learning::learn(call, state, only)?;
+    let learned = learning::learn(call, state, scope)?;
     state.has_patterns |= learned.is_some();
     Ok(learned.map_or(lookup, Lookup::Found))
 }
@@ -173,6 +173,17 @@ pub(crate) fn peek(
         Lookup::Found(found) if found.is_first_use || is_repeatable(run, found.entry) => {
             found.entry
         }
+        Lookup::Found(_) => return Ok(None),
+        // A stored request may hold the recorded values of holes that this run has found.
+        _ if state.learning.is_some() => {
+            match learning::learn(&among, state, Scope::KnownValues)? {
+                Some(found) => {
+                    state.has_patterns = true;
+                    found.entry
+                }
+                None => return Ok(None),
+            }
+        }
         _ => return Ok(None),
     };
     response_for(run, state, request, entry).map(Some)
@@ -192,7 +203,9 @@ fn closest(
         entries,
         table: &state.matcher.table,
         policy: &run.policy,
-        may_repeat: &|entry| allows_repeats || is_repeatable(run, entry),
+        may_repeat: &|entry| {
+            allows_repeats || is_repeatable(run, entry) || state.polls.may_repeat(entry)
+        },
     };
     let mut lookup = Lookup::Absent;
     for likeness in Likeness::CLOSEST_FIRST {

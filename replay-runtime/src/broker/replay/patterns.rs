@@ -241,7 +241,8 @@ impl Search<'_> {
         if state.index.is_used(entry) {
             let may_repeat = run.entries()[entry].placement.usage == Usage::Repeatable
                 || run.policy.settings.allow_repeats == Some(true)
-                || state.is_past_injection();
+                || state.is_past_injection()
+                || state.polls.may_repeat(entry);
             return may_repeat.then_some(all.len());
         }
         let fits = |own| {

@@ -10,7 +10,7 @@ use crate::secrets;
 use crate::settings::Policy;
 use crate::values::Kind;
 use crate::values::ValueTable;
-use crate::values::issued::{Issued, Renaming};
+use crate::values::issued::{Issued, Renaming, State};
 
 /// Gives `recorded`, and reads as much of `live` as the recording had.
 pub(crate) fn alongside(recorded: Response, live: Answer) -> Answer {
@@ -66,7 +66,18 @@ pub(crate) fn changes(
             continue;
         };
         let recorded = &entries[entry];
-        issued.send(number, request, policy)?;
+        let names_issued = issued.send(number, request, policy)?.has_issued_value;
+        let [old, new] = [&recorded.response, &live.response]
+            .map(|own| State::of(own, recorded.rules(), policy));
+        // The test looked at a job once, and how far that had come was chance.
+        if names_issued
+            && !request.rules().mutates(request)
+            && old.is_unfinished()
+            && old != new
+            && !recorded.rules().is_failure(&live.response)
+        {
+            continue;
+        }
         let response = comparable(live.response, progress, &recorded.response);
         issued.learn(number, &response, &recorded.response, policy);
         answers.push((number, response, recorded));

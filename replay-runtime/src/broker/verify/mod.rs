@@ -4,13 +4,15 @@
 //! recorded ids and placeholders, where the service expects those that it has issued today.
 
 pub(crate) mod drift;
+pub(crate) mod polls;
 
+use self::polls::Part;
 use super::record::journal::JournalCall;
 use super::run::{Run, RunState};
 use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, ErrorKind, Request, shorten};
 use crate::report::Fault;
-use crate::values::issued::{ChangedValue, Obstacle};
+use crate::values::issued::{ChangedValue, Obstacle, Translation};
 
 /// What to send for a call that `entry` answers, and the call as the journal is to have it next.
 /// `decoded` is the request after the first step towards its key.
@@ -20,13 +22,22 @@ pub(super) fn live_call(
     request: &Request,
     decoded: &Request,
     entry: usize,
-) -> Result<(Request, JournalCall), Error> {
+) -> Result<(Request, JournalCall, Part), Error> {
     run.learn_from_live_calls(state);
     let mut outgoing = request.clone();
     let mut noted = decoded.clone();
+    let mut part = Part::None;
     // A driver's own questions are sent before they are routed.
     if run.entries()[entry].placement.usage != Usage::Repeatable {
-        outgoing = with_todays_ids(run, state, request)?;
+        let issued = &mut state.matcher.table.issued;
+        let translation = issued.send(state.journal.calls.len(), request, &run.policy)?;
+        part = state.polls.part(
+            entry,
+            run.entries(),
+            translation.has_issued_value,
+            &run.policy,
+        );
+        outgoing = with_todays_ids(run, state, request, translation)?;
         noted = if decoded == request {
             outgoing.clone()
         } else {
@@ -38,7 +49,7 @@ pub(super) fn live_call(
     let table = &state.matcher.table;
     let mut call = JournalCall::waiting(Exchange::new(table.with_live_secrets(&noted)?));
     call.compared_with = Some(entry);
-    Ok((table.with_live_secrets(&outgoing)?, call))
+    Ok((table.with_live_secrets(&outgoing)?, call, part))
 }
 
 /// What to send for a call that no entry answers. Under `verify` a live responder makes it, and
@@ -56,9 +67,12 @@ pub(super) fn nested_request(
 }
 
 /// Refuses a request with an id for which today's is not known. It could be someone else's.
-fn with_todays_ids(run: &Run, state: &mut RunState, request: &Request) -> Result<Request, Error> {
-    let issued = &mut state.matcher.table.issued;
-    let translation = issued.send(state.journal.calls.len(), request, &run.policy)?;
+fn with_todays_ids(
+    run: &Run,
+    state: &mut RunState,
+    request: &Request,
+    translation: Translation,
+) -> Result<Request, Error> {
     // A function takes its arguments from its caller, and may do anything with them.
     let is_function = !request.rules().has_destination();
     let outgoing = translation.request;

@@ -3,6 +3,7 @@
 pub(crate) mod changes;
 pub(crate) mod edited;
 pub(crate) mod pairing;
+pub(crate) mod polls;
 pub(crate) mod races;
 mod rename;
 pub(crate) mod renew;

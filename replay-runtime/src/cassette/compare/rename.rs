@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, VecDeque};
 use super::pairing::unnumbered_key;
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::Cassette;
-use crate::exchange::{Error, Request};
-use crate::order::placement::Usage;
-use crate::protocol;
+use crate::exchange::Error;
 use crate::settings::Policy;
-use crate::values::issued::{Issued, Renaming};
+use crate::values::issued::{Issued, Renaming, State};
+
+use super::polls::{request_of, series, waits};
 
 /// A larger body is compared as it is, since its fields would take many times its size.
 const LARGEST_BODY: usize = 4 << 20;
@@ -26,7 +26,7 @@ pub(super) fn in_old_terms(
     policy: &Policy,
 ) -> Result<Cassette, Error> {
     let mut old_series = BTreeMap::<String, VecDeque<Vec<usize>>>::new();
-    for series in series(old) {
+    for series in series(&old.entries) {
         let entry = &old.entries[series[0]];
         let key = unnumbered_key(entry, entry.request(), policy);
         old_series.entry(key).or_default().push_back(series);
@@ -35,7 +35,7 @@ pub(super) fn in_old_terms(
     let mut renamed = new.clone();
     let mut partners = BTreeMap::new();
     let mut polls = Vec::new();
-    for series in series(new) {
+    for series in series(&new.entries) {
         let first = &new.entries[series[0]];
         let mut translations = Vec::new();
         for index in &series {
@@ -55,14 +55,29 @@ pub(super) fn in_old_terms(
         let queue = old_series.entry(key).or_default();
 
         let names_issued = translations[0].has_issued_value;
-        let is_poll = |cassette, series: &[usize]| is_poll(cassette, series, names_issued, policy);
-        let is_repeated_otherwise = queue.front().is_some_and(|own| {
-            own.len() != series.len() && is_poll(old, own) && is_poll(new, &series)
-        });
+        let waits = |cassette: &Cassette, own: &[usize]| {
+            waits(&cassette.entries, own, names_issued, policy)
+        };
+        let both_waits = queue
+            .front()
+            .filter(|own| own.len() + series.len() > 2)
+            .and_then(|own| {
+                let (old_waits, new_waits) = (waits(old, own)?, waits(new, &series)?);
+                let is_alike = own.len() - old_waits == series.len() - new_waits;
+                (is_alike && old_waits + new_waits > 0).then_some((old_waits, new_waits))
+            });
         let mut old_entries = Vec::new();
-        if is_repeated_otherwise && let Some(own) = queue.pop_front() {
-            old_entries = vec![own[own.len() - 1]; series.len()];
-            polls.push((own, series.clone(), names_issued));
+        if let Some((old_waits, new_waits)) = both_waits
+            && let Some(own) = queue.pop_front()
+        {
+            old_entries = vec![own[old_waits]; new_waits];
+            old_entries.extend(&own[old_waits..]);
+            polls.push(Poll {
+                old_waiting: own[..old_waits].to_vec(),
+                new_waiting: series[..new_waits].to_vec(),
+                awaited: series[new_waits],
+                names_issued,
+            });
         }
         while old_entries.len() < series.len()
             && let Some(mut own) = queue.pop_front()
@@ -83,11 +98,7 @@ pub(super) fn in_old_terms(
                 };
             }
         }
-        let answered = if is_repeated_otherwise {
-            series.len() - 1
-        } else {
-            0
-        };
+        let answered = both_waits.map_or(0, |(_, new_waits)| new_waits);
         for (rank, (index, partner)) in series.into_iter().zip(old_entries).enumerate() {
             let (entry, partner) = (&mut renamed.entries[index], &old.entries[partner]);
             if entry.request == partner.request {
@@ -111,79 +122,42 @@ pub(super) fn in_old_terms(
     Ok(with_old_polls(old, renamed, &polls, policy))
 }
 
-/// A sealed entry has only its action.
-fn request_of(entry: &Entry) -> Request {
-    let unknown = || protocol::guess_request(entry.action(), &entry.response);
-    entry.request().cloned().unwrap_or_else(unknown)
-}
-
-/// The entries in series of equal calls, between which the test has changed nothing else.
-fn series(cassette: &Cassette) -> Vec<Vec<usize>> {
-    let mut all: Vec<Vec<usize>> = Vec::new();
-    let mut open = BTreeMap::<&str, usize>::new();
-    for (index, entry) in cassette.entries.iter().enumerate() {
-        let placement = &entry.placement;
-        let stands_alone = placement.conversation.is_none() && placement.usage == Usage::Once;
-        let call = entry.match_digest.as_str();
-        let own = open
-            .get(call)
-            .copied()
-            .filter(|_| stands_alone && !call.is_empty());
-        if placement.order.is_empty() && entry.rules().mutates(&request_of(entry)) {
-            open.clear();
-        }
-        let own = own.unwrap_or_else(|| {
-            all.push(Vec::new());
-            all.len() - 1
-        });
-        all[own].push(index);
-        open.extend(stands_alone.then_some((call, own)));
-    }
-    all
-}
-
-/// Whether a call was repeated until its answer changed. Retries are counted by the code, and so
-/// are no poll. One about something that the run has made may succeed at once.
-fn is_poll(cassette: &Cassette, series: &[usize], names_issued: bool, policy: &Policy) -> bool {
-    let [waiting @ .., last] = series else {
-        return false;
-    };
-    let last = &cassette.entries[*last];
-    let gist = |entry: &Entry| Renaming::gist(&entry.response, entry.rules(), policy);
-    let is_waiting =
-        |entry: &Entry| !entry.rules().is_failure(&entry.response) && gist(entry) != gist(last);
-    let reads = !last.rules().mutates(&request_of(last));
-    let is_repeated = !waiting.is_empty();
-    ((names_issued && reads) || (is_repeated && (names_issued || reads)))
-        && waiting
-            .iter()
-            .all(|own| is_waiting(&cassette.entries[*own]))
+/// One poll in both cassettes.
+struct Poll {
+    old_waiting: Vec<usize>,
+    new_waiting: Vec<usize>,
+    /// The new entry that ends the wait.
+    awaited: usize,
+    names_issued: bool,
 }
 
 /// Puts the old answers of a poll, before its last, for new ones that say the same.
-fn with_old_polls(
-    old: &Cassette,
-    mut new: Cassette,
-    polls: &[(Vec<usize>, Vec<usize>, bool)],
-    policy: &Policy,
-) -> Cassette {
+fn with_old_polls(old: &Cassette, mut new: Cassette, polls: &[Poll], policy: &Policy) -> Cassette {
     let mut slots: Vec<Vec<Entry>> = new.entries.drain(..).map(|entry| vec![entry]).collect();
-    for (old_series, new_series, names_issued) in polls {
-        let (old_waiting, (new_waiting, last)) = (
-            &old_series[..old_series.len() - 1],
-            new_series.split_at(new_series.len() - 1),
-        );
+    for Poll {
+        old_waiting,
+        new_waiting,
+        awaited,
+        names_issued,
+    } in polls
+    {
         let gist = |entry: &Entry| Renaming::gist(&entry.response, entry.rules(), policy);
         let mut old_states = Vec::from_iter(old_waiting.iter().map(|own| gist(&old.entries[*own])));
         let mut states = Vec::from_iter(new_waiting.iter().map(|own| gist(&slots[*own][0])));
         old_states.dedup();
         states.dedup();
         // A job may pass through a state between two polls.
-        let is_subset = old_states.is_empty() || states.iter().all(|own| old_states.contains(own));
+        let is_unfinished = |own: &usize| {
+            let entry = &slots[*own][0];
+            State::of(&entry.response, entry.rules(), policy).is_unfinished()
+        };
+        let is_subset = old_states.is_empty()
+            || states.iter().all(|own| old_states.contains(own))
+            || new_waiting.iter().all(is_unfinished);
         if states == old_states || (*names_issued && is_subset) {
             new_waiting.iter().for_each(|own| slots[*own].clear());
             let kept = old_waiting.iter().map(|own| old.entries[*own].clone());
-            slots[last[0]].splice(0..0, kept);
+            slots[*awaited].splice(0..0, kept);
         }
     }
     new.entries = slots.into_iter().flatten().collect();

@@ -56,7 +56,10 @@ fn without_password(
         None if !login.is_empty() => format!("{login}@"),
         None => String::new(),
     };
-    let is_server = |own: &&str| *own != "http" && scheme.starts_with(own);
+    let is_server = |own: &&str| {
+        own.strip_suffix("-wire")
+            .is_some_and(|own| scheme.starts_with(own))
+    };
     if !protocols.iter().any(is_server) {
         let password = Vec::from_iter(percent_decode_str(password?));
         return is_secret(&password).then(|| format!("{scheme}://{login}{address}"));

@@ -10,8 +10,10 @@ mod align;
 mod field;
 mod fields;
 mod names;
+mod progress;
 mod renaming;
 mod sources;
 
+pub(crate) use self::progress::{State, with_ids_of};
 pub(crate) use self::renaming::{Renaming, changed_words, words_in};
-pub(crate) use self::sources::{ChangedValue, Issued, Obstacle};
+pub(crate) use self::sources::{ChangedValue, Issued, Obstacle, Translation};

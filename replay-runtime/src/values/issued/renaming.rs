@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::field::Field;
 use super::names::{self, Message, Sort};
+use super::progress::is_measured;
 use super::sources::{Counterpart, Issued, Source};
 use super::{align, fields};
 use crate::exchange::{Request, Response};
@@ -107,7 +108,10 @@ impl<'p> Renaming<'p> {
                 names::is_time(word) || names::looks_random(word)
             });
             let blanks = words.into_iter().map(|span| Edit::new(span, "")).collect();
-            if !field.is_volatile && !field.keys.iter().any(|key| protocol.follows_body(key)) {
+            if !field.is_volatile
+                && !is_measured(&field)
+                && !field.keys.iter().any(|key| protocol.follows_body(key))
+            {
                 gist.push((field.keys, edit::apply(&field.text, blanks)));
             }
         }
@@ -154,6 +158,9 @@ impl<'p> Renaming<'p> {
 
     /// Takes the partner's times for those that have only moved with the clock.
     fn time_edits(&self, field: &Field, partner: Option<&Field>) -> Vec<Edit> {
+        if let Some(partner) = partner.filter(|own| is_measured(field) && is_measured(own)) {
+            return vec![Edit::new(0..field.text.len(), &partner.text)];
+        }
         let (Some(partner), Some(delay)) = (partner, self.delay) else {
             return Vec::new();
         };
@@ -186,6 +193,21 @@ impl Issued {
     /// Keeps the differences of ids that were sent, are random, or name what their call has made.
     /// Two that were one in the other run are a real change too.
     fn forget_real_changes(&mut self) {
+        // Where a service counts its jobs, the number of one that was never asked about is chance too.
+        let has_changed = |value: &[u8], own: &Source| {
+            own.is_sent && own.value().is_some_and(|other| other != value)
+        };
+        let all = self
+            .sources
+            .iter()
+            .flat_map(|(value, own)| own.iter().map(move |own| (value, own)));
+        let counted: BTreeSet<_> = all
+            .filter(|(value, own)| has_changed(value, own))
+            .map(|(_, own)| own.place.nouns.clone())
+            .collect();
+        let is_counted = |own: &Source| {
+            own.call.mutates && own.place.sort == Sort::Id && counted.contains(&own.place.nouns)
+        };
         let mut owners = BTreeMap::new();
         for (value, sources) in &mut self.sources {
             for source in sources {
@@ -193,8 +215,10 @@ impl Issued {
                     continue;
                 };
                 let nouns = Some(source.place.nouns.clone()).filter(|_| !source.is_distinct);
-                let is_id =
-                    other == *value || source.is_sent || is_arbitrary(value, &other, source);
+                let is_id = other == *value
+                    || source.is_sent
+                    || is_counted(source)
+                    || is_arbitrary(value, &other, source);
                 if is_id && names::is_time(value) {
                     continue;
                 }
