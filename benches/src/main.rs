@@ -45,8 +45,8 @@ enum BenchCommand {
     /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
     Process(process::ProcessOptions),
     /// Time a recording with and without its rehearsal
-Rehearsal(rehearsal::RehearsalOptions),
-/// Record the cassette that a scenario replays
+    Rehearsal(rehearsal::RehearsalOptions),
+    /// Record the cassette that a scenario replays
     Prepare { scenario: Scenario, tool: Tool },
     /// Take one measurement in this process, as under a profiler. Prints nanoseconds and peak bytes
     Measure { scenario: Scenario, tool: Tool },
@@ -63,8 +63,8 @@ fn main() -> Result<()> {
             intercept::run(&intercept::InterceptOptions::default())?;
             println!();
             rehearsal::run(&rehearsal::RehearsalOptions::default())?;
-println!();
-faults::run(&faults::FaultsOptions::default())?;
+            println!();
+            faults::run(&faults::FaultsOptions::default())?;
             println!();
             build_cost::run(&build_cost::BuildCostOptions::default())
         }
@@ -74,7 +74,7 @@ faults::run(&faults::FaultsOptions::default())?;
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Rehearsal(options)) => rehearsal::run(&options),
-Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
+        Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),
         Some(BenchCommand::Measure { scenario, tool }) => {
             measure::measure(scenario, tool).map(|sample| println!("{sample}"))
         }

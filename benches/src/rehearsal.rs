@@ -19,8 +19,18 @@ pub struct RehearsalOptions {
 
 pub fn run(options: &RehearsalOptions) -> Result<()> {
     let executable = cargo::build_test("rehearsal")?;
-    print_head(&["Calls", "Ids", "Recording", "With rehearsal", "Replay", "Added, in replays"]);
-    for (calls, is_made_up) in [10, 100, 1000].into_iter().flat_map(|own| [(own, false), (own, true)]) {
+    print_head(&[
+        "Calls",
+        "Ids",
+        "Recording",
+        "With rehearsal",
+        "Replay",
+        "Added, in replays",
+    ]);
+    for (calls, is_made_up) in [10, 100, 1000]
+        .into_iter()
+        .flat_map(|own| [(own, false), (own, true)])
+    {
         let mut samples = [const { Vec::new() }; 3];
         for _ in 0..options.runs.map_or(9, NonZeroUsize::get) {
             let folder = tempfile::tempdir_in(cargo::data_dir()?)?;
@@ -28,7 +38,9 @@ pub fn run(options: &RehearsalOptions) -> Result<()> {
             for ((test, mode), samples) in steps.into_iter().zip(&mut samples) {
                 let mut command = Command::new(&executable);
                 command.env_clear().args([test, "--exact", "--ignored"]);
-                command.env("CASSETTE_DIR", folder.path()).env("RECORD", mode);
+                command
+                    .env("CASSETTE_DIR", folder.path())
+                    .env("RECORD", mode);
                 command.env("CALLS", calls.to_string());
                 samples.push(time(command.envs(is_made_up.then_some(("MADE_UP", "1"))))?);
             }

@@ -10,7 +10,11 @@ fn store_and_fetch() {
     let is_random = std::env::var_os("MADE_UP").is_some();
     let random = RandomState::new();
     for number in 0..calls / 2 {
-        let id = if is_random { random.hash_one(number) } else { number as u64 };
+        let id = if is_random {
+            random.hash_one(number)
+        } else {
+            number as u64
+        };
         let item = json!({"id": format!("{id:016x}"), "name": "tea", "count": number});
         call("put", &item, || ());
         assert_eq!(call("get", &item["id"], || item.clone()), item);

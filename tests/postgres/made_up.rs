@@ -43,6 +43,17 @@ async fn but_none_may_be_missing() {
     assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
 }
 
+#[tokio::test]
+async fn the_frozen_recording_of_it_replays() {
+    let file = include_bytes!("../frozen/format3/transaction.json");
+    let broker = crate::support::tape::Tape::new()
+        .holding(file)
+        .broker(Mode::Replay);
+    let mut client = with_schema(&start_for(&broker, ""), "hash_map", STOCK).await;
+    assert_eq!(restock(&mut client, 8).await.unwrap(), 8);
+    broker.finish().unwrap();
+}
+
 #[cassette("postgres/random_databases")]
 #[tokio::test]
 async fn databases_have_random_names() {

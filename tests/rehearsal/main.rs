@@ -3,6 +3,7 @@
 
 #[path = "../workflow/child.rs"]
 mod child;
+mod frozen;
 mod order;
 mod project;
 mod properties;

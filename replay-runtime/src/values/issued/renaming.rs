@@ -137,7 +137,10 @@ impl<'p> Renaming<'p> {
         self.paired(number, own, other)
             .into_iter()
             .find_map(|(field, partner)| {
-                let is_creation = mutates && field.keys.iter().any(|key| key.starts_with("creat"));
+                let is_past = |key: &String| {
+                    key.starts_with("creat") || key.ends_with("edAt") || key.ends_with("ed_at")
+                };
+                let is_creation = mutates && field.keys.iter().any(is_past);
                 let is_of_run = |time| self.started.map_or(is_creation, |_| self.is_current(time));
                 let times = names::times(&field.text).into_iter();
                 let partner = partner.filter(|partner| partner.text != field.text)?;
