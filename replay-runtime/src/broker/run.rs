@@ -88,6 +88,8 @@ pub(crate) struct RunState {
     pub(super) has_patterns: bool,
     /// Set if the run is a rehearsal.
     pub(super) learning: Option<Box<Learning>>,
+    /// Whether a rehearsal has found a difference, so that it will likely find more.
+    pub(super) has_learned: bool,
     /// Set if the run's recording is to be rehearsed.
     pub(super) stage: Option<Arc<dyn Stage>>,
     /// Whether the process has the cassette's clock.
@@ -285,6 +287,7 @@ impl RunState {
             has_patterns: replayed.iter().any(|entry| entry.learned.is_pattern()),
             polls: Default::default(),
             learning: None,
+            has_learned: false,
             stage: None,
             has_recorded_clock: false,
             is_finished: false,

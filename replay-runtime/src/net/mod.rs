@@ -3,6 +3,10 @@
 #[cfg(feature = "_authority")]
 mod authority;
 #[cfg(any(feature = "_wire", feature = "websocket"))]
+#[cfg_attr(
+    not(any(feature = "postgres", feature = "redis", feature = "websocket")),
+    expect(dead_code, reason = "no protocol has work to count")
+)]
 mod backlog;
 #[cfg(feature = "_listener")]
 mod connector;

@@ -2,13 +2,13 @@
 
 use super::stage::Lessons;
 use crate::broker::conversation::history::LastTurn;
-use crate::broker::replay::patterns::{Search, spelled};
+use crate::broker::replay::patterns::Search;
 use crate::broker::run::{Learning, Run, RunState};
 use crate::cassette::{Cassette, Entry, StoredRequest};
 use crate::exchange::Error;
 use crate::matching::Match;
 use crate::secrets::blanked_numbers;
-use crate::values::learned::{Learner, Lesson, Span};
+use crate::values::learned::{Learner, Lesson, Shape, Span};
 
 /// How many entries that a call could be a variant of are compared.
 const MOST_COMPARED: usize = 32;
@@ -34,8 +34,10 @@ pub(crate) enum Scope {
     All,
     /// This entry has the call's key, and other headers.
     Headers(usize),
+    /// The entry that is due, if it differs only in values that can't be another call's constants.
+    /// This spares the search for most calls.
+    Due(usize),
     /// The call may never be made, so it shows no new value and no other order.
-    #[cfg_attr(not(feature = "_conversations"), expect(dead_code))]
     KnownValues,
 }
 
@@ -48,7 +50,7 @@ pub(crate) fn learn(
     let (run, policy) = (search.run, &search.run.policy);
     let mut lessons = Vec::new();
     let candidates = match scope {
-        Scope::Headers(entry) => vec![entry],
+        Scope::Headers(entry) | Scope::Due(entry) => vec![entry],
         _ => search.candidates(state),
     };
     for position in candidates {
@@ -59,7 +61,10 @@ pub(crate) fn learn(
         if closeness.is_none() && !is_out_of_turn {
             continue;
         }
-        if let Some(lesson) = compare(search, state, position)? {
+        let is_sure =
+            |own: &Lesson| own.doubts == 0 && !own.is_empty() && own.learned.unordered.is_empty();
+        let lesson = compare(search, state, position)?;
+        if let Some(lesson) = lesson.filter(|own| scope != Scope::Due(position) || is_sure(own)) {
             let rank = (lesson.doubts, is_out_of_turn, closeness);
             lessons.push((rank, position, lesson));
             if rank.0 == 0 && (is_out_of_turn || closeness == Some(0))
@@ -72,7 +77,7 @@ pub(crate) fn learn(
     lessons.sort_by_key(|own| own.0);
     for ((_, is_out_of_turn, _), position, lesson) in lessons {
         let mut entry = state.entry(run, position).clone();
-        entry.request = StoredRequest::Open(spelled(&lesson.request, policy)?);
+        entry.request = StoredRequest::Open(lesson.request.clone());
         entry.learned = lesson.learned.clone();
         let found = search.call.matches(&entry, &mut state.matcher, policy)?;
         let found = found.filter(|own| scope != Scope::KnownValues || own.bindings.is_empty());
@@ -83,6 +88,7 @@ pub(crate) fn learn(
             .learner
             .accept(&lesson, &mut state.matcher.table.literals);
         learning.entries[position] = entry;
+        (state.has_learned, state.has_patterns) = (true, true);
         if is_out_of_turn {
             free_order(&mut learning.entries, position, |own| {
                 state.index.is_used(own)
@@ -114,6 +120,21 @@ fn compare(
     Ok(learning
         .learner
         .compare(pattern, sent, &is_secret_number, &state.matcher.table))
+}
+
+/// The entry that is due, if it has no holes yet and the call is not plainly the same.
+pub(crate) fn differing_due_entry(search: &Search<'_>, state: &RunState) -> Option<usize> {
+    let due = state.index.first_unused();
+    let entry = state.learning.as_ref()?.entries.get(due)?;
+    let (stored, sent) = (entry.request()?, &search.call.substituted.request);
+    let is_plain = entry
+        .learned
+        .shapes
+        .values()
+        .all(|own| *own == Shape::Secret);
+    let differs = stored.target != sent.target || stored.body != sent.body;
+    let is_due = search.call.has_action_of(entry) && search.closeness(state, due) == Some(0);
+    (state.has_learned && is_plain && differs && is_due).then_some(due)
 }
 
 /// Whether an entry is an unused turn of the conversation that the call belongs to.
@@ -191,6 +212,6 @@ pub(crate) fn lessons(run: &Run) -> Result<Lessons, Error> {
     }
     let mut cassette = Cassette::clone(&run.cassette);
     cassette.entries = entries;
-    lessons.cassette = Some(cassette);
+    lessons.cassette = Some(Box::new(cassette));
     Ok(lessons)
 }

@@ -231,7 +231,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
         })?;
         let is_proved = lessons.cassette.is_none();
         if let Some(learned) = lessons.cassette {
-            *cassette = learned;
+            *cassette = *learned;
         }
         if when == When::Soon {
             self.shape_secrets(cassette, &lessons.secrets);

@@ -36,7 +36,7 @@ pub(crate) struct Trial {
 #[derive(Default)]
 pub(crate) struct Lessons {
     /// The cassette with what was learned. If nothing was, the trial was a strict replay.
-    pub(crate) cassette: Option<Cassette>,
+    pub(crate) cassette: Option<Box<Cassette>>,
     /// The number and the value of each secret that the test brought.
     pub(crate) secrets: Vec<(usize, Vec<u8>)>,
 }

@@ -90,6 +90,11 @@ fn search_and_learn(
     state: &mut RunState,
     prepared: &Prepared<'_>,
 ) -> Result<Lookup, Error> {
+    if let Some(due) = learning::differing_due_entry(call, state)
+        && let Some(found) = learning::learn(call, state, Scope::Due(due))?
+    {
+        return Ok(Lookup::Found(found));
+    }
     let lookup = search(call, state, prepared)?;
     let scope = match &lookup {
         _ if state.learning.is_none() => return Ok(lookup),
@@ -98,7 +103,7 @@ fn search_and_learn(
         _ => Scope::All,
     };
     let learned = learning::learn(call, state, scope)?;
-    state.has_patterns |= learned.is_some();
+
     Ok(learned.map_or(lookup, Lookup::Found))
 }
 
@@ -177,10 +182,7 @@ pub(crate) fn peek(
         // A stored request may hold the recorded values of holes that this run has found.
         _ if state.learning.is_some() => {
             match learning::learn(&among, state, Scope::KnownValues)? {
-                Some(found) => {
-                    state.has_patterns = true;
-                    found.entry
-                }
+                Some(found) => found.entry,
                 None => return Ok(None),
             }
         }

@@ -115,7 +115,7 @@ impl<'r> SentCall<'r> {
     }
 }
 
-pub(crate) fn spelled(request: &Request, policy: &Policy) -> Result<Request, Error> {
+fn spelled(request: &Request, policy: &Policy) -> Result<Request, Error> {
     Prepared::from_redacted(request, KeyRules::Strict, policy).to_stored()
 }
 

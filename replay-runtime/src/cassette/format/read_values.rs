@@ -107,7 +107,7 @@ pub(super) fn named<T: Copy>(
 /// An object with any keys. `member` reads each value, and gives the pair.
 pub(super) fn map<K: Ord, V>(
     cursor: &mut Cursor<'_>,
-    member: &mut dyn FnMut(&mut Cursor<'_>, String) -> Read<(K, V)>,
+    member: &mut impl FnMut(&mut Cursor<'_>, String) -> Read<(K, V)>,
 ) -> Read<std::collections::BTreeMap<K, V>> {
     let mut all = std::collections::BTreeMap::new();
     cursor.object(|cursor, key| {

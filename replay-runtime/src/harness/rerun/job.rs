@@ -88,7 +88,11 @@ impl Ending {
             Self::Failed(Failure::Calls(report)) => ("calls", report),
             Self::Failed(Failure::Test(report)) => ("test", report),
             Self::Passed(lessons) => {
-                let cassette = lessons.cassette.as_ref().map(Cassette::pack).transpose()?;
+                let cassette = lessons
+                    .cassette
+                    .as_deref()
+                    .map(Cassette::pack)
+                    .transpose()?;
                 let mut pieces = vec!["passed".into(), join(cassette.unwrap_or_default())];
                 for (number, value) in &lessons.secrets {
                     pieces.extend([number.to_string().into(), value.clone()]);
@@ -109,7 +113,7 @@ impl Ending {
             _ => {
                 let mut lessons = Lessons::default();
                 if !content.is_empty() {
-                    lessons.cassette = Some(unpack(content)?);
+                    lessons.cassette = Some(Box::new(unpack(content)?));
                 }
                 while let Some(number) = pieces.next() {
                     let secret = (text(&number).parse().ok()?, pieces.next()?.into());

@@ -21,6 +21,7 @@ use crate::values::placeholder::redacted;
 use crate::values::placeholder::stand_in::{Shape, plain_form, stand_ins};
 
 use crate::values::placeholder::stand_in::is_jwt;
+use crate::values::placeholder::{Form, Placeholder};
 
 /// No value that is replaced only as a whole field is longer, even with escapes.
 const LONGEST_FIELD: usize = 128;
@@ -195,7 +196,9 @@ impl<'t> Redaction<'t, '_> {
         if is_replaced && !self.registry.secret(id).is_variable {
             return;
         }
-        let text = self.placeholder(id, node);
+        let text = self
+            .followed_number(id, node)
+            .unwrap_or_else(|| self.placeholder(id, node));
         self.patches.push(match node.kind() {
             NodeKind::Number => node.replace(text.as_bytes()),
             _ => buffer.replace_span(span, text.as_bytes()),
@@ -227,8 +230,10 @@ impl<'t> Redaction<'t, '_> {
             return;
         }
         // A word may be there by chance, and then replay sends it and not the placeholder.
-        let may_be_chance =
-            self.moment.side == Side::Request && is_word_or_number(value) && !is_number;
+        let may_be_chance = self.moment.side == Side::Request
+            && is_word_or_number(value)
+            && !is_number
+            && !self.registry.secret(id).is_followed;
         let text = if may_be_chance && self.policy.settings.sealed != Some(true) {
             redacted::ANY.to_owned()
         } else {
@@ -254,6 +259,19 @@ impl<'t> Redaction<'t, '_> {
             return redacted::ZERO.to_owned();
         }
         text
+    }
+
+    /// The placeholder of a secret that is text where it is named, and is all of this number.
+    fn followed_number(&mut self, id: usize, node: Node<'t>) -> Option<String> {
+        if node.kind() != NodeKind::Number || *node.value() != *self.registry.secret(id).value {
+            return None;
+        }
+        if self.moment.side == Side::Request {
+            self.registry.follow(id);
+        }
+        let secret = self.registry.secret(id);
+        let text = secret.placeholder.as_ref().filter(|_| secret.is_followed)?;
+        Some(Placeholder::parse(text.as_bytes())?.spell(Form::Number))
     }
 
     /// Whether a secret can be told from others by its value. A signature or a JWT that is made for

@@ -42,7 +42,7 @@ pub(crate) struct Secret {
     /// is the value of two variables.
     is_wild: bool,
     /// The client brought it, and it has a number by which replay follows it.
-    is_followed: bool,
+    pub(crate) is_followed: bool,
 }
 
 impl Secret {

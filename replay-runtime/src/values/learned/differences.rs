@@ -47,15 +47,23 @@ pub(super) fn gaps(mut old: Tokens<'_>, mut new: Tokens<'_>) -> Option<Vec<Gap>>
 pub(super) fn is_one_phrase(old: &[u8], new: &[u8], gaps: &[&Gap]) -> bool {
     let is_wordy =
         |gap: &&Gap| has_words(&old[gap.old.clone()]) && has_words(&new[gap.new.clone()]);
-    let changed: usize = gaps.iter().map(|gap| gap.old.len()).sum();
-    old.contains(&b' ')
-        && gaps.iter().any(is_wordy)
-        && ((is_name(old) && is_name(new)) || changed * 2 > old.len())
+    let wordy = gaps
+        .iter()
+        .filter(|gap| is_wordy(gap))
+        .map(|gap| &old[gap.old.clone()]);
+    let changed: usize = wordy.clone().map(<[u8]>::len).sum();
+    let words: usize = wordy
+        .map(|own| own.split(|byte| *byte == b' ').count())
+        .sum();
+    let is_sentence = words > 1 && changed * 2 > old.len();
+    old.contains(&b' ') && words > 0 && (is_sentence || (is_name(old) && is_name(new)))
 }
 
 fn has_words(text: &[u8]) -> bool {
     let is_word = |word: &[u8]| word.len() > 1 && word[1..].iter().all(u8::is_ascii_lowercase);
-    text.split(|byte| b" .,'".contains(byte)).any(is_word)
+    !text.contains(&b'@')
+        && !text.contains(&b'/')
+        && text.split(|byte| b" .,'".contains(byte)).any(is_word)
 }
 
 /// Whether a text could be a word that a programmer wrote, such as `orders` or `DESC`.

@@ -1,7 +1,10 @@
 //! Making a pattern from two runs of one call. The code and the answers were the same, so whatever
 //! differs was made up.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use bytes::Bytes;
 
 use super::Learned;
 use super::differences::{self, Gap, Tokens, is_plain_word};
@@ -34,8 +37,10 @@ pub(crate) struct Learner {
     shapes: BTreeMap<Placeholder, Shape>,
     /// The holes whose recorded values are known.
     with_literal: BTreeSet<Placeholder>,
-    /// The long words that the cassette holds. A run that sends one has not made it up.
-    constants: BTreeSet<Vec<u8>>,
+    /// The cassette's targets and bodies.
+    texts: Vec<Bytes>,
+    /// Their long words. A run that sends one has not made it up.
+    constants: OnceCell<HashSet<Bytes>>,
 }
 
 /// A stored request with the holes that one call has shown.
@@ -66,26 +71,34 @@ impl Learner {
             learns_only_times: false,
             shapes: BTreeMap::new(),
             with_literal: BTreeSet::new(),
-            constants: BTreeSet::new(),
+            texts: Vec::new(),
+            constants: OnceCell::new(),
         };
         for (request, response, learned) in entries {
             learner.shapes.extend(&learned.shapes);
-            let texts = request.map(|own| [own.target.as_bytes(), &own.body]);
-            let chunks = response.chunks.iter().map(|chunk| &chunk[..]);
-            for text in texts.into_iter().flatten().chain(chunks) {
-                learner.add_constants(text);
-            }
+            let texts = request.map(|own| [own.target.clone().into(), own.body.clone()]);
+            learner.texts.extend(
+                texts
+                    .into_iter()
+                    .flatten()
+                    .chain(response.chunks.iter().cloned()),
+            );
         }
         learner
     }
 
-    fn add_constants(&mut self, text: &[u8]) {
-        // Reading a download would cost more than replaying it.
-        if text.len() <= 1 << 16 {
-            let words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-');
-            let long = words.filter(|word| word.len() >= UNIQUE_LENGTH);
-            self.constants.extend(long.map(<[u8]>::to_vec));
-        }
+    fn is_constant(&self, value: &[u8]) -> bool {
+        let constants = self.constants.get_or_init(|| {
+            let mut constants = HashSet::new();
+            // Reading a download would cost more than replaying it.
+            for text in self.texts.iter().filter(|own| own.len() <= 1 << 16) {
+                let words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-');
+                let long = words.filter(|word| word.len() >= UNIQUE_LENGTH);
+                constants.extend(long.map(|word| text.slice_ref(word)));
+            }
+            constants
+        });
+        constants.contains(value)
     }
 
     /// The pattern that both `stored` and `sent` fit, if there is one. `is_secret_number` says
@@ -124,8 +137,13 @@ impl Learner {
         table: &ValueTable,
     ) -> Result<Lesson, Error> {
         let mut walk = Walk::new(self, learned, table, &|_| false);
+        let starts = TimeShape::current_starts(&self.recorded);
         let request = parts::edit_request(stored, &mut |part| {
-            if is_upload(part.text) || !part.text.iter().any(u8::is_ascii_digit) {
+            // Parsing is the cost here. Packed text is left to the proof at a later date.
+            if !starts
+                .iter()
+                .any(|start| find(part.text, start.as_bytes()).is_some())
+            {
                 return Ok(Vec::new());
             }
             fields::edits(part, &mut |field| {
@@ -542,14 +560,14 @@ impl<'a> Walk<'a> {
             });
             return Some(hole.spell(form));
         }
-        let is_constant = self.learner.constants.contains(&uuid::spell(&new, form));
+        let is_constant = || self.learner.is_constant(&uuid::spell(&new, form));
         let is_other_value = self.table.literals.by_value.contains_key(&old)
             || self.table.known(Kind::Learned).contains_key(&new);
         let is_branch = place.is_command && values.iter().all(|own| is_command_word(own));
         if time.is_none()
             && (self.learner.learns_only_times
                 || is_branch
-                || (shape.is_unique() && (is_constant || is_other_value)))
+                || (shape.is_unique() && (is_other_value || is_constant())))
         {
             return None;
         }
@@ -570,8 +588,9 @@ impl<'a> Walk<'a> {
         if let Some(literal) = literal.filter(|own| self.table.value(own.hole) == Some(new)) {
             return Some(literal.clone());
         }
-        // The hole was learned in an earlier run, before this call was recorded or looked at.
-        let hole = self.table.known(Kind::Learned).get(new)?.placeholder;
+        // The hole is older than this run, or a secret's that redaction did not see in this place.
+        let bound = |kind| self.table.known(kind).get(new);
+        let hole = bound(Kind::Learned).or(bound(Kind::Secret))?.placeholder;
         let is_open = literal.is_none() && !self.learner.with_literal.contains(&hole);
         let (shape, field) = (*self.learner.shapes.get(&hole)?, Vec::new());
         (is_open && new.len() >= DISTINCT_LENGTH).then_some(Literal { hole, shape, field })
@@ -585,13 +604,22 @@ impl<'a> Walk<'a> {
         is_doubtful: bool,
     ) -> Placeholder {
         let kind = Kind::Learned;
+        let of_kind = Placeholder { kind, number: 0 }..=Placeholder {
+            kind,
+            number: usize::MAX,
+        };
         let earlier = self
             .learner
             .shapes
-            .keys()
-            .rev()
-            .find(|own| own.kind == kind);
-        let here = self.found.iter().map(|own| own.literal.hole).max();
+            .range(of_kind)
+            .next_back()
+            .map(|own| own.0);
+        let here = self
+            .found
+            .iter()
+            .map(|own| own.literal.hole)
+            .filter(|own| own.kind == kind)
+            .max();
         let number = here.max(earlier.copied()).map_or(0, |own| own.number) + 1;
         let (hole, field) = (Placeholder { kind, number }, field.to_vec());
         self.found.push(Found {

@@ -60,7 +60,10 @@ pub(crate) fn secret_holes(request: &Request) -> Result<BTreeMap<Placeholder, Sh
     let mut holes = BTreeMap::new();
     parts::edit_request(request, &mut |part| {
         fields::edits(part, &mut |field| {
-            let found = placeholder::brought(field.text).into_iter();
+            let numbers = placeholder::occurrences(field.text).into_iter();
+            let found = numbers
+                .filter(|own| own.placeholder.kind == Kind::Secret)
+                .chain(placeholder::brought(field.text));
             holes.extend(found.map(|own| (own.placeholder, Shape::Secret)));
             Vec::new()
         })

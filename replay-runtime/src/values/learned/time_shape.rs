@@ -121,6 +121,16 @@ impl TimeShape {
         })
     }
 
+    /// Each text that [`Self::current`] takes starts with one of these.
+    pub(super) fn current_starts(run: &Span) -> Vec<String> {
+        let mut starts = Vec::new();
+        for time in [run.start() - DAY, run.end() + DAY] {
+            starts.extend(Date::from_days(time / DAY).map(|own| own.year.to_string()));
+            starts.extend([time / HOUR / 100, time / MINUTE / 10_000].map(|own| own.to_string()));
+        }
+        starts
+    }
+
     pub(super) fn follows_clock(self) -> bool {
         self.distance.is_some()
     }

@@ -80,7 +80,7 @@ const UPLOAD_MARKER: &str = " bytes with the SHA-256 ";
 const NUMBER_WIDTH: usize = 5;
 
 /// What comes before the number in each spelling.
-const PREFIXES: [(Kind, Form, &str); 16] = [
+const PREFIXES: [(Kind, Form, &str); 17] = [
     (Kind::Loopback, Form::Text, LOOPBACK_MARKER),
     (Kind::Uuid, Form::Text, "GENERATED_uuid_"),
     (Kind::Uuid, Form::UpperCase, "GENERATED_UUID_"),
@@ -97,6 +97,7 @@ const PREFIXES: [(Kind, Form, &str); 16] = [
     (Kind::Learned, Form::Text, TEXT_MARKER),
     (Kind::Learned, Form::Number, "4363728334"),
     (Kind::Secret, Form::Text, "REDACTED_"),
+    (Kind::Secret, Form::Number, "4363728335"),
 ];
 
 impl Placeholder {
@@ -267,7 +268,7 @@ mod tests {
             for number in [1, 42, 123_456] {
                 let placeholder = Placeholder { kind, number };
                 let spelled = placeholder.spell(form);
-                let find = if kind == Kind::Secret {
+                let find = if (kind, form) == (Kind::Secret, Form::Text) {
                     brought
                 } else {
                     occurrences
