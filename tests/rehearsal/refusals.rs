@@ -26,6 +26,11 @@ fn so_is_another_flag() {
 }
 
 #[test]
+fn and_one_more_sentence() {
+    refusal_of("unsound::sentence").says("Be brief.");
+}
+
+#[test]
 fn a_test_that_cannot_run_twice_is_shown_failing() {
     let log = refusal_of("unsound::twice").says("can't run twice");
     log.says("the marker is there already");

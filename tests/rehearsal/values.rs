@@ -68,6 +68,12 @@ fn an_intercepted_client_is_rehearsed_with_no_live_call() {
     project.record().passes();
     assert_eq!(upstream.seen().len(), 2);
     project.holds(&["id"]);
+
+    // nextest has given the test a process, which then stays its own.
+    let mut alone = project.record();
+    alone.env("NEXTEST_EXECUTION_MODE", "process-per-test");
+    alone.env("NEXTEST_TEST_NAME", "subjects::made_up::intercepted");
+    alone.passes().says("made up by the test");
 }
 
 #[test]

@@ -31,6 +31,14 @@ fn flag() {
 #[cassette]
 #[test]
 #[ignore]
+fn sentence() {
+    let more = if is_repeated() { " Be brief." } else { "" };
+    call("complete", &format!("Sum it up.{more}"), || ());
+}
+
+#[cassette]
+#[test]
+#[ignore]
 fn twice() {
     call("ping", &(), || ());
     assert!(!is_repeated(), "the marker is there already");

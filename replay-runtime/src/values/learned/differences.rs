@@ -59,6 +59,12 @@ pub(super) fn is_one_phrase(old: &[u8], new: &[u8], gaps: &[&Gap]) -> bool {
     old.contains(&b' ') && words > 0 && (is_sentence || (is_name(old) && is_name(new)))
 }
 
+/// How many bytes two texts have in common at their starts and at their ends.
+pub(super) fn shared_ends(old: &[u8], new: &[u8]) -> usize {
+    let ends = old.iter().rev().zip(new.iter().rev());
+    crate::syntax::common_prefix(old, new) + ends.take_while(|(a, b)| a == b).count()
+}
+
 fn has_words(text: &[u8]) -> bool {
     let is_word = |word: &[u8]| word.len() > 1 && word[1..].iter().all(u8::is_ascii_lowercase);
     !text.contains(&b'@')

@@ -6,15 +6,17 @@
 use std::collections::BTreeMap;
 
 use super::Learned;
+use super::items::{
+    Groups, Item, equal_groups, has_distinct_names, has_items, items, list_place, parts,
+};
 use super::pattern::{TextFit, slots};
 use super::tokens;
 use crate::exchange::Request;
 use crate::protocol::parts::{MessagePart, Role};
-use crate::syntax::Media;
 use crate::syntax::edit;
 use crate::syntax::tree::{Node, NodeKind, Patch};
 use crate::values::placeholder::{is_upload, redacted::ZERO};
-use crate::values::{Fresh, ValueTable, fields};
+use crate::values::{Fresh, ValueTable};
 
 /// A call in the terms of an entry.
 pub(crate) struct Filled {
@@ -31,13 +33,6 @@ pub(crate) struct Fit<'a> {
     is_lenient: bool,
     /// The call's secrets have been replaced, so a stored 0 stands for no other number.
     is_redacted: bool,
-}
-
-/// A child of a container, with its name if that counts.
-#[derive(Clone, Copy)]
-pub(super) struct Item<'t> {
-    pub(super) name: Option<&'t [u8]>,
-    pub(super) node: Node<'t>,
 }
 
 impl<'a> Fit<'a> {
@@ -240,26 +235,21 @@ impl<'a> Fit<'a> {
     }
 
     /// Gives each run of `stride` stored items one of those that were sent.
-    fn any_order(
+    fn any_order<'t>(
         &mut self,
-        stored: &[Item<'_>],
-        sent: &[Item<'_>],
+        stored: &[Item<'t>],
+        sent: &[Item<'t>],
         stride: usize,
         role: Role<'_>,
     ) -> Option<()> {
-        let head = stored.len() % stride;
-        self.group(&stored[..head], &sent[..head], role)?;
-        let own: Vec<_> = stored[head..].chunks(stride).collect();
-        let other: Vec<_> = sent[head..].chunks(stride).collect();
-        let (pairs, own_rest, mut other_rest) =
-            equal_groups(&own, &other, &|text| self.texts.expanded(text));
-        for (a, b) in pairs {
-            self.group(own[a], other[b], role)?;
+        let mut groups = Groups::new(stored, sent, stride, &|text| self.texts.expanded(text));
+        for [own, other] in groups.paired {
+            self.group(own, other, role)?;
         }
-        for a in own_rest {
-            let mut partners = other_rest.iter();
-            let mut fits = |b: usize| self.attempt(|fit| fit.group(own[a], other[b], role));
-            other_rest.remove(partners.position(|b| fits(*b).is_some())?);
+        for own in groups.stored {
+            let fits =
+                |other: &&[Item<'_>]| self.attempt(|fit| fit.group(own, other, role)).is_some();
+            groups.sent.remove(groups.sent.iter().position(fits)?);
         }
         Some(())
     }
@@ -277,94 +267,4 @@ impl<'a> Fit<'a> {
         }
         Some(())
     }
-}
-
-/// A request's target and its body.
-pub(super) fn parts(request: &Request) -> [MessagePart<'_>; 2] {
-    let body = Role::Body {
-        media: Media::of(&request.headers),
-        is_coded: false,
-    };
-    [
-        (Role::Target(request.rules()), request.target.as_bytes()),
-        (body, &request.body[..]),
-    ]
-    .map(|(role, text)| MessagePart { role, text })
-}
-
-pub(super) fn has_items(node: Node<'_>) -> bool {
-    node.fields().next().is_some()
-}
-
-/// The place of a list, which is the same in each item of a list around it.
-pub(super) fn list_place(role: Role<'_>, node: Node<'_>) -> String {
-    let mut place = String::new();
-    let exact = fields::place(role, node);
-    for (index, piece) in exact.split('[').enumerate() {
-        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        place += match index {
-            0 => "",
-            _ if rest.len() < piece.len() => "[*",
-            _ => "[",
-        };
-        place += if index == 0 { piece } else { rest };
-    }
-    place
-}
-
-/// The children of a node. A statement's parameters, `$1` and on, are a list.
-pub(super) fn items(node: Node<'_>) -> Vec<Item<'_>> {
-    let item = |node| Item {
-        name: Node::own_name(node),
-        node,
-    };
-    let mut items: Vec<_> = node.fields().map(item).collect();
-    let number = |item: &Item<'_>| -> Option<usize> {
-        let digits = item.name?.strip_prefix(b"$")?;
-        let digits = &digits[..digits.iter().take_while(|own| own.is_ascii_digit()).count()];
-        str::from_utf8(digits).ok()?.parse().ok()
-    };
-    if items.iter().all(|item| number(item).is_some()) {
-        items.sort_by_key(number);
-        items.iter_mut().for_each(|item| item.name = None);
-    }
-    items
-}
-
-pub(super) fn has_distinct_names(items: &[Item<'_>]) -> bool {
-    let names: std::collections::BTreeSet<_> = items.iter().filter_map(|own| own.name).collect();
-    names.len() == items.len()
-}
-
-/// The pairs of groups with equal texts, and the groups that are left on each side. `today` gives
-/// what a stored text is in this run.
-pub(super) fn equal_groups(
-    stored: &[&[Item<'_>]],
-    sent: &[&[Item<'_>]],
-    today: &dyn Fn(&[u8]) -> Vec<u8>,
-) -> (Vec<(usize, usize)>, Vec<usize>, Vec<usize>) {
-    let texts = |group: &[Item<'_>], spell: &dyn Fn(&[u8]) -> Vec<u8>| -> Vec<[Vec<u8>; 2]> {
-        let both = |item: &Item<'_>| {
-            [
-                spell(item.name.unwrap_or_default()),
-                spell(&item.node.value()),
-            ]
-        };
-        group.iter().map(both).collect()
-    };
-    let mut by_text = BTreeMap::<_, Vec<usize>>::new();
-    for (index, group) in sent.iter().enumerate().rev() {
-        let same = by_text.entry(texts(group, &<[u8]>::to_vec));
-        same.or_default().push(index);
-    }
-    let (mut pairs, mut own_rest) = (Vec::new(), Vec::new());
-    for (index, group) in stored.iter().enumerate() {
-        match by_text.get_mut(&texts(group, today)).and_then(Vec::pop) {
-            Some(partner) => pairs.push((index, partner)),
-            None => own_rest.push(index),
-        }
-    }
-    let mut other_rest: Vec<_> = by_text.into_values().flatten().collect();
-    other_rest.sort_unstable();
-    (pairs, own_rest, other_rest)
 }

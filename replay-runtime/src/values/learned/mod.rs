@@ -6,7 +6,9 @@
 
 mod differences;
 mod fit;
+mod items;
 mod learner;
+mod lesson;
 pub(super) mod literals;
 mod pattern;
 mod shape;
@@ -16,7 +18,8 @@ mod tokens;
 use std::collections::BTreeMap;
 
 pub(crate) use self::fit::Fit;
-pub(crate) use self::learner::{Learner, Lesson};
+pub(crate) use self::learner::Learner;
+pub(crate) use self::lesson::Lesson;
 
 pub(crate) use self::literals::Literals;
 pub(crate) use self::pattern::{secret_holes, with_holes};
