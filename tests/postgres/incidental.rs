@@ -89,3 +89,32 @@ async fn the_parameters_of_a_url_are_given_to_the_client_of_a_replay_that_has_no
     }
     assert_mentions(tape.text(), &["-csearch_path=app"]);
 }
+
+#[tokio::test]
+async fn verify_logs_in_to_todays_database_where_the_server_names_it() {
+    let tape = Tape::new();
+    for (mode, name) in [
+        (Mode::Record, "db_7f3a91c052d4"),
+        (Mode::Verify, "db_0be47d52a118"),
+    ] {
+        let server = Fake::start(move |_| vec![name.into()]);
+        let broker = tape.broker(mode);
+        let url = start_for(&broker, &server.url());
+        let rows = connect(&url)
+            .await
+            .simple_query("INSERT INTO databases DEFAULT VALUES RETURNING name")
+            .await
+            .unwrap();
+        let tokio_postgres::SimpleQueryMessage::Row(row) = &rows[1] else {
+            panic!("no row");
+        };
+        let (address, _) = url.rsplit_once('/').unwrap();
+        connect(&format!(
+            "{address}/{}?sslmode=disable",
+            row.get(0).unwrap()
+        ))
+        .await;
+        broker.finish().unwrap();
+        assert_mentions(server.seen().concat(), &[&format!("/{name}")]);
+    }
+}

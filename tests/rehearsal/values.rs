@@ -113,3 +113,18 @@ fn a_key_may_hold_the_minute() {
         .holds(&["hour"])
         .omits("clock starts");
 }
+
+#[test]
+fn a_number_made_from_an_issued_id_is_no_reason_to_rewrite_the_file() {
+    let project = Project::of("made_up::lock_of_an_issued_name");
+    project.record().passes();
+    let first = project.cassette();
+    project.record().passes().says("is up to date");
+    project
+        .record()
+        .env("BUG", "lock")
+        .passes()
+        .omits("made up");
+    assert_ne!(project.cassette(), first);
+    project.replay().fails();
+}

@@ -108,6 +108,13 @@ impl Broker {
         route::admit(&self.run, request).map_err(|error| self.fault_in(request, &error))
     }
 
+    /// What to send for a login. Under `verify` it names today's database, where a service has
+    /// issued the recorded one's name.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn with_todays_ids(&self, request: &Request) -> Result<Request, Error> {
+        super::verify::unrouted_request(&self.run, request)
+    }
+
     /// Runs only the guard `secret_origins`, on something that is no call, such as a password.
     #[cfg(feature = "_wire")]
     pub(crate) fn admit_secrets(&self, request: &Request) -> Result<(), Error> {

@@ -164,3 +164,13 @@ async fn intercepted() {
         assert!(bug("id") || answer.contains(&id), "{answer}");
     }
 }
+
+#[cassette]
+#[test]
+#[ignore]
+fn lock_of_an_issued_name() {
+    let name = call("create_database", &(), || json!({"id": uuid()}))["id"].to_string();
+    let digest = Sha256::digest(if bug("lock") { "another" } else { &name });
+    let lock = u64::from_be_bytes(digest[..8].try_into().unwrap()) | 1 << 63;
+    call("lock", &lock, || ());
+}

@@ -98,6 +98,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
             .surroundings
             .clock
             .clone_from(&old.surroundings.clock);
+        self.recording.is_proved = true;
         let mut renewed = renew(self.recording, old, as_old);
         if renewed != *old {
             renewed

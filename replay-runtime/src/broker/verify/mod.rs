@@ -52,6 +52,20 @@ pub(super) fn live_call(
     Ok((table.with_live_secrets(&outgoing)?, call, part))
 }
 
+/// A request that is sent before it is routed, with today's ids.
+#[cfg(feature = "postgres")]
+pub(super) fn unrouted_request(run: &Run, request: &Request) -> Result<Request, Error> {
+    if !run.mode.verifies() {
+        return Ok(request.clone());
+    }
+    let state = &mut *run.state();
+    run.learn_from_live_calls(state);
+    // It has no number in the journal yet.
+    let mut issued = state.matcher.table.issued.clone();
+    let translation = issued.send(state.journal.calls.len(), request, &run.policy)?;
+    with_todays_ids(run, state, request, translation)
+}
+
 /// What to send for a call that no entry answers. Under `verify` a live responder makes it, and
 /// has had today's ids already.
 pub(super) fn nested_request(

@@ -42,9 +42,18 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette
     let policy = recording.policy;
     let table = &recording.matcher.table;
     // Tests are recorded with the ids that a shared set-up got today.
+    let guessed = recording
+        .is_proved
+        .then(|| with_old_derived_numbers(old, &new));
     let renamed = match recording.is_set_up {
         true => Ok(new.clone()),
-        false => in_old_terms(old, &new, table.issued.clone(), Some(table.started), policy),
+        false => in_old_terms(
+            old,
+            guessed.as_ref().unwrap_or(&new),
+            table.issued.clone(),
+            Some(table.started),
+            policy,
+        ),
     };
     if let Ok(renamed) = renamed {
         let is_renamed = renamed != new;
@@ -58,6 +67,33 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette
         (merged, kept) if fit_together(old, &new, &kept, policy) => merged,
         _ => new,
     }
+}
+
+/// `new`, with the old request wherever the two differ only in a number as long as a hash. Code may
+/// make one from an issued id, as sqlx does its lock's from a database's name. Only a replay can
+/// tell that from a change.
+fn with_old_derived_numbers(old: &Cassette, new: &Cassette) -> Cassette {
+    const SHORTEST: usize = 17;
+    let is_alike = |old: &[u8], new: &[u8]| {
+        let [old, new] =
+            [old, new].map(|text| text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+        let is_hash = |run: &[u8]| run.len() >= SHORTEST && run[0].is_ascii_digit();
+        old.clone().count() == new.clone().count()
+            && old
+                .zip(new)
+                .all(|(old, new)| old == new || (is_hash(old) && is_hash(new)))
+    };
+    let mut guessed = new.clone();
+    for (entry, old) in guessed.entries.iter_mut().zip(&old.entries) {
+        if let (StoredRequest::Open(request), Some(old)) = (&mut entry.request, old.request())
+            && request.target == old.target
+            && request.body != old.body
+            && is_alike(&old.body, &request.body)
+        {
+            request.body = old.body.clone();
+        }
+    }
+    guessed
 }
 
 /// For each new entry, the old one with the same call, and the response that is to be stored.

@@ -27,6 +27,8 @@ pub(crate) struct Recording<'a> {
     pub(crate) unstored: Vec<Exchange>,
     /// Whether the run is that of a shared set-up.
     pub(crate) is_set_up: bool,
+    /// Whether the test must replay what is kept of the old cassette, before that is saved.
+    pub(crate) is_proved: bool,
 }
 
 impl<'a> Recording<'a> {
@@ -36,6 +38,7 @@ impl<'a> Recording<'a> {
             matcher: Matcher::new(policy),
             unstored: Vec::new(),
             is_set_up: false,
+            is_proved: false,
         }
     }
 

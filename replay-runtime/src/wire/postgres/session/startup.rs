@@ -39,7 +39,13 @@ pub(super) async fn open(client: &mut Connection, cluster: &Arc<Cluster>) -> Res
     let mut login = None;
     if let Some(server) = real_server {
         let admitted = call::admit(&broker, &request)?;
-        login = Some(log_in(&admitted, &broker, server, &startup, client).await?);
+        let mut outgoing = startup.clone();
+        if let Some(name) = broker.with_todays_ids(&request)?.headers.get("database") {
+            outgoing
+                .parameters
+                .insert("database".into(), String::from_utf8_lossy(name).into());
+        }
+        login = Some(log_in(&admitted, &broker, server, &outgoing, client).await?);
     }
     let live = login.as_ref().map(live_response);
     let opening = Database::open(cluster.clone(), request, live, login.and_then(Result::ok));
