@@ -73,7 +73,7 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette
 /// make one from an issued id, as sqlx does its lock's from a database's name. Only a replay can
 /// tell that from a change.
 fn with_old_derived_numbers(old: &Cassette, new: &Cassette) -> Cassette {
-    const SHORTEST: usize = 17;
+    const SHORTEST: usize = 16;
     let is_alike = |old: &[u8], new: &[u8]| {
         let [old, new] =
             [old, new].map(|text| text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
