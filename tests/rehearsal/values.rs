@@ -128,3 +128,8 @@ fn a_number_made_from_an_issued_id_is_no_reason_to_rewrite_the_file() {
     assert_ne!(project.cassette(), first);
     project.replay().fails();
 }
+
+#[test]
+fn what_two_runs_have_in_common_by_chance_is_part_of_the_value() {
+    Project::of("made_up::coincidence").holds(&["town"]);
+}

@@ -174,3 +174,28 @@ fn lock_of_an_issued_name() {
     let lock = u64::from_be_bytes(digest[..8].try_into().unwrap()) | 1 << 63;
     call("lock", &lock, || ());
 }
+
+/// Its first two runs have a part of the name in common, and the others do not.
+#[cassette]
+#[test]
+#[ignore]
+fn coincidence() {
+    let runs = std::fs::read("runs").unwrap_or_default().len();
+    std::fs::write("runs", vec![0; runs + 1]).unwrap();
+    let town = format!(
+        "{} {}",
+        word(),
+        if runs < 2 { "view".into() } else { word() }
+    );
+    let job = format!("job-{}", fastrand::u16(10_000..));
+    let stamp = httpdate::fmt_http_date(std::time::SystemTime::now()).replace(", 0", ", ");
+    let document = json!({"town": town, "job": job, "sent": stamp.replace("GMT", "+0000")});
+    put("town", document.clone());
+    assert_eq!(get("town"), document);
+    let town = if bug("town") {
+        format!("{} view", word())
+    } else {
+        town
+    };
+    call("mail", &format!("We saw '{town}' today"), || ());
+}

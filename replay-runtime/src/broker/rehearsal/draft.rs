@@ -65,6 +65,7 @@ fn inherit(
                 stored.and_then(|own| Fit::new(&table, &learned).redacted().request(own, request));
             if let Some(filled) = filled {
                 learner.adopt(&learned, &filled.bindings, literals);
+                literals.add_texts(request, &filled.request)?;
                 for fresh in &filled.bindings {
                     table.bind(fresh.placeholder, fresh);
                 }

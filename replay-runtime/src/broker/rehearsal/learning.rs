@@ -87,6 +87,16 @@ pub(crate) fn learn(
         learning
             .learner
             .accept(&lesson, &mut state.matcher.table.literals);
+        if let Some(recorded) = learning.entries[position]
+            .request()
+            .filter(|_| lesson.has_short_value())
+        {
+            state
+                .matcher
+                .table
+                .literals
+                .add_texts(recorded, &lesson.request)?;
+        }
         learning.entries[position] = entry;
         (state.has_learned, state.has_patterns) = (true, true);
         if is_out_of_turn {

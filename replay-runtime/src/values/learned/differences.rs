@@ -55,6 +55,14 @@ pub(super) fn is_one_phrase(old: &[u8], new: &[u8], gaps: &[&Gap]) -> bool {
     let words: usize = wordy
         .map(|own| own.split(|byte| *byte == b' ').count())
         .sum();
+    // A telephone number may begin or end as the last one did.
+    let is_dialled = |text: &[u8]| {
+        text.iter()
+            .all(|own| own.is_ascii_digit() || b"()+-. x".contains(own))
+    };
+    if is_dialled(old) && is_dialled(new) && !gaps.is_empty() {
+        return true;
+    }
     let is_sentence = words > 1 && changed * 2 > old.len();
     old.contains(&b' ') && words > 0 && (is_sentence || (is_name(old) && is_name(new)))
 }
@@ -84,8 +92,8 @@ pub(super) fn is_plain_word(text: &[u8]) -> bool {
 /// How many tokens of each text the difference at their start takes up.
 fn gap_lengths(old: Tokens<'_>, new: Tokens<'_>) -> Option<(usize, usize)> {
     let (own, other) = (old.tokens.first()?, new.tokens.first()?);
-    if own.kind != TokenKind::Sign && other.kind == TokenKind::Value && own.kind != TokenKind::Word
-    {
+    let is_value = matches!(own.kind, TokenKind::Value | TokenKind::Placeholder);
+    if own.kind == TokenKind::SingleHole || (is_value && other.kind == TokenKind::Value) {
         return Some((1, 1));
     }
     let lengths = (2..=REACH).flat_map(|both| (1..both).map(move |own| (own, both - own)));
@@ -107,7 +115,7 @@ fn meet_after(old: Tokens<'_>, own: usize, new: Tokens<'_>, other: usize) -> boo
         TokenKind::Sign => !INNER_SIGNS.contains(&old.text[token.span.start]),
         _ => token.span.len() >= 3,
     };
-    let is_value = |token: &Token| matches!(token.kind, TokenKind::Value | TokenKind::Placeholder);
+    let is_value = |token: &Token| !matches!(token.kind, TokenKind::Word | TokenKind::Sign);
     let (old_gap, new_gap) = (&old.text[old.span(own)], &new.text[new.span(other)]);
     let is_number = |text: &[u8]| text.iter().all(u8::is_ascii_digit);
     // Base64 has a sign at one offset in two values now and then, but not in its first bytes only.

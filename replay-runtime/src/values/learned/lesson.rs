@@ -6,7 +6,7 @@ use super::differences::{self, Gap, Tokens, is_plain_word};
 use super::items::{self, Groups, Item, has_distinct_names, has_items, items, list_place};
 use super::learner::Learner;
 use super::literals::{Literal, Literals};
-use super::pattern::{TextFit, slots};
+use super::pattern::{Slot, TextFit, slots};
 use super::shape::{Shape, as_uuid};
 use super::time_shape::TimeShape;
 use super::tokens::{self, Token, TokenKind};
@@ -19,6 +19,8 @@ use crate::values::placeholder::{Form, Kind, Placeholder, is_upload};
 use crate::values::words::DISTINCT_LENGTH;
 use crate::values::{ValueTable, fields, uuid, words};
 
+/// The most bytes that two made-up names have in common by chance.
+const LONGEST_COINCIDENCE: usize = 16;
 /// The most items that move together, such as the columns of a row.
 const LONGEST_STRIDE: usize = 32;
 /// More items than this that have no equal are paired in their order.
@@ -34,6 +36,11 @@ pub(crate) struct Lesson {
 }
 
 impl Lesson {
+    /// Whether it has a value that is too short to be known by itself.
+    pub(crate) fn has_short_value(&self) -> bool {
+        self.found.iter().any(|own| own.old.len() < DISTINCT_LENGTH)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
@@ -276,7 +283,8 @@ impl<'a> Walk<'a> {
             self.unorder(stored, role, 1);
             self.text(&old, &today, &place)?
         } else {
-            self.text(&old, &new, &place)?
+            let edits = self.attempt(|walk| walk.text(&old, &new, &place));
+            edits.or_else(|| self.as_one_value([&old, &new], &place))?
         };
         let patch = |edit: Edit| stored.replace_span(edit.span, &edit.text);
         self.patches.extend(edits.into_iter().map(patch));
@@ -392,8 +400,9 @@ impl<'a> Walk<'a> {
         let mut edits = Vec::new();
         for gap in self.gaps(old, new, place)? {
             let values = [&old[gap.old.clone()], &new[gap.new]];
-            let is_inside = |slot: &&super::pattern::Slot| gap.old.contains(&slot.span.start);
-            match slots.iter().find(is_inside) {
+            let is_inside = |slot: &&Slot| gap.old.contains(&slot.span.start);
+            let is_known = self.table.literals.has(values[0]);
+            match slots.iter().find(is_inside).filter(|_| !is_known) {
                 None if values[0] == values[1] => {}
                 None => edits.push(Edit::new(gap.old, self.hole(values, place)?)),
                 Some(slot) if slot.span != gap.old => return None,
@@ -405,6 +414,32 @@ impl<'a> Walk<'a> {
             }
         }
         Some(edits)
+    }
+
+    /// Makes one hole of a short text whose pattern was too narrow: two runs had a part of a name in
+    /// common by chance. The pattern then stands where the recorded value did.
+    fn as_one_value(&mut self, [pattern, new]: [&[u8]; 2], place: &Place<'_>) -> Option<Vec<Edit>> {
+        let fit = TextFit::new(self.table, self.learned);
+        let is_loose = |slot: &Slot| {
+            let is_phrase = matches!(
+                slot.hole,
+                Some((
+                    _,
+                    _,
+                    Shape::Name | Shape::Word | Shape::Number | Shape::Text
+                ))
+            );
+            is_phrase && fit.value_of(slot).is_none()
+        };
+        let slots = slots(pattern, self.learned);
+        let fixed = pattern.len() - slots.iter().map(|own| own.span.len()).sum::<usize>();
+        let is_possible =
+            !place.is_command && !self.learner.learns_only_times && fixed <= LONGEST_COINCIDENCE;
+        if !is_possible || slots.is_empty() || !slots.iter().all(is_loose) || new.is_empty() {
+            return None;
+        }
+        let hole = self.add(Shape::Text, [pattern, new], place.name, true);
+        Some(vec![Edit::new(0..pattern.len(), hole.spell(Form::Text))])
     }
 
     fn gaps(&self, old: &[u8], new: &[u8], place: &Place<'_>) -> Option<Vec<Gap>> {
@@ -432,7 +467,12 @@ impl<'a> Walk<'a> {
                 .collect(),
         );
         let slots = slots(old, self.learned).into_iter();
-        given.extend(slots.map(|own| token(own.span, TokenKind::Placeholder)));
+        let is_single =
+            |shape: Shape| shape.is_time() || matches!(shape, Shape::Uuid | Shape::Hex(_));
+        given.extend(slots.map(|own| match own.hole {
+            Some((.., shape)) if is_single(shape) => token(own.span, TokenKind::SingleHole),
+            _ => token(own.span, TokenKind::Placeholder),
+        }));
         given.sort_by_key(|own| own.span.start);
         let has_known = !given.is_empty();
         let bound = words::find_all(self.table.known(Kind::Learned), new).into_iter();

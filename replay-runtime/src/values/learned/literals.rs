@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::shape::Shape;
-use crate::exchange::{Error, Response};
+use crate::exchange::{Error, Request, Response};
 use crate::protocol::parts;
 use crate::syntax::edit::Edit;
 use crate::syntax::tree::NodeKind;
 use crate::values::fields::{self, Field};
-use crate::values::placeholder::Placeholder;
+use crate::values::placeholder::{self, Placeholder};
 use crate::values::words::DISTINCT_LENGTH;
 use crate::values::{time, uuid, words};
 
@@ -27,6 +27,9 @@ pub(crate) struct Literals {
     pub(super) by_value: BTreeMap<Vec<u8>, Literal>,
     /// The ISO times again, by their instant, since a service may write them in its own way.
     by_instant: BTreeMap<(i64, u8), Placeholder>,
+    /// The recorded texts that hold a short value, each with its pattern. Such a value is told from
+    /// chance by the text around it.
+    texts: BTreeMap<Vec<u8>, Vec<u8>>,
 }
 
 impl Literals {
@@ -46,6 +49,35 @@ impl Literals {
         self.by_value.contains_key(value)
     }
 
+    /// Notes the texts of a request that are other in its pattern.
+    pub(crate) fn add_texts(&mut self, recorded: &Request, pattern: &Request) -> Result<(), Error> {
+        let mut texts = BTreeMap::new();
+        fields::edit_values(recorded, &mut |field, place| {
+            let is_wanted = field.node.is_leaf() && field.text.len() >= DISTINCT_LENGTH;
+            texts.extend(is_wanted.then(|| (place, field.text.to_vec())));
+            None
+        })?;
+        fields::edit_values(pattern, &mut |field, place| {
+            let text = texts
+                .remove(&place)
+                .filter(|own| own != field.text && !self.has(own))?;
+            // An item of an unordered list may have moved.
+            let holes = placeholder::occurrences(field.text)
+                .into_iter()
+                .map(|own| own.span);
+            let mut ends = holes.flat_map(|own| [own.start, own.end]);
+            let (first, last) = (ends.next()?, ends.last()?);
+            if text.starts_with(&field.text[..first])
+                && text.ends_with(&field.text[last..])
+                && last - first < field.text.len()
+            {
+                self.texts.insert(text, field.text.to_vec());
+            }
+            None
+        })?;
+        Ok(())
+    }
+
     /// Puts a hole wherever a response echoes its value.
     pub(crate) fn hide(&self, response: &mut Response) -> Result<(), Error> {
         if self.by_value.is_empty() {
@@ -57,7 +89,9 @@ impl Literals {
     }
 
     fn edits(&self, field: &Field<'_>) -> Vec<Edit> {
-        let mut edits = Vec::new();
+        let texts = words::find_all(&self.texts, field.text).into_iter();
+        let texts = texts.filter(|_| field.node.kind() != NodeKind::Number);
+        let mut edits = Vec::from_iter(texts.map(|(span, pattern)| Edit::new(span, pattern)));
         for found in uuid::find_all(field.text) {
             let known = self.by_value.get(&found.value);
             if let Some(known) = known.filter(|own| own.shape == Shape::Uuid) {

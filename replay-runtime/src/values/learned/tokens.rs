@@ -7,14 +7,16 @@ use crate::syntax::date::{self, Date, Time};
 use crate::syntax::run_end;
 use crate::values::placeholder::jwt::Jwt;
 
-/// The length of `Sat, 02 Jan 2027 03:04:05 GMT`, and of the same with `+0000`.
-const HTTP_DATE_LENGTHS: [usize; 2] = [31, 29];
+/// The lengths from `Sat, 2 Jan 2027 03:04:05 GMT` to `Sat, 02 Jan 2027 03:04:05 +0000`.
+const HTTP_DATE_LENGTHS: [usize; 4] = [28, 29, 30, 31];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TokenKind {
     /// A value whose end is known.
     Value,
     Placeholder,
+    /// A hole whose value is always one token.
+    SingleHole,
     Word,
     Sign,
 }
@@ -78,7 +80,7 @@ fn value_length(text: &[u8]) -> Option<usize> {
     let http_date = || {
         let is_date = |length: &usize| {
             let own = text.get(..*length).filter(|own| own[3] == b',');
-            let has_zone = |own: &&[u8]| own.ends_with(b" GMT") || b"+-".contains(&own[26]);
+            let has_zone = |own: &&[u8]| own.ends_with(b" GMT") || b"+-".contains(&own[length - 5]);
             own.filter(has_zone).and_then(date::parse).is_some()
         };
         HTTP_DATE_LENGTHS.into_iter().rev().find(is_date)
