@@ -65,7 +65,10 @@ fn inherit(
                 stored.and_then(|own| Fit::new(&table, &learned).redacted().request(own, request));
             if let Some(filled) = filled {
                 learner.adopt(&learned, &filled.bindings, literals);
-                literals.add_texts(request, &filled.request)?;
+                // The items of an unordered list are in other places now.
+                if learned.unordered.is_empty() {
+                    literals.add_texts(request, &filled.request)?;
+                }
                 for fresh in &filled.bindings {
                     table.bind(fresh.placeholder, fresh);
                 }

@@ -420,19 +420,16 @@ impl<'a> Walk<'a> {
     /// common by chance. The pattern then stands where the recorded value did.
     fn as_one_value(&mut self, [pattern, new]: [&[u8]; 2], place: &Place<'_>) -> Option<Vec<Edit>> {
         let fit = TextFit::new(self.table, self.learned);
-        let is_loose = |slot: &Slot| {
-            let is_phrase = matches!(
-                slot.hole,
-                Some((
-                    _,
-                    _,
-                    Shape::Name | Shape::Word | Shape::Number | Shape::Text
-                ))
-            );
-            is_phrase && fit.value_of(slot).is_none()
-        };
         let slots = slots(pattern, self.learned);
         let fixed = pattern.len() - slots.iter().map(|own| own.span.len()).sum::<usize>();
+        let is_loose = |slot: &Slot| {
+            let may_coincide = match slot.hole.map(|own| own.2) {
+                Some(Shape::Name | Shape::Word | Shape::Number | Shape::Text) => true,
+                Some(Shape::Token(_)) => fixed == 1,
+                _ => false,
+            };
+            may_coincide && fit.value_of(slot).is_none()
+        };
         let is_possible =
             !place.is_command && !self.learner.learns_only_times && fixed <= LONGEST_COINCIDENCE;
         if !is_possible || slots.is_empty() || !slots.iter().all(is_loose) || new.is_empty() {

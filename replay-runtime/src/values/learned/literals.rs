@@ -9,7 +9,7 @@ use crate::protocol::parts;
 use crate::syntax::edit::Edit;
 use crate::syntax::tree::NodeKind;
 use crate::values::fields::{self, Field};
-use crate::values::placeholder::{self, Placeholder};
+use crate::values::placeholder::Placeholder;
 use crate::values::words::DISTINCT_LENGTH;
 use crate::values::{time, uuid, words};
 
@@ -61,18 +61,7 @@ impl Literals {
             let text = texts
                 .remove(&place)
                 .filter(|own| own != field.text && !self.has(own))?;
-            // An item of an unordered list may have moved.
-            let holes = placeholder::occurrences(field.text)
-                .into_iter()
-                .map(|own| own.span);
-            let mut ends = holes.flat_map(|own| [own.start, own.end]);
-            let (first, last) = (ends.next()?, ends.last()?);
-            if text.starts_with(&field.text[..first])
-                && text.ends_with(&field.text[last..])
-                && last - first < field.text.len()
-            {
-                self.texts.insert(text, field.text.to_vec());
-            }
+            self.texts.insert(text, field.text.to_vec());
             None
         })?;
         Ok(())

@@ -24,7 +24,7 @@ pub(crate) enum Shape {
     Number,
     /// Hex digits, about this many.
     Hex(usize),
-    /// Letters, digits and the signs of base64, about this many.
+    /// Letters, digits and the signs of base64, from a third as many to three times.
     Token(usize),
     /// A password's hash, such as `$argon2id$…`.
     Hash,
@@ -67,7 +67,12 @@ impl Shape {
         shapes.push(Self::Number);
         if old.len() == new.len() && old.len() >= UNIQUE_LENGTH && !is_prose(old, new) {
             shapes.extend((old.len() >= 16).then_some(Self::Hex(old.len())));
-            shapes.push(Self::Token(old.len()));
+            // One in small letters only may be a user's name, which could have a point next time.
+            let is_mixed = |text: &[u8]| {
+                text.iter()
+                    .any(|own| own.is_ascii_digit() || own.is_ascii_uppercase())
+            };
+            shapes.extend((is_mixed(old) || is_mixed(new)).then_some(Self::Token(old.len())));
         }
         // The next name may have two words where these have one.
         shapes.extend([Self::Name, Self::Word].map(|own| match own {
@@ -115,7 +120,11 @@ impl Shape {
                 Self::Time(time) => time.takes(value, run),
                 Self::Number => is_number(value),
                 Self::Hex(length) => is_about(length) && all(u8::is_ascii_hexdigit),
-                Self::Token(length) => is_about(length) && all(is_token_byte),
+                // Two values of a random length have the same now and then.
+                Self::Token(length) => {
+                    (length / 3..=length.saturating_mul(3)).contains(&value.len())
+                        && all(is_token_byte)
+                }
                 Self::Hash => hash_length(value) == Some(value.len()),
                 Self::Jwt => Jwt::whole(value).is_some(),
                 Self::Email => email_length(value) == Some(value.len()),
