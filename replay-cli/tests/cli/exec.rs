@@ -126,7 +126,7 @@ fn a_rehearsal_learns_what_a_program_makes_up() {
     let upstream = Upstream::start("[1]");
     // bash opens the connection to the proxy itself, so that the test needs no other client.
     let script = format!(
-        "id=$(od -An -N12 -tx1 /dev/urandom | tr -d ' '); \
+        "echo $http_proxy; id=$(od -An -N12 -tx1 /dev/urandom | tr -d ' '); \
          for path in jobs/$id jobs/${{OTHER:-$id}}/log; do \
            exec 3<>/dev/tcp/127.0.0.1/${{http_proxy##*:}}; \
            printf 'GET {}/%s HTTP/1.0\\r\\n\\r\\n' $path >&3; cat <&3; echo; \

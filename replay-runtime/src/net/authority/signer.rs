@@ -1,7 +1,5 @@
 //! Making certificates.
 
-use std::time::SystemTime;
-
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
@@ -49,9 +47,9 @@ impl Signer {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python's strict verification asks for this.
         params.use_authority_key_identifier_extension = true;
-        let now = SystemTime::now();
-        params.not_before = (now - CERTIFICATE_VALIDITY).into();
-        params.not_after = (now + CERTIFICATE_VALIDITY).into();
+        let [earlier, later] = crate::host::clock::both_times();
+        params.not_before = (earlier - CERTIFICATE_VALIDITY).into();
+        params.not_after = (later + CERTIFICATE_VALIDITY).into();
         let key = KeyPair::generate().map_err(failed)?;
         Ok((
             params.signed_by(&key, &self.0).map_err(failed)?.into(),
