@@ -83,6 +83,8 @@ impl Rerun {
             .args(&self.arguments)
             .env(RERUN_VARIABLE, self.path)
             .env_remove("RECORD");
+        // A doctest with a harness of its own is given no `--nocapture`.
+        command.env("RUST_TEST_NOCAPTURE", "1");
         Ok(command)
     }
 
