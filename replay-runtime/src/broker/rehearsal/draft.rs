@@ -44,21 +44,26 @@ fn inherit(
     mut table: ValueTable,
     policy: &Policy,
 ) -> Result<(), Error> {
-    let mut unpaired = BTreeMap::<&str, Vec<&Entry>>::new();
-    for entry in &old.entries {
-        unpaired.entry(entry.action()).or_default().push(entry);
+    let mut unpaired = BTreeMap::<&str, Vec<(usize, &Entry)>>::new();
+    for (position, entry) in old.entries.iter().enumerate() {
+        unpaired
+            .entry(entry.action())
+            .or_default()
+            .push((position, entry));
     }
+    let mut old_positions = Vec::new();
     let mut literals = Literals::default();
     edit_in_order(draft, &mut literals, policy, &mut |entry, literals| {
+        old_positions.push(usize::MAX);
         let candidates = unpaired.get_mut(entry.action());
         let (Some(request), Some(candidates)) = (entry.request(), candidates) else {
             return Ok(());
         };
         let equal = candidates
             .iter()
-            .position(|own| own.match_digest == entry.match_digest);
+            .position(|own| own.1.match_digest == entry.match_digest);
         for at in equal.into_iter().chain(0..candidates.len().min(LOOKAHEAD)) {
-            let (partner, learned) = (candidates[at], made_up(&candidates[at].learned));
+            let (partner, learned) = (candidates[at].1, made_up(&candidates[at].1.learned));
             let may_fit = Some(at) == equal || learned.is_pattern();
             let stored = partner.request().filter(|_| may_fit);
             let filled =
@@ -72,7 +77,8 @@ fn inherit(
                 for fresh in &filled.bindings {
                     table.bind(fresh.placeholder, fresh);
                 }
-                candidates.remove(at);
+                old_positions.pop();
+                old_positions.push(candidates.remove(at).0);
                 entry.learned.shapes.extend(learned.shapes);
                 entry.learned.unordered.extend(learned.unordered);
                 entry.learned.any_order |= learned.any_order;
@@ -80,7 +86,35 @@ fn inherit(
             }
         }
         Ok(())
-    })
+    })?;
+    put_in_old_order(&mut draft.entries, &old_positions);
+    Ok(())
+}
+
+/// Gives the turns that may come in any order the one that the old cassette has.
+fn put_in_old_order(entries: &mut [Entry], old_positions: &[usize]) {
+    let mut conversations = BTreeMap::<usize, Vec<usize>>::new();
+    for (position, entry) in entries.iter().enumerate() {
+        if let Some(conversation) = entry.placement.conversation {
+            conversations
+                .entry(conversation)
+                .or_default()
+                .push(position);
+        }
+    }
+    let is_free: Vec<bool> = entries.iter().map(|own| own.learned.any_order).collect();
+    for turns in conversations
+        .values()
+        .flat_map(|all| all.chunk_by(|a, b| is_free[*a] && is_free[*b]))
+    {
+        let mut sorted = turns.to_vec();
+        sorted.sort_by_key(|own| old_positions[*own]);
+        let moved: Vec<Entry> = sorted.iter().map(|own| entries[*own].clone()).collect();
+        for (position, mut entry) in turns.iter().zip(moved) {
+            entry.placement = entries[*position].placement.clone();
+            entries[*position] = entry;
+        }
+    }
 }
 
 /// Without the holes that each recording finds and numbers by itself.

@@ -57,7 +57,8 @@ impl<'a> SweptCall<'a> {
         history: &mut History,
     ) -> Result<Decision, Error> {
         let previous = history.swept_turn;
-        let may_generate = previous.is_none() && self.run.policy.generated.reaches_fields();
+        let may_generate = previous.is_none()
+            && (state.has_patterns || self.run.policy.generated.reaches_fields());
         let generated = may_generate.then(|| state.matcher.table.clone());
         let hit = lookup::find(self.run, state, decoded, history.last_turn)?;
 
