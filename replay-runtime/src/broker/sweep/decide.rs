@@ -8,7 +8,7 @@ use crate::broker::replay::lookup::{self, Hit};
 use crate::broker::run::{Run, RunState};
 use crate::cassette::Usage;
 use crate::exchange::{Error, ErrorKind, Request, Response, digest, short_digest};
-use crate::matching::ReplayIndex;
+
 use crate::protocol::injection::{Injection, Repetition};
 
 /// What answers a call.
@@ -122,7 +122,7 @@ impl<'a> SweptCall<'a> {
             outcome.answer = self.describe(injector, id, injection, &recorded, &failure);
             outcome.decision = Decision::Give(failure);
             self.run.pacer.abandon();
-            self.rewind(state, id)?;
+            self.rewind(state, id);
         } else if injector.has_injected {
             outcome.decision = Decision::Give(recorded);
         }
@@ -134,7 +134,7 @@ impl<'a> SweptCall<'a> {
 
     /// Gives back the entries and the generated values of a failed call's conversation, so that a
     /// retry finds them as its first attempt did.
-    fn rewind(&self, state: &mut RunState, id: TurnId) -> Result<(), Error> {
+    fn rewind(&self, state: &mut RunState, id: TurnId) {
         let injector = injector(state);
         let turns = injector.conversation(id);
         let given_back: Vec<usize> = turns.filter_map(|turn| turn.entry).collect();
@@ -142,15 +142,7 @@ impl<'a> SweptCall<'a> {
         if let Some(generated) = opening.and_then(|turn| turn.generated.clone()) {
             state.matcher.table = generated;
         }
-        let entries = self.run.entries();
-        let mut index = ReplayIndex::new(entries, &self.run.policy)?;
-        for entry in 0..entries.len() {
-            if state.index.is_used(entry) && !given_back.contains(&entry) {
-                index.mark_used(entry);
-            }
-        }
-        state.index = index;
-        Ok(())
+        state.index.give_back(&given_back);
     }
 
     /// Answers a call that has no entry. Before the injection, such a call is a miss instead.

@@ -148,6 +148,21 @@ impl ReplayIndex {
         }
     }
 
+    /// Makes entries unused again.
+    pub(crate) fn give_back(&mut self, entries: &[usize]) {
+        for entry in entries {
+            self.is_used[*entry] = false;
+            self.first_unused = self.first_unused.min(*entry);
+        }
+        // Queues pass over what has been used, so they start again.
+        self.keyed.clear();
+        for group in &mut self.groups {
+            let entries = std::mem::take(&mut group.entries);
+            *group = Queue::default();
+            group.entries = entries;
+        }
+    }
+
     /// Notes a call that has failed the run for want of an entry.
     pub(crate) fn count_miss(&mut self) {
         self.misses += 1;
