@@ -34,7 +34,8 @@ enum When {
 
 /// Why a cassette is not saved.
 enum Refusal {
-    Failed(Cause, Failure),
+    /// With the report of the run that failed.
+    Failed(Cause, String),
     Error(Error),
 }
 
@@ -65,7 +66,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
         self.try_run(draft, old, asked)
             .map_err(|refused| match refused {
                 Refusal::Error(error) => error,
-                Refusal::Failed(cause, Failure::Calls(report) | Failure::Test(report)) => refusal(
+                Refusal::Failed(cause, report) => refusal(
                     &cause,
                     &self.recording.matcher.registry.mask(report.as_bytes()),
                 ),
@@ -168,10 +169,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
                 return Ok(cassette);
             }
         }
-        Err(Refusal::Failed(
-            Cause::Unsettled,
-            Failure::Calls(String::new()),
-        ))
+        Err(Refusal::Failed(Cause::Unsettled, String::new()))
     }
 
     /// Whether both proofs pass with the cassette as it is. If not, it has been changed.
@@ -190,7 +188,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
                 }
                 Ok(is_proved)
             }
-            Err(Refusal::Failed(cause, failure)) => {
+            Err(Refusal::Failed(cause, report)) => {
                 let names = Vec::from_iter(cassette.surroundings.variables.keys().cloned());
                 let needs_them = !names.is_empty() && self.trial(cassette, When::Today).is_ok();
                 let cause = if needs_them {
@@ -198,7 +196,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
                 } else {
                     cause
                 };
-                Err(Refusal::Failed(cause, failure))
+                Err(Refusal::Failed(cause, report))
             }
             Err(error) => Err(error),
         }
@@ -223,13 +221,13 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
             learns_only_times: is_later && self.moves_clock,
             is_without_secrets: when == When::NextYear,
         };
-        let lessons = self.stage.perform(&trial)?.map_err(|failure| {
-            let cause = match failure {
-                Failure::Calls(_) => Cause::OtherCalls,
-                Failure::Test(_) => Cause::FailingTest,
-            };
-            Refusal::Failed(cause, failure)
-        })?;
+        let lessons = self
+            .stage
+            .perform(&trial)?
+            .map_err(|failure| match failure {
+                Failure::Calls(report) => Refusal::Failed(Cause::OtherCalls, report),
+                Failure::Test(report) => Refusal::Failed(Cause::FailingTest, report),
+            })?;
         let is_proved = lessons.cassette.is_none();
         if let Some(learned) = lessons.cassette {
             *cassette = *learned;

@@ -1,6 +1,6 @@
 //! Taking a call's answer from the cassette.
 
-use super::patterns::{Search, SentCall};
+use super::patterns::{Search, SentCall, may_repeat};
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::guards;
 use crate::broker::rehearsal::learning::{self, Scope};
@@ -198,16 +198,13 @@ fn closest(
     prepared: &Prepared<'_>,
     last_turn: LastTurn,
 ) -> Result<Lookup, Error> {
-    let allows_repeats =
-        run.policy.settings.allow_repeats == Some(true) || state.is_past_injection();
+    let is_past_injection = state.is_past_injection();
     let entries = run.entries();
     let context = Context {
         entries,
         table: &state.matcher.table,
         policy: &run.policy,
-        may_repeat: &|entry| {
-            allows_repeats || is_repeatable(run, entry) || state.polls.may_repeat(entry)
-        },
+        may_repeat: &|entry| may_repeat(run, &state.polls, is_past_injection, entry),
     };
     let mut lookup = Lookup::Absent;
     for likeness in Likeness::CLOSEST_FIRST {
@@ -220,6 +217,7 @@ fn closest(
     Ok(lookup)
 }
 
+#[cfg(feature = "_conversations")]
 fn is_repeatable(run: &Run, entry: usize) -> bool {
     run.entries()[entry].placement.usage == Usage::Repeatable
 }

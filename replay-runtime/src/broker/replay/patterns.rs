@@ -8,6 +8,7 @@ use std::slice;
 
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::run::{Run, RunState};
+use crate::broker::verify::polls::Polls;
 use crate::cassette::{Entry, Usage};
 use crate::exchange::{Error, Request};
 use crate::matching::key::prepare::Substituted;
@@ -174,16 +175,10 @@ impl Search<'_> {
                     .or(Some(found));
             }
         }
-        if best
-            .as_ref()
-            .is_some_and(|own| is_perfect(own) && own.bindings.is_empty())
-        {
-            return Ok(best);
-        }
-        if best
-            .as_ref()
-            .is_some_and(|own| is_perfect(own) && !self.is_pattern(state, own.entry))
-        {
+        let is_final = |own: &Match| {
+            is_perfect(own) && (own.bindings.is_empty() || !self.is_pattern(state, own.entry))
+        };
+        if best.as_ref().is_some_and(is_final) {
             return Ok(best);
         }
         let scanned = self.scan(state)?;
@@ -239,10 +234,7 @@ impl Search<'_> {
     pub(crate) fn closeness(&self, state: &RunState, entry: usize) -> Option<usize> {
         let (run, all) = (self.run, Likeness::CLOSEST_FIRST);
         if state.index.is_used(entry) {
-            let may_repeat = run.entries()[entry].placement.usage == Usage::Repeatable
-                || run.policy.settings.allow_repeats == Some(true)
-                || state.is_past_injection()
-                || state.polls.may_repeat(entry);
+            let may_repeat = may_repeat(run, &state.polls, state.is_past_injection(), entry);
             return may_repeat.then_some(all.len());
         }
         let fits = |own| {
@@ -317,6 +309,14 @@ impl Search<'_> {
         }
         with_holes(best.as_ref().map_or(sent, |own| &own.1), table)
     }
+}
+
+/// Whether an entry that has been used may answer again.
+pub(super) fn may_repeat(run: &Run, polls: &Polls, is_past_injection: bool, entry: usize) -> bool {
+    run.entries()[entry].placement.usage == Usage::Repeatable
+        || run.policy.settings.allow_repeats == Some(true)
+        || is_past_injection
+        || polls.may_repeat(entry)
 }
 
 fn is_perfect(found: &Match) -> bool {

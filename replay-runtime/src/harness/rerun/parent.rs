@@ -6,7 +6,8 @@ use std::sync::mpsc;
 use std::{env, io, thread};
 
 use super::job::{Ending, Job};
-use super::{output, variables};
+use super::output;
+use super::variables::{self, unset};
 use crate::broker::rehearsal::{Failure, Lessons, Stage, Trial};
 use crate::cassette::Surroundings;
 use crate::exchange::{Error, ErrorKind};
@@ -37,12 +38,6 @@ pub(super) struct Reruns {
 /// Whether a replay needs what this process does not have.
 pub(super) fn needs_process(surroundings: &Surroundings) -> bool {
     (surroundings.clock.is_some() && clock::IS_MOVABLE) || unset(surroundings).next().is_some()
-}
-
-/// CI gives a secret that it does not have an empty value.
-fn unset(surroundings: &Surroundings) -> impl Iterator<Item = (&String, &String)> {
-    let all = surroundings.variables.iter();
-    all.filter(|(name, _)| env::var_os(name).is_none_or(|value| value.is_empty()))
 }
 
 pub(super) fn replay(test: &Test, surroundings: &Surroundings) -> Result<Verdict, Error> {

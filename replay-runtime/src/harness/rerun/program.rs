@@ -28,9 +28,9 @@ where
 
 /// The variables that a replayed program needs, and that are unset.
 pub fn missing_variables(broker: &Broker) -> Variables {
-    let is_unset = |name: &String| std::env::var_os(name).is_none_or(|value| value.is_empty());
-    let all = broker.surroundings().variables.clone().into_iter();
-    all.filter(|(name, _)| !broker.goes_live() && is_unset(name))
+    let missing = variables::unset(broker.surroundings()).filter(|_| !broker.goes_live());
+    missing
+        .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
 }
 

@@ -38,6 +38,13 @@ pub(super) fn find(secrets: &[&[u8]], protocols: &[&str]) -> BTreeMap<String, St
     env::vars_os().filter_map(stand_in).collect()
 }
 
+/// The variables of a cassette that this process lacks. CI gives a secret that it does not have an
+/// empty value.
+pub(super) fn unset(surroundings: &Surroundings) -> impl Iterator<Item = (&String, &String)> {
+    let all = surroundings.variables.iter();
+    all.filter(|(name, _)| env::var_os(name).is_none_or(|value| value.is_empty()))
+}
+
 fn without_password(
     url: &str,
     placeholder: &str,
