@@ -2,8 +2,8 @@
 //! Redis.
 
 use futures_util::{SinkExt, StreamExt};
+use redis::AsyncCommands;
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncCommands, AsyncConnectionConfig};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio_postgres::NoTls;
@@ -45,11 +45,8 @@ impl Portfolio {
         tokio::spawn(connection);
         database.batch_execute(SCHEMA).await?;
 
-        let no_timeouts = AsyncConnectionConfig::new()
-            .set_connection_timeout(None)
-            .set_response_timeout(None);
         let cache = redis::Client::open(urls.cache.as_str())?
-            .get_multiplexed_async_connection_with_config(&no_timeouts)
+            .get_multiplexed_async_connection()
             .await?;
         let (quotes, _) = tokio_tungstenite::connect_async(&urls.quotes).await?;
         Ok(Self {

@@ -30,8 +30,8 @@ fn an_unused_entry_fails_the_run_and_is_listed() {
     let report = order_and_receipt()
         .replay([post("/order", 1)])
         .failed(ErrorKind::Unused);
-    assert_mentions(&report, &["POST https://api.test/receipt", "allow_unused"]);
-    assert_omits(report, &["/order"]);
+    assert_mentions(&report, &["POST https://api.test/receipt"]);
+    assert_omits(report, &["/order", "allow_unused"]);
 }
 
 #[test]

@@ -14,5 +14,6 @@ mod order;
 mod responders;
 mod routing;
 mod streams;
+mod strict;
 mod stubs;
 mod verify;

@@ -67,3 +67,14 @@ fn a_service_that_passes_through_is_live_in_every_mode_and_is_not_stored() {
         assert!(package.recorded().is_empty());
     }
 }
+
+#[test]
+fn a_swallowed_call_to_a_closed_port_fails_unless_it_was_recorded() {
+    let package = Package::new();
+    let closed = Upstream::refusing(|_| Reply::nothing());
+    package.script(RECORD, "own").passes();
+    for step in [format!("get {}", closed.url("/audit")), "free-port".into()] {
+        let log = package.script(REPLAY, &format!("own, {step}")).fails();
+        log.says("which it did not while recording");
+    }
+}

@@ -158,7 +158,7 @@ impl Parts {
 }
 
 #[test]
-fn a_changed_request_fails_or_is_named_and_an_unchanged_one_passes_in_silence() {
+fn a_changed_request_fails_and_an_unchanged_one_passes_in_silence() {
     let mut verdicts = BTreeMap::<&str, usize>::new();
     for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
@@ -190,14 +190,11 @@ fn a_changed_request_fails_or_is_named_and_an_unchanged_one_passes_in_silence() 
         let mut names = HEADERS.into_iter().chain(VOLATILE_HEADERS);
         let name = names.find(|name| has(&parts, *name) != has(&changed, *name));
         assert!(
-            name.is_some_and(|name| outcome.to_string().contains(&format!("`{name}`"))),
+            name.is_some_and(|name| VOLATILE_HEADERS.contains(&name)),
             "seed {seed} said {:?}\n{parts:?}\n{changed:?}",
             outcome.to_string()
         );
-        *verdicts.entry("named").or_default() += 1;
+        *verdicts.entry("only traced").or_default() += 1;
     }
-    assert!(
-        verdicts["failed"] > 200 && verdicts["named"] > 20,
-        "{verdicts:?}"
-    );
+    assert!(verdicts["failed"] > 300, "{verdicts:?}");
 }

@@ -19,4 +19,5 @@ mod matching;
 mod noise;
 mod recorded;
 mod secrets;
+mod strict;
 mod upstream;

@@ -28,3 +28,10 @@ fn calls_and_lists_of_made_up_values_change_places() {
         .holds(&["other"])
         .says("uuid (8)");
 }
+
+#[test]
+fn writes_in_the_order_of_a_set_race_and_the_write_after_them_does_not() {
+    Project::of("unordered::writes")
+        .holds(&["early"])
+        .says("in any order: 9 calls");
+}

@@ -33,9 +33,14 @@ const SETTINGS: [Setting; 21] = [
         |tape| tape.matches(get("/?ts=1"), get("/?ts=2")),
     ),
     (
-        "match_headers = ['X-Colour']",
-        |b| b.match_headers(["X-Colour"]),
-        |tape| !tape.matches(colour("a"), colour("b")),
+        "match_headers = ['User-Agent']",
+        |b| b.match_headers(["User-Agent"]),
+        |tape| {
+            !tape.matches(
+                get("/").with_header("user-agent", "a"),
+                get("/").with_header("user-agent", "b"),
+            )
+        },
     ),
     (
         "redact = ['$.a']",
@@ -140,10 +145,6 @@ fn a_named_origin_replays_at_another_address() {
         .with(at("http://staging.test:8080"))
         .replay([Request::new("http", "GET", "http://staging.test:8080/a")]);
     assert_eq!(run.texts(), ["see http://staging.test:8080/b"]);
-}
-
-fn colour(name: &str) -> Request {
-    get("/").with_header("x-colour", name)
 }
 
 fn replayed_body(tape: &Tape) -> String {

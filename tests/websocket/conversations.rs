@@ -39,7 +39,8 @@ async fn replies_may_come_out_of_order(rig: Rig) {
     assert_eq!(replies.await, ["quick", "slow"]);
 }
 
-async fn two_sockets_to_one_url_keep_their_own_messages(rig: Rig) {
+async fn two_sockets_to_one_url_keep_their_own_messages(mut rig: Rig) {
+    rig.tape = rig.tape.with(|b| b.ordered(false));
     let service = rig.service(async |mut socket: Socket| {
         let room = socket.hear().await;
         socket.say("joined").await;

@@ -225,6 +225,7 @@ fn auto_logs_in_again_only_for_a_new_test() {
 #[test]
 fn logins_that_come_in_another_order_keep_their_placeholders() {
     let shop = Shop::new();
+    shop.project.write("cassette.toml", "ordered = false");
     shop.run("1", "two_logins").passes();
     let files = shop.project.files();
     shop.run("1", "two_logins").env("REVERSED", "1").passes();

@@ -11,6 +11,7 @@ use super::record::journal::{Journal, JournalCall, ResultReader};
 use super::record::{placing, save};
 use super::rehearsal::proof::Rehearsal;
 use super::run::{Run, RunState};
+use super::servers;
 use super::verify::drift;
 use crate::cassette::renew;
 use crate::cassette::{Cassette, Change, Exchange, Recording, Usage, stored_placeholders};
@@ -24,11 +25,13 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     for action in last_actions {
         action();
     }
-    let journal = close(run)?;
+    let tasks = run.mode.records().then(|| run.sample().tasks);
+    let mut journal = close(run)?;
+    journal.tasks_at_the_end = tasks.unwrap_or(0);
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.is_intercepted = run.policy.settings.intercept == Some(true);
     outcome.unused = check_unused(run, &mut run.state())?;
-    outcome.header_notes = mem::take(&mut run.state().header_notes);
+
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
@@ -36,9 +39,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
         let cassette = record(run, journal, &mut recording, &mut outcome)?;
-        outcome.raced_turn = cassette
-            .raced_turn()
-            .map(|turn| shorten(&turn.title(), 200));
+
         match run.set_up {
             Some(_) => run.state().unsaved = Some(cassette),
             None => save::save(run, cassette, &mut outcome)?,
@@ -64,7 +65,7 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     let last_actions = mem::take(&mut state.last_actions);
     // A listener that is stopping may still need the lock.
     drop(state);
-    run.pacer.abandon();
+    run.pacer.close();
     drop(resources);
     drop(last_actions);
     verdict.map(|()| journal)
@@ -170,6 +171,12 @@ fn record(
         .map_err(in_run)?;
     if run.mode.mixes() {
         cassette.surroundings = run.cassette.surroundings.clone();
+    }
+    for server in servers::to_stored(&run.state().servers) {
+        let stored = &mut cassette.surroundings.servers;
+        if !run.mode.mixes() || !stored.contains(&server) {
+            stored.push(server);
+        }
     }
     if stage.is_none() {
         cassette = recording.approve(cassette).map_err(in_run)?;

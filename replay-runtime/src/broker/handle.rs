@@ -11,6 +11,8 @@ use super::outcome::Outcome;
 use super::record::save;
 use super::route::{self, Call, Caller, Route};
 use super::run::Run;
+#[cfg(any(feature = "_wire", feature = "intercept"))]
+use super::servers::{self, KnownServer};
 use super::stub::Stub;
 use super::sweep::{EventSink, InjectionPlan, Injector};
 use crate::cassette::Usage;
@@ -89,6 +91,18 @@ impl Broker {
         finish::close(&self.run).map(drop)
     }
 
+    /// Whether calls may be sent before they are routed: each will go live, and no guard counts
+    /// them or runs a closure.
+    #[cfg(feature = "redis")]
+    pub(crate) fn may_send_ahead(&self) -> bool {
+        let hooks = &self.run.hooks;
+        self.run.mode == Mode::Record
+            && self.run.policy.settings.max_calls.is_none()
+            && hooks.admit.is_empty()
+            && hooks.checkpoint.is_none()
+            && self.run.state().stubs.is_empty()
+    }
+
     /// Decides what answers a call. An error has been noted as a fault.
     pub(crate) fn route(&self, request: &Request) -> Result<Route, Error> {
         self.route_turn(request, &mut History::default(), Usage::Once)
@@ -140,6 +154,84 @@ impl Broker {
     #[cfg(feature = "_net")]
     pub(crate) fn expect_call(&self) {
         self.run.pacer.expect_call();
+    }
+
+    #[cfg(feature = "_net")]
+    pub(crate) fn note_closed_connection(&self) {
+        self.run.pacer.note_closed_connection();
+    }
+
+    /// Notes a server, by what it may be called on any machine, the best name first.
+    #[cfg(feature = "_wire")]
+    pub(crate) fn see_server(
+        &self,
+        protocol: &str,
+        address: Option<String>,
+        names: &[String],
+    ) -> KnownServer {
+        let recorded = match self.run.mode {
+            Mode::Record => &[][..],
+            _ => &self.run.cassette.surroundings.servers,
+        };
+        let seen = &mut self.run.state().servers;
+        let position = servers::see(seen, recorded, protocol, address, names);
+        let is_told_apart =
+            self.run.mode.records() || recorded.iter().any(|own| own.protocol == protocol);
+        KnownServer {
+            position,
+            label: seen[position].label.clone().filter(|_| is_told_apart),
+            is_told_apart,
+            needs_login: seen[position]
+                .recorded
+                .is_some_and(|own| recorded[own].has_login),
+        }
+    }
+
+    /// Notes whether the client of a call has logged in. Replay refuses one that should have.
+    #[cfg(feature = "redis")]
+    pub(crate) fn see_login(
+        &self,
+        server: &KnownServer,
+        request: &Request,
+        has_login: bool,
+    ) -> Result<(), Error> {
+        if self.run.mode.records() {
+            let seen = &mut self.run.state().servers[server.position];
+            seen.server.has_login |= has_login;
+            seen.has_anonymous_call |= !has_login;
+        } else if server.needs_login && !has_login && !self.goes_live() {
+            return Err(self.refuse_missing_login(request));
+        }
+        Ok(())
+    }
+
+    /// Fails the test for a client that was recorded with a password, and now has none.
+    #[cfg(feature = "_wire")]
+    pub(crate) fn refuse_missing_login(&self, request: &Request) -> Error {
+        let refusal = crate::report::Refusal::NoLogin;
+        self.run
+            .fault_of(request, &mut self.run.state(), |evidence| {
+                evidence.refused(request, refusal)
+            })
+    }
+
+    /// Notes a loopback port at which nothing listens, by its name unless it is random. Says
+    /// whether the recording has tried it too.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn see_closed_port(&self, name: Option<String>) -> bool {
+        let names = Vec::from_iter(name);
+        let address = Some(names.concat());
+        servers::see(
+            &mut self.run.state().servers,
+            &[],
+            servers::CLOSED,
+            address,
+            &names,
+        );
+        let mut recorded = self.run.cassette.surroundings.servers.iter();
+        self.goes_live()
+            || !self.run.cassette.format.lists_closed_ports()
+            || recorded.any(|own| own.protocol == servers::CLOSED && own.names == names)
     }
 
     /// Notes that the calling thread and its runtime work for the test. A listener can't see them.
@@ -226,7 +318,7 @@ impl Broker {
         self.run.pacer.quiet_for()
     }
 
-    #[cfg(feature = "intercept")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn generated(&self) -> &crate::settings::Generated {
         &self.run.policy.generated
     }

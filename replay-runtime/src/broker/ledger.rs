@@ -1,6 +1,9 @@
 //! The faults of a run, kept so that a caller who swallows an error can't make the test pass.
 
-use crate::exchange::{Error, counted};
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+
+use crate::exchange::{Error, Request, counted};
 
 const MOST_KEPT: usize = 5;
 
@@ -9,6 +12,8 @@ const MOST_KEPT: usize = 5;
 pub(super) struct Ledger {
     kept: Vec<Error>,
     others: usize,
+    /// The fault of each call that has had one. A client may well try it again.
+    by_call: HashMap<u64, Error>,
 }
 
 impl Ledger {
@@ -21,6 +26,25 @@ impl Ledger {
             self.others += 1;
         }
         fault
+    }
+
+    pub(super) fn of_call(&self, request: &Request) -> Option<&Error> {
+        self.by_call.get(&self.name(request))
+    }
+
+    pub(super) fn attribute(&mut self, request: &Request, fault: &Error) {
+        self.by_call.insert(self.name(request), fault.clone());
+    }
+
+    /// Headers are left out, since SDKs count their attempts in one.
+    fn name(&self, request: &Request) -> u64 {
+        let parts = (
+            &request.protocol,
+            &request.action,
+            &request.target,
+            &request.body,
+        );
+        self.by_call.hasher().hash_one(parts)
     }
 
     pub(super) fn count(&self) -> usize {

@@ -17,6 +17,7 @@ pub(crate) mod rehearsal;
 pub(crate) mod replay;
 mod route;
 mod run;
+pub(crate) mod servers;
 mod stub;
 mod sweep;
 pub(crate) mod verify;

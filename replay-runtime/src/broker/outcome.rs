@@ -5,7 +5,7 @@ use std::fmt;
 use super::mode::Mode;
 use crate::cassette::{Change, Format};
 use crate::exchange::{counted, printable};
-use crate::report::{HeaderNotes, list_changes, list_replaced};
+use crate::report::{list_changes, list_replaced};
 use crate::secrets::Finding;
 
 const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of this set-up must be \
@@ -14,8 +14,6 @@ const CHANGED_SET_UP: &str = "  A test that was recorded with an old value of th
 const NOT_ROUTED: &str = "A client that is not routed through replay_runtime is not recorded, and \
                           reaches the network in replay too. Give it an adapter, or set \
                           `intercept`.";
-const RACED: &str = "In replay either may get the other's answer, and a later request that depends \
-                     on it will then miss. Let them differ sooner, or run them one after the other.";
 
 /// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after
 /// an ordinary replay.
@@ -31,14 +29,12 @@ pub struct Outcome {
     pub(super) saved: bool,
     /// The format of the old file, if it was an older one.
     pub(super) upgraded_from: Option<Format>,
-    /// The title of a turn at which concurrent conversations can't be told apart.
-    pub(super) raced_turn: Option<String>,
+
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
     /// The lines that say what its rehearsal has learned.
     pub(super) learned: String,
-    pub(super) header_notes: HeaderNotes,
 }
 
 impl Outcome {
@@ -52,12 +48,11 @@ impl Outcome {
             is_intercepted: false,
             saved: false,
             upgraded_from: None,
-            raced_turn: None,
+
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
             learned: String::new(),
-            header_notes: HeaderNotes::default(),
         }
     }
 
@@ -104,20 +99,10 @@ impl fmt::Display for Outcome {
             }
             f.write_str(&self.learned)?;
             f.write_str(&list_replaced(&self.replaced))?;
-            if let Some(turn) = &self.raced_turn {
-                write!(
-                    f,
-                    "\n  warning: two conversations that are alike so far get different \
-                           answers to\n    {turn}\n  {RACED}"
-                )?;
-            }
         } else if self.was_idle && !self.is_intercepted {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }
-        if !self.header_notes.is_empty() {
-            let line_break = if self.mode.goes_live() { "\n" } else { "" };
-            write!(f, "{line_break}cassette: {location}: {}", self.header_notes)?;
-        }
+
         Ok(())
     }
 }

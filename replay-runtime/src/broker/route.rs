@@ -25,6 +25,17 @@ pub(crate) enum Route {
     Live(Box<LiveCall>),
 }
 
+impl Route {
+    /// The call's place among the others, if its answer may have to wait.
+    #[cfg(feature = "redis")]
+    pub(crate) fn ticket(&self) -> Option<Arc<crate::host::Ticket>> {
+        match self {
+            Self::Replay(playback) => playback.ticket(),
+            Self::Live(live_call) => Some(live_call.ticket.clone()),
+        }
+    }
+}
+
 /// Who makes a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Caller {
@@ -141,7 +152,9 @@ fn check_running(run: &Run, state: &mut RunState) -> Result<(), Error> {
 }
 
 fn refuse(run: &Run, state: &mut RunState, request: &Request, refusal: Refusal) -> Error {
-    run.fault(state, |evidence| evidence.refused(request, refusal))
+    run.fault_of(request, state, |evidence| {
+        evidence.refused(request, refusal)
+    })
 }
 
 /// A call that has passed the guards.

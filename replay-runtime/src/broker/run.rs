@@ -10,6 +10,7 @@ use super::ledger::Ledger;
 use super::mode::Mode;
 use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
+use super::servers::SeenServer;
 use super::stub::Stub;
 use super::sweep::Injector;
 use super::verify::drift;
@@ -17,10 +18,12 @@ use crate::cassette::{Cassette, Entry, OlderKeys, Storage, Usage};
 use crate::exchange::{Error, Request};
 use crate::host::Pacer;
 use crate::matching::{self, Matcher, ReplayIndex};
-use crate::order::{Schedule, Scheduler};
-use crate::report::{Evidence, Fault, HeaderNotes, Refusal, RunInfo};
+use crate::order::placement::overlaps;
+use crate::order::{Constraints, Sample, Schedule, Scheduler};
+use crate::report::{Evidence, Fault, Refusal, RunInfo};
 use crate::settings::Policy;
 use crate::syntax::url::{is_loopback, split_port};
+use crate::values::issued::{RecordedCall, Swaps};
 use crate::values::placeholder::redacted;
 
 use super::rehearsal::Stage;
@@ -45,6 +48,8 @@ pub(crate) struct Run {
     /// The name of the shared set-up that this is a run of.
     pub(super) set_up: Option<String>,
     pub(super) conversations: Conversations,
+    /// What a `mutating` closure says of each entry. Empty if there is none.
+    pub(super) mutating_entries: Vec<Option<bool>>,
     pub(super) pacer: Arc<Pacer>,
     state: Mutex<RunState>,
 }
@@ -68,7 +73,13 @@ pub(crate) struct RunState {
     /// A set-up's recording, until it is known to be good.
     pub(super) unsaved: Option<Cassette>,
     pub(super) calls: usize,
-    pub(super) header_notes: HeaderNotes,
+    /// The entries that the test needs, in the order in which it has asked for them.
+    pub(super) asked: Vec<usize>,
+    /// Made when a call first comes before an earlier entry's.
+    pub(super) constraints: Option<Constraints>,
+    /// Set if equal calls raced for their ids.
+    pub(super) swaps: Option<Box<Swaps>>,
+    pub(super) servers: Vec<SeenServer>,
     /// Whether a call has waited in vain for calls to other servers.
     #[cfg(feature = "_http")]
     pub(super) has_missed_servers: bool,
@@ -134,11 +145,20 @@ impl Run {
             return Err(Fault::Refused { call, refusal }.into_error(&info));
         }
         let needs_all = policy.settings.allow_unused != Some(true) && !mode.records();
-        let state = RunState::new(entries, &policy)?;
+        let mut state = RunState::new(entries, &policy)?;
+        if !mode.goes_live() {
+            state.swaps = swaps(entries, &policy).map(Box::new);
+        }
+        let mutating_entries = hooks
+            .mutating
+            .iter()
+            .flat_map(|mutates| entries.iter().map(|own| own.request().map(&**mutates)))
+            .collect();
         Ok(Self {
             has_older_keys: state.older_keys.is_some(),
             stale_entry: entries.iter().position(|entry| !entry.is_current(&policy)),
             conversations: Conversations::of(replayed),
+            mutating_entries,
             pacer: Pacer::new(scheduler(entries, needs_all), mode.records()),
             state: Mutex::new(state),
             mode,
@@ -164,7 +184,10 @@ impl Run {
     pub(super) fn decode<'r>(&self, request: &'r Request) -> Result<Cow<'r, Request>, Error> {
         let normalizers = &self.hooks.normalizers;
         if !self.has_older_keys {
-            return matching::decode(request, normalizers);
+            return Ok(matching::with_other_host(
+                matching::decode(request, normalizers)?,
+                &self.policy,
+            ));
         }
         Ok(matching::normalize_with(
             normalizers,
@@ -178,6 +201,7 @@ impl Run {
         Evidence {
             cassette: &self.cassette,
             index: &state.index,
+            asked: &state.asked,
             matcher: &mut state.matcher,
             policy: &self.policy,
             calls: state.calls,
@@ -193,6 +217,27 @@ impl Run {
     ) -> Error {
         let error = describe(&mut self.evidence(state)).into_error(&self.info);
         self.note_fault(state, error)
+    }
+
+    /// Notes the fault of a call, unless that call has had one: a retry is the same fault.
+    pub(super) fn fault_of(
+        &self,
+        request: &Request,
+        state: &mut RunState,
+        describe: impl FnOnce(&mut Evidence<'_>) -> Fault,
+    ) -> Error {
+        if let Some(earlier) = state.ledger.of_call(request) {
+            return earlier.clone();
+        }
+        let fault = self.fault(state, describe);
+        state.ledger.attribute(request, &fault);
+        fault
+    }
+
+    /// What the test's parallel tasks are doing.
+    pub(super) fn sample(&self) -> Sample {
+        self.pacer
+            .sample(self.policy.settings.intercept == Some(true))
     }
 
     pub(super) fn note_fault(&self, state: &mut RunState, error: Error) -> Error {
@@ -248,6 +293,23 @@ fn scheduler(entries: &[Entry], needs_all: bool) -> Scheduler {
     )
 }
 
+fn swaps(entries: &[Entry], policy: &Policy) -> Option<Swaps> {
+    let placements = || entries.iter().map(|own| &own.placement);
+    if placements().all(|own| own.order.is_empty() && !own.is_racing) {
+        return None;
+    }
+    let calls = entries
+        .iter()
+        .zip(overlaps(placements()))
+        .map(|(entry, overlaps)| RecordedCall {
+            digest: &entry.match_digest,
+            request: entry.request(),
+            response: &entry.response,
+            is_racing: overlaps || entry.placement.is_racing,
+        });
+    Swaps::new(&Vec::from_iter(calls), policy)
+}
+
 /// A mode that only replays or only records leaves each large response until it is needed.
 pub(super) fn load(store: &Storage, mode: Mode) -> Result<Option<Cassette>, Error> {
     if mode.replays() && mode.goes_live() {
@@ -275,7 +337,10 @@ impl RunState {
             handovers: 0,
             unsaved: None,
             calls: 0,
-            header_notes: HeaderNotes::default(),
+            asked: Vec::new(),
+            constraints: None,
+            swaps: None,
+            servers: Vec::new(),
             #[cfg(feature = "_http")]
             has_missed_servers: false,
             due_entry: 0,

@@ -3,8 +3,9 @@
 use super::migrate::Provenance;
 use crate::exchange::{Error, Request, Response, short_digest};
 use crate::matching::index::credentials;
+use crate::matching::index::headers::Binding;
 use crate::matching::{Indexed, KeyRules, Prepared};
-use crate::order::placement::Placement;
+use crate::order::placement::{Placement, Usage};
 use crate::protocol::parts::Role;
 use crate::protocol::{self, Protocol};
 use crate::secrets;
@@ -14,6 +15,8 @@ use crate::values::template::{self, Blank};
 
 use super::format::side_file::Message;
 use crate::values::learned::Learned;
+use std::borrow::Cow;
+
 use bytes::Bytes;
 
 /// One recorded call.
@@ -91,6 +94,17 @@ impl Entry {
         self.key_rules() == KeyRules::Loose
     }
 
+    /// Whether it must keep its place among the calls that it could affect.
+    pub(crate) fn is_order_bound(&self) -> bool {
+        self.provenance == Provenance::Recorded && self.placement.usage == Usage::Once
+    }
+
+    /// Its request, or what can be guessed of a sealed one.
+    pub(crate) fn known_request(&self) -> Cow<'_, Request> {
+        let guess = || Cow::Owned(protocol::guess_request(self.action(), &self.response));
+        self.request().map_or_else(guess, Cow::Borrowed)
+    }
+
     /// What the calls that it answers have in common.
     pub(crate) fn key(&self, policy: &Policy) -> Result<Vec<u8>, Error> {
         match self.request() {
@@ -155,6 +169,10 @@ impl Indexed for Entry {
 
     fn key_rules(&self) -> KeyRules {
         self.provenance.key_rules()
+    }
+
+    fn binding(&self) -> Binding {
+        self.provenance.binding()
     }
 
     fn learned(&self) -> &Learned {

@@ -35,6 +35,18 @@ pub(crate) struct Surroundings {
     pub(crate) variables: BTreeMap<String, String>,
     /// When the recording ran, if the test passes only then.
     pub(crate) clock: Option<Span>,
+    /// The servers that entries can't name in their targets, in the order of their first use.
+    pub(crate) servers: Vec<Server>,
+}
+
+/// One server of a socket protocol, or a port at which there was none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Server {
+    pub(crate) protocol: String,
+    /// The variables that held its URL, or its address. A lone server needs none.
+    pub(crate) names: Vec<String>,
+    /// Every call came from a client that had logged in.
+    pub(crate) has_login: bool,
 }
 
 impl Surroundings {

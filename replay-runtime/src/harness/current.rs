@@ -38,6 +38,7 @@ impl Broker {
 
     /// Makes this the current broker of this thread or task, until the guard is dropped.
     pub fn enter(&self) -> Entered {
+        self.see_thread();
         ENTERED.with_borrow_mut(|entered| entered.push((self.clone(), task::try_id())));
         Entered {
             broker: self.downgrade(),

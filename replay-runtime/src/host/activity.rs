@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, mem, thread};
 
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::task::yield_now;
@@ -15,8 +15,8 @@ use tokio::task::yield_now;
 use super::durations::{BUSY_THREAD, BUSY_THREAD_CPU, THREAD_POLL, WORKER_SEARCH};
 use super::lock;
 
-/// A thread may wake one that has just been looked at and then sleep, so one look proves nothing.
-const IDLE_LOOKS: usize = 2;
+/// What the names of this library's own threads start with.
+const OWN_THREADS: &str = "cassette-";
 /// The unit of CPU times in `/proc`, whatever the kernel's own tick is.
 const TICK: Duration = Duration::from_millis(10);
 
@@ -34,23 +34,46 @@ pub(super) struct Activity(Mutex<State>);
 /// Which threads are watched.
 #[derive(Default)]
 struct State {
-    threads: BTreeSet<u32>,
-    /// The test's runtime, until its workers have been found. They may never make a call.
-    runtime: Option<Handle>,
+    /// Each with whether it runs the test's code, and not ours.
+    threads: BTreeMap<u32, bool>,
+    /// The test's runtime, if it has workers. They may never make a call.
+    parallel_runtime: Option<Handle>,
+    /// The thread that started the run.
+    first_thread: Option<u32>,
+    has_found_workers: bool,
     has_runtime: bool,
+    /// How often each thread had gone to sleep, when all were last seen asleep.
+    last_idle: Sleeps,
 }
+
+/// How often each thread has gone to sleep.
+type Sleeps = BTreeMap<u32, u64>;
+
+/// Since when each thread has been busy, and its CPU time then.
+#[derive(Default)]
+pub(super) struct BusyThreads(BTreeMap<u32, (Instant, Duration)>);
 
 impl Activity {
     /// Counts the calling thread as one of the test's, and the first runtime with workers too.
     pub(super) fn add_current(&self) {
+        let Some(id) = THREAD_ID.with(|id| *id) else {
+            return;
+        };
+        let is_ours = || {
+            thread::current()
+                .name()
+                .is_some_and(|name| name.starts_with(OWN_THREADS))
+        };
         let mut state = lock(&self.0);
-        state.threads.extend(THREAD_ID.with(|id| *id));
-        if !state.has_runtime
+        state.first_thread.get_or_insert(id);
+        let is_tests = *state.threads.entry(id).or_insert_with(|| !is_ours());
+        if is_tests
+            && state.parallel_runtime.is_none()
             && let Ok(runtime) = Handle::try_current()
-            && runtime.runtime_flavor() != RuntimeFlavor::CurrentThread
         {
-            state.runtime = Some(runtime);
             state.has_runtime = true;
+            let is_parallel = runtime.runtime_flavor() != RuntimeFlavor::CurrentThread;
+            state.parallel_runtime = is_parallel.then_some(runtime);
         }
     }
 
@@ -58,58 +81,107 @@ impl Activity {
         !lock(&self.0).threads.is_empty()
     }
 
-    /// Blocks until all threads sleep, or until nobody wants to know any more.
-    pub(super) fn wait_until_idle(&self, is_cancelled: impl Fn() -> bool) {
-        let runtime = lock(&self.0).runtime.take();
-        let workers = runtime.as_ref().map(workers_of).unwrap_or_default();
-        drop(runtime);
-        lock(&self.0).threads.extend(workers);
+    /// Whether the test has a runtime, so that its clients most likely run on threads that we see.
+    #[cfg(feature = "_net")]
+    pub(super) fn has_runtime(&self) -> bool {
+        lock(&self.0).has_runtime
+    }
 
-        let start = Instant::now();
-        let mut first_cpu_times = BTreeMap::new();
-        let mut idle_looks = 0;
-        while idle_looks < IDLE_LOOKS && !is_cancelled() {
-            if self.is_idle(&mut first_cpu_times, start.elapsed() > BUSY_THREAD) {
-                idle_looks += 1;
-            } else {
-                idle_looks = 0;
-                thread::sleep(THREAD_POLL);
-            }
+    pub(super) fn forget_runtime(&self) {
+        lock(&self.0).parallel_runtime = None;
+    }
+
+    /// How many of the test's tasks could run in parallel.
+    pub(super) fn count_tasks(&self) -> usize {
+        let runtime = &lock(&self.0).parallel_runtime;
+        runtime
+            .as_ref()
+            .map_or(0, |own| own.metrics().num_alive_tasks())
+    }
+
+    /// How often the test's own thread has gone to sleep, unless that is the calling one.
+    pub(super) fn count_sleeps(&self) -> Option<u64> {
+        let first = lock(&self.0)
+            .first_thread
+            .filter(|own| Some(*own) != THREAD_ID.with(|id| *id));
+        Some(status(first?)?.1)
+    }
+
+    /// If all threads are asleep, says whether any of the test's has run since they last were.
+    pub(super) fn look(&self, busy: &mut BusyThreads) -> Option<bool> {
+        self.find_workers();
+        // A thread may wake one that has just been looked at, and then sleep. Equal counts in a
+        // second pass show that there was a moment at which all slept.
+        let sleeps = self.sleeps(busy)?;
+        if self.sleeps(busy)? != sleeps {
+            return None;
+        }
+        let state = &mut *lock(&self.0);
+        let before = mem::replace(&mut state.last_idle, sleeps);
+        let mut tests = state.threads.iter().filter(|(_, is_tests)| **is_tests);
+        Some(tests.any(|(id, _)| before.get(id) != state.last_idle.get(id)))
+    }
+
+    fn find_workers(&self) {
+        let mut state = lock(&self.0);
+        if let Some(runtime) = state.parallel_runtime.clone()
+            && !mem::replace(&mut state.has_found_workers, true)
+        {
+            drop(state);
+            let workers = workers_of(&runtime).into_iter();
+            lock(&self.0).threads.extend(workers.map(|id| (id, true)));
         }
     }
 
-    /// A thread that has long work of its own is left out, until it makes another call.
-    fn is_idle(&self, first_cpu_times: &mut BTreeMap<u32, Duration>, is_overdue: bool) -> bool {
-        let threads = lock(&self.0).threads.clone();
-        let mut is_idle = true;
-        for thread in threads {
-            let Some((is_runnable, cpu_time)) = status(thread) else {
-                lock(&self.0).threads.remove(&thread);
-                continue;
-            };
-            let first = *first_cpu_times.entry(thread).or_insert(cpu_time);
-            if is_runnable && (is_overdue || cpu_time > first + BUSY_THREAD_CPU) {
-                lock(&self.0).threads.remove(&thread);
-            } else if is_runnable {
-                is_idle = false;
+    /// Nothing if a thread is busy. One that has long work of its own is left out, until it makes
+    /// another call.
+    fn sleeps(&self, busy: &mut BusyThreads) -> Option<Sleeps> {
+        let threads = Vec::from_iter(lock(&self.0).threads.keys().copied());
+        let mut sleeps = Sleeps::new();
+        for id in threads {
+            match status(id) {
+                Some((false, count)) => drop(sleeps.insert(id, count)),
+                Some((true, _)) if !busy.has_other_work(id) => return None,
+                _ => drop(lock(&self.0).threads.remove(&id)),
             }
         }
-        is_idle
+        Some(sleeps)
     }
 }
 
-/// Whether a thread is running, or would be if it had a core and its pages, and its CPU time so
-/// far, as proc(5) describes them. Nothing if the thread has ended.
-fn status(thread: u32) -> Option<(bool, Duration)> {
+impl BusyThreads {
+    fn has_other_work(&mut self, thread: u32) -> bool {
+        let cpu_time = cpu_time(thread).unwrap_or_default();
+        let (since, first) = *self.0.entry(thread).or_insert((Instant::now(), cpu_time));
+        since.elapsed() > BUSY_THREAD || cpu_time > first + BUSY_THREAD_CPU
+    }
+}
+
+/// How many threads this process has.
+pub(super) fn count_threads() -> usize {
+    fs::read_dir("/proc/self/task").map_or(0, Iterator::count)
+}
+
+/// Whether a thread is running, or would be if it had a core and its pages, and how often it has
+/// gone to sleep, as proc(5) describes them. Nothing if the thread has ended.
+fn status(thread: u32) -> Option<(bool, u64)> {
+    let text = fs::read(format!("/proc/self/task/{thread}/status")).ok()?;
+    let lines = || text.split(|byte| *byte == b'\n');
+    let state = lines().find_map(|line| line.strip_prefix(b"State:\t"))?;
+    let count = lines()
+        .rev()
+        .find_map(|line| line.strip_prefix(b"voluntary_ctxt_switches:\t"));
+    let count = count.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok());
+    Some((matches!(state.first()?, b'R' | b'D'), count.unwrap_or(0)))
+}
+
+fn cpu_time(thread: u32) -> Option<Duration> {
     let line = fs::read(format!("/proc/self/task/{thread}/stat")).ok()?;
     // The name comes first. It may hold brackets and spaces, and may be cut inside a character.
     let line = String::from_utf8_lossy(&line);
     let (_, fields) = line.rsplit_once(") ")?;
-    let fields: Vec<&str> = fields.split(' ').collect();
-    let user_ticks: u32 = fields.get(11)?.parse().ok()?;
-    let system_ticks: u32 = fields.get(12)?.parse().ok()?;
-    let cpu_time = TICK * user_ticks + TICK * system_ticks;
-    Some((matches!(fields[0], "R" | "D"), cpu_time))
+    let ticks = fields.split(' ').skip(11).take(2).map(str::parse::<u32>);
+    Some(TICK * ticks.sum::<Result<u32, _>>().ok()?)
 }
 
 /// tokio names its threads nowhere, so this keeps a task going for each worker until every worker

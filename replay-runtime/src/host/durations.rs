@@ -37,6 +37,11 @@ pub(crate) const OTHER_SERVERS: Duration = Duration::from_secs(2);
 /// The statement that they wait for may need one of their connections.
 pub(crate) const STARVED_POOL: Duration = Duration::from_millis(250);
 
+/// An answer that took this long while its client sent more may have outlasted a deadline.
+pub(crate) const OUTLASTED: Duration = Duration::from_millis(100);
+/// A caller that drops an early call after this long has given up on our hold.
+pub(crate) const NOTICED_HOLD: Duration = Duration::from_millis(50);
+
 /// How long a live head waits for its body to end. The caller may never read that body.
 pub(crate) const READ_AHEAD: Duration = Duration::from_millis(250);
 

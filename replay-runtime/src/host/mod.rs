@@ -9,6 +9,7 @@ pub(crate) mod paused_clock;
 pub(crate) mod tasks;
 #[cfg(feature = "_net")]
 pub(crate) mod threads;
+mod watcher;
 
 use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,22 +1,23 @@
 //! Drives a run's [`Scheduler`]: gives it the time, and does the waiting that it asks for.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::Notify;
 
-use super::activity::Activity;
-use super::{lock, sleep, tasks, timeout};
+use super::watcher::Watcher;
+use super::{activity, lock, sleep, tasks, timeout};
 use crate::order::placement::AnswerPart;
-use crate::order::{CallId, GivenUp, Next, Scheduler, Time, Wanted};
+use crate::order::{CallId, GivenUp, Next, Sample, Scheduler, Task, Time, Timer, Wanted};
 
 /// A scheduler that every thread of a run can reach.
 pub(crate) struct Pacer {
     start: Instant,
     records: bool,
-    activity: Activity,
+    watcher: Watcher,
+    closed_connections: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -30,6 +31,7 @@ struct State {
 pub(crate) struct Ticket {
     pacer: Arc<Pacer>,
     id: CallId,
+    began: Time,
     woken: Arc<Notify>,
 }
 
@@ -39,17 +41,19 @@ impl Pacer {
         let pacer = Arc::new(Self {
             start: Instant::now(),
             records,
-            activity: Activity::default(),
+            watcher: Watcher::default(),
+            closed_connections: AtomicUsize::new(0),
             state: Mutex::new(State { scheduler, calls }),
         });
         pacer.see_thread();
         pacer
     }
 
-    /// Begins a call that this entry answers. Gives nothing if the answer is due at once.
-    pub(crate) fn begin_replayed(self: &Arc<Self>, entry: usize) -> Option<Ticket> {
+    /// Begins a call that this entry answers. Gives nothing if the answer is due at once, which it
+    /// never is for a call that `is_early`.
+    pub(crate) fn begin_replayed(self: &Arc<Self>, entry: usize, is_early: bool) -> Option<Ticket> {
         let mut state = lock(&self.state);
-        if state.scheduler.ask(entry) {
+        if state.scheduler.ask(entry) && !is_early {
             wake_calls(state);
             return None;
         }
@@ -66,18 +70,51 @@ impl Pacer {
         begin: impl FnOnce(&mut Scheduler, Time) -> CallId,
     ) -> Ticket {
         self.see_thread();
-        let id = begin(&mut state.scheduler, self.start.elapsed());
+        let began = self.start.elapsed();
+        let id = begin(&mut state.scheduler, began);
         let woken = state.calls.entry(id).or_default().clone();
         wake_calls(state);
         let pacer = self.clone();
-        Ticket { pacer, id, woken }
+        Ticket {
+            pacer,
+            id,
+            began,
+            woken,
+        }
     }
 
-    /// Notes that a client has connected. Only a recording waits for its call.
+    /// Notes that a client has connected. A recording waits for its call, unless a watch sees it.
     #[cfg(feature = "_net")]
     pub(crate) fn expect_call(&self) {
-        if self.records {
+        self.see_thread();
+        if self.records && !self.watcher.activity.has_runtime() {
             self.update(|scheduler, _| scheduler.expect_call());
+        }
+    }
+
+    #[cfg(feature = "_net")]
+    pub(crate) fn note_closed_connection(&self) {
+        self.closed_connections.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Its `tasks` falls when one of the test's parallel tasks ends, unless that task has only
+    /// served a connection. Threads count too if the test `has_own_process`.
+    pub(crate) fn sample(&self, has_own_process: bool) -> Sample {
+        let activity = &self.watcher.activity;
+        let running = activity.count_tasks()
+            + if has_own_process {
+                activity::count_threads()
+            } else {
+                0
+            };
+        Sample {
+            tasks: running + self.closed_connections.load(Ordering::Relaxed),
+            sleeps: if running > 0 {
+                activity.count_sleeps()
+            } else {
+                None
+            },
+            is_pipelined: false,
         }
     }
 
@@ -90,12 +127,18 @@ impl Pacer {
 
     /// Notes that the calling thread and its runtime work for the test.
     pub(crate) fn see_thread(&self) {
-        self.activity.add_current();
+        self.watcher.activity.add_current();
     }
 
     /// Stops keeping the recorded order.
     pub(crate) fn abandon(&self) {
         self.update(|scheduler, _| scheduler.abandon());
+    }
+
+    /// Lets go of the test's runtime, and of our thread. Handles may outlive their run.
+    pub(crate) fn close(&self) {
+        self.abandon();
+        self.watcher.stop();
     }
 
     /// For how long no overlapping call has begun, and no answer has moved.
@@ -104,21 +147,12 @@ impl Pacer {
         self.update(|scheduler, now| scheduler.quiet_for(now))
     }
 
-    /// Completes once all of the test's threads sleep, the caller's included.
     async fn watch(self: &Arc<Self>) {
-        let (watching, ended) = oneshot::channel::<()>();
         let pacer = self.clone();
-        let watch = move || {
-            pacer.activity.wait_until_idle(|| watching.is_closed());
-            pacer.update(Scheduler::end_watch);
+        let report = move |has_seen_work| {
+            pacer.update(|scheduler, now| scheduler.end_watch(has_seen_work, now))
         };
-        // A task can't do the looking: each time it woke, its runtime would wake a second thread.
-        let watcher = thread::Builder::new().name("cassette-watcher".into());
-        if self.activity.has_threads() && watcher.spawn(watch).is_ok() {
-            let _ = ended.await;
-        } else {
-            self.update(Scheduler::end_watch);
-        }
+        self.watcher.wait_until_idle(report).await;
     }
 
     fn update<T>(&self, event: impl FnOnce(&mut Scheduler, Time) -> T) -> T {
@@ -146,19 +180,68 @@ fn wake_calls(mut state: MutexGuard<'_, State>) {
 impl Ticket {
     /// Completes when this part may be given. Gives the next part that has to wait, if it is known.
     pub(crate) async fn wait_for(&self, part: Wanted) -> Option<AnswerPart> {
+        self.drive(|scheduler, task, now| scheduler.poll(self.id, part, task, now))
+            .await;
+        lock(&self.pacer.state).scheduler.next_held_part(self.id)
+    }
+
+    /// Completes when this entry has been asked for, or when it is no use waiting for that.
+    pub(crate) async fn wait_for_entry(&self, entry: usize, timer: Timer) {
+        self.drive(|scheduler, _, now| scheduler.poll_required(self.id, entry, timer, now))
+            .await;
+    }
+
+    async fn drive(&self, poll: impl Fn(&mut Scheduler, Task, Time) -> Next) {
         let pacer = &self.pacer;
+        let left = |deadline: Time| deadline.saturating_sub(pacer.start.elapsed());
         loop {
             let task = tasks::current();
-            match pacer.update(|scheduler, now| scheduler.poll(self.id, part, task, now)) {
-                Next::Release => return lock(&pacer.state).scheduler.next_held_part(self.id),
-                Next::Yield => tasks::let_others_run().await,
-                Next::Watch => pacer.watch().await,
-                Next::Sleep(deadline) => {
-                    let left = deadline.saturating_sub(pacer.start.elapsed());
-                    timeout(left, self.woken.notified()).await;
+            match pacer
+                .update(|scheduler, now| (poll(scheduler, task, now), scheduler.deadline(self.id)))
+            {
+                (Next::Release, _) => return,
+                (Next::Yield, _) => tasks::let_others_run().await,
+                (Next::Watch, None) => pacer.watch().await,
+                (Next::Watch, Some(deadline)) => {
+                    timeout(left(deadline), pacer.watch()).await.unwrap_or(())
                 }
+                (Next::Sleep(deadline), _) => timeout(left(deadline), self.woken.notified())
+                    .await
+                    .unwrap_or(()),
             }
         }
+    }
+
+    /// Has the answer begin within this time from now.
+    pub(crate) fn limit(&self, duration: Duration) {
+        self.pacer
+            .update(|scheduler, now| scheduler.limit(self.id, now + duration));
+    }
+
+    /// Notes that other calls are held up by this one.
+    #[cfg(feature = "_wire")]
+    pub(crate) fn hurry(&self) {
+        self.pacer.update(|scheduler, _| scheduler.hurry(self.id));
+    }
+
+    /// Notes that the entries before this call's may be waiting for it.
+    pub(crate) fn gives_way(&self) {
+        self.pacer
+            .update(|scheduler, _| scheduler.give_way(self.id));
+    }
+
+    /// Notes that the call may rightly be ahead of earlier entries.
+    pub(crate) fn excuse(&self) {
+        self.pacer.update(|scheduler, _| scheduler.excuse(self.id));
+    }
+
+    pub(crate) fn is_excused(&self) -> bool {
+        lock(&self.pacer.state).scheduler.is_excused(self.id)
+    }
+
+    /// How long ago the call began.
+    pub(crate) fn age(&self) -> Duration {
+        self.pacer.start.elapsed() - self.began
     }
 
     /// Lets the answers that came after the parts given so far go on.

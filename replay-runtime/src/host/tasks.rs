@@ -65,6 +65,13 @@ pub(crate) fn block_on<T>(mut poll: impl FnMut(&mut Context<'_>) -> Poll<T>) -> 
     }
 }
 
+/// Runs a future that needs no runtime, even on a thread that has one.
+pub(crate) fn block_on_future<T>(future: impl Future<Output = T>) -> T {
+    // tokio would put off a wake-up until the task around this one had yielded.
+    let mut future = std::pin::pin!(task::unconstrained(future));
+    block_on(|context| future.as_mut().poll(context))
+}
+
 /// Wakes a thread that is in [`block_on`].
 struct Unparker(Thread);
 

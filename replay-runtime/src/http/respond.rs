@@ -24,6 +24,10 @@ pub(super) fn fault(error: &Error) -> http::Response<Body> {
         CONTENT_TYPE,
         HeaderValue::from_static("text/plain; charset=utf-8"),
     );
+    // The SDKs of OpenAI and Anthropic heed this, and would try a 500 again.
+    response
+        .headers_mut()
+        .insert("x-should-retry", HeaderValue::from_static("false"));
     response
         .headers_mut()
         .insert(FAULT, HeaderValue::from_static(error.kind().as_str()));

@@ -1,9 +1,12 @@
 //! Which connections are served, left alone or refused, with the filter and without it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
 
 use super::endpoint::Endpoint;
 use crate::broker::{Broker, WeakBroker};
+use crate::exchange::{Error, ErrorKind};
+use crate::host::lock;
 use crate::syntax::url::Target;
 use crate::values::origins::first_random_port;
 use crate::wire;
@@ -44,6 +47,9 @@ pub(super) struct Rules {
     first_random_port: u16,
     has_sealed_entry: bool,
     has_database: bool,
+    /// The loopback ports that have been connected to, each with whether the test has ever
+    /// listened there. A client may well poll for a server that has yet to start.
+    ports: Mutex<BTreeMap<u16, bool>>,
 }
 
 impl Rules {
@@ -55,6 +61,7 @@ impl Rules {
             first_random_port: first_random_port(broker.generated()),
             has_sealed_entry: false,
             has_database: false,
+            ports: Mutex::default(),
         };
         for entry in broker.replayable_entries() {
             match entry.request() {
@@ -99,14 +106,40 @@ impl Rules {
             || (self.has_random_port && is_random)
     }
 
+    /// Notes a connection to a port of the test's own, or one that has found nothing listening.
+    pub(super) fn note_port(&self, port: u16, is_open: bool) {
+        *lock(&self.ports).entry(port).or_default() |= is_open;
+    }
+
+    /// Fails the test for each port at which it found nothing, unless its recording did too.
+    pub(super) fn check_closed_ports(&self) {
+        let Some(broker) = self.broker.upgrade() else {
+            return;
+        };
+        for (port, _) in lock(&self.ports).iter().filter(|(_, was_open)| !**was_open) {
+            let address = format!("localhost:{port}");
+            if !broker.see_closed_port((*port < self.first_random_port).then(|| address.clone())) {
+                let report = format!(
+                    "cassette miss: the test connected to {address}, which it did not while recording\n\n  \
+                     Nothing listens there. If the attempt is right, record again with RECORD=1."
+                );
+                broker.fault(Error::new(ErrorKind::Miss, report));
+            }
+        }
+    }
+
     /// The test's own port is left alone. Any other is a service, if it listens or was recorded.
     pub(super) fn admit_loopback(&self, endpoint: &Endpoint, owner: Owner) -> Admission {
-        match owner {
+        let admission = match owner {
             Owner::Test => Admission::Pass,
             Owner::Outsider => Admission::Serve(Expectation::Anything),
             Owner::Nobody if self.is_recorded(endpoint) => Admission::Serve(Expectation::Anything),
             Owner::Nobody if self.has_database => Admission::Serve(Expectation::Database),
             Owner::Nobody => Admission::Refuse,
+        };
+        if matches!(admission, Admission::Pass | Admission::Refuse) {
+            self.note_port(endpoint.port, admission == Admission::Pass);
         }
+        admission
     }
 }

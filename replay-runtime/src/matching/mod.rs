@@ -7,6 +7,6 @@ pub(crate) mod key;
 pub(crate) use self::diff::excerpt::Excerpt;
 pub(crate) use self::index::indexed::Indexed;
 pub(crate) use self::index::lookup::{Context, Lookup, Match, ReplayIndex};
-pub(crate) use self::key::prepare::{Matcher, Normalizer, decode, normalize_with};
+pub(crate) use self::key::prepare::{Matcher, Normalizer, decode, normalize_with, with_other_host};
 pub(crate) use self::key::prepared::{Prepared, Reading};
 pub(crate) use self::key::rules::KeyRules;

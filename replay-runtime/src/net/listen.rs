@@ -75,6 +75,7 @@ impl Listen {
             .broker
             .or_else(Broker::current)
             .filter(|broker| !broker.is_finished());
+        broker.iter().for_each(Broker::see_thread);
         Ok(Listening {
             broker: broker.ok_or_else(|| no_broker("this listener"))?,
             listener: Listener::bind(self.port)?,

@@ -72,7 +72,13 @@ impl Listener {
             if let Some(broker) = owner.upgrade() {
                 broker.expect_call();
             }
-            handle(connection)
+            let (serving, owner) = (handle(connection), owner.clone());
+            async move {
+                serving.await;
+                if let Some(broker) = owner.upgrade() {
+                    broker.note_closed_connection();
+                }
+            }
         };
         let (thread, runtime) = ListenerThread::spawn(self.socket, handle).map_err(|error| {
             Error::new(ErrorKind::Io, format!("can't start a listener: {error}"))

@@ -12,6 +12,8 @@ pub(crate) struct Placement {
     pub(crate) usage: Usage,
     /// When the parts of its answer arrived. [`Mark::AT_ONCE`] is left out.
     pub(crate) order: Vec<Mark>,
+    /// It may change places with the racing entries around it, although it overlapped none.
+    pub(crate) is_racing: bool,
 }
 
 /// How often a test asks for an entry.
@@ -101,6 +103,15 @@ impl Placement {
             Some(_) => !response.was_given_up(),
             None => self.conversation.is_none(),
         }
+    }
+
+    /// How many of the following entries had begun before its answer did.
+    pub(crate) fn overtaken_by(&self) -> usize {
+        let start = self
+            .order
+            .first()
+            .filter(|mark| mark.part == AnswerPart::Start);
+        start.map_or(0, |mark| mark.later_calls)
     }
 
     /// How many of the following entries had begun before the last of its answer arrived.

@@ -20,6 +20,7 @@ pub(crate) struct Scheduler {
     timeline: Timeline,
     spacing: Spacing,
     replayed: BTreeMap<CallId, ReplayedCall>,
+    urgencies: BTreeMap<CallId, Urgency>,
     last_call: CallId,
 }
 
@@ -31,6 +32,15 @@ pub(crate) enum Wanted {
     Replayed(AnswerPart),
     /// A later message of a replayed stream, which the service sent of its own accord.
     Pushed(AnswerPart),
+}
+
+/// What cuts the waits of an answer's first part short.
+#[derive(Clone, Copy, Default)]
+struct Urgency {
+    /// When its client may be about to time out.
+    deadline: Option<Time>,
+    /// Other calls are queued behind it, so it waits only while something else can still happen.
+    is_hurried: bool,
 }
 
 /// What a replayed answer has still to wait for.
@@ -45,6 +55,14 @@ struct ReplayedCall {
     waiting_since: Option<Time>,
     /// A deadline that has passed, and after which the threads have been watched.
     watched_deadline: Option<Time>,
+    /// How many events there had been when it last had the threads watched.
+    watched_events: Option<u64>,
+    /// When it began to wait for a required call, and how many events there had been then.
+    requiring_since: Option<(Time, u64)>,
+    /// Its entry has been seen in other places, so the earlier ones may be waiting for it.
+    gives_way: bool,
+    /// It has been shown to race the calls that must come before it.
+    is_excused: bool,
 }
 
 impl Scheduler {
@@ -54,6 +72,7 @@ impl Scheduler {
             timeline: Timeline::new(schedule, is_awaited),
             spacing: Spacing::default(),
             replayed: BTreeMap::new(),
+            urgencies: BTreeMap::new(),
             last_call: CallId::default(),
         }
     }
@@ -85,23 +104,175 @@ impl Scheduler {
         self.last_call
     }
 
+    /// Has the first part of an answer released by `deadline`, whatever it waits for.
+    pub(crate) fn limit(&mut self, id: CallId, deadline: Time) {
+        self.urgencies.entry(id).or_default().deadline = Some(deadline);
+    }
+
+    pub(crate) fn deadline(&self, id: CallId) -> Option<Time> {
+        self.urgencies.get(&id)?.deadline
+    }
+
+    /// Notes that other calls can't be made, or can't be answered, until this one has been.
+    #[cfg(any(test, feature = "_wire"))]
+    pub(crate) fn hurry(&mut self, id: CallId) {
+        self.urgencies.entry(id).or_default().is_hurried = true;
+        self.timeline.woken.push(id);
+    }
+
+    /// Has a replayed call wait for earlier entries only while something else can still happen.
+    pub(crate) fn give_way(&mut self, id: CallId) {
+        self.replayed.entry(id).or_default().gives_way = true;
+    }
+
+    /// Notes that a replayed call may rightly be ahead of those that must come before it.
+    pub(crate) fn excuse(&mut self, id: CallId) {
+        self.give_way(id);
+        self.replayed.entry(id).or_default().is_excused = true;
+        self.timeline.woken.push(id);
+    }
+
+    pub(crate) fn is_excused(&self, id: CallId) -> bool {
+        self.replayed.get(&id).is_some_and(|call| call.is_excused)
+    }
+
+    /// Waits for the entry that must come before a call. It may be missing still at the release.
+    pub(crate) fn poll_required(
+        &mut self,
+        id: CallId,
+        entry: usize,
+        timer: Timer,
+        now: Time,
+    ) -> Next {
+        let limit = self.deadline(id).unwrap_or(Time::MAX);
+        let call = self.replayed.entry(id).or_default();
+        let events = self.timeline.events;
+        let unchanged = call
+            .requiring_since
+            .take()
+            .filter(|(_, own)| *own == events);
+        if now >= limit || call.is_excused || !self.timeline.wait_for_entry(entry, id) {
+            return Next::Release;
+        }
+        let deadline = call
+            .requiring_since
+            .insert(unchanged.unwrap_or((now, events)))
+            .0
+            + timer.duration();
+        if now < deadline {
+            return Next::Sleep(deadline.min(limit));
+        }
+        // The call that is missing may only be waiting for a core.
+        if call.watched_deadline.replace(deadline) != Some(deadline) {
+            return self.spacing.start_watch();
+        }
+        Next::Release
+    }
+
     /// Takes a part as far as it can go. Poll for the same part until it is released.
     pub(crate) fn poll(&mut self, id: CallId, part: Wanted, task: Task, now: Time) -> Next {
+        let urgency = self.urgencies.get(&id).copied().unwrap_or_default();
+        let limit = urgency.deadline.unwrap_or(Time::MAX);
+        let next = match now < limit {
+            true => self.poll_in_time(id, part, task, urgency.is_hurried, now),
+            false => self.cut_short(id, part, task, now),
+        };
+        match next {
+            Next::Release => drop(self.urgencies.remove(&id)),
+            Next::Sleep(deadline) => return Next::Sleep(deadline.min(limit)),
+            Next::Yield | Next::Watch => {}
+        }
+        next
+    }
+
+    fn poll_in_time(
+        &mut self,
+        id: CallId,
+        part: Wanted,
+        task: Task,
+        is_hurried: bool,
+        now: Time,
+    ) -> Next {
         loop {
             let is_live = matches!(part, Wanted::Live);
+            if is_hurried && (is_live || self.spacing.has(id)) {
+                return self.cut_short(id, Wanted::Live, task, now);
+            }
             if let Some(next) = self.spacing.poll(id, is_live, task, now) {
                 return next;
             }
-            let next = match part {
-                Wanted::Live => self.spacing.answered_last(id).then_some(Next::Release),
-                Wanted::Replayed(part) => self.poll_turn(id, part, Timer::Turn, task, now),
-                Wanted::Pushed(part) => self.poll_turn(id, part, Timer::PushTurn, task, now),
+            let (part, timer) = match part {
+                Wanted::Live if self.spacing.answered_last(id) => return Next::Release,
+                Wanted::Live => {
+                    self.spacing.enqueue(id, now);
+                    continue;
+                }
+                Wanted::Replayed(part) => (part, Timer::Turn),
+                Wanted::Pushed(part) => (part, Timer::PushTurn),
+            };
+            let next = match self.poll_earlier_calls(id, timer, task, is_hurried, now) {
+                Some(next) => Some(next),
+                None => self.poll_turn(id, part, timer, task, is_hurried, now),
             };
             match next {
                 Some(next) => return next,
                 None => self.spacing.enqueue(id, now),
             }
         }
+    }
+
+    /// Releases a part now. The steps that it waited for stay, since their calls may still come.
+    fn cut_short(&mut self, id: CallId, part: Wanted, task: Task, now: Time) -> Next {
+        if let Wanted::Replayed(part) | Wanted::Pushed(part) = part
+            && let Some(call) = self.replayed.get_mut(&id)
+        {
+            call.ahead_of = None;
+            if call.steps.front().is_some_and(|(first, _)| *first <= part) {
+                call.begin_step();
+            }
+        }
+        self.spacing.release(id, task.lane, now);
+        Next::Release
+    }
+
+    /// Waits for the calls that were over before this one began, if another task may make them.
+    fn poll_earlier_calls(
+        &mut self,
+        id: CallId,
+        timer: Timer,
+        task: Task,
+        is_hurried: bool,
+        now: Time,
+    ) -> Option<Next> {
+        let timeline = &mut self.timeline;
+        let call = self.replayed.entry(id).or_default();
+        let before = call.ahead_of?;
+        let may_come = task.has_others || call.waiting_since.is_some();
+        let timer = if matches!(timer, Timer::PushTurn) {
+            timer
+        } else {
+            Timer::EarlierCalls
+        };
+        let deadline = *call.waiting_since.get_or_insert(now) + timer.duration();
+        let gives_way = is_hurried || call.gives_way;
+        if may_come && timeline.awaits_before(before) && now < deadline {
+            timeline.wait_for_entries(before, id);
+            if !gives_way {
+                return Some(Next::Sleep(deadline));
+            }
+            if let Some(next) = call.poll_stall(timeline, &mut self.spacing, now) {
+                return Some(next);
+            }
+        }
+        call.ahead_of = None;
+        call.waiting_since = None;
+        if may_come && !timeline.awaits_before(before) {
+            return Some(Next::Yield);
+        }
+        if !gives_way {
+            timeline.stop_awaiting();
+        }
+        None
     }
 
     /// Gives nothing if a step has just fallen due.
@@ -111,13 +282,11 @@ impl Scheduler {
         part: AnswerPart,
         timer: Timer,
         task: Task,
+        is_hurried: bool,
         now: Time,
     ) -> Option<Next> {
         let timeline = &mut self.timeline;
         let call = self.replayed.entry(id).or_default();
-        if let Some(next) = call.poll_earlier_calls(id, timeline, task, now) {
-            return Some(next);
-        }
         let Some(&(_, step)) = call.steps.front().filter(|(first, _)| *first <= part) else {
             return Some(Next::Release);
         };
@@ -126,20 +295,24 @@ impl Scheduler {
         }
         let since = *call.waiting_since.get_or_insert(now);
         while let Some(deadline) = timeline.wait_for_turn(step, id, timer, since) {
+            if now < deadline && is_hurried {
+                match call.poll_stall(timeline, &mut self.spacing, now) {
+                    Some(next) => return Some(next),
+                    None => break,
+                }
+            }
             if now < deadline {
                 return Some(Next::Sleep(deadline));
             }
             // The call that is missing may only be waiting for a core.
             let has_watched = call.watched_deadline.replace(deadline) == Some(deadline);
-            if !has_watched && self.spacing.start_watch(task) {
-                return Some(Next::Watch);
+            if !has_watched && !task.is_single_threaded {
+                return Some(self.spacing.start_watch());
             }
             timeline.skip_towards(step, now);
         }
         timeline.last_progress = now;
-        call.steps.pop_front();
-        call.current_step = Some(step);
-        call.waiting_since = None;
+        call.begin_step();
         None
     }
 
@@ -162,6 +335,7 @@ impl Scheduler {
         for (_, step) in self.replayed.remove(&id).unwrap_or_default().steps {
             self.timeline.finish(step, now);
         }
+        self.urgencies.remove(&id);
         self.spacing.end_call(id, now);
     }
 
@@ -177,8 +351,9 @@ impl Scheduler {
     }
 
     /// Notes the end of a [`Next::Watch`], even if its call has been dropped.
-    pub(crate) fn end_watch(&mut self, now: Time) {
-        self.spacing.end_watch(now);
+    /// `has_seen_work` says that one of the test's own threads has run since the watch before.
+    pub(crate) fn end_watch(&mut self, has_seen_work: bool, now: Time) {
+        self.spacing.end_watch(has_seen_work, now);
     }
 
     /// Stops keeping the recorded order. After a fault, the recorded calls may never come.
@@ -202,28 +377,23 @@ impl Scheduler {
 }
 
 impl ReplayedCall {
-    /// Waits for the calls that were over before this one began, if another task may make them.
-    fn poll_earlier_calls(
+    fn begin_step(&mut self) {
+        self.current_step = self.steps.pop_front().map(|(_, step)| step);
+        self.waiting_since = None;
+    }
+
+    /// Gives nothing once the test has stalled: its threads sleep, and no answer is on its way.
+    fn poll_stall(
         &mut self,
-        id: CallId,
-        timeline: &mut Timeline,
-        task: Task,
+        timeline: &Timeline,
+        spacing: &mut Spacing,
         now: Time,
     ) -> Option<Next> {
-        let before = self.ahead_of?;
-        let may_come = task.has_others || self.waiting_since.is_some();
-        let deadline = *self.waiting_since.get_or_insert(now) + Timer::EarlierCalls.duration();
-        if may_come && timeline.awaits_before(before) && now < deadline {
-            timeline.wait_for_entries(before, id);
-            return Some(Next::Sleep(deadline));
+        if !spacing.is_idle() {
+            return Some(Next::Sleep(now + Timer::Hurried.duration()));
         }
-        self.ahead_of = None;
-        self.waiting_since = None;
-        if may_come && !timeline.awaits_before(before) {
-            return Some(Next::Yield);
-        }
-        timeline.stop_awaiting();
-        None
+        let events = timeline.events + spacing.releases;
+        (self.watched_events.replace(events) != Some(events)).then(|| spacing.start_watch())
     }
 }
 

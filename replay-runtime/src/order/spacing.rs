@@ -10,14 +10,11 @@ use std::time::Duration;
 
 use super::waiting::{CallId, Lane, Next, Task, Time, Timer};
 
-/// Pauses shrink with the square of the number of calls in flight, counted in these units.
+/// A pause is divided by the number of calls in flight, counted in these units.
 const CALLS_PER_STEP: usize = 8;
-/// They also shorten after each so many, which bounds their sum in a run.
+/// Or by the number of pauses so far, counted in these.
 const PAUSES_PER_STEP: usize = 12;
-/// A pause that has shrunk by more than this factor is not worth its timer.
-const MOST_SHRINKING: usize = 32;
-/// Each watch takes a thread and a few system calls. This bounds their cost in a run.
-const MOST_WATCHES: usize = 1000;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 
 /// Lets a run's answers through one at a time, each once the one before has been reacted to.
 #[derive(Default)]
@@ -36,7 +33,8 @@ pub(super) struct Spacing {
     /// How many clients have connected, and have yet to make their call.
     expected_calls: usize,
     pauses: usize,
-    watches: usize,
+    /// How many answers have been given.
+    pub(super) releases: u64,
     pub(super) running_watches: usize,
     pub(super) woken: Vec<CallId>,
 }
@@ -46,8 +44,10 @@ pub(super) struct Spacing {
 enum Stage {
     /// The answers before it.
     Queue,
-    /// The reaction to the latest answer.
-    Pause { until: Time, then_watch: bool },
+    /// The test's threads, unless it can know that they have nothing to react to.
+    Watch { is_needed: bool },
+    /// A reaction to the latest answer that no thread has shown.
+    Pause { until: Option<Time> },
     /// While recording, the calls of clients that have connected. The answer might have them
     /// dropped before they arrive, and replay would then have no entry for them.
     Connections { until: Option<Time> },
@@ -59,7 +59,8 @@ struct GivenAnswer {
     call: CallId,
     lane: Lane,
     time: Time,
-    next_call_started: bool,
+    /// Another call has begun since, or one of the test's threads has run and gone back to sleep.
+    has_reaction: bool,
 }
 
 impl Spacing {
@@ -70,8 +71,14 @@ impl Spacing {
         }
         self.in_flight += 1;
         self.most_in_flight = self.most_in_flight.max(self.in_flight);
-        if let Some(latest) = &mut self.latest {
-            latest.next_call_started = true;
+        self.note_reaction();
+    }
+
+    fn note_reaction(&mut self) {
+        if let Some(latest) = &mut self.latest
+            && !mem::replace(&mut latest.has_reaction, true)
+        {
+            self.woken.extend(self.queue.values().next());
         }
     }
 
@@ -92,18 +99,26 @@ impl Spacing {
         self.expected_calls = self.expected_calls.saturating_sub(1);
     }
 
-    /// Whether this task may watch the test's threads. If so, the watch counts as running.
-    pub(super) fn start_watch(&mut self, task: Task) -> bool {
-        // A runtime with one thread would be idle meanwhile, and move its paused clock.
-        let starts = !task.is_single_threaded && self.watches < MOST_WATCHES;
-        self.watches += usize::from(starts);
-        self.running_watches += usize::from(starts);
-        starts
+    pub(super) fn start_watch(&mut self) -> Next {
+        self.running_watches += 1;
+        Next::Watch
     }
 
-    pub(super) fn end_watch(&mut self, now: Time) {
+    pub(super) fn end_watch(&mut self, has_seen_work: bool, now: Time) {
         self.running_watches -= 1;
         self.last_progress = self.last_progress.max(now);
+        if has_seen_work {
+            self.note_reaction();
+        }
+    }
+
+    pub(super) fn has(&self, call: CallId) -> bool {
+        self.answers.contains_key(&call)
+    }
+
+    /// Whether no answer is on its way through.
+    pub(super) fn is_idle(&self) -> bool {
+        self.queue.is_empty()
     }
 
     pub(super) fn answered_last(&self, call: CallId) -> bool {
@@ -137,15 +152,22 @@ impl Spacing {
                 }
                 Stage::Queue => match self.wait_in_queue(place, now) {
                     Some(deadline) => return Some(Next::Sleep(deadline)),
-                    None => self.start_pause(call, is_live, task, now),
+                    None => self.leave_queue(call, task),
                 },
-                Stage::Pause { until, .. } if now < until => return Some(self.sleep(until)),
-                Stage::Pause { then_watch, .. } => {
-                    let is_crowded = self.crowding() > MOST_SHRINKING;
-                    let watches = then_watch && !is_crowded && self.start_watch(task);
-                    let next = watches.then_some(Next::Watch);
-                    (Stage::Connections { until: None }, next)
-                }
+                Stage::Watch { is_needed } => (
+                    Stage::Pause { until: None },
+                    is_needed.then(|| self.start_watch()),
+                ),
+                Stage::Pause { until } => match self.unseen_reaction(call, task) {
+                    Some(given) => {
+                        let until = until.unwrap_or_else(|| given + self.next_pause(is_live));
+                        match now < until {
+                            true => (Stage::Pause { until: Some(until) }, Some(self.sleep(until))),
+                            false => (Stage::Connections { until: None }, None),
+                        }
+                    }
+                    None => (Stage::Connections { until: None }, None),
+                },
                 Stage::Connections { until } if is_live && self.expected_calls > 0 => {
                     let until = until.unwrap_or(now + Timer::Connection.duration());
                     if now >= until {
@@ -186,45 +208,37 @@ impl Spacing {
         None
     }
 
-    /// Only time helps another lane to react. Within a lane, yielding is enough.
-    fn start_pause(
-        &mut self,
-        call: CallId,
-        is_live: bool,
-        task: Task,
-        now: Time,
-    ) -> (Stage, Option<Next>) {
+    /// Within a lane, yielding lets the code react. Other lanes have to be watched.
+    fn leave_queue(&self, call: CallId, task: Task) -> (Stage, Option<Next>) {
         let is_alone = self.in_flight == 1 && self.latest.is_none();
-        let (until, next) = match self.latest {
-            Some(latest)
-                if latest.call != call && latest.lane != task.lane && !latest.next_call_started =>
-            {
-                (latest.time + self.next_pause(is_live), None)
-            }
-            _ => (now, (!is_alone).then_some(Next::Yield)),
+        let is_needed = match task.is_single_threaded {
+            // Such a runtime would be idle during a watch, and move its paused clock.
+            true => self.unseen_reaction(call, task).is_some(),
+            // The answer may end a race, or abort a task, that has yet to make its next call.
+            false => !is_alone || task.has_others,
         };
-        // The answer may end a race, or abort a task, that has yet to make its next call.
-        let then_watch = !is_alone || task.has_others;
-        (Stage::Pause { until, then_watch }, next)
+        (
+            Stage::Watch { is_needed },
+            (!is_alone).then_some(Next::Yield),
+        )
+    }
+
+    /// When the latest answer was given, if it went to another lane and nothing has come of it.
+    fn unseen_reaction(&self, call: CallId, task: Task) -> Option<Time> {
+        let latest = self.latest?;
+        (latest.call != call && latest.lane != task.lane && !latest.has_reaction)
+            .then_some(latest.time)
     }
 
     fn next_pause(&mut self, is_live: bool) -> Duration {
         self.pauses += 1;
-        let shrinking = self.crowding().max(self.pauses / PAUSES_PER_STEP);
+        let shrinking = (self.most_in_flight / CALLS_PER_STEP).max(self.pauses / PAUSES_PER_STEP);
         let timer = if is_live {
             Timer::LiveReaction
         } else {
             Timer::Reaction
         };
-        if shrinking > MOST_SHRINKING {
-            return Duration::ZERO;
-        }
-        timer.duration() / shrinking.max(1) as u32
-    }
-
-    /// The factor by which the number of calls in flight shrinks a pause.
-    fn crowding(&self) -> usize {
-        (self.most_in_flight / CALLS_PER_STEP).saturating_pow(2)
+        (timer.duration() / shrinking.max(1) as u32).max(SHORTEST_PAUSE)
     }
 
     /// The queue does not count as standing still before `until`.
@@ -233,12 +247,13 @@ impl Spacing {
         Next::Sleep(until)
     }
 
-    fn release(&mut self, call: CallId, lane: Lane, now: Time) {
+    pub(super) fn release(&mut self, call: CallId, lane: Lane, now: Time) {
+        self.releases += 1;
         self.latest = Some(GivenAnswer {
             call,
             lane,
             time: now,
-            next_call_started: false,
+            has_reaction: false,
         });
         self.leave(call, now);
     }

@@ -23,6 +23,11 @@ pub(super) struct Timeline {
     first_awaited: usize,
     /// The calls that wait for all entries before one.
     early: BTreeSet<(usize, CallId)>,
+    /// The calls that wait for one entry.
+    requiring: BTreeSet<(usize, CallId)>,
+    /// How many entries have been asked for, and how many steps have happened.
+    pub(super) events: u64,
+    is_abandoned: bool,
     impatience: u32,
     /// When a step last fell due, was done, or was skipped.
     pub(super) last_progress: Time,
@@ -39,6 +44,9 @@ impl Timeline {
             first_awaited: first_awaited.unwrap_or(is_awaited.len()),
             is_awaited,
             early: BTreeSet::new(),
+            requiring: BTreeSet::new(),
+            events: 0,
+            is_abandoned: false,
             impatience: 1,
             last_progress: Time::ZERO,
             woken: Vec::new(),
@@ -47,7 +55,15 @@ impl Timeline {
 
     /// Notes that an entry has been asked for.
     pub(super) fn ask(&mut self, entry: usize) {
+        self.events += 1;
         self.is_awaited[entry] = false;
+        while let Some(&(required, call)) =
+            self.requiring.range((entry, CallId::default())..).next()
+            && required == entry
+        {
+            self.requiring.remove(&(required, call));
+            self.woken.push(call);
+        }
         while self.is_awaited.get(self.first_awaited) == Some(&false) {
             self.first_awaited += 1;
         }
@@ -67,6 +83,15 @@ impl Timeline {
     /// Has `call` woken once the awaited entries before this one have been asked for.
     pub(super) fn wait_for_entries(&mut self, before: usize, call: CallId) {
         self.early.insert((before, call));
+    }
+
+    /// Has `call` woken once this entry has been asked for. Says whether that is still to come.
+    pub(super) fn wait_for_entry(&mut self, entry: usize, call: CallId) -> bool {
+        let is_missing = self.is_awaited[entry] && !self.is_abandoned;
+        if is_missing {
+            self.requiring.insert((entry, call));
+        }
+        is_missing
     }
 
     /// The code makes its calls in another order, so no answer waits for earlier entries again.
@@ -97,6 +122,7 @@ impl Timeline {
     /// Notes that a step has happened, or never will.
     pub(super) fn finish(&mut self, step: usize, now: Time) {
         self.last_progress = now;
+        self.events += 1;
         self.pending.remove(&step);
         self.waiting.remove(&step);
         let group_start = self.schedule.steps[step].group_start;
@@ -121,7 +147,10 @@ impl Timeline {
 
     /// Ends every wait, now and later.
     pub(super) fn abandon(&mut self) {
+        self.is_abandoned = true;
         self.pending.clear();
+        let requiring = mem::take(&mut self.requiring).into_iter();
+        self.woken.extend(requiring.map(|(_, call)| call));
         self.woken.extend(mem::take(&mut self.waiting).values());
         self.stop_awaiting();
     }

@@ -11,12 +11,17 @@ pub(crate) enum Timer {
     /// For calls that were over before this one began, and have not been made. On a busy machine,
     /// concurrent code may look sequential.
     EarlierCalls,
+    /// For a call that must come before this one, counted from the last call that was made.
+    /// Running out is a miss.
+    RequiredCall,
+    /// For the answers on their way to be given, before a hurried one looks again.
+    Hurried,
     /// For the steps before an answer, counted from the last one that happened. The code may now
     /// make its calls one by one, so running out is no fault.
     Turn,
     /// For the steps before a later message of a stream, which must not come before its cause.
     PushTurn,
-    /// For a caller to react to its answer before another gets one. It may be in another process.
+    /// For a caller to react to its answer before another gets one, if its threads can't be seen.
     Reaction,
     /// For that reaction while recording. It is longer, so that whatever a caller does within
     /// replay's pause has been recorded.
@@ -34,9 +39,11 @@ pub(crate) enum Timer {
 impl Timer {
     pub(crate) const fn duration(self) -> Duration {
         Duration::from_millis(match self {
+            Self::Hurried => 1,
             Self::Reaction => 15,
             Self::LiveReaction => 30,
             Self::EarlierCalls | Self::Connection | Self::Unpolled => 250,
+            Self::RequiredCall => 1_000,
             Self::Turn | Self::EqualCall => 2_000,
             Self::PushTurn => 10_000,
             Self::GiveUp => 60_000,

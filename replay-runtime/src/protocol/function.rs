@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use super::injection::Injection;
+use super::injection::says_it_writes;
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
+use crate::order::Effect;
 
 pub(crate) const NAME: &str = "call";
 
@@ -39,6 +41,15 @@ impl Protocol for Function {
 
     fn mutates(&self, _: &Request) -> bool {
         false
+    }
+
+    /// Only its name says anything of that.
+    fn effect(&self, request: &Request) -> Effect {
+        if says_it_writes(&request.action) {
+            Effect::Write
+        } else {
+            Effect::Read
+        }
     }
 
     fn has_destination(&self) -> bool {

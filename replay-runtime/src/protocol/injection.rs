@@ -134,21 +134,39 @@ pub(super) fn with_chunks(recorded: &Response, chunks: Vec<Bytes>) -> Response {
 
 /// What the verb that an operation's name starts with shows: `GetUser`, `create_order`.
 pub(super) fn by_verb(operation: &str) -> Repetition {
-    const HARMLESS: &str = "batchget check count delete describe exists fetch find get head list \
-                            load lookup ping put query read remove scan search select set \
-                            subscribe update upsert watch";
-    const HARMFUL: &str = "add append book buy capture charge checkout create credit debit decr \
-                           decrement deposit enqueue incr increment insert order pay place post \
-                           publish purchase push refund reserve send submit transfer withdraw";
-    let name = operation.rsplit(['/', '.', ':']).next().unwrap_or_default();
-    let starts_with_any = |verbs: &str| verbs.split(' ').any(|verb| starts_with_word(name, verb));
-    if starts_with_any(HARMLESS) {
+    const READING: &str = "batchget check count describe exists fetch find get head list load \
+                           lookup ping query read scan search select subscribe watch";
+    if has_verb(operation, READING) || has_verb(operation, REPEATABLE) {
         Repetition::Harmless
-    } else if starts_with_any(HARMFUL) {
+    } else if has_verb(operation, HARMFUL) {
         Repetition::Harmful
     } else {
         Repetition::Unknown
     }
+}
+
+/// Whether an operation's name says that it changes something.
+pub(super) fn says_it_writes(operation: &str) -> bool {
+    const OTHERS: &str = "apply archive begin cancel clear close commit consume deploy destroy disable \
+                          drop edit enable execute flush grant lock mark merge move patch persist pop \
+                          purge register release rename replace reset revoke rollback save store \
+                          truncate unlock upload write";
+    // By themselves these two are as often arithmetic, or a kind of collection.
+    !matches!(operation, "add" | "set")
+        && [REPEATABLE, HARMFUL, OTHERS]
+            .iter()
+            .any(|own| has_verb(operation, own))
+}
+
+/// The verbs of writes that leave the same state if they are made twice, and of those that do not.
+const REPEATABLE: &str = "delete put remove set update upsert";
+const HARMFUL: &str = "add append book buy capture charge checkout create credit debit decr decrement \
+                       deposit enqueue incr increment insert order pay place post publish purchase \
+                       push refund reserve send submit transfer withdraw";
+
+fn has_verb(operation: &str, verbs: &str) -> bool {
+    let name = operation.rsplit(['/', '.', ':']).next().unwrap_or_default();
+    verbs.split(' ').any(|verb| starts_with_word(name, verb))
 }
 
 /// `Settle` and `SETTLE` only start like `set`.

@@ -18,7 +18,7 @@ use self::generic::Generic;
 use self::http::Http;
 use self::postgres::Postgres;
 use self::redis::Redis;
-pub(crate) use self::rules::{IGNORED, Protocol, Unnamed};
+pub(crate) use self::rules::{IGNORED, MigrationPart, Protocol, Unnamed};
 use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;
@@ -63,6 +63,15 @@ impl Request {
 
     pub(crate) fn target_parts(&self) -> Target<'_> {
         self.rules().split_target(&self.target)
+    }
+
+    /// Names the service that it goes to. A host may speak several protocols. Where targets name
+    /// no host, a header names the server.
+    pub(crate) fn service(&self) -> String {
+        match self.target_parts().host {
+            "" => format!("{} {}", self.protocol, self.headers.text(names::SERVER)),
+            host => host.to_owned(),
+        }
     }
 
     /// The line that names this call in reports. Only for a request that has been redacted.

@@ -11,6 +11,13 @@ pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
 /// Holds a time at which the dates in a stored response were current. No caller receives it.
 pub(crate) const VALID_AT: &str = "x-cassette-valid-at";
 
+/// A request's `Host`, where that is not its origin's. It is never sent.
+pub(crate) const OTHER_HOST: &str = "x-cassette-host";
+/// Tells apart the servers of a protocol whose targets name none. The first server has none.
+pub(crate) const SERVER: &str = "server";
+/// How many milliseconds an answer took, if its client sent more meanwhile.
+pub(crate) const TOOK: &str = "x-cassette-took";
+
 /// A name in lower case and without separators, so that its spellings compare equal.
 pub(crate) fn squash(name: &[u8]) -> Vec<u8> {
     let mut squashed = Vec::with_capacity(name.len());
@@ -32,6 +39,21 @@ pub(crate) fn is_idempotency_key(name: &[u8]) -> bool {
     }
     let squashed = squash(name);
     ENDINGS.iter().any(|ending| squashed.ends_with(ending))
+}
+
+/// Whether the value of a field with a volatile name says something after all. A flag does, and so
+/// does a short value under a name that only ends like an idempotency key's.
+pub(crate) fn is_meant(name: &[u8], value: &[u8]) -> bool {
+    const FLAGS: [&[u8]; 6] = [b"true", b"false", b"yes", b"no", b"on", b"off"];
+    const SHORTEST_KEY: usize = 8;
+    let is_only_ending = || {
+        let name = squash(name);
+        let name = name.strip_prefix(b"x").unwrap_or(&name);
+        is_idempotency_key(name) && !name.starts_with(b"idempoten")
+    };
+    let is_like_a_key = value.len() >= SHORTEST_KEY && !value.iter().all(u8::is_ascii_lowercase);
+    FLAGS.iter().any(|flag| value.eq_ignore_ascii_case(flag))
+        || (!is_like_a_key && is_only_ending())
 }
 
 /// Whether a header holds a request id, a trace id or an idempotency key.
@@ -103,7 +125,7 @@ pub(crate) fn depends_on_credentials(parameter: &[u8]) -> bool {
 }
 
 pub(crate) fn is_volatile_response_header(name: &str) -> bool {
-    matches!(name, "expires" | VALID_AT)
+    matches!(name, "expires" | TOOK | VALID_AT)
         || name.contains("ratelimit")
         || name.contains("rate-limit")
 }

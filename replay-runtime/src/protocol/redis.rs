@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::mem;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -62,6 +63,12 @@ const ACCUMULATING: &str = "\
     HINCRBYFLOAT INCR INCRBY INCRBYFLOAT LINSERT LMOVE LMPOP LPOP LPUSH LPUSHX PUBLISH RPOP \
     RPOPLPUSH RPUSH RPUSHX SPOP SPUBLISH XADD ZINCRBY ZMPOP ZPOPMAX ZPOPMIN \
     JSON.ARRAPPEND JSON.NUMINCRBY";
+
+/// The commands whose reply may be held back until another client acts. So may that of `XREAD`.
+const BLOCKING: &str = "BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPOPMIN WAIT WAITAOF";
+
+/// Half of the time that redis-rs gives a reply.
+const LONGEST_HOLD: Duration = Duration::from_millis(250);
 
 /// The reply of a server that has just restarted.
 const LOADING: &str = r#"{"error":"LOADING Redis is loading the dataset in memory"}"#;
@@ -139,6 +146,22 @@ impl Protocol for Redis {
                 .all(only_reads),
             command => !only_reads(command),
         }
+    }
+
+    fn waits_for_others(&self, request: &Request) -> bool {
+        let has_block_option = || {
+            request
+                .body
+                .windows(7)
+                .any(|own| own.eq_ignore_ascii_case(b"\"BLOCK\""))
+        };
+        BLOCKING.split(' ').any(|name| name == request.action)
+            || (request.action.starts_with("XREAD")
+                && (request.target.eq_ignore_ascii_case("BLOCK") || has_block_option()))
+    }
+
+    fn longest_hold(&self, request: &Request) -> Option<Duration> {
+        (!self.waits_for_others(request)).then_some(LONGEST_HOLD)
     }
 
     /// Replayed writes never reach the server, so a new call would find it in another state.

@@ -5,10 +5,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::time::Duration;
 
 use super::injection::{Injection, Repetition, by_verb};
 use super::{idempotency, names};
 use crate::exchange::{Request, Response};
+use crate::order::Effect;
 use crate::syntax::url::Target;
 
 /// Takes the place of a value that is not matched, where leaving it out would hide something.
@@ -20,6 +22,17 @@ pub(crate) enum Unnamed {
     Id,
     Amount,
     Anything,
+}
+
+/// What a statement does in a migration.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MigrationPart {
+    /// It reads or writes a tool's own table of migrations.
+    Bookkeeping,
+    /// It changes a schema.
+    Change,
+    /// It begins or ends a transaction.
+    Bracket,
 }
 
 /// The rules of one protocol.
@@ -59,6 +72,11 @@ pub(crate) trait Protocol: Sync {
 
     /// A target without what only traces the call.
     fn without_traces<'a>(&self, target: &'a str) -> Cow<'a, str> {
+        Cow::Borrowed(target)
+    }
+
+    /// A target without the spacing and the comments that mean nothing. Only keys have it so.
+    fn compact_target<'a>(&self, target: &'a str) -> Cow<'a, str> {
         Cow::Borrowed(target)
     }
 
@@ -117,6 +135,31 @@ pub(crate) trait Protocol: Sync {
     /// Whether a call may change something at the service.
     fn mutates(&self, _request: &Request) -> bool {
         true
+    }
+
+    /// What a call does, as far as its order among the others goes.
+    fn effect(&self, request: &Request) -> Effect {
+        if self.mutates(request) {
+            Effect::Write
+        } else {
+            Effect::Read
+        }
+    }
+
+    /// Whether a call is answered only once something else has happened. That other calls begin
+    /// meanwhile says nothing of how they are ordered among themselves.
+    fn waits_for_others(&self, _request: &Request) -> bool {
+        false
+    }
+
+    /// How long an answer may be held back before a usual client's own timer could fire.
+    fn longest_hold(&self, _request: &Request) -> Option<Duration> {
+        None
+    }
+
+    /// What part a call may have in migrating a schema.
+    fn migration_part(&self, _request: &Request) -> Option<MigrationPart> {
+        None
     }
 
     /// Whether a request goes to a service, where it could take a secret to the wrong one.

@@ -52,6 +52,10 @@ impl Protocol for WebSocket {
         matches!(request.action.as_str(), TEXT | BINARY)
     }
 
+    fn waits_for_others(&self, _: &Request) -> bool {
+        true
+    }
+
     /// A socket may be left at any time, and no message is ever cut in two by that.
     fn shows_its_end(&self, _: &Response) -> bool {
         true

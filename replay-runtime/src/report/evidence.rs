@@ -1,12 +1,14 @@
 //! Gathering the data of a fault. Every text is redacted here, before a fault gets it.
 
 use super::advice::MissedCall;
+use super::causes::Cause;
 use super::fault::Fault;
 use super::layout::{Citation, Listing, MOST_LINES};
 use super::miss::{Comparison, DifferenceLines, Miss, NearEntry};
 use super::nearest::{Candidate, THOROUGH_FAULTS, shortlist};
+use super::order::{Disorder, excerpt};
 use super::refusal::Refusal;
-use crate::cassette::Cassette;
+use crate::cassette::{Cassette, Usage};
 use crate::exchange::{Error, Request, shorten};
 use crate::matching::KeyRules;
 use crate::matching::{Excerpt, Matcher, Prepared, ReplayIndex};
@@ -24,6 +26,8 @@ const LARGEST_LATE_BODY: usize = 4 << 10;
 pub(crate) struct Evidence<'a> {
     pub(crate) cassette: &'a Cassette,
     pub(crate) index: &'a ReplayIndex,
+    /// The entries that have been used, in order.
+    pub(crate) asked: &'a [usize],
     pub(crate) matcher: &'a mut Matcher,
     pub(crate) policy: &'a Policy,
     /// How many calls the run has made.
@@ -93,11 +97,16 @@ impl Evidence<'_> {
             entries: self.cassette.entries(),
             policy: self.policy,
         };
-        let advice = is_thorough.then(|| missed.advice(self.matcher)).flatten();
+        let cause = Cause::migration(&sent, self.asked, self.cassette.entries())
+            .or_else(|| Cause::misdirection(&sent, candidates.first()?));
+        let advice = (is_thorough && cause.is_none())
+            .then(|| missed.advice(self.matcher))
+            .flatten();
         Ok(Fault::Miss(Miss {
             call,
             allows_auto: sent.rules().allows_auto(),
             comparison: self.comparison(&sent, &candidates),
+            cause,
             advice,
         }))
     }
@@ -111,31 +120,47 @@ impl Evidence<'_> {
             call: self.title(&without_body),
             allows_auto: request.rules().allows_auto(),
             comparison: Comparison::Skipped,
+            cause: None,
             advice: None,
         })
     }
 
-    pub(crate) fn used_up(
-        &mut self,
-        request: &Request,
-        last: usize,
-        recorded: usize,
-        asked: usize,
-    ) -> Fault {
+    pub(crate) fn used_up(&mut self, request: &Request, last: usize, recorded: usize) -> Fault {
+        let entries = self.cassette.entries();
+        let cause =
+            Cause::migration(request, self.asked, entries).or_else(|| Cause::retry(&entries[last]));
         Fault::UsedUp {
             call: self.title(request),
             last: self.cite(last),
             recorded,
-            asked,
+            cause,
         }
     }
 
-    /// The request is for `entry`, when it was the turn of `due`.
-    pub(crate) fn out_of_order(&mut self, request: &Request, entry: usize, due: usize) -> Fault {
+    /// The request is for `entry`, and has changed places with the call of `other`.
+    pub(crate) fn out_of_order(&mut self, request: &Request, entry: usize, other: usize) -> Fault {
+        let (first, last) = (entry.min(other), entry.max(other));
+        let is_needed = |own: &usize| self.cassette.entries()[*own].placement.usage == Usage::Once;
+        let before = (0..first).rfind(is_needed);
+        let recorded = Vec::from_iter(before.into_iter().chain((first..=last).filter(is_needed)));
+        let start = self
+            .asked
+            .iter()
+            .position(|own| *own >= recorded[0])
+            .unwrap_or(0);
+        let [recorded, today] = [&recorded[..], &self.asked[start..]]
+            .map(|all| Vec::from_iter(excerpt(all).into_iter().map(|own| self.cite(own))));
+        let is_ordered = self.policy.settings.ordered == Some(true);
+        let disorder = Disorder {
+            entry,
+            other: self.cite(other),
+            recorded,
+            today,
+            is_ordered,
+        };
         Fault::OutOfOrder {
             call: self.title(request),
-            entry,
-            neighbour: self.cite(if entry > due { due } else { due - 1 }),
+            disorder,
         }
     }
 
@@ -152,6 +177,7 @@ impl Evidence<'_> {
             entry: self.cite(entry),
             recorded_after: recorded_after.map(|turn| self.cite(turn)),
             sent_after: sent_after.map(|turn| self.cite(turn)),
+            is_of_session: !request.rules().allows_auto(),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Everything that fails a run, and the report of each.
 
+use super::causes::Cause;
 use super::layout::{Citation, Listing, Report, RunInfo, list_changes};
 use super::miss::Miss;
+use super::order::Disorder;
 use super::refusal::Refusal;
 use crate::cassette::Change;
 use crate::exchange::{Error, ErrorKind, counted, shorten};
@@ -21,21 +23,18 @@ pub(crate) enum Fault {
         call: String,
         last: Citation,
         recorded: usize,
-        asked: usize,
+        cause: Option<Cause>,
     },
-    /// Under `ordered`, the call for `entry` came before or after its turn.
-    OutOfOrder {
-        call: String,
-        entry: usize,
-        /// The entry that was due, or the later one that was used already.
-        neighbour: Citation,
-    },
+    /// A call came before one that it must follow, or after one that it must precede.
+    OutOfOrder { call: String, disorder: Disorder },
     /// The call has an entry, but that follows other turns of a conversation.
     OtherConversation {
         call: String,
         entry: Citation,
         recorded_after: Option<Citation>,
         sent_after: Option<Citation>,
+        /// Its conversation is a database's, which lives on one connection.
+        is_of_session: bool,
     },
     /// The cassette was recorded under another `version`.
     VersionMismatch {
@@ -82,19 +81,17 @@ impl Fault {
                 call,
                 last,
                 recorded,
-                asked,
-            } => used_up(&last, recorded, asked, run).about(&call),
-            Self::OutOfOrder {
-                call,
-                entry,
-                neighbour,
-            } => out_of_order(entry, &neighbour, run).about(&call),
+                cause,
+            } => used_up(&last, recorded, cause, run).about(&call),
+            Self::OutOfOrder { call, disorder } => disorder.report(run).about(&call),
             Self::OtherConversation {
                 call,
                 entry,
                 recorded_after,
                 sent_after,
-            } => other_conversation(&entry, recorded_after, sent_after, run).about(&call),
+                is_of_session,
+            } => other_conversation(&entry, recorded_after, sent_after, is_of_session, run)
+                .about(&call),
             Self::VersionMismatch {
                 call,
                 recorded,
@@ -117,38 +114,31 @@ impl Fault {
     }
 }
 
-fn used_up(last: &Citation, recorded: usize, asked: usize, run: &RunInfo) -> Report {
+fn used_up(last: &Citation, recorded: usize, cause: Option<Cause>, run: &RunInfo) -> Report {
     let times = counted(recorded, "time");
-    let headline = format!("cassette miss: this call was recorded {times}, asked for {asked}");
+    let headline = format!(
+        "cassette miss: this call was recorded {times}, asked for {}",
+        recorded + 1
+    );
     Report::new(ErrorKind::Miss, headline)
-        .and(format!("last      {last}"))
+        .and(format!("last {last}"))
+        .and(cause.map_or("", Cause::explanation))
         .and(run.record("If the extra call is right, record again"))
-        .and("If the number of calls varies, as in polling, set `allow_repeats`.")
-}
-
-fn out_of_order(entry: usize, neighbour: &Citation, run: &RunInfo) -> Report {
-    let relation = if entry > neighbour.entry {
-        "the next one is"
-    } else {
-        "it came after"
-    };
-    Report::new(
-        ErrorKind::OutOfOrder,
-        "this call is out of order, and `ordered` is set",
-    )
-    .and(format!(
-        "it is entry {}, but {relation}\n    {neighbour}",
-        entry + 1
-    ))
-    .and(run.record("If the new order is right, record again"))
 }
 
 fn other_conversation(
     entry: &Citation,
     recorded_after: Option<Citation>,
     sent_after: Option<Citation>,
+    is_of_session: bool,
     run: &RunInfo,
 ) -> Report {
+    let cause = match (&recorded_after, &sent_after) {
+        (Some(_), None) if is_of_session => {
+            "It was sent on another connection than its transaction's, or outside it."
+        }
+        _ => "",
+    };
     let place = |turn: Option<Citation>| match turn {
         Some(turn) => format!("after {turn}"),
         None => "with nothing before it".to_owned(),
@@ -161,6 +151,7 @@ fn other_conversation(
             place(recorded_after),
             place(sent_after)
         ))
+        .and(cause)
         .and(run.record("If the call is right where it is now, record again"))
 }
 
@@ -198,9 +189,7 @@ fn unused(entries: &Listing<Citation>, application: Option<String>, run: &RunInf
     let report = Report::new(ErrorKind::Unused, format!("the test left {calls} unused"))
         .and(format!("never asked for:{}", entries.lines("entry")));
     let Some(host) = application else {
-        return report
-            .and(run.record("If the code is right to make fewer calls, record again"))
-            .and("If the number of calls varies, set `allow_unused`.");
+        return report.and(run.record("If the code is right to make fewer calls, record again"));
     };
     report
         .and(format!(

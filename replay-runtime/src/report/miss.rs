@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::advice::Advice;
+use super::causes::Cause;
 use super::layout::{Citation, Listing, Report, RunInfo};
 use crate::exchange::ErrorKind;
 use crate::matching::Excerpt;
@@ -14,6 +15,7 @@ const LINE_WIDTH: usize = 96;
 pub(crate) struct Miss {
     pub(super) call: String,
     pub(super) comparison: Comparison,
+    pub(super) cause: Option<Cause>,
     pub(super) advice: Option<Advice>,
     pub(super) allows_auto: bool,
 }
@@ -53,6 +55,7 @@ impl Miss {
             .into_iter()
             .fold(report, Report::and);
 
+        let report = report.and(self.cause.map_or("", Cause::explanation));
         let record = if self.allows_auto {
             let advice = "If the request is right, record again, or record only what is new";
             format!(
@@ -113,7 +116,7 @@ fn sealed_paragraph(sent_body: Option<&String>, unused: &Listing<Citation>) -> S
     if unused.total > 0 {
         let _ = write!(text, "\n  Not used yet:{}", unused.lines("entry"));
     }
-    text + "\n  If a field differs on every run, `ignore` it and record again."
+    text + "\n  If a field differs on every run, name it in `generated` and record again."
 }
 
 impl fmt::Display for DifferenceLines {

@@ -22,6 +22,9 @@ pub(crate) enum Refusal {
     SecretOrigin(String),
     /// This credential header is not as it was recorded.
     Credential(String, CredentialFault),
+    /// Its client gave a database a password while recording, and now has none.
+    #[cfg(feature = "_wire")]
+    NoLogin,
     /// It would take a placeholder from a replayed response to the service.
     ReplayedPlaceholder,
     /// It would take the placeholder of this unset variable to the service.
@@ -82,6 +85,13 @@ impl Refusal {
             Self::Credential(name, fault) => {
                 let (reason, advice) = explain_credential(name, *fault);
                 refused(ErrorKind::Credentials, &reason).and(run.record(advice))
+            }
+            #[cfg(feature = "_wire")]
+            Self::NoLogin => {
+                let reason =
+                    "its client logged in with a password while recording, and now has none";
+                let advice = "Give it one, with any value. If it is gone for good, record again";
+                refused(ErrorKind::Credentials, reason).and(run.record(advice))
             }
             Self::ReplayedPlaceholder => {
                 let reason = "it is not recorded, and would take a placeholder from a replayed \

@@ -97,7 +97,9 @@ impl Policy {
             HeaderUse::Matched
         } else if protocol.omits_header(name, value) {
             HeaderUse::Omitted
-        } else if self.ignore.has_header(name) || names::is_volatile_header(name) {
+        } else if self.ignore.has_header(name)
+            || (names::is_volatile_header(name) && !names::is_meant(name.as_bytes(), value))
+        {
             HeaderUse::Volatile
         } else {
             HeaderUse::Stored

@@ -42,7 +42,8 @@ macro_rules! __settings_table {
             sealed: flag,
             /// The provider's API version. An entry recorded under another one is refused.
             version: text,
-            /// Requires calls to come in the recorded order.
+            /// Binds all calls to the recorded order, or none. Unset, only calls that could affect
+            /// each other are bound.
             ordered: flag,
             /// Lets a test pass although some entries were not asked for.
             allow_unused: flag,

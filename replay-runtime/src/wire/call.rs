@@ -2,11 +2,20 @@
 //!
 //! A failure of the way to the server is part of a response. Any other error is a fault.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use futures_util::FutureExt;
+use futures_util::future::{Either, pending, select};
 use futures_util::stream::{self, BoxStream, StreamExt};
 
+use super::queue::Queue;
+use crate::broker::replay::playback::Playback;
 use crate::broker::{Answer, Broker, LiveCall, Mode, Route};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
+use crate::host::durations::{GIVE_UP, OUTLASTED};
+use crate::host::timeout;
+use crate::protocol::names::TOOK;
 
 /// Proof that the guards have let a call through. A protocol asks for it before it sends one.
 pub(crate) struct Admitted(());
@@ -25,14 +34,65 @@ pub(super) fn admit_unstored(broker: &Broker, request: &Request) -> Result<Admit
 /// which under `verify` holds today's values.
 pub(super) async fn follow(
     route: Route,
+    queue: &Queue,
     send: impl AsyncFnOnce(Admitted, &Request) -> Result<Response, Error>,
 ) -> Result<Response, Error> {
-    match route {
-        Route::Replay(playback) => collect(playback.into_answer()).await,
-        Route::Live(live_call) => {
-            let response = with_failure(send(Admitted(()), &live_call.request).await)?;
-            collect(hand_over(live_call.spaced(), response)).await
+    let live_call = match route {
+        Route::Replay(playback) => return replay(playback, queue, pending()).await,
+        Route::Live(live_call) => live_call,
+    };
+    let (ticket, was_alone) = (live_call.ticket.clone(), queue.is_empty());
+    let mut response = with_failure(send(Admitted(()), &live_call.request).await)?;
+    // A client that gives up on a call can't take it back. All that shows is its next one.
+    let took = ticket.age();
+    let is_racing = queue.shows_race(was_alone);
+    live_call.note_queue(
+        !queue.is_empty(),
+        queue.pass_on_race(is_racing) || is_racing,
+    );
+    if was_alone && !queue.is_empty() && took >= OUTLASTED {
+        response.headers.append(TOOK, took.as_millis().to_string());
+    }
+    if !queue.is_empty() {
+        return collect(hand_over(live_call, response)).await;
+    }
+    let response = collect(hand_over(live_call.spaced(), response)).await;
+    // While it was held, the test has reacted to the answers before it. A pipeline would not have.
+    if !queue.is_empty() {
+        queue.pass_on_race(true);
+    }
+    response
+}
+
+/// The recorded response, in its turn. It is hurried once `starved` completes, or once its client
+/// has sent more: the calls that it waits for may be queued behind it.
+pub(super) async fn replay(
+    playback: Playback,
+    queue: &Queue,
+    starved: impl Future<Output = ()>,
+) -> Result<Response, Error> {
+    if let Ok(millis) = playback.response().headers.text(TOOK).parse() {
+        timeout(Duration::from_millis(millis).min(GIVE_UP), queue.filled()).await;
+    }
+    let Some(ticket) = playback.ticket() else {
+        return collect(playback.into_answer()).await;
+    };
+    let was_alone = queue.is_empty();
+    let urge = async {
+        let starved = async {
+            starved.await;
+            ticket.hurry();
+            pending::<()>().await;
+        };
+        select(pin!(queue.filled()), pin!(starved)).await;
+        if queue.shows_race(was_alone) {
+            ticket.excuse();
         }
+        ticket.hurry();
+        pending().await
+    };
+    match select(pin!(urge), pin!(collect(playback.into_answer()))).await {
+        Either::Left((response, _)) | Either::Right((response, _)) => response,
     }
 }
 
@@ -74,7 +134,7 @@ pub(super) fn with_failure(outcome: Result<Response, Error>) -> Result<Response,
     })
 }
 
-pub(super) async fn collect(mut answer: Answer) -> Result<Response, Error> {
+async fn collect(mut answer: Answer) -> Result<Response, Error> {
     let mut response = Response::new();
     while let Some(item) = answer.next().await {
         match item {

@@ -4,9 +4,11 @@
 //! |---|---|
 //! | `protocol` | What a protocol says of itself, and how a stand-in for it starts |
 //! | `url`, `real_server` | Where the real server is, and the TLS on the way to it |
+//! | `identity` | What a server is called in a cassette |
 //! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
 //! | `starttls` | What a client that asks for TLS is shown |
 //! | `call` | The path of a call, in which the guards run before anything is sent |
+//! | `queue` | The calls that a client has sent behind the current one |
 //! | `sql` | What SQL protocols share |
 
 #![cfg_attr(
@@ -15,7 +17,9 @@
 )]
 
 mod call;
+mod identity;
 mod protocol;
+mod queue;
 mod real_server;
 #[cfg(feature = "_sql")]
 mod sql;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 
+use super::identity::{self, Kind};
 use super::real_server::{RealServer, RequestTls, Tls};
 use super::stand_in::StandIn;
 use super::url::Url;
@@ -27,6 +28,7 @@ pub(crate) struct SocketProtocol {
     pub(crate) name: &'static str,
     /// The schemes of its URLs, the usual one first.
     pub(crate) schemes: &'static [&'static str],
+    pub(super) usual_port: u16,
     /// What follows the scheme in a typical URL, for the error about a bad one.
     pub(super) example: &'static str,
     /// Set if the client speaks first. `intercept` knows a protocol only by that.
@@ -60,7 +62,8 @@ impl SocketProtocol {
                 real_server = Some(self.prepare(broker, located, &url.scheme)?);
             }
         }
-        let mut stand_in = StandIn::new(broker, "127.0.0.1", real_server);
+        let server = identity::of_url(broker, self.kind(), upstream_url, url.as_ref());
+        let mut stand_in = StandIn::new(broker, "127.0.0.1", server, real_server);
         stand_in.url = url;
         stand_in.observer = listening.observer;
         let own_url = (self.own_url)(
@@ -87,8 +90,13 @@ impl SocketProtocol {
         }
         let host = real_server.name.clone();
         let prepare = || self.prepare(broker, real_server, self.schemes[0]);
-        let mut stand_in =
-            StandIn::new(broker, &host, broker.goes_live().then(prepare).transpose()?);
+        let server = identity::of_endpoint(broker, self.kind(), endpoint);
+        let mut stand_in = StandIn::new(
+            broker,
+            &host,
+            server,
+            broker.goes_live().then(prepare).transpose()?,
+        );
         stand_in.is_intercepted = true;
         stand_in.backlog.runs_on(Handle::current());
         Ok((self.service)(broker, Arc::new(stand_in)))
@@ -106,6 +114,13 @@ impl SocketProtocol {
             scheme: scheme.to_owned(),
             ..server
         })
+    }
+
+    fn kind(&self) -> Kind {
+        Kind {
+            name: self.name,
+            usual_port: self.usual_port,
+        }
     }
 
     /// The URL is not repeated, as it may hold a password.

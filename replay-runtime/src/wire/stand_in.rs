@@ -2,14 +2,17 @@
 
 use super::real_server::RealServer;
 use super::url::Url;
+use crate::broker::servers::KnownServer;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, Request, shorten};
 use crate::harness::no_broker;
 use crate::net::{Backlog, Observer};
+use crate::protocol::names::SERVER;
 
 /// Stands in for one real server, whether its clients come from a listener or from `intercept`.
 pub(crate) struct StandIn {
     broker: WeakBroker,
+    pub(super) server: KnownServer,
     /// Replay has none.
     pub(super) real_server: Option<RealServer>,
     /// The real server's URL. There is none under `intercept`, and replay may do without.
@@ -23,15 +26,29 @@ pub(crate) struct StandIn {
 }
 
 impl StandIn {
-    pub(super) fn new(broker: &Broker, host: &str, real_server: Option<RealServer>) -> Self {
+    pub(super) fn new(
+        broker: &Broker,
+        host: &str,
+        server: KnownServer,
+        real_server: Option<RealServer>,
+    ) -> Self {
         Self {
             broker: broker.downgrade(),
+            server,
             real_server,
             url: None,
             is_intercepted: false,
             host: host.to_owned(),
             backlog: Backlog::of(broker),
             observer: None,
+        }
+    }
+
+    /// Says in a request which server it is for.
+    pub(super) fn labelled(&self, request: Request) -> Request {
+        match &self.server.label {
+            Some(label) => request.with_header(SERVER, label),
+            None => request,
         }
     }
 

@@ -94,7 +94,8 @@ impl<'a> StartTls<'a> {
     }
 
     fn request(&self) -> Request {
-        Request::new(self.protocol, ACTION, "")
+        self.stand_in
+            .labelled(Request::new(self.protocol, ACTION, ""))
     }
 
     fn record(&self, lack: &'static str) {

@@ -90,3 +90,29 @@ fn answers_that_queue_for_long_keep_their_order() {
         assert_eq!(order.len(), paths.len());
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sixty_spawned_calls_finish_in_their_recorded_order() {
+    let paths: Vec<_> = (0..60).map(|number| format!("/{number}")).collect();
+    let replays = std::env::var("REPLAYS").map_or(2, |own| own.parse().unwrap());
+    for adapter in ADAPTERS {
+        let api = Upstream::start(|_| Reply::text("done").after(fastrand::u64(..60)));
+        let program = async |http| in_tasks(http, &api, &paths).await;
+        let order = Rig::new(adapter).replays_alike(Threads::Several, replays, program);
+        assert_eq!(order.len(), paths.len());
+    }
+}
+
+/// Servers on random ports that are asked the same are told apart by this. tokio does not promise it.
+#[tokio::test(flavor = "multi_thread")]
+async fn tokio_numbers_its_tasks_in_the_order_of_their_spawning() {
+    let number = |_| {
+        tokio::spawn(async {})
+            .id()
+            .to_string()
+            .parse::<u64>()
+            .unwrap()
+    };
+    assert!((0..1000).map(number).is_sorted());
+}

@@ -72,7 +72,7 @@ async fn two_conversations_never_take_each_others_entries(rig: Rig) {
         (Mode::Replay, [["a", "d"], ["c", "b"]]),
     ] {
         let service = Service::start(rig.adapter).await;
-        let broker = rig.tape.broker(mode);
+        let broker = rig.tape.clone().with(|b| b.ordered(false)).broker(mode);
         for words in words {
             let (outbox, response) = service.call(&broker, "Shout");
             let mut inbox = response.await;

@@ -89,7 +89,7 @@ async fn calls_to_one_method_are_told_apart_by_their_messages(rig: Rig) {
         (Mode::Record, ["red", "blue"]),
         (Mode::Replay, ["blue", "red"]),
     ] {
-        let broker = rig.tape.broker(mode);
+        let broker = rig.tape.clone().with(|b| b.ordered(false)).broker(mode);
         for word in words {
             assert_eq!(
                 exchange(&service, &broker, "Join", &["dark", word]).await.0,

@@ -29,13 +29,18 @@ pub fn redis_is_recorded_without_its_address_or_its_password() {
         .local_addr()
         .unwrap();
     for address in [fake.address, closed] {
-        let steps = format!("redis redis://{address}/1");
+        let steps = format!("redis redis://:other@{address}/1");
         package
             .script(REPLAY, &steps)
             .passes()
             .says("redis gave Ada.");
     }
-    let steps = format!("redis redis://{}/2", fake.address);
+    let steps = format!("redis redis://{}/1", fake.address);
+    package
+        .script(REPLAY, &steps)
+        .fails()
+        .says("logged in with a password while recording");
+    let steps = format!("redis redis://:other@{}/2", fake.address);
     package.script(REPLAY, &steps).fails().says("cassette miss");
     assert_eq!(fake.seen(), ["AUTH open-sesame", "SELECT 1", "GET name"]);
 }

@@ -106,7 +106,7 @@ fn a_cookie_that_is_still_valid_must_be_sent() {
 
 #[test]
 fn a_hundred_users_get_their_own_profiles_in_any_order() {
-    let tape = Tape::new();
+    let tape = Tape::new().with(|b| b.ordered(false));
     let session = |seed: u64| {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut users: Vec<u64> = (0..100).collect();

@@ -72,21 +72,24 @@ fn a_header_that_vary_names_is_bound() {
 }
 
 #[test]
-fn another_header_passes_with_one_line_that_names_it() {
+fn any_other_header_is_bound_too() {
     let tape = recorded(vec![(with("x-colour", "red"), plain("")); 3]);
     let said = |tape: &Tape, request: Request| tape.replay(vec![request; 3]).outcome().to_string();
     for changed in [with("x-colour", "blue"), get("/")] {
-        let line = said(&tape, changed);
-        assert_mentions(&line, &["`x-colour`", "GET https://api.test/"]);
-        assert_eq!(line.lines().count(), 1, "{line}");
+        assert_mentions(
+            tape.replay([changed]).failed(ErrorKind::Miss),
+            &["header:x-colour"],
+        );
     }
     assert_eq!(said(&tape, with("x-colour", "red")), "");
+    let older = tape.edited("\"format\": 3", "\"format\": 2");
+    assert_eq!(said(&older, with("x-colour", "blue")), "");
     let ignoring = tape.with(|b| b.ignore(["header:x-colour"]));
     assert_eq!(said(&ignoring, with("x-colour", "blue")), "");
 }
 
 #[test]
-fn recording_again_takes_a_changed_header_but_not_a_random_one() {
+fn recording_again_takes_a_changed_header() {
     let is_rewritten = |old, new| {
         let tape = recorded([(with("x-colour", old), plain(""))]);
         tape.record([(with("x-colour", new), plain(""))])
@@ -94,7 +97,7 @@ fn recording_again_takes_a_changed_header_but_not_a_random_one() {
             .saved()
     };
     assert!(is_rewritten("red", "blue"));
-    assert!(!is_rewritten("7f3a91c052d4", "0be47d52a118"));
+    assert!(is_rewritten("7f3a91c052d4", "0be47d52a118"));
 }
 
 #[test]

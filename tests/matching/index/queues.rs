@@ -35,7 +35,7 @@ fn one_call_too_many_says_how_often_it_was_recorded() {
     let report = two_jobs()
         .replay(polls([1, 2, 1, 2, 1, 1]))
         .failed(ErrorKind::Miss);
-    assert_mentions(report, &["recorded 3 times, asked for 4", "allow_repeats"]);
+    assert_mentions(report, &["recorded 3 times, asked for 4"]);
 }
 
 #[test]

@@ -99,17 +99,12 @@ fn the_origin_and_the_path_are_bound() {
 }
 
 #[test]
-fn only_http_headers_that_choose_the_operation_are_bound() {
+fn every_http_header_is_bound_that_says_something_of_the_call() {
     let pair = |name| [(name, "a"), (name, "b")];
-    let unbound = [
-        "user-agent",
-        "x-colour",
-        "idempotency-key",
-        "traceparent",
-        "x-amz-date",
-    ];
+    let unbound = ["user-agent", "idempotency-key", "traceparent", "x-amz-date"];
     let bound = [
         "accept",
+        "x-colour",
         "x-tenant",
         "Range",
         "if-match",

@@ -1,6 +1,6 @@
 //! An unsafe retry, over Redis. To record, start an empty server on its usual port.
 
-use redis::{AsyncConnectionConfig, Cmd};
+use redis::Cmd;
 
 use crate::{Result, retry};
 
@@ -22,11 +22,8 @@ impl Counter {
 
     async fn send(&self, command: &Cmd) -> Result {
         let client = redis::Client::open(self.url.as_str())?;
-        let no_timeouts = AsyncConnectionConfig::new()
-            .set_connection_timeout(None)
-            .set_response_timeout(None);
         retry::bounded(async || {
-            let connecting = client.get_multiplexed_async_connection_with_config(&no_timeouts);
+            let connecting = client.get_multiplexed_async_connection();
             Ok(command.exec_async(&mut connecting.await?).await?)
         })
         .await

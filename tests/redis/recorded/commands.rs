@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
-use redis::{AsyncConnectionConfig, Commands, RedisResult, Value, cmd};
+use redis::{Commands, RedisResult, Value, cmd};
 use replay_runtime::cassette;
 use rstest::rstest;
 
@@ -99,12 +99,7 @@ fn each_database_has_its_own_keys() -> RedisResult<()> {
 #[cassette]
 #[tokio::test(flavor = "multi_thread")]
 async fn tasks_share_a_multiplexed_connection() -> RedisResult<()> {
-    let patient = AsyncConnectionConfig::new()
-        .set_connection_timeout(None)
-        .set_response_timeout(None);
-    let redis = client(3)
-        .get_multiplexed_async_connection_with_config(&patient)
-        .await?;
+    let redis = client(3).get_multiplexed_async_connection().await?;
     let tasks = (0..6).map(|task: u8| {
         let mut redis = redis.clone();
         tokio::spawn(async move {

@@ -61,10 +61,7 @@ async fn a_message_comes_after_its_publish() -> RedisResult<()> {
 #[tokio::test]
 async fn in_resp3_messages_and_commands_share_a_connection() -> RedisResult<()> {
     let (sender, mut pushes) = mpsc::unbounded_channel();
-    let config = AsyncConnectionConfig::new()
-        .set_connection_timeout(None)
-        .set_response_timeout(None)
-        .set_push_sender(sender);
+    let config = AsyncConnectionConfig::new().set_push_sender(sender);
     let mut redis = client(3)
         .get_multiplexed_async_connection_with_config(&config)
         .await?;

@@ -66,3 +66,19 @@ fn made_up_set() {
     }
     call("select", &wanted, || ());
 }
+
+#[cassette]
+#[test]
+#[ignore]
+fn writes() {
+    let publish = || call("publish", &(), || ());
+    if bug("early") {
+        publish();
+    }
+    for tag in tags() {
+        call("save", &tag, || ());
+    }
+    if !bug("early") {
+        publish();
+    }
+}

@@ -3,7 +3,7 @@
 use crate::broker::conversation::history::ConversationId;
 use crate::cassette::{AnswerPart, Exchange, Usage};
 use crate::exchange::{Error, ResponseChunk, TransportError, TransportErrorKind};
-use crate::order::EventLog;
+use crate::order::{EventLog, Sample};
 
 /// Reads a function's result as its caller will in replay.
 pub(crate) type ResultReader = fn(&[u8]) -> Result<(), Error>;
@@ -15,6 +15,7 @@ pub(crate) struct Journal {
     /// The positions of the calls that may have changed since [`Self::changed`] last gave them.
     unread: Vec<usize>,
     pub(crate) events: EventLog,
+    pub(crate) tasks_at_the_end: usize,
 }
 
 /// One call, as far as it has come.
@@ -30,6 +31,9 @@ pub(crate) struct JournalCall {
     pub(crate) is_awaited: bool,
     pub(crate) reader: Option<ResultReader>,
     pub(crate) conversation: Option<ConversationId>,
+    /// What the test's tasks were doing when its answer began.
+    pub(super) sample: Option<Sample>,
+    pub(super) is_pipelined: bool,
     /// The latest part of its answer that the caller has received.
     last_part: Option<AnswerPart>,
 }
@@ -109,6 +113,8 @@ impl JournalCall {
             is_awaited: false,
             reader: None,
             conversation: None,
+            sample: None,
+            is_pipelined: false,
             last_part: None,
         }
     }

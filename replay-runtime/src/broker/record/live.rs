@@ -39,7 +39,7 @@ pub(crate) struct LiveCall {
     /// A relay always waits for more, so its waiting says nothing about its own client's.
     pub(crate) is_relayed: bool,
     can_wait: bool,
-    ticket: Arc<Ticket>,
+    pub(crate) ticket: Arc<Ticket>,
 }
 
 /// Under `verify`, the entry that ends a poll.
@@ -63,6 +63,10 @@ impl LiveCall {
         request: Request,
         recorded: Option<Response>,
     ) -> Box<Self> {
+        let ticket = Arc::new(run.pacer.begin_live());
+        if let Some(duration) = request.rules().longest_hold(&request) {
+            ticket.limit(duration);
+        }
         Box::new(Self {
             run: run.clone(),
             position,
@@ -71,7 +75,7 @@ impl LiveCall {
             awaited: None,
             is_relayed: false,
             can_wait: false,
-            ticket: Arc::new(run.pacer.begin_live()),
+            ticket,
         })
     }
 
@@ -109,6 +113,7 @@ impl LiveCall {
         if self.can_wait && is_ordered && self.run.mode.records() {
             source = spaced(source, self.ticket.clone(), is_joined);
         }
+        let is_recorded = self.run.mode.records();
         let has_filters = self.run.policy.filters_anything() || !self.run.hooks.filters.is_empty();
         let (recorded, awaited) = (self.recorded.take(), self.awaited.take());
         let live = LiveAnswer {
@@ -118,6 +123,7 @@ impl LiveCall {
             ready: VecDeque::new(),
             failure: None,
             size: 0,
+            needs_count: is_ordered && is_recorded,
         };
         match (recorded, awaited) {
             (Some(recorded), Some(awaited)) => stream::once(live.polled(recorded, awaited))
@@ -126,6 +132,15 @@ impl LiveCall {
             (Some(recorded), None) => drift::alongside(recorded, live.boxed()),
             (None, _) => live.boxed(),
         }
+    }
+
+    /// Notes that other calls are queued behind this one, and whether it has raced one of those.
+    #[cfg(feature = "_wire")]
+    pub(crate) fn note_queue(&self, is_pipelined: bool, is_racing: bool) {
+        self.update(|call| {
+            call.is_pipelined = is_pipelined;
+            call.exchange.placement.is_racing = is_racing && call.is_ordered();
+        });
     }
 
     /// Has the answer stored as one chunk, however many it arrives in.
@@ -214,6 +229,8 @@ struct LiveAnswer {
     failure: Option<TransportError>,
     /// The bytes of the body so far.
     size: usize,
+    /// The journal has yet to learn how many tasks the test has.
+    needs_count: bool,
 }
 
 impl LiveAnswer {
@@ -238,6 +255,10 @@ impl LiveAnswer {
             .unwrap_or_else(|| with_ids_of(&awaited.target, &self.call.request, live.clone()))
     }
     fn receive(&mut self, chunk: ResponseChunk) -> Result<(), Error> {
+        if std::mem::take(&mut self.needs_count) {
+            let sample = self.call.run.sample();
+            self.call.update(|call| call.sample = Some(sample));
+        }
         if let ResponseChunk::Data(bytes) = &chunk {
             self.size += bytes.len();
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::journal::{Journal, JournalCall, Progress};
 use crate::broker::conversation::history::ConversationId;
 use crate::cassette::{Usage, overlaps};
-use crate::order::StoredCall;
+use crate::order::{Sample, StoredCall, fanned_out};
 
 /// The journal's calls, each ended, and with its conversation, its order and its usage.
 pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
@@ -18,7 +18,19 @@ pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
         call.exchange.placement.order = marks;
     }
 
+    let sample = |call: &JournalCall| {
+        Some(Sample {
+            is_pipelined: call.is_pipelined,
+            ..call.sample?
+        })
+    };
+    let samples = Vec::from_iter(calls.iter().filter_map(sample));
+    let counted = calls.iter_mut().filter(|call| call.sample.is_some());
+    for (call, is_racing) in counted.zip(fanned_out(&samples, journal.tasks_at_the_end)) {
+        call.exchange.placement.is_racing |= is_racing;
+    }
     let mut ordered: Vec<_> = calls.iter_mut().filter(|call| call.is_ordered()).collect();
+    spread_races(&mut ordered);
     let overlaps = overlaps(ordered.iter().map(|call| &call.exchange.placement));
     for (call, overlaps) in ordered.iter_mut().zip(overlaps) {
         if is_optional(call, overlaps) {
@@ -26,6 +38,35 @@ pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
         }
     }
     calls
+}
+
+/// Calls that came together on one connection may be a pipeline, or those of several tasks. Near
+/// a race they are taken for the latter, and so are the calls between.
+fn spread_races(calls: &mut [&mut JournalCall]) {
+    const NEAR: usize = 3;
+    let mut is_racing = Vec::from_iter(calls.iter().map(|call| call.exchange.placement.is_racing));
+    for (position, call) in calls.iter().enumerate() {
+        let (later_calls, request) = (
+            call.exchange.placement.overtaken_by(),
+            call.exchange.request.as_open(),
+        );
+        if later_calls > 0 && !request.is_some_and(|own| own.rules().waits_for_others(own)) {
+            is_racing[position..=position + later_calls].fill(true);
+        }
+    }
+    let count = calls.len();
+    for position in (0..count).chain((0..count).rev()) {
+        let mut around = position.saturating_sub(NEAR)..count.min(position + NEAR + 2);
+        if calls[position].is_pipelined
+            && let Some(first) = around.clone().find(|own| is_racing[*own])
+        {
+            let last = around.rfind(|own| is_racing[*own]).unwrap_or(first);
+            for own in first.min(position)..count.min(last.max(position + 1) + 1) {
+                calls[own].exchange.placement.is_racing |=
+                    !std::mem::replace(&mut is_racing[own], true);
+            }
+        }
+    }
 }
 
 /// Numbers those with more than one turn, in the order they began.

@@ -108,7 +108,9 @@ fn reconcile(run: &Run, theirs: &Cassette, mut ours: Cassette) -> Result<Cassett
             let advice = "Give each its own cassette, or set `allow_unused` to keep all calls.";
             return Err(refusal(run, ErrorKind::Io, &headline, advice));
         }
+        let surroundings = ours.surroundings.clone();
         ours = recording.record(merged(&ours, added), None)?;
+        ours.surroundings = surroundings;
         ours.gather_repeatables();
         ours.sort_repeatables();
     }

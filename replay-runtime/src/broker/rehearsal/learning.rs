@@ -32,8 +32,7 @@ pub(crate) fn begin(run: &Run, recorded: Span, learns_only_times: bool) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     All,
-    /// This entry has the call's key, and other headers.
-    Headers(usize),
+
     /// The entry that is due, if it differs only in values that can't be another call's constants.
     /// This spares the search for most calls.
     Due(usize),
@@ -50,7 +49,7 @@ pub(crate) fn learn(
     let (run, policy) = (search.run, &search.run.policy);
     let mut lessons = Vec::new();
     let candidates = match scope {
-        Scope::Headers(entry) | Scope::Due(entry) => vec![entry],
+        Scope::Due(entry) => vec![entry],
         _ => search.candidates(state),
     };
     for position in candidates {
@@ -103,6 +102,7 @@ pub(crate) fn learn(
             free_order(&mut learning.entries, position, |own| {
                 state.index.is_used(own)
             });
+            state.constraints = None;
         }
         return Ok(Some(Match {
             entry: position,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 
+use super::order::EarlyCall;
 use crate::broker::answer::{Answer, answer_items};
 use crate::broker::run::Run;
 use crate::exchange::{Error, Request, Response, ResponseChunk};
@@ -17,7 +18,10 @@ use crate::values::placeholder::{self, may_hold_generated};
 /// What holds an answer back.
 pub(crate) struct Hold {
     pub(crate) run: Arc<Run>,
-    pub(crate) ticket: Ticket,
+    pub(crate) ticket: Arc<Ticket>,
+    pub(crate) early_call: Option<EarlyCall>,
+    /// The service has sent even its first part of its own accord.
+    pub(crate) is_pushed: bool,
     /// The call's position in the journal, if the run stores it again.
     pub(crate) position: Option<usize>,
     pub(crate) is_turn: bool,
@@ -99,9 +103,15 @@ impl Hold {
 
 impl HeldAnswer {
     async fn next(&mut self) -> Option<Result<ResponseChunk, Error>> {
+        if let Some(call) = self.hold.early_call.take()
+            && let Err(error) = call.wait().await
+        {
+            self.items.clear();
+            return Some(Err(error));
+        }
         let part = self.next_part();
         if self.is_held(part) {
-            let is_push = self.is_stream && part != AnswerPart::Start;
+            let is_push = self.hold.is_pushed || (self.is_stream && part != AnswerPart::Start);
             let kind = if is_push {
                 Wanted::Pushed
             } else {

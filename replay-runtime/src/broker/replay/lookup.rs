@@ -1,5 +1,8 @@
 //! Taking a call's answer from the cassette.
 
+use std::borrow::Cow;
+
+use super::order::check_turn;
 use super::patterns::{Search, SentCall, may_repeat};
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::guards;
@@ -30,7 +33,10 @@ pub(crate) fn find(
     last_turn: LastTurn,
 ) -> Result<Option<Hit>, Error> {
     let policy = &run.policy;
-    let substituted = state.matcher.substitute(decoded)?;
+    let mut substituted = state.matcher.substitute(decoded)?;
+    if let Some(request) = with_recorded_ids(run, state, &substituted, last_turn)? {
+        substituted.request = Cow::Owned(request);
+    }
     let prepared = prepare(state, decoded, &substituted, policy)?;
     let request = prepared.request();
     let call = SentCall::new(&substituted, last_turn, state.calls);
@@ -49,6 +55,9 @@ pub(crate) fn find(
     };
     let entry = &run.entries()[found.entry];
     state.index.mark_used(found.entry);
+    if found.is_first_use && entry.placement.usage == Usage::Once {
+        state.asked.push(found.entry);
+    }
     state.matcher.accept(&found, entry, request)?;
     learning::hide_echoes(state, found.entry)?;
 
@@ -59,13 +68,11 @@ pub(crate) fn find(
         check_turn(run, state, request, found.entry)?;
     }
     if let Err(refusal) = check_credentials(run, decoded, &found) {
-        return Err(run.fault(state, |evidence| evidence.refused(request, refusal)));
+        return Err(run.fault_of(request, state, |evidence| {
+            evidence.refused(request, refusal)
+        }));
     }
-    if !found.noted_headers.is_empty() {
-        let mut notes = std::mem::take(&mut state.header_notes);
-        notes.add(&found.noted_headers, request, &mut run.evidence(state));
-        state.header_notes = notes;
-    }
+
     Ok(Some(Hit {
         entry: found.entry,
         is_first_use: found.is_first_use,
@@ -85,6 +92,44 @@ fn search(
         .map_or(Lookup::Absent, Lookup::Found))
 }
 
+/// The request with the ids that its caller had in the recording, where equal calls got them.
+fn with_recorded_ids(
+    run: &Run,
+    state: &mut RunState,
+    sent: &Substituted<'_>,
+    last_turn: LastTurn,
+) -> Result<Option<Request>, Error> {
+    let Some(mut swaps) = state.swaps.take() else {
+        return Ok(None);
+    };
+    let translated = swaps.translate(&sent.request, &run.policy, &mut |request| {
+        let substituted = Substituted {
+            request: Cow::Borrowed(request),
+            fresh: sent.fresh.clone(),
+        };
+        let prepared = prepare(state, request, &substituted, &run.policy)?;
+        let call = SentCall::new(&substituted, last_turn, state.calls);
+        let by_key =
+            |state: &mut RunState, call: &Prepared<'_>| closest(run, state, call, last_turn);
+        Ok(
+            match search(
+                &Search {
+                    run,
+                    call: &call,
+                    by_key: &by_key,
+                },
+                state,
+                &prepared,
+            )? {
+                Lookup::Found(found) if found.is_first_use => Some(found.entry),
+                _ => None,
+            },
+        )
+    });
+    state.swaps = Some(swaps);
+    translated
+}
+
 fn search_and_learn(
     call: &Search<'_>,
     state: &mut RunState,
@@ -96,13 +141,10 @@ fn search_and_learn(
         return Ok(Lookup::Found(found));
     }
     let lookup = search(call, state, prepared)?;
-    let scope = match &lookup {
-        _ if state.learning.is_none() => return Ok(lookup),
-        Lookup::Found(found) if found.noted_headers.is_empty() => return Ok(lookup),
-        Lookup::Found(found) => Scope::Headers(found.entry),
-        _ => Scope::All,
-    };
-    let learned = learning::learn(call, state, scope)?;
+    if state.learning.is_none() || matches!(lookup, Lookup::Found(_)) {
+        return Ok(lookup);
+    }
+    let learned = learning::learn(call, state, Scope::All)?;
 
     Ok(learned.map_or(lookup, Lookup::Found))
 }
@@ -119,7 +161,7 @@ fn miss_among_patterns(search: &Search<'_>, state: &mut RunState) -> Result<Erro
             ..
         }) => {
             let refusal = Refusal::Credential(name, fault);
-            return Ok(run.fault(state, |evidence| {
+            return Ok(run.fault_of(prepared.request(), state, |evidence| {
                 evidence.refused(prepared.request(), refusal)
             }));
         }
@@ -239,6 +281,14 @@ pub(crate) fn response_for(
     {
         catch_up_with(&response, *recorded.end());
     }
+    if let Some(swaps) = &state.swaps {
+        swaps.restore(
+            entry,
+            &run.entries()[entry].known_request(),
+            &mut response,
+            &run.policy,
+        )?;
+    }
     expiry::extend(request, &mut response)?;
     state.matcher.table.restore(&mut response)?;
     request.rules().repair_length(request, &mut response);
@@ -268,15 +318,9 @@ fn miss(
         LastTurn::None | LastTurn::Live => None,
     };
     state.index.count_miss();
-    let extra_calls = match lookup {
-        Lookup::UsedUp { last, .. } => state.index.count_extra_call(last),
-        _ => 0,
-    };
-    run.fault(state, |evidence| match (run.stale_entry, lookup) {
+    run.fault_of(request, state, |evidence| match (run.stale_entry, lookup) {
         (Some(entry), _) => evidence.stale(request, entry),
-        (None, Lookup::UsedUp { last, recorded }) => {
-            evidence.used_up(request, last, recorded, recorded + extra_calls)
-        }
+        (None, Lookup::UsedUp { last, recorded }) => evidence.used_up(request, last, recorded),
         (None, Lookup::RuledOut(entry)) => {
             let recorded_after = run.conversations.previous_turn(entry);
             evidence.other_conversation(request, entry, recorded_after, sent_after)
@@ -285,24 +329,4 @@ fn miss(
             .miss(prepared)
             .unwrap_or_else(|error| Fault::Other { call: None, error }),
     })
-}
-
-/// Under `ordered`, calls come in the cassette's order. `allow_unused` lets them skip entries.
-fn check_turn(
-    run: &Run,
-    state: &mut RunState,
-    request: &Request,
-    entry: usize,
-) -> Result<(), Error> {
-    let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
-    if !is_needed(&entry) || state.is_past_injection() {
-        return Ok(());
-    }
-    let next = std::mem::replace(&mut state.due_entry, entry + 1);
-    let due = (next..entry).find(is_needed).unwrap_or(next.max(entry));
-    let may_skip = run.policy.settings.allow_unused == Some(true);
-    if entry == due || (entry > due && may_skip) {
-        return Ok(());
-    }
-    Err(run.fault(state, |evidence| evidence.out_of_order(request, entry, due)))
 }

@@ -14,7 +14,7 @@ use crate::exchange::{Error, Request};
 use crate::matching::key::prepare::Substituted;
 use crate::matching::{Context, KeyRules, Lookup, Match, Matcher, Prepared, ReplayIndex};
 use crate::settings::Policy;
-use crate::values::learned::{Fit, Shape, with_holes};
+use crate::values::learned::{Filled, Fit, Learned, Shape, with_holes};
 use crate::values::placeholder;
 
 /// How many entries that fit a call are compared, for the one that binds the fewest values.
@@ -75,6 +75,28 @@ impl<'r> SentCall<'r> {
         entry.request().is_some_and(is_same)
     }
 
+    /// The fit of a statement that has been given other spacing.
+    fn fit_compact(
+        &self,
+        stored: &Request,
+        learned: &Learned,
+        matcher: &Matcher,
+        policy: &Policy,
+    ) -> Result<Option<Filled>, Error> {
+        let compact = |own: &str| stored.rules().compact_target(own).into_owned();
+        let (own, sent) = (
+            compact(&stored.target),
+            compact(&self.substituted.request.target),
+        );
+        let is_respelled = own != stored.target || sent != self.substituted.request.target;
+        if !is_respelled || !sent.starts_with(fixed_start(&own)) {
+            return Ok(None);
+        }
+        let own = spelled(stored, policy)?.with_target(own);
+        let sent = self.normal(policy)?.clone().with_target(sent);
+        Ok(Fit::new(&matcher.table, learned).request(&own, &sent))
+    }
+
     /// How the call matches one entry. The caller says which that is, and whether it is unused.
     pub(crate) fn matches(
         &self,
@@ -88,10 +110,18 @@ impl<'r> SentCall<'r> {
         let fit = Fit::new(&matcher.table, &entry.learned);
         let filled = if !Fit::reaches_fields(stored, &entry.learned) {
             fit.headers(stored, &self.substituted.request)
-        } else if self.normal(policy)?.target.starts_with(fixed_start(stored)) {
+        } else if self
+            .normal(policy)?
+            .target
+            .starts_with(fixed_start(&stored.target))
+        {
             fit.request(&spelled(stored, policy)?, self.normal(policy)?)
         } else {
             None
+        };
+        let filled = match filled {
+            None => self.fit_compact(stored, &entry.learned, matcher, policy)?,
+            filled => filled,
         };
         let Some(filled) = filled else {
             return Ok(None);
@@ -121,8 +151,8 @@ fn spelled(request: &Request, policy: &Policy) -> Result<Request, Error> {
 }
 
 /// The start of a stored target that no placeholder and no setting can change.
-fn fixed_start(stored: &Request) -> &str {
-    let text = stored.target.as_bytes();
+fn fixed_start(target: &str) -> &str {
+    let text = target.as_bytes();
     let holes = placeholder::occurrences(text)
         .into_iter()
         .map(|own| own.span.start);
@@ -133,7 +163,7 @@ fn fixed_start(stored: &Request) -> &str {
     let rest = text.iter().position(|byte| b"?(,'".contains(byte));
     let end = holes.chain(secrets).chain(rest).min().unwrap_or(text.len());
     let end = text[..end].iter().rposition(|byte| b"/ ".contains(byte));
-    &stored.target[..end.unwrap_or(0)]
+    &target[..end.unwrap_or(0)]
 }
 
 /// The search for one call's entry.
@@ -154,7 +184,6 @@ impl Search<'_> {
         if due < self.run.entries().len()
             && self.closeness(state, due) == Some(0)
             && let Some(found) = self.try_pattern(state, due)?
-            && found.noted_headers.is_empty()
             && doubtful_bindings(&found, state.entry(self.run, due)) == 0
         {
             return Ok(Some(found));
@@ -182,13 +211,7 @@ impl Search<'_> {
             return Ok(best);
         }
         let scanned = self.scan(state)?;
-        let rank = |own: &Match| {
-            (
-                !own.is_first_use,
-                own.refusal.is_some(),
-                own.noted_headers.len(),
-            )
-        };
+        let rank = |own: &Match| (!own.is_first_use, own.refusal.is_some());
         Ok(scanned.into_iter().chain(best).min_by_key(rank))
     }
 
@@ -269,13 +292,8 @@ impl Search<'_> {
             };
             if let Some(found) = self.try_pattern(state, entry)? {
                 let doubts = doubtful_bindings(&found, state.entry(self.run, entry));
-                let rank = (
-                    found.refusal.is_some(),
-                    closeness,
-                    found.noted_headers.len(),
-                    doubts,
-                );
-                if rank == (false, 0, 0, 0) {
+                let rank = (found.refusal.is_some(), closeness, doubts);
+                if rank == (false, 0, 0) {
                     return Ok(Some(found));
                 }
                 fitting.push((rank, found));
@@ -320,7 +338,7 @@ pub(super) fn may_repeat(run: &Run, polls: &Polls, is_past_injection: bool, entr
 }
 
 fn is_perfect(found: &Match) -> bool {
-    found.is_first_use && found.refusal.is_none() && found.noted_headers.is_empty()
+    found.is_first_use && found.refusal.is_none()
 }
 
 /// How many of a match's new values could as well be the constants of another entry.

@@ -6,11 +6,13 @@ use futures_util::stream::{self, StreamExt};
 
 use super::held::{Hold, Unrestored};
 use super::lookup;
+use super::order::{self, EarlyCall};
 use crate::broker::answer::{Answer, ready_answer};
 use crate::broker::run::{Run, RunState};
 use crate::cassette::Entry;
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::host::{tasks, wait_for_caller};
+use crate::order::Effect;
 use crate::order::placement::{AnswerPart, Usage};
 
 /// A response from the cassette or from a stub, which its caller has not received yet.
@@ -37,15 +39,27 @@ impl Playback {
         position: Option<usize>,
     ) -> Self {
         let placement = &run.entries()[entry].placement;
+        let is_early = order::first_missing(run, state, entry).is_some();
         let ticket = match placement.usage {
             Usage::Repeatable => None,
-            _ => run.pacer.begin_replayed(entry),
+            _ => run.pacer.begin_replayed(entry, is_early).map(Arc::new),
         };
+        if let Some(ticket) = &ticket {
+            if placement.is_racing || run.entries()[entry].learned.any_order {
+                ticket.gives_way();
+            }
+            if let Some(duration) = request.rules().longest_hold(request) {
+                ticket.limit(duration);
+            }
+        }
         if let (None, Some(position)) = (&ticket, position) {
             state.journal.arrive(position, AnswerPart::Start);
         }
         let hold = ticket.map(|ticket| Hold {
             run: run.clone(),
+            early_call: is_early.then(|| EarlyCall::new(run, ticket.clone(), entry, request)),
+            is_pushed: request.rules().waits_for_others(request)
+                && request.rules().effect(request) == Effect::None,
             ticket,
             position,
             is_turn: placement.conversation.is_some(),
@@ -93,9 +107,18 @@ impl Playback {
         self.hold.is_none()
     }
 
+    /// The call's place among the others, if its answer may have to wait.
+    #[cfg(feature = "_wire")]
+    pub(crate) fn ticket(&self) -> Option<Arc<crate::host::Ticket>> {
+        Some(self.hold.as_ref()?.ticket.clone())
+    }
+
     /// Gives the whole response now.
     #[cfg(any(feature = "_http", feature = "_wire"))]
     pub(crate) fn into_response(self) -> Response {
+        if let Some(call) = self.hold.and_then(|hold| hold.early_call) {
+            call.pardon();
+        }
         self.response
     }
 
@@ -120,7 +143,12 @@ impl Playback {
     }
 
     /// The response for a caller that blocks its thread. It is ready whenever it is polled.
-    pub(crate) fn into_blocking_answer(self) -> Answer {
+    pub(crate) fn into_blocking_answer(mut self) -> Answer {
+        if let Some(call) = self.hold.as_mut().and_then(|hold| hold.early_call.take())
+            && let Err(error) = tasks::block_on_future(call.wait())
+        {
+            return stream::iter([Err(error)]).boxed();
+        }
         // The calls that it would wait for may need this very thread.
         if self.is_due() || !tasks::may_block() {
             return ready_answer(self.response);

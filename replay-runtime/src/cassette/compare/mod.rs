@@ -4,7 +4,6 @@ pub(crate) mod changes;
 pub(crate) mod edited;
 pub(crate) mod pairing;
 pub(crate) mod polls;
-pub(crate) mod races;
 mod rename;
 pub(crate) mod renew;
 pub(crate) mod renumber;

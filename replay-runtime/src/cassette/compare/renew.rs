@@ -11,6 +11,7 @@ use super::turns::align_turns;
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::expiry::is_stamped;
 use crate::cassette::model::Cassette;
+use crate::cassette::order::constraints;
 use crate::cassette::record::recording::Recording;
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
 use crate::matching::Prepared;
@@ -132,9 +133,8 @@ fn fit_together(old: &Cassette, new: &Cassette, choices: &Choices, policy: &Poli
 /// `new`, with each entry of `old` that says the same when it is taken alone.
 fn merge(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> (Cassette, Choices) {
     let partners = partners(&old.entries, &new.entries, recording.policy);
-    let is_ordered = recording.policy.settings.ordered == Some(true);
     let may_keep_order = has_same_calls(recording, old, &partners)
-        && (!is_ordered || has_same_order(old, &partners));
+        && allows_order(old, &new, &partners, recording.policy);
     if may_keep_order {
         let policy = recording.policy;
         let mut may_stay = |entry: &Entry| is_clean(recording, entry).unwrap_or(false);
@@ -182,11 +182,22 @@ fn merge(recording: &mut Recording<'_>, old: &Cassette, mut new: Cassette) -> (C
     let choices = partners.iter().copied().zip(responses).collect();
 
     // The order of overlapping calls belongs with the answers that they got.
-    let is_sequential = |placement: &Placement| *placement == Placement::default();
+    let is_sequential = |own: &Placement| {
+        *own == Placement {
+            is_racing: own.is_racing,
+            ..Placement::default()
+        }
+    };
+    let racing = Vec::from_iter(new.placements().map(|own| own.is_racing));
     if is_unchanged
         || (may_keep_order && old.placements().chain(new.placements()).all(is_sequential))
     {
         new.entries = in_old_order(old, new.entries, &partners);
+        // An older entry raced without saying so.
+        for (partner, is_racing) in partners.iter().flatten().zip(racing) {
+            let is_news = !is_unchanged || !old.entries[*partner].is_order_bound();
+            new.entries[*partner].placement.is_racing |= is_racing && is_news;
+        }
     }
     if is_unchanged {
         new.keep_format_of(old);
@@ -213,10 +224,31 @@ fn has_same_calls(
     !partners.contains(&None) && unpaired.all(may_stay)
 }
 
-/// Whether the calls that are needed come in their old order.
-fn has_same_order(old: &Cassette, partners: &[Option<usize>]) -> bool {
-    let is_needed = |partner: &&usize| old.entries[**partner].placement.usage == Usage::Once;
-    partners.iter().flatten().filter(is_needed).is_sorted()
+/// Whether the calls of `new` would replay in the order that `old` has them in.
+fn allows_order(
+    old: &Cassette,
+    new: &Cassette,
+    partners: &[Option<usize>],
+    policy: &Policy,
+) -> bool {
+    let is_needed = |partner: &usize| old.entries[*partner].placement.usage == Usage::Once;
+    let order = Vec::from_iter(partners.iter().flatten().copied().filter(is_needed));
+    if order.is_sorted() || policy.settings.ordered.is_some() {
+        return order.is_sorted() || policy.settings.ordered == Some(false);
+    }
+    // Older entries are about to be bound.
+    let mut entries = old.entries.clone();
+    for (entry, partner) in new.entries.iter().zip(partners.iter().flatten()) {
+        entries[*partner].provenance = entry.provenance;
+    }
+    let mut constraints = constraints(&entries, &|_| None);
+    let mut is_asked = vec![false; entries.len()];
+    order.into_iter().all(|entry| {
+        is_asked[entry] = true;
+        constraints
+            .first_missing(entry, |own| is_asked[own])
+            .is_none()
+    })
 }
 
 /// The old entries, with each new one in the place of its partner.
@@ -293,7 +325,7 @@ fn has_same_request(
     let new_request: Request = comparable(new_request)?;
     Ok(old_request.target == new_request.target
         && old_request.body == new_request.body
-        && headers::are_as_recorded(&old_request, &new_request, &new.response, policy))
+        && headers::are_same(&old_request.headers, &new_request.headers))
 }
 
 /// Whether two responses echo the same values, even in places that are otherwise noise.

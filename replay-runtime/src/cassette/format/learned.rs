@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::diagnose::Flaw;
-use super::read_values::{Read, map, members, number, text};
+use super::read_values::{Read, flag, map, members, number, text, texts};
+use crate::cassette::model::Server;
 use crate::cassette::model::Surroundings;
 use crate::syntax::date::{self, Time};
 use crate::syntax::json::Cursor;
@@ -39,6 +40,23 @@ pub(super) fn write_surroundings(writer: &mut JsonWriter, surroundings: &Surroun
                 writer.key(name).text(value);
             }
         });
+    }
+    if !surroundings.servers.is_empty() {
+        writer
+            .key("servers")
+            .list(&surroundings.servers, |writer, server| {
+                writer.inline_object(|writer| {
+                    writer.key("protocol").text(&server.protocol);
+                    if !server.names.is_empty() {
+                        writer
+                            .key("names")
+                            .literal(serde_json::Value::from(&server.names[..]));
+                    }
+                    if server.has_login {
+                        writer.key("login").literal(true);
+                    }
+                });
+            });
     }
     if let Some(span) = &surroundings.clock {
         writer.key("clock").inline_object(|writer| {
@@ -88,6 +106,29 @@ pub(super) fn variables(cursor: &mut Cursor<'_>) -> Read<BTreeMap<String, String
         }
         Ok((name, value))
     })
+}
+
+pub(super) fn servers(cursor: &mut Cursor<'_>) -> Read<Vec<Server>> {
+    let mut servers = Vec::new();
+    cursor.array(|cursor, _| {
+        let at = cursor.position();
+        let mut server = Server::default();
+        members(
+            cursor,
+            &["protocol", "names", "login"],
+            &mut |cursor, key| match key {
+                "protocol" => text(cursor).map(|own| server.protocol = own),
+                "names" => texts(cursor).map(|own| server.names = own),
+                _ => flag(cursor).map(|own| server.has_login = own),
+            },
+        )?;
+        if server.protocol.is_empty() {
+            return Err(Flaw::new(at, "a server has a `protocol`"));
+        }
+        servers.push(server);
+        Ok(())
+    })?;
+    Ok(servers)
 }
 
 pub(super) fn clock(cursor: &mut Cursor<'_>) -> Read<Span> {

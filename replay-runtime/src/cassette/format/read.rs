@@ -61,7 +61,14 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     let mut has_entries = false;
     members(
         &mut cursor,
-        &["format", "policy", "variables", "clock", "entries"],
+        &[
+            "format",
+            "policy",
+            "variables",
+            "servers",
+            "clock",
+            "entries",
+        ],
         &mut |cursor, key| {
             match key {
                 "format" => {
@@ -70,6 +77,7 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
                 }
                 "policy" => cassette.policy = policy(cursor)?,
                 "variables" => cassette.surroundings.variables = learned::variables(cursor)?,
+                "servers" => cassette.surroundings.servers = learned::servers(cursor)?,
                 "clock" => cassette.surroundings.clock = Some(learned::clock(cursor)?),
                 _ => {
                     cursor.array(|cursor, index| {
@@ -170,6 +178,7 @@ fn entry(
         "first_turn",
         "use",
         "order",
+        "racing",
         "any_order",
         "values",
         "unordered",
@@ -208,6 +217,7 @@ fn entry(
             "first_turn" => is_first = flag(cursor)?,
             "use" => placement.usage = named(cursor, "value", &Usage::ALL, Usage::name)?,
             "order" => placement.order = order(cursor, file)?,
+            "racing" => placement.is_racing = flag(cursor)?,
             "any_order" => learned.any_order = flag(cursor)?,
             "values" => learned.shapes = learned::shapes(cursor)?,
             "unordered" => learned.unordered = learned::unordered(cursor, file)?,

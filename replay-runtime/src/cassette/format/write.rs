@@ -237,6 +237,9 @@ fn placement(writer: &mut JsonWriter, placement: &Placement) {
     if placement.usage != Usage::Once {
         writer.key("use").text(placement.usage.name());
     }
+    if placement.is_racing {
+        writer.key("racing").literal(true);
+    }
     if !placement.order.is_empty() {
         writer.key("order").list(&placement.order, mark);
     }

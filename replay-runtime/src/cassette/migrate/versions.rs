@@ -2,6 +2,7 @@
 
 use super::spelling;
 use crate::exchange::{Error, Request};
+use crate::matching::index::headers::Binding;
 use crate::matching::{KeyRules, Prepared};
 use crate::settings::Policy;
 
@@ -31,6 +32,12 @@ impl Format {
     /// Whether it has side files, placements and the dense layout.
     pub(in crate::cassette) fn is_dense(self) -> bool {
         self.0 >= 2
+    }
+
+    /// Whether it lists the loopback ports at which the test found nothing listening.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn lists_closed_ports(self) -> bool {
+        self.0 >= 3
     }
 
     /// Whether a conversation's number is given again once it has ended.
@@ -77,6 +84,14 @@ impl Provenance {
         match self {
             Self::Recorded | Self::Format2 => KeyRules::Strict,
             Self::Imported | Self::Format1 => KeyRules::Loose,
+        }
+    }
+
+    pub(crate) fn binding(self) -> Binding {
+        match self {
+            Self::Recorded => Binding::All,
+            Self::Format2 => Binding::Choosing,
+            Self::Imported | Self::Format1 => Binding::None,
         }
     }
 

@@ -214,7 +214,11 @@ fn seal(entry: &mut Entry, policy: &Policy) -> Result<(), Error> {
         return Err(Error::new(ErrorKind::Secret, headline).with_detail(advice));
     }
     let vary = request.rules().varies_on(&entry.response);
-    let match_digest = prepared.digest(&entry.provenance.key(request, policy)?, &vary)?;
+    let match_digest = prepared.digest(
+        &entry.provenance.key(request, policy)?,
+        &vary,
+        entry.provenance.binding(),
+    )?;
     entry.request = StoredRequest::sealed(request, policy)?;
     entry.match_digest = match_digest;
     Ok(())

@@ -50,6 +50,10 @@ impl Connections {
         address: SocketAddr,
         own: &OwnSockets,
     ) -> io::Result<Answer> {
+        // The caller sleeps meanwhile, and must not be taken to be idle.
+        if let Some(broker) = self.rules.broker.upgrade() {
+            broker.see_thread();
+        }
         let endpoint = self.names.endpoint(address);
         match self.admit(&endpoint, address, own) {
             Admission::Pass if endpoint.ip().is_some() => Ok(Answer::Proceed),
@@ -79,10 +83,13 @@ impl Connections {
             return serve;
         }
         match own.owner_of(address) {
-            Owner::Test => Admission::Pass,
+            Owner::Test => self.rules.admit_loopback(endpoint, Owner::Test),
             _ if !endpoint.is_loopback() => serve,
             // The test has picked this port for a server that has yet to start.
-            Owner::Nobody if own.has_listened_on(port) => Admission::Refuse,
+            Owner::Nobody if own.has_listened_on(port) => {
+                self.rules.note_port(port, false);
+                Admission::Refuse
+            }
             owner => self.rules.admit_loopback(endpoint, owner),
         }
     }

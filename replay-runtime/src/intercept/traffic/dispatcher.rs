@@ -80,6 +80,7 @@ impl Dispatcher {
 
     /// Fails the test for each endpoint that was connected to, and never got a call.
     pub(in crate::intercept) fn report_failed_attempts(&self) {
+        self.rules.check_closed_ports();
         let mut reported = HashSet::new();
         for (endpoint, cause) in self.attempts().failures() {
             // Replay may cancel a call sooner than the recording did.
@@ -100,6 +101,8 @@ impl Dispatcher {
         };
         let offers_http = speech == Speech::Tls && sniff::offers_http(&arrival.first_bytes);
         if expectation == Expectation::Database && (speech == Speech::Http || offers_http) {
+            self.rules
+                .note_port(arrival.destination.endpoint.port, false);
             return self.attempts().forget(arrival.id);
         }
         if speech == Speech::Tls {

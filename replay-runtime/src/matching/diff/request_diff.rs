@@ -68,7 +68,7 @@ impl Policy {
         let recorded = Recorded {
             request: old,
             response: entry.response(),
-            rules: entry.key_rules(),
+            binding: entry.binding(),
         };
         let headers = recorded.fit(new, self, &mut unifier).unmatched;
         found.extend(

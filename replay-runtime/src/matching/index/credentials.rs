@@ -27,7 +27,7 @@ pub(crate) enum Likeness {
     Same,
     /// It is another, as a dummy in the place of a real key is.
     Interchangeable,
-    /// The call may pass, but not in silence.
+    /// It is no fault of credentials, but a difference like that of any other header.
     Doubtful,
     Refused(CredentialFault),
 }

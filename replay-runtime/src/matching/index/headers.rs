@@ -1,13 +1,12 @@
 //! How the headers of a request fit those of an entry that has its key.
 //!
-//! Which headers count depends on the entry, through its response's `Vary`, so they are compared
-//! here and not in the key. One that chooses the answer must be equal. Any other breaks ties.
+//! Which headers count depends on the entry, so they are compared here and not in the key. One
+//! that is not bound breaks ties.
 
 use std::collections::BTreeSet;
 
 use super::credentials::{self, CredentialFault, Likeness};
 use crate::exchange::{Headers, Request, Response};
-use crate::matching::KeyRules;
 use crate::matching::diff::difference::Difference;
 use crate::matching::key::bytes::END;
 use crate::matching::key::normal_fields::Volatile;
@@ -23,47 +22,59 @@ pub(crate) struct HeaderFit {
     pub(crate) unmatched: Vec<Difference>,
     /// A credential header for which the call is refused.
     pub(crate) refusal: Option<(String, CredentialFault)>,
-    /// The headers that may differ, but not in silence.
-    pub(crate) noted: Vec<String>,
+
     /// How many differ at all. The entry with the fewest answers.
     pub(super) distance: usize,
+}
+
+/// How many of an entry's headers are bound.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Binding {
+    /// They may be another client's.
+    None,
+    /// Those that are known to choose the answer, and those that the response's `Vary` names.
+    Choosing,
+    All,
 }
 
 /// Which headers must be equal, for one entry.
 pub(crate) struct BoundHeaders<'a> {
     policy: &'a Policy,
     protocol: &'a dyn Protocol,
-    rules: KeyRules,
+    binding: Binding,
     vary: &'a [String],
 }
 
 impl<'a> BoundHeaders<'a> {
     pub(crate) fn new(
         request: &Request,
-        rules: KeyRules,
+        binding: Binding,
         vary: &'a [String],
         policy: &'a Policy,
     ) -> Self {
         Self {
             policy,
             protocol: request.rules(),
-            rules,
+            binding,
             vary,
         }
     }
 
     /// Whether a header that is no credential is bound. For a volatile one that is its presence.
-    fn binds(&self, name: &str) -> bool {
-        if binds_all(self.policy) {
+    fn binds(&self, name: &str, value: &[u8]) -> bool {
+        if binds_all(self.policy) && (self.binding == Binding::All || name != names::OTHER_HOST) {
             return true;
         }
-        if self.rules != KeyRules::Strict {
+        if self.binding == Binding::None {
             return false;
         }
         if names::is_volatile_header(name) {
-            return names::protects_call(name);
+            return names::protects_call(name)
+                || (self.binding == Binding::All && value != IGNORED.as_bytes());
         }
-        self.protocol.chooses_answer(name) || self.vary.iter().any(|own| own == name)
+        self.binding == Binding::All
+            || self.protocol.chooses_answer(name)
+            || self.vary.iter().any(|own| own == name)
     }
 
     /// Adds them to a key, for an entry that may be sealed and then has nothing to compare with.
@@ -72,7 +83,7 @@ impl<'a> BoundHeaders<'a> {
         let headers = normalize::headers(request, policy, Volatile::Blanked);
         for name in names_of([&headers]) {
             let value = comparable(&headers, name).unwrap_or_default();
-            if self.binds(name)
+            if self.binds(name, &value)
                 && !is_settled(self.protocol, policy, name)
                 && !policy.is_credential(name, &value)
             {
@@ -80,6 +91,10 @@ impl<'a> BoundHeaders<'a> {
                 key.push(END);
                 key.extend_from_slice(format!("{name}: {}", value.escape_ascii()).as_bytes());
             }
+        }
+        if self.binding == Binding::All {
+            // Otherwise the digest would also be that of a call with more headers, fewer of them bound.
+            return key.extend([END, END]);
         }
         // Otherwise a request with one of them would fit an entry that was recorded without it.
         for name in self.vary {
@@ -102,7 +117,7 @@ fn is_settled(protocol: &dyn Protocol, policy: &Policy, name: &str) -> bool {
 pub(crate) struct Recorded<'a> {
     pub(crate) request: &'a Request,
     pub(crate) response: &'a Response,
-    pub(crate) rules: KeyRules,
+    pub(crate) binding: Binding,
 }
 
 impl Recorded<'_> {
@@ -113,7 +128,7 @@ impl Recorded<'_> {
         policy: &Policy,
         unifier: &mut Unifier<'_>,
     ) -> HeaderFit {
-        if self.rules != KeyRules::Strict && !binds_all(policy) {
+        if self.binding == Binding::None && !binds_all(policy) {
             return HeaderFit {
                 distance: usize::from(!has_named_credentials(self.request, sent, policy)),
                 ..HeaderFit::default()
@@ -125,7 +140,7 @@ impl Recorded<'_> {
 
         let protocol = sent.rules();
         let vary = protocol.varies_on(self.response);
-        let bound = BoundHeaders::new(sent, self.rules, &vary, policy);
+        let bound = BoundHeaders::new(sent, self.binding, &vary, policy);
         let recorded = normalize::headers(self.request, policy, Volatile::Blanked);
         let sent = normalize::headers(sent, policy, Volatile::Blanked);
         let mut fit = HeaderFit::default();
@@ -154,13 +169,16 @@ impl Recorded<'_> {
                     fit.refusal.get_or_insert((name.to_owned(), fault));
                 }
                 Likeness::Doubtful
-                    if binds_all(policy) || (!is_credential && bound.binds(name)) =>
+                    if bound.binds(name, value)
+                        && (!is_credential
+                            || self.binding == Binding::All
+                            || binds_all(policy)) =>
                 {
                     let place = format!("header:{name}");
                     fit.unmatched
                         .push(Difference::new(place, old.as_deref(), new.as_deref()));
                 }
-                Likeness::Doubtful => fit.noted.push(name.to_owned()),
+                Likeness::Doubtful => {}
             }
             fit.distance += 1;
         }
@@ -179,10 +197,10 @@ impl Recorded<'_> {
             !headers.any(|(name, value)| policy.is_credential(name, value))
         };
         match (recorded, sent) {
-            _ if self.rules != KeyRules::Strict => Likeness::Interchangeable,
+            _ if self.binding == Binding::None => Likeness::Interchangeable,
             (Some(recorded), Some(sent)) => credentials::compare(name, recorded, sent),
             (Some(_), None) => Likeness::Refused(CredentialFault::Missing),
-            // Whether a jar has a cookie yet may depend on which call was answered first.
+            // A cookie may be no credential at all.
             _ if name != "cookie" && was_anonymous() => {
                 Likeness::Refused(CredentialFault::Unexpected)
             }
@@ -253,36 +271,10 @@ pub(crate) fn signature(request: &Request, policy: &Policy) -> Vec<u8> {
     signature
 }
 
-/// Whether a new recording's headers say what the old one's do. One whose value looks random would
-/// otherwise rewrite the file each time.
-pub(crate) fn are_as_recorded(
-    old: &Request,
-    new: &Request,
-    response: &Response,
-    policy: &Policy,
-) -> bool {
-    let vary = new.rules().varies_on(response);
-    let bound = BoundHeaders::new(new, KeyRules::Strict, &vary, policy);
-    names_of([&old.headers, &new.headers])
-        .into_iter()
-        .all(|name| {
-            match (
-                comparable(&old.headers, name),
-                comparable(&new.headers, name),
-            ) {
-                (Some(old), Some(new)) => {
-                    old == new || (!bound.binds(name) && looks_random(&old) && looks_random(&new))
-                }
-                _ => false,
-            }
-        })
-}
-
-fn looks_random(value: &[u8]) -> bool {
-    value.len() >= 8
-        && value.iter().any(u8::is_ascii_digit)
-        && placeholder::occurrences(value).is_empty()
-        && placeholder::redacted::plain_in(value).is_empty()
+/// Whether two requests have the same headers, however they are spelled.
+pub(crate) fn are_same(old: &Headers, new: &Headers) -> bool {
+    let mut names = names_of([old, new]).into_iter();
+    names.all(|name| comparable(old, name) == comparable(new, name))
 }
 
 fn names_of<const N: usize>(all: [&Headers; N]) -> BTreeSet<&str> {

@@ -1,5 +1,6 @@
 //! What matching needs to know of a cassette's entry.
 
+use super::headers::Binding;
 use crate::exchange::{Request, Response};
 use crate::matching::KeyRules;
 use crate::values::template::Blank;
@@ -17,6 +18,8 @@ pub(crate) trait Indexed {
     fn match_digest(&self) -> &str;
 
     fn key_rules(&self) -> KeyRules;
+
+    fn binding(&self) -> Binding;
 
     fn learned(&self) -> &Learned;
 

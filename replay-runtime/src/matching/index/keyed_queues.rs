@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Bound;
 
+use super::headers::Binding;
 use super::indexed::Indexed;
 use super::queue::{Choice, LOOKAHEAD, Queue, Search, Standing};
 use crate::exchange::Error;
@@ -21,6 +22,8 @@ type Slots = (usize, Vec<Placeholder>);
 /// Entries by key. A queue is named by its index.
 pub(super) struct KeyedQueues {
     pub(crate) rules: KeyRules,
+    /// Whether some entry may have been stored under the keys of format 2.
+    has_older_keys: bool,
     queues: Vec<Queue>,
     /// Keys are made from the stored requests, so that an edit or a new `ignore` counts.
     by_key: BTreeMap<Vec<u8>, usize>,
@@ -45,6 +48,8 @@ impl KeyedQueues {
     ) -> Result<Self, Error> {
         let mut keyed = Self {
             rules,
+            has_older_keys: rules == KeyRules::Strict
+                && entries.iter().any(|own| own.binding() == Binding::Choosing),
             queues: Vec::new(),
             by_key: BTreeMap::new(),
             by_digest: BTreeMap::new(),
@@ -114,16 +119,24 @@ impl KeyedQueues {
         if best.as_ref().is_some_and(Choice::is_perfect) {
             return Ok(best);
         }
+        let older_key = self.has_older_keys.then(|| sent.older_key()).transpose()?;
+        let older_key = older_key.filter(|own| *own != key);
         for vary in &self.varies {
-            for key in [Some(key.clone()), sent.key_with_progress()?]
+            let older = [&key]
                 .into_iter()
-                .flatten()
-            {
-                if let Some(queue) = self.by_digest.get(&sent.digest(&key, vary)?) {
+                .chain(&older_key)
+                .map(|own| (own, Binding::Choosing));
+            for (key, binding) in [(&key, Binding::All)].into_iter().chain(older) {
+                if let Some(queue) = self.by_digest.get(&sent.digest(key, vary, binding)?) {
                     let sealed = self.queues[*queue].choose(request, &as_numbered, search);
                     best = Choice::better(best, sealed);
                 }
             }
+        }
+        if let Some(queue) = older_key.and_then(|own| self.by_key.get(&own)) {
+            let older = self.queues[*queue].choose(request, &as_numbered, search);
+            let is_older = |own: &Choice<'_>| search.entries[own.entry].binding() != Binding::All;
+            best = Choice::better(best, older.filter(is_older));
         }
         if !open.is_trivial() {
             best = Choice::better(best, self.choose_by_shape(sent, &key, &open, search));

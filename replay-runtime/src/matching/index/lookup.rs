@@ -1,7 +1,5 @@
 //! Finding the entry for a request: each key has a queue of entries, and each entry is used once.
 
-use std::collections::BTreeMap;
-
 use super::credentials::CredentialFault;
 use super::indexed::Indexed;
 use super::keyed_queues::KeyedQueues;
@@ -25,8 +23,7 @@ pub(crate) struct ReplayIndex {
     groups: Vec<Queue>,
     is_used: Vec<bool>,
     first_unused: usize,
-    /// How many calls found the used-up queue that ends with each entry.
-    extra_calls: BTreeMap<usize, usize>,
+
     misses: usize,
 }
 
@@ -58,8 +55,7 @@ pub(crate) struct Match {
     pub(crate) is_first_use: bool,
     /// A credential header for which the call is refused.
     pub(crate) refusal: Option<(String, CredentialFault)>,
-    /// The headers that differ, although they are not bound.
-    pub(crate) noted_headers: Vec<String>,
+
     /// The placeholders that the call's fresh values have in the entry.
     pub(crate) bindings: Vec<(Placeholder, Fresh)>,
 }
@@ -166,13 +162,6 @@ impl ReplayIndex {
     /// Notes a call that has failed the run for want of an entry.
     pub(crate) fn count_miss(&mut self) {
         self.misses += 1;
-    }
-
-    /// Notes a call that came after `last`, and says how many have.
-    pub(crate) fn count_extra_call(&mut self, last: usize) -> usize {
-        let count = self.extra_calls.entry(last).or_default();
-        *count += 1;
-        *count
     }
 
     pub(crate) fn first_unused(&self) -> usize {
@@ -300,7 +289,6 @@ fn conclude(
             is_first_use: standing != Standing::Repeated,
             bindings: bindings(search.entries[entry].request(), sent, &mut choice.unifier),
             refusal: choice.fit.refusal,
-            noted_headers: choice.fit.noted,
         }),
     };
     Candidate { rank, lookup }

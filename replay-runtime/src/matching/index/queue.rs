@@ -81,7 +81,7 @@ impl<'a, E: Indexed> Search<'a, E> {
                 let recorded = Recorded {
                     request,
                     response: recorded.response(),
-                    rules: recorded.key_rules(),
+                    binding: recorded.binding(),
                 };
                 recorded.fit(sent, self.policy, &mut unifier)
             }

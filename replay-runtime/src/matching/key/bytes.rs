@@ -2,6 +2,8 @@
 //!
 //! This layout never changes, since a sealed entry holds nothing but its SHA-256.
 
+use std::borrow::Cow;
+
 use super::normal_fields::{self, NormalBody, Volatile};
 use super::normalize;
 use crate::exchange::{Error, Request};
@@ -12,7 +14,11 @@ pub(crate) const END: u8 = 0xff;
 
 pub(crate) fn of(request: &Request, policy: &Policy, volatile: Volatile) -> Result<Vec<u8>, Error> {
     let mut key = start(request);
-    normalize::write_target(request, policy, volatile, &mut key);
+    let compact = request.rules().compact_target(&request.target);
+    match compact {
+        Cow::Owned(target) if volatile != Volatile::AsInFormat2 => key.extend(target.bytes()),
+        _ => normalize::write_target(request, policy, volatile, &mut key),
+    }
     let body = normal_fields::body(request, policy, volatile)?;
     Ok(finish(key, request, policy, &body))
 }

@@ -21,8 +21,9 @@ pub(crate) enum Volatile {
     Blanked,
     /// Its value reads `IGNORED`, unless it is the placeholder of an id that was echoed.
     BlankedUnlessEchoed,
-    /// Like `Blanked`, but a progress token stays, as it does in the digests of format 2.
-    BlankedButProgress,
+    /// Like `Blanked`, as format 2 had it: a progress token stays, any value under a volatile name
+    /// reads `IGNORED`, and a statement's spacing counts.
+    AsInFormat2,
 }
 
 impl Volatile {
@@ -45,9 +46,12 @@ impl Volatile {
         }
         // A key that is null or empty is as good as none.
         let value = node.text().unwrap_or_else(|| node.value());
-        let is_progress =
-            self == Self::BlankedButProgress && node.own_name() == Some(json_rpc::PROGRESS_TOKEN);
-        if node.kind() == NodeKind::Null || value.is_empty() || self.keeps(&value) || is_progress {
+        let name = node.own_name().unwrap_or_default();
+        let is_meant = match self {
+            Self::AsInFormat2 => name == json_rpc::PROGRESS_TOKEN,
+            _ => names::is_meant(name, &value),
+        };
+        if node.kind() == NodeKind::Null || value.is_empty() || self.keeps(&value) || is_meant {
             return FieldAction::Keep;
         }
         FieldAction::Replace(IGNORED)

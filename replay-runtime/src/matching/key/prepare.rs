@@ -18,8 +18,11 @@ use crate::exchange::{Error, Request};
 use crate::matching::KeyRules;
 use crate::matching::index::indexed::Indexed;
 use crate::matching::index::lookup::Match;
+use crate::protocol::names::OTHER_HOST;
 use crate::secrets::{Finding, SecretRegistry};
 use crate::settings::Policy;
+use crate::syntax::url::Target;
+use crate::values::origins::loopback_port;
 use crate::values::{Fresh, ValueTable, echoes, generated};
 
 use crate::values::learned::Shape;
@@ -41,6 +44,25 @@ pub(crate) fn normalize_with<'r>(
 ) -> Cow<'r, Request> {
     for normalizer in normalizers {
         request = Cow::Owned(normalizer(request.into_owned()));
+    }
+    request
+}
+
+/// `Host` is not stored, since it mostly repeats the origin. One that does not gets a header that is.
+pub(crate) fn with_other_host<'r>(
+    mut request: Cow<'r, Request>,
+    policy: &Policy,
+) -> Cow<'r, Request> {
+    let host = request.headers.text("host");
+    if host.is_empty() || !request.rules().is_http() || policy.ignore.has_header("host") {
+        return request;
+    }
+    let target = request.target_parts();
+    let named = Target::web(&format!("{}://{host}", target.scheme)).origin();
+    // A client may name the proxy, whose port changes.
+    if named != target.origin() && loopback_port(host).is_none() {
+        let host = host.to_ascii_lowercase();
+        request.to_mut().headers.append(OTHER_HOST, host);
     }
     request
 }

@@ -6,7 +6,7 @@ use super::normal_fields::Volatile;
 use super::{bytes, normalize, upload};
 use crate::exchange::{Error, Request, digest};
 use crate::matching::KeyRules;
-use crate::matching::index::headers::BoundHeaders;
+use crate::matching::index::headers::{Binding, BoundHeaders};
 use crate::secrets::{SecretRegistry, dummy_variants};
 use crate::settings::Policy;
 use crate::syntax::find;
@@ -164,38 +164,39 @@ impl<'r> Prepared<'r> {
 
     /// The parts that must be equal for two requests to match, apart from most headers.
     pub(crate) fn key(&self) -> Result<Vec<u8>, Error> {
-        let key = match self.rules {
-            KeyRules::Loose => return bytes::of(&self.request, self.policy, Volatile::Removed),
-            KeyRules::Strict => bytes::of(&self.request, self.policy, Volatile::Blanked)?,
-        };
+        match self.rules {
+            KeyRules::Loose => bytes::of(&self.request, self.policy, Volatile::Removed),
+            KeyRules::Strict => self.strict_key(Volatile::Blanked),
+        }
+    }
+
+    /// The key that an entry of format 2 has for this call.
+    pub(crate) fn older_key(&self) -> Result<Vec<u8>, Error> {
+        self.strict_key(Volatile::AsInFormat2)
+    }
+
+    fn strict_key(&self, volatile: Volatile) -> Result<Vec<u8>, Error> {
+        let key = bytes::of(&self.request, self.policy, volatile)?;
         if !self.policy.generated.reaches_fields() {
             return Ok(key);
         }
         Ok(placeholder::without_numbers(&key, |kind| kind == Kind::Time).into_owned())
     }
 
-    /// The key that an older sealed entry has, if that is another.
-    pub(crate) fn key_with_progress(&self) -> Result<Option<Vec<u8>>, Error> {
-        let has_token = find(
-            &self.request.body,
-            crate::protocol::json_rpc::PROGRESS_TOKEN,
-        )
-        .is_some();
-        has_token
-            .then(|| bytes::of(&self.request, self.policy, Volatile::BlankedButProgress))
-            .transpose()
-    }
-
     /// All that a sealed entry is matched by: its `key`, and the headers that are bound where the
     /// response has this `Vary`.
-    pub(crate) fn digest(&self, key: &[u8], vary: &[String]) -> Result<String, Error> {
+    pub(crate) fn digest(
+        &self,
+        key: &[u8],
+        vary: &[String],
+        binding: Binding,
+    ) -> Result<String, Error> {
         let request = &self.request;
         Ok(match self.rules {
             KeyRules::Loose => digest(key),
             KeyRules::Strict => {
                 let mut whole = key.to_vec();
-                BoundHeaders::new(request, self.rules, vary, self.policy)
-                    .write(request, &mut whole);
+                BoundHeaders::new(request, binding, vary, self.policy).write(request, &mut whole);
                 digest(&whole)
             }
         })

@@ -1,5 +1,6 @@
 //! The scheduler's promises, over seeded programs and interleavings in virtual time.
 
+mod constraints;
 mod rules;
 mod simulation;
 
@@ -25,6 +26,7 @@ fn any_program(rng: &mut Rng) -> Program {
     Program {
         callers: (0..rng.usize(2..=5)).map(|_| caller(rng)).collect(),
         is_single_threaded: rng.u8(..3) == 0,
+        is_visible: rng.bool(),
         longest_work: ms(rng.u64(..100)),
         longest_stall: ms(rng.u64(..20)),
         fault_at: None,
@@ -36,6 +38,7 @@ fn race(callers: usize) -> Program {
     Program {
         callers: (0..callers).map(|name| vec![call(name, 1)]).collect(),
         is_single_threaded: false,
+        is_visible: false,
         longest_work: Duration::ZERO,
         longest_stall: Duration::ZERO,
         fault_at: None,
@@ -187,7 +190,24 @@ fn a_runtime_with_one_thread_is_never_left_idle() {
 }
 
 #[test]
-fn answers_to_different_threads_are_a_pause_apart() {
+fn threads_that_can_be_watched_need_no_pause_however_many_calls_they_make() {
+    for callers in [2, 8, 60, 1200] {
+        let program = Program {
+            is_visible: true,
+            ..race(callers)
+        };
+        let recording = program.record(0);
+        let replay = program.replay(&recording, 0);
+        assert_eq!(replay.answer_order(), recording.answer_order());
+        assert_eq!(
+            [recording.longest_silence(), replay.longest_silence()],
+            [Duration::ZERO; 2]
+        );
+    }
+}
+
+#[test]
+fn answers_to_threads_that_cannot_be_watched_are_a_pause_apart() {
     for_recordings(
         |rng| race(rng.usize(2..8)),
         |program, recording, seed| {
@@ -222,14 +242,18 @@ fn a_caller_that_is_slower_than_the_pause_reacts_before_the_next_answer() {
 }
 
 #[test]
-fn the_pauses_of_a_replay_add_up_to_less_than_a_second() {
+fn pauses_shrink_to_a_millisecond_but_never_end() {
     for (callers, calls) in [(4, 300), (40, 20), (300, 1)] {
         let mut program = race(callers);
         for (caller, planned) in program.callers.iter_mut().enumerate() {
             *planned = (0..calls).map(|it| call(caller * calls + it, 2)).collect();
         }
         let replay = program.replay(&program.record(0), 0);
-        assert!(replay.silences.iter().sum::<Duration>() < ms(1000));
+        let total: Duration = replay.silences.iter().sum();
+        assert!(
+            total >= ms(callers as u64 / 2) && total < ms(600 + 2 * (callers * calls) as u64),
+            "{total:?}"
+        );
     }
 }
 

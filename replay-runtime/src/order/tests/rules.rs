@@ -2,7 +2,7 @@
 
 use super::simulation::{ms, scheduler_for};
 use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
-use crate::order::{CallId, GivenUp, Lane, Next, Scheduler, Task, Wanted};
+use crate::order::{CallId, GivenUp, Lane, Next, Scheduler, Task, Timer, Wanted};
 
 const START: Wanted = Wanted::Replayed(AnswerPart::Start);
 const TASK: Task = Task {
@@ -19,6 +19,7 @@ const ONLY_TASK: Task = Task {
 fn waiting_for_second(usage: Usage) -> (Scheduler, CallId) {
     let placement = |usage, later_calls, earlier_answers| Placement {
         conversation: None,
+        is_racing: false,
         usage,
         order: vec![Mark {
             part: AnswerPart::Start,
@@ -48,7 +49,7 @@ fn the_wait_for_a_turn_depends_on_what_waits_and_what_is_missing() {
         assert_eq!(poll(0), Next::Sleep(ms(limit)));
         assert_eq!(poll(limit - 1), Next::Sleep(ms(limit)));
         assert_eq!(poll(limit), Next::Watch);
-        scheduler.end_watch(ms(limit));
+        scheduler.end_watch(false, ms(limit));
         assert_eq!(
             scheduler.poll(first, part, ONLY_TASK, ms(limit)),
             Next::Release
@@ -90,7 +91,7 @@ fn a_call_does_not_wait_for_earlier_ones_that_no_task_could_make() {
 
 #[test]
 fn a_caller_that_has_made_its_next_call_needs_no_pause() {
-    for (calls_again, expected) in [(false, Next::Sleep(ms(30))), (true, Next::Yield)] {
+    for (calls_again, expected) in [(false, Next::Sleep(ms(30))), (true, Next::Release)] {
         let mut scheduler = scheduler_for(&[]);
         let (first, second) = (scheduler.begin_live(), scheduler.begin_live());
         let elsewhere = Task {
@@ -109,7 +110,51 @@ fn a_caller_that_has_made_its_next_call_needs_no_pause() {
         if calls_again {
             scheduler.begin_live();
         }
-        assert_eq!(scheduler.poll(second, Wanted::Live, TASK, ms(1)), expected);
+        let poll = |scheduler: &mut Scheduler| scheduler.poll(second, Wanted::Live, TASK, ms(1));
+        assert_eq!(
+            [poll(&mut scheduler), poll(&mut scheduler)],
+            [Next::Yield, Next::Watch]
+        );
+        scheduler.end_watch(false, ms(1));
+        assert_eq!(poll(&mut scheduler), expected);
+    }
+}
+
+#[test]
+fn an_answer_is_given_by_its_deadline_whatever_it_waits_for() {
+    let (mut scheduler, first) = waiting_for_second(Usage::Once);
+    scheduler.limit(first, ms(250));
+    assert_eq!(
+        scheduler.poll(first, START, TASK, ms(0)),
+        Next::Sleep(ms(250))
+    );
+    assert_eq!(scheduler.poll(first, START, TASK, ms(250)), Next::Release);
+}
+
+#[test]
+fn an_answer_with_calls_queued_behind_it_waits_only_until_the_test_has_stalled() {
+    let (mut scheduler, first) = waiting_for_second(Usage::Once);
+    scheduler.hurry(first);
+    assert_eq!(scheduler.poll(first, START, TASK, ms(0)), Next::Watch);
+    scheduler.end_watch(true, ms(1));
+    assert_eq!(scheduler.poll(first, START, TASK, ms(1)), Next::Release);
+}
+
+#[test]
+fn the_wait_for_a_required_call_ends_when_it_comes_or_after_a_quiet_second() {
+    for comes in [true, false] {
+        let mut scheduler = scheduler_for(&vec![Placement::default(); 3]);
+        let third = begin(&mut scheduler, 2, 0);
+        let poll = |scheduler: &mut Scheduler, now| {
+            scheduler.poll_required(third, 0, Timer::RequiredCall, ms(now))
+        };
+        assert_eq!(poll(&mut scheduler, 0), Next::Sleep(ms(1000)));
+        scheduler.ask(usize::from(!comes));
+        if !comes {
+            assert_eq!(poll(&mut scheduler, 1000), Next::Sleep(ms(2000)));
+            assert_eq!(poll(&mut scheduler, 2000), Next::Watch);
+        }
+        assert_eq!(poll(&mut scheduler, 2000), Next::Release);
     }
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Program {
     pub(super) callers: Vec<Vec<PlannedCall>>,
     pub(super) is_single_threaded: bool,
     /// The longest that a caller works after an answer, and before its first call.
+    /// Whether a watch sees the callers' threads react.
+    pub(super) is_visible: bool,
     pub(super) longest_work: Duration,
     /// The longest that a caller which has been woken waits for a core.
     pub(super) longest_stall: Duration,
@@ -188,7 +190,7 @@ impl Simulation<'_> {
         if !self.callers.iter().any(is_busy) {
             for index in 0..self.callers.len() {
                 if self.callers[index].state == State::Watching {
-                    self.scheduler.end_watch(self.now);
+                    self.scheduler.end_watch(self.program.is_visible, self.now);
                     self.wake(index);
                 }
             }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "postgres")]
 pub(crate) mod catalog;
+mod effects;
 mod faults;
 mod incidental;
 mod naming;
@@ -10,6 +11,8 @@ mod sql;
 mod vocabulary;
 mod writes;
 
+#[cfg(feature = "postgres")]
+pub(crate) use effects::runs_unknown_code;
 #[cfg(feature = "postgres")]
 pub(crate) use naming::{name_list, parameter_names};
 pub(super) use rules::Postgres;

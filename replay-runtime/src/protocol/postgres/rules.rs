@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use super::incidental;
 
+use super::effects;
 use super::faults;
 use super::naming::named_strings;
 use super::sql::tokens;
 use super::vocabulary::{MIGRATION_TIME, action, header};
 use super::writes::writes;
 use crate::exchange::{Request, Response};
+use crate::order::Effect;
+use crate::protocol::MigrationPart;
 use crate::protocol::injection::{Injection, Repetition};
 use crate::protocol::rules::Protocol;
 use crate::syntax::url::Target;
@@ -34,6 +37,22 @@ impl Protocol for Postgres {
 
     fn without_traces<'a>(&self, sql: &'a str) -> Cow<'a, str> {
         incidental::without_traces(sql)
+    }
+
+    fn compact_target<'a>(&self, sql: &'a str) -> Cow<'a, str> {
+        Cow::Owned(super::sql::compact(sql))
+    }
+
+    fn effect(&self, request: &Request) -> Effect {
+        effects::effect(request)
+    }
+
+    fn waits_for_others(&self, request: &Request) -> bool {
+        request.action == action::NOTIFICATIONS
+    }
+
+    fn migration_part(&self, request: &Request) -> Option<MigrationPart> {
+        effects::migration_part(request)
     }
 
     fn session_names(&self, request: &Request) -> Vec<(Range<usize>, bool)> {

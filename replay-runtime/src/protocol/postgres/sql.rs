@@ -53,6 +53,34 @@ pub(crate) fn tokens(sql: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// `sql` without its comments, and with a space only where two tokens would run together.
+/// A planner's hint, `/*+ … */`, stays.
+pub(super) fn compact(sql: &str) -> String {
+    let is_wordy = |byte: u8| is_word_byte(byte) || b"'\"$".contains(&byte);
+    let is_operator = |byte: u8| b"*/<>=~!@#%^&|`?:".contains(&byte);
+    let mut compact = String::with_capacity(sql.len());
+    let mut follows_gap = false;
+    let mut at = 0;
+    while at < sql.len() {
+        let (token, end) = token_at(sql, at);
+        let text = &sql[at..end.min(sql.len())];
+        let is_gap = token.is_none() && !text.starts_with("/*+") && !text.starts_with('$');
+        if !is_gap {
+            if let Some(last) = compact.bytes().next_back().filter(|_| follows_gap) {
+                let first = text.as_bytes()[0];
+                if (is_wordy(last) && is_wordy(first)) || (is_operator(last) && is_operator(first))
+                {
+                    compact.push(' ');
+                }
+            }
+            compact.push_str(text);
+        }
+        follows_gap = is_gap;
+        at = end;
+    }
+    compact
+}
+
 /// Where the comments of `sql` are.
 pub(super) fn comments(sql: &str) -> Vec<std::ops::Range<usize>> {
     let mut comments = Vec::new();

@@ -13,6 +13,9 @@ pub(crate) mod action {
     /// A prepared statement, or more rows of its portal.
     pub(crate) const EXECUTE: &str = "EXECUTE";
 
+    /// Stays open for a session's notifications.
+    pub(crate) const NOTIFICATIONS: &str = "NOTIFICATIONS";
+
     pub(in crate::protocol::postgres) fn runs_sql(action: &str) -> bool {
         action == QUERY || action == EXECUTE
     }

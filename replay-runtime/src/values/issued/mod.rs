@@ -9,11 +9,15 @@
 mod align;
 mod field;
 mod fields;
+mod groups;
 mod names;
 mod progress;
 mod renaming;
 mod sources;
+mod swaps;
 
+pub(crate) use self::groups::RecordedCall;
 pub(crate) use self::progress::{State, with_ids_of};
 pub(crate) use self::renaming::{Renaming, changed_words, words_in};
 pub(crate) use self::sources::{ChangedValue, Issued, Obstacle, Translation};
+pub(crate) use self::swaps::Swaps;

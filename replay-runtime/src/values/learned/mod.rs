@@ -17,7 +17,7 @@ mod tokens;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::fit::Fit;
+pub(crate) use self::fit::{Filled, Fit};
 pub(crate) use self::learner::Learner;
 pub(crate) use self::lesson::Lesson;
 

@@ -21,6 +21,7 @@ pub use crate::net::Listen;
 pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
     name: crate::protocol::postgres::NAME,
     schemes: &["postgres", "postgresql"],
+    usual_port: url::USUAL_PORT,
     example: "user:password@host:5432/database",
     opening: Some(messages::Opening::starts),
     request_tls: Some(upstream::request_tls),

@@ -25,6 +25,8 @@ const WITHHELD: &str = "\
 /// Stands for the user or the database that a cassette leaves out.
 const UNKNOWN_NAME: &str = "cassette";
 
+pub(super) const USUAL_PORT: u16 = 5432;
+
 /// What is percent-encoded in a user's or a database's name.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
@@ -40,7 +42,7 @@ pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
         &url.port.map_or(String::new(), |port| port.to_string()),
     );
     let port = port.or_else(|| variable("PGPORT"));
-    let port = port.map_or(Ok(5432), |port| port.parse());
+    let port = port.map_or(Ok(USUAL_PORT), |port| port.parse());
     let port = port.map_err(|_| invalid("must have a number for the port"))?;
     let name = url
         .value(&["host"], &url.host)
@@ -140,7 +142,11 @@ pub(super) fn own_url(
 /// URL to take them from. So they are stored, under the placeholder of a URL that is a secret.
 fn passed_on(broker: &Broker, stand_in: &StandIn, written: &str) -> Result<String, Error> {
     let name = broker.mask(written);
-    let request = Request::new(NAME, "URL", if name.contains("://") { "" } else { &name });
+    let request = stand_in.labelled(Request::new(
+        NAME,
+        "URL",
+        if name.contains("://") { "" } else { &name },
+    ));
     let Some(url) = &stand_in.url else {
         let stored = broker.peek(&request).map(|own| own.body());
         return Ok(stored.map_or(String::new(), |own| {

@@ -27,6 +27,7 @@ pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
         "valkeys",
         "valkey+unix",
     ],
+    usual_port: url::USUAL_PORT,
     example: "user:password@host:6379/0",
     opening: Some(resp::reader::starts_command),
     request_tls: None,

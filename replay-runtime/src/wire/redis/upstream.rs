@@ -1,5 +1,6 @@
 //! The way to the real server.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tokio::io::{AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
@@ -24,6 +25,8 @@ pub(super) struct Link {
     pub(super) replies: Replies,
     pub(super) writer: WriteHalf<Stream>,
     setup: Setup,
+    /// The commands that have been sent ahead of their calls, whose replies come first.
+    ahead: VecDeque<Command>,
 }
 
 /// The half of a [`Link`] that reads.
@@ -50,6 +53,12 @@ impl Upstream {
             Err(rejection) => return Ok(rejection),
         };
         let (reply, may_have_selected) = match operation {
+            Operation::Single(command) if link.ahead.contains(command) => {
+                while link.ahead.pop_front().as_ref() != Some(command) {
+                    link.replies.next().await?;
+                }
+                (link.replies.next().await?, false)
+            }
             Operation::Single(command) => (link.call(&[command]).await?, false),
             Operation::Transaction(queued) => {
                 let multi = Command::new("MULTI", []);
@@ -63,6 +72,23 @@ impl Upstream {
             self.link = Some(link);
         }
         Ok(reply)
+    }
+
+    pub(super) fn is_ahead(&self) -> bool {
+        self.link
+            .as_ref()
+            .is_some_and(|link| !link.ahead.is_empty())
+    }
+
+    /// Sends a pipeline as one, so that it takes one round trip. Each command's call must follow,
+    /// and it finds out if anything has gone wrong.
+    pub(super) async fn send_ahead(&mut self, commands: Vec<(Admitted, Command)>, setup: &Setup) {
+        if let Ok(Ok(mut link)) = self.take_link(setup).await {
+            link.ahead
+                .extend(commands.into_iter().map(|(_, command)| command));
+            let _ = send(&mut link.writer, &Vec::from_iter(&link.ahead)).await;
+            self.link = Some(link);
+        }
     }
 
     /// A connection with this setup, or the error with which the server rejected it.
@@ -122,11 +148,16 @@ impl Link {
             replies: Replies(Reader::new(reader)),
             writer,
             setup: Setup::default(),
+            ahead: VecDeque::new(),
         }
     }
 
     /// Sends the commands together, and gives the reply to the last.
     async fn call(&mut self, commands: &[&Command]) -> Result<Frame, Error> {
+        // Their calls have been refused.
+        while self.ahead.pop_front().is_some() {
+            self.replies.next().await?;
+        }
         send(&mut self.writer, commands).await?;
         let mut reply = Frame::Null;
         for _ in commands {

@@ -13,6 +13,8 @@ use crate::wire::real_server::{RealServer, Tls};
 use crate::wire::stand_in::StandIn;
 use crate::wire::url::{Url, decode};
 
+pub(super) const USUAL_PORT: u16 = 6379;
+
 pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
     let (place, endpoint) = if is_unix(url) {
         (
@@ -25,7 +27,7 @@ pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
             &url.host,
             Endpoint::Tcp {
                 host,
-                port: url.port.unwrap_or(6379),
+                port: url.port.unwrap_or(USUAL_PORT),
             },
         )
     };
@@ -59,7 +61,7 @@ pub(super) fn own_url(
 ) -> Result<String, Error> {
     let name = broker.mask(written);
     let name = if name.contains("://") { "" } else { &name };
-    let request = Request::new(NAME, URL_OPTIONS, name);
+    let request = stand_in.labelled(Request::new(NAME, URL_OPTIONS, name));
     let options = match &stand_in.url {
         Some(url) => options(url),
         None => String::from_utf8_lossy(&broker.peek(&request).unwrap_or_default().body()).into(),

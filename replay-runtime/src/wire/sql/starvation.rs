@@ -3,16 +3,12 @@
 //! A pool may serve its tasks in another order than it did while recording. Each of its connections
 //! then waits for a statement that is queueing for one of them.
 
-use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use futures_util::future::{Either, pending, select};
+use futures_util::future::pending;
 
-use crate::broker::replay::playback::Playback;
-use crate::exchange::{Error, Response};
 use crate::host::durations::STARVED_POOL;
 use crate::host::sleep;
-use crate::wire::call::collect;
 
 /// Counts one server's sessions, and those among them whose answers are held back.
 #[derive(Default)]
@@ -37,20 +33,8 @@ impl Starvation {
         self.counts().sessions = sessions;
     }
 
-    /// The recorded response, in its turn unless waiting for that starves a pool.
-    pub(crate) async fn replay(&self, playback: Playback) -> Result<Response, Error> {
-        if playback.is_due() || playback.response().error.is_some() {
-            return collect(playback.into_answer()).await;
-        }
-        let recorded = playback.response().clone();
-        match select(pin!(collect(playback.into_answer())), pin!(self.wait())).await {
-            Either::Left((response, _)) => response,
-            Either::Right(_) => Ok(recorded),
-        }
-    }
-
     /// Counts a session as waiting. It ends if that was the last one, and nothing else happens.
-    async fn wait(&self) {
+    pub(crate) async fn wait(&self) {
         self.counts().waiting += 1;
         let _waiting = Waiting(self);
         let before = self.stall();

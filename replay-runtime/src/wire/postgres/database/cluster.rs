@@ -27,6 +27,7 @@ pub(crate) struct Cluster {
     pub(super) logins: AtomicU64,
     /// Counts schema changes, which pick the revision of any other answer.
     pub(super) schema_changes: AtomicU64,
+    pub(super) statements: AtomicU64,
     pub(super) starvation: Starvation,
     processes: Mutex<BTreeMap<u32, Arc<Process>>>,
     last_process: AtomicU32,
@@ -57,6 +58,7 @@ impl Cluster {
             revisions: Revisions::default(),
             logins: AtomicU64::new(0),
             schema_changes: AtomicU64::new(0),
+            statements: AtomicU64::new(0),
             starvation: Starvation::default(),
             processes: Mutex::default(),
             last_process: AtomicU32::new(0),

@@ -7,7 +7,7 @@ use super::step::action;
 use crate::broker::Broker;
 use crate::exchange::{Headers, Request};
 use crate::protocol::postgres::NAME;
-use crate::wire::url::Url;
+use crate::wire::stand_in::StandIn;
 
 const USER: &str = "user";
 const DATABASE: &str = "database";
@@ -20,21 +20,21 @@ const INCIDENTAL: [&str; 2] = ["datestyle", "timezone"];
 /// URL, and any that the URL leaves to the client, so that replay needs no URL.
 pub(crate) fn login_request(
     broker: &Broker,
-    url: Option<&Url>,
+    stand_in: &StandIn,
     startup: &BTreeMap<String, String>,
 ) -> Request {
     let user = startup.get(USER);
     let database = startup.get(DATABASE).or(user);
     let request = |(user, database): (Option<&String>, Option<&String>)| {
-        let mut headers = options(startup);
+        let mut headers = options(startup, stand_in.server.is_told_apart);
         for (name, value) in [(USER, user), (DATABASE, database)] {
             if let Some(value) = value {
                 headers.append(name, value);
             }
         }
-        Request::new(NAME, action::CONNECT, "").with_headers(headers)
+        stand_in.labelled(Request::new(NAME, action::CONNECT, "").with_headers(headers))
     };
-    let Some(url) = url else {
+    let Some(url) = &stand_in.url else {
         // Replay leaves out whichever names the cassette does.
         let choices = [
             (user, database),
@@ -73,14 +73,14 @@ pub(crate) fn recorded_names(broker: &Broker) -> [Option<String>; 2] {
     })
 }
 
-fn options(startup: &BTreeMap<String, String>) -> Headers {
+fn options(startup: &BTreeMap<String, String>, has_timeouts: bool) -> Headers {
     let mut headers = Headers::new();
     for (name, value) in startup {
         let name = name.to_ascii_lowercase();
         let is_apart = name == USER || name == DATABASE || INCIDENTAL.contains(&name.as_str());
         if name == OPTIONS {
             headers.append(OPTIONS, value);
-        } else if !is_apart && !is_harmless(&name) {
+        } else if !is_apart && !is_harmless(&name, has_timeouts) {
             headers.append(OPTIONS, format!("{name}={value}"));
         }
     }

@@ -7,7 +7,9 @@ mod identity;
 mod notifications;
 mod purpose;
 mod relay;
+mod reported;
 mod session_settings;
+mod session_state;
 mod sqlx_types;
 mod step;
 

@@ -7,7 +7,7 @@ use futures_util::future::{Either, select};
 use futures_util::stream::{self, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use crate::broker::{Answer, Broker};
+use crate::broker::{Answer, Broker, Mode};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
@@ -25,6 +25,8 @@ pub(super) struct Notifications {
     receiver: Option<UnboundedReceiver<Pushed>>,
     /// Set from then until the entry ends.
     answer: Option<Answer>,
+    /// The request of the entry, if a function or a block may have run a LISTEN.
+    suspected: Option<Request>,
 }
 
 impl Notifications {
@@ -34,6 +36,7 @@ impl Notifications {
             sender,
             receiver: Some(receiver),
             answer: None,
+            suspected: None,
         }
     }
 
@@ -45,6 +48,23 @@ impl Notifications {
         let live = stream::poll_fn(move |context| receiver.poll_recv(context));
         self.answer = Some(call::follow_stream(broker.route(request)?, live.boxed()));
         Ok(())
+    }
+
+    /// Notes a statement that may have run a LISTEN. Only a notification shows that it has.
+    pub(super) fn suspect(&mut self, broker: &Broker, request: Request) -> Result<(), Error> {
+        match self.receiver {
+            Some(_) if broker.mode() == Mode::Record => self.suspected = Some(request),
+            Some(_) if broker.peek(&request).is_some() => self.open(broker, &request)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Waits for a notification that shows a suspicion to be right, and gives the entry's request.
+    pub(super) async fn confirmed(&mut self, upstream: Option<&mut Upstream>) -> Option<Request> {
+        let (receiver, _) = self.receiver.as_ref().zip(self.suspected.as_ref())?;
+        let has_come = !receiver.is_empty() || upstream?.notifies_next().await;
+        self.suspected.take().filter(|_| has_come)
     }
 
     /// Waits for a notification, or for the server to end the session. It may be dropped.

@@ -1,8 +1,9 @@
 //! What a statement is for, which decides how it is stored.
 
 use super::session_settings::SettingChange;
+use super::session_state::may_change;
 use crate::protocol::postgres::catalog::{TYPE_TABLES, sources};
-use crate::protocol::postgres::{Token, statements, tokens, writes};
+use crate::protocol::postgres::{Token, runs_unknown_code, statements, tokens, writes};
 
 /// The first words of statements after which another may have a different description.
 const SCHEMA_VERBS: &[&str] = &[
@@ -31,7 +32,11 @@ pub(crate) struct Sql {
     pub(crate) text: String,
     pub(super) purpose: Purpose,
     pub(super) changes_schema: bool,
-    pub(super) setting_changes: Vec<SettingChange>,
+    /// Whether it sets `search_path`.
+    pub(super) moves_names: bool,
+    pub(super) may_change_session: bool,
+    pub(super) runs_unknown_code: bool,
+    pub(super) may_write: bool,
     /// The first word, in lower case.
     verb: String,
 }
@@ -52,7 +57,7 @@ impl Sql {
             [only] if is_type_lookup(only) || text == OID_BY_NAME => Purpose::TypeLookup,
             _ => Purpose::Ordinary,
         };
-        let changes = all
+        let mut changes = all
             .iter()
             .filter_map(|statement| SettingChange::of(statement));
         Self {
@@ -60,7 +65,10 @@ impl Sql {
             changes_schema: all
                 .iter()
                 .any(|statement| statement[0].is_any(SCHEMA_VERBS)),
-            setting_changes: changes.collect(),
+            moves_names: changes.any(|change| change.moves_names()),
+            may_change_session: may_change(&tokens),
+            runs_unknown_code: runs_unknown_code(&tokens),
+            may_write: writes(&tokens),
             verb: tokens
                 .first()
                 .and_then(Token::name)
@@ -76,7 +84,10 @@ impl Sql {
             text,
             purpose: Purpose::Ordinary,
             changes_schema: false,
-            setting_changes: Vec::new(),
+            moves_names: false,
+            may_change_session: false,
+            runs_unknown_code: false,
+            may_write: false,
             verb: String::new(),
         }
     }

@@ -9,7 +9,8 @@ use futures_util::FutureExt;
 use super::cluster::{Cluster, Process, ROLLBACK};
 use super::notifications::Notifications;
 use super::purpose::{Purpose, Sql};
-use super::session_settings::SessionSettings;
+use super::reported::Reported;
+use super::session_state::{Change, SessionState};
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
 use crate::broker::{Broker, Conversation, Route};
@@ -21,9 +22,9 @@ use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{Formats, Loader, Recorder, TRANSACTION};
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
+use crate::wire::queue::Queue;
+use crate::wire::sql::Events;
 
-/// A request header, once for each setting that SET has changed.
-const SETTINGS: &str = "settings";
 /// A response header, present if the client cancelled the statement.
 const CANCELLED: &str = "cancelled";
 const QUERY_CANCELED: &str = "57014";
@@ -34,6 +35,10 @@ struct Work {
     /// An entry has been answered that a Sync has yet to follow.
     needs_sync: bool,
     changed_schema: bool,
+    /// A statement has done more than read, and the transaction's end may undo that.
+    has_acted: bool,
+    /// The session's state before the work changed it.
+    state_before: Option<SessionState>,
     /// A call was refused, so the recording has nothing for what follows.
     has_fault: bool,
     /// The conversation of the call that is being answered.
@@ -45,7 +50,9 @@ pub(crate) struct Database {
     cluster: Arc<Cluster>,
     process: Arc<Process>,
     identity: Headers,
-    settings: SessionSettings,
+    state: SessionState,
+    reported: Reported,
+    pub(crate) queue: Arc<Queue>,
     /// Set if calls go live.
     upstream: Option<Upstream>,
     notifications: Notifications,
@@ -64,7 +71,10 @@ impl Database {
     ) -> Result<(Self, Vec<Backend>), Error> {
         let broker = cluster.stand_in.broker()?;
         let identity = request.headers.clone();
-        let logins = cluster.logins.fetch_add(1, Ordering::Relaxed);
+        let logins = Events {
+            changes: cluster.logins.fetch_add(1, Ordering::Relaxed),
+            statements: 0,
+        };
         let response = cluster
             .revisions
             .respond(&broker, request, logins, live)
@@ -78,7 +88,9 @@ impl Database {
             process: cluster.start_process(upstream.as_ref().map(Upstream::canceller)),
             cluster,
             identity,
-            settings: SessionSettings::default(),
+            state: SessionState::default(),
+            reported: Reported::default(),
+            queue: Arc::default(),
             upstream,
             notifications,
             status: Status::Idle,
@@ -152,6 +164,12 @@ impl Database {
         if !self.is_idle() {
             return std::future::pending().await;
         }
+        if let Some(request) = self.notifications.confirmed(self.upstream.as_mut()).await
+            && let Ok(broker) = self.cluster.stand_in.broker()
+        {
+            // An error has been noted as a fault.
+            let _ = self.notifications.open(&broker, &request);
+        }
         let response = self.notifications.next(self.upstream.as_mut()).await;
         self.read(&response, "", Formats::Stored).await
     }
@@ -188,7 +206,8 @@ impl Database {
 
     async fn single_call(&mut self, mut step: Step<'_>) -> Reply {
         self.cluster.stand_in.backlog.note_progress();
-        let result = self.respond(&mut step).await;
+        let changes = step.changes();
+        let result = self.respond(&mut step, &changes).await;
         let failure = result.as_ref().map(|it| it.error.clone().map(Error::from));
         let outcome = match &failure {
             Ok(None) => Ok("answered"),
@@ -197,12 +216,19 @@ impl Database {
         self.cluster
             .stand_in
             .log(|| step.request(&self.identity), outcome);
-        let reply = match result {
+        let mut reply = match result {
             Ok(response) => self.read(&response, &step.sql.text, step.formats).await,
             Err(error) => self.refuse(error).await,
         };
         if reply.has_tag(|_| true) {
-            self.note_effects(&step, &reply);
+            self.note_effects(&step, &reply, &changes);
+        }
+        let is_undone = reply.has_error() || reply.has_tag(|tag| tag == ROLLBACK);
+        if is_undone && self.status == Status::Idle {
+            reply.messages.extend(self.reported.roll_back());
+            if let Some(before) = self.work.state_before.take() {
+                self.state.roll_back_to(before);
+            }
         }
         if let Some(Backend::CopyIn(_)) = reply.messages.last() {
             self.work.needs_sync = true;
@@ -216,7 +242,11 @@ impl Database {
         reply
     }
 
-    async fn respond(&mut self, step: &mut Step<'_>) -> Result<Response, Error> {
+    async fn respond(
+        &mut self,
+        step: &mut Step<'_>,
+        changes: &[Change],
+    ) -> Result<Response, Error> {
         let broker = self.cluster.stand_in.broker()?;
         let is_describing = step.action == action::DESCRIBE;
         let has_failed = self.status == Status::Failed && !self.work.needs_sync;
@@ -257,7 +287,7 @@ impl Database {
                 self.unstored(&broker, step, Vec::new()).await?;
                 Ok(response)
             }
-            _ => self.turn(&broker, step).await,
+            _ => self.turn(&broker, step, changes).await,
         }
     }
 
@@ -285,18 +315,27 @@ impl Database {
             // The status depends on when it is asked, and it changes none.
             live.insert(response).headers.remove(TRANSACTION);
         }
-        let changes = self.cluster.schema_changes.load(Ordering::Relaxed);
+        let events = Events {
+            changes: self.cluster.schema_changes.load(Ordering::Relaxed),
+            statements: self.cluster.statements.load(Ordering::Relaxed),
+        };
         self.cluster
             .revisions
-            .respond(broker, request, changes, live)
+            .respond(broker, request, events, live)
             .await
     }
 
     /// The next turn of the transaction's conversation, or the first of a new one.
-    async fn turn(&mut self, broker: &Broker, step: &mut Step<'_>) -> Result<Response, Error> {
+    async fn turn(
+        &mut self,
+        broker: &Broker,
+        step: &mut Step<'_>,
+        changes: &[Change],
+    ) -> Result<Response, Error> {
         let conversation = self.process.transaction.take();
         let mut conversation = conversation.unwrap_or_else(|| broker.conversation());
-        let route = conversation.route(&step.request(&self.headers()))?;
+        let route = conversation.route(&step.request(&self.headers_for(step.sql, changes)))?;
+        let queue = self.queue.clone();
         let is_replayed = matches!(route, Route::Replay(_));
         let response = match route {
             // This may be another task's BEGIN, whose turn comes after this task's next statement.
@@ -305,14 +344,16 @@ impl Database {
             {
                 playback.into_response()
             }
-            Route::Replay(playback) => self.cluster.starvation.replay(playback).await?,
+            Route::Replay(playback) => {
+                call::replay(playback, &queue, self.cluster.starvation.wait()).await?
+            }
             live => {
                 let send = async |admitted, outgoing: &Request| {
                     let followed = step.follow(outgoing);
                     followed.map_err(|error| broker.fault_in(outgoing, &error))?;
                     self.ask(&admitted, step).await
                 };
-                call::follow(live, send).await?
+                call::follow(live, &queue, send).await?
             }
         };
         if is_replayed && response.headers.get(CANCELLED).is_some() {
@@ -359,6 +400,7 @@ impl Database {
                 return self.refuse(Error::new(ErrorKind::Corrupt, report)).await;
             }
         };
+        self.reported.note(&messages);
         if messages.iter().any(Backend::is_error) {
             self.status = self.status.after_error();
         }
@@ -376,27 +418,42 @@ impl Database {
         }
     }
 
-    fn note_effects(&mut self, step: &Step<'_>, reply: &Reply) {
-        let mut changes_schema = step.sql.changes_schema;
-        for change in &step.sql.setting_changes {
-            if step.sql.purpose == Purpose::Setup && self.status == Status::Idle {
-                self.settings.apply(change);
-            } else {
-                changes_schema |= change.moves_names();
+    fn note_effects(&mut self, step: &Step<'_>, reply: &Reply, changes: &[Change]) {
+        let is_setup = step.sql.purpose == Purpose::Setup && self.status == Status::Idle;
+        // An older cassette knows only of the SETs that stand alone.
+        if (is_setup || self.cluster.stand_in.server.is_told_apart) && !reply.has_error() {
+            for change in changes {
+                self.work
+                    .state_before
+                    .get_or_insert_with(|| self.state.clone());
+                self.state.apply(change, reply.is_true());
             }
+            self.state.has_inserted |= step.sql.may_write;
         }
+        let sql = step.sql;
+        let may_change_answers = sql.may_write || sql.runs_unknown_code || sql.may_change_session;
+        if (may_change_answers && sql.purpose == Purpose::Ordinary)
+            || (self.work.has_acted && sql.ends_failure())
+        {
+            self.work.has_acted = true;
+            self.cluster.statements.fetch_add(1, Ordering::Relaxed);
+        }
+        let changes_schema = step.sql.changes_schema || (step.sql.moves_names && !is_setup);
         if changes_schema || (self.work.changed_schema && step.sql.ends_failure()) {
             self.work.changed_schema = true;
             self.cluster.schema_changes.fetch_add(1, Ordering::Relaxed);
         }
-        if reply.has_tag(|tag| tag == "LISTEN")
+        let listens = reply.has_tag(|tag| tag == "LISTEN");
+        if (listens || step.sql.runs_unknown_code)
             && let Ok(broker) = self.cluster.stand_in.broker()
         {
-            let request = Request::new(NAME, action::NOTIFICATIONS, &step.sql.text);
-            // An error has been noted as a fault, and the LISTEN itself has succeeded.
-            let _ = self
-                .notifications
-                .open(&broker, &request.with_headers(self.identity.clone()));
+            let request = Request::new(NAME, action::NOTIFICATIONS, &step.sql.text)
+                .with_headers(self.identity.clone());
+            // An error has been noted as a fault, and the statement itself has succeeded.
+            let _ = match listens {
+                true => self.notifications.open(&broker, &request),
+                false => self.notifications.suspect(&broker, request),
+            };
         }
     }
 
@@ -407,15 +464,27 @@ impl Database {
     fn end_if_idle(&mut self) {
         if self.is_idle() {
             self.process.transaction.take();
+            self.reported.settle();
             self.work = Work::default();
         }
     }
 
     fn headers(&self) -> Headers {
         let mut headers = self.identity.clone();
-        self.settings
-            .pairs()
-            .for_each(|pair| headers.append(SETTINGS, pair));
+        self.state
+            .add_settings(&mut headers, self.cluster.stand_in.server.is_told_apart);
+        headers
+    }
+
+    fn headers_for(&self, sql: &Sql, changes: &[Change]) -> Headers {
+        // A pooled connection may still have the settings that are about to be replaced.
+        let is_setting = |own: &Change| matches!(own, Change::Setting(_));
+        let mut headers =
+            match changes.iter().any(is_setting) && self.cluster.stand_in.server.is_told_apart {
+                true => self.identity.clone(),
+                false => self.headers(),
+            };
+        self.state.add_uses(&mut headers, &sql.text, changes);
         headers
     }
 }

@@ -1,8 +1,4 @@
-//! What SET has changed in a session.
-//!
-//! A SET is stored only once, so the statements after it have its effect in their keys.
-
-use std::collections::BTreeMap;
+//! What a SET or a RESET does.
 
 use crate::protocol::postgres::Token;
 
@@ -17,6 +13,7 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// What one statement does to the settings.
+#[derive(PartialEq, Eq)]
 pub(super) enum SettingChange {
     Set { name: String, value: String },
     Reset(String),
@@ -61,7 +58,7 @@ impl SettingChange {
     }
 }
 
-fn words(tokens: &[Token<'_>], separator: &str) -> String {
+pub(super) fn words(tokens: &[Token<'_>], separator: &str) -> String {
     let word = |token: &Token<'_>| match *token {
         Token::Word(word) | Token::Quoted(word) | Token::Symbol(word) => word.to_owned(),
         Token::Text { written, .. } => written.to_owned(),
@@ -70,26 +67,7 @@ fn words(tokens: &[Token<'_>], separator: &str) -> String {
     tokens.iter().map(word).collect::<Vec<_>>().join(separator)
 }
 
-/// The settings that may change an answer, by name.
-#[derive(Default)]
-pub(super) struct SessionSettings(BTreeMap<String, String>);
-
-impl SessionSettings {
-    pub(super) fn apply(&mut self, change: &SettingChange) {
-        match change {
-            SettingChange::Set { name, .. } if is_harmless(name) => {}
-            SettingChange::Set { name, value } => drop(self.0.insert(name.clone(), value.clone())),
-            SettingChange::Reset(name) => drop(self.0.remove(name)),
-            SettingChange::ResetAll => self.0.clear(),
-        }
-    }
-
-    /// Each as `name=value`.
-    pub(super) fn pairs(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(name, value)| format!("{name}={value}"))
-    }
-}
-
-pub(super) fn is_harmless(name: &str) -> bool {
-    HARMLESS.contains(&name) || name.ends_with("_timeout")
+/// Whether a setting stays out of requests. An older cassette has no timeouts in them.
+pub(super) fn is_harmless(name: &str, has_timeouts: bool) -> bool {
+    HARMLESS.contains(&name) || (!has_timeouts && name.ends_with("_timeout"))
 }

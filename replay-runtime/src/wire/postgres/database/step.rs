@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::purpose::Sql;
+use super::session_state::{Change, changes};
 use crate::exchange::{Error, ErrorKind, Headers, Request};
 use crate::protocol::postgres::NAME;
 use crate::wire::postgres::entry::{Formats, Parameters};
@@ -11,7 +12,7 @@ use crate::wire::postgres::types::Type;
 
 /// The actions of requests.
 pub(crate) mod action {
-    pub(crate) use crate::protocol::postgres::action::{EXECUTE, QUERY};
+    pub(crate) use crate::protocol::postgres::action::{EXECUTE, NOTIFICATIONS, QUERY};
 
     /// Opens a session.
     pub(crate) const CONNECT: &str = "CONNECT";
@@ -27,8 +28,6 @@ pub(crate) mod action {
     pub(crate) const SYNC: &str = "SYNC";
     /// Asks about one type, for sqlx.
     pub(crate) const TYPE: &str = "TYPE";
-    /// Stays open for a session's notifications.
-    pub(crate) const NOTIFICATIONS: &str = "NOTIFICATIONS";
 }
 
 /// One step of a session: the request that stands for it, and the messages that carry it out.
@@ -71,6 +70,17 @@ impl<'a> Step<'a> {
             messages.extend([Backend::CommandComplete(tag.into()), Backend::Ready(status)]);
         }
         messages
+    }
+
+    /// What it does to its session, if it succeeds.
+    pub(super) fn changes(&self) -> Vec<Change> {
+        if !self.sql.may_change_session || self.action == action::DESCRIBE {
+            return Vec::new();
+        }
+        let parameter = |number| self.parameters?.text(number, &self.body);
+        changes(&self.sql.text, &|number| {
+            parameter(number).unwrap_or_default()
+        })
     }
 
     /// `session` holds the headers that all of a session's requests have.
@@ -157,6 +167,12 @@ impl Reply {
 
     pub(super) fn is_failure(&self) -> bool {
         self.is_broken || self.has_error()
+    }
+
+    /// Whether its result ends in `true`, in either format.
+    pub(super) fn is_true(&self) -> bool {
+        let is_true = |message: &Backend| matches!(message, Backend::FramedRows(row) if matches!(row.last(), Some(1 | b't')));
+        self.messages.iter().any(is_true)
     }
 
     pub(super) fn has_tag(&self, test: impl Fn(&str) -> bool) -> bool {

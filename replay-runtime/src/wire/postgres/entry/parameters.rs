@@ -33,6 +33,20 @@ impl Parameters {
         values.map(|values| bind.values = values).is_ok()
     }
 
+    /// The value of `$number` in a body, as text.
+    pub(crate) fn text(&self, number: usize, body: &[u8]) -> Option<String> {
+        let (name, _) = self.0.get(number.checked_sub(1)?)?;
+        let value = serde_json::from_slice::<serde_json::Value>(body)
+            .ok()?
+            .get(name)?
+            .clone();
+        Some(
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
+    }
+
     fn layout(&self, bind: &Bind) -> RowLayout {
         RowLayout::new(self.0.iter().enumerate().map(|(index, (name, ty))| {
             let format = Format::at(&bind.formats, index);

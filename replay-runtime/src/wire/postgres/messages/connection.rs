@@ -115,10 +115,25 @@ impl Connection {
     }
 
     /// Waits until the peer has left. What it sends until then is kept.
-    pub(crate) async fn closed(&mut self) {
-        if self.fill(MAX_BODY).await.is_ok() {
-            std::future::pending().await
+    pub(crate) async fn closed(&mut self, mut on_input: impl FnMut()) {
+        while self.input.len() < MAX_BODY {
+            if !self.input.is_empty() {
+                on_input();
+            }
+            if self.fill(self.input.len() + 1).await.is_err() {
+                return;
+            }
         }
+        std::future::pending().await
+    }
+
+    pub(crate) fn has_input(&self) -> bool {
+        !self.input.is_empty()
+    }
+
+    /// The type of the next message, which stays to be taken.
+    pub(crate) async fn next_type(&mut self) -> io::Result<u8> {
+        Ok(self.peek::<1>().await?[0])
     }
 
     /// Sends all output. It reads meanwhile, for a peer that reads only once it has written.

@@ -109,12 +109,20 @@ impl<'c> Client<'c> {
 
     /// If the client leaves first, the call is recorded as one that it gave up on.
     pub(super) async fn call(&mut self, step: Step<'_>) -> Result<Reply, End> {
-        match select(
-            pin!(self.database.call(step)),
-            pin!(self.connection.closed()),
-        )
-        .await
-        {
+        let queue = self.database.queue.clone();
+        queue.clear();
+        // What follows a step in its own batch is no other caller's.
+        let ends_batch = step.ends_batch;
+        let note_input = || {
+            if ends_batch {
+                queue.push();
+            }
+        };
+        if self.connection.has_input() {
+            note_input();
+        }
+        let closed = self.connection.closed(note_input);
+        match select(pin!(self.database.call(step)), pin!(closed)).await {
             Either::Left((reply, _)) => Ok(reply),
             Either::Right(_) => Err(End::Closed),
         }

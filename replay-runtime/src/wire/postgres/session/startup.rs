@@ -22,6 +22,9 @@ use crate::wire::starttls::StartTls;
 /// What options of the protocol itself start with.
 const PROTOCOL_OPTION: &str = "_pq_.";
 
+/// A response header, present if the client had to give a password. Replay then asks for one too.
+const LOGIN: &str = "login";
+
 const ACCEPTED: u32 = 0;
 const CLEARTEXT_PASSWORD: u32 = 3;
 
@@ -35,8 +38,9 @@ pub(super) async fn open(client: &mut Connection, cluster: &Arc<Cluster>) -> Res
     let (mut startup, real_server) = negotiate(client, cluster).await?;
     agree_on_version(client, &mut startup)?;
     let broker = cluster.stand_in.broker()?;
-    let request = login_request(&broker, cluster.stand_in.url.as_ref(), &startup.parameters);
+    let request = login_request(&broker, &cluster.stand_in, &startup.parameters);
     let mut login = None;
+    let mut has_asked = false;
     if let Some(server) = real_server {
         let admitted = call::admit(&broker, &request)?;
         let mut outgoing = startup.clone();
@@ -45,9 +49,36 @@ pub(super) async fn open(client: &mut Connection, cluster: &Arc<Cluster>) -> Res
                 .parameters
                 .insert("database".into(), String::from_utf8_lossy(name).into());
         }
-        login = Some(log_in(&admitted, &broker, server, &outgoing, client).await?);
+        login = Some(
+            log_in(
+                &admitted,
+                &broker,
+                server,
+                &outgoing,
+                client,
+                &mut has_asked,
+            )
+            .await?,
+        );
+    } else if broker
+        .peek(&request)
+        .is_some_and(|own| own.headers.get(LOGIN).is_some())
+        && ask_for_password(client).await?.is_empty()
+    {
+        return Err(broker.refuse_missing_login(&request).into());
     }
-    let live = login.as_ref().map(live_response);
+    let mut live = login.as_ref().map(live_response);
+
+    let is_in = |own: &io::Result<Login>| {
+        own.as_ref()
+            .is_ok_and(|own| !own.greeting.iter().any(Backend::is_error))
+    };
+    if let Some(live) = live
+        .as_mut()
+        .filter(|_| has_asked && login.as_ref().is_some_and(is_in))
+    {
+        live.headers.append(LOGIN, "by the client");
+    }
     let opening = Database::open(cluster.clone(), request, live, login.and_then(Result::ok));
     let (database, mut greeting) = opening.await?;
     if let Some(error) = greeting.iter().find(|message| message.is_error()) {
@@ -119,6 +150,7 @@ async fn log_in(
     server: RealServer,
     startup: &Startup,
     client: &mut Connection,
+    has_asked: &mut bool,
 ) -> Result<io::Result<Login>, End> {
     let mut startup = startup.clone();
     for (name, value) in &server.parameters {
@@ -136,11 +168,8 @@ async fn log_in(
         match login.advance().await {
             Ok(Progress::Done) => break,
             Ok(Progress::NeedsPassword) => {
-                authentication(CLEARTEXT_PASSWORD).write(&mut client.output);
-                let Frontend::Password(message) = client.message(Frontend::parse).await? else {
-                    return Err(End::Closed);
-                };
-                let password = FieldReader(message).c_bytes().map_err(WireError::from)?;
+                let password = ask_for_password(client).await?;
+                *has_asked = true;
                 server.admit_login(broker, &password)?;
                 login.password = Some(password);
             }
@@ -148,6 +177,14 @@ async fn log_in(
         }
     }
     Ok(outcome)
+}
+
+async fn ask_for_password(client: &mut Connection) -> Result<Bytes, End> {
+    authentication(CLEARTEXT_PASSWORD).write(&mut client.output);
+    let Frontend::Password(message) = client.message(Frontend::parse).await? else {
+        return Err(End::Closed);
+    };
+    Ok(FieldReader(message).c_bytes().map_err(WireError::from)?)
 }
 
 fn authentication(code: u32) -> Backend {

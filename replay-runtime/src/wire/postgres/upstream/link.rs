@@ -44,6 +44,8 @@ pub(crate) struct Upstream {
     connection: Connection,
     canceller: Canceller,
     phase: Phase,
+    /// Whether a statement has been bound since the server was last ready.
+    has_work: bool,
     catalog: Catalog,
     /// The server's OIDs for the parameters of each prepared statement.
     parameter_types: HashMap<String, Vec<u32>>,
@@ -60,6 +62,7 @@ impl Upstream {
             connection: login.connection,
             canceller: login.canceller,
             phase: Phase::Ready(Status::Idle),
+            has_work: false,
             catalog: Catalog::default(),
             parameter_types: HashMap::new(),
             notifications,
@@ -111,6 +114,17 @@ impl Upstream {
         let _ = self
             .try_ask(&[unknown, Frontend::Sync], &mut Vec::new())
             .await;
+    }
+
+    /// Whether the next thing that an idle server says is a notification. It stays to be taken.
+    pub(crate) async fn notifies_next(&mut self) -> bool {
+        loop {
+            match self.connection.next_type().await {
+                // That a statement has been closed.
+                Ok(b'3') if self.connection.message(Backend::parse).await.is_ok() => {}
+                other => return matches!(other, Ok(b'A')),
+            }
+        }
     }
 
     /// Takes notifications until the server ends the session. It may be dropped at any time.
@@ -218,7 +232,10 @@ impl Upstream {
         ];
         match self.phase {
             Phase::Ready(Status::Idle | Status::Open) => messages.push(Frontend::Sync),
-            Phase::InBatch => {}
+            Phase::InBatch if self.has_work => {}
+            // Left in the batch, our query would put the client's statement in a transaction
+            // block, where a procedure can't commit.
+            Phase::InBatch => messages.push(Frontend::Sync),
             _ => return Ok(false),
         }
         let mut received = Vec::new();
@@ -241,6 +258,7 @@ impl Upstream {
         let is_simple = matches!(last, Frontend::Query(_)) || self.phase == Phase::CopyingForQuery;
         let ends_when_ready = is_simple || *last == Frontend::Sync;
         for message in messages {
+            self.has_work |= matches!(message, Frontend::Bind(_) | Frontend::Execute { .. });
             message.write(&mut self.connection.output);
         }
         if !ends_when_ready {
@@ -267,6 +285,7 @@ impl Upstream {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }
             if let Some(phase) = end {
+                self.has_work &= !matches!(phase, Phase::Ready(_));
                 self.phase = phase;
                 return Ok(());
             }

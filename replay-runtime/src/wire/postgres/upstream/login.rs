@@ -48,7 +48,7 @@ impl Canceller {
     pub(crate) async fn cancel(self) {
         if let Ok(mut connection) = self.server.connect().await.map(Connection::new) {
             Opening::Cancel(self.key).write(&mut connection.output);
-            connection.closed().await;
+            connection.closed(|| {}).await;
         }
     }
 

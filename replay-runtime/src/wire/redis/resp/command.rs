@@ -55,23 +55,6 @@ impl Command {
         Frame::array(name.chain(arguments).collect()).write(Version::Resp2, out);
     }
 
-    /// Whether the server may hold its reply back until another client acts.
-    pub(crate) fn may_block(&self) -> bool {
-        matches!(
-            self.name.as_str(),
-            "BLMOVE"
-                | "BLMPOP"
-                | "BLPOP"
-                | "BRPOP"
-                | "BRPOPLPUSH"
-                | "BZMPOP"
-                | "BZPOPMAX"
-                | "BZPOPMIN"
-                | "WAIT"
-                | "WAITAOF"
-        ) || (self.name.starts_with("XREAD") && self.has_option("BLOCK"))
-    }
-
     pub(crate) fn has_option(&self, option: &str) -> bool {
         let mut arguments = self.arguments.iter();
         arguments.any(|argument| argument.eq_ignore_ascii_case(option.as_bytes()))

@@ -1,17 +1,19 @@
-//! Serving one client. Its commands are taken one at a time, so pipelining changes nothing.
+//! Serving one client. Its commands are answered one at a time, so pipelining changes no entry.
 
 use std::ops::ControlFlow;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Instant;
 
-use bytes::Bytes;
 use futures_util::future::{Either, FutureExt, join, pending, select};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
 use super::channels::{Channels, Direction, direction_of};
+use super::clients::ClientIds;
+use super::input::Input;
 use super::output::Output;
 use super::scripts::{Caller, Folded, Scripts};
-use super::state::{Next, Session, Subscribed};
+use super::state::{Next, Session, Subscribed, is_plain};
 use super::subscription::{Subscriber, Subscription};
 use crate::broker::{Broker, Conversation};
 use crate::exchange::{Error, ErrorKind, Request};
@@ -22,25 +24,22 @@ use crate::wire::protocol::Service;
 use crate::wire::redis::entry::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
-use crate::wire::redis::resp::reader::{ReadError, Reader};
+use crate::wire::redis::resp::reader::ReadError;
 use crate::wire::redis::upstream::Upstream;
 use crate::wire::stand_in::StandIn;
 
-/// A command's words, or the reason why no more come.
-type Received = Result<Vec<Bytes>, ReadError>;
-
 pub(crate) fn service(broker: &Broker, stand_in: Arc<StandIn>) -> Service {
-    let scripts = Scripts::of(broker);
-    Arc::new(move |stream| serve(stand_in.clone(), scripts.clone(), stream).boxed())
+    let (scripts, ids) = (Scripts::of(broker), ClientIds::default());
+    Arc::new(move |stream| serve(stand_in.clone(), scripts.clone(), ids.clone(), stream).boxed())
 }
 
-async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, stream: Stream) {
-    let (input, socket) = tokio::io::split(stream);
-    let (output, writing) = Output::new(socket);
-    let (sender, commands) = mpsc::unbounded_channel();
+async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, ids: ClientIds, stream: Stream) {
+    let (reader, writer) = tokio::io::split(stream);
+    let (input, reading) = Input::new(reader);
+    let (output, writing) = Output::new(writer);
     let (presence, departure) = watch::channel(());
     let reading = async {
-        read_commands(Reader::new(input), sender).await;
+        reading.await;
         drop(presence);
         pending::<()>().await;
     };
@@ -48,6 +47,10 @@ async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, stream: Stream) {
         upstream: Upstream::new(stand_in.clone()),
         stand_in,
         scripts,
+        ids,
+        id: None,
+        input,
+        arrival: Instant::now(),
         output,
         departure,
         session: Session::default(),
@@ -55,31 +58,22 @@ async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, stream: Stream) {
         subscription: None,
     };
     let working = async {
-        connection.run(commands).await;
+        connection.run().await;
         pending::<()>().await;
     };
     // Only the writer ends the connection, once it has sent all that was queued.
     select(pin!(join(reading, working)), pin!(writing)).await;
 }
 
-/// Reads ahead, in order to notice a client that leaves while its command blocks.
-async fn read_commands(
-    mut reader: Reader<tokio::io::ReadHalf<Stream>>,
-    commands: mpsc::UnboundedSender<Received>,
-) {
-    loop {
-        let received = reader.command().await;
-        let is_last = received.is_err();
-        if commands.send(received).is_err() || is_last {
-            return;
-        }
-    }
-}
-
 /// One client's state.
 struct Connection {
     stand_in: Arc<StandIn>,
     scripts: Scripts,
+    ids: ClientIds,
+    id: Option<i64>,
+    input: Input,
+    /// When the current command came.
+    arrival: Instant,
     output: Output,
     /// Closes when the client sends no more.
     departure: watch::Receiver<()>,
@@ -91,8 +85,9 @@ struct Connection {
 }
 
 impl Connection {
-    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Received>) {
-        while let Some(received) = commands.recv().await {
+    async fn run(mut self) {
+        while let Some(received) = self.input.next().await {
+            self.arrival = received.arrival;
             let Ok(broker) = self
                 .stand_in
                 .broker()
@@ -100,10 +95,9 @@ impl Connection {
             else {
                 break;
             };
-            match received {
-                Ok(words) if words.is_empty() => {}
-                Ok(words) => {
-                    if self.handle(words, &broker).await.is_break() {
+            match received.command {
+                Ok(command) => {
+                    if self.handle(command, &broker).await.is_break() {
                         break;
                     }
                 }
@@ -120,8 +114,8 @@ impl Connection {
         self.output.close();
     }
 
-    async fn handle(&mut self, words: Vec<Bytes>, broker: &Broker) -> ControlFlow<()> {
-        let Some(command) = Command::from_words(words) else {
+    async fn handle(&mut self, command: Option<Command>, broker: &Broker) -> ControlFlow<()> {
+        let Some(command) = command else {
             self.session.fail_transaction();
             self.reply(&Frame::error("ERR unknown command"));
             return ControlFlow::Continue(());
@@ -132,10 +126,18 @@ impl Connection {
         };
         let name = command.name.clone();
         // A replayed command has used its entry as soon as it is routed.
-        let must_end = broker.goes_live() && !command.may_block();
+        let must_end = broker.goes_live() && !may_block(&command);
         let _work = must_end.then(|| self.stand_in.backlog.begin());
         self.stand_in.backlog.note_progress();
+        if !self.input.queue.is_empty() && !self.upstream.is_ahead() && broker.may_send_ahead() {
+            self.send_ahead(&command, broker).await;
+        }
+        let asks_for_id = name == "CLIENT ID" && self.stand_in.server.is_told_apart;
         match self.session.receive(command, subscribed) {
+            Next::Reply(Frame::Integer(_)) if asks_for_id => {
+                let id = self.id(broker).await;
+                self.reply(&Frame::Integer(id));
+            }
             Next::Reply(reply) => self.reply(&reply),
             Next::Call(Operation::Single(command)) if direction_of(&command).is_some() => {
                 self.change_subscription(command, broker).await;
@@ -164,6 +166,55 @@ impl Connection {
         ControlFlow::Continue(())
     }
 
+    /// Sends `first` to the real server together with the plain commands that have come behind it.
+    async fn send_ahead(&mut self, first: &Command, broker: &Broker) {
+        if self.session.is_in_transaction() || self.subscription.is_some() {
+            return;
+        }
+        let (stand_in, setup) = (&self.stand_in, &self.session.setup);
+        let admit = |command: &Command| {
+            let request =
+                stand_in.labelled(request::encode(&Operation::Single(command.clone()), setup));
+            let is_plain = is_plain(command) && !request.rules().waits_for_others(&request);
+            Some((
+                is_plain.then(|| call::admit(broker, &request).ok())??,
+                command.clone(),
+            ))
+        };
+        let commands = Vec::from_iter(
+            [first]
+                .into_iter()
+                .chain(self.input.upcoming())
+                .map_while(admit),
+        );
+        if commands.len() > 1 {
+            self.upstream.send_ahead(commands, setup).await;
+        }
+    }
+
+    async fn id(&mut self, broker: &Broker) -> i64 {
+        if let Some(id) = self.id {
+            return id;
+        }
+        let question = Operation::Single(Command::new("CLIENT ID", []));
+        let mut real = None;
+        if broker.goes_live()
+            && let Ok(admitted) = call::admit_unstored(broker, &self.request(&question))
+            && let Ok(Frame::Integer(id)) = self
+                .upstream
+                .call(&admitted, &question, &self.session.setup)
+                .await
+        {
+            real = Some(id);
+        }
+        *self.id.insert(self.ids.add(real))
+    }
+
+    fn request(&self, operation: &Operation) -> Request {
+        self.stand_in
+            .labelled(request::encode(operation, &self.session.setup))
+    }
+
     /// Gives the client the operation's reply, or `instead`.
     async fn answer(
         &mut self,
@@ -171,8 +222,8 @@ impl Connection {
         instead: Option<Frame>,
         broker: &Broker,
     ) -> ControlFlow<()> {
-        let call = request::encode(&operation, &self.session.setup);
-        let may_block = matches!(&operation, Operation::Single(command) if command.may_block());
+        let call = self.request(&operation);
+        let may_block = call.rules().waits_for_others(&call);
         let mut departure = self.departure.clone();
         let given_up = async move {
             if !may_block {
@@ -217,7 +268,9 @@ impl Connection {
             },
             transaction => transaction,
         };
-        let call = request::encode(&operation, caller.setup);
+        let call = self.request(&operation);
+        let has_login = !self.session.setup.credentials.is_empty();
+        broker.see_login(&self.stand_in.server, &call, has_login)?;
         let route = match (call.action(), &mut self.watch) {
             // Clients ask these of each new connection, so their number depends on the pool.
             ("COMMAND" | "COMMAND DOCS" | "INFO", _) => broker.route_repeatable(&call),
@@ -231,8 +284,16 @@ impl Connection {
         if matches!(call.action(), TRANSACTION | "UNWATCH") {
             self.watch = None;
         }
-        let response = call::follow(route?, async |admitted, outgoing| {
-            let operation = request::decode(outgoing)?;
+        let route = route?;
+        // The client's timer has been running while the command was queued.
+        if let Some((ticket, longest)) = route.ticket().zip(call.rules().longest_hold(&call)) {
+            ticket.limit(longest.saturating_sub(self.arrival.elapsed()));
+        }
+        let response = call::follow(route, &self.input.queue, async |admitted, outgoing| {
+            let mut operation = request::decode(outgoing)?;
+            if let Operation::Single(command) = &mut operation {
+                self.ids.make_real(command);
+            }
             let reply = self
                 .upstream
                 .call(&admitted, &operation, &self.session.setup)
@@ -279,4 +340,10 @@ impl Connection {
     fn reply(&self, frame: &Frame) {
         self.output.send(frame, self.session.setup.version);
     }
+}
+
+/// Whether the server may hold a command's reply back until another client acts.
+fn may_block(command: &Command) -> bool {
+    let request = request::encode_command(command);
+    request.rules().waits_for_others(&request)
 }

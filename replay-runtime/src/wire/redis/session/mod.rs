@@ -1,7 +1,9 @@
 //! The server's side of the protocol, for one client.
 
 mod channels;
+mod clients;
 mod connection;
+mod input;
 mod output;
 mod scripts;
 pub(super) mod state;

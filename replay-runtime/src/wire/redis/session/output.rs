@@ -1,6 +1,6 @@
 //! What is written to a client.
 
-use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio::sync::mpsc;
 
 use crate::broker::Broker;
@@ -26,12 +26,18 @@ impl Output {
     pub(super) fn new(mut socket: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = ()>) {
         let (sender, mut items) = mpsc::unbounded_channel();
         let writing = async move {
+            let mut socket = BufWriter::new(&mut socket);
             while let Some(item) = items.recv().await {
+                if !matches!(item, Item::Bytes(_)) {
+                    let _ = socket.flush().await;
+                }
                 match item {
                     // The commands of a client that has left are still carried out.
                     Item::Bytes(bytes) => {
                         let _ = socket.write_all(&bytes).await;
-                        let _ = socket.flush().await;
+                        if items.is_empty() {
+                            let _ = socket.flush().await;
+                        }
                     }
                     Item::Silence => sleep(SILENCE).await,
                     Item::Close => break,

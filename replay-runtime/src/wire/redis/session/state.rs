@@ -9,7 +9,7 @@ use crate::wire::redis::resp::command::{Command, Operation, parse};
 use crate::wire::redis::resp::frame::{Aggregate, Frame, Version};
 
 /// No real client has this id, so a `CLIENT KILL` that names it harms none.
-const CLIENT_ID: i64 = i32::MAX as i64;
+pub(super) const CLIENT_ID: i64 = i32::MAX as i64;
 
 /// What a connection to the real server must be brought to, before it takes a client's command.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Session {
                 *self = Self::default();
                 Next::Reset
             }
-            _ if !matches!(self.transaction, Transaction::None) => self.queue(command),
+            _ if self.is_in_transaction() => self.queue(command),
             ("PING", [] | [_]) if is_restricted => {
                 let message = command.arguments.first().cloned().unwrap_or_default();
                 Next::Reply(Frame::array(vec![
@@ -103,6 +103,10 @@ impl Session {
                 self.answer(command);
             }
         }
+    }
+
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        !matches!(self.transaction, Transaction::None)
     }
 
     pub(crate) fn fail_transaction(&mut self) {
@@ -201,6 +205,33 @@ impl Session {
         self.setup = setup;
         greeting(self.setup.version)
     }
+}
+
+/// Whether a command is one call whatever came before it, and changes nothing of its connection.
+pub(super) fn is_plain(command: &Command) -> bool {
+    const OTHERS: &[&str] = &[
+        "AUTH",
+        "CLIENT",
+        "COMMAND",
+        "DISCARD",
+        "EVALSHA",
+        "EVALSHA_RO",
+        "EVAL",
+        "EVAL_RO",
+        "EXEC",
+        "HELLO",
+        "INFO",
+        "MULTI",
+        "PING",
+        "QUIT",
+        "RESET",
+        "SCRIPT",
+        "SELECT",
+        "UNWATCH",
+        "WATCH",
+    ];
+    let family = command.name.split(' ').next().unwrap_or_default();
+    !OTHERS.contains(&family) && !family.ends_with("SUBSCRIBE") && refusal(command).is_none()
 }
 
 fn greeting(version: Version) -> Frame {

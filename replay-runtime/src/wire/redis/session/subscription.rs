@@ -115,7 +115,10 @@ impl Subscriber {
     }
 
     fn request(&self, command: &Command) -> Request {
-        request::encode(&Operation::Single(command.clone()), &self.setup)
+        self.stand_in.labelled(request::encode(
+            &Operation::Single(command.clone()),
+            &self.setup,
+        ))
     }
 
     /// A subscription has a connection of its own, so every reply on the other has its command.

@@ -1,0 +1,82 @@
+//! What a statement does besides what it plainly writes: its part in the order of calls, and in a
+//! migration.
+
+use super::sql::{Token, statements, tokens};
+use super::vocabulary::action;
+use super::writes::writes;
+use crate::exchange::Request;
+use crate::order::Effect;
+use crate::protocol::MigrationPart;
+
+/// The first words of statements that no other session can notice.
+const PRIVATE: &[&str] = &[
+    "begin",
+    "deallocate",
+    "discard",
+    "reset",
+    "savepoint",
+    "set",
+    "show",
+    "start",
+];
+const ENDINGS: &[&str] = &["abort", "commit", "end", "rollback"];
+
+/// The keywords, types and functions that a bracket may follow in a statement that only reads.
+const PURE: &str = "\
+    abs age all and any array array_agg array_length as avg between bool_and bool_or by cardinality \
+    case cast ceil char char_length coalesce concat concat_ws count date date_part date_trunc \
+    decimal dense_rank distinct else except exists extract filter floor from generate_series \
+    greatest group having in intersect join json_agg json_build_object jsonb_agg \
+    jsonb_build_object lag lateral lead least left length like limit lower materialized max md5 min \
+    not now nullif numeric offset on or over position rank replace right round row row_number \
+    row_to_json select some split_part string_agg substr substring sum then timestamp to_char \
+    to_json to_jsonb to_timestamp to_tsquery to_tsvector trim union unnest upper using values \
+    varchar version when where";
+
+pub(super) fn effect(request: &Request) -> Effect {
+    match &request.action[..] {
+        action::NOTIFICATIONS => return Effect::None,
+        "COPY" | "SYNC" => return Effect::Write,
+        _ => {}
+    }
+    let tokens = tokens(&request.target);
+    let locks =
+        |pair: &[Token<'_>]| pair[0].is("for") && pair[1].is_any(&["key", "no", "share", "update"]);
+    if statements(&tokens).all(|own| own[0].is_any(PRIVATE)) {
+        Effect::None
+    } else if writes(&tokens)
+        || runs_unknown_code(&tokens)
+        || tokens.windows(2).any(locks)
+        || statements(&tokens).any(|own| own[0].is_any(ENDINGS))
+    {
+        Effect::Write
+    } else {
+        Effect::Read
+    }
+}
+
+/// Whether SQL runs a block, a procedure or a function that could do anything.
+pub(crate) fn runs_unknown_code(tokens: &[Token<'_>]) -> bool {
+    let is_pure = |name: &str| PURE.split(' ').any(|own| own.eq_ignore_ascii_case(name));
+    let is_call = |pair: &[Token<'_>]| {
+        pair[1] == Token::Symbol("(") && pair[0].name().is_some_and(|name| !is_pure(name))
+    };
+    statements(tokens).any(|own| {
+        own[0].is_any(&["call", "do"])
+            || (own[0].is_any(&["select", "with"]) && own.windows(2).any(is_call))
+    })
+}
+
+pub(super) fn migration_part(request: &Request) -> Option<MigrationPart> {
+    let tokens = tokens(&request.target);
+    let is_tools_table =
+        |name: &str| name.contains("migration") || name.ends_with("schema_history");
+    if tokens.iter().filter_map(Token::name).any(is_tools_table) {
+        Some(MigrationPart::Bookkeeping)
+    } else if statements(&tokens).any(|own| own[0].is_any(&["alter", "create", "drop"])) {
+        Some(MigrationPart::Change)
+    } else {
+        let verb = tokens.first()?;
+        (verb.is_any(&["begin", "start"]) || verb.is_any(ENDINGS)).then_some(MigrationPart::Bracket)
+    }
+}

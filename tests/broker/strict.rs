@@ -1,0 +1,147 @@
+//! What a pass rules out under default settings, whatever the adapter.
+
+use replay_runtime::{ErrorKind, Mode, Request, Response, call};
+use serde_json::json;
+
+use crate::support::messages::{get, plain, post, request};
+use crate::support::play::recorded;
+use crate::support::tape::Tape;
+use crate::support::text::{assert_mentions, assert_omits};
+
+fn swapped(first: Request, second: Request) -> crate::support::play::Run {
+    recorded([(first.clone(), plain("")), (second.clone(), plain(""))]).replay([second, first])
+}
+
+#[test]
+fn a_miss_for_order_names_both_calls_and_shows_both_orders() {
+    let calls = [
+        post("/items", 1),
+        get("/items/1"),
+        request("DELETE", "/items/1"),
+    ];
+    let tape = recorded(calls.clone().map(|call| (call, plain(""))));
+    let changed = [0, 2, 1].map(|own| calls[own].clone());
+    insta::assert_snapshot!(tape.replay(changed.clone()).failed(ErrorKind::OutOfOrder));
+    tape.with(|b| b.ordered(false)).replay(changed).passed();
+}
+
+#[test]
+fn writes_keep_their_order_across_services_and_reads_only_within_one() {
+    let publish = || Request::new("queue", "PUBLISH", "news");
+    swapped(post("/orders", 1), publish()).failed(ErrorKind::OutOfOrder);
+    swapped(get("/stock"), publish()).passed();
+    swapped(get("/stock"), get("/prices")).passed();
+}
+
+#[test]
+fn a_mutating_closure_says_what_writes() {
+    let tape = recorded([1, 2].map(|query| (post("/graphql", query), plain(""))));
+    tape.with(|b| b.mutating(|_| false))
+        .replay([post("/graphql", 2), post("/graphql", 1)])
+        .passed();
+}
+
+#[test]
+fn a_function_writes_if_its_name_says_so() {
+    let tape = Tape::new();
+    let run = |mode, names: [&str; 2]| {
+        tape.within(mode, || {
+            names.map(|name| std::panic::catch_unwind(|| call(name, &1, || 1)).is_ok())
+        })
+    };
+    for (names, is_bound) in [
+        (["Stock::save", "Stock::find"], true),
+        (["Stock::price", "Stock::find"], false),
+    ] {
+        run(Mode::Record, names).1.unwrap();
+        assert_eq!(run(Mode::Replay, [names[1], names[0]]).1.is_err(), is_bound);
+    }
+}
+
+#[test]
+fn recording_again_stores_a_new_order_that_matters() {
+    let calls = [get("/items/1"), request("DELETE", "/items/1")];
+    let tape = recorded(calls.clone().map(|call| (call, plain(""))));
+    let changed = [1, 0].map(|own| calls[own].clone());
+    assert!(
+        tape.record(changed.clone().map(|call| (call, plain(""))))
+            .outcome()
+            .saved()
+    );
+    tape.replay(changed).passed();
+}
+
+#[test]
+fn a_header_a_host_and_a_flag_with_a_volatile_name_are_bound() {
+    let with = |name: &str, value: &str| post("/", 1).with_header(name, value);
+    let flag = |value: serde_json::Value| post("/", json!({"needs_idempotency_key": value}));
+    for tape in [Tape::new(), Tape::new().with(|b| b.sealed(true))] {
+        for (old, new) in [
+            (with("x-dry-run", "true"), post("/", 1)),
+            (post("/", 1), with("x-dry-run", "true")),
+            (with("host", "orders.test"), with("host", "stock.test")),
+            (with("host", "orders.test"), post("/", 1)),
+            (
+                with("x-include-timestamp", "true"),
+                with("x-include-timestamp", "false"),
+            ),
+            (flag(json!(true)), flag(json!(false))),
+            (flag(json!("always")), flag(json!("never"))),
+            (
+                post("/", json!({"idempotency_key": true})),
+                post("/", json!({"idempotency_key": false})),
+            ),
+            (
+                get("/?needs_idempotency_key=1"),
+                get("/?needs_idempotency_key=0"),
+            ),
+        ] {
+            assert!(
+                tape.matches(old.clone(), old.clone()) && !tape.matches(old.clone(), new),
+                "{old:?}"
+            );
+        }
+        assert!(tape.matches(with("host", "api.test:443"), post("/", 1)));
+    }
+}
+
+#[test]
+fn a_flag_that_an_older_cassette_ignored_is_still_free() {
+    let flag = |value: bool| post("/", json!({"needs_idempotency_key": value}));
+    let tape = recorded([(flag(true), plain(""))]).edited("key\": true", "key\": \"IGNORED\"");
+    tape.edited("\"format\": 3", "\"format\": 2")
+        .replay([flag(false)])
+        .passed();
+}
+
+#[test]
+fn a_call_that_is_tried_again_is_one_fault() {
+    let attempts = |call: Request| {
+        (0..4).map(move |own| {
+            call.clone()
+                .with_header("x-stainless-retry-count", own.to_string())
+        })
+    };
+    let tape = recorded([(
+        get("/me").with_header("authorization", "Bearer kq7Lm2Zx9Vb4Nc6T"),
+        plain(""),
+    )]);
+    for (call, kind) in [
+        (get("/other"), ErrorKind::Miss),
+        (get("/me"), ErrorKind::Credentials),
+    ] {
+        let report = tape.replay(attempts(call)).failed(kind);
+        assert_eq!(report.matches("  request  ").count(), 1, "{report}");
+        assert_omits(report, &["more fault"]);
+    }
+}
+
+#[test]
+fn one_more_try_after_a_recorded_failure_is_named_as_a_retry() {
+    let tape = recorded([(post("/orders", 1), Response::new().with_status(503))]);
+    let report = tape
+        .replay([post("/orders", 1), post("/orders", 1)])
+        .failed(ErrorKind::Miss);
+    assert_mentions(&report, &["It is a retry"]);
+    assert_omits(report, &["allow_repeats"]);
+}
