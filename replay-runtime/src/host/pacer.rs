@@ -17,6 +17,7 @@ pub(crate) struct Pacer {
     start: Instant,
     records: bool,
     watcher: Watcher,
+    opened_connections: AtomicUsize,
     closed_connections: AtomicUsize,
     state: Mutex<State>,
 }
@@ -42,6 +43,7 @@ impl Pacer {
             start: Instant::now(),
             records,
             watcher: Watcher::default(),
+            opened_connections: AtomicUsize::new(0),
             closed_connections: AtomicUsize::new(0),
             state: Mutex::new(State { scheduler, calls }),
         });
@@ -86,6 +88,7 @@ impl Pacer {
     /// Notes that a client has connected. A recording waits for its call, unless a watch sees it.
     #[cfg(feature = "_net")]
     pub(crate) fn expect_call(&self) {
+        self.opened_connections.fetch_add(1, Ordering::Relaxed);
         self.see_thread();
         if self.records && !self.watcher.activity.has_runtime() {
             self.update(|scheduler, _| scheduler.expect_call());
@@ -97,24 +100,24 @@ impl Pacer {
         self.closed_connections.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Its `tasks` falls when one of the test's parallel tasks ends, unless that task has only
-    /// served a connection. Threads count too if the test `has_own_process`.
+    /// Threads count as tasks if the test `has_own_process`.
     pub(crate) fn sample(&self, has_own_process: bool) -> Sample {
         let activity = &self.watcher.activity;
-        let running = activity.count_tasks()
-            + if has_own_process {
-                activity::count_threads()
-            } else {
-                0
-            };
+        let threads = if has_own_process {
+            activity::count_threads()
+        } else {
+            0
+        };
+        let tasks = activity.count_tasks();
+        let closed = self.closed_connections.load(Ordering::Relaxed);
         Sample {
-            tasks: running + self.closed_connections.load(Ordering::Relaxed),
-            sleeps: if running > 0 {
+            tasks: tasks + threads + closed,
+            is_crowded: tasks + closed >= self.opened_connections.load(Ordering::Relaxed) + 2,
+            sleeps: if tasks + threads > 0 {
                 activity.count_sleeps()
             } else {
                 None
             },
-            is_pipelined: false,
         }
     }
 
@@ -235,8 +238,10 @@ impl Ticket {
         self.pacer.update(|scheduler, _| scheduler.excuse(self.id));
     }
 
-    pub(crate) fn is_excused(&self) -> bool {
-        lock(&self.pacer.state).scheduler.is_excused(self.id)
+    pub(crate) fn is_excused(&self, missing: usize) -> bool {
+        lock(&self.pacer.state)
+            .scheduler
+            .is_excused(self.id, missing)
     }
 
     /// How long ago the call began.

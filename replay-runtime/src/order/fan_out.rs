@@ -6,65 +6,53 @@
 /// How many times the number of tasks must fall. Once is any task that ends.
 const LEAST_FALLS: usize = 2;
 
-/// What is known of one call.
+/// What the test's tasks were doing at one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
-    /// How many tasks the test had.
+    /// It falls when a task ends, unless that has only served a connection.
     pub(crate) tasks: usize,
+    /// There are at least two more tasks than connections.
+    pub(crate) is_crowded: bool,
     /// How often the test's own thread had gone to sleep, unless that thread made the call.
     pub(crate) sleeps: Option<u64>,
-    /// Another call was queued behind it on its connection. Tasks that share one get their answers
-    /// together, and so end together.
-    pub(crate) is_pipelined: bool,
 }
 
 /// For each call, whether it was made during a fan-out. `at_the_end` is the number of tasks once
 /// the test is over.
 pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
-    let at_the_end = at_the_end.min(without_last_task(calls).unwrap_or(usize::MAX));
-    let counts = Vec::from_iter(calls.iter().map(|own| own.tasks).chain([at_the_end]));
+    let mut counts = Vec::from_iter(calls.iter().map(|own| own.tasks));
+    counts.extend(without_last_task(calls, at_the_end));
     let mut is_fanned_out = vec![false; calls.len()];
     let mut start = 0;
     for run in counts.chunk_by(|one, next| next <= one) {
-        let mut levels = run.to_vec();
-        levels.dedup();
-        let end = start + run.len();
-        let shares_connection = |lowest: usize| {
-            let mut own = calls.iter().take(end).skip(start);
-            own.any(|call| call.is_pipelined && call.tasks >= lowest + LEAST_FALLS)
-        };
-        if let [.., above, lowest] = levels[..]
-            && (levels.len() > LEAST_FALLS || shares_connection(lowest))
-        {
-            // When a test is over, tasks end that it had all along.
-            let floor = if end == counts.len() {
-                above - 1
-            } else {
-                lowest
-            };
-            let is_above = |count: &&usize| **count > floor;
+        let falls = run.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        if falls >= LEAST_FALLS {
+            let is_above = |count: &&usize| **count > run[run.len() - 1];
             let first = start - counts[..start].iter().rev().take_while(is_above).count();
             let last = start + run.iter().take_while(is_above).count();
             is_fanned_out[first..last].fill(true);
         }
-        start = end;
+        start += run.len();
     }
     is_fanned_out
 }
 
 /// The number of tasks after the last call, if the last of several tasks has made it. The number
-/// at the end can't show that: a pool has tasks of its own that come and go.
-fn without_last_task(calls: &[Sample]) -> Option<usize> {
+/// at the end says little: tasks that the test had all along end with it.
+fn without_last_task(calls: &[Sample], at_the_end: usize) -> Option<usize> {
     let last = calls.last()?.tasks;
     let fall = calls.iter().rposition(|own| own.tasks != last)?;
+    // Sequential code would have woken the test's own thread between two calls.
     let is_unattended =
         |pair: &[Sample]| pair[0].sleeps.is_some() && pair[0].sleeps == pair[1].sleeps;
     let mut before = calls[..=fall]
         .windows(2)
         .rev()
         .take_while(|pair| pair[0].tasks > last);
-    let is_fan_out = calls[fall].tasks == last + 1
-        && before.any(is_unattended)
-        && calls[fall + 1..].windows(2).all(is_unattended);
+    let after = &calls[fall + 1..];
+    let has_sign = before.any(is_unattended)
+        || (calls[fall].is_crowded && (after.len() > 1 || at_the_end < last));
+    let is_fan_out =
+        calls[fall].tasks == last + 1 && has_sign && after.windows(2).all(is_unattended);
     last.checked_sub(1).filter(|_| is_fan_out)
 }

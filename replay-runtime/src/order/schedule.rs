@@ -12,6 +12,8 @@ pub(crate) struct Schedule {
     pub(super) steps: Vec<Step>,
     /// For each entry, its steps if it has any. Empty if no entry has.
     pub(super) entries: Vec<Option<EntrySteps>>,
+    /// For each entry, how many steps there were before it began.
+    steps_before: Vec<usize>,
 }
 
 /// A call's beginning, or the giving of a part of its answer.
@@ -55,6 +57,7 @@ impl Schedule {
         let mut last_reached = None;
 
         for (position, (placement, _)) in entries.iter().enumerate() {
+            schedule.steps_before.push(schedule.steps.len());
             if !overlaps[position] {
                 schedule.entries.push(None);
                 continue;
@@ -81,6 +84,10 @@ impl Schedule {
 
     pub(super) fn steps_of(&self, entry: usize) -> Option<&EntrySteps> {
         self.entries.get(entry)?.as_ref()
+    }
+
+    pub(super) fn steps_before(&self, entry: usize) -> usize {
+        self.steps_before.get(entry).copied().unwrap_or(0)
     }
 
     fn add_step(&mut self, placement: &Placement, group_start: usize) -> usize {

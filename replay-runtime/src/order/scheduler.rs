@@ -15,6 +15,9 @@ use super::spacing::Spacing;
 use super::timeline::Timeline;
 use super::waiting::{CallId, Next, Task, Time, Timer};
 
+/// How many calls the tasks of a race are taken to make before or after they are seen to race.
+const LONGEST_TAIL: usize = 8;
+
 /// The order of one run. After each method, [`Self::next_woken`] names the calls to poll again.
 pub(crate) struct Scheduler {
     timeline: Timeline,
@@ -22,6 +25,8 @@ pub(crate) struct Scheduler {
     replayed: BTreeMap<CallId, ReplayedCall>,
     urgencies: BTreeMap<CallId, Urgency>,
     last_call: CallId,
+    /// The last racing entry that has been answered out of turn.
+    last_deviation: Option<usize>,
 }
 
 /// The part of an answer that a caller asks for.
@@ -46,7 +51,8 @@ struct Urgency {
 /// What a replayed answer has still to wait for.
 #[derive(Default)]
 struct ReplayedCall {
-    /// Set if awaited entries before this one have not been asked for.
+    entry: usize,
+    /// Set if awaited entries before this one have not been asked for, or not been answered.
     ahead_of: Option<usize>,
     /// Each step, after the part with which it starts.
     steps: VecDeque<(AnswerPart, usize)>,
@@ -74,6 +80,7 @@ impl Scheduler {
             replayed: BTreeMap::new(),
             urgencies: BTreeMap::new(),
             last_call: CallId::default(),
+            last_deviation: None,
         }
     }
 
@@ -85,7 +92,10 @@ impl Scheduler {
     }
 
     pub(crate) fn begin_replayed(&mut self, entry: usize, now: Time) -> CallId {
-        let mut call = ReplayedCall::default();
+        let mut call = ReplayedCall {
+            entry,
+            ..ReplayedCall::default()
+        };
         let mut first_of_group = entry;
         if let Some(steps) = self.timeline.schedule.steps_of(entry) {
             first_of_group = steps.first_of_group;
@@ -132,8 +142,22 @@ impl Scheduler {
         self.timeline.woken.push(id);
     }
 
-    pub(crate) fn is_excused(&self, id: CallId) -> bool {
-        self.replayed.get(&id).is_some_and(|call| call.is_excused)
+    /// Whether a call may be ahead of `missing`. The first and the last calls of racing tasks may
+    /// have looked sequential, and a lock or a shared connection can't be made to keep their order.
+    pub(crate) fn is_excused(&self, id: CallId, missing: usize) -> bool {
+        let holds_others_up = self.urgencies.get(&id).is_some_and(|own| own.is_hurried);
+        let is_excused = |call: &ReplayedCall| {
+            call.is_excused
+                || (holds_others_up && self.is_racing(call) && call.entry <= missing + LONGEST_TAIL)
+        };
+        self.replayed.get(&id).is_some_and(is_excused)
+            || self
+                .last_deviation
+                .is_some_and(|entry| missing <= entry + LONGEST_TAIL)
+    }
+
+    fn is_racing(&self, call: &ReplayedCall) -> bool {
+        call.gives_way || self.timeline.schedule.steps_of(call.entry).is_some()
     }
 
     /// Waits for the entry that must come before a call. It may be missing still at the release.
@@ -178,11 +202,28 @@ impl Scheduler {
             false => self.cut_short(id, part, task, now),
         };
         match next {
-            Next::Release => drop(self.urgencies.remove(&id)),
+            Next::Release => {
+                self.urgencies.remove(&id);
+                self.note_deviation(id, urgency.is_hurried);
+            }
             Next::Sleep(deadline) => return Next::Sleep(deadline.min(limit)),
             Next::Yield | Next::Watch => {}
         }
         next
+    }
+
+    /// A hurried answer leaves the test no time to react to the one before it.
+    fn note_deviation(&mut self, id: CallId, is_hurried: bool) {
+        let Some(call) = self.replayed.get(&id) else {
+            return;
+        };
+        let is_out_of_turn = match call.current_step {
+            Some(step) => self.timeline.blocker(step).is_some(),
+            None => call.gives_way && self.timeline.awaits_before(call.entry),
+        };
+        if is_out_of_turn || (is_hurried && self.is_racing(call)) {
+            self.last_deviation = self.last_deviation.max(Some(call.entry));
+        }
     }
 
     fn poll_in_time(
@@ -267,7 +308,12 @@ impl Scheduler {
         call.ahead_of = None;
         call.waiting_since = None;
         if may_come && !timeline.awaits_before(before) {
-            return Some(Next::Yield);
+            // Their callers have yet to react.
+            return Some(if task.is_single_threaded {
+                Next::Yield
+            } else {
+                self.spacing.start_watch()
+            });
         }
         if !gives_way {
             timeline.stop_awaiting();

@@ -21,6 +21,8 @@ pub(super) struct Timeline {
     /// For each entry, whether later calls wait for it to be asked for.
     is_awaited: Vec<bool>,
     first_awaited: usize,
+    /// The pending steps that later groups wait for.
+    awaited_steps: BTreeSet<usize>,
     /// The calls that wait for all entries before one.
     early: BTreeSet<(usize, CallId)>,
     /// The calls that wait for one entry.
@@ -37,7 +39,10 @@ pub(super) struct Timeline {
 impl Timeline {
     pub(super) fn new(schedule: Schedule, is_awaited: Vec<bool>) -> Self {
         let first_awaited = is_awaited.iter().position(|is_awaited| *is_awaited);
+        let is_awaited_step =
+            |step: &usize| first_awaited.is_some() && !schedule.steps[*step].is_optional;
         Self {
+            awaited_steps: (0..schedule.steps.len()).filter(is_awaited_step).collect(),
             pending: (0..schedule.steps.len()).collect(),
             schedule,
             waiting: BTreeMap::new(),
@@ -67,6 +72,10 @@ impl Timeline {
         while self.is_awaited.get(self.first_awaited) == Some(&false) {
             self.first_awaited += 1;
         }
+        self.wake_early_calls();
+    }
+
+    fn wake_early_calls(&mut self) {
         while let Some(&(before, call)) = self.early.first()
             && !self.awaits_before(before)
         {
@@ -75,9 +84,11 @@ impl Timeline {
         }
     }
 
-    /// Whether an awaited entry before this one has not been asked for.
+    /// Whether an awaited entry before this one has not been asked for, or not been answered.
     pub(super) fn awaits_before(&self, entry: usize) -> bool {
+        let first_step = self.awaited_steps.first();
         self.first_awaited < entry
+            || first_step.is_some_and(|own| *own < self.schedule.steps_before(entry))
     }
 
     /// Has `call` woken once the awaited entries before this one have been asked for.
@@ -97,6 +108,7 @@ impl Timeline {
     /// The code makes its calls in another order, so no answer waits for earlier entries again.
     pub(super) fn stop_awaiting(&mut self) {
         self.first_awaited = self.is_awaited.len();
+        self.awaited_steps.clear();
         let early = mem::take(&mut self.early);
         self.woken.extend(early.into_iter().map(|(_, call)| call));
     }
@@ -125,6 +137,8 @@ impl Timeline {
         self.events += 1;
         self.pending.remove(&step);
         self.waiting.remove(&step);
+        self.awaited_steps.remove(&step);
+        self.wake_early_calls();
         let group_start = self.schedule.steps[step].group_start;
         if let Some(due) = self.pending.range(group_start..).next() {
             self.woken.extend(self.waiting.remove(due));
@@ -156,7 +170,7 @@ impl Timeline {
     }
 
     /// The first pending step of its group that comes before this one.
-    fn blocker(&self, step: usize) -> Option<usize> {
+    pub(super) fn blocker(&self, step: usize) -> Option<usize> {
         let group_start = self.schedule.steps[step].group_start;
         self.pending.range(group_start..step).next().copied()
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::journal::{Journal, JournalCall, Progress};
 use crate::broker::conversation::history::ConversationId;
 use crate::cassette::{Usage, overlaps};
-use crate::order::{Sample, StoredCall, fanned_out};
+use crate::order::{StoredCall, fanned_out};
 
 /// The journal's calls, each ended, and with its conversation, its order and its usage.
 pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
@@ -18,16 +18,12 @@ pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
         call.exchange.placement.order = marks;
     }
 
-    let sample = |call: &JournalCall| {
-        Some(Sample {
-            is_pipelined: call.is_pipelined,
-            ..call.sample?
-        })
-    };
-    let samples = Vec::from_iter(calls.iter().filter_map(sample));
+    let samples = Vec::from_iter(calls.iter().filter_map(|call| call.sample));
     let counted = calls.iter_mut().filter(|call| call.sample.is_some());
     for (call, is_racing) in counted.zip(fanned_out(&samples, journal.tasks_at_the_end)) {
-        call.exchange.placement.is_racing |= is_racing;
+        // Tasks that share a connection get their answers together, and so end together.
+        let shares_connection = call.is_pipelined && call.sample.is_some_and(|own| own.is_crowded);
+        call.exchange.placement.is_racing |= is_racing || shares_connection;
     }
     let mut ordered: Vec<_> = calls.iter_mut().filter(|call| call.is_ordered()).collect();
     spread_races(&mut ordered);

@@ -68,7 +68,7 @@ impl EarlyCall {
         let Some(missing) = first_missing(run, state, self.entry) else {
             return Ok(());
         };
-        if state.learning.is_none() && !self.ticket.is_excused() {
+        if state.learning.is_none() && !self.ticket.is_excused(missing) {
             return Err(run.fault_of(&self.request, state, |evidence| {
                 evidence.out_of_order(&self.request, self.entry, missing)
             }));

@@ -62,11 +62,11 @@ fn a_race_frees_the_calls_of_its_loop_and_no_others() {
 
 #[test]
 fn tasks_that_end_one_after_another_are_a_fan_out_and_a_single_task_is_not() {
-    let marks_of = |tasks: &[usize], at_the_end, is_pipelined| {
+    let marks = |tasks: &[usize], at_the_end| {
         let calls = Vec::from_iter(tasks.iter().map(|&tasks| Sample {
             tasks,
+            is_crowded: tasks > 2,
             sleeps: None,
-            is_pipelined,
         }));
         String::from_iter(
             fanned_out(&calls, at_the_end)
@@ -74,8 +74,7 @@ fn tasks_that_end_one_after_another_are_a_fan_out_and_a_single_task_is_not() {
                 .map(|own| if *own { 'x' } else { '.' }),
         )
     };
-    let marks = |tasks: &[usize], at_the_end| marks_of(tasks, at_the_end, false);
-    assert_eq!(marks_of(&[1, 3, 3, 1, 2, 1], 1, true), ".xx...");
+    assert_eq!(marks(&[3, 2, 2, 2], 0), "....");
     assert_eq!(marks(&[1, 1, 2, 4, 4, 3, 2, 1, 1], 1), "..xxxxx..");
     assert_eq!(marks(&[1, 3, 2], 0), ".xx");
     assert_eq!(marks(&[1, 3, 3, 1, 2, 1, 3, 3], 0), "........");

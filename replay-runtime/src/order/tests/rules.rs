@@ -67,7 +67,8 @@ fn a_call_waits_once_for_earlier_calls_that_did_not_overlap_it() {
     );
     assert!(scheduler.ask(0));
     assert_eq!(scheduler.next_woken(), Some(second));
-    assert_eq!(scheduler.poll(second, START, TASK, ms(10)), Next::Yield);
+    assert_eq!(scheduler.poll(second, START, TASK, ms(10)), Next::Watch);
+    scheduler.end_watch(true, ms(10));
     assert_eq!(scheduler.poll(second, START, TASK, ms(10)), Next::Release);
 
     let fourth = begin(&mut scheduler, 3, 20);
