@@ -47,8 +47,8 @@ pub(super) struct Rules {
     first_random_port: u16,
     has_sealed_entry: bool,
     has_database: bool,
-    /// The loopback ports that have been connected to, each with whether the test has ever
-    /// listened there. A client may well poll for a server that has yet to start.
+    /// The loopback ports that have been connected to, each with whether one has ever
+    /// been accepted. A client may well poll for a server that has yet to start.
     ports: Mutex<BTreeMap<u16, bool>>,
 }
 
@@ -106,7 +106,7 @@ impl Rules {
             || (self.has_random_port && is_random)
     }
 
-    /// Notes a connection to a port of the test's own, or one that has found nothing listening.
+    /// Notes a connection to a loopback port, and whether anything has answered there.
     pub(super) fn note_port(&self, port: u16, is_open: bool) {
         *lock(&self.ports).entry(port).or_default() |= is_open;
     }
@@ -137,8 +137,9 @@ impl Rules {
             Owner::Nobody if self.has_database => Admission::Serve(Expectation::Database),
             Owner::Nobody => Admission::Refuse,
         };
-        if matches!(admission, Admission::Pass | Admission::Refuse) {
-            self.note_port(endpoint.port, admission == Admission::Pass);
+        // A name such as `localhost` has two addresses, and a server may listen at only one.
+        if endpoint.path.is_none() && admission != Admission::Serve(Expectation::Database) {
+            self.note_port(endpoint.port, admission != Admission::Refuse);
         }
         admission
     }

@@ -101,8 +101,10 @@ impl Dispatcher {
         };
         let offers_http = speech == Speech::Tls && sniff::offers_http(&arrival.first_bytes);
         if expectation == Expectation::Database && (speech == Speech::Http || offers_http) {
-            self.rules
-                .note_port(arrival.destination.endpoint.port, false);
+            let endpoint = &arrival.destination.endpoint;
+            if endpoint.path.is_none() {
+                self.rules.note_port(endpoint.port, false);
+            }
             return self.attempts().forget(arrival.id);
         }
         if speech == Speech::Tls {
