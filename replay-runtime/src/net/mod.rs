@@ -16,6 +16,8 @@ mod listen;
 mod listener;
 #[cfg(feature = "proxy")]
 pub(crate) mod loopback_tls;
+#[cfg(feature = "_wire")]
+mod prompt;
 #[cfg(feature = "_listener")]
 mod socket;
 pub(crate) mod tls;
@@ -36,3 +38,5 @@ pub use listen::Listen;
 pub(crate) use listen::Observer;
 #[cfg(feature = "_listener")]
 pub(crate) use listener::Listener;
+#[cfg(feature = "_wire")]
+pub(crate) use prompt::acknowledging;

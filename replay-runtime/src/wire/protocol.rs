@@ -13,7 +13,7 @@ use super::stand_in::StandIn;
 use super::url::Url;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
-use crate::net::{Dialer, Endpoint, Listen, Stream};
+use crate::net::{Dialer, Endpoint, Listen, Stream, acknowledging};
 use crate::values::placeholder::redacted;
 
 /// Serves each connection to one stand-in.
@@ -74,7 +74,7 @@ impl SocketProtocol {
         )?;
         let backlog = stand_in.backlog.clone();
         let service = (self.service)(broker, Arc::new(stand_in));
-        let serve = move |stream| service(Box::new(stream));
+        let serve = move |stream| service(acknowledging(stream));
         backlog.runs_on(listening.listener.serve(broker, serve)?);
         Ok(own_url)
     }

@@ -18,6 +18,7 @@ use super::socket::{Answer, CallerSocket, local_address, reachable};
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::{Admission, Expectation, Owner, Rules};
 use crate::intercept::traffic::Dispatcher;
+use crate::net::acknowledging;
 
 /// The supervisor's side: decides on each `connect`.
 pub(super) struct Connections {
@@ -141,7 +142,7 @@ impl Arrivals {
         } else {
             let dispatcher = self.dispatcher.clone();
             dispatcher
-                .serve(Box::new(stream), endpoint, expectation)
+                .serve(acknowledging(stream), endpoint, expectation)
                 .await;
         }
     }
