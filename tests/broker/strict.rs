@@ -21,14 +21,14 @@ fn a_miss_for_order_names_both_calls_and_shows_both_orders() {
     ];
     let tape = recorded(calls.clone().map(|call| (call, plain(""))));
     let changed = [0, 2, 1].map(|own| calls[own].clone());
-    insta::assert_snapshot!(tape.replay(changed.clone()).failed(ErrorKind::OutOfOrder));
+    insta::assert_snapshot!(tape.replay(changed.clone()).failed(ErrorKind::Miss));
     tape.with(|b| b.ordered(false)).replay(changed).passed();
 }
 
 #[test]
 fn writes_keep_their_order_across_services_and_reads_only_within_one() {
     let publish = || Request::new("queue", "PUBLISH", "news");
-    swapped(post("/orders", 1), publish()).failed(ErrorKind::OutOfOrder);
+    swapped(post("/orders", 1), publish()).failed(ErrorKind::Miss);
     swapped(get("/stock"), publish()).passed();
     swapped(get("/stock"), get("/prices")).passed();
 }

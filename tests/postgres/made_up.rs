@@ -40,7 +40,7 @@ async fn but_none_may_be_missing() {
     let broker = committed("hash_map").broker(Mode::Replay);
     let mut client = with_schema(&start_for(&broker, ""), "hash_map", STOCK).await;
     assert!(restock(&mut client, 7).await.is_err());
-    assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::OutOfOrder);
+    assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Miss);
 }
 
 #[tokio::test]

@@ -55,11 +55,11 @@ fn commands_that_could_affect_each_other_keep_their_order(
     record(&tape, &store(), pipeline([first, second]));
     replay(&tape, sending(&format!("{first}; {second}")));
     failed(
-        ErrorKind::OutOfOrder,
+        ErrorKind::Miss,
         run(&tape, Mode::Replay, "", pipeline([second, first])),
     );
     failed(
-        ErrorKind::OutOfOrder,
+        ErrorKind::Miss,
         run(
             &tape,
             Mode::Replay,
@@ -91,10 +91,7 @@ fn a_message_may_not_be_published_before_its_subscription() {
     let tape = Tape::new();
     record(&tape, &store(), both(true));
     replay(&tape, both(true));
-    failed(
-        ErrorKind::OutOfOrder,
-        run(&tape, Mode::Replay, "", both(false)),
-    );
+    failed(ErrorKind::Miss, run(&tape, Mode::Replay, "", both(false)));
 }
 
 #[test]

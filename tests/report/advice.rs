@@ -102,7 +102,7 @@ fn a_changed_call_gets_no_setting_that_would_let_it_pass() {
 
 #[test]
 fn a_miss_shows_only_what_is_wrong_among_generated_values() {
-    let tape = generating(&["uuid"]).with(|b| b.ordered(false));
+    let tape = generating(&["uuid"]).with(|b| b.generated(["uuid"]).ordered(false));
     let order = |item| post("/orders", json!({"id": new_id(), "item": item}));
     tape.record([
         (order("tea"), plain("")),

@@ -203,7 +203,7 @@ fn a_time_that_the_service_writes_in_its_own_way_is_followed() {
 
 #[test]
 fn it_does_not_matter_which_task_made_its_id_first() {
-    let tape = generating(&["uuid"]).with(|b| b.ordered(false));
+    let tape = Tape::new().with(|b| b.generated(["uuid"]).ordered(false));
     let run = |seed| {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut orders: Vec<_> = (0..20)

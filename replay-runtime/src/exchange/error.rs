@@ -43,7 +43,7 @@ pub enum ErrorKind {
     Miss,
     /// The test ended without making a recorded call.
     Unused,
-    /// A call came before one that it must follow.
+    /// Under `ordered`, a call came before its turn.
     OutOfOrder,
     /// The caller read past the point where the recorded stream was dropped. This does not fail
     /// the test by itself.

@@ -36,12 +36,12 @@ pub(super) struct Activity(Mutex<State>);
 struct State {
     /// Each with whether it runs the test's code, and not ours.
     threads: BTreeMap<u32, bool>,
-    /// The test's runtime, if it has workers. They may never make a call.
-    parallel_runtime: Option<Handle>,
+    /// The test's runtime. Its workers may never make a call.
+    runtime: Option<Handle>,
     /// The thread that started the run.
     first_thread: Option<u32>,
     has_found_workers: bool,
-    has_runtime: bool,
+
     /// How often each thread had gone to sleep, when all were last seen asleep.
     last_idle: Sleeps,
 }
@@ -68,12 +68,11 @@ impl Activity {
         state.first_thread.get_or_insert(id);
         let is_tests = *state.threads.entry(id).or_insert_with(|| !is_ours());
         if is_tests
-            && state.parallel_runtime.is_none()
+            && state.runtime.as_ref().is_none_or(|own| !has_workers(own))
             && let Ok(runtime) = Handle::try_current()
+            && (state.runtime.is_none() || has_workers(&runtime))
         {
-            state.has_runtime = true;
-            let is_parallel = runtime.runtime_flavor() != RuntimeFlavor::CurrentThread;
-            state.parallel_runtime = is_parallel.then_some(runtime);
+            state.runtime = Some(runtime);
         }
     }
 
@@ -84,16 +83,15 @@ impl Activity {
     /// Whether the test has a runtime, so that its clients most likely run on threads that we see.
     #[cfg(feature = "_net")]
     pub(super) fn has_runtime(&self) -> bool {
-        lock(&self.0).has_runtime
+        lock(&self.0).runtime.is_some()
     }
 
     pub(super) fn forget_runtime(&self) {
-        lock(&self.0).parallel_runtime = None;
+        lock(&self.0).runtime = None;
     }
 
-    /// How many of the test's tasks could run in parallel.
     pub(super) fn count_tasks(&self) -> usize {
-        let runtime = &lock(&self.0).parallel_runtime;
+        let runtime = &lock(&self.0).runtime;
         runtime
             .as_ref()
             .map_or(0, |own| own.metrics().num_alive_tasks())
@@ -124,7 +122,7 @@ impl Activity {
 
     fn find_workers(&self) {
         let mut state = lock(&self.0);
-        if let Some(runtime) = state.parallel_runtime.clone()
+        if let Some(runtime) = state.runtime.clone().filter(has_workers)
             && !mem::replace(&mut state.has_found_workers, true)
         {
             drop(state);
@@ -155,6 +153,10 @@ impl BusyThreads {
         let (since, first) = *self.0.entry(thread).or_insert((Instant::now(), cpu_time));
         since.elapsed() > BUSY_THREAD || cpu_time > first + BUSY_THREAD_CPU
     }
+}
+
+fn has_workers(runtime: &Handle) -> bool {
+    runtime.runtime_flavor() != RuntimeFlavor::CurrentThread
 }
 
 /// How many threads this process has.

@@ -1,4 +1,4 @@
-//! Finding the calls of tasks that ran in parallel, although their calls never overlapped.
+//! Finding the calls of tasks that ran side by side, although their calls never overlapped.
 //!
 //! Tasks that share a lock or a small pool make their calls one at a time, in an order that is
 //! chance. All that shows of them is that they end one after another.

@@ -121,7 +121,7 @@ fn used_up(last: &Citation, recorded: usize, cause: Option<Cause>, run: &RunInfo
         recorded + 1
     );
     Report::new(ErrorKind::Miss, headline)
-        .and(format!("last {last}"))
+        .and(format!("last      {last}"))
         .and(cause.map_or("", Cause::explanation))
         .and(run.record("If the extra call is right, record again"))
 }

@@ -29,6 +29,11 @@ pub(super) fn excerpt(entries: &[usize]) -> Vec<usize> {
 impl Disorder {
     pub(super) fn report(&self, run: &RunInfo) -> Report {
         let is_early = self.entry > self.other.entry;
+        let kind = if self.is_ordered {
+            ErrorKind::OutOfOrder
+        } else {
+            ErrorKind::Miss
+        };
         let (headline, relation) = match self.is_ordered {
             true => (
                 "this call is out of order, and `ordered` is set",
@@ -40,7 +45,7 @@ impl Disorder {
             ),
         };
         let relation = if is_early { relation } else { "it came after" };
-        Report::new(ErrorKind::OutOfOrder, headline)
+        Report::new(kind, headline)
             .and(format!(
                 "it is entry {}, but {relation}\n    {}",
                 self.entry + 1,

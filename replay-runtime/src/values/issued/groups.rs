@@ -227,7 +227,11 @@ impl Groups {
                 })
             };
             let guessed = likely.filter(|(family, slot, _, claim)| {
-                family.is_answer && claim.is_id && slot.1.is_empty()
+                let stands_alone = match family.is_answer {
+                    true => slot.1.is_empty(),
+                    false => claim.is_plain && likeliest.is_some_and(|best| best.3.is_id),
+                };
+                claim.is_id && stands_alone
             });
             for (family, slot, ..) in own
                 .filter(|(family, slot, _, claim)| {
@@ -294,9 +298,16 @@ impl Groups {
                 }
                 let place = place(span);
                 claim.members.insert(member);
-                claim.is_plain = field.is_in_target || !field.text.contains(&b' ');
+                // In a statement, `id = 2` may be an id, and `'item 2'` is a sentence.
+                let follows_word = matches!(field.text[..span.start], [.., word, b' '] if word.is_ascii_alphanumeric());
+                claim.is_plain = if field.is_in_target {
+                    !follows_word
+                } else {
+                    !field.text.contains(&b' ')
+                };
                 claim.is_id = place.as_ref().is_some_and(|own| own.sort == Sort::Id);
                 claim.is_sure = claim.is_id
+                    && claim.is_plain
                     && (field.is_in_target || span.len() == field.text.len())
                     && place
                         .as_ref()

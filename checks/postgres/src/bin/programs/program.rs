@@ -46,7 +46,7 @@ pub enum Service {
 }
 
 /// What a step does with its key.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb {
     Get,
     Put,
@@ -104,7 +104,7 @@ impl Program {
                     steps[at].service = Service::Redis(1 - server);
                     "redirected"
                 }
-                (3.., service) if at != other && steps[other].service == service => {
+                (3.., service) if steps[other].service == service && !steps[at].is_same_call(&steps[other]) => {
                     steps.swap(at, other);
                     "swapped"
                 }
@@ -116,6 +116,12 @@ impl Program {
 }
 
 impl Step {
+    /// Other steps send their number.
+    fn is_same_call(&self, other: &Self) -> bool {
+        let is_bare = self.verb == other.verb && matches!(self.verb, Verb::Get | Verb::Delete);
+        self.number == other.number || (is_bare && self.key == other.key)
+    }
+
     fn any_service(rng: &mut Rng) -> Service {
         [Service::Postgres, Service::Postgres, Service::Redis(0), Service::Redis(1), Service::Web][rng.usize(..5)]
     }
