@@ -31,7 +31,6 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.is_intercepted = run.policy.settings.intercept == Some(true);
     outcome.unused = check_unused(run, &mut run.state())?;
-
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
     if run.mode.verifies() {
@@ -39,7 +38,6 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
         let cassette = record(run, journal, &mut recording, &mut outcome)?;
-
         match run.set_up {
             Some(_) => run.state().unsaved = Some(cassette),
             None => save::save(run, cassette, &mut outcome)?,

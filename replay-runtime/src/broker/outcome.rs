@@ -29,7 +29,6 @@ pub struct Outcome {
     pub(super) saved: bool,
     /// The format of the old file, if it was an older one.
     pub(super) upgraded_from: Option<Format>,
-
     pub(super) unused: Vec<String>,
     pub(super) changes: Vec<Change>,
     pub(super) replaced: Vec<Finding>,
@@ -48,7 +47,6 @@ impl Outcome {
             is_intercepted: false,
             saved: false,
             upgraded_from: None,
-
             unused: Vec::new(),
             changes: Vec::new(),
             replaced: Vec::new(),
@@ -102,7 +100,6 @@ impl fmt::Display for Outcome {
         } else if self.was_idle && !self.is_intercepted {
             write!(f, "cassette: {location} holds no calls. {NOT_ROUTED}")?;
         }
-
         Ok(())
     }
 }

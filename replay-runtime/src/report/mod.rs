@@ -16,6 +16,5 @@ mod replaced;
 pub(crate) use self::evidence::Evidence;
 pub(crate) use self::fault::Fault;
 pub(crate) use self::layout::{RunInfo, list_changes};
-
 pub(crate) use self::refusal::Refusal;
 pub(crate) use self::replaced::list_replaced;

@@ -32,7 +32,6 @@ pub(crate) fn begin(run: &Run, recorded: Span, learns_only_times: bool) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     All,
-
     /// The entry that is due, if it differs only in values that can't be another call's constants.
     /// This spares the search for most calls.
     Due(usize),

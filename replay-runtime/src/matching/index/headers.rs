@@ -22,7 +22,6 @@ pub(crate) struct HeaderFit {
     pub(crate) unmatched: Vec<Difference>,
     /// A credential header for which the call is refused.
     pub(crate) refusal: Option<(String, CredentialFault)>,
-
     /// How many differ at all. The entry with the fewest answers.
     pub(super) distance: usize,
 }

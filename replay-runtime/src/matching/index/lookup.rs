@@ -23,7 +23,6 @@ pub(crate) struct ReplayIndex {
     groups: Vec<Queue>,
     is_used: Vec<bool>,
     first_unused: usize,
-
     misses: usize,
 }
 
@@ -55,7 +54,6 @@ pub(crate) struct Match {
     pub(crate) is_first_use: bool,
     /// A credential header for which the call is refused.
     pub(crate) refusal: Option<(String, CredentialFault)>,
-
     /// The placeholders that the call's fresh values have in the entry.
     pub(crate) bindings: Vec<(Placeholder, Fresh)>,
 }
