@@ -1,6 +1,7 @@
 //! An intercepted test behaves as any other, although it has a process of its own.
 
 use std::process::Stdio;
+use std::sync::Mutex;
 
 use crate::child::{Expect, Log, files_under};
 use crate::package::{Package, RECORD, REPLAY, has_filter};
@@ -85,8 +86,38 @@ fn a_static_client_gives_each_test_its_own_calls() {
 #[test]
 fn serial_tests_still_run_one_at_a_time() {
     let package = Package::new();
+    package.set("record_in_parallel = true");
     let mut run = package.run(RECORD, "behaviour::one_at_a_time");
     run.arg("--test-threads=4").passes().says("4 passed");
+}
+
+#[test]
+fn live_tests_take_turns_as_their_static_lock_would_have_them() {
+    let package = Package::new();
+    let rows = Mutex::new(0);
+    let upstream = Upstream::start(move |seen| {
+        let mut rows = rows.lock().unwrap();
+        match &seen.target[..] {
+            "/clear" => *rows = 0,
+            "/insert" => *rows += 1,
+            _ => {}
+        }
+        Reply::text(&rows.to_string())
+    });
+    for mode in [RECORD, "verify", REPLAY] {
+        let mut run = package.run(mode, "behaviour::sharing_a_table");
+        run.arg("--test-threads=4")
+            .env("UPSTREAM", upstream.url(""));
+        run.passes().says("4 passed");
+    }
+}
+
+#[test]
+fn with_record_in_parallel_live_tests_can_wait_for_each_other() {
+    let package = Package::new();
+    package.set("record_in_parallel = true");
+    let mut run = package.run(RECORD, "behaviour::meeting");
+    run.arg("--test-threads=2").passes().says("2 passed");
 }
 
 #[test]

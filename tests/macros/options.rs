@@ -61,6 +61,7 @@ fn get_user() -> replay_runtime::Response {
     extra_roots = [],
     pass_through = ["localhost"],
     intercept = false,
+    record_in_parallel,
     rehearse,
     accept_findings = ["ignored", "unsafe-retry POST"],
     read_only,

@@ -248,6 +248,16 @@ impl BrokerBuilder {
         self.own.intercept.or(self.shared.intercept) == Some(true)
     }
 
+    /// Whether the run must not be live at the same time as another test's.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn takes_turns(&self) -> bool {
+        let in_parallel = self
+            .own
+            .record_in_parallel
+            .or(self.shared.record_in_parallel);
+        self.mode.goes_live() && in_parallel != Some(true)
+    }
+
     /// Checks the settings and loads the cassette.
     pub fn build(mut self) -> Result<Broker, Error> {
         self.own.lay_over(self.shared);

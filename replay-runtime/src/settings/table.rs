@@ -73,6 +73,9 @@ macro_rules! __settings_table {
             /// Records whatever a `#[cassette]` test or `cargo cassette exec` connects to, with no
             /// adapter, and blocks the rest. It needs the feature `intercept`.
             intercept: flag,
+            /// Lets intercepted tests be live at the same time. Otherwise `cargo test` has them
+            /// take turns, since their processes share no `static` lock.
+            record_in_parallel: flag,
             /// Tries a `#[cassette]` test's recording in fresh processes before it is saved, and
             /// learns what the test makes up. It is on unless this is `false`.
             rehearse: flag,

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::{self, Command};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 use std::{env, fs, thread};
 
@@ -128,6 +128,41 @@ mod sharing_a_client {
             assert_eq!(response.text().unwrap(), format!("/{path}"));
         }
     }
+}
+
+mod sharing_a_table {
+    use super::*;
+
+    static TABLE: Mutex<()> = Mutex::new(());
+
+    #[cassette(intercept)]
+    #[rstest::rstest]
+    #[ignore = "run in a child process"]
+    fn counts_its_rows(#[values(2, 3, 4, 5)] rows: usize) {
+        let _table = TABLE.lock().unwrap();
+        let client = reqwest::blocking::Client::new();
+        let send = |path| client.get(upstream(path)).send().unwrap().text().unwrap();
+        send("/clear");
+        for _ in 0..rows {
+            thread::sleep(Duration::from_millis(20));
+            send("/insert");
+        }
+        assert_eq!(send("/count"), rows.to_string());
+    }
+}
+
+#[cassette(intercept)]
+#[rstest::rstest]
+#[case("one", "other")]
+#[case("other", "one")]
+#[ignore = "run in a child process"]
+fn meeting(#[case] own: &str, #[case] other: &str) {
+    fs::write(own, "").unwrap();
+    let has_come = |_| {
+        thread::sleep(Duration::from_millis(10));
+        fs::exists(other).unwrap()
+    };
+    assert!((0..6000).any(has_come));
 }
 
 mod one_at_a_time {

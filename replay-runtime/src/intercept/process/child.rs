@@ -5,6 +5,7 @@ use std::process::{self, ExitCode};
 use std::thread;
 
 use super::handoff::{Assignment, Ending};
+use super::turns::Turn;
 use crate::broker::BrokerBuilder;
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::environment;
@@ -29,6 +30,9 @@ pub(super) fn run(
     }
 
     let judge = |port: Option<u16>| {
+        let has_turns = is_first && assignment.turns().exists();
+        let turn = has_turns.then(|| Turn::wait_at(&assignment.turns()));
+        let turn = turn.transpose().map_err(variables::unwritable)?;
         rerun::run(test, builder, |broker| {
             let method = match port.map(Listener::bind) {
                 Some(listener) => Method::Proxy(listener?),
@@ -40,6 +44,8 @@ pub(super) fn run(
             }
             let session = Session::start(broker, method)?;
             Ok(test.judge(broker, || {
+                // The turn ends with the test's body, so rehearsals run side by side.
+                let _turn = turn;
                 let _session = session;
                 body()
             }))

@@ -60,6 +60,11 @@ impl Assignment {
         self.folder.join("parent.lock")
     }
 
+    /// The file whose lock a live test holds. It is there if the test must take turns.
+    pub(super) fn turns(&self) -> PathBuf {
+        self.folder.join("turns.lock")
+    }
+
     /// Lines that the parent shows even if it captures the test's output.
     pub(super) fn announcements(&self) -> PathBuf {
         self.folder.join("announcements")

@@ -5,8 +5,8 @@
 
 mod child;
 mod handoff;
-
 mod parent;
+mod turns;
 
 use std::process::ExitCode;
 
@@ -23,6 +23,6 @@ pub(crate) fn run_test(
 ) -> Result<Verdict, Error> {
     match Assignment::from_env() {
         Some(assignment) => child::run(test, &assignment, builder, body),
-        None => parent::run(test),
+        None => parent::run(test, builder.takes_turns()),
     }
 }

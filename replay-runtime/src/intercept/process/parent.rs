@@ -8,6 +8,7 @@ use std::{env, io};
 use tempfile::TempDir;
 
 use super::handoff::{Assignment, Ending};
+use super::turns::Turns;
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::rerun::output::{self, Exit};
 use crate::harness::{Test, Verdict, announce};
@@ -26,7 +27,7 @@ struct Launch {
     _folder: TempDir,
 }
 
-pub(super) fn run(test: &Test) -> Result<Verdict, Error> {
+pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
     thread_local! {
         static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
     }
@@ -46,7 +47,7 @@ pub(super) fn run(test: &Test) -> Result<Verdict, Error> {
         return Ok(Verdict::Passed);
     }
     for _ in 0..PORTS_TRIED {
-        if let Ending::Judged(verdict) = Launch::new(test.name_in_crate())?.run()? {
+        if let Ending::Judged(verdict) = Launch::new(test.name_in_crate())?.run(takes_turns)? {
             return Ok(verdict);
         }
     }
@@ -75,7 +76,7 @@ impl Launch {
         })
     }
 
-    fn run(mut self) -> Result<Ending, Error> {
+    fn run(mut self, takes_turns: bool) -> Result<Ending, Error> {
         #[cfg(unix)]
         if self.needs_no_child() {
             // A running process can't safely change its variables, so it starts again with them.
@@ -89,6 +90,8 @@ impl Launch {
         assignment.leave_key(&key).map_err(variables::unwritable)?;
         let lock = File::create(assignment.parent_lock()).map_err(variables::unwritable)?;
         lock.lock().map_err(variables::unwritable)?;
+        let turns = takes_turns.then(|| Turns::link_at(&assignment.turns()));
+        let _turns = turns.transpose().map_err(variables::unwritable)?;
         let selection = ["--exact", "--nocapture", "--include-ignored"];
         self.command.arg(&assignment.test).args(selection);
         let exit = output::run(self.command, None, output::is_captured(), &mut |text| {
