@@ -50,15 +50,30 @@ struct Clients {
 pub async fn run(program: &Program, urls: Urls, http: reqwest::Client) -> Result<Trace, Error> {
     let mut redis = Vec::new();
     for url in urls.redis {
-        redis.push(redis::Client::open(url)?.get_multiplexed_async_connection().await?);
+        redis.push(
+            redis::Client::open(url)?
+                .get_multiplexed_async_connection()
+                .await?,
+        );
     }
     let database = Database::open(program.driver, &urls.postgres).await?;
-    let clients = Clients { database, redis, http, web: urls.web };
+    let clients = Clients {
+        database,
+        redis,
+        http,
+        web: urls.web,
+    };
     let mut trace = Trace::new();
     for phase in &program.phases {
-        let callers = phase.callers.iter().map(|steps| clients.clone().take(steps.clone()));
+        let callers = phase
+            .callers
+            .iter()
+            .map(|steps| clients.clone().take(steps.clone()));
         let traces = match phase.spawns {
-            true => try_join_all(callers.map(tokio::spawn)).await?.into_iter().collect(),
+            true => try_join_all(callers.map(tokio::spawn))
+                .await?
+                .into_iter()
+                .collect(),
             false => try_join_all(callers).await,
         };
         trace.extend(traces?.into_iter().flatten());
@@ -82,8 +97,16 @@ impl Clients {
 
     async fn on_the_web(&self, step: &Step) -> Result<String, Error> {
         let call = async |method: &str, path: &str, body: String| -> Result<String, Error> {
-            let request = self.http.request(method.parse()?, format!("{}/{path}", self.web));
-            Ok(request.body(body).send().await?.error_for_status()?.text().await?)
+            let request = self
+                .http
+                .request(method.parse()?, format!("{}/{path}", self.web));
+            Ok(request
+                .body(body)
+                .send()
+                .await?
+                .error_for_status()?
+                .text()
+                .await?)
         };
         let (path, value) = (format!("pairs/{}", step.key), step.number.to_string());
         match step.verb {
@@ -91,9 +114,17 @@ impl Clients {
             Verb::Put => call("PUT", &path, value).await,
             Verb::Append => call("PATCH", &path, value).await,
             Verb::Delete => call("DELETE", &path, String::new()).await,
-            Verb::Batch => call("PUT", &path, call("GET", &path, String::new()).await? + &value).await,
+            Verb::Batch => {
+                call(
+                    "PUT",
+                    &path,
+                    call("GET", &path, String::new()).await? + &value,
+                )
+                .await
+            }
             Verb::Create => {
-                let made: serde_json::Value = call("POST", "items", String::new()).await?.parse()?;
+                let made: serde_json::Value =
+                    call("POST", "items", String::new()).await?.parse()?;
                 let path = format!("items/{}", made["id"]);
                 call("PUT", &path, format!("{} {value}", step.key)).await?;
                 call("GET", &path, String::new()).await
@@ -107,18 +138,30 @@ async fn in_redis(connection: &mut MultiplexedConnection, step: &Step) -> Result
     let (key, value) = (&step.key[..], &step.number.to_string()[..]);
     let reply: redis::Value = match step.verb {
         Verb::Get => command(&["GET", key]).query_async(connection).await?,
-        Verb::Put => command(&["SET", key, value]).query_async(connection).await?,
-        Verb::Append => command(&["APPEND", key, value]).query_async(connection).await?,
+        Verb::Put => {
+            command(&["SET", key, value])
+                .query_async(connection)
+                .await?
+        }
+        Verb::Append => {
+            command(&["APPEND", key, value])
+                .query_async(connection)
+                .await?
+        }
         Verb::Delete => command(&["DEL", key]).query_async(connection).await?,
         Verb::Batch => {
             let mut pipeline = redis::pipe();
-            pipeline.add_command(command(&["APPEND", key, value])).add_command(command(&["GET", key]));
+            pipeline
+                .add_command(command(&["APPEND", key, value]))
+                .add_command(command(&["GET", key]));
             pipeline.query_async(connection).await?
         }
         Verb::Create => {
             let id: i64 = command(&["INCR", "next"]).query_async(connection).await?;
             let item = format!("item:{id}");
-            command(&["SET", &item, &format!("{key} {value}")]).exec_async(connection).await?;
+            command(&["SET", &item, &format!("{key} {value}")])
+                .exec_async(connection)
+                .await?;
             command(&["GET", &item]).query_async(connection).await?
         }
     };
@@ -128,10 +171,19 @@ async fn in_redis(connection: &mut MultiplexedConnection, step: &Step) -> Result
 impl Database {
     async fn open(driver: Driver, url: &str) -> Result<Self, Error> {
         Ok(match driver {
-            Driver::Sqlx(size) => Self::Sqlx(PgPoolOptions::new().max_connections(size).connect(url).await?),
+            Driver::Sqlx(size) => Self::Sqlx(
+                PgPoolOptions::new()
+                    .max_connections(size)
+                    .connect(url)
+                    .await?,
+            ),
             Driver::Deadpool(size) => {
                 let manager = deadpool_postgres::Manager::new(url.parse()?, NoTls);
-                Self::Deadpool(deadpool_postgres::Pool::builder(manager).max_size(size).build()?)
+                Self::Deadpool(
+                    deadpool_postgres::Pool::builder(manager)
+                        .max_size(size)
+                        .build()?,
+                )
             }
             Driver::Shared => {
                 let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
@@ -164,7 +216,9 @@ impl Database {
                 }
                 transaction.commit().await?;
             }
-            (Self::Deadpool(pool), [only]) => results.push(first(pool.get().await?.query_opt(*only, parameters).await?)),
+            (Self::Deadpool(pool), [only]) => {
+                results.push(first(pool.get().await?.query_opt(*only, parameters).await?))
+            }
             (Self::Deadpool(pool), _) => {
                 let mut client = pool.get().await?;
                 let transaction = client.transaction().await?;
@@ -192,7 +246,10 @@ impl Database {
             Self::Sqlx(pool) => {
                 let id: i32 = sqlx::query_scalar(CREATE).fetch_one(pool).await?;
                 sqlx::query(NAME).bind(name).bind(id).execute(pool).await?;
-                Ok(sqlx::query_scalar(READ_NAME).bind(id).fetch_one(pool).await?)
+                Ok(sqlx::query_scalar(READ_NAME)
+                    .bind(id)
+                    .fetch_one(pool)
+                    .await?)
             }
             Self::Deadpool(pool) => with_client(&**pool.get().await?).await,
             Self::Shared(client) => with_client(client).await,

@@ -26,7 +26,11 @@ const WORKERS: usize = 6;
 const REPLAYS: usize = 2;
 
 fn main() -> ExitCode {
-    let bounds = Vec::from_iter(std::env::args().skip(1).map(|own| own.parse::<u64>().expect("a seed")));
+    let bounds = Vec::from_iter(
+        std::env::args()
+            .skip(1)
+            .map(|own| own.parse::<u64>().expect("a seed")),
+    );
     let seeds = Mutex::new(bounds[0]..bounds[1]);
     let counts = Mutex::new(BTreeMap::<String, usize>::new());
     std::thread::scope(|scope| {
@@ -47,8 +51,14 @@ fn main() -> ExitCode {
         }
     });
     let counts = counts.into_inner().unwrap();
-    counts.iter().for_each(|(outcome, count)| println!("{count:6} {outcome}"));
-    if counts.contains_key("FAILED") { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    counts
+        .iter()
+        .for_each(|(outcome, count)| println!("{count:6} {outcome}"));
+    if counts.contains_key("FAILED") {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    }
 }
 
 fn check(seed: u64, services: &mut Services) -> Result<Vec<String>, Error> {
@@ -57,7 +67,13 @@ fn check(seed: u64, services: &mut Services) -> Result<Vec<String>, Error> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("program.json");
     let urls = services.urls.clone();
-    let run = |program: &Program, mode| run(program, &urls, Broker::builder(FileStore::new(&path)).mode(mode).build()?);
+    let run = |program: &Program, mode| {
+        run(
+            program,
+            &urls,
+            Broker::builder(FileStore::new(&path)).mode(mode).build()?,
+        )
+    };
     let failure = |problem: String| {
         let cassette = std::fs::read_to_string(&path).unwrap_or_default();
         let kept = std::env::temp_dir().join(format!("program-{seed}.txt"));
@@ -66,15 +82,23 @@ fn check(seed: u64, services: &mut Services) -> Result<Vec<String>, Error> {
     };
 
     services.drain()?;
-    let trace = run(&program, Mode::Record).map_err(|error| failure(format!("recording: {error}")))?;
+    let trace =
+        run(&program, Mode::Record).map_err(|error| failure(format!("recording: {error}")))?;
     let state = services.drain()?;
     for _ in 0..REPLAYS {
-        let replayed = run(&program, Mode::Replay).map_err(|error| failure(format!("replay: {error}")))?;
+        let replayed =
+            run(&program, Mode::Replay).map_err(|error| failure(format!("replay: {error}")))?;
         if replayed != trace {
-            return Err(failure(format!("replay gave {replayed:?}\n  and not {trace:?}")));
+            return Err(failure(format!(
+                "replay gave {replayed:?}\n  and not {trace:?}"
+            )));
         }
     }
-    let sort = if program.is_sequential() { "sequential" } else { "concurrent" };
+    let sort = if program.is_sequential() {
+        "sequential"
+    } else {
+        "concurrent"
+    };
     let mut outcomes = vec![format!("{sort} programs replayed")];
 
     let (mutant, kind) = program.mutant(rng);
@@ -85,7 +109,10 @@ fn check(seed: u64, services: &mut Services) -> Result<Vec<String>, Error> {
         if !is_caught && program.is_sequential() {
             return Err(failure(format!("this mutant passes: {mutant:?}")));
         }
-        outcomes.push(format!("{sort} mutants, {kind}: {}", if is_caught { "caught" } else { "passed" }));
+        outcomes.push(format!(
+            "{sort} mutants, {kind}: {}",
+            if is_caught { "caught" } else { "passed" }
+        ));
     }
     Ok(outcomes)
 }
@@ -93,7 +120,7 @@ fn check(seed: u64, services: &mut Services) -> Result<Vec<String>, Error> {
 fn run(program: &Program, real: &Urls, broker: Broker) -> Result<Trace, Error> {
     let runtime = runtime(program)?;
     let trace = runtime.block_on(async {
-let _entered = broker.enter();
+        let _entered = broker.enter();
         let listen = || Listen::new().with_broker(broker.clone());
         let redis = |url: &str| listen().redis(url).map(|own| own.url().to_owned());
         let urls = Urls {
@@ -108,7 +135,11 @@ let _entered = broker.enter();
 }
 
 fn runtime(program: &Program) -> std::io::Result<Runtime> {
-    let mut builder = if program.has_workers { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let mut builder = if program.has_workers {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
     builder.worker_threads(3).enable_all().build()
 }
 

@@ -63,15 +63,28 @@ impl Program {
         let is_sequential = rng.u8(..3) == 0;
         let mut numbers = 100..;
         let mut phase = |rng: &mut Rng| {
-            let count = if is_sequential || rng.u8(..3) == 0 { 1 } else { rng.usize(2..=6) };
+            let count = if is_sequential || rng.u8(..3) == 0 {
+                1
+            } else {
+                rng.usize(2..=6)
+            };
             let focus = rng.bool().then(|| Step::any_service(rng));
             let mut caller = |owner: usize| {
                 let steps = numbers.by_ref().take(rng.usize(1..=4));
-                steps.map(|number| Step::random(number, owner, focus, rng)).collect()
+                steps
+                    .map(|number| Step::random(number, owner, focus, rng))
+                    .collect()
             };
-            Phase { callers: (0..count).map(&mut caller).collect(), spawns: count > 1 && rng.u8(..4) > 0 }
+            Phase {
+                callers: (0..count).map(&mut caller).collect(),
+                spawns: count > 1 && rng.u8(..4) > 0,
+            }
         };
-        let drivers = [Driver::Sqlx(rng.u32(1..=4)), Driver::Deadpool(rng.usize(1..=4)), Driver::Shared];
+        let drivers = [
+            Driver::Sqlx(rng.u32(1..=4)),
+            Driver::Deadpool(rng.usize(1..=4)),
+            Driver::Shared,
+        ];
         Self {
             has_workers: rng.bool(),
             driver: drivers[rng.usize(..drivers.len())],
@@ -104,7 +117,10 @@ impl Program {
                     steps[at].service = Service::Redis(1 - server);
                     "redirected"
                 }
-                (3.., service) if steps[other].service == service && !steps[at].is_same_call(&steps[other]) => {
+                (3.., service)
+                    if steps[other].service == service
+                        && !steps[at].is_same_call(&steps[other]) =>
+                {
                     steps.swap(at, other);
                     "swapped"
                 }
@@ -123,11 +139,24 @@ impl Step {
     }
 
     fn any_service(rng: &mut Rng) -> Service {
-        [Service::Postgres, Service::Postgres, Service::Redis(0), Service::Redis(1), Service::Web][rng.usize(..5)]
+        [
+            Service::Postgres,
+            Service::Postgres,
+            Service::Redis(0),
+            Service::Redis(1),
+            Service::Web,
+        ][rng.usize(..5)]
     }
 
     fn random(number: u32, owner: usize, focus: Option<Service>, rng: &mut Rng) -> Self {
-        let verbs = [Verb::Get, Verb::Put, Verb::Append, Verb::Delete, Verb::Batch, Verb::Create];
+        let verbs = [
+            Verb::Get,
+            Verb::Put,
+            Verb::Append,
+            Verb::Delete,
+            Verb::Batch,
+            Verb::Create,
+        ];
         Self {
             number,
             service: focus.unwrap_or_else(|| Self::any_service(rng)),

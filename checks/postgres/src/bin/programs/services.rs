@@ -22,7 +22,10 @@ pub struct Services {
 
 impl Services {
     pub fn open(worker: usize) -> Result<Self, Error> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
         let connect = async |url: &str| -> Result<tokio_postgres::Client, Error> {
             let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
             tokio::spawn(connection);
@@ -50,9 +53,22 @@ impl Services {
             Ok::<_, Error>((database, web))
         })?;
         let url = |name: &str| std::env::var(name).map(|url| format!("{url}/{worker}"));
-        let urls = Urls { postgres, redis: [url("CACHE_URL")?, url("QUEUE_URL")?], web };
-        let redis = urls.redis.iter().map(|url| redis::Client::open(&url[..])?.get_connection());
-        Ok(Self { redis: redis.collect::<Result<_, _>>()?, urls, runtime, database, pages })
+        let urls = Urls {
+            postgres,
+            redis: [url("CACHE_URL")?, url("QUEUE_URL")?],
+            web,
+        };
+        let redis = urls
+            .redis
+            .iter()
+            .map(|url| redis::Client::open(&url[..])?.get_connection());
+        Ok(Self {
+            redis: redis.collect::<Result<_, _>>()?,
+            urls,
+            runtime,
+            database,
+            pages,
+        })
     }
 
     /// Empties them, and gives what they held, apart from the ids that callers have raced for.
@@ -60,16 +76,31 @@ impl Services {
         let sql = "WITH p AS (DELETE FROM pairs RETURNING key || value), i AS (DELETE FROM items RETURNING name) \
                    SELECT * FROM p UNION ALL SELECT * FROM i UNION ALL SELECT setval('items_id_seq', 1, false)::text";
         let rows = self.runtime.block_on(self.database.query(sql, &[]))?;
-        let mut state = Vec::from_iter(rows.iter().filter_map(|row| row.get::<_, Option<String>>(0)));
-        let name = |key: &str| key.trim_start_matches('/').split([':', '/']).filter(|own| own.parse::<u32>().is_err()).collect::<String>();
+        let mut state = Vec::from_iter(
+            rows.iter()
+                .filter_map(|row| row.get::<_, Option<String>>(0)),
+        );
+        let name = |key: &str| {
+            key.trim_start_matches('/')
+                .split([':', '/'])
+                .filter(|own| own.parse::<u32>().is_err())
+                .collect::<String>()
+        };
         for (server, connection) in self.redis.iter_mut().enumerate() {
-            for key in redis::cmd("KEYS").arg("*").query::<Vec<String>>(connection)? {
+            for key in redis::cmd("KEYS")
+                .arg("*")
+                .query::<Vec<String>>(connection)?
+            {
                 let value: String = redis::cmd("GETDEL").arg(&key).query(connection)?;
                 state.push(format!("{server} {} {value}", name(&key)));
             }
         }
         let pages = std::mem::take(&mut *self.pages.lock().unwrap());
-        state.extend(pages.iter().map(|(path, value)| format!("{} {value}", name(path))));
+        state.extend(
+            pages
+                .iter()
+                .map(|(path, value)| format!("{} {value}", name(path))),
+        );
         state.sort();
         Ok(state)
     }
@@ -85,12 +116,22 @@ async fn serve(stream: TcpStream, pages: Pages) -> Result<(), Error> {
                 return Ok(());
             }
         }
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "));
         let mut body = vec![0; length.unwrap_or("0").parse()?];
         stream.read_exact(&mut body).await?;
         let words = Vec::from_iter(head.split(' ').take(2));
-        let text = answer(&mut pages.lock().unwrap(), words[0], words[1], String::from_utf8(body)?);
-        let response = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{text}", text.len());
+        let text = answer(
+            &mut pages.lock().unwrap(),
+            words[0],
+            words[1],
+            String::from_utf8(body)?,
+        );
+        let response = format!(
+            "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{text}",
+            text.len()
+        );
         stream.write_all(response.as_bytes()).await?;
     }
 }
