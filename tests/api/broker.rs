@@ -35,7 +35,7 @@ signatures! {
     [Builder::drop, Builder::keep, Builder::volatile, Builder::keep_headers] => [Setter<Vec<String>>; 4];
     [Builder::origins, Builder::extra_roots] => [Setter<Vec<String>>; 2];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];
-    Builder::intercept => Setter<bool>;
+    [Builder::intercept, Builder::record_in_parallel] => [Setter<bool>; 2];
     Builder::accept_findings => Setter<Vec<String>>;
     Builder::pass_through => Setter<Vec<String>>;
     [Builder::allow_unused, Builder::allow_repeats, Builder::allow_opaque] => [Setter<bool>; 3];

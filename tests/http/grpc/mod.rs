@@ -19,6 +19,7 @@ through!([layer, server, proxy]:
     a_changed_missing_or_extra_message_fails_the_run,
     a_status_with_no_messages_ends_the_stream_with_its_head,
     a_miss_is_a_status_in_a_head_with_no_data,
+    a_reset_stream_has_the_status_of_its_code,
     a_caller_may_give_up_on_a_stream_again,
     verify_waits_for_a_request_that_has_become_slow,
 );
@@ -81,6 +82,21 @@ async fn unary_and_one_way_streaming_calls_replay_with_their_status(rig: Rig) {
             .any(|entry| entry.response().chunks().len() == 3),
         "a chunk a message"
     );
+}
+
+async fn a_reset_stream_has_the_status_of_its_code(rig: Rig) {
+    let service = Service::resetting(rig.adapter).await;
+    for mode in [Mode::Record, Mode::Replay] {
+        let broker = rig.tape.broker(mode);
+        for (code, status) in [(2, "13"), (7, "14"), (8, "1"), (11, "8"), (12, "7")] {
+            for moment in ["Early", "Late"] {
+                let method = format!("{moment}_{code}");
+                let (_, inbox) = exchange(&service, &broker, &method, &["one"]).await;
+                assert_eq!(inbox.status(), Some(status), "{method} in {mode:?}");
+            }
+        }
+        broker.finish().unwrap();
+    }
 }
 
 async fn calls_to_one_method_are_told_apart_by_their_messages(rig: Rig) {

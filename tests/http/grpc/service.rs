@@ -49,6 +49,40 @@ impl Service {
         service
     }
 
+    /// Resets each stream with the code that its path ends in: `Late…` ones after their head.
+    pub async fn resetting(adapter: Adapter) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let origin = format!("http://{}", listener.local_addr().unwrap());
+        let serve = async |stream: TcpStream| {
+            let mut connection = h2::server::handshake(stream).await.unwrap();
+            while let Some(Ok((request, mut answer))) = connection.accept().await {
+                tokio::spawn(async move {
+                    let (head, mut body) = request.into_parts();
+                    while body.data().await.is_some() {}
+                    let (method, code) = head.uri.path().split_once('_').unwrap();
+                    let reason = code.parse::<u32>().unwrap().into();
+                    if !method.ends_with("Late") {
+                        return answer.send_reset(reason);
+                    }
+                    let head = Response::builder().header("content-type", "application/grpc");
+                    let mut stream = answer.send_response(head.body(()).unwrap(), false).unwrap();
+                    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+                    stream.send_reset(reason);
+                });
+            }
+        };
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                tokio::spawn(serve(stream));
+            }
+        });
+        Self {
+            adapter,
+            origin,
+            connections: Arc::default(),
+        }
+    }
+
     pub fn connections(&self) -> usize {
         self.connections.load(SeqCst)
     }

@@ -12,9 +12,23 @@ use crate::http::live::failure::transport_error;
 use crate::http::respond::FAULT;
 use crate::http::{BoxError, Reply};
 
+const CANCELLED: u16 = 1;
 const DEADLINE_EXCEEDED: u16 = 4;
+const PERMISSION_DENIED: u16 = 7;
+const RESOURCE_EXHAUSTED: u16 = 8;
 const INTERNAL: u16 = 13;
 const UNAVAILABLE: u16 = 14;
+
+/// How a failure's message starts if the service has reset the stream. These are h2's words, and
+/// all that a cassette keeps of the reset's code.
+const RESET: &str = "stream error received: ";
+/// The statuses that gRPC's HTTP/2 protocol gives the codes of a reset. The rest are `INTERNAL`.
+const RESET_STATUSES: [(&str, u16); 4] = [
+    ("refused stream", UNAVAILABLE),
+    ("stream no longer needed", CANCELLED),
+    ("detected excessive load", RESOURCE_EXHAUSTED),
+    ("security properties", PERMISSION_DENIED),
+];
 
 /// Clients refuse metadata over 8 KiB, and escapes may triple a message.
 const MAX_MESSAGE: usize = 2048;
@@ -57,12 +71,22 @@ fn trailers_only(mut headers: HeaderMap) -> http::Response<Body> {
 }
 
 fn status_of(error: &(dyn std::error::Error + 'static)) -> HeaderMap {
-    let code = match transport_error(error).map(TransportError::kind) {
-        None | Some(TransportErrorKind::Incomplete) => INTERNAL,
-        Some(TransportErrorKind::TimedOut | TransportErrorKind::Cancelled) => DEADLINE_EXCEEDED,
-        Some(_) => UNAVAILABLE,
-    };
+    let code = transport_error(error).map_or(INTERNAL, code_of);
     status(code, &error.to_string())
+}
+
+fn code_of(failure: &TransportError) -> u16 {
+    if let Some(reason) = failure.message().strip_prefix(RESET) {
+        let known = RESET_STATUSES
+            .iter()
+            .find(|(words, _)| reason.starts_with(words));
+        return known.map_or(INTERNAL, |(_, code)| *code);
+    }
+    match failure.kind() {
+        TransportErrorKind::Incomplete => INTERNAL,
+        TransportErrorKind::TimedOut | TransportErrorKind::Cancelled => DEADLINE_EXCEEDED,
+        _ => UNAVAILABLE,
+    }
 }
 
 fn status(code: u16, message: &str) -> HeaderMap {

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::handoff::{Assignment, Ending};
 use super::turns::Turn;
-use crate::broker::BrokerBuilder;
+use crate::broker::{Broker, BrokerBuilder};
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::environment;
 use crate::harness::rerun::{self, output::BEGIN};
@@ -22,6 +22,10 @@ pub(super) fn run(
     builder: BrokerBuilder,
     body: fn() -> ExitCode,
 ) -> Result<Verdict, Error> {
+    // A doctest runs from its start, and each of its other cassettes has a process of its own.
+    if test.is_doctest() && assignment.test != test.name_in_crate() && Broker::current().is_none() {
+        return Ok(Verdict::Passed);
+    }
     // A process that runs the test again takes over from the one that had the assignment.
     let is_first = assignment.test == test.name_in_crate() && assignment.claim();
     let is_rerun = !is_first && environment::is_rerun();

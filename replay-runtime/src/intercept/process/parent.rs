@@ -32,11 +32,6 @@ pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
         static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
     }
 
-    if test.is_doctest() {
-        let report = "`intercept` does not work in a doctest, which can't be run again by its \
-                      name. Make this a `#[test]`, or give it `intercept = false`.";
-        return Err(Error::new(ErrorKind::Settings, report));
-    }
     // The lock of `#[serial]` is in the test's body, where it would exclude nobody. So we take it
     // here too, which takes a second call of the test function. That one gives the verdict.
     if let Some(under_lock) = test.under_lock
@@ -47,7 +42,9 @@ pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
         return Ok(Verdict::Passed);
     }
     for _ in 0..PORTS_TRIED {
-        if let Ending::Judged(verdict) = Launch::new(test.name_in_crate())?.run(takes_turns)? {
+        if let Ending::Judged(verdict) =
+            Launch::new(test.name_in_crate())?.run(test, takes_turns)?
+        {
             return Ok(verdict);
         }
     }
@@ -76,7 +73,7 @@ impl Launch {
         })
     }
 
-    fn run(mut self, takes_turns: bool) -> Result<Ending, Error> {
+    fn run(mut self, test: &Test, takes_turns: bool) -> Result<Ending, Error> {
         #[cfg(unix)]
         if self.needs_no_child() {
             // A running process can't safely change its variables, so it starts again with them.
@@ -92,8 +89,14 @@ impl Launch {
         lock.lock().map_err(variables::unwritable)?;
         let turns = takes_turns.then(|| Turns::link_at(&assignment.turns()));
         let _turns = turns.transpose().map_err(variables::unwritable)?;
-        let selection = ["--exact", "--nocapture", "--include-ignored"];
-        self.command.arg(&assignment.test).args(selection);
+        if test.is_doctest() {
+            // A doctest has no name to select it by, but its process runs nothing else.
+            self.command.args(env::args_os().skip(1));
+            self.command.env("RUST_TEST_NOCAPTURE", "1");
+        } else {
+            let selection = ["--exact", "--nocapture", "--include-ignored"];
+            self.command.arg(&assignment.test).args(selection);
+        }
         let exit = output::run(self.command, None, output::is_captured(), &mut |text| {
             print!("{text}")
         })
