@@ -26,8 +26,11 @@ pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
     let mut start = 0;
     for run in counts.chunk_by(|one, next| next <= one) {
         let falls = run.windows(2).filter(|pair| pair[1] < pair[0]).count();
-        if falls >= LEAST_FALLS {
-            let is_above = |count: &&usize| **count > run[run.len() - 1];
+        let mut level = run[run.len() - 1];
+        let is_cut_off = falls == 1 && is_followed_at_once(calls, start + run.len());
+        level -= usize::from(is_cut_off);
+        if falls >= LEAST_FALLS || is_cut_off {
+            let is_above = |count: &&usize| **count > level;
             let first = start - counts[..start].iter().rev().take_while(is_above).count();
             let last = start + run.iter().take_while(is_above).count();
             is_fanned_out[first..last].fill(true);
@@ -35,6 +38,20 @@ pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
         start += run.len();
     }
     is_fanned_out
+}
+
+/// Whether the calls before `end` are those of two tasks, and others were spawned as soon as the
+/// second had ended. Its end then shows in no count, but the start of both does.
+fn is_followed_at_once(calls: &[Sample], end: usize) -> bool {
+    let Some(calls) = calls.get(..end).filter(|_| end < calls.len()) else {
+        return false;
+    };
+    let last = calls[end - 1].tasks;
+    let mut earlier = calls.iter().rev().skip_while(|own| own.tasks == last);
+    let before_both = earlier
+        .find(|own| own.tasks <= last)
+        .map_or(0, |own| own.tasks);
+    before_both < last && without_last_task(calls, before_both).is_some()
 }
 
 /// The number of tasks after the last call, if the last of several tasks has made it. The number

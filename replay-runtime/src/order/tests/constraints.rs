@@ -77,5 +77,7 @@ fn tasks_that_end_one_after_another_are_a_fan_out_and_a_single_task_is_not() {
     assert_eq!(marks(&[3, 2, 2, 2], 0), "....");
     assert_eq!(marks(&[1, 1, 2, 4, 4, 3, 2, 1, 1], 1), "..xxxxx..");
     assert_eq!(marks(&[1, 3, 2], 0), ".xx");
+    assert_eq!(marks(&[1, 3, 2, 6, 6], 6), ".xx..");
+    assert_eq!(marks(&[2, 3, 2, 6, 6], 6), ".....");
     assert_eq!(marks(&[1, 3, 3, 1, 2, 1, 3, 3], 0), "........");
 }
