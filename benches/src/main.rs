@@ -8,6 +8,7 @@ mod compare;
 mod faults;
 mod intercept;
 mod measure;
+mod overlap;
 mod process;
 mod rehearsal;
 mod report;
@@ -42,6 +43,8 @@ enum BenchCommand {
     Faults(faults::FaultsOptions),
     /// Time a test under `intercept`, and the same test with an explicit `Proxy`
     Intercept(intercept::InterceptOptions),
+    /// Time the replay of calls that overlapped
+    Overlap(overlap::OverlapOptions),
     /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
     Process(process::ProcessOptions),
     /// Time a recording with and without its rehearsal
@@ -62,6 +65,8 @@ fn main() -> Result<()> {
             println!();
             intercept::run(&intercept::InterceptOptions::default())?;
             println!();
+            overlap::run(&overlap::OverlapOptions::default())?;
+            println!();
             rehearsal::run(&rehearsal::RehearsalOptions::default())?;
             println!();
             faults::run(&faults::FaultsOptions::default())?;
@@ -72,6 +77,7 @@ fn main() -> Result<()> {
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
         Some(BenchCommand::Faults(options)) => faults::run(&options),
         Some(BenchCommand::Intercept(options)) => intercept::run(&options),
+        Some(BenchCommand::Overlap(options)) => overlap::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Rehearsal(options)) => rehearsal::run(&options),
         Some(BenchCommand::Prepare { scenario, tool }) => measure::prepare(scenario, tool),

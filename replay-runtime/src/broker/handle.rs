@@ -206,7 +206,7 @@ impl Broker {
     }
 
     /// Fails the test for a client that was recorded with a password, and now has none.
-    #[cfg(feature = "_wire")]
+    #[cfg(any(feature = "postgres", feature = "redis"))]
     pub(crate) fn refuse_missing_login(&self, request: &Request) -> Error {
         let refusal = crate::report::Refusal::NoLogin;
         self.run
