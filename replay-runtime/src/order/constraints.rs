@@ -9,6 +9,9 @@ use std::ops::RangeInclusive;
 /// How many calls of a stretch are compared with the call beside it.
 const MOST_COMPARED: usize = 32;
 
+/// How many calls the tasks of a race are taken to make before or after they are seen to race.
+pub(super) const LONGEST_TAIL: usize = 8;
+
 /// What a call does at its service.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -117,6 +120,24 @@ impl Constraints {
                 .min(),
         };
         missing.filter(|missing| *missing < self.starts[entry])
+    }
+
+    /// Whether `missing` is in a race that has begun, and `early` could be that race's tail: the
+    /// last calls of the task that was slowest while recording.
+    pub(crate) fn is_tail_of_race(
+        &self,
+        missing: usize,
+        early: usize,
+        is_asked: impl Fn(usize) -> bool,
+    ) -> bool {
+        let start = self.starts[missing];
+        let place = |entry: usize| self.active.partition_point(|own| *own < entry);
+        let before = &self.active[place(start)..place(early)];
+        let (race, tail) =
+            before.split_at(before.partition_point(|own| self.starts[*own] == start));
+        self.accesses[missing].is_racing
+            && tail.len() < LONGEST_TAIL
+            && race.iter().any(|own| is_asked(*own))
     }
 
     /// Notes that `early` has raced `missing`. Gives all entries that are free because of that.

@@ -9,14 +9,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
+use super::constraints::LONGEST_TAIL;
 use super::placement::AnswerPart;
 use super::schedule::Schedule;
 use super::spacing::Spacing;
 use super::timeline::Timeline;
 use super::waiting::{CallId, Next, Task, Time, Timer};
-
-/// How many calls the tasks of a race are taken to make before or after they are seen to race.
-const LONGEST_TAIL: usize = 8;
 
 /// The order of one run. After each method, [`Self::next_woken`] names the calls to poll again.
 pub(crate) struct Scheduler {

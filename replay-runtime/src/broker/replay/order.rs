@@ -8,7 +8,7 @@ use crate::cassette::order::{are_alike, constraints};
 use crate::exchange::{Error, Request};
 use crate::host::Ticket;
 use crate::host::durations::NOTICED_HOLD;
-use crate::order::Timer;
+use crate::order::{Constraints, Timer};
 
 /// A call that is early. The other may only be racing it, so it is held before it is judged.
 pub(crate) struct EarlyCall {
@@ -68,7 +68,11 @@ impl EarlyCall {
         let Some(missing) = first_missing(run, state, self.entry) else {
             return Ok(());
         };
-        if state.learning.is_none() && !self.ticket.is_excused(missing) {
+        let is_asked = |entry: usize| state.index.is_used(entry);
+        let is_tail = |own: &Constraints| own.is_tail_of_race(missing, self.entry, is_asked);
+        let is_excused =
+            self.ticket.is_excused(missing) || state.constraints.as_ref().is_some_and(is_tail);
+        if state.learning.is_none() && !is_excused {
             return Err(run.fault_of(&self.request, state, |evidence| {
                 evidence.out_of_order(&self.request, self.entry, missing)
             }));

@@ -81,3 +81,18 @@ fn tasks_that_end_one_after_another_are_a_fan_out_and_a_single_task_is_not() {
     assert_eq!(marks(&[2, 3, 2, 6, 6], 6), ".....");
     assert_eq!(marks(&[1, 3, 3, 1, 2, 1, 3, 3], 0), "........");
 }
+
+#[test]
+fn a_race_that_has_begun_has_a_tail_of_eight_calls() {
+    let write = |entry: usize| Access {
+        effect: Effect::Write,
+        service: 0,
+        is_racing: (1..=2).contains(&entry),
+    };
+    let constraints = Constraints::new((0..12).map(write).collect(), &|_, _| false);
+    assert!(constraints.is_tail_of_race(2, 3, |own| own <= 1));
+    assert!(constraints.is_tail_of_race(2, 10, |own| own <= 1));
+    assert!(!constraints.is_tail_of_race(2, 11, |own| own <= 1));
+    assert!(!constraints.is_tail_of_race(1, 3, |own| own == 0));
+    assert!(!constraints.is_tail_of_race(3, 4, |own| own <= 2));
+}
