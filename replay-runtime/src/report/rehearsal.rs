@@ -77,7 +77,7 @@ pub(crate) fn list_learned(cassette: &Cassette, has_fixed_clock: bool) -> String
     let turns = learned.filter(|own| own.any_order).count();
     unordered.extend((turns > 0).then(|| format!("{turns} turns of a conversation")));
     let racing = cassette.placements().filter(|own| own.is_racing).count();
-    unordered.extend((racing > 0).then(|| format!("{racing} calls")));
+    unordered.extend((racing > 1).then(|| format!("{racing} calls")));
     let surroundings = &cassette.surroundings;
     let lines = [
         (

@@ -18,6 +18,9 @@ pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
         call.exchange.placement.order = marks;
     }
 
+    for call in calls.iter_mut().filter(|call| is_turn_of_stream(call)) {
+        call.sample = None;
+    }
     let samples = Vec::from_iter(calls.iter().filter_map(|call| call.sample));
     let counted = calls.iter_mut().filter(|call| call.sample.is_some());
     for (call, is_racing) in counted.zip(fanned_out(&samples, journal.tasks_at_the_end)) {
@@ -34,6 +37,13 @@ pub(crate) fn place(journal: Journal) -> Vec<JournalCall> {
         }
     }
     calls
+}
+
+/// An HTTP client has a task for each half of a stream. They end one after another, in no fan-out.
+fn is_turn_of_stream(call: &JournalCall) -> bool {
+    let request = call.exchange.request.as_open();
+    call.exchange.placement.conversation.is_some()
+        && request.is_some_and(|own| own.rules().is_http())
 }
 
 /// Calls that came together on one connection may be a pipeline, or those of several tasks. Near
