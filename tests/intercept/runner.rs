@@ -102,7 +102,7 @@ fn live_tests_take_turns_as_their_static_lock_would_have_them() {
             "/insert" => *rows += 1,
             _ => {}
         }
-        Reply::text(&rows.to_string())
+        Reply::text(rows.to_string())
     });
     for mode in [RECORD, "verify", REPLAY] {
         let mut run = package.run(mode, "behaviour::sharing_a_table");
