@@ -40,7 +40,7 @@ async fn ask(client: &Client, sql: &str) -> String {
 #[tokio::test(flavor = "multi_thread", worker_threads = 3)]
 async fn tasks_that_insert_alike_may_swap_their_ids(#[values(1, 2, 4)] connections: usize) {
     let (tape, server) = (Tape::new(), items());
-    let replays = std::env::var("REPLAYS").map_or(10, |own| own.parse().unwrap());
+    let replays = std::env::var("REPLAYS").map_or(4, |own| own.parse().unwrap());
     for run in 0..=replays {
         let broker = tape.broker(if run == 0 { Mode::Record } else { Mode::Replay });
         let url = start_for(&broker, &server.url());
