@@ -33,7 +33,8 @@ signatures! {
     [Builder::ignore, Builder::match_headers, Builder::redact, Builder::public] => [Setter<Vec<String>>; 4];
     [Builder::generated, Builder::unordered] => [Setter<Vec<String>>; 2];
     [Builder::drop, Builder::keep, Builder::volatile, Builder::keep_headers] => [Setter<Vec<String>>; 4];
-    [Builder::origins, Builder::extra_roots] => [Setter<Vec<String>>; 2];
+    [Builder::origins, Builder::extra_roots, Builder::client_certificates]
+        => [Setter<Vec<String>>; 3];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];
     [Builder::intercept, Builder::record_in_parallel] => [Setter<bool>; 2];
     Builder::accept_findings => Setter<Vec<String>>;

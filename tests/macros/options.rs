@@ -59,6 +59,7 @@ fn get_user() -> replay_runtime::Response {
     origin_names = { api = "https://api.test" },
     secret_origins = { "API_TOKEN" = "https://api.test" },
     extra_roots = [],
+    client_certificates = [],
     pass_through = ["localhost"],
     intercept = false,
     record_in_parallel,

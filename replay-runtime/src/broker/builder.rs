@@ -231,6 +231,7 @@ impl BrokerBuilder {
         if let Some(test) = test {
             self.hooks.responders = test.responders().clone();
             self.own.extra_roots = test.extra_roots().to_vec();
+            self.own.client_certificates = test.settings().client_certificates.clone();
         }
         self
     }

@@ -11,6 +11,7 @@ use std::task::{Context, Poll};
 use tokio::{runtime, task};
 
 use crate::broker::{Broker, WeakBroker};
+use crate::host::lock;
 
 thread_local! {
     /// Each entered broker, and the task that entered it. Another task that this thread runs may be
@@ -214,4 +215,32 @@ impl Drop for LiveFunction {
     fn drop(&mut self) {
         LIVE_FUNCTIONS.fetch_sub(1, Ordering::SeqCst);
     }
+}
+
+static INNER_RUNS: Mutex<Vec<WeakBroker>> = Mutex::new(Vec::new());
+
+/// Marks a shared set-up, or a `#[cassette]` function inside another, as running, until it is
+/// dropped. A socket does not show who uses it, so `intercept` gives this run all calls meanwhile.
+#[allow(dead_code)]
+pub(crate) struct InnerRun(WeakBroker);
+
+#[allow(dead_code)]
+impl InnerRun {
+    pub(crate) fn start(broker: &Broker) -> Self {
+        lock(&INNER_RUNS).push(broker.downgrade());
+        Self(broker.downgrade())
+    }
+}
+
+impl Drop for InnerRun {
+    fn drop(&mut self) {
+        lock(&INNER_RUNS).retain(|run| !run.is(&self.0));
+    }
+}
+
+/// The broker of the [`InnerRun`] that began last.
+#[cfg(feature = "intercept")]
+#[allow(dead_code)]
+pub(crate) fn innermost() -> Option<Broker> {
+    lock(&INNER_RUNS).last()?.upgrade()
 }

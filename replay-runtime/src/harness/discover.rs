@@ -23,7 +23,8 @@ impl Settings {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 Err(error) => return Err(unreadable(&file, &error)),
             };
-            for path in &mut found.extra_roots {
+            let roots = found.extra_roots.iter_mut();
+            for path in roots.chain(&mut found.client_certificates) {
                 *path = folder.join(&path).display().to_string();
             }
             settings.lay_over(found);

@@ -20,6 +20,9 @@ pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
 pub(crate) use current::LiveFunction;
 pub use current::{Bound, Entered, InCassette, bind, own_runtime};
+#[cfg(feature = "intercept")]
+#[allow(unused_imports)]
+pub(crate) use current::{InnerRun, innermost};
 pub use environment::{cassette_dir, secret};
 pub use file_name::cassette_file;
 pub use markers::Marker;

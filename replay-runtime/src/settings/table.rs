@@ -70,6 +70,9 @@ macro_rules! __settings_table {
             secret_origins: map,
             /// PEM files with more roots to trust when a listener connects to an HTTPS upstream.
             extra_roots: texts,
+            /// PEM files with the client certificates and keys to present to real services. They
+            /// are read only while live, and are never stored.
+            client_certificates: texts,
             /// Records whatever a `#[cassette]` test or `cargo cassette exec` connects to, with no
             /// adapter, and blocks the rest. It needs the feature `intercept`.
             intercept: flag,
