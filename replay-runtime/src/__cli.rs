@@ -13,6 +13,8 @@ pub use crate::harness::rerun::program::{Variables, missing_variables, rehearse_
 pub use crate::harness::{LOG_VARIABLE, Marker, PLAN_VARIABLE, cassette_file};
 #[cfg(feature = "intercept")]
 pub use crate::intercept::{intercepts, run_program};
+#[cfg(feature = "intercept")]
+pub use crate::net::authority::KEY_VARIABLE;
 pub use crate::protocol::names::is_checksum;
 pub use crate::settings::FindingKind;
 pub use crate::syntax::MAX_BODY;
@@ -45,6 +47,19 @@ pub fn serve(listen: crate::net::Listen, upstream: &str) -> Result<String, Error
 #[cfg(feature = "_wire")]
 pub fn socket_origin(protocol: &str) -> Option<String> {
     crate::wire::named(protocol).map(|protocol| format!("{}://", protocol.schemes[0]))
+}
+
+/// A new key for the file that [`KEY_VARIABLE`] names.
+#[cfg(feature = "intercept")]
+pub fn new_authority_key() -> Result<String, Error> {
+    crate::net::Authority::new_key_pem()
+}
+
+/// The subject and the public key of that file's authority, as webpki-roots lists them.
+#[cfg(feature = "intercept")]
+pub fn authority_anchor(key_file: &std::path::Path) -> Result<[Vec<u8>; 2], Error> {
+    let anchor = crate::net::Authority::anchor_of(key_file)?;
+    Ok([anchor.subject, anchor.subject_public_key_info].map(|der| der.to_vec()))
 }
 
 /// Ends a run whose program has failed. It gives the run's faults, and writes nothing.

@@ -77,26 +77,6 @@ pub(crate) const PROXY_VARIABLES: [[&str; 2]; 4] = [
 #[cfg(feature = "_listener")]
 pub(crate) const OUTBOUND_PREFIX: &str = "CASSETTE_OUTBOUND_";
 
-/// The user's own outbound proxy.
-#[cfg(feature = "_listener")]
-#[allow(deprecated, reason = "`build_lossy` needs hyper-util 0.1.23")]
-pub(crate) fn outbound_proxy() -> hyper_util::client::proxy::matcher::Matcher {
-    let [all, http, https, no] = PROXY_VARIABLES.map(|names| {
-        let read = |name| env::var(format!("{OUTBOUND_PREFIX}{name}")).or_else(|_| env::var(name));
-        let values = names.into_iter().map(read);
-        values
-            .flatten()
-            .find(|value| !value.is_empty())
-            .unwrap_or_default()
-    });
-    let proxies = hyper_util::client::proxy::matcher::Matcher::builder();
-    // The matcher applies `*` only to names.
-    if no.split(',').any(|host| host.trim() == "*") {
-        return proxies.build();
-    }
-    proxies.all(all).http(http).https(https).no(no).build()
-}
-
 fn path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable)
         .filter(|path| !path.is_empty())

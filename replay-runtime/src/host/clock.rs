@@ -31,7 +31,7 @@ pub(crate) fn move_by(millis: i64) {
 }
 
 /// This process's time of day and the machine's, which its children have. The earlier comes first.
-#[cfg(all(feature = "_authority", any(feature = "aws-lc-rs", feature = "ring")))]
+#[cfg(feature = "_authority")]
 pub(crate) fn both_times() -> [std::time::SystemTime; 2] {
     let (own, shift) = (std::time::SystemTime::now(), SHIFT.load(Ordering::Relaxed));
     let distance = std::time::Duration::from_millis(shift.unsigned_abs());

@@ -2,12 +2,7 @@
 
 // Most belong to one feature.
 #![cfg_attr(
-    not(all(
-        feature = "intercept",
-        feature = "postgres",
-        feature = "websocket",
-        feature = "aws-lc-rs"
-    )),
+    not(all(feature = "intercept", feature = "postgres", feature = "websocket")),
     allow(dead_code)
 )]
 

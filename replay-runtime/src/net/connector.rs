@@ -7,16 +7,14 @@ use std::task::{Context, Poll};
 use futures_util::future::{BoxFuture, FutureExt};
 use http::Uri;
 use http::uri::Scheme;
-use hyper_util::client::legacy::connect::proxy::Tunnel;
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
 use tower_service::Service;
 
 use super::dialer::Dialer;
 use super::endpoint::{Endpoint, Stream};
 use super::listener;
+use super::outbound::{OutboundProxy, Proxies};
 use super::socket::Socket;
-use crate::harness::environment::outbound_proxy;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -32,7 +30,7 @@ pub(crate) enum HttpVersion {
 pub(crate) struct Connector {
     dialer: Arc<Dialer>,
     /// `None` for the connector that reaches the proxy itself.
-    proxies: Option<Arc<Matcher>>,
+    proxies: Option<Arc<Proxies>>,
     version: HttpVersion,
 }
 
@@ -40,7 +38,7 @@ impl Connector {
     /// For HTTP/1, through the proxies that the environment names.
     pub(crate) fn new(dialer: Dialer) -> Self {
         Self {
-            proxies: (!dialer.is_local()).then(|| Arc::new(outbound_proxy())),
+            proxies: (!dialer.is_local()).then(|| Arc::new(Proxies::from_env())),
             dialer: Arc::new(dialer),
             version: HttpVersion::Http1,
         }
@@ -51,9 +49,9 @@ impl Connector {
     }
 
     /// A test may have put a `Proxy`'s variables into its own environment. They are no way out.
-    pub(crate) fn proxy_for(&self, service: &Uri) -> Option<Intercept> {
-        let proxy = self.proxies.as_ref()?.intercept(service)?;
-        let address = proxy.uri().host().zip(proxy.uri().port_u16());
+    pub(crate) fn proxy_for(&self, service: &Uri) -> Option<&OutboundProxy> {
+        let proxy = self.proxies.as_ref()?.for_service(service)?;
+        let address = proxy.uri.host().zip(proxy.uri.port_u16());
         let is_own = address.is_some_and(|(host, port)| listener::is_own(host, port));
         (!is_own).then_some(proxy)
     }
@@ -62,13 +60,10 @@ impl Connector {
         let host = service.host().unwrap_or("");
         let is_secure = is_https(&service);
         let proxy = self.proxy_for(&service);
-        let mut stream = match &proxy {
+        let mut stream = match proxy {
             Some(proxy) => self.through(proxy, &service).await?,
             None => {
-                let host = host.to_owned();
-                let port = service
-                    .port_u16()
-                    .unwrap_or(if is_secure { 443 } else { 80 });
+                let (host, port) = (host.to_owned(), port_of(&service));
                 self.dialer.open(&Endpoint::Tcp { host, port }).await?
             }
         };
@@ -89,8 +84,8 @@ impl Connector {
         is_https(service) || self.version == HttpVersion::Http2
     }
 
-    async fn through(&self, proxy: &Intercept, service: &Uri) -> Result<Stream, BoxError> {
-        if !matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
+    async fn through(&self, proxy: &OutboundProxy, service: &Uri) -> Result<Stream, BoxError> {
+        if !matches!(proxy.uri.scheme_str(), Some("http" | "https")) {
             return Err(io::Error::other("the outbound proxy must be an http or https one").into());
         }
         let mut direct = Self {
@@ -98,14 +93,12 @@ impl Connector {
             proxies: None,
             version: HttpVersion::Http1,
         };
+        let stream = direct.call(proxy.uri.clone()).await?.io.into_inner();
         if !self.needs_tunnel(service) {
-            return Ok(direct.call(proxy.uri().clone()).await?.io.into_inner());
+            return Ok(stream);
         }
-        let mut tunnel = Tunnel::new(proxy.uri().clone(), direct);
-        if let Some(credentials) = proxy.basic_auth() {
-            tunnel = tunnel.with_auth(credentials.clone());
-        }
-        Ok(tunnel.call(service.clone()).await?.io.into_inner())
+        let host = service.host().unwrap_or("");
+        Ok(proxy.tunnel(stream, host, port_of(service)).await?)
     }
 }
 
@@ -121,6 +114,11 @@ impl Service<Uri> for Connector {
     fn call(&mut self, service: Uri) -> Self::Future {
         self.clone().connect(service).boxed()
     }
+}
+
+fn port_of(url: &Uri) -> u16 {
+    url.port_u16()
+        .unwrap_or(if is_https(url) { 443 } else { 80 })
 }
 
 fn is_https(url: &Uri) -> bool {

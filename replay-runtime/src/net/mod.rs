@@ -1,7 +1,7 @@
 //! Listeners, connections and TLS, for the adapters of every protocol.
 
 #[cfg(feature = "_authority")]
-mod authority;
+pub(crate) mod authority;
 #[cfg(any(feature = "_wire", feature = "websocket"))]
 #[cfg_attr(
     not(any(feature = "postgres", feature = "redis", feature = "websocket")),
@@ -16,8 +16,11 @@ mod listen;
 mod listener;
 #[cfg(feature = "proxy")]
 pub(crate) mod loopback_tls;
+#[cfg(feature = "_listener")]
+mod outbound;
 #[cfg(feature = "_wire")]
 mod prompt;
+mod provider;
 #[cfg(feature = "_listener")]
 mod socket;
 pub(crate) mod tls;

@@ -30,7 +30,7 @@ impl AsyncRead for Acknowledging {
         ready!(Pin::new(&mut self.0).poll_read(context, buffer))?;
         // The kernel forgets this option as soon as there is a reply to go with.
         #[cfg(target_os = "linux")]
-        let _ = self.0.as_ref().set_quickack(true);
+        let _ = rustix::net::sockopt::set_tcp_quickack(self.0.as_ref(), true);
         Poll::Ready(Ok(()))
     }
 }

@@ -1,5 +1,4 @@
-//! rustls, always with a provider that is passed explicitly: a process-wide default belongs to the
-//! user.
+//! The client's side of TLS, and certificates in PEM form.
 
 use std::io;
 use std::sync::Arc;
@@ -7,39 +6,29 @@ use std::sync::Arc;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::client::danger::ServerCertVerifier;
-use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
 
 use super::endpoint::Stream;
+pub(crate) use super::provider::provider;
 use super::verifier::{AnyCertificate, ServiceVerifier};
 use crate::exchange::{Error, ErrorKind};
 
 pub(super) type Root = CertificateDer<'static>;
 
-pub(crate) fn provider() -> Result<Arc<CryptoProvider>, Error> {
-    let available: &[fn() -> CryptoProvider] = &[
-        #[cfg(feature = "ring")]
-        #[allow(deprecated, reason = "the user has chosen it")]
-        tokio_rustls::rustls::crypto::ring::default_provider,
-        #[cfg(feature = "aws-lc-rs")]
-        tokio_rustls::rustls::crypto::aws_lc_rs::default_provider,
-    ];
-    available
-        .first()
-        .map(|provider| Arc::new(provider()))
-        .ok_or_else(no_provider)
-}
-
-pub(super) fn no_provider() -> Error {
-    Error::new(
-        ErrorKind::Settings,
-        "TLS needs a provider. Turn on replay-runtime's feature `aws-lc-rs` or `ring`.",
-    )
-}
-
 pub(super) fn failed(error: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Settings, format!("can't set up TLS: {error}"))
+}
+
+/// `der` in PEM form, under a label such as `CERTIFICATE`.
+#[cfg(feature = "_authority")]
+pub(crate) fn pem(label: &str, der: &[u8]) -> String {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let lines = der
+        .chunks(48)
+        .map(|line| BASE64_STANDARD.encode(line) + "\n");
+    let lines: String = lines.collect();
+    format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
 }
 
 /// `origin` says where the text came from.

@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use rustls_platform_verifier::Verifier;
 use tokio_rustls::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
 };
-use tokio_rustls::rustls::client::verify_server_name;
+use tokio_rustls::rustls::client::{WebPkiServerVerifier, verify_server_name};
 use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ParsedCertificate;
-use tokio_rustls::rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
+use tokio_rustls::rustls::{
+    CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
 
-/// The platform's verifier, which also lets a server present one of the extra roots as its own.
+/// Trusts the system's roots and the extra ones, and also lets a server present
+/// one of the extra roots as its own.
 ///
 /// `openssl req -x509` marks a self-signed certificate as an authority's. curl accepts it from a
 /// server, and webpki does not.
 #[derive(Debug)]
 pub(super) struct ServiceVerifier {
-    platform: Verifier,
+    webpki: Arc<WebPkiServerVerifier>,
     extra_roots: Vec<CertificateDer<'static>>,
 }
 
@@ -27,8 +29,16 @@ impl ServiceVerifier {
         extra_roots: &[CertificateDer<'static>],
         provider: Arc<CryptoProvider>,
     ) -> Result<Self, Error> {
+        let mut roots = RootCertStore::empty();
+        for root in extra_roots {
+            roots.add(root.clone())?;
+        }
+        // A system's store often holds a few certificates that webpki can't read.
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        let webpki = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
+        let no_roots = "the system has no trusted certificates. Install some, or set `extra_roots`";
         Ok(Self {
-            platform: Verifier::new_with_extra_roots(extra_roots.to_vec(), provider)?,
+            webpki: webpki.map_err(|_| Error::General(no_roots.into()))?,
             extra_roots: extra_roots.to_vec(),
         })
     }
@@ -43,8 +53,8 @@ impl ServerCertVerifier for ServiceVerifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let platform = &self.platform;
-        match platform.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        let webpki = &self.webpki;
+        match webpki.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             // webpki has checked the dates by then, and has its own errors for them.
             Err(Error::InvalidCertificate(CertificateError::Other(_)))
                 if self.extra_roots.iter().any(|root| root == certificate) =>
@@ -62,7 +72,7 @@ impl ServerCertVerifier for ServiceVerifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.platform
+        self.webpki
             .verify_tls12_signature(message, certificate, signature)
     }
 
@@ -72,12 +82,12 @@ impl ServerCertVerifier for ServiceVerifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.platform
+        self.webpki
             .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.platform.supported_verify_schemes()
+        self.webpki.supported_verify_schemes()
     }
 }
 

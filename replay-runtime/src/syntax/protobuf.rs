@@ -6,8 +6,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use bytes::Buf;
-
 /// A message that is nested deeper is shown as bytes.
 const MAX_DEPTH: usize = 16;
 
@@ -65,12 +63,12 @@ fn fields(mut rest: &[u8]) -> Option<Vec<(u64, Value<'_>)>> {
         let number = Some(tag >> 3).filter(|number| *number > 0)?;
         let value = match tag & 7 {
             0 => Value::Number(varint(&mut rest)?),
-            1 => Value::Number(rest.try_get_u64_le().ok()?),
+            1 => Value::Number(u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?)),
             2 => {
                 let length = usize::try_from(varint(&mut rest)?).ok()?;
                 Value::Delimited(rest.split_off(..length)?)
             }
-            5 => Value::Number(rest.try_get_u32_le().ok()?.into()),
+            5 => Value::Number(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?).into()),
             _ => return None,
         };
         fields.push((number, value));

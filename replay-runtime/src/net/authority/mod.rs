@@ -1,21 +1,28 @@
 //! The proxy's certificate authority. Its key is made once in a process, and is given only to the
-//! processes of its intercepted tests.
+//! processes of its intercepted tests. Under `cargo cassette test` it comes from a file instead.
 
-#[cfg_attr(
-    not(any(feature = "aws-lc-rs", feature = "ring")),
-    path = "no_signer.rs"
-)]
 mod signer;
+mod x509;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, fs};
 
 use once_cell::sync::OnceCell;
 use tokio_rustls::rustls::ServerConfig;
+#[cfg(feature = "intercept")]
+use tokio_rustls::rustls::pki_types::TrustAnchor;
 
 use self::signer::Signer;
 use super::tls;
 use crate::exchange::Error;
+
+/// Names the file of a key that clients with built-in roots have been built to trust.
+#[cfg_attr(not(feature = "intercept"), allow(unreachable_pub))]
+pub const KEY_VARIABLE: &str = "CASSETTE_AUTHORITY_KEY";
+
+const NAME: &str = "replay-runtime proxy";
 
 /// The key of a parent's authority, in PEM form.
 static INHERITED_KEY: OnceCell<String> = OnceCell::new();
@@ -31,8 +38,23 @@ pub(crate) struct Authority {
 impl Authority {
     pub(crate) fn get() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
-        let key = || INHERITED_KEY.get().map(String::as_str);
-        AUTHORITY.get_or_try_init(|| Self::new("replay-runtime proxy", key()))
+        AUTHORITY.get_or_try_init(|| {
+            let file = env::var_os(KEY_VARIABLE).filter(|path| !path.is_empty());
+            match (INHERITED_KEY.get(), file) {
+                (None, Some(file)) => Self::from_key_file(Path::new(&file)),
+                (key, _) => Self::new(NAME, key.map(String::as_str)),
+            }
+        })
+    }
+
+    /// The authority of a process in which [`KEY_VARIABLE`] names `file`.
+    fn from_key_file(file: &Path) -> Result<Self, Error> {
+        let key = fs::read_to_string(file).map_err(tls::failed);
+        key.and_then(|key| Self::new(NAME, Some(&key)))
+            .map_err(|error| {
+                let report = format!("{error} ({KEY_VARIABLE} names {})", file.display());
+                Error::new(error.kind(), report)
+            })
     }
 
     /// One that no client trusts, to pass for a server whose certificate is not trusted either.
@@ -42,7 +64,7 @@ impl Authority {
         AUTHORITY.get_or_try_init(|| Self::new("replay-runtime, for an untrusted server", None))
     }
 
-    fn new(name: &str, key_pem: Option<&str>) -> Result<Self, Error> {
+    fn new(name: &'static str, key_pem: Option<&str>) -> Result<Self, Error> {
         let (signer, pem) = Signer::new(name, key_pem)?;
         Ok(Self {
             signer,
@@ -54,7 +76,23 @@ impl Authority {
     /// This authority's key, for [`inherit`](Self::inherit).
     #[cfg(feature = "intercept")]
     pub(crate) fn key_pem(&self) -> String {
-        self.signer.key_pem()
+        self.signer.key_pem.clone()
+    }
+
+    /// A new key, in the form that the file in [`KEY_VARIABLE`] holds.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn new_key_pem() -> Result<String, Error> {
+        Ok(Self::new(NAME, None)?.key_pem())
+    }
+
+    /// What a client needs to trust the authority whose key is in `file`.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn anchor_of(file: &Path) -> Result<TrustAnchor<'static>, Error> {
+        let root = Self::from_key_file(file)?.pem;
+        let mut store = tokio_rustls::rustls::RootCertStore::empty();
+        store.add_parsable_certificates(tls::parse_roots(root.as_bytes(), NAME)?);
+        let anchor = store.roots.pop();
+        anchor.ok_or_else(|| tls::failed("the authority's certificate can't be read"))
     }
 
     /// Makes this process's authority one that the clients of another's trust.

@@ -1,59 +1,88 @@
-//! Making certificates.
+//! An authority's key, and the certificates that it signs.
 
-use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
-};
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
+use tokio_rustls::rustls::SignatureScheme;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use tokio_rustls::rustls::sign::SigningKey;
+
+use super::x509::{self, Party};
 use crate::exchange::Error;
 use crate::host::durations::CERTIFICATE_VALIDITY;
-use crate::net::tls::failed;
+use crate::net::provider::{new_key, provider};
+use crate::net::tls::{failed, pem};
+
+/// An authority's own certificate is valid from 1970 to the start of the year 4000.
+const ROOT_VALIDITY: Duration = Duration::from_secs(64_060_588_800);
 
 /// The authority's key and name.
-pub(super) struct Signer(Issuer<'static, KeyPair>);
+pub(super) struct Signer {
+    party: Party,
+    key: Arc<dyn SigningKey>,
+    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
+    pub(super) key_pem: String,
+}
 
 impl Signer {
     /// Has this key or a new one. Gives its certificate too, in PEM form.
-    pub(super) fn new(name: &str, key_pem: Option<&str>) -> Result<(Self, String), Error> {
-        let key = key_pem.map_or_else(KeyPair::generate, KeyPair::from_pem);
-        let key = key.map_err(failed)?;
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let pem = params.self_signed(&key).map_err(failed)?.pem();
-        Ok((Self(Issuer::new(params, key)), pem))
-    }
-
-    #[cfg(feature = "intercept")]
-    pub(super) fn key_pem(&self) -> String {
-        self.0.key().serialize_pem()
+    pub(super) fn new(name: &'static str, key_pem: Option<&str>) -> Result<(Self, String), Error> {
+        let key = match key_pem {
+            Some(text) => PrivatePkcs8KeyDer::from_pem_slice(text.as_bytes())
+                .map_err(|_| failed("the authority's key is not in PEM form"))?,
+            None => new_key()?,
+        };
+        let key_pem = pem("PRIVATE KEY", key.secret_pkcs8_der());
+        let (party, key) = load(name, key)?;
+        let signer = Self {
+            party,
+            key,
+            key_pem,
+        };
+        let root = x509::for_authority(&signer.party, UNIX_EPOCH..UNIX_EPOCH + ROOT_VALIDITY);
+        let root = pem("CERTIFICATE", &signer.sign(&root)?);
+        Ok((signer, root))
     }
 
     pub(super) fn certify(
         &self,
         host: &str,
     ) -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>), Error> {
+        if !host.is_ascii() {
+            return Err(failed("a certificate can name only an ASCII host"));
+        }
         // A client that names no host may have looked `localhost` up in the hosts file.
         let aliases = ["localhost", "127.0.0.1", "::1"];
-        let names = if aliases.contains(&host) {
+        let hosts = if aliases.contains(&host) {
             &aliases[..]
         } else {
             &[host]
         };
-        let names: Vec<String> = names.iter().map(|name| name.to_string()).collect();
-        let mut params = CertificateParams::new(names).map_err(failed)?;
-        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        // Python's strict verification asks for this.
-        params.use_authority_key_identifier_extension = true;
         let [earlier, later] = crate::host::clock::both_times();
-        params.not_before = (earlier - CERTIFICATE_VALIDITY).into();
-        params.not_after = (later + CERTIFICATE_VALIDITY).into();
-        let key = KeyPair::generate().map_err(failed)?;
-        Ok((
-            params.signed_by(&key, &self.0).map_err(failed)?.into(),
-            key.into(),
-        ))
+        let validity = earlier - CERTIFICATE_VALIDITY..later + CERTIFICATE_VALIDITY;
+        let key = new_key()?;
+        let (server, _) = load("replay-runtime stand-in", key.clone_key())?;
+        let certificate = self.sign(&x509::for_server(&server, hosts, &self.party, validity))?;
+        Ok((certificate, key.into()))
     }
+
+    fn sign(&self, unsigned: &[u8]) -> Result<CertificateDer<'static>, Error> {
+        let scheme = SignatureScheme::ECDSA_NISTP256_SHA256;
+        let signer = self.key.choose_scheme(&[scheme]);
+        let signer = signer.ok_or_else(|| failed("the authority's key is not a P-256 key"))?;
+        let signature = signer.sign(unsigned).map_err(failed)?;
+        Ok(x509::signed(unsigned, &signature).into())
+    }
+}
+
+fn load(
+    name: &'static str,
+    key: PrivatePkcs8KeyDer<'static>,
+) -> Result<(Party, Arc<dyn SigningKey>), Error> {
+    let key = provider()?.key_provider.load_private_key(key.into());
+    let key = key.map_err(failed)?;
+    let public_key = key.public_key().map(|public| public.to_vec());
+    let public_key = public_key.ok_or_else(|| failed("a key has no public part"))?;
+    Ok((Party { name, public_key }, key))
 }

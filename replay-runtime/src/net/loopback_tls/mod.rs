@@ -1,9 +1,9 @@
 //! TLS between `http::client()` and its own listener, without keys or certificates.
 //!
 //! reqwest must speak TLS for an `https` URL, but both ends are in this process, and a plain `http`
-//! URL takes the same way unencrypted. Real keys would only cost time: seeding aws-lc for them is
-//! most of a short test. So the key exchange and the signature here are empty. They have a number
-//! from TLS's range for private use, which no real server accepts.
+//! URL takes the same way unencrypted. Real keys would only cost time, so the key exchange and the
+//! signature here are empty. They have a number from TLS's range for private use, which no real
+//! server accepts.
 
 mod suite;
 
@@ -15,8 +15,8 @@ use tokio_rustls::rustls::crypto::{
     ActiveKeyExchange, CryptoProvider, GetRandomFailed, SecureRandom, SharedSecret,
     SupportedKxGroup,
 };
-use tokio_rustls::rustls::server::ClientHello;
-use tokio_rustls::rustls::sign::{CertifiedKey, Signer, SigningKey, SingleCertAndKey};
+use tokio_rustls::rustls::server::{ClientHello, ResolvesServerCert};
+use tokio_rustls::rustls::sign::{CertifiedKey, Signer, SigningKey};
 use tokio_rustls::rustls::version::TLS13;
 use tokio_rustls::rustls::{
     self, ClientConfig, NamedGroup, ServerConfig, SignatureAlgorithm, SignatureScheme,
@@ -50,12 +50,11 @@ pub(crate) fn server_config(hello: &ClientHello<'_>) -> Result<Option<Arc<Server
         return Ok(None);
     }
     let config = CONFIG.get_or_try_init(|| {
-        let key = CertifiedKey::new(vec![FILLER.into()], Arc::new(Keyless));
         let mut config = ServerConfig::builder_with_provider(provider()?)
             .with_protocol_versions(&[&TLS13])
             .map_err(tls::failed)?
             .with_no_client_auth()
-            .with_cert_resolver(Arc::new(SingleCertAndKey::from(key)));
+            .with_cert_resolver(Arc::new(Keyless));
         config.send_tls13_tickets = 0;
         Ok::<_, Error>(Arc::new(config))
     })?;
@@ -102,6 +101,13 @@ impl ActiveKeyExchange for Keyless {
 
     fn group(&self) -> NamedGroup {
         GROUP
+    }
+}
+
+impl ResolvesServerCert for Keyless {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let key = CertifiedKey::new(vec![FILLER.into()], Arc::new(Self));
+        Some(Arc::new(key))
     }
 }
 
