@@ -1,4 +1,4 @@
-//! A package folder with `intercept = true`, in which the subjects run.
+//! A package folder in which the subjects run.
 
 use std::fs;
 use std::process::Command;
@@ -19,7 +19,6 @@ impl Package {
     pub fn new() -> Self {
         let package = Self(tempfile::tempdir().unwrap());
         package.write("Cargo.toml", "[workspace]");
-        package.set("intercept = true");
         package.write(SCRIPT, r#"{"format": 1, "entries": []}"#);
         package
     }

@@ -177,12 +177,3 @@ fn a_test_keeps_the_process_that_nextest_gives_it_and_inherits_variables() {
         assert_eq!(log.0.contains(&own), keeps_its_process);
     }
 }
-
-#[test]
-fn a_function_that_is_no_test_gets_a_clear_error() {
-    let package = Package::new();
-    let log = package
-        .run(RECORD, "behaviour::calls_an_intercepted")
-        .fails();
-    log.says("The attribute must be on a `#[test]` itself");
-}

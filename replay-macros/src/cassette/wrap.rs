@@ -62,6 +62,7 @@ pub(super) fn wrap(args: &CassetteArgs, function: &TestFunction) -> Result<Token
                     ::core::file!(),
                     ::core::env!("CARGO_PKG_NAME"),
                     ::core::env!("CARGO_MANIFEST_DIR"),
+                    ::core::cfg!(test),
                 )
                 #should_panic
                 #ignored

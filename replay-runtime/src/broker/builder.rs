@@ -232,6 +232,7 @@ impl BrokerBuilder {
             self.hooks.responders = test.responders().clone();
             self.own.extra_roots = test.extra_roots().to_vec();
             self.own.client_certificates = test.settings().client_certificates.clone();
+            self.own.intercept = test.settings().intercept;
         }
         self
     }
@@ -247,6 +248,12 @@ impl BrokerBuilder {
 
     pub(crate) fn intercepts(&self) -> bool {
         self.own.intercept.or(self.shared.intercept) == Some(true)
+    }
+
+    /// Whether `intercept` is on by an option, and not by default or by a file.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn asks_to_intercept(&self) -> bool {
+        self.own.intercept == Some(true)
     }
 
     /// Whether the run must not be live at the same time as another test's.

@@ -8,6 +8,7 @@ use super::conversation::history::ConversationId;
 use super::handover;
 use super::outcome::Outcome;
 use super::record::journal::{Journal, JournalCall, ResultReader};
+use super::record::reuse;
 use super::record::{placing, save};
 use super::rehearsal::proof::Rehearsal;
 use super::run::{Run, RunState};
@@ -161,6 +162,9 @@ fn record(
         exchanges.push(call.into_exchange());
     }
 
+    if run.set_up.is_some() && !run.state().earlier_answers.were_enough() {
+        reuse::keep(&run.info.location, &exchanges);
+    }
     let in_run = |error| Fault::Other { call: None, error }.into_error(&run.info);
     let has_new_calls = exchanges.iter().any(Exchange::is_live);
     let stage = run.state().stage.take().filter(|_| has_new_calls);

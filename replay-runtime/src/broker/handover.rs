@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use sha2::{Digest, Sha256};
 
 use super::mode::Mode;
+use super::record::reuse::EarlierAnswers;
 use super::run::{Run, RunState};
 use crate::cassette::Recording;
 use crate::exchange::{Error, Response};
@@ -42,6 +43,9 @@ struct Handover {
 /// Makes a new run one of the shared set-up `name`.
 pub(super) fn begin(run: &mut Run, name: String) {
     run.state().matcher.registry = new_registry(Some(&name));
+    if run.mode.records() {
+        run.state().earlier_answers = EarlierAnswers::of(&run.info.location);
+    }
     run.set_up = Some(name);
 }
 

@@ -12,6 +12,7 @@ use super::sweep::{Decision, SweptCall};
 use super::{guards, handover, verify};
 use crate::cassette::{Exchange, Usage};
 use crate::exchange::{Error, Request, Response, TransportErrorKind};
+use crate::order::placement::AnswerPart;
 use crate::report::{Fault, Refusal};
 
 use super::record::live::AwaitedAnswer;
@@ -249,6 +250,12 @@ impl AdmittedCall<'_> {
         exchange.placement.usage = self.call.usage;
         if !run.hooks.normalizers.is_empty() {
             exchange.unnormalized = Some(request.clone());
+        }
+        if self.call.caller == Caller::Test && state.earlier_answers.fill(&mut exchange) {
+            let response = exchange.response.clone();
+            let position = self.add_to_journal(state, JournalCall::ended(exchange));
+            state.journal.arrive(position, AnswerPart::Start);
+            return Ok(Route::Replay(Playback::new(response)));
         }
         let mut call = JournalCall::waiting(exchange);
         call.is_stored = self.call.caller == Caller::Test;

@@ -10,6 +10,7 @@ use super::ledger::Ledger;
 use super::mode::Mode;
 use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
+use super::record::reuse::EarlierAnswers;
 use super::servers::SeenServer;
 use super::stub::Stub;
 use super::sweep::Injector;
@@ -72,6 +73,7 @@ pub(crate) struct RunState {
     pub(super) handovers: usize,
     /// A set-up's recording, until it is known to be good.
     pub(super) unsaved: Option<Cassette>,
+    pub(super) earlier_answers: EarlierAnswers,
     pub(super) calls: usize,
     /// The entries that the test needs, in the order in which it has asked for them.
     pub(super) asked: Vec<usize>,
@@ -336,6 +338,7 @@ impl RunState {
             absent_variables: BTreeSet::new(),
             handovers: 0,
             unsaved: None,
+            earlier_answers: EarlierAnswers::default(),
             calls: 0,
             asked: Vec::new(),
             constraints: None,

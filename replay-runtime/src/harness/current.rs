@@ -221,10 +221,8 @@ static INNER_RUNS: Mutex<Vec<WeakBroker>> = Mutex::new(Vec::new());
 
 /// Marks a shared set-up, or a `#[cassette]` function inside another, as running, until it is
 /// dropped. A socket does not show who uses it, so `intercept` gives this run all calls meanwhile.
-#[allow(dead_code)]
 pub(crate) struct InnerRun(WeakBroker);
 
-#[allow(dead_code)]
 impl InnerRun {
     pub(crate) fn start(broker: &Broker) -> Self {
         lock(&INNER_RUNS).push(broker.downgrade());

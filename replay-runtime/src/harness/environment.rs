@@ -27,6 +27,11 @@ pub(crate) fn is_rerun() -> bool {
     env::var_os(RERUN_VARIABLE).is_some()
 }
 
+/// Whether the test with this id is the one that is run again.
+pub(crate) fn is_rerun_of(test: &str) -> bool {
+    env::var_os(RERUN_VARIABLE).is_some_and(|own| own == test)
+}
+
 /// The mode of a test. One that is run again is offline, even if it sets `RECORD` itself.
 pub(super) fn test_mode() -> Result<Mode, Error> {
     if is_rerun() {

@@ -18,14 +18,18 @@ pub(crate) use announce::panic_message;
 #[cfg(feature = "intercept")]
 pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
+#[cfg(feature = "intercept")]
+pub(crate) use current::InnerRun;
 pub(crate) use current::LiveFunction;
-pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 #[cfg(feature = "intercept")]
 #[allow(unused_imports)]
-pub(crate) use current::{InnerRun, innermost};
+pub(crate) use current::innermost;
+pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 pub use environment::{cassette_dir, secret};
 pub use file_name::cassette_file;
 pub use markers::Marker;
+#[cfg(feature = "intercept")]
+pub(crate) use shared::is_inside_test;
 pub use shared::{shared, shared_async};
 pub use sweep::{LOG_VARIABLE, PLAN_VARIABLE};
 pub use test::Test;

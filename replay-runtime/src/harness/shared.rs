@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::panic::Location;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::announce::announce;
+use super::current::InnerRun;
 use super::environment::{self, cassette_dir};
 use super::file_name::{cassette_file, check_name};
 use super::{claims, current};
 use crate::broker::{Broker, Mode, WeakBroker};
 use crate::cassette::{Cassette, FileStore};
 use crate::exchange::Error;
+use crate::host::lock;
 use crate::settings::Settings;
 
 /// Runs set-up that tests share, such as the body of a `OnceLock`, against the cassette `name`.
@@ -41,9 +43,7 @@ use crate::settings::Settings;
 /// With the report of a miss or another fault in the set-up.
 #[track_caller]
 pub fn shared<T>(name: &str, set_up: impl FnOnce() -> T) -> T {
-    let Some(run) = SetUp::start(name, Location::caller()) else {
-        return set_up();
-    };
+    let run = SetUp::start(name, Location::caller());
     let _new_tasks = current::claim_new_tasks(&run.broker);
     let entered = run.broker.enter();
     let output = set_up();
@@ -67,9 +67,7 @@ pub fn shared_async<F: Future>(name: &str, set_up: F) -> impl Future<Output = F:
     let name = name.to_owned();
     let caller = Location::caller();
     async move {
-        let Some(run) = SetUp::start(&name, caller) else {
-            return set_up.await;
-        };
+        let run = SetUp::start(&name, caller);
         let _new_tasks = current::claim_new_tasks(&run.broker);
         let output = run.broker.clone().bind_future(set_up).await;
         run.finish();
@@ -84,6 +82,7 @@ struct SetUp {
     starter: Option<Broker>,
     membership: Membership,
     file: PathBuf,
+    _inner: InnerRun,
 }
 
 /// The recordings of set-ups that are saved only once their tests pass, by their files. A rehearsal
@@ -99,21 +98,18 @@ pub(super) fn keep_unsaved(set_ups: impl IntoIterator<Item = (PathBuf, Cassette)
 }
 
 impl SetUp {
-    /// Returns `None` under `intercept`, where each test has a process and so a set-up of its own.
     #[track_caller]
-    fn start(name: &str, caller: &Location<'_>) -> Option<Self> {
+    fn start(name: &str, caller: &Location<'_>) -> Self {
         let starter = Broker::current();
         let enclosing = EnclosingTest::of(starter.as_ref());
-        if enclosing.is_intercepted {
-            return None;
-        }
         match open(name, caller, &enclosing, starter.as_ref()) {
-            Ok(broker) => Some(Self {
+            Ok(broker) => Self {
+                _inner: InnerRun::start(&broker),
                 file: cassette_file(&cassette_dir(&enclosing.package), name),
                 membership: enclosing.admit(&broker),
                 broker,
                 starter,
-            }),
+            },
             Err(error) => fail(starter.as_ref(), error),
         }
     }
@@ -128,6 +124,11 @@ impl SetUp {
     fn try_finish(&self) -> Result<(), Error> {
         let mut outcome = self.broker.finish()?;
         if self.broker.mode().records() {
+            // The process that made the calls has seen to the file.
+            if self.broker.was_answered_before() {
+                keep_unsaved(self.broker.unsaved().map(|own| (self.file.clone(), own)));
+                return Ok(());
+            }
             // A set-up that failed may still return. Only its test can tell, by passing.
             if self.broker.was_stored() && self.membership.test.save_later(&self.broker) {
                 keep_unsaved(self.broker.unsaved().map(|own| (self.file.clone(), own)));
@@ -203,12 +204,18 @@ fn fail(starter: Option<&Broker>, error: Error) -> ! {
 /// The enclosing test of each running broker. That of a test is the test itself.
 static MEMBERS: Mutex<Vec<(WeakBroker, Arc<EnclosingTest>)>> = Mutex::new(Vec::new());
 
+/// Whether the running code belongs to a `#[cassette]` test.
+#[cfg(feature = "intercept")]
+pub(crate) fn is_inside_test() -> bool {
+    let is_member = |broker: Broker| lock(&MEMBERS).iter().any(|(member, _)| broker.is(member));
+    Broker::current().is_some_and(is_member)
+}
+
 /// What a set-up needs to know of the test that runs it.
 pub(super) struct EnclosingTest {
     package: PathBuf,
     /// The command that runs the test.
     command: String,
-    is_intercepted: bool,
     /// The set-ups that are saved if the test passes. `None` if no verdict is to come.
     unsaved: Mutex<Option<Vec<Broker>>>,
 }
@@ -225,7 +232,6 @@ impl EnclosingTest {
         let enclosing = Self {
             package,
             command,
-            is_intercepted: broker.settings().intercept == Some(true),
             unsaved: Mutex::new(Some(Vec::new())),
         };
         Arc::new(enclosing).admit(broker)
@@ -241,7 +247,6 @@ impl EnclosingTest {
         Arc::new(Self {
             package: environment::running_package_folder(),
             command: "cargo test".to_owned(),
-            is_intercepted: false,
             unsaved: Mutex::new(None),
         })
     }
@@ -278,8 +283,4 @@ impl Drop for Membership {
     fn drop(&mut self) {
         lock(&MEMBERS).retain(|(member, _)| !member.is(&self.broker));
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,8 @@
 //! Running a `#[cassette]` test to its verdict.
 
 use std::any::Any;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,6 +22,11 @@ const UNNAMED_DOCTEST: &str = "cassette: warning: in a doctest, the name of an u
                                depends on the doctest's position, or is that of other doctests \
                                too. Give it one: #[cassette(\"name\")]";
 
+thread_local! {
+    /// How many calls of each function have ended on this thread.
+    static CALLS: RefCell<BTreeMap<&'static str, usize>> = const { RefCell::new(BTreeMap::new()) };
+}
+
 /// What `#[cassette]` knows about its test.
 #[derive(Debug)]
 pub struct Test {
@@ -31,6 +38,10 @@ pub struct Test {
     /// The text that an expected panic holds.
     expected_panic: Option<&'static str>,
     is_ignored: bool,
+    /// How often this thread has called the function before.
+    earlier_calls: usize,
+    /// Whether it was built by `cargo test`, so that its executable takes the name of a test.
+    pub(super) is_in_test_target: bool,
     /// Runs the test function again, inside the lock of its `#[serial]` or `#[parallel]`.
     pub(crate) under_lock: Option<fn()>,
 }
@@ -53,6 +64,7 @@ impl Test {
         source: &'static str,
         package: &'static str,
         package_folder: &'static str,
+        is_in_test_target: bool,
     ) -> Self {
         let name = Marker::Cassette.unwrap(marked_name);
         let path = Marker::Test.unwrap(marked_path);
@@ -64,6 +76,8 @@ impl Test {
             package_folder,
             expected_panic: None,
             is_ignored: false,
+            earlier_calls: CALLS.with_borrow(|calls| calls.get(path).copied().unwrap_or(0)),
+            is_in_test_target,
             under_lock: None,
         }
     }
@@ -145,6 +159,7 @@ impl Test {
             .mode(environment::test_mode()?)
             .settings(Settings {
                 rehearse: Some(true),
+                intercept: Some(cfg!(feature = "intercept")),
                 ..Settings::default()
             })
             .settings(Settings::discover(&package)?)
@@ -160,7 +175,7 @@ impl Test {
     }
 
     /// Lets a sweep know of the run, and other tests of the file that it records to.
-    pub(super) fn enlist(&self, broker: &Broker) -> Result<(), Error> {
+    pub(crate) fn enlist(&self, broker: &Broker) -> Result<(), Error> {
         sweep::join_sweep(broker, self.under_lock.is_some(), self.expected_panic)?;
         if matches!(broker.mode(), Mode::Record | Mode::Auto) {
             let (package, file) = self.package_and_cassette();
@@ -180,8 +195,9 @@ impl Test {
         }
     }
 
-    pub(super) fn path(&self) -> &'static str {
-        self.path
+    /// Names this call of the function, for another process.
+    pub(crate) fn id(&self) -> String {
+        format!("{}#{}", self.path, self.earlier_calls)
     }
 
     /// Adds to the report of a missing cassette the command that takes over an old file.
@@ -239,6 +255,7 @@ impl Test {
     /// Tells the test runner. Under `should_panic`, a test fails by returning.
     #[track_caller]
     pub(crate) fn conclude(&self, verdict: Verdict) {
+        CALLS.with_borrow_mut(|calls| calls.insert(self.path, self.earlier_calls + 1));
         match (verdict, self.expected_panic) {
             (Verdict::Passed, _) => {}
             (Verdict::Panicked(payload), _) => panic::resume_unwind(payload),

@@ -128,3 +128,7 @@ pub(crate) const PARENT_CHECK: Duration = Duration::from_secs(1);
 
 /// How long `verify` keeps a client polling for a job that had ended when it was recorded.
 pub(crate) const SLOW_JOB: Duration = Duration::from_secs(120);
+
+/// How often an intercepted process looks for adopted daemons that have ended.
+#[cfg(all(feature = "intercept", target_os = "linux"))]
+pub(crate) const ORPHAN_CHECK: Duration = Duration::from_millis(50);

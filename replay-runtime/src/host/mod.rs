@@ -6,6 +6,7 @@ pub(crate) mod durations;
 mod pacer;
 #[cfg(feature = "proxy")]
 pub(crate) mod paused_clock;
+pub(crate) mod processes;
 pub(crate) mod tasks;
 #[cfg(feature = "_net")]
 pub(crate) mod threads;

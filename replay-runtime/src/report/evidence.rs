@@ -105,10 +105,22 @@ impl Evidence<'_> {
         Ok(Fault::Miss(Miss {
             call,
             allows_auto: sent.rules().allows_auto(),
+            new_host: self.new_host(request.request(), &sent),
             comparison: self.comparison(&sent, &candidates),
             cause,
             advice,
         }))
+    }
+
+    /// The host of a call as it was made, unless the cassette has a call to it. `compared` has the
+    /// name that an entry would have.
+    fn new_host(&mut self, request: &Request, compared: &Request) -> Option<String> {
+        let (host, stored) = (request.target_parts().host, compared.target_parts().host);
+        let mut recorded = self.cassette.entries().iter().flat_map(|own| own.request());
+        let is_new = self.policy.settings.intercept == Some(true)
+            && !host.is_empty()
+            && !recorded.any(|own| own.target_parts().host == stored);
+        is_new.then(|| shorten(&self.mask(host.as_bytes()), TITLE_WIDTH))
     }
 
     fn uncompared_miss(&mut self, request: &Request) -> Fault {
@@ -119,6 +131,7 @@ impl Evidence<'_> {
         Fault::Miss(Miss {
             call: self.title(&without_body),
             allows_auto: request.rules().allows_auto(),
+            new_host: None,
             comparison: Comparison::Skipped,
             cause: None,
             advice: None,

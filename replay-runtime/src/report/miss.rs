@@ -18,6 +18,8 @@ pub(crate) struct Miss {
     pub(super) cause: Option<Cause>,
     pub(super) advice: Option<Advice>,
     pub(super) allows_auto: bool,
+    /// Under `intercept`, the call's host if the cassette has none of its calls.
+    pub(super) new_host: Option<String>,
 }
 
 /// What the cassette has to compare a missed call with.
@@ -67,11 +69,17 @@ impl Miss {
         } else {
             run.record("If the request is right, record again")
         };
-        match self.advice {
+        let report = match self.advice {
             Some(advice) if advice.is_likely() => report.and(advice.to_string()).and(record),
             Some(advice) => report.and(record).and(advice.to_string()),
             None => report.and(record),
-        }
+        };
+        report.and(self.new_host.map_or_else(String::new, |host| {
+            format!(
+                "The cassette has no call to {host}. If it is meant to stay live in every mode, \
+                 put this in\n  #[cassette(…)] or cassette.toml:\n    pass_through = [{host:?}]"
+            )
+        }))
     }
 }
 

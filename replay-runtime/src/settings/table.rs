@@ -74,7 +74,8 @@ macro_rules! __settings_table {
             /// are read only while live, and are never stored.
             client_certificates: texts,
             /// Records whatever a `#[cassette]` test or `cargo cassette exec` connects to, with no
-            /// adapter, and blocks the rest. It needs the feature `intercept`.
+            /// adapter, and blocks the rest. It is on wherever the feature `intercept` is, unless
+            /// this is `false`.
             intercept: flag,
             /// Lets intercepted tests be live at the same time. Otherwise `cargo test` has them
             /// take turns, since their processes share no `static` lock.

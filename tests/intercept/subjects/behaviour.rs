@@ -16,7 +16,7 @@ fn upstream(path: &str) -> String {
 mod passing {
     use super::*;
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn prints() {
@@ -25,7 +25,7 @@ mod passing {
         print!("with no line end");
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[should_panic(expected = "the expected one")]
     #[ignore = "run in a child process"]
@@ -33,14 +33,14 @@ mod passing {
         panic!("this is\nthe expected one");
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn r#match() -> io::Result<()> {
         Ok(())
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[rstest::rstest]
     #[case(1)]
     #[case::named(2)]
@@ -54,12 +54,12 @@ mod passing {
 
     #[test_case::test_case(1 => ignore 2)]
     #[test_case::test_case(2 => ignore 4; "with a name")]
-    #[cassette(intercept)]
+    #[cassette]
     fn doubles(number: u8) -> u8 {
         number * 2
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[tokio::test(start_paused = true)]
     #[ignore = "run in a child process"]
     async fn pauses_its_clock() {
@@ -72,7 +72,7 @@ mod passing {
 mod failing {
     use super::*;
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn prints_and_panics() {
@@ -82,14 +82,14 @@ mod failing {
         panic!("its own panic");
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn returns_an_error() -> Result<(), &'static str> {
         Err("its own error")
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[should_panic(expected = "the expected one")]
     #[ignore = "run in a child process"]
@@ -97,7 +97,7 @@ mod failing {
         panic!("another panic");
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[should_panic]
     #[ignore = "run in a child process"]
@@ -106,7 +106,7 @@ mod failing {
         process::abort();
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn exits_early() {
@@ -119,7 +119,7 @@ mod sharing_a_client {
 
     static CLIENT: LazyLock<reqwest::blocking::Client> = LazyLock::new(Default::default);
 
-    #[cassette(intercept)]
+    #[cassette]
     #[rstest::rstest]
     #[ignore = "run in a child process"]
     fn calls(#[values("a", "b", "c", "d")] path: &str) {
@@ -135,7 +135,7 @@ mod sharing_a_table {
 
     static TABLE: Mutex<()> = Mutex::new(());
 
-    #[cassette(intercept)]
+    #[cassette]
     #[rstest::rstest]
     #[ignore = "run in a child process"]
     fn counts_its_rows(#[values(2, 3, 4, 5)] rows: usize) {
@@ -151,7 +151,7 @@ mod sharing_a_table {
     }
 }
 
-#[cassette(intercept)]
+#[cassette]
 #[rstest::rstest]
 #[case("one", "other")]
 #[case("other", "one")]
@@ -174,7 +174,7 @@ mod one_at_a_time {
         fs::remove_dir("held").unwrap();
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[tokio::test]
     #[serial(folder)]
     #[ignore = "run in a child process"]
@@ -184,14 +184,14 @@ mod one_at_a_time {
     }
 
     #[serial(folder)]
-    #[cassette(intercept)]
+    #[cassette]
     #[test]
     #[ignore = "run in a child process"]
     fn lock_above() {
         hold_the_folder();
     }
 
-    #[cassette(intercept)]
+    #[cassette]
     #[serial(folder)]
     #[test]
     #[ignore = "run in a child process"]
@@ -220,14 +220,14 @@ fn waits_for_input() {
     io::stdin().read_line(&mut String::new()).unwrap();
 }
 
-#[cassette(intercept)]
+#[cassette]
 #[test]
 #[ignore = "run in a child process"]
 fn leaves_a_grandchild() {
     start_grandchild();
 }
 
-#[cassette(intercept)]
+#[cassette]
 #[test]
 #[ignore = "run in a child process"]
 fn hangs() {
@@ -236,19 +236,10 @@ fn hangs() {
     waits_for_input();
 }
 
-#[cassette(intercept)]
+#[cassette]
 #[test]
 #[ignore = "run in a child process"]
 fn tells_its_process() {
     println!("process {}.", process::id());
     println!("inherited {:?}", env::var("INHERITED"));
-}
-
-#[cassette(intercept)]
-fn helper() {}
-
-#[test]
-#[ignore = "run in a child process"]
-fn calls_an_intercepted_function() {
-    helper();
 }

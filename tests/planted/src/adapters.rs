@@ -26,7 +26,7 @@ async fn server() -> Result {
 }
 
 #[cfg(target_os = "linux")]
-#[cassette("charge", intercept)]
+#[cassette("charge")]
 #[tokio::test]
 #[ignore = "it needs the system call filter"]
 async fn intercept() -> Result {

@@ -148,7 +148,7 @@ fn growing() {
 }
 
 /// An echo service on a port that `UPSTREAM` names, behind a client that is not ours.
-#[cassette(intercept)]
+#[cassette]
 #[tokio::test]
 #[ignore]
 async fn intercepted() {

@@ -5,6 +5,7 @@ pub(crate) mod live;
 pub(crate) mod placing;
 #[cfg(feature = "_http")]
 pub(crate) mod previous;
+pub(crate) mod reuse;
 pub(crate) mod save;
 #[cfg(any(feature = "_http", feature = "_duplex"))]
 pub(crate) mod source;

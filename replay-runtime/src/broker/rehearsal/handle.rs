@@ -42,6 +42,11 @@ impl Broker {
         self.run().state().ledger.verdict()
     }
 
+    /// Whether a shared set-up has had all of its answers from another process.
+    pub(crate) fn was_answered_before(&self) -> bool {
+        self.run().state().earlier_answers.were_enough()
+    }
+
     /// A shared set-up's recording, until it is saved.
     pub(crate) fn unsaved(&self) -> Option<Cassette> {
         self.run().state().unsaved.clone()

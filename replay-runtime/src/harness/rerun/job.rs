@@ -2,7 +2,6 @@
 //! only through pipes.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
@@ -11,8 +10,7 @@ use bytes::{Buf, Bytes};
 use crate::broker::rehearsal::{Failure, Lessons, Trial};
 use crate::cassette::Cassette;
 use crate::exchange::Error;
-
-use crate::harness::environment::RERUN_VARIABLE;
+use crate::harness::environment::is_rerun_of;
 
 /// What to do with a test.
 pub(crate) enum Job {
@@ -29,9 +27,11 @@ pub(super) enum Ending {
     Failed(Failure),
 }
 
-/// This process's job, if it is for the test with this path.
-pub(super) fn receive(path: &str) -> Option<Job> {
-    env::var_os(RERUN_VARIABLE).filter(|own| own == path)?;
+/// This process's job, if it is for the test with this id.
+pub(super) fn receive(test: &str) -> Option<Job> {
+    if !is_rerun_of(test) {
+        return None;
+    }
     let mut length = [0; 8];
     io::stdin().read_exact(&mut length).ok()?;
     let mut message = Vec::new();

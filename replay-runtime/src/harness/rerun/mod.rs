@@ -2,10 +2,13 @@
 //! variables or a clock that the other tests of this process must not have.
 
 mod child;
+mod coverage;
 mod job;
 pub(crate) mod output;
 mod parent;
 pub(crate) mod program;
+pub(crate) mod runner;
+pub(crate) mod selection;
 mod variables;
 
 use std::sync::Arc;
@@ -21,7 +24,7 @@ pub(crate) fn run(
     builder: BrokerBuilder,
     judge: impl FnOnce(&Broker) -> Result<Verdict, Error>,
 ) -> Result<Verdict, Error> {
-    if let Some(job) = job::receive(test.path()) {
+    if let Some(job) = job::receive(&test.id()) {
         child::run(test, job, builder, judge);
     }
     let broker = test.broker(builder)?;

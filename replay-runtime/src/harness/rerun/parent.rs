@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::mpsc;
-use std::{env, io, thread};
+use std::{io, thread};
 
 use super::job::{Ending, Job};
 use super::output;
+use super::selection::{Selection, Start, cannot_start};
 use super::variables::{self, unset};
 use crate::broker::rehearsal::{Failure, Lessons, Stage, Trial};
 use crate::cassette::Surroundings;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::Error;
 use crate::harness::environment::RERUN_VARIABLE;
 use crate::harness::shared;
 use crate::harness::test::{Test, Verdict};
@@ -22,9 +23,8 @@ const LINES_SHOWN: usize = 30;
 /// How a test is run again.
 #[derive(Clone)]
 struct Rerun {
-    path: &'static str,
-    /// What selects it among the executable's tests.
-    arguments: Vec<std::ffi::OsString>,
+    id: String,
+    selection: Selection,
 }
 
 /// Rehearses one test.
@@ -41,12 +41,10 @@ pub(super) fn needs_process(surroundings: &Surroundings) -> bool {
 }
 
 pub(super) fn replay(test: &Test, surroundings: &Surroundings) -> Result<Verdict, Error> {
-    let rerun = Rerun::of(test);
-    let mut command = rerun.command()?;
-    command.envs(unset(surroundings));
+    let variables = Vec::from_iter(unset(surroundings).map(as_text));
     let print = &mut |text: &str| print!("{text}");
     Ok(
-        match rerun.run(command, &Job::Replay, output::is_captured(), print)? {
+        match Rerun::of(test).run(&variables, &Job::Replay, output::is_captured(), print)? {
             Ending::Passed(_) => Verdict::Passed,
             Ending::Panicked(message) => Verdict::Panicked(Box::new(message)),
             Ending::Failed(Failure::Calls(report) | Failure::Test(report)) => {
@@ -58,48 +56,32 @@ pub(super) fn replay(test: &Test, surroundings: &Surroundings) -> Result<Verdict
 
 impl Rerun {
     fn of(test: &Test) -> Self {
-        let mut arguments = Vec::from_iter(env::args_os().skip(1));
-        if !test.is_doctest() {
-            // The attribute may be on a function that a test calls. Its thread has the test's name.
-            let thread = thread::current();
-            let name = thread.name().filter(|name| *name != "main");
-            let name = name.unwrap_or(test.name_in_crate());
-            arguments = [name, "--exact", "--nocapture", "--include-ignored"]
-                .map(Into::into)
-                .into();
+        Self {
+            id: test.id(),
+            selection: Selection::of(test),
         }
-        let path = test.path();
-        Self { path, arguments }
-    }
-
-    fn command(&self) -> Result<Command, Error> {
-        let mut command = Command::new(env::current_exe().map_err(cannot_start)?);
-        command
-            .args(&self.arguments)
-            .env(RERUN_VARIABLE, self.path)
-            .env_remove("RECORD");
-        // A doctest with a harness of its own is given no `--nocapture`.
-        command.env("RUST_TEST_NOCAPTURE", "1");
-        Ok(command)
     }
 
     fn run(
         &self,
-        command: Command,
+        variables: &[(&str, &str)],
         job: &Job,
         takes_errors: bool,
         print: &mut dyn FnMut(&str),
     ) -> Result<Ending, Error> {
-        let exit = output::run(command, Some(job.to_bytes()?), takes_errors, print);
-        let exit = exit.map_err(cannot_start)?;
+        let prepare = |command: &mut Command| {
+            command.envs(variables.iter().copied());
+            command.env(RERUN_VARIABLE, &self.id).env_remove("RECORD");
+        };
+        let exit = self.selection.run(Start {
+            prepare: &prepare,
+            input: Some(job.to_bytes()?),
+            takes_errors,
+            print,
+        })?;
         let status = exit.status;
-        if let Some(output) = exit.instead_of_the_test {
-            let report = format!(
-                "the test executable was run again for {}, and did not get to it ({status}).\n  \
-                 Put the attribute on a `#[test]` itself, or give it `rehearse = false`.\n{output}",
-                self.path
-            );
-            return Err(Error::new(ErrorKind::Io, report));
+        if let Some(output) = &exit.instead_of_the_test {
+            return Err(self.selection.unreached(&exit, output, "rehearse"));
         }
         let early = || {
             Failure::Test(format!(
@@ -113,17 +95,16 @@ impl Rerun {
     }
 
     fn rehearse(&self, trial: Trial) -> Result<Result<Lessons, Failure>, Error> {
-        let mut command = self.command()?;
-        command.env("RUST_BACKTRACE", "0");
-        let surroundings = &trial.cassette.surroundings;
-        command.envs(unset(surroundings));
+        let surroundings = trial.cassette.surroundings.clone();
+        let mut variables = vec![("RUST_BACKTRACE", "0")];
+        variables.extend(unset(&surroundings).map(as_text));
         if trial.is_without_secrets {
-            command.envs(&surroundings.variables);
+            variables.extend(surroundings.variables.iter().map(as_text));
         }
         let job = Job::Rehearse(Box::new(trial), shared::unsaved());
         let mut printed = String::new();
         Ok(
-            match self.run(command, &job, true, &mut |text| printed.push_str(text))? {
+            match self.run(&variables, &job, true, &mut |text| printed.push_str(text))? {
                 Ending::Passed(lessons) => Ok(lessons),
                 Ending::Failed(Failure::Test(report)) | Ending::Panicked(report) => {
                     let is_news = |line: &&str| !line.starts_with("note: run with `RUST_BACKTRACE");
@@ -168,7 +149,6 @@ impl Stage for Reruns {
     }
 }
 
-fn cannot_start(error: io::Error) -> Error {
-    let report = format!("can't run the test executable again: {error}");
-    Error::new(ErrorKind::Io, report)
+fn as_text<'a>((name, value): (&'a String, &'a String)) -> (&'a str, &'a str) {
+    (name, value)
 }

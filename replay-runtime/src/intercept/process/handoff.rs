@@ -1,18 +1,27 @@
-//! What a parent and its child tell each other: variables one way, and files the other.
+//! What a parent and its child tell each other: variables one way, and files the other. What may
+//! hold secrets goes through pipes.
 
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tempfile::NamedTempFile;
 
-use crate::harness::{Verdict, panic_message};
+use crate::harness::{Test, Verdict, environment, panic_message};
 
 const FOLDER: &str = "CASSETTE_INTERCEPT_FOLDER";
 const TEST: &str = "CASSETTE_INTERCEPT_TEST";
 const PROXY_PORT: &str = "CASSETTE_INTERCEPT_PORT";
+const HAS_INPUT: &str = "CASSETTE_INTERCEPT_INPUT";
+
+/// A live child prints this when its test's body has ended, and then the answers to its set-ups.
+pub(super) const BODY_ENDED: &str = "\u{1}cassette:body-ended ";
+
+/// Whether this process has begun the test of its assignment.
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// The one test that a child is to run.
 pub(super) struct Assignment {
@@ -21,6 +30,8 @@ pub(super) struct Assignment {
     pub(super) folder: PathBuf,
     /// The port in the proxy variables, where there is no filter.
     pub(super) proxy_port: Option<u16>,
+    /// Whether the child's input has the answers that earlier set-ups got.
+    pub(super) has_input: bool,
 }
 
 /// What a child leaves for its parent.
@@ -31,23 +42,53 @@ pub(super) enum Ending {
 }
 
 impl Assignment {
-    /// `None` unless this process is a child.
+    /// `None` unless this process is a child. One that a test starts inherits the variables too.
     pub(super) fn from_env() -> Option<Self> {
-        Some(Self {
+        let assignment = Self {
             test: env::var(TEST).ok()?,
             folder: env::var_os(FOLDER)?.into(),
             proxy_port: env::var(PROXY_PORT).ok().and_then(|port| port.parse().ok()),
-        })
+            has_input: env::var_os(HAS_INPUT).is_some_and(|value| value == "true"),
+        };
+        let is_running = |file: File| file.try_lock_shared().is_err();
+        let is_from_a_test = File::open(assignment.body_lock()).is_ok_and(is_running)
+            && !IS_TAKEN.load(Ordering::Relaxed);
+        (assignment.folder.exists() && !is_from_a_test).then_some(assignment)
+    }
+
+    /// Whether this process has the variables of an assignment, its own or another's.
+    #[cfg(unix)]
+    pub(super) fn is_inherited() -> bool {
+        env::var_os(FOLDER).is_some()
     }
 
     pub(super) fn give_to(&self, command: &mut Command) {
         command.env(TEST, &self.test).env(FOLDER, &self.folder);
+        command.env(HAS_INPUT, self.has_input.to_string());
+        command.env_remove(PROXY_PORT);
         command.envs(self.proxy_port.map(|port| (PROXY_PORT, port.to_string())));
     }
 
-    /// Whether this is the first test to take the assignment. Child processes inherit it.
-    pub(super) fn claim(&self) -> bool {
-        File::create_new(self.folder.join("claimed")).is_ok()
+    /// Whether another process is to run `test`. One that has taken its parent's place runs all.
+    pub(super) fn skips(&self, test: &Test) -> bool {
+        let id = test.id();
+        match self.parent_lock().exists() {
+            true => self.test != id,
+            false => environment::is_rerun() && !environment::is_rerun_of(&id),
+        }
+    }
+
+    /// Tells the processes that the test starts that the assignment is not theirs.
+    pub(super) fn lock_body(&self) -> io::Result<File> {
+        IS_TAKEN.store(true, Ordering::Relaxed);
+        let file = File::create(self.body_lock())?;
+        // Functions that run side by side in a debugger need only one lock.
+        let _ = file.try_lock();
+        Ok(file)
+    }
+
+    fn body_lock(&self) -> PathBuf {
+        self.folder.join("body.lock")
     }
 
     /// The certificates that the child's clients trust.
@@ -58,11 +99,6 @@ impl Assignment {
     /// The parent keeps this file locked as long as it lives. Without a parent there is none.
     pub(super) fn parent_lock(&self) -> PathBuf {
         self.folder.join("parent.lock")
-    }
-
-    /// The file whose lock a live test holds. It is there if the test must take turns.
-    pub(super) fn turns(&self) -> PathBuf {
-        self.folder.join("turns.lock")
     }
 
     /// Lines that the parent shows even if it captures the test's output.

@@ -6,23 +6,54 @@
 mod child;
 mod handoff;
 mod parent;
-mod turns;
 
 use std::process::ExitCode;
 
 use self::handoff::Assignment;
 use crate::broker::BrokerBuilder;
-use crate::exchange::Error;
-use crate::harness::{Test, Verdict};
+use crate::exchange::{Error, ErrorKind};
+use crate::harness::{InnerRun, Test, Verdict, is_inside_test, rerun};
 
-/// Runs a test that has the setting `intercept`.
+/// Runs a `#[cassette]` function, with the setting `intercept` or without.
 pub(crate) fn run_test(
+    test: &Test,
+    mut builder: BrokerBuilder,
+    body: fn() -> ExitCode,
+) -> Result<Verdict, Error> {
+    if child::encloses_this_thread() {
+        return run_nested(test, builder, body);
+    }
+    if is_inside_test() {
+        // A child would have to make the outer test's calls again to get here.
+        if builder.asks_to_intercept() {
+            let report = "this function has `intercept`, and runs inside a test that has \
+                          `intercept = false`. Remove one of the two.";
+            return Err(Error::new(ErrorKind::Settings, report));
+        }
+        builder = builder.intercept(false);
+    }
+    match Assignment::from_env() {
+        // A child is on its way to one function, and each other one has a process of its own.
+        Some(assignment) if assignment.skips(test) => Ok(Verdict::Passed),
+        _ if !builder.intercepts() => {
+            rerun::run(test, builder, |broker| Ok(test.judge(broker, body)))
+        }
+        Some(assignment) => child::run(test, &assignment, builder, body),
+        None => parent::run(test, &builder),
+    }
+}
+
+/// A function inside an intercepted test has that test's process, and is rehearsed as part of it.
+fn run_nested(
     test: &Test,
     builder: BrokerBuilder,
     body: fn() -> ExitCode,
 ) -> Result<Verdict, Error> {
-    match Assignment::from_env() {
-        Some(assignment) => child::run(test, &assignment, builder, body),
-        None => parent::run(test, builder.takes_turns()),
-    }
+    let is_intercepted = builder.intercepts();
+    let broker = test.broker(builder.rehearse(false))?;
+    test.enlist(&broker)?;
+    Ok(test.judge(&broker, || {
+        let _inner = is_intercepted.then(|| InnerRun::start(&broker));
+        body()
+    }))
 }

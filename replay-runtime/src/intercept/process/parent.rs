@@ -2,16 +2,19 @@
 
 use std::cell::Cell;
 use std::fs::{self, File};
+use std::net::SocketAddr;
 use std::process::Command;
-use std::{env, io};
+use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use super::handoff::{Assignment, Ending};
-use super::turns::Turns;
+use super::handoff::{Assignment, BODY_ENDED, Ending};
+use crate::broker::BrokerBuilder;
 use crate::exchange::{Error, ErrorKind};
-use crate::harness::rerun::output::{self, Exit};
+use crate::harness::rerun::output;
+use crate::harness::rerun::selection::{Selection, Start};
 use crate::harness::{Test, Verdict, announce};
+use crate::host::lock;
 use crate::intercept::session::has_filter;
 use crate::intercept::variables;
 use crate::net::{Authority, Listener};
@@ -19,15 +22,22 @@ use crate::net::{Authority, Listener};
 /// A port that was free when we chose it may be taken when the child binds it.
 const PORTS_TRIED: usize = 5;
 
+/// Held for the one test that is live. Tests that share a service often take turns on a `static`
+/// lock, which excludes nobody once each has a process.
+static TURN: Mutex<()> = Mutex::new(());
+
+/// What the service has answered to shared set-ups, a line from each child that has recorded one.
+static SET_UPS: Mutex<String> = Mutex::new(String::new());
+
 /// A child that is ready to start.
 struct Launch {
-    command: Command,
     assignment: Assignment,
+    proxy: Option<SocketAddr>,
     /// Removed when this is dropped.
     _folder: TempDir,
 }
 
-pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
+pub(super) fn run(test: &Test, builder: &BrokerBuilder) -> Result<Verdict, Error> {
     thread_local! {
         static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
     }
@@ -42,9 +52,7 @@ pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
         return Ok(Verdict::Passed);
     }
     for _ in 0..PORTS_TRIED {
-        if let Ending::Judged(verdict) =
-            Launch::new(test.name_in_crate())?.run(test, takes_turns)?
-        {
+        if let Ending::Judged(verdict) = Launch::new(test)?.run(test, builder.takes_turns())? {
             return Ok(verdict);
         }
     }
@@ -53,99 +61,112 @@ pub(super) fn run(test: &Test, takes_turns: bool) -> Result<Verdict, Error> {
 }
 
 impl Launch {
-    fn new(test: &str) -> Result<Self, Error> {
+    fn new(test: &Test) -> Result<Self, Error> {
         let folder = TempDir::with_prefix("cassette-").map_err(variables::unwritable)?;
         let proxy = (!has_filter()).then(|| Listener::bind(0)).transpose()?;
         let proxy = proxy.map(|listener| listener.address());
         let assignment = Assignment {
-            test: test.to_owned(),
+            test: test.id(),
             folder: folder.path().to_owned(),
             proxy_port: proxy.map(|address| address.port()),
+            has_input: false,
         };
-        let mut command = Command::new(env::current_exe().map_err(cannot_start)?);
-        assignment.give_to(&mut command);
         variables::write_real_roots(&assignment.roots())?;
-        variables::apply(&mut command, &assignment.roots(), proxy);
         Ok(Self {
-            command,
             assignment,
+            proxy,
             _folder: folder,
         })
     }
 
+    fn prepare(&self, command: &mut Command) {
+        self.assignment.give_to(command);
+        variables::apply(command, &self.assignment.roots(), self.proxy);
+    }
+
     fn run(mut self, test: &Test, takes_turns: bool) -> Result<Ending, Error> {
         #[cfg(unix)]
-        if self.needs_no_child() {
-            // A running process can't safely change its variables, so it starts again with them.
-            use std::os::unix::process::CommandExt;
-            let error = self.command.args(env::args_os().skip(1)).exec();
-            return Err(cannot_start(error));
+        if self.needs_no_child(test) {
+            return Err(self.start_again());
         }
-        let assignment = self.assignment;
+        let assignment = &self.assignment;
         variables::add_own_root(&assignment.roots())?;
         let key = Authority::get()?.key_pem();
         assignment.leave_key(&key).map_err(variables::unwritable)?;
-        let lock = File::create(assignment.parent_lock()).map_err(variables::unwritable)?;
-        lock.lock().map_err(variables::unwritable)?;
-        let turns = takes_turns.then(|| Turns::link_at(&assignment.turns()));
-        let _turns = turns.transpose().map_err(variables::unwritable)?;
-        if test.is_doctest() {
-            // A doctest has no name to select it by, but its process runs nothing else.
-            self.command.args(env::args_os().skip(1));
-            self.command.env("RUST_TEST_NOCAPTURE", "1");
-        } else {
-            let selection = ["--exact", "--nocapture", "--include-ignored"];
-            self.command.arg(&assignment.test).args(selection);
-        }
-        let exit = output::run(self.command, None, output::is_captured(), &mut |text| {
-            print!("{text}")
-        })
-        .map_err(cannot_start)?;
-        if let Ok(lines) = fs::read_to_string(assignment.announcements()) {
+        let alive = File::create(assignment.parent_lock()).map_err(variables::unwritable)?;
+        alive.lock().map_err(variables::unwritable)?;
+
+        let mut turn = takes_turns.then(|| lock(&TURN));
+        let input = Some(lock(&SET_UPS).clone()).filter(|answers| !answers.is_empty());
+        self.assignment.has_input = input.is_some();
+        let selection = Selection::of(test);
+        let exit = selection.run(Start {
+            prepare: &|command| self.prepare(command),
+            input: input.map(String::into_bytes),
+            takes_errors: output::is_captured(),
+            print: &mut |text| {
+                let Some((text, answers)) = text.split_once(BODY_ENDED) else {
+                    return print!("{text}");
+                };
+                print!("{text}");
+                if answers != "\n" {
+                    lock(&SET_UPS).push_str(answers);
+                }
+                // Rehearsals run side by side.
+                turn.take();
+            },
+        })?;
+        drop(turn);
+
+        if let Ok(lines) = fs::read_to_string(self.assignment.announcements()) {
             announce(&lines.trim_end());
         }
-        let ending = assignment.read_ending();
-        ending.ok_or_else(|| ended_early(&assignment.test, exit))
-    }
-
-    /// nextest has given the test a process already, and a debugger would not follow a child.
-    #[cfg(unix)]
-    fn needs_no_child(&self) -> bool {
-        let Assignment {
-            test, proxy_port, ..
-        } = &self.assignment;
-        let mode = env::var_os("NEXTEST_EXECUTION_MODE");
-        if mode.is_some_and(|mode| mode == "process-per-test") {
-            // The variables are inherited, so they may be about a test that has started this one.
-            let is_own = env::var_os("NEXTEST_TEST_NAME").is_some_and(|name| name == **test);
-            return is_own && proxy_port.is_none() && env::args_os().any(|word| word == "--exact");
+        match (self.assignment.read_ending(), &exit.instead_of_the_test) {
+            (Some(ending), _) => Ok(ending),
+            (None, Some(output)) => Err(selection.unreached(&exit, output, "intercept")),
+            (None, None) => {
+                let status = exit.status;
+                let report = format!("the test's process ended before the test did ({status})");
+                Err(Error::new(ErrorKind::Io, report))
+            }
         }
-        crate::intercept::tree::is_traced() && selected_tests().is_ok_and(|count| count == 1)
     }
 }
 
-/// How many tests this process has been asked to run.
 #[cfg(unix)]
-fn selected_tests() -> io::Result<usize> {
-    let mut list = Command::new(env::current_exe()?);
-    let list = list.args(env::args_os().skip(1)).arg("--list").output()?;
-    let list = String::from_utf8_lossy(&list.stdout);
-    Ok(list.lines().filter(|line| line.ends_with(": test")).count())
-}
+mod in_place {
+    use std::env;
+    use std::os::unix::process::CommandExt;
 
-fn cannot_start(error: io::Error) -> Error {
-    let report = format!("`intercept` can't run the test executable again: {error}");
-    Error::new(ErrorKind::Io, report)
-}
+    use super::{Assignment, Error, Launch, Test};
+    use crate::harness::rerun::runner;
+    use crate::harness::rerun::selection::{cannot_start, selected_tests};
 
-fn ended_early(test: &str, exit: Exit) -> Error {
-    let status = exit.status;
-    let report = match exit.instead_of_the_test {
-        None => format!("the test's process ended before the test did ({status})"),
-        Some(output) => format!(
-            "`intercept` ran the test executable again with `--exact {test}`, and it did not run \
-             that test ({status}). The attribute must be on a `#[test]` itself.\n{output}"
-        ),
-    };
-    Error::new(ErrorKind::Io, report)
+    impl Launch {
+        /// nextest has given the test a process already, and a debugger would not follow a child.
+        pub(super) fn needs_no_child(&self, test: &Test) -> bool {
+            // The variables are inherited, so they may be about a test that has started this one.
+            if Assignment::is_inherited() {
+                return false;
+            }
+            let mode = env::var_os("NEXTEST_EXECUTION_MODE");
+            let name = env::var_os("NEXTEST_TEST_NAME");
+            let is_from_nextest = mode.is_some_and(|mode| mode == "process-per-test")
+                && name.is_some_and(|name| name == test.name_in_crate())
+                && env::args_os().any(|word| word == "--exact");
+            (is_from_nextest && self.proxy.is_none())
+                || (runner::is_traced() && selected_tests().is_ok_and(|all| all.len() <= 1))
+        }
+
+        /// A running process can't safely change its variables, so it starts again with them.
+        pub(super) fn start_again(&self) -> Error {
+            cannot_start(runner::in_place().map_or_else(
+                |error| error,
+                |mut command| {
+                    self.prepare(&mut command);
+                    command.args(env::args_os().skip(1)).exec()
+                },
+            ))
+        }
+    }
 }
