@@ -12,7 +12,7 @@ fn record_together(project: &Project, paths: [&str; 4]) -> Vec<String> {
     let start = |path: &str| {
         let mut command = project.script("auto", &format!("GET /first, GET {path}, wait"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap() == "waiting"));
         child
@@ -26,7 +26,7 @@ fn record_together(project: &Project, paths: [&str; 4]) -> Vec<String> {
         .into_iter()
         .filter(|output| !output.status.success());
     failures
-        .map(|output| String::from_utf8(output.stdout).unwrap())
+        .map(|output| String::from_utf8(output.stderr).unwrap())
         .collect()
 }
 

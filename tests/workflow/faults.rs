@@ -119,5 +119,5 @@ fn a_run_logs_each_answer_and_ends_once_its_log_is_removed() {
     // With its input open, the script would wait for ever.
     let _input = child.stdin.take();
     std::fs::remove_file(log).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(child.wait().unwrap().code(), Some(101));
 }

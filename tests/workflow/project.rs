@@ -95,7 +95,7 @@ impl Project {
     /// Runs a test that takes these steps; see `subjects::script`.
     pub fn script(&self, record: &str, steps: &str) -> Command {
         let mut command = self.run(record, "script::");
-        command.env("STEPS", steps);
+        command.arg("--nocapture").env("STEPS", steps);
         command
     }
 

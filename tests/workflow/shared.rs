@@ -74,6 +74,15 @@ impl Shop {
         command
     }
 
+    /// The user of each login so far.
+    fn logins(&self) -> Vec<String> {
+        let state = self.state.lock().unwrap();
+        let users = state.users.values().flat_map(Value::as_str);
+        let mut users = Vec::from_iter(users.map(str::to_owned));
+        users.sort();
+        users
+    }
+
     /// As under nextest.
     fn pass_in_a_process_each(&self, record: &str) {
         thread::scope(|scope| {
@@ -98,9 +107,12 @@ impl Shop {
     }
 }
 
-#[test]
-fn tests_that_were_recorded_together_replay_alone_and_record_alone_to_the_same_files() {
+#[rstest::rstest]
+fn tests_that_were_recorded_together_replay_alone_and_record_alone_to_the_same_files(
+    #[values("", "intercept = false")] settings: &str,
+) {
     let shop = Shop::new();
+    shop.project.write("cassette.toml", settings);
     shop.run("1", "logins::").arg("--test-threads=3").passes();
     assert_eq!(shop.project.recorded(LOGIN), ["POST /login"]);
     assert_eq!(shop.project.recorded("tests/cassettes/a.json").len(), 1);
@@ -187,11 +199,24 @@ fn a_test_and_a_set_up_with_one_name_are_both_named() {
 }
 
 #[test]
-fn under_intercept_the_set_up_is_part_of_its_test() {
+fn a_run_of_many_processes_logs_in_once() {
+    for record in ["1", "auto"] {
+        let shop = Shop::new();
+        let mut run = shop.run(record, "logins::");
+        let log = run.arg("--test-threads=3").passes();
+        assert_eq!(log.0.matches(LOGIN).count(), 1, "{}", log.0);
+        assert_eq!(shop.logins(), ["ada", "cy", "root"]);
+    }
+}
+
+#[test]
+fn a_set_up_that_sends_something_else_in_each_process_goes_live_in_each() {
     let shop = Shop::new();
-    shop.run("1", "under_intercept").passes();
-    shop.run("", "under_intercept").passes();
-    assert_eq!(shop.project.files().len(), 1);
+    shop.project
+        .write("cassette.toml", "ignore = ['query:nonce']");
+    let mut run = shop.run("1", "logins::");
+    run.env("NONCE", "1").passes();
+    assert_eq!(shop.logins(), ["ada", "ada", "ada", "cy", "root", "root"]);
 }
 
 #[test]

@@ -13,10 +13,10 @@ use tokio::task::{spawn, spawn_blocking};
 
 use super::{in_process_client, url};
 
-/// The tests wait for each other, so none can be rehearsed alone.
+/// The tests wait for each other, so none can have a process of its own.
 static ALL_RUNNING: Barrier = Barrier::new(32);
 
-#[cassette(rehearse = false)]
+#[cassette(rehearse = false, intercept = false)]
 #[rstest]
 #[tokio::test]
 #[ignore = "run in a child process"]
@@ -26,7 +26,7 @@ async fn current_thread(#[values(0, 1, 2, 3)] row: u32, #[values(0, 1, 2, 3)] co
 
 #[rstest]
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[cassette(rehearse = false)]
+#[cassette(rehearse = false, intercept = false)]
 #[ignore = "run in a child process"]
 async fn multi_thread(#[values(0, 1, 2, 3)] row: u32, #[values(0, 1, 2, 3)] column: u32) {
     call_from_everywhere(format!("multi {row} {column}")).await;

@@ -53,7 +53,6 @@ async fn send(client: &reqwest::Client, call: &str) -> Result {
     ))
 }
 
-/// Unlike `println!`, this is not captured.
 fn say(line: &str) -> Result {
     Ok(writeln!(io::stdout(), "\n{line}")?)
 }

@@ -19,7 +19,10 @@ impl Session {
     async fn open(user: &'static str) -> Self {
         let client = http::client();
         let key = secret("SHOP_KEY");
-        let path = env::var("LOGIN_PATH").unwrap_or("/login".into());
+        let mut path = env::var("LOGIN_PATH").unwrap_or("/login".into());
+        if env::var_os("NONCE").is_some() {
+            path += &format!("?nonce={}", std::process::id());
+        }
         let login = client.post(url(&path)).json(&json!({ "user": user }));
         let answer = tokio::spawn(login.send()).await.unwrap().unwrap();
         let body: Value = answer.json().await.unwrap_or_default();
@@ -130,13 +133,6 @@ async fn redacts_more() {
 #[ignore = "run in a child process"]
 async fn has_the_name_of_the_login() {
     ada().await;
-}
-
-#[cassette("intercepted", intercept)]
-#[tokio::test]
-#[ignore = "run in a child process"]
-async fn under_intercept() {
-    assert_eq!(ada().await.user().await, "ada");
 }
 
 #[test]

@@ -16,14 +16,14 @@ mod static_middleware {
         assert_eq!(response.await.unwrap().unwrap().status(), 200);
     }
 
-    #[cassette("a")]
+    #[cassette("a", intercept = false)]
     #[tokio::test]
     #[ignore = "run in a child process"]
     async fn a() {
         get("/from-a").await;
     }
 
-    #[cassette("b")]
+    #[cassette("b", intercept = false)]
     #[tokio::test]
     #[ignore = "run in a child process"]
     async fn b() {
@@ -41,7 +41,7 @@ mod static_proxied {
     static CLIENT: LazyLock<reqwest::blocking::Client> =
         LazyLock::new(replay_runtime::http::blocking::client);
 
-    #[cassette("a")]
+    #[cassette("a", intercept = false)]
     #[test]
     #[ignore = "run in a child process"]
     fn a() {
@@ -51,7 +51,7 @@ mod static_proxied {
         );
     }
 
-    #[cassette("b")]
+    #[cassette("b", intercept = false)]
     #[test]
     #[ignore = "run in a child process"]
     fn b() {
@@ -77,7 +77,7 @@ mod late_task {
     static A_HAS_ENDED: Semaphore = Semaphore::const_new(0);
     static TASKS: Mutex<Vec<JoinHandle<reqwest::Response>>> = Mutex::new(Vec::new());
 
-    #[cassette("a")]
+    #[cassette("a", intercept = false)]
     #[test]
     #[ignore = "run in a child process"]
     fn a() {
@@ -95,7 +95,7 @@ mod late_task {
         TASKS.lock().unwrap().extend(tasks);
     }
 
-    #[cassette("b")]
+    #[cassette("b", intercept = false)]
     #[tokio::test]
     #[ignore = "run in a child process"]
     async fn b() {
