@@ -14,9 +14,10 @@ use tokio::task::yield_now;
 
 use super::durations::{BUSY_THREAD, BUSY_THREAD_CPU, THREAD_POLL, WORKER_SEARCH};
 use super::lock;
+use super::threads::is_ours;
 
-/// What the names of this library's own threads start with.
-const OWN_THREADS: &str = "cassette-";
+/// Each search for a worker that the test has blocked costs a [`WORKER_SEARCH`].
+const WORKER_SEARCHES: usize = 4;
 /// The unit of CPU times in `/proc`, whatever the kernel's own tick is.
 const TICK: Duration = Duration::from_millis(10);
 
@@ -40,7 +41,10 @@ struct State {
     runtime: Option<Handle>,
     /// The thread that started the run.
     first_thread: Option<u32>,
-    has_found_workers: bool,
+    /// How many more times its workers are looked for. On a busy machine one may be slow to show.
+    worker_searches: Option<usize>,
+    /// The threads that have long work of their own. Each is watched again once it has slept.
+    left_out: BTreeSet<u32>,
 
     /// How often each thread had gone to sleep, when all were last seen asleep.
     last_idle: Sleeps,
@@ -59,13 +63,10 @@ impl Activity {
         let Some(id) = THREAD_ID.with(|id| *id) else {
             return;
         };
-        let is_ours = || {
-            thread::current()
-                .name()
-                .is_some_and(|name| name.starts_with(OWN_THREADS))
-        };
+
         let mut state = lock(&self.0);
         state.first_thread.get_or_insert(id);
+        state.left_out.remove(&id);
         let is_tests = *state.threads.entry(id).or_insert_with(|| !is_ours());
         if is_tests
             && state.runtime.as_ref().is_none_or(|own| !has_workers(own))
@@ -123,24 +124,37 @@ impl Activity {
     fn find_workers(&self) {
         let mut state = lock(&self.0);
         if let Some(runtime) = state.runtime.clone().filter(has_workers)
-            && !mem::replace(&mut state.has_found_workers, true)
+            && let left @ 1.. = state.worker_searches.get_or_insert(WORKER_SEARCHES)
         {
+            *left -= 1;
             drop(state);
-            let workers = workers_of(&runtime).into_iter();
-            lock(&self.0).threads.extend(workers.map(|id| (id, true)));
+            let workers = workers_of(&runtime);
+            let mut state = lock(&self.0);
+            if workers.len() == runtime.metrics().num_workers() {
+                state.worker_searches = Some(0);
+            }
+            state
+                .threads
+                .extend(workers.into_iter().map(|id| (id, true)));
         }
     }
 
-    /// Nothing if a thread is busy. One that has long work of its own is left out, until it makes
-    /// another call.
+    /// Nothing if a thread is busy, unless it has long work of its own.
     fn sleeps(&self, busy: &mut BusyThreads) -> Option<Sleeps> {
         let threads = Vec::from_iter(lock(&self.0).threads.keys().copied());
         let mut sleeps = Sleeps::new();
         for id in threads {
             match status(id) {
-                Some((false, count)) => drop(sleeps.insert(id, count)),
-                Some((true, _)) if !busy.has_other_work(id) => return None,
-                _ => drop(lock(&self.0).threads.remove(&id)),
+                Some((false, count)) => {
+                    lock(&self.0).left_out.remove(&id);
+                    sleeps.insert(id, count);
+                }
+                Some((true, _)) if lock(&self.0).left_out.contains(&id) => {}
+                Some((true, _)) if busy.has_other_work(id) => {
+                    lock(&self.0).left_out.insert(id);
+                }
+                Some((true, _)) => return None,
+                None => drop(lock(&self.0).threads.remove(&id)),
             }
         }
         Some(sleeps)

@@ -8,7 +8,7 @@ mod pacer;
 pub(crate) mod paused_clock;
 pub(crate) mod processes;
 pub(crate) mod tasks;
-#[cfg(feature = "_net")]
+#[cfg_attr(not(feature = "_net"), allow(dead_code))]
 pub(crate) mod threads;
 mod watcher;
 

@@ -21,6 +21,14 @@ pub(crate) fn stay_unfiltered() -> io::Result<()> {
     Ok(())
 }
 
+/// Whether the calling thread is one of this library's own.
+pub(crate) fn is_ours() -> bool {
+    let thread = std::thread::current();
+    thread
+        .name()
+        .is_some_and(|name| name.starts_with("cassette-"))
+}
+
 pub(crate) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     let thread = Builder::new().name(name.into());
     let Some(starter) = STARTER.get() else {

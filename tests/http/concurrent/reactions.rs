@@ -61,6 +61,32 @@ fn a_caller_that_is_slower_than_the_pause_still_acts_first() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_worker_that_has_had_long_work_is_waited_for_again() {
+    use std::time::Instant;
+
+    fn work(millis: u64) {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_millis(millis) {
+            std::hint::spin_loop();
+        }
+    }
+
+    let api = Upstream::start(|seen| Reply::text("done").after(seen.target[1..].parse().unwrap()));
+    let program = async |http: Http| {
+        let call = |path: &str, millis| http.get(api.url(path)).text().map(move |_| work(millis));
+        let warm_up = [("/10", 300), ("/11", 300), ("/12", 300), ("/13", 0)]
+            .map(|(path, millis)| tokio::spawn(call(path, millis)));
+        futures_util::future::join_all(warm_up).await;
+        let ends = [("/20", 20), ("/200", 0)]
+            .map(|(path, millis)| tokio::spawn(call(path, millis).map(|()| Instant::now())));
+        let [first, second] = ends;
+        first.await.unwrap() < second.await.unwrap()
+    };
+    assert!(Rig::new(Adapter::Client).replays_alike(Threads::Several, 1, program));
+}
+
 #[test]
 fn the_end_of_a_stream_that_wins_a_race_by_a_hair_wins_it_again() {
     let api = Upstream::start(|seen| {
