@@ -26,13 +26,18 @@ impl Address {
         let Some((family, rest)) = bytes.split_first_chunk() else {
             return Self::Kernel;
         };
-        let family = u16::from_ne_bytes(*family);
+        // The BSDs, and so macOS, have a byte for the length and then one for the family.
+        let family = match cfg!(target_os = "linux") {
+            true => u16::from_ne_bytes(*family),
+            false => family[1].into(),
+        };
         match i32::from(family) {
             libc::AF_INET => parse_v4(rest).map_or(Self::Kernel, Self::Internet),
             libc::AF_INET6 => parse_v6(rest).map_or(Self::Kernel, Self::Internet),
             libc::AF_UNIX => Self::Unix(parse_path(rest)),
             libc::AF_UNSPEC if bytes.len() < size_of::<libc::sockaddr_in>() => Self::Kernel,
             libc::AF_UNSPEC => parse_v4(rest).map_or(Self::Kernel, Self::Unspecified),
+            #[cfg(target_os = "linux")]
             libc::AF_NETLINK => Self::Kernel,
             _ => Self::Other(family),
         }
@@ -62,6 +67,7 @@ fn parse_v6(bytes: &[u8]) -> Option<SocketAddr> {
 }
 
 /// The bytes of a `sockaddr_in` or a `sockaddr_in6`.
+#[cfg(target_os = "linux")]
 pub(crate) fn encode(address: SocketAddr) -> Vec<u8> {
     let port = address.port().to_be_bytes();
     match address {
@@ -77,7 +83,7 @@ pub(crate) fn encode(address: SocketAddr) -> Vec<u8> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::{Address, encode};
 

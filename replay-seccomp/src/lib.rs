@@ -1,25 +1,24 @@
-//! The Linux system call filter behind `replay-runtime`'s `intercept`, and its clock. Use that crate
-//! instead: this one changes with it, and exists so that the others can forbid `unsafe`.
+//! The system call filter and the hooks behind `replay-runtime`'s `intercept`, and its clock. Use
+//! that crate instead: this one changes with it, and exists so that the others can forbid `unsafe`.
 //!
-//! [`Filter::install`] makes the calling thread, and every thread and process that it starts
-//! later, stop at each system call that names a network address. Another thread takes each
-//! [`Notification`] and answers it.
+//! On Linux, `Filter::install` makes the calling thread, and every thread and process that it
+//! starts later, stop at each system call that names a network address. Another thread takes each
+//! `Notification` and answers it. Where there is no filter, [`hooks`] see the process's own calls.
 //!
 //! This keeps honest code off the network. It is no sandbox: a program that rewrites an address
 //! while its call is stopped gets past it.
 
-#![cfg(target_os = "linux")]
+#![cfg(unix)]
 
 mod address;
-#[cfg(target_pointer_width = "64")]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 pub mod clock;
+#[cfg(target_os = "linux")]
 mod filter;
-mod memory;
-mod message;
-mod notification;
-mod program;
-mod sys;
+pub mod hooks;
+mod lookup;
 
 pub use address::Address;
-pub use filter::Filter;
-pub use notification::{Call, Notification};
+#[cfg(target_os = "linux")]
+pub use filter::{Call, Filter, Notification};
+pub use lookup::{LookupError, look_up};

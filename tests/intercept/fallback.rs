@@ -1,36 +1,17 @@
-//! Where the filter is refused, proxy variables take its place.
+//! Where the filter is refused, hooks take its place, and proxy variables for child processes.
 
 use std::process::Command;
-use std::sync::mpsc;
-use std::thread;
-
-use replay_seccomp::Filter;
 
 use crate::child::{Expect, Log};
-use crate::package::{Package, RECORD, REPLAY};
+use crate::package::{Package, RECORD, REPLAY, refusing_the_filter};
 use crate::recording::https_service;
 use crate::support::reply::Reply;
 use crate::support::upstream::Upstream;
 
-const WARNING: &str = "A client that ignores them is neither recorded nor blocked";
+const WARNING: &str = "A child process that ignores the proxy variables is neither recorded";
 
-/// Runs `command` under a filter that lets everything pass. Linux refuses a second one, as WSL2's
-/// users find.
 fn without_filter(mut command: Command, expect: fn(&mut Command) -> Log) -> Log {
-    let (send_filter, filter) = mpsc::channel::<Filter>();
-    thread::spawn(move || {
-        let Ok(filter) = filter.recv() else { return };
-        while let Ok(Some(call)) = filter.receive() {
-            call.proceed();
-        }
-    });
-    let run = thread::spawn(move || {
-        if let Ok(filter) = Filter::install() {
-            send_filter.send(filter).unwrap();
-        }
-        expect(&mut command)
-    });
-    run.join().unwrap().says(WARNING)
+    refusing_the_filter(|| expect(&mut command)).says(WARNING)
 }
 
 #[test]

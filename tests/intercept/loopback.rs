@@ -25,7 +25,7 @@ fn a_port_with_no_listener_and_no_recording_refuses_and_is_no_fault() {
         let log = package.script(mode, &steps).passes();
         log.says("refused").says("get failed");
     }
-    assert!(package.recorded().is_empty());
+    assert_eq!(package.recorded(), ["connect /"]);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_port_that_the_test_has_picked_is_not_taken_for_a_recorded_service() {
         let log = package.script(mode, &steps).passes();
         log.says("own gave mine.\nget gave 1.\nfree-port failed");
     }
-    assert_eq!(package.recorded(), ["GET /a"]);
+    assert_eq!(package.recorded(), ["GET /a", "connect /"]);
 }
 
 #[test]

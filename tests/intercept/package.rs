@@ -57,6 +57,14 @@ impl Package {
         command
     }
 
+    /// Runs a program that takes these steps.
+    #[allow(dead_code, reason = "each test binary uses its own part")]
+    pub fn without_cassette(&self, steps: &str) -> Command {
+        let mut command = self.run(REPLAY, "script::as_a_program");
+        command.arg("--nocapture").env("STEPS", steps);
+        command
+    }
+
     pub fn cassette(&self) -> String {
         fs::read_to_string(self.0.path().join(SCRIPT)).unwrap()
     }
@@ -79,6 +87,29 @@ pub fn round_trip(package: &Package, upstream: &Upstream, steps: &str, answer: &
     let connections = upstream.connections();
     package.script(REPLAY, steps).passes().says(answer);
     assert_eq!(upstream.connections(), connections);
+}
+
+/// Runs `work` under a filter that lets everything pass. Linux refuses a second one to all that it
+/// starts, as WSL2's users find.
+#[cfg(target_os = "linux")]
+pub fn refusing_the_filter<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    use std::{panic, sync::mpsc, thread};
+
+    let (send_filter, filter) = mpsc::channel::<replay_seccomp::Filter>();
+    thread::spawn(move || {
+        let Ok(filter) = filter.recv() else { return };
+        while let Ok(Some(call)) = filter.receive() {
+            call.proceed();
+        }
+    });
+    let filtered = move || {
+        if let Ok(filter) = replay_seccomp::Filter::install() {
+            send_filter.send(filter).unwrap();
+        }
+        work()
+    };
+    let outcome = thread::scope(|scope| scope.spawn(filtered).join());
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
 pub fn has_filter() -> bool {

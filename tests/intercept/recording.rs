@@ -28,9 +28,10 @@ fn https_is_recorded_and_the_real_service_is_verified() {
         "get gave secure.\nchild gave secure.",
     );
 
-    package.write("roots.pem", &Authority::new().pem());
-    let log = package.script(RECORD, &format!("get {url}")).passes();
-    log.says("get failed").says("invalid peer certificate");
+    let distrustful = Package::new();
+    let log = distrustful.script(RECORD, &format!("get {url}")).passes();
+    log.says("get failed").says("add that to `extra_roots`");
+    assert_eq!(upstream.seen().len(), 2);
 }
 
 #[test]

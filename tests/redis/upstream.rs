@@ -32,11 +32,19 @@ fn the_server_gets_the_urls_password_or_else_the_clients(#[case] user: &str, #[c
 }
 
 #[test]
-fn a_rejected_password_is_the_reply_to_the_next_command() {
-    let fake = Fake::answering("-WRONGPASS invalid password\r\n");
-    let reply = record(&Tape::new(), &fake, sending("AUTH guess; GET a"));
-    assert_mentions(reply, &["WRONGPASS"]);
-    assert_eq!(fake.seen(), ["AUTH guess"]);
+fn a_rejected_password_is_rejected_in_replay_and_is_not_stored() {
+    let fake = Fake::start(|command| match command {
+        "AUTH a-guess" => "-WRONGPASS invalid password\r\n".into(),
+        _ => OK.into(),
+    });
+    let tape = Tape::new();
+    for mode in [Mode::Record, Mode::Replay] {
+        let commands = sending("AUTH a-guess; AUTH open-sesame; GET a");
+        let replies = passed(run(&tape, mode, &fake.url(), commands));
+        assert_eq!(replies, "-WRONGPASS invalid password\r\n+OK\r\n+OK\r\n");
+    }
+    assert_eq!(fake.seen(), ["AUTH a-guess", "AUTH open-sesame", "GET a"]);
+    assert_omits(tape.text(), &["a-guess", "open-sesame"]);
 }
 
 #[test]

@@ -14,6 +14,15 @@ impl Authority {
         Self::with(CertificateParams::default())
     }
 
+    /// One whose name no other has.
+    pub fn stranger() -> Self {
+        let mut params = CertificateParams::default();
+        params
+            .distinguished_name
+            .push(DnType::OrganizationName, "Strangers");
+        Self::with(params)
+    }
+
     /// One whose own certificate is also a server's, as `openssl req -x509` makes them.
     pub fn serving(host: &str, last_year: i32) -> Self {
         let mut params = CertificateParams::new([host.to_owned()]).unwrap();
@@ -41,6 +50,19 @@ impl Authority {
             .signed_by(&key, &self.0)
             .unwrap();
         acceptor(leaf.der(), &key)
+    }
+
+    /// A certificate for `host` and its key, valid from the first of these years to the second.
+    pub fn issue(&self, host: &str, [first, last]: [i32; 2]) -> (rcgen::Certificate, KeyPair) {
+        let key = KeyPair::generate().unwrap();
+        let mut params = CertificateParams::new([host.to_owned()]).unwrap();
+        params.not_before = rcgen::date_time_ymd(first, 1, 1);
+        params.not_after = rcgen::date_time_ymd(last, 1, 1);
+        (params.signed_by(&key, &self.0).unwrap(), key)
+    }
+
+    pub fn der(&self) -> CertificateDer<'static> {
+        self.0.der().clone()
     }
 
     /// The server's side of TLS, with the authority's own certificate.

@@ -6,10 +6,12 @@
 import base64
 import hashlib
 import json
+import random
 import select
 import socket
 import socketserver
 import ssl
+import struct
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +21,13 @@ ADDRESS = "192.0.2.1"
 TCP_PORTS = [53, 80, 443, 2525, 5080, 5443]
 UDP_PORTS = [53, 8125]
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+# By type: A, SOA, TXT and SRV. The texts are too long for one datagram of a stub's.
+RECORDS: dict[int, list[bytes]] = {
+    1: [socket.inet_aton(ADDRESS)],
+    6: [b"\x02ns\xc0\x0c\x04root\xc0\x0c" + struct.pack("!5I", 7, 1, 2, 3, 4)],
+    16: [b"\xc8" + letter * 200 for letter in (b"a", b"b", b"c")],
+    33: [struct.pack("!3H", 1, 2, port) + b"\x03api\x04test\0" for port in (80, 443)],
+}
 DOCUMENTS: dict[str, object] = {
     "/repos/acme/widgets/languages": {"Rust": 7},
     "/api/v1/crates/widgets/owners": {"users": [{"id": 1, "login": "acme", "url": "none"}]},
@@ -58,16 +67,19 @@ class Web(BaseHTTPRequestHandler):
 
 
 class Names(socketserver.BaseRequestHandler):
-    """Gives ADDRESS for every name but `unlisted.test` and those of the search domain."""
+    """Gives ADDRESS or RECORDS for a name, unless a word in it says otherwise."""
 
     def handle(self) -> None:
         query, server = self.request
         question = query[12 : query.index(0, 12) + 5]
-        is_listed = b"unlisted" not in question and b"corp" not in question
-        has_address = is_listed and question[-4:-2] == b"\0\1"
-        header = query[:2] + bytes([0x81, 0x80, 0, 1, 0, has_address, 0, 0, 0, 0])
-        record = bytes.fromhex("c00c 0001 0001 0000003c 0004") + socket.inet_aton(ADDRESS)
-        server.sendto(header + question + record * has_address, self.client_address)
+        code = 3 if b"unlisted" in question or b"corp" in question else 0
+        code = 2 if b"broken" in question else code
+        kind = int.from_bytes(question[-4:-2], "big")
+        records = [] if code or b"bare" in question else RECORDS.get(kind, [])
+        reply = query[:2] + bytes([0x81, 0x80 | code, 0, 1, 0, len(records), 0, 0, 0, 0]) + question
+        for data in random.sample(records, len(records)):
+            reply += struct.pack("!HHHIH", 0xC00C, kind, 1, random.randrange(9, 60), len(data)) + data
+        server.sendto(reply, self.client_address)
 
 
 class Greeter(socketserver.BaseRequestHandler):

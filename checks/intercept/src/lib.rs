@@ -3,12 +3,12 @@
 //! Doctests are intercepted too, whether rustdoc merges them or not:
 //!
 //! ```
-//! #[replay_runtime::cassette("doctests/first", intercept)]
+//! #[replay_runtime::cassette("doctests/first")]
 //! fn first() {
 //!     assert_eq!(check_intercept::fetch("/first"), "api.test/first");
 //! }
 //!
-//! #[replay_runtime::cassette("doctests/second", intercept)]
+//! #[replay_runtime::cassette("doctests/second")]
 //! fn second() {
 //!     assert_eq!(check_intercept::fetch("/second"), "api.test/second");
 //! }
@@ -18,14 +18,14 @@
 //! ```
 //!
 //! ```standalone_crate
-//! #[replay_runtime::cassette("doctests/main", intercept)]
+//! #[replay_runtime::cassette("doctests/main")]
 //! fn main() {
 //!     assert_eq!(check_intercept::fetch("/main"), "api.test/main");
 //! }
 //! ```
 //!
 //! ```test_harness
-//! #[replay_runtime::cassette("doctests/harness", intercept)]
+//! #[replay_runtime::cassette("doctests/harness")]
 //! #[test]
 //! fn with_a_harness() {
 //!     assert_eq!(check_intercept::fetch("/harness"), "api.test/harness");

@@ -26,6 +26,10 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     for action in last_actions {
         action();
     }
+    #[cfg(feature = "_wire")]
+    if run.mode.records() {
+        super::conditions::store(run, &mut run.state());
+    }
     let tasks = run.mode.records().then(|| run.sample().tasks);
     let mut journal = close(run)?;
     journal.tasks_at_the_end = tasks.unwrap_or(0);

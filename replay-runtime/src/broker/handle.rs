@@ -215,23 +215,23 @@ impl Broker {
             })
     }
 
-    /// Notes a loopback port at which nothing listens, by its name unless it is random. Says
-    /// whether the recording has tried it too.
+    /// Whether the cassette would show that its recording tried a closed port.
     #[cfg(feature = "intercept")]
-    pub(crate) fn see_closed_port(&self, name: Option<String>) -> bool {
-        let names = Vec::from_iter(name);
-        let address = Some(names.concat());
-        servers::see(
-            &mut self.run.state().servers,
-            &[],
-            servers::CLOSED,
-            address,
-            &names,
-        );
-        let mut recorded = self.run.cassette.surroundings.servers.iter();
-        self.goes_live()
-            || !self.run.cassette.format.lists_closed_ports()
-            || recorded.any(|own| own.protocol == servers::CLOSED && own.names == names)
+    pub(crate) fn has_conditions(&self) -> bool {
+        self.run.cassette.format.has_conditions()
+    }
+
+    /// Whether the recording has met a server of a socket protocol, be it without a call.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn has_recorded_servers(&self) -> bool {
+        self.run.mode.replays() && !self.run.cassette.surroundings.servers.is_empty()
+    }
+
+    /// Whether the guard `origins` would let some call to this `host:port` through.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn may_reach(&self, address: &str) -> bool {
+        let origins = &self.run.policy.settings.origins;
+        origins.is_empty() || self.run.policy.has_address(origins, address)
     }
 
     /// Notes that the calling thread and its runtime work for the test. A listener can't see them.
@@ -309,7 +309,8 @@ impl Broker {
     /// Whether `pass_through` names this `host:port`, with any scheme.
     #[cfg(feature = "intercept")]
     pub(crate) fn passes_through_at(&self, address: &str) -> bool {
-        self.run.policy.passes_through_at(address)
+        let policy = &self.run.policy;
+        policy.has_address(&policy.settings.pass_through, address)
     }
 
     /// For how long no overlapping call has begun, and no answer has moved.

@@ -2,6 +2,8 @@
 
 mod answer;
 mod builder;
+#[cfg(feature = "_wire")]
+pub(crate) mod conditions;
 pub(crate) mod conversation;
 mod finish;
 mod guards;

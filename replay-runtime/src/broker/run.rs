@@ -82,6 +82,8 @@ pub(crate) struct RunState {
     /// Set if equal calls raced for their ids.
     pub(super) swaps: Option<Box<Swaps>>,
     pub(super) servers: Vec<SeenServer>,
+    #[cfg(feature = "_wire")]
+    pub(super) conditions: super::conditions::Conditions,
     /// Whether a call has waited in vain for calls to other servers.
     #[cfg(feature = "_http")]
     pub(super) has_missed_servers: bool,
@@ -344,6 +346,8 @@ impl RunState {
             constraints: None,
             swaps: None,
             servers: Vec::new(),
+            #[cfg(feature = "_wire")]
+            conditions: Default::default(),
             #[cfg(feature = "_http")]
             has_missed_servers: false,
             due_entry: 0,

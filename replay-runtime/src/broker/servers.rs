@@ -7,9 +7,6 @@
 
 use crate::cassette::Server;
 
-/// The protocol of a port at which nothing listened.
-pub(super) const CLOSED: &str = "closed";
-
 /// One server of a run.
 pub(crate) struct SeenServer {
     /// What would be stored of it.
@@ -136,7 +133,7 @@ pub(super) fn to_stored(seen: &[SeenServer]) -> Vec<Server> {
             == 1;
         Server {
             protocol: protocol.clone(),
-            names: if is_alone && protocol != CLOSED {
+            names: if is_alone {
                 Vec::new()
             } else {
                 own.server.names.clone()

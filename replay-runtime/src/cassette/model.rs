@@ -39,7 +39,7 @@ pub(crate) struct Surroundings {
     pub(crate) servers: Vec<Server>,
 }
 
-/// One server of a socket protocol, or a port at which there was none.
+/// One server of a socket protocol.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Server {
     pub(crate) protocol: String,

@@ -98,7 +98,21 @@ pub(crate) const NEXT_ADDRESS: Duration = Duration::from_millis(300);
 /// is valid for much longer.
 pub(crate) const CERTIFICATE_VALIDITY: Duration = Duration::from_secs(180 * 24 * 60 * 60);
 
-/// How long an intercepted client may stay silent before it counts as waiting for the server.
+/// How long a client's `connect` is held for the real one, so that it gets the same error. After
+/// that its own timer must be able to fire.
+pub(crate) const HELD_CONNECT: Duration = Duration::from_millis(500);
+
+/// A loopback connection that takes this long has found its listener's queue full.
+pub(crate) const FULL_QUEUE: Duration = Duration::from_millis(50);
+
+/// How long a real name server has to answer. Resolvers wait as long.
+pub(crate) const NAME_SERVER: Duration = Duration::from_secs(5);
+
+/// How much longer than its handshake a server may take to refuse a client with no certificate.
+pub(crate) const LATE_ALERT: Duration = Duration::from_millis(250);
+
+/// How long a client of a server that the cassette does not know may stay silent in replay, before
+/// it counts as waiting for that server to speak.
 pub(crate) const FIRST_BYTES: Duration = Duration::from_secs(5);
 
 /// Replaces [`FIRST_BYTES`] while a recorded function runs, since it may speak any protocol.

@@ -5,6 +5,8 @@ use std::fmt;
 use crate::broker::WeakBroker;
 use crate::exchange::{Error, ErrorKind, shorten};
 
+use crate::wire::tls::UNKNOWN_CERTIFICATE;
+
 const WRAP: &str = "Wrap the code that uses it in `replay_runtime::call` or a `#[replayable]` \
                     trait, which records its results";
 
@@ -15,6 +17,10 @@ pub(super) enum Cause {
     UnknownProtocol,
     /// The client never sent anything.
     Silence,
+    /// The real server has spoken first.
+    Greeting,
+    /// The client has shown a certificate whose key we do not have.
+    UnknownCertificate,
     /// The client refused our certificate.
     Distrust,
     /// The client began TLS, and left before its first call.
@@ -22,11 +28,9 @@ pub(super) enum Cause {
     /// TLS failed for this other reason.
     Handshake(String),
     /// A datagram, or a packet of a protocol other than TCP and UDP.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    #[cfg_attr(not(unix), allow(dead_code))]
     Datagram,
-    /// A DNS query for records of the type with this number.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    RecordType(u16),
+
     /// The call could not be looked into, for this reason.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Opaque(String),
@@ -49,9 +53,17 @@ impl Cause {
     fn explanation(&self) -> String {
         match self {
             Self::UnknownProtocol => "The client speaks a protocol that can't be recorded.".into(),
-            Self::Silence => "The client connected and sent nothing.\n  A protocol in which the \
-                              server speaks first, such as SMTP or MySQL, can't be recorded."
-                .into(),
+            Self::Silence => {
+                "The client connected and sent nothing, and the cassette knows no such \
+                server.\n  A protocol in which the server speaks first can't be recorded."
+                    .into()
+            }
+            Self::Greeting => {
+                "A protocol in which the server speaks first, such as SMTP or MySQL, \
+                can't be recorded."
+                    .into()
+            }
+            Self::UnknownCertificate => UNKNOWN_CERTIFICATE.into(),
             Self::Distrust => "The client does not trust the cassette's certificate authority.\n  \
                                Its roots are built in, or it has lost SSL_CERT_FILE."
                 .into(),
@@ -60,9 +72,7 @@ impl Cause {
                 .into(),
             Self::Handshake(error) => format!("The client's TLS can't be intercepted: {error}."),
             Self::Datagram => "UDP and raw packets can't be recorded.".into(),
-            Self::RecordType(number) => {
-                format!("Only addresses can be looked up, not DNS records of type {number}.")
-            }
+
             Self::Opaque(reason) => format!("It can't be intercepted: {reason}."),
         }
     }
@@ -76,18 +86,24 @@ impl Cause {
                 WRAP.into(),
                 pass_through,
             ],
-            Self::Silence | Self::Handshake(_) => vec![WRAP.into(), pass_through],
+            Self::UnknownCertificate => vec![pass_through],
+            Self::Silence => vec![
+                "If it only checks that the server is up, record again with RECORD=1".into(),
+                WRAP.into(),
+                pass_through,
+            ],
+            Self::Greeting | Self::Handshake(_) => vec![WRAP.into(), pass_through],
             Self::Distrust | Self::LeftAfterHandshake => vec![
-                "Let it use the system's roots. For reqwest 0.12, add a dev-dependency on reqwest \
-                 with the feature `rustls-tls-native-roots`"
+                "If its roots are built in, as those of ureq and all else on webpki-roots are, run the \
+                 tests with `cargo cassette trust -- cargo test`"
                     .into(),
-                "Or add the file that SSL_CERT_FILE names to its roots, and pass that variable on \
-                 to a child process"
+"Otherwise add the file that SSL_CERT_FILE names to its roots, and pass that variable \
+                 on to a child process"
                     .into(),
                 pass_through,
             ],
             Self::Datagram => vec!["Turn it off in tests".into(), pass_through],
-            Self::RecordType(_) => vec!["Give the client a host name and a port".into()],
+
             Self::Opaque(_) => vec!["Give this test the option `intercept = false`".into()],
         }
     }

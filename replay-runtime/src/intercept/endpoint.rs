@@ -27,7 +27,7 @@ impl Endpoint {
         }
     }
 
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     pub(super) fn unix(path: PathBuf) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
@@ -62,6 +62,31 @@ impl Endpoint {
 
     pub(super) fn is_loopback(&self) -> bool {
         is_loopback(&self.host)
+    }
+
+    /// The names that a client which sends none may know it by.
+    pub(super) fn names(&self) -> Vec<String> {
+        let mut names = vec![self.host.clone()];
+        let local = self.is_local().then_some("localhost");
+        for name in super::hosts::names_of(&self.host).chain(local) {
+            if !names.iter().any(|own| own == name) {
+                names.push(name.to_owned());
+            }
+        }
+        names
+    }
+
+    /// Whether it is on this machine.
+    pub(super) fn is_local(&self) -> bool {
+        self.is_loopback() || self.path.is_some()
+    }
+
+    /// One endpoint for all the addresses of `localhost`, which a client tries in turn.
+    pub(super) fn canonical(&self) -> Self {
+        match self.is_loopback() {
+            true => Self::new("localhost", self.port),
+            false => self.clone(),
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub fn run_program<T: Send>(
     let proxy = (!has_filter()).then(|| Listener::bind(0)).transpose()?;
     variables::apply(&mut command, &roots, proxy.as_ref().map(Listener::address));
     let intercepted = || {
-        let _session = Session::start(broker, proxy.map_or(Method::Filter, Method::Proxy))?;
+        let _session = Session::start(broker, proxy.map_or(Method::Filter, Method::ProxyOnly))?;
         Ok(start(command))
     };
     let ending = thread::scope(|scope| scope.spawn(intercepted).join());

@@ -10,8 +10,8 @@ use std::{env, io};
 
 use crate::exchange::{Error, ErrorKind};
 use crate::harness::environment::{OUTBOUND_PREFIX, PROXY_VARIABLES};
-use crate::net::Authority;
 use crate::net::variables::{ROOT_VARIABLES, proxy_variables};
+use crate::net::{Authority, tls};
 
 /// Makes `command` trust the file `roots`, and use `proxy` or none.
 pub(super) fn apply(command: &mut Command, roots: &Path, proxy: Option<SocketAddr>) {
@@ -28,7 +28,7 @@ pub(super) fn apply(command: &mut Command, roots: &Path, proxy: Option<SocketAdd
         command.envs(proxy_variables(&format!("http://{address}")));
         return;
     }
-    // Every name resolves, so a search domain that is tried first would become part of the host.
+    // In replay every name resolves, so a search domain that is tried first would become part of the host.
     let mut options = env::var_os("RES_OPTIONS").unwrap_or_default();
     options.push(" ndots:0");
     command.env("RES_OPTIONS", options);
@@ -45,6 +45,15 @@ pub(super) fn write_real_roots(roots: &Path) -> Result<(), Error> {
     for text in files.iter().filter_map(|file| fs::read(file).ok()) {
         pem.extend(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
         pem.push(b'\n');
+    }
+    // macOS and Windows keep theirs in a store.
+    if pem.is_empty() {
+        let stored = rustls_native_certs::load_native_certs().certs;
+        pem.extend(
+            stored
+                .iter()
+                .flat_map(|root| tls::pem("CERTIFICATE", root).into_bytes()),
+        );
     }
     fs::write(roots, pem).map_err(unwritable)
 }

@@ -60,6 +60,16 @@ impl Connector {
         let host = service.host().unwrap_or("");
         let is_secure = is_https(&service);
         let proxy = self.proxy_for(&service);
+        if is_secure
+            && proxy.is_none()
+            && let Some(stream) = self.dialer.opened.take(None)
+        {
+            let io = TokioIo::new(stream);
+            return Ok(Socket {
+                io,
+                is_proxied: false,
+            });
+        }
         let mut stream = match proxy {
             Some(proxy) => self.through(proxy, &service).await?,
             None => {
@@ -114,6 +124,15 @@ impl Service<Uri> for Connector {
     fn call(&mut self, service: Uri) -> Self::Future {
         self.clone().connect(service).boxed()
     }
+}
+
+/// Whether the user's own proxy variables cover this `host:port`.
+#[cfg(feature = "intercept")]
+pub(crate) fn is_behind_proxy(address: &str) -> bool {
+    let proxies = Proxies::from_env();
+    let urls = ["http", "https"].map(|scheme| format!("{scheme}://{address}").parse());
+    let mut urls = urls.into_iter().flatten();
+    urls.any(|url| proxies.for_service(&url).is_some())
 }
 
 fn port_of(url: &Uri) -> u16 {

@@ -1,45 +1,38 @@
-//! Connecting to the real service, and verified TLS on top of that.
+//! Connecting to the real service, and TLS on top of that.
 
-use std::{fs, io};
+use std::io;
+#[cfg(unix)]
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use futures_util::future::select_ok;
-use once_cell::sync::OnceCell;
 use tokio::net::{TcpStream, lookup_host};
-use tokio_rustls::rustls::ClientConfig;
 
 use super::endpoint::{Endpoint, Stream};
-use super::tls::{self, Root};
+use super::handshake::Identity;
+use super::opened::Opened;
+use super::trust::Trust;
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::Error;
 use crate::host::durations::NEXT_ADDRESS;
 
 /// Opens a listener's connections to real services. It needs a tokio runtime, as a listener has.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Dialer {
-    extra_roots: Vec<Root>,
-    /// Made on first use, as it reads the system's roots.
-    tls: OnceCell<ClientConfig>,
+    pub(super) trust: Arc<Trust>,
     /// A host, and the place to connect to for it.
     alias: Option<(String, Endpoint)>,
+    /// Its client has been shown that the server's certificate is bad, and has gone on.
+    pub(crate) accepts_any_certificate: bool,
+    pub(crate) identity: Identity,
+    pub(crate) opened: Opened,
 }
 
 impl Dialer {
     /// Trusts the system's roots, the broker's `extra_roots` and `extra_pems`.
     pub(crate) fn new(broker: &Broker, extra_pems: &[String]) -> Result<Self, Error> {
-        let mut extra_roots = Vec::new();
-        for path in broker.extra_roots() {
-            let pem = fs::read(path).map_err(|error| {
-                let report = format!("can't read {path}, from `extra_roots`: {error}");
-                Error::new(ErrorKind::Settings, report)
-            })?;
-            extra_roots.extend(tls::parse_roots(&pem, path)?);
-        }
-        for pem in extra_pems {
-            let origin = "the text given to `extra_root`";
-            extra_roots.extend(tls::parse_roots(pem.as_bytes(), origin)?);
-        }
         Ok(Self {
-            extra_roots,
+            trust: Arc::new(Trust::new(broker, extra_pems)?),
             ..Self::default()
         })
     }
@@ -66,53 +59,58 @@ impl Dialer {
             }
             _ => endpoint,
         };
+        if let Some(stream) = self.opened.take(Some(endpoint)) {
+            return Ok(stream);
+        }
         match endpoint {
-            Endpoint::Tcp { host, port } => Ok(Box::new(self.open_tcp(host, *port).await?)),
+            Endpoint::Tcp { host, port } => Ok(Box::new(open_tcp(host, *port).await?)),
             #[cfg(unix)]
-            Endpoint::Unix(path) => {
-                // The name of an abstract socket starts with a NUL, which is written `@`.
-                let name = path.to_str().and_then(|path| path.strip_prefix('@'));
-                let path = name.map_or_else(|| path.clone(), |name| format!("\0{name}").into());
-                Ok(Box::new(tokio::net::UnixStream::connect(path).await?))
-            }
+            Endpoint::Unix(path) => Ok(Box::new(
+                tokio::net::UnixStream::connect(unix_address(path)).await?,
+            )),
             #[cfg(not(unix))]
             Endpoint::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
         }
     }
 
-    async fn open_tcp(&self, host: &str, port: u16) -> io::Result<TcpStream> {
-        let host = host.trim_matches(['[', ']']);
-        let addresses = lookup_host((host, port)).await?;
-        let mut attempts = Vec::new();
-        for (earlier, address) in (0..).zip(addresses) {
-            attempts.push(Box::pin(async move {
-                if earlier > 0 {
-                    tokio::time::sleep(NEXT_ADDRESS * earlier).await;
-                }
-                TcpStream::connect(address).await
-            }));
-        }
-        if attempts.is_empty() {
-            return Err(io::Error::other("the host has no address"));
-        }
-        let (stream, _) = select_ok(attempts).await?;
-        stream.set_nodelay(true)?;
-        Ok(stream)
-    }
-
     /// Starts TLS on `stream`, offering the protocols `alpn`, and verifies that the peer is `host`.
+    #[cfg(feature = "_listener")]
     pub(crate) async fn secure(
         &self,
         stream: Stream,
         host: &str,
         alpn: &[&str],
     ) -> io::Result<Stream> {
-        let mut config = self
-            .tls
-            .get_or_try_init(|| tls::verifying(&self.extra_roots))
-            .map_err(io::Error::other)?
-            .clone();
-        config.alpn_protocols = alpn.iter().map(|name| name.as_bytes().to_vec()).collect();
-        tls::handshake(config, stream, host).await
+        let alpn = alpn.iter().map(|name| name.as_bytes().to_vec()).collect();
+        super::handshake::Handshake::new(self, &[host.to_owned()], alpn)?
+            .run(stream)
+            .await
     }
+}
+
+async fn open_tcp(host: &str, port: u16) -> io::Result<TcpStream> {
+    let host = host.trim_matches(['[', ']']);
+    let addresses = lookup_host((host, port)).await?;
+    let mut attempts = Vec::new();
+    for (earlier, address) in (0..).zip(addresses) {
+        attempts.push(Box::pin(async move {
+            if earlier > 0 {
+                tokio::time::sleep(NEXT_ADDRESS * earlier).await;
+            }
+            TcpStream::connect(address).await
+        }));
+    }
+    if attempts.is_empty() {
+        return Err(io::Error::other("the host has no address"));
+    }
+    let (stream, _) = select_ok(attempts).await?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+/// The name of an abstract socket starts with a NUL, which is written `@`.
+#[cfg(unix)]
+pub(crate) fn unix_address(path: &Path) -> PathBuf {
+    let name = path.to_str().and_then(|path| path.strip_prefix('@'));
+    name.map_or_else(|| path.to_owned(), |name| format!("\0{name}").into())
 }

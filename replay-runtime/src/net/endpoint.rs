@@ -27,3 +27,19 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
 /// A connection of any kind, with or without TLS.
 pub(crate) type Stream = Box<dyn Io>;
+
+/// Puts back the bytes that have been read from a stream.
+#[cfg(feature = "_wire")]
+#[cfg_attr(not(feature = "_authority"), allow(dead_code))]
+pub(crate) fn rewind(stream: Stream, read: Vec<u8>) -> Stream {
+    use tokio::io::AsyncReadExt;
+
+    if read.is_empty() {
+        return stream;
+    }
+    let (reader, writer) = tokio::io::split(stream);
+    Box::new(tokio::io::join(
+        std::io::Cursor::new(read).chain(reader),
+        writer,
+    ))
+}

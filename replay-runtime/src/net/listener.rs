@@ -137,6 +137,7 @@ impl Drop for ListenerThread {
 
 fn start_runtime(socket: std::net::TcpListener) -> io::Result<(Runtime, TcpListener)> {
     let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_name("cassette-blocking")
         .enable_all()
         .build()?;
     socket.set_nonblocking(true)?;

@@ -12,10 +12,12 @@ mod backlog;
 mod connector;
 mod dialer;
 mod endpoint;
+pub(crate) mod handshake;
 mod listen;
 mod listener;
 #[cfg(feature = "proxy")]
 pub(crate) mod loopback_tls;
+mod opened;
 #[cfg(feature = "_listener")]
 mod outbound;
 #[cfg(feature = "_wire")]
@@ -24,6 +26,7 @@ mod provider;
 #[cfg(feature = "_listener")]
 mod socket;
 pub(crate) mod tls;
+mod trust;
 #[cfg(feature = "proxy")]
 pub(crate) mod variables;
 mod verifier;
@@ -32,14 +35,22 @@ mod verifier;
 pub(crate) use authority::Authority;
 #[cfg(any(feature = "_wire", feature = "websocket"))]
 pub(crate) use backlog::Backlog;
+#[cfg(feature = "intercept")]
+pub(crate) use connector::is_behind_proxy;
 #[cfg(feature = "_listener")]
 pub(crate) use connector::{Connector, HttpVersion};
 pub(crate) use dialer::Dialer;
+#[cfg(all(feature = "intercept", unix))]
+pub(crate) use dialer::unix_address;
+#[cfg(feature = "_wire")]
+pub(crate) use endpoint::rewind;
 #[cfg(feature = "_wire")]
 pub(crate) use endpoint::{Endpoint, Stream};
 pub use listen::Listen;
 pub(crate) use listen::Observer;
 #[cfg(feature = "_listener")]
 pub(crate) use listener::Listener;
+#[cfg(feature = "_wire")]
+pub(crate) use opened::{Offer, Opened};
 #[cfg(feature = "_wire")]
 pub(crate) use prompt::acknowledging;

@@ -7,6 +7,7 @@ pub(crate) mod idempotency;
 pub(crate) mod injection;
 pub(crate) mod json_rpc;
 pub(crate) mod names;
+pub(crate) mod network;
 pub(crate) mod parts;
 pub(crate) mod postgres;
 pub(crate) mod redis;
@@ -31,6 +32,7 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
     match name {
         http::NAME => &Http,
         function::NAME => &Function,
+        network::NAME => &network::Network,
         postgres::NAME => &Postgres,
         redis::NAME => &Redis,
         websocket::NAME => &WebSocket,

@@ -128,10 +128,9 @@ impl Policy {
         !target.host.is_empty() && self.is_among(&target, &self.settings.pass_through)
     }
 
-    /// Whether `pass_through` names `host:port`, for a connection whose protocol is not known.
+    /// Whether one of these origins is at `host:port`, for a connection whose protocol is not known.
     #[cfg(feature = "_http")]
-    pub(crate) fn passes_through_at(&self, address: &str) -> bool {
-        let patterns = &self.settings.pass_through;
+    pub(crate) fn has_address(&self, patterns: &[String], address: &str) -> bool {
         let named = patterns
             .iter()
             .filter_map(|pattern| pattern.split_once("://"));

@@ -6,7 +6,7 @@
 //! | `url`, `real_server` | Where the real server is, and the TLS on the way to it |
 //! | `identity` | What a server is called in a cassette |
 //! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
-//! | `starttls` | What a client that asks for TLS is shown |
+//! | `tls`, `starttls` | What a client that asks for TLS is shown |
 //! | `call` | The path of a call, in which the guards run before anything is sent |
 //! | `queue` | The calls that a client has sent behind the current one |
 //! | `sql` | What SQL protocols share |
@@ -26,6 +26,8 @@ mod sql;
 mod stand_in;
 #[cfg(feature = "_starttls")]
 mod starttls;
+#[cfg(feature = "_authority")]
+pub(crate) mod tls;
 mod url;
 
 #[cfg(feature = "postgres")]
@@ -33,9 +35,9 @@ pub mod postgres;
 #[cfg(feature = "redis")]
 pub mod redis;
 
-#[cfg(feature = "intercept")]
-pub(crate) use self::protocol::Intercepted;
 pub(crate) use self::protocol::SocketProtocol;
+#[cfg(feature = "intercept")]
+pub(crate) use self::protocol::{Intercepted, Reached};
 
 /// The list of socket protocols, which `intercept` and the command line read.
 pub(crate) const PROTOCOLS: &[&SocketProtocol] = &[

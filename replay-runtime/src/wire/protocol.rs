@@ -1,8 +1,7 @@
 //! What a socket protocol says of itself, and the two ways in which a stand-in for it starts.
 
-use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
@@ -11,8 +10,10 @@ use super::identity::{self, Kind};
 use super::real_server::{RealServer, RequestTls, Tls};
 use super::stand_in::StandIn;
 use super::url::Url;
-use crate::broker::Broker;
+use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
+use crate::host::lock;
+use crate::net::Opened;
 use crate::net::{Dialer, Endpoint, Listen, Stream, acknowledging};
 use crate::values::placeholder::redacted;
 
@@ -63,7 +64,12 @@ impl SocketProtocol {
             }
         }
         let server = identity::of_url(broker, self.kind(), upstream_url, url.as_ref());
-        let mut stand_in = StandIn::new(broker, "127.0.0.1", server, real_server);
+        let mut stand_in = StandIn::new(
+            broker,
+            vec!["127.0.0.1".into(), "localhost".into()],
+            server,
+            real_server,
+        );
         stand_in.url = url;
         stand_in.observer = listening.observer;
         let own_url = (self.own_url)(
@@ -79,24 +85,23 @@ impl SocketProtocol {
         Ok(own_url)
     }
 
-    /// Starts a stand-in for clients that believe they have reached `endpoint`, and log in as they
+    /// Starts a stand-in for clients that believe they have reached a server, and log in as they
     /// would there.
-    fn intercept(&self, broker: &Broker, (_, endpoint, tls_name): &Key) -> Result<Service, Error> {
-        let mut real_server = RealServer::at(endpoint.clone());
-        real_server.tls = Tls::Off;
-        if let Some(name) = tls_name {
-            real_server.name.clone_from(name);
-            real_server.tls = Tls::Verified;
-        }
-        let host = real_server.name.clone();
-        let prepare = || self.prepare(broker, real_server, self.schemes[0]);
-        let server = identity::of_endpoint(broker, self.kind(), endpoint);
-        let mut stand_in = StandIn::new(
-            broker,
-            &host,
-            server,
-            broker.goes_live().then(prepare).transpose()?,
-        );
+    fn intercept(&self, broker: &Broker, reached: Reached) -> Result<Service, Error> {
+        let server = identity::of_endpoint(broker, self.kind(), &reached.endpoint);
+        let real_server = reached.dialer.map(|dialer| RealServer {
+            names: reached.names.clone(),
+            tls: if reached.has_tls {
+                Tls::Verified
+            } else {
+                Tls::Off
+            },
+            request_tls: self.request_tls,
+            scheme: self.schemes[0].to_owned(),
+            dialer,
+            ..RealServer::at(reached.endpoint)
+        });
+        let mut stand_in = StandIn::new(broker, reached.names, server, real_server);
         stand_in.is_intercepted = true;
         stand_in.backlog.runs_on(Handle::current());
         Ok((self.service)(broker, Arc::new(stand_in)))
@@ -109,7 +114,7 @@ impl SocketProtocol {
         scheme: &str,
     ) -> Result<RealServer, Error> {
         Ok(RealServer {
-            dialer: Arc::new(Dialer::new(broker, &server.roots)?),
+            dialer: Dialer::new(broker, &server.roots)?,
             request_tls: self.request_tls,
             scheme: scheme.to_owned(),
             ..server
@@ -133,27 +138,55 @@ impl SocketProtocol {
     }
 }
 
-/// A protocol's name, a server, and the name that the client's TLS asked for, if it began with TLS.
-type Key = (&'static str, Endpoint, Option<String>);
+/// The server that an intercepted client has connected to.
+pub(crate) struct Reached {
+    pub(crate) endpoint: Endpoint,
+    pub(crate) names: Vec<String>,
+    /// The client has begun with TLS.
+    pub(crate) has_tls: bool,
+    /// Set if calls go live.
+    pub(crate) dialer: Option<Dialer>,
+}
+
+/// A server, and the protocol and the TLS with which clients come to it.
+struct Key {
+    broker: WeakBroker,
+    way: (&'static str, Endpoint, Vec<String>, bool),
+}
 
 /// The stand-in for each server that an intercepted test has connected to.
 #[derive(Default)]
-pub(crate) struct Intercepted(Mutex<HashMap<Key, Service>>);
+pub(crate) struct Intercepted(Mutex<Vec<(Key, Service, Opened)>>);
 
 impl Intercepted {
+    /// Gives the place for the connections that are already open to the real server too.
     pub(crate) fn service(
         &self,
         broker: &Broker,
         protocol: &SocketProtocol,
-        endpoint: Endpoint,
-        tls_name: Option<String>,
-    ) -> Result<Service, Error> {
-        let key = (protocol.name, endpoint, tls_name);
-        let mut services = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(service) = services.get(&key) {
-            return Ok(service.clone());
+        reached: Reached,
+    ) -> Result<(Service, Opened), Error> {
+        let way = (
+            protocol.name,
+            reached.endpoint.clone(),
+            reached.names.clone(),
+            reached.has_tls,
+        );
+        let mut services = lock(&self.0);
+        let known = services
+            .iter()
+            .find(|(key, ..)| key.way == way && broker.is(&key.broker));
+        if let Some((_, service, opened)) = known {
+            return Ok((service.clone(), opened.clone()));
         }
-        let service = protocol.intercept(broker, &key)?;
-        Ok(services.entry(key).or_insert(service).clone())
+        let opened = reached
+            .dialer
+            .as_ref()
+            .map(|own| own.opened.clone())
+            .unwrap_or_default();
+        let service = protocol.intercept(broker, reached)?;
+        let broker = broker.downgrade();
+        services.push((Key { broker, way }, service.clone(), opened.clone()));
+        Ok((service, opened))
     }
 }

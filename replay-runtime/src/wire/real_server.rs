@@ -9,7 +9,8 @@ use futures_util::future::BoxFuture;
 
 use crate::broker::Broker;
 use crate::exchange::{Error, Request};
-use crate::net::{Dialer, Endpoint, Stream, tls};
+use crate::net::handshake::Handshake;
+use crate::net::{Dialer, Endpoint, Offer, Stream, tls};
 
 /// Asks a server to go from plain text to TLS, and says whether it will.
 pub(super) type RequestTls = fn(&mut Stream) -> BoxFuture<'_, io::Result<bool>>;
@@ -30,8 +31,8 @@ pub(super) enum Tls {
 #[derive(Clone)]
 pub(crate) struct RealServer {
     pub(super) endpoint: Endpoint,
-    /// The name that its certificate must have.
-    pub(super) name: String,
+    /// Its certificate must have one of these names.
+    pub(super) names: Vec<String>,
     pub(super) tls: Tls,
     /// More certificates to trust, in PEM form.
     pub(super) roots: Vec<String>,
@@ -42,7 +43,9 @@ pub(crate) struct RealServer {
     pub(super) parameters: BTreeMap<String, String>,
     pub(super) scheme: String,
     pub(super) request_tls: Option<RequestTls>,
-    pub(super) dialer: Arc<Dialer>,
+    pub(super) dialer: Dialer,
+    /// Keeps a connection in the dialer for as long as its client may need it.
+    pub(super) offer: Option<Arc<Offer>>,
 }
 
 impl RealServer {
@@ -54,7 +57,7 @@ impl RealServer {
         };
         Self {
             endpoint,
-            name,
+            names: vec![name],
             tls,
             roots: Vec::new(),
             user: None,
@@ -62,20 +65,25 @@ impl RealServer {
             parameters: BTreeMap::new(),
             scheme: String::new(),
             request_tls: None,
-            dialer: Arc::default(),
+            dialer: Dialer::default(),
+            offer: None,
         }
     }
 
-    /// Whether it agrees to TLS when it is asked, on a connection that goes no further.
-    pub(super) async fn has_tls(&self) -> io::Result<bool> {
+    /// Opens a connection, and says whether the server agrees to TLS on it.
+    pub(super) async fn ask_for_tls(&self) -> io::Result<(Stream, bool)> {
         let mut stream = self.dialer.open(&self.endpoint).await?;
-        match self.request_tls {
-            Some(request_tls) => request_tls(&mut stream).await,
-            None => Ok(false),
-        }
+        let has_tls = match self.request_tls {
+            Some(request_tls) => request_tls(&mut stream).await?,
+            None => false,
+        };
+        Ok((stream, has_tls))
     }
 
     pub(super) async fn connect(&self) -> io::Result<Stream> {
+        if let Some(secured) = self.dialer.opened.take(None) {
+            return Ok(secured);
+        }
         let mut stream = self.dialer.open(&self.endpoint).await?;
         let has_tls = match (self.tls, self.request_tls) {
             (Tls::Off, _) | (Tls::Preferred, None) => false,
@@ -86,14 +94,19 @@ impl RealServer {
         match (self.tls, has_tls) {
             (Tls::Off | Tls::Preferred, false) => Ok(stream),
             (_, false) => Err(io::Error::other("it has no TLS, which is required")),
-            (Tls::Verified, true) => self.dialer.secure(stream, &self.name, &[]).await,
-            (_, true) => tls::encrypt(stream, &self.name).await,
+            (_, true) => {
+                let mut dialer = self.dialer.clone();
+                dialer.accepts_any_certificate |= self.tls != Tls::Verified;
+                Handshake::new(&dialer, &self.names, Vec::new())?
+                    .run(stream)
+                    .await
+            }
         }
     }
 
     /// Refuses a part of a login that holds a secret which is bound to another origin.
     pub(super) fn admit_login(&self, broker: &Broker, part: &[u8]) -> Result<(), Error> {
-        let mut origin = format!("{}://{}", self.scheme, self.name);
+        let mut origin = format!("{}://{}", self.scheme, self.names[0]);
         if let Endpoint::Tcp { port, .. } = self.endpoint {
             origin += &format!(":{port}");
         }

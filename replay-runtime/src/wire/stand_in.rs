@@ -19,8 +19,8 @@ pub(crate) struct StandIn {
     pub(super) url: Option<Url>,
     /// Its clients believe that they have reached the real server.
     pub(super) is_intercepted: bool,
-    /// The name that clients know it by.
-    pub(super) host: String,
+    /// The names that clients know it by.
+    pub(super) names: Vec<String>,
     pub(super) backlog: Backlog,
     pub(super) observer: Option<Observer>,
 }
@@ -28,7 +28,7 @@ pub(crate) struct StandIn {
 impl StandIn {
     pub(super) fn new(
         broker: &Broker,
-        host: &str,
+        names: Vec<String>,
         server: KnownServer,
         real_server: Option<RealServer>,
     ) -> Self {
@@ -38,7 +38,7 @@ impl StandIn {
             real_server,
             url: None,
             is_intercepted: false,
-            host: host.to_owned(),
+            names,
             backlog: Backlog::of(broker),
             observer: None,
         }
@@ -49,6 +49,14 @@ impl StandIn {
         match &self.server.label {
             Some(label) => request.with_header(SERVER, label),
             None => request,
+        }
+    }
+
+    /// What a condition calls this server of `protocol`.
+    pub(super) fn label(&self, protocol: &str) -> String {
+        match &self.server.label {
+            Some(label) => format!("{protocol} {label}"),
+            None => protocol.to_owned(),
         }
     }
 

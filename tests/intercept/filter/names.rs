@@ -28,10 +28,24 @@ pub fn a_call_to_a_names_address_is_a_call_to_that_name() {
     log.says("http://other.test/raw");
 }
 
-pub fn a_query_for_anything_but_an_address_is_blocked() {
+pub fn a_query_for_other_records_must_have_been_recorded() {
     let log = Package::new()
         .script(REPLAY, "lookup _db._tcp.invalid")
         .fails();
-    log.says("blocked: _db._tcp.invalid")
-        .says("DNS records of type 33");
+    log.says("asked for the SRV records of _db._tcp.invalid");
+}
+
+pub fn a_name_that_did_not_exist_does_not_in_replay() {
+    let package = Package::new();
+    let entry = json!({
+        "request": {"protocol": "network", "action": "look up", "target": "gone.invalid"},
+        "response": {"chunks": [{"text": "no such name"}]},
+        "use": "repeatable",
+    });
+    let cassette = json!({"format": 3, "entries": [entry]});
+    package.write("tests/cassettes/script.json", &cassette.to_string());
+    let log = package
+        .script(REPLAY, "lookup gone.invalid, lookup there.invalid")
+        .passes();
+    log.says("lookup failed: no record\nlookup gave 127.64.0.1.");
 }

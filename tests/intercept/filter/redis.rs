@@ -44,3 +44,32 @@ pub fn redis_is_recorded_without_its_address_or_its_password() {
     package.script(REPLAY, &steps).fails().says("cassette miss");
     assert_eq!(fake.seen(), ["AUTH open-sesame", "SELECT 1", "GET name"]);
 }
+
+pub fn health_checks_are_as_without_us() {
+    let start = || {
+        let mut has_answered = false;
+        let fake = Fake::start(move |command| match command {
+            "AUTH wrong" => "-WRONGPASS invalid username-password pair\r\n".into(),
+            "SELECT 99" => "-ERR DB index is out of range\r\n".into(),
+            "PING" if has_answered => fake::HANG_UP.into(),
+            "PING" => "+PONG\r\n".into(),
+            "GET name" => {
+                has_answered = true;
+                bulk("Ada")
+            }
+            _ => OK.into(),
+        });
+        let urls = [
+            ":wrong@HOST",
+            ":right@HOST/99",
+            ":right@HOST",
+            "localhost:1",
+        ];
+        let steps = urls
+            .map(|url| format!("redis-health redis://{url}"))
+            .join(", ");
+        ((), steps.replace("HOST", &fake.address.to_string()))
+    };
+    let expected = ["WRONGPASS", "out of range", "PONG Ada closed", "refused"];
+    crate::differences::is_as_without_us(&Package::new(), start, &expected);
+}

@@ -2,6 +2,8 @@
 
 #[path = "../subjects/dns.rs"]
 mod dns;
+#[path = "../subjects/observer.rs"]
+mod observer;
 #[cfg(unix)]
 #[path = "../subjects/sockets.rs"]
 mod sockets;

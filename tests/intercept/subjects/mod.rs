@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod dns;
+mod observer;
 mod script;
 #[cfg(unix)]
 mod sockets;

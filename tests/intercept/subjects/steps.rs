@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::process::Command;
 use std::thread;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty};
@@ -34,6 +35,17 @@ pub fn take_steps() {
 fn take(action: &str, target: &str) -> Outcome {
     match action {
         "get" => block_on(get(reqwest::Client::new(), target)),
+        "see" | "hurry" | "careless" | "identified" => super::observer::see(action, target),
+        "sleep" => {
+            thread::sleep(Duration::from_millis(target.parse()?));
+            Ok("slept".into())
+        }
+        "idle" => {
+            let stream = TcpStream::connect(target)?;
+            thread::sleep(Duration::from_secs(6));
+            talk(stream, &http_request(target))
+        }
+        "redis-health" => check_redis(target),
         "blocking" => Ok(reqwest::blocking::get(target)?.text()?),
         "http2" => block_on(get_by_http2(target)),
         "websocket" => talk_by_websocket(target),
@@ -140,7 +152,26 @@ fn http_request(host: &str) -> String {
 
 /// Sends `request` on a blocking socket, and gives the last line of all that comes back.
 fn exchange(address: &str, request: &str) -> Outcome {
-    let mut stream = TcpStream::connect(address)?;
+    talk(TcpStream::connect(address)?, request)
+}
+
+/// Pings, gets a key, and pings again.
+fn check_redis(url: &str) -> Outcome {
+    let mut redis = redis::Client::open(url)?.get_connection()?;
+    let commands = [
+        redis::cmd("PING"),
+        redis::cmd("GET").arg("name").clone(),
+        redis::cmd("PING"),
+    ];
+    let replies = commands.map(|command| match command.query::<String>(&mut redis) {
+        Ok(reply) => reply,
+        Err(error) if error.is_io_error() => "closed".into(),
+        Err(error) => error.to_string(),
+    });
+    Ok(replies.join(" "))
+}
+
+fn talk(mut stream: TcpStream, request: &str) -> Outcome {
     stream.write_all(request.as_bytes())?;
     let mut reply = String::new();
     stream.read_to_string(&mut reply)?;
@@ -191,7 +222,7 @@ fn own_child() -> Outcome {
     let address = loop {
         match std::fs::read_to_string("address") {
             Ok(address) => break address,
-            Err(_) => thread::sleep(std::time::Duration::from_millis(5)),
+            Err(_) => thread::sleep(Duration::from_millis(5)),
         }
     };
     let greeting = exchange(&address, "");

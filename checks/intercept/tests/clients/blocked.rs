@@ -9,7 +9,7 @@ use replay_runtime::cassette;
 
 use crate::{Result, url};
 
-#[cassette("blocked", intercept, configure = crate::isolated)]
+#[cassette("blocked", configure = crate::isolated)]
 #[tokio::test]
 async fn reqwest_12_with_only_built_in_roots() -> Result {
     let builder = reqwest12::Client::builder().use_rustls_tls();
@@ -18,7 +18,7 @@ async fn reqwest_12_with_only_built_in_roots() -> Result {
     Ok(())
 }
 
-#[cassette("blocked", intercept, configure = crate::isolated)]
+#[cassette("blocked", configure = crate::isolated)]
 #[test]
 fn curl_without_our_variables() {
     let mut curl = Command::new("curl");
@@ -27,7 +27,7 @@ fn curl_without_our_variables() {
     let _ = curl.arg(url("curl")).output();
 }
 
-#[cassette("blocked", intercept, configure = crate::isolated)]
+#[cassette("blocked", configure = crate::isolated)]
 #[test]
 fn node_without_our_variables() {
     let mut node = Command::new("node");
@@ -35,14 +35,14 @@ fn node_without_our_variables() {
     let _ = node.env_remove("NODE_EXTRA_CA_CERTS").output();
 }
 
-#[cassette("blocked", intercept, configure = crate::isolated)]
+#[cassette("blocked", configure = crate::isolated)]
 #[test]
 fn statsd() -> Result {
     let _ = UdpSocket::bind("0.0.0.0:0")?.send_to(b"hits:1|c", "metrics.test:8125");
     Ok(())
 }
 
-#[cassette("blocked", intercept, configure = crate::isolated)]
+#[cassette("blocked", configure = crate::isolated)]
 #[test]
 fn a_mail_client_that_soon_gives_up() -> Result {
     let mut server = TcpStream::connect("mail.test:2525")?;

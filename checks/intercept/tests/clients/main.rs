@@ -1,6 +1,7 @@
 //! Real clients, with only the attribute added. `.ci/steps/intercept` runs these in a network
 //! namespace that has only loopback, where its own servers have these names.
 
+mod as_without_us;
 mod blocked;
 mod many;
 mod passing_through;
@@ -10,10 +11,14 @@ use replay_runtime::BrokerBuilder;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Changes nothing, and keeps a test from running where its names could lead anywhere.
-fn isolated(builder: BrokerBuilder) -> BrokerBuilder {
+/// Keeps a test from running where its names could lead anywhere.
+fn assert_isolated() {
     let is_isolated = std::env::var_os("ONLY_LOOPBACK").is_some();
     assert!(is_isolated, "only .ci/steps/intercept may run this");
+}
+
+fn isolated(builder: BrokerBuilder) -> BrokerBuilder {
+    assert_isolated();
     builder
 }
 

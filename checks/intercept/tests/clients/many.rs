@@ -14,7 +14,7 @@ fn fetch(number: usize) {
 }
 
 seq_macro::seq!(N in 0..500 {
-    #[cassette(intercept, configure = crate::isolated)]
+    #[cassette(configure = crate::isolated)]
     #[test]
     fn test_~N() {
         fetch(N);

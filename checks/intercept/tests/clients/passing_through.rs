@@ -7,7 +7,7 @@ use replay_runtime::cassette;
 
 use crate::{Result, output, url};
 
-#[cassette(intercept, pass_through = ["mail.test:2525", "192.0.2.1:2525"], configure = crate::isolated)]
+#[cassette(pass_through = ["mail.test:2525", "192.0.2.1:2525"], configure = crate::isolated)]
 #[test]
 fn any_protocol_by_name_and_by_address() -> Result {
     for server in ["mail.test:2525", "192.0.2.1:2525"] {
@@ -16,7 +16,7 @@ fn any_protocol_by_name_and_by_address() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, pass_through = ["https://api.test"], configure = crate::isolated)]
+#[cassette(pass_through = ["https://api.test"], configure = crate::isolated)]
 #[tokio::test]
 async fn https_with_the_real_certificate() -> Result {
     assert_eq!(

@@ -24,7 +24,11 @@ impl Broker {
     /// Notes that the test has turned to `host`, from the spawned task with this number, if any.
     pub(crate) fn see_host(&self, host: &str, task: Option<u64>) {
         let run = self.run();
-        if loopback_port(host).is_none() || run.policy.passes_through_at(host) {
+        if loopback_port(host).is_none()
+            || run
+                .policy
+                .has_address(&run.policy.settings.pass_through, host)
+        {
             return;
         }
         let origins = &mut run.state().matcher.table.origins;

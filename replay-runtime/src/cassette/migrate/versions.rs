@@ -34,9 +34,9 @@ impl Format {
         self.0 >= 2
     }
 
-    /// Whether it lists the loopback ports at which the test found nothing listening.
+    /// Whether it holds the connections that failed.
     #[cfg(feature = "intercept")]
-    pub(crate) fn lists_closed_ports(self) -> bool {
+    pub(crate) fn has_conditions(self) -> bool {
         self.0 >= 3
     }
 

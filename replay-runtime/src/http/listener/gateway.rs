@@ -104,6 +104,10 @@ impl Gateway {
 fn tls_config(hello: &ClientHello<'_>, host: &str) -> Result<Arc<ServerConfig>, Error> {
     match loopback_tls::server_config(hello)? {
         Some(config) => Ok(config),
-        None => Authority::get()?.impersonate(host.trim_matches(['[', ']'])),
+        None => {
+            let names = [host.trim_matches(['[', ']']).to_owned()];
+            let clients = Arc::new(tokio_rustls::rustls::server::NoClientAuth);
+            Authority::impersonate(&names, None, clients).map(Arc::new)
+        }
     }
 }

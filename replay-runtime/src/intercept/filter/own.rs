@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use replay_seccomp::Notification;
 
-use super::socket::{inode, local_address};
-use super::table;
+use super::socket::inode;
+use crate::intercept::network::{OwnPorts, covers, local_address};
 use crate::intercept::rules::Owner;
+use crate::intercept::table;
 
 /// The sockets that filtered calls have bound, listened on or sent from.
 #[derive(Default)]
@@ -60,32 +61,6 @@ impl OwnSockets {
         Ok(())
     }
 
-    /// Whether the test has listened on this port, as code does to find a free one.
-    pub(super) fn has_listened_on(&self, port: u16) -> bool {
-        self.listeners.contains_key(&port)
-    }
-
-    /// If not, the test certainly does not listen there.
-    pub(super) fn may_listen_on(&self, port: u16) -> bool {
-        self.has_unplaced_listener || self.has_listened_on(port)
-    }
-
-    pub(super) fn owner_of(&self, address: SocketAddr) -> Owner {
-        let mut known = self.listeners.get(&address.port()).into_iter().flatten();
-        let is_open = |listener: &OwnListener| inode(&listener.link).ok() == Some(listener.inode);
-        if known.any(|listener| table::covers(listener.address, address) && is_open(listener)) {
-            return Owner::Test;
-        }
-        let listeners = table::listeners_at(address);
-        if self.holds_any(&listeners) {
-            Owner::Test
-        } else if listeners.is_empty() {
-            Owner::Nobody
-        } else {
-            Owner::Outsider
-        }
-    }
-
     /// Whether a datagram for `address` stays within the test.
     pub(super) fn receives_at(&mut self, address: SocketAddr) -> bool {
         if !self.receivers.contains(&address) && self.holds_any(&table::receivers_at(address)) {
@@ -96,5 +71,30 @@ impl OwnSockets {
 
     fn holds_any(&self, inodes: &[u64]) -> bool {
         inodes.iter().any(|inode| self.inodes.contains(inode))
+    }
+}
+
+impl OwnPorts for OwnSockets {
+    fn may_listen_on(&self, port: u16) -> bool {
+        self.has_unplaced_listener || self.listeners.contains_key(&port)
+    }
+
+    fn owner_of(&self, address: SocketAddr) -> Owner {
+        let on_its_port = self.listeners.get(&address.port());
+        let is_open = |listener: &OwnListener| inode(&listener.link).ok() == Some(listener.inode);
+        let mut known = on_its_port.into_iter().flatten();
+        if known.any(|listener| covers(listener.address, address) && is_open(listener)) {
+            return Owner::Test;
+        }
+        let listeners = table::listeners_at(address);
+        if self.holds_any(&listeners) {
+            Owner::Test
+        } else if !listeners.is_empty() {
+            Owner::Outsider
+        } else if on_its_port.is_some() {
+            Owner::Picked
+        } else {
+            Owner::Nobody
+        }
     }
 }

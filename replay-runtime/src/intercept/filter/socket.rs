@@ -1,6 +1,5 @@
 //! The socket of a stopped call, and what may be done with the call.
 
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -10,16 +9,16 @@ use replay_seccomp::Notification;
 use rustix::io::Errno;
 use socket2::{Domain, Socket, Type};
 
-use crate::intercept::endpoint::Endpoint;
-
 /// How a stopped call goes on, unless it fails.
 pub(super) enum Answer {
     /// The kernel carries it out as it is.
     Proceed,
     /// It has been carried out, with this result.
     Return(usize),
-    /// Its socket is to be connected to the real address of a name.
-    ConnectByName(Socket, Endpoint),
+    /// This carries it out, and answers it.
+    Now(Box<dyn FnOnce(Notification) + Send>),
+    /// The same on a thread of its own, since it may wait.
+    Later(Box<dyn FnOnce(Notification) + Send>),
 }
 
 /// What a socket carries.
@@ -83,28 +82,4 @@ impl<'a> CallerSocket<'a> {
 /// What identifies the socket that a link in `/proc` leads to.
 pub(super) fn inode(link: &Path) -> io::Result<u64> {
     fs::metadata(link).map(|socket| socket.ino())
-}
-
-pub(super) fn local_address(socket: &Socket) -> io::Result<SocketAddr> {
-    let address = socket.local_addr()?.as_socket();
-    address.ok_or_else(|| Errno::AFNOSUPPORT.into())
-}
-
-/// `address` in the form in which `socket` can reach it.
-pub(super) fn reachable(socket: &Socket, address: SocketAddr) -> io::Result<SocketAddr> {
-    match address.ip() {
-        IpAddr::V4(ip) if socket.domain()? == Domain::IPV6 => {
-            // It fails for a bound socket, which most often takes IPv4 already.
-            let _ = socket.set_only_v6(false);
-            Ok(SocketAddr::new(ip.to_ipv6_mapped().into(), address.port()))
-        }
-        _ => Ok(address),
-    }
-}
-
-/// The real address of a name that passes through. Its client was told of an IPv4 one.
-pub(super) fn resolve(endpoint: &Endpoint) -> io::Result<SocketAddr> {
-    let addresses = (&*endpoint.host, endpoint.port).to_socket_addrs();
-    let address = addresses.into_iter().flatten().find(SocketAddr::is_ipv4);
-    address.ok_or_else(|| Errno::HOSTUNREACH.into())
 }

@@ -1,6 +1,8 @@
 //! The thread that answers each stopped call. While it waits for anything, the test waits too.
 
 use std::net::SocketAddr;
+use std::os::fd::AsFd;
+use std::path::Path;
 use std::{io, thread};
 
 use replay_seccomp::{Address, Call, Filter, Notification};
@@ -9,36 +11,27 @@ use rustix::net::RecvFlags;
 use socket2::{Domain, Socket};
 
 use super::own::OwnSockets;
-use super::socket::{Answer, CallerSocket, Carrier, reachable, resolve};
-use super::tcp::Connections;
+use super::socket::{Answer, CallerSocket, Carrier};
+use super::tcp::Connects;
 use super::udp::Datagrams;
-use super::unix::UnixSockets;
-use crate::broker::WeakBroker;
 use crate::intercept::blocked::{Cause, block};
-use crate::intercept::endpoint::Endpoint;
+use crate::intercept::network::Network;
 
 /// All that decides on a call.
 pub(super) struct Supervisor {
-    broker: WeakBroker,
+    network: Network,
     own: OwnSockets,
-    connections: Connections,
+    connects: Connects,
     datagrams: Datagrams,
-    unix: UnixSockets,
 }
 
 impl Supervisor {
-    pub(super) fn new(
-        broker: WeakBroker,
-        connections: Connections,
-        datagrams: Datagrams,
-        unix: UnixSockets,
-    ) -> Self {
+    pub(super) fn new(network: Network) -> Self {
         Self {
-            broker,
             own: OwnSockets::default(),
-            connections,
-            datagrams,
-            unix,
+            connects: Connects::new(network.tcp.clone()),
+            datagrams: Datagrams::new(network.udp.clone()),
+            network,
         }
     }
 
@@ -47,11 +40,10 @@ impl Supervisor {
         while let Ok(Some(call)) = filter.receive() {
             match self.decide(&call) {
                 Ok(Answer::Proceed) => call.proceed(),
-                Ok(Answer::Return(value)) => call.answer(Ok(value)),
-                Ok(Answer::ConnectByName(socket, endpoint)) => {
-                    thread::spawn(move || call.answer(connect_by_name(&socket, &endpoint)));
-                }
-                Err(error) => call.answer(Err(error)),
+                Ok(Answer::Return(value)) => drop(call.answer(Ok(value))),
+                Ok(Answer::Now(answer)) => answer(call),
+                Ok(Answer::Later(answer)) => drop(thread::spawn(move || answer(call))),
+                Err(error) => drop(call.answer(Err(error))),
             }
         }
     }
@@ -63,11 +55,13 @@ impl Supervisor {
             }
         })?;
         match arguments {
+            Call::Bind(Address::Unix(path)) => {
+                self.network.unix.bind(&call.working_folder()?, &path)
+            }
             // If the socket can't be noted, the kernel has its own error for the caller.
-            Call::Bind(Address::Unix(path)) => drop(self.unix.bind(call, &path)),
             Call::Bind(_) => drop(self.own.add(call)),
             Call::Listen => drop(self.own.add_listener(call)),
-            Call::Connect(Address::Unix(path)) => return self.unix.connect(call, &path),
+            Call::Connect(Address::Unix(path)) => return self.connect_unix(call, &path),
             Call::Connect(Address::Unspecified(_)) => {}
             Call::Connect(address) => return self.connect(call, address),
             Call::Send {
@@ -85,8 +79,12 @@ impl Supervisor {
                 }
                 return self.send(call, &addresses);
             }
-            Call::Receive { is_peek } => {
+            Call::Receive {
+                is_peek,
+                is_nonblocking,
+            } => {
                 let mut flags = RecvFlags::empty();
+                flags.set(RecvFlags::DONTWAIT, is_nonblocking);
                 flags.set(RecvFlags::PEEK, is_peek);
                 return self.datagrams.receive(call, flags);
             }
@@ -98,18 +96,32 @@ impl Supervisor {
         Ok(Answer::Proceed)
     }
 
+    fn connect_unix(&self, call: &Notification, path: &Path) -> io::Result<Answer> {
+        let original = call.share_socket().map(Socket::from).ok();
+        let folder = call.working_folder()?;
+        let Some(socket) = self
+            .network
+            .unix
+            .connect(&folder, path, original.as_ref())?
+        else {
+            return Ok(Answer::Proceed);
+        };
+        call.replace_socket(socket.as_fd())?;
+        Ok(Answer::Return(0))
+    }
+
     fn connect(&mut self, call: &Notification, address: Address) -> io::Result<Answer> {
         let Some(address) = self.on_the_network(call, address)? else {
             return Ok(Answer::Proceed);
         };
         let caller = CallerSocket::of(call)?;
         match caller.carrier {
-            Carrier::Tcp => self.connections.connect(&caller, address, &self.own),
+            Carrier::Tcp => self.connects.connect(&caller, address, &self.own),
             Carrier::Udp => {
                 self.own.add(call)?;
                 self.datagrams.connect(&caller, address, &mut self.own)
             }
-            Carrier::Other => Err(self.block_packet(&address.ip())),
+            Carrier::Other => Err(self.network.udp.refuse(&address.ip())),
         }
     }
 
@@ -129,7 +141,7 @@ impl Supervisor {
                 self.own.add(call)?;
                 self.datagrams.send(&caller, addresses, &mut self.own)
             }
-            Carrier::Other => Err(self.block_packet(&address.ip())),
+            Carrier::Other => Err(self.network.udp.refuse(&address.ip())),
         }
     }
 
@@ -147,24 +159,24 @@ impl Supervisor {
                 let is_ignored = caller.carrier == Carrier::Udp && caller.domain == Domain::IPV6;
                 Ok((!is_ignored).then_some(address))
             }
-            Address::Unix(path) => self.unix.send(call, &path).map(|()| None),
+            Address::Unix(path) => self
+                .network
+                .unix
+                .send(&call.working_folder()?, &path)
+                .map(|()| None),
             Address::Kernel => Ok(None),
-            Address::Other(family) => Err(self.block_packet(&format!("address family {family}"))),
+            Address::Other(family) => {
+                Err(self.network.udp.refuse(&format!("address family {family}")))
+            }
         }
-    }
-
-    fn block_packet(&self, destination: &dyn std::fmt::Display) -> io::Error {
-        block(&self.broker, destination, &Cause::Datagram);
-        Errno::NETUNREACH.into()
     }
 
     fn block_process(&self, call: &Notification, reason: &str) {
         let process = format!("process {}", call.process().unwrap_or_default());
-        block(&self.broker, &process, &Cause::Opaque(reason.into()));
+        block(
+            &self.network.scopes.broker(),
+            &process,
+            &Cause::Opaque(reason.into()),
+        );
     }
-}
-
-fn connect_by_name(socket: &Socket, endpoint: &Endpoint) -> io::Result<usize> {
-    let address = reachable(socket, resolve(endpoint)?)?;
-    socket.connect(&address.into()).map(|()| 0)
 }

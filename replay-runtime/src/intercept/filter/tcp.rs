@@ -1,161 +1,101 @@
-//! Leading the test's TCP connections to our listener.
+//! The test's TCP `connect`s, each carried out once however often it is made.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use replay_seccomp::Notification;
 use rustix::io::Errno;
 use socket2::Socket;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio::sync::Mutex;
 
-use super::dns;
-use super::names::{Names, passes_through};
 use super::own::OwnSockets;
-use super::socket::{Answer, CallerSocket, local_address, reachable};
-use crate::intercept::endpoint::Endpoint;
-use crate::intercept::rules::{Admission, Expectation, Owner, Rules};
-use crate::intercept::traffic::Dispatcher;
-use crate::net::acknowledging;
+use super::socket::{Answer, CallerSocket, inode};
+use crate::intercept::network::{Connections, Plan};
 
-/// The supervisor's side: decides on each `connect`.
-pub(super) struct Connections {
-    rules: Arc<Rules>,
-    names: Arc<Names>,
-    arrivals: Arc<Arrivals>,
+/// Decides on each `connect` of a TCP socket.
+pub(super) struct Connects {
+    connections: Arc<Connections>,
+    /// By the socket's inode. Before Linux 5.19, a signal can make a caller start its call again
+    /// while we carry it out.
+    unanswered: HashMap<u64, Arc<Pending>>,
+    /// The sockets that we have put in the place of a caller's, and can't look at again.
+    replaced: HashSet<u64>,
 }
 
-/// The listener's side: knows where each connection was meant to go.
-pub(super) struct Arrivals {
-    listener: SocketAddr,
-    /// By the port that each comes from.
-    expected: Mutex<HashMap<u16, (Endpoint, Expectation)>>,
-    names: Arc<Names>,
-    dispatcher: Arc<Dispatcher>,
+/// A `connect` whose caller has yet to get its result.
+#[derive(Default)]
+struct Pending {
+    /// The number of the error, if any.
+    result: OnceLock<Option<i32>>,
+    is_answered: OnceLock<()>,
 }
 
-impl Connections {
-    pub(super) fn new(rules: Arc<Rules>, names: Arc<Names>, arrivals: Arc<Arrivals>) -> Self {
+impl Connects {
+    pub(super) fn new(connections: Arc<Connections>) -> Self {
         Self {
-            rules,
-            names,
-            arrivals,
+            connections,
+            unanswered: HashMap::new(),
+            replaced: HashSet::new(),
         }
     }
 
     pub(super) fn connect(
-        &self,
+        &mut self,
         caller: &CallerSocket<'_>,
         address: SocketAddr,
         own: &OwnSockets,
     ) -> io::Result<Answer> {
-        // The caller sleeps meanwhile, and must not be taken to be idle.
-        if let Some(broker) = self.rules.broker.upgrade() {
-            broker.see_thread();
+        self.unanswered
+            .retain(|_, own| own.is_answered.get().is_none());
+        let known = inode(&caller.call.socket_path())?;
+        if let Some(pending) = self.unanswered.get(&known).cloned() {
+            return Ok(Answer::Later(Box::new(move |call| pending.answer(call))));
         }
-        let endpoint = self.names.endpoint(address);
-        match self.admit(&endpoint, address, own) {
-            Admission::Pass if endpoint.ip().is_some() => Ok(Answer::Proceed),
-            Admission::Pass => Ok(Answer::ConnectByName(caller.take()?, endpoint)),
-            Admission::Refuse => Err(Errno::CONNREFUSED.into()),
-            Admission::Serve(expectation) => {
-                let socket = caller.take()?;
-                self.arrivals.connect(&socket, endpoint, expectation)?;
-                Ok(Answer::Return(0))
-            }
+        if self.replaced.contains(&known) {
+            return Err(Errno::ISCONN.into());
         }
-    }
+        let shared = caller.call.share_socket().map(Socket::from).ok();
+        if let Some(again) = shared
+            .as_ref()
+            .and_then(|own| self.connections.connect_again(own))
+        {
+            return again.map(|()| Answer::Return(0));
+        }
+        let route = match self.connections.plan(address, own) {
+            Plan::Proceed => return Ok(Answer::Proceed),
+            Plan::Fail(error) => return Err(error),
+            Plan::Lead(route) => route,
+        };
 
-    fn admit(&self, endpoint: &Endpoint, address: SocketAddr, own: &OwnSockets) -> Admission {
-        let serve = Admission::Serve(Expectation::Anything);
-        if passes_through(&self.rules, endpoint) {
-            return Admission::Pass;
-        }
-        let port = endpoint.port;
-        if port == 0 {
-            return Admission::Refuse;
-        }
-        let may_be_own = endpoint.ip().is_some() && own.may_listen_on(port);
-        let is_service =
-            !endpoint.is_loopback() || port == dns::PORT || self.rules.is_recorded(endpoint);
-        if is_service && !may_be_own {
-            return serve;
-        }
-        match own.owner_of(address) {
-            Owner::Test => self.rules.admit_loopback(endpoint, Owner::Test),
-            _ if !endpoint.is_loopback() => serve,
-            // The test has picked this port for a server that has yet to start.
-            Owner::Nobody if own.has_listened_on(port) => {
-                self.rules.note_port(port, false);
-                Admission::Refuse
-            }
-            owner => self.rules.admit_loopback(endpoint, owner),
-        }
+        let is_shared = shared.is_some();
+        let socket = shared.map_or_else(|| caller.take(), Ok)?;
+        let known = rustix::fs::fstat(&socket)?.st_ino;
+        self.replaced.extend((!is_shared).then_some(known));
+        let pending = self.unanswered.entry(known).or_default().clone();
+        let (is_quick, connections) = (route.is_quick(), self.connections.clone());
+        let carry_out = Box::new(move |call| {
+            let error = connections.carry_out(route, &socket).err();
+            // Once the caller goes on, its own `close` must end the connection.
+            drop(socket);
+            let number =
+                error.map(|error| error.raw_os_error().unwrap_or(Errno::IO.raw_os_error()));
+            pending.result.get_or_init(|| number);
+            pending.answer(call);
+        });
+        Ok(if is_quick {
+            Answer::Now(carry_out)
+        } else {
+            Answer::Later(carry_out)
+        })
     }
 }
 
-impl Arrivals {
-    pub(super) fn new(
-        listener: SocketAddr,
-        names: Arc<Names>,
-        dispatcher: Arc<Dispatcher>,
-    ) -> Self {
-        Self {
-            listener,
-            expected: Mutex::default(),
-            names,
-            dispatcher,
-        }
-    }
-
-    /// Gives the error that the caller's own `connect` would, such as `EINPROGRESS`.
-    fn connect(
-        &self,
-        socket: &Socket,
-        endpoint: Endpoint,
-        expectation: Expectation,
-    ) -> io::Result<()> {
-        // Some clients call `connect` again to learn how the first call has ended.
-        let is_new = socket.peer_addr().is_err();
-        // The port is known only afterwards, and the listener must not look before then.
-        let mut expected = self.expected.blocking_lock();
-        let result = socket.connect(&reachable(socket, self.listener)?.into());
-        if is_new {
-            expected.insert(local_address(socket)?.port(), (endpoint, expectation));
-        }
-        result
-    }
-
-    /// A connection that the supervisor did not make is closed.
-    pub(super) async fn serve(self: Arc<Self>, stream: TcpStream) {
-        let Ok(peer) = stream.peer_addr() else {
-            return;
-        };
-        let Some((endpoint, expectation)) = self.expected.lock().await.remove(&peer.port()) else {
-            return;
-        };
-        if endpoint.port == dns::PORT {
-            // It ends in an error when the client leaves.
-            let _ = self.answer_queries(stream).await;
-        } else {
-            let dispatcher = self.dispatcher.clone();
-            dispatcher
-                .serve(acknowledging(stream), endpoint, expectation)
-                .await;
-        }
-    }
-
-    /// Over TCP, each DNS packet has its length in front.
-    async fn answer_queries(&self, mut stream: TcpStream) -> io::Result<()> {
-        loop {
-            let mut packet = vec![0; stream.read_u16().await?.into()];
-            stream.read_exact(&mut packet).await?;
-            let reply = self.names.answer(&packet, &self.dispatcher.rules.broker);
-            let reply = reply.ok_or(io::ErrorKind::InvalidData)?;
-            let length = (reply.len() as u16).to_be_bytes();
-            stream.write_all(&[&length[..], &reply].concat()).await?;
+impl Pending {
+    fn answer(&self, call: Notification) {
+        let error = self.result.wait().map(io::Error::from_raw_os_error);
+        if call.answer(error.map_or(Ok(0), Err)) {
+            self.is_answered.get_or_init(|| ());
         }
     }
 }

@@ -6,29 +6,22 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use replay_seccomp::Notification;
-use rustix::io::Errno;
+
 use rustix::net::RecvFlags;
 use socket2::Socket;
 
-use super::dns;
-use super::names::{Names, passes_through};
 use super::own::OwnSockets;
-use super::socket::{Answer, CallerSocket, inode, local_address, reachable, resolve};
-use super::stub::Stub;
-use crate::intercept::blocked::{Cause, block};
+use super::socket::{Answer, CallerSocket, inode};
 use crate::intercept::endpoint::Endpoint;
-use crate::intercept::rules::Rules;
+use crate::intercept::network::{
+    DNS_PORT, LONGEST_DATAGRAM, Stub, Way, connect, local_address, reachable, resolve,
+};
 
 /// We can't see a resolver close its socket, so we hold only the latest ones.
 const RESOLVERS_HELD: usize = 128;
 
-/// The size of a DNS packet without extensions, which the stub never exceeds.
-const LONGEST_REPLY: usize = 512;
-
 /// Decides on each call with a UDP socket.
 pub(super) struct Datagrams {
-    rules: Arc<Rules>,
-    names: Arc<Names>,
     stub: Arc<Stub>,
     resolvers: VecDeque<Resolver>,
 }
@@ -41,24 +34,14 @@ struct Resolver {
     server: SocketAddr,
 }
 
-/// Where a datagram goes.
-enum Way {
-    AsAddressed,
-    ByName(Endpoint),
-    Stub(Endpoint),
-}
-
 impl Datagrams {
-    pub(super) fn new(rules: Arc<Rules>, names: Arc<Names>, stub: Arc<Stub>) -> Self {
+    pub(super) fn new(stub: Arc<Stub>) -> Self {
         Self {
-            rules,
-            names,
             stub,
             resolvers: VecDeque::new(),
         }
     }
 
-    /// Connecting is no fault, since code does it to learn its own address and sends nothing.
     pub(super) fn connect(
         &mut self,
         caller: &CallerSocket<'_>,
@@ -67,13 +50,18 @@ impl Datagrams {
     ) -> io::Result<Answer> {
         let endpoint = match self.way_to(address, own) {
             Way::AsAddressed => return Ok(Answer::Proceed),
-            Way::ByName(endpoint) => return Ok(Answer::ConnectByName(caller.take()?, endpoint)),
+            Way::ByName(endpoint) => {
+                let socket = caller.take()?;
+                return Ok(Answer::Later(Box::new(move |call| {
+                    let connected = resolve(&endpoint).and_then(|real| connect(&socket, real));
+                    call.answer(connected.map(|()| 0));
+                })));
+            }
             Way::Stub(endpoint) => endpoint,
         };
         let socket = caller.take()?;
-        socket.connect(&reachable(&socket, self.stub.address)?.into())?;
-        self.stub.expect(local_address(&socket)?.port(), endpoint);
-        if address.port() == dns::PORT {
+        self.stub.connect(&socket, endpoint)?;
+        if address.port() == DNS_PORT {
             self.hold(socket, address)?;
         }
         Ok(Answer::Return(0))
@@ -95,13 +83,10 @@ impl Datagrams {
             None => None,
             Some((address, Way::AsAddressed)) => Some(address),
             Some((_, Way::ByName(endpoint))) => Some(resolve(&endpoint)?),
-            Some((server, Way::Stub(endpoint))) if server.port() == dns::PORT => {
+            Some((server, Way::Stub(endpoint))) if server.port() == DNS_PORT => {
                 return self.ask_stub(caller, server, &endpoint);
             }
-            Some((_, Way::Stub(endpoint))) => {
-                block(&self.rules.broker, &endpoint, &Cause::Datagram);
-                return Err(Errno::NETUNREACH.into());
-            }
+            Some((_, Way::Stub(endpoint))) => return Err(self.stub.refuse(&endpoint)),
         };
         let socket = self.socket_of(caller)?;
         let sent = caller.call.send_with(|payload| {
@@ -119,33 +104,19 @@ impl Datagrams {
         let Some(resolver) = self.resolver_of(call) else {
             return Ok(Answer::Proceed);
         };
-        let mut reply = [0; LONGEST_REPLY];
-        match rustix::net::recv(&resolver.socket, &mut reply, flags | RecvFlags::DONTWAIT) {
-            Ok((length, _)) => {
-                let delivered = call.deliver(&reply[..length], resolver.server);
-                delivered.map(Answer::Return)
-            }
-            // The reply may come before the kernel looks, and would then have the stub's address.
-            Err(Errno::AGAIN) if resolver.socket.nonblocking()? => Err(Errno::AGAIN.into()),
-            Err(_) => Ok(Answer::Proceed),
-        }
+        let (socket, server) = (resolver.socket.try_clone()?, resolver.server);
+        // The real name server may be slow, and the caller's socket says how long it will wait.
+        Ok(Answer::Later(Box::new(move |call| {
+            let mut reply = [0; LONGEST_DATAGRAM];
+            let received = rustix::net::recv(&socket, &mut reply, flags).map_err(io::Error::from);
+            let result = received.and_then(|(length, _)| call.deliver(&reply[..length], server));
+            call.answer(result);
+        })))
     }
 
     fn way_to(&self, address: SocketAddr, own: &mut OwnSockets) -> Way {
-        let endpoint = self.names.endpoint(address);
-        let is_name = endpoint.ip().is_none();
-        // A name server on a host that passes through would give the test real addresses.
-        let passes = endpoint.port != dns::PORT && passes_through(&self.rules, &endpoint);
-        if passes && is_name {
-            Way::ByName(endpoint)
-        } else if passes || (!is_name && own.receives_at(address)) {
-            Way::AsAddressed
-        } else {
-            Way::Stub(endpoint)
-        }
+        self.stub.way_to(address, || own.receives_at(address))
     }
-
-    /// The reply is in the caller's socket before its call returns.
     fn ask_stub(
         &mut self,
         caller: &CallerSocket<'_>,

@@ -1,20 +1,21 @@
 //! Connections that have yet to make a call.
 //!
 //! One of them alone means nothing: pools open spares, and calls get cancelled. But if an endpoint
-//! never gets a call, its client has failed in a way that the test may have swallowed.
+//! never gets a call, its client may have failed in a way that the test has swallowed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::host::durations::PORT_CHECK;
 use crate::intercept::blocked::Cause;
 use crate::intercept::endpoint::Endpoint;
+use crate::intercept::rules::Rules;
 
-/// The connections without a call, and the endpoints that have had one.
+/// The connections without a call.
 #[derive(Default)]
 pub(super) struct Attempts {
     unproven: BTreeMap<AttemptId, Attempt>,
-    called: HashSet<Endpoint>,
     opened: u64,
 }
 
@@ -24,7 +25,10 @@ pub(super) struct AttemptId(u64);
 
 /// A connection without a call.
 struct Attempt {
+    rules: Arc<Rules>,
     endpoint: Endpoint,
+    /// The real server has taken it, so replay will know that there was one.
+    is_real: bool,
     /// What to report if it gets no further.
     cause: Cause,
     opened: Instant,
@@ -32,10 +36,17 @@ struct Attempt {
 }
 
 impl Attempts {
-    pub(super) fn open(&mut self, endpoint: &Endpoint) -> AttemptId {
+    pub(super) fn open(
+        &mut self,
+        rules: Arc<Rules>,
+        endpoint: &Endpoint,
+        is_real: bool,
+    ) -> AttemptId {
         self.opened += 1;
         let attempt = Attempt {
+            rules,
             endpoint: endpoint.clone(),
+            is_real,
             cause: Cause::Silence,
             opened: Instant::now(),
             lasted: None,
@@ -56,36 +67,31 @@ impl Attempts {
         }
     }
 
-    /// The connection has been handed on, or reported.
-    pub(super) fn resolve(&mut self, id: AttemptId) {
-        let attempt = self.unproven.remove(&id);
-        self.called.extend(attempt.map(|attempt| attempt.endpoint));
-    }
-
-    /// The connection is none of the cassette's business.
+    /// The connection has been handed on or reported, or is none of the cassette's business.
     pub(super) fn forget(&mut self, id: AttemptId) {
         self.unproven.remove(&id);
     }
 
-    pub(super) fn was_called(&self, endpoint: &Endpoint) -> bool {
-        self.called.contains(endpoint)
-    }
-
     /// What is left when the test ends.
     pub(super) fn failures(&self) -> impl Iterator<Item = (&Endpoint, &Cause)> {
-        self.unproven
+        let failed = self
+            .unproven
             .values()
-            .filter(|attempt| !attempt.is_port_check() && !self.was_called(&attempt.endpoint))
-            .map(|attempt| (&attempt.endpoint, &attempt.cause))
+            .filter(|attempt| !attempt.is_harmless());
+        failed.map(|attempt| (&attempt.endpoint, &attempt.cause))
     }
 }
 
 impl Attempt {
-    /// Whether the client only wanted to know that a local server is up.
-    fn is_port_check(&self) -> bool {
+    fn is_harmless(&self) -> bool {
         let lasted = self.lasted.unwrap_or_else(|| self.opened.elapsed());
-        self.cause == Cause::Silence
-            && (self.endpoint.is_loopback() || self.endpoint.path.is_some())
-            && lasted < PORT_CHECK
+        // The client may only have wanted to know that a server is up.
+        let is_port_check = self.is_real || (self.endpoint.is_local() && lasted < PORT_CHECK);
+        // Replay may cancel a call sooner than the recording did.
+        let may_be_cancelled =
+            self.cause != Cause::UnknownProtocol && self.rules.is_recorded(&self.endpoint);
+        (self.cause == Cause::Silence && is_port_check)
+            || may_be_cancelled
+            || self.rules.was_called(&self.endpoint)
     }
 }

@@ -1,140 +1,124 @@
 //! A connection's way from its first bytes to an adapter, or to a report.
 
 use std::collections::HashSet;
-use std::io::Cursor;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::{BoxFuture, FutureExt};
-use tokio::io::AsyncReadExt;
-use tokio::time::timeout;
 
+use super::arrival::{Arrival, Connection, Heard};
 use super::attempts::{AttemptId, Attempts};
+use super::direct;
 use super::sniff::{self, Speech};
 use super::web::{Destination, Web};
-use super::{direct, tls};
 use crate::harness::LiveFunction;
-use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION};
+use crate::host::durations::{FIRST_BYTES, FIRST_BYTES_OF_A_FUNCTION, SILENCE};
+use crate::host::lock;
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;
+use crate::intercept::failure::Failure;
 use crate::intercept::rules::{Expectation, Rules};
+use crate::intercept::scopes::Scopes;
 use crate::net::Stream;
-use crate::wire::{self, Intercepted};
+use crate::wire::tls::{self, Ending, Hello};
+use crate::wire::{self, Intercepted, Reached};
 
 /// Serves all of one test's intercepted connections.
 pub(in crate::intercept) struct Dispatcher {
-    pub(in crate::intercept) rules: Arc<Rules>,
-    web: Arc<Web>,
+    pub(in crate::intercept) scopes: Arc<Scopes>,
     stand_ins: Intercepted,
     attempts: Mutex<Attempts>,
 }
 
-/// A connection whose protocol is not known yet.
-struct Arrival {
-    id: AttemptId,
-    stream: Stream,
-    /// What has been read from the stream.
-    first_bytes: Vec<u8>,
-    destination: Destination,
-}
-
 impl Dispatcher {
-    pub(in crate::intercept) fn new(rules: Rules) -> Arc<Self> {
-        let rules = Arc::new(rules);
-        Arc::new_cyclic(|this: &std::sync::Weak<Self>| {
-            let this = this.clone();
-            let serve_tunnel = move |stream, endpoint, expectation| {
-                if let Some(this) = this.upgrade() {
-                    tokio::spawn(this.serve(stream, endpoint, expectation));
-                }
-            };
-            Self {
-                web: Arc::new(Web::new(rules.clone(), serve_tunnel)),
-                rules,
-                stand_ins: Intercepted::default(),
-                attempts: Mutex::default(),
-            }
+    pub(in crate::intercept) fn new(scopes: Arc<Scopes>) -> Arc<Self> {
+        Arc::new(Self {
+            scopes,
+            stand_ins: Intercepted::default(),
+            attempts: Mutex::default(),
         })
     }
 
-    /// Serves a connection that was meant for `endpoint`.
     pub(in crate::intercept) fn serve(
         self: Arc<Self>,
         stream: Stream,
-        endpoint: Endpoint,
-        expectation: Expectation,
+        connection: Connection,
     ) -> BoxFuture<'static, ()> {
-        let arrival = Arrival {
-            id: self.attempts().open(&endpoint),
-            stream,
-            first_bytes: Vec::new(),
-            destination: Destination::plain(endpoint),
-        };
-        async move { self.dispatch(arrival, expectation).await }.boxed()
+        let is_real = connection.real.is_some();
+        let id = lock(&self.attempts).open(self.scopes.current(), &connection.endpoint, is_real);
+        async move { self.dispatch(id, stream, connection).await }
+            .map(drop)
+            .boxed()
     }
 
     /// Serves a client that takes us for its HTTP proxy.
-    pub(in crate::intercept) fn serve_as_proxy(&self, stream: Stream) -> BoxFuture<'static, ()> {
-        self.web.clone().serve(stream, None)
+    pub(in crate::intercept) fn serve_as_proxy(
+        self: Arc<Self>,
+        stream: Stream,
+    ) -> BoxFuture<'static, ()> {
+        Web::serve(self, stream, None, None)
     }
 
     /// Fails the test for each endpoint that was connected to, and never got a call.
-    pub(in crate::intercept) fn report_failed_attempts(&self) {
-        self.rules.check_closed_ports();
+    pub(in crate::intercept) fn finish(&self) {
         let mut reported = HashSet::new();
-        for (endpoint, cause) in self.attempts().failures() {
-            // Replay may cancel a call sooner than the recording did.
-            let may_be_cancelled =
-                *cause != Cause::UnknownProtocol && self.rules.is_recorded(endpoint);
-            if !may_be_cancelled && reported.insert(endpoint) {
-                block(&self.rules.broker, endpoint, cause);
+        for (endpoint, cause) in lock(&self.attempts).failures() {
+            if reported.insert(endpoint) {
+                block(&self.scopes.test.broker, endpoint, cause);
             }
         }
+        self.scopes.test.finish();
     }
 
-    async fn dispatch(&self, mut arrival: Arrival, expectation: Expectation) {
-        if LiveFunction::is_running() && !self.may_be_http(&mut arrival).await {
-            return self.let_through(arrival).await;
+    async fn dispatch(
+        self: Arc<Self>,
+        id: AttemptId,
+        stream: Stream,
+        connection: Connection,
+    ) -> Option<()> {
+        let endpoint = connection.endpoint;
+        let mut arrival = Arrival::new(stream, connection.real);
+        if LiveFunction::is_running() && !may_be_http(&mut arrival).await {
+            // Replay does not run the function that has opened this connection.
+            lock(&self.attempts).forget(id);
+            let (client, real) = arrival.into_streams();
+            let real = match real {
+                Some(real) => real,
+                None => direct::dial(&endpoint).await.ok()?,
+            };
+            direct::splice(client, real).await;
+            return Some(());
         }
-        let Some(mut speech) = self.listen_to(&mut arrival).await else {
-            return;
-        };
+        let mut speech = self.listen(id, &mut arrival, &endpoint).await?;
+        let rules = self.scopes.current();
         let offers_http = speech == Speech::Tls && sniff::offers_http(&arrival.first_bytes);
-        if expectation == Expectation::Database && (speech == Speech::Http || offers_http) {
-            let endpoint = &arrival.destination.endpoint;
-            if endpoint.path.is_none() {
-                self.rules.note_port(endpoint.port, false);
-            }
-            return self.attempts().forget(arrival.id);
+        if connection.expectation == Expectation::Database
+            && (speech == Speech::Http || offers_http)
+        {
+            rules.note(&endpoint, 0, Some(Failure::REFUSED));
+            lock(&self.attempts).forget(id);
+            return None;
         }
+
+        let mut destination = Destination {
+            endpoint,
+            tls_names: None,
+            dialer: rules.dialer(),
+        };
         if speech == Speech::Tls {
-            let Some(decrypted) = self.decrypt(arrival).await else {
-                return;
-            };
-            arrival = decrypted;
-            let Some(inner) = self.listen_to(&mut arrival).await else {
-                return;
-            };
-            speech = inner;
+            arrival = self.decrypt(id, arrival, &mut destination, &rules).await?;
+            speech = self.listen(id, &mut arrival, &destination.endpoint).await?;
         }
-        self.attempts().resolve(arrival.id);
-        let stream = rewind(arrival.stream, arrival.first_bytes);
-        let destination = arrival.destination;
+        lock(&self.attempts).forget(id);
+        self.scopes.current().note_call(&destination.endpoint);
+        let (stream, real) = arrival.into_streams();
         match speech {
-            Speech::Http => self.web.clone().serve(stream, Some(destination)).await,
-            Speech::Wire(name) => {
-                if let Some(serving) = self.serve_wire(name, destination, stream) {
-                    serving.await;
-                }
-            }
+            Speech::Http => Web::serve(self, stream, Some(destination), real).await,
+            Speech::Wire(name) => self.serve_wire(name, destination, stream, real)?.await,
             Speech::Tls | Speech::Unknown => {
-                block(
-                    &self.rules.broker,
-                    &destination.endpoint,
-                    &Cause::UnknownProtocol,
-                );
+                self.block(id, &destination.endpoint, &Cause::UnknownProtocol);
             }
         }
+        Some(())
     }
 
     fn serve_wire(
@@ -142,107 +126,116 @@ impl Dispatcher {
         name: &str,
         destination: Destination,
         stream: Stream,
-    ) -> Option<BoxFuture<'static, ()>> {
-        let broker = self.rules.broker.upgrade()?;
-        let endpoint = destination.endpoint.real();
-        let service =
-            self.stand_ins
-                .service(&broker, wire::named(name)?, endpoint, destination.tls_name);
-        Some(service.map_err(|error| broker.fault(error)).ok()?(stream))
+        real: Option<Stream>,
+    ) -> Option<impl Future<Output = ()> + use<>> {
+        let broker = self.scopes.broker().upgrade()?;
+        let place = destination.place_of_real();
+        let reached = Reached {
+            endpoint: destination.endpoint.real(),
+            has_tls: destination.tls_names.is_some(),
+            names: destination
+                .tls_names
+                .unwrap_or_else(|| destination.endpoint.names()),
+            dialer: destination.dialer.filter(|_| broker.goes_live()),
+        };
+        let service = self.stand_ins.service(&broker, wire::named(name)?, reached);
+        let (service, opened) = service.map_err(|error| broker.fault(error)).ok()?;
+        let offer = real.map(|real| opened.offer(place, real));
+        Some(service(stream).map(|()| drop(offer)))
     }
 
-    /// An HTTP connection is pooled, and may carry the test's own calls later.
-    async fn may_be_http(&self, arrival: &mut Arrival) -> bool {
-        match self.read_for(FIRST_BYTES_OF_A_FUNCTION, arrival).await {
-            Heard::Speech(Speech::Http) => true,
-            Heard::Speech(Speech::Tls) => sniff::offers_http(&arrival.first_bytes),
-            _ => false,
-        }
-    }
-
-    /// A recorded function has opened this connection, and replay does not run the function.
-    async fn let_through(&self, arrival: Arrival) {
-        self.attempts().forget(arrival.id);
-        if let Ok(server) = direct::dial(&arrival.destination.endpoint).await {
-            direct::splice(rewind(arrival.stream, arrival.first_bytes), server).await;
-        }
-    }
-
-    /// Gives `None` if the client leaves, or waits for us to speak.
-    async fn listen_to(&self, arrival: &mut Arrival) -> Option<Speech> {
+    /// Gives `None` if the client leaves, or waits for the server to speak.
+    async fn listen(
+        &self,
+        id: AttemptId,
+        arrival: &mut Arrival,
+        endpoint: &Endpoint,
+    ) -> Option<Speech> {
         loop {
-            match self.read_for(FIRST_BYTES, arrival).await {
+            let rules = self.scopes.current();
+            // A database may be anywhere, and its clients may connect long before they log in.
+            let patience = if rules.has_database {
+                SILENCE
+            } else {
+                FIRST_BYTES
+            };
+            let heard = arrival.listen(patience).await;
+            if !arrival.first_bytes.is_empty() && !matches!(heard, Heard::Speech(_)) {
+                lock(&self.attempts).suspect(id, Cause::UnknownProtocol);
+            }
+            match heard {
                 Heard::Speech(speech) => return Some(speech),
-                Heard::Nothing if self.is_spare(arrival) => {}
-                Heard::Nothing | Heard::End => {
-                    self.attempts().close(arrival.id);
-                    return None;
+                Heard::Nothing if rules.is_recorded(endpoint) || rules.was_called(endpoint) => {
+                    continue;
                 }
+                Heard::Greeting if arrival.takes_greeting().await => {
+                    self.block(id, endpoint, &Cause::Greeting)
+                }
+                Heard::Greeting | Heard::Nothing | Heard::End => lock(&self.attempts).close(id),
             }
+            return None;
         }
     }
 
-    /// Whether a silent connection is one that an HTTP client keeps for later.
-    fn is_spare(&self, arrival: &Arrival) -> bool {
-        let endpoint = &arrival.destination.endpoint;
-        self.rules.is_recorded(endpoint) || self.attempts().was_called(endpoint)
+    async fn decrypt(
+        &self,
+        id: AttemptId,
+        arrival: Arrival,
+        destination: &mut Destination,
+        rules: &Rules,
+    ) -> Option<Arrival> {
+        let endpoint = &destination.endpoint;
+        let (stream, real) = arrival.into_streams();
+        let shake_hands = async {
+            let hello = Hello::read(stream).await?;
+            let names = hello
+                .name
+                .clone()
+                .map_or_else(|| endpoint.names(), |own| vec![own]);
+            let named = Endpoint::new(&names[0], endpoint.port);
+            let server = tls::Server {
+                broker: rules.broker.clone(),
+                names: names.clone(),
+                label: Some(rules.name_of(&named, endpoint)),
+                dialer: destination.dialer.take(),
+                real: real.map(|real| async { Ok(real) }.boxed()),
+            };
+            Ok((hello.answer(server).await?, names))
+        };
+        let cause = match shake_hands.await {
+            Ok((secured, names)) => {
+                lock(&self.attempts).suspect(id, Cause::LeftAfterHandshake);
+                destination.tls_names = Some(names);
+                destination.dialer = secured.dialer;
+                return Some(Arrival::new(secured.stream, secured.real));
+            }
+            Err(Ending::Left) => {
+                lock(&self.attempts).suspect(id, Cause::LeftAfterHandshake);
+                return None;
+            }
+            Err(Ending::AsWithoutUs) => {
+                lock(&self.attempts).forget(id);
+                return None;
+            }
+            Err(Ending::Distrust) => Cause::Distrust,
+            Err(Ending::UnknownCertificate) => Cause::UnknownCertificate,
+            Err(Ending::Other(error)) => Cause::Handshake(error),
+        };
+        self.block(id, endpoint, &cause);
+        None
     }
 
-    async fn read_for(&self, patience: Duration, arrival: &mut Arrival) -> Heard {
-        loop {
-            if let Some(speech) = sniff::recognize(&arrival.first_bytes) {
-                return Heard::Speech(speech);
-            }
-            if !arrival.first_bytes.is_empty() {
-                self.attempts().suspect(arrival.id, Cause::UnknownProtocol);
-            }
-            arrival.first_bytes.reserve(4096);
-            match timeout(patience, arrival.stream.read_buf(&mut arrival.first_bytes)).await {
-                Ok(Ok(1..)) => {}
-                Ok(_) => return Heard::End,
-                Err(_) => return Heard::Nothing,
-            }
-        }
-    }
-
-    async fn decrypt(&self, arrival: Arrival) -> Option<Arrival> {
-        let Arrival {
-            id, destination, ..
-        } = arrival;
-        self.attempts().suspect(id, Cause::LeftAfterHandshake);
-        let stream = rewind(arrival.stream, arrival.first_bytes);
-        match tls::accept(stream, &destination.endpoint.host).await {
-            Ok((stream, name)) => Some(Arrival {
-                id,
-                stream,
-                first_bytes: Vec::new(),
-                destination: Destination::secure(destination.endpoint, name),
-            }),
-            Err(error) => {
-                let cause = tls::cause_of(&error)?;
-                self.attempts().resolve(id);
-                block(&self.rules.broker, &destination.endpoint, &cause);
-                None
-            }
-        }
-    }
-
-    fn attempts(&self) -> MutexGuard<'_, Attempts> {
-        self.attempts.lock().unwrap_or_else(PoisonError::into_inner)
+    fn block(&self, id: AttemptId, endpoint: &Endpoint, cause: &Cause) {
+        lock(&self.attempts).forget(id);
+        block(&self.scopes.broker(), endpoint, cause);
     }
 }
 
-/// Puts back the bytes that have been read from a stream.
-fn rewind(stream: Stream, read: Vec<u8>) -> Stream {
-    let (reader, writer) = tokio::io::split(stream);
-    Box::new(tokio::io::join(Cursor::new(read).chain(reader), writer))
-}
-
-/// The outcome of waiting for a client's first bytes.
-enum Heard {
-    Speech(Speech),
-    /// Not enough, so far.
-    Nothing,
-    /// The client has left.
-    End,
+/// An HTTP connection is pooled, and may carry the test's own calls later.
+async fn may_be_http(arrival: &mut Arrival) -> bool {
+    match arrival.listen(FIRST_BYTES_OF_A_FUNCTION).await {
+        Heard::Speech(Speech::Http) => true,
+        Heard::Speech(Speech::Tls) => sniff::offers_http(&arrival.first_bytes),
+        _ => false,
+    }
 }

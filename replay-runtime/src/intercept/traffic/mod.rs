@@ -1,11 +1,13 @@
 //! Serving an intercepted connection: its first bytes say which adapter gets it.
 
+mod arrival;
 mod attempts;
 mod direct;
 mod dispatcher;
-mod owner;
+mod proxy;
 mod sniff;
-mod tls;
+mod twin;
 mod web;
 
+pub(super) use arrival::Connection;
 pub(super) use dispatcher::Dispatcher;

@@ -53,6 +53,16 @@ fn recognize_wire(bytes: &[u8]) -> Option<Speech> {
     speech
 }
 
+/// Whether a server's first bytes start a protocol. HTTP/2 sends its settings unasked, and HTTP/1
+/// may say that it has waited long enough.
+pub(super) fn is_greeting(bytes: &[u8]) -> bool {
+    const SETTINGS: u8 = 4;
+    !matches!(
+        bytes,
+        [] | [0] | [0, 0] | [0, 0, _] | [0, 0, _, SETTINGS, ..]
+    ) && !bytes.starts_with(b"HTTP/")
+}
+
 /// Whether a TLS ClientHello lists HTTP among its protocols, where each has its length in front.
 pub(super) fn offers_http(hello: &[u8]) -> bool {
     let names: [&[u8]; 2] = [b"\x08http/1.1", b"\x02h2"];

@@ -4,9 +4,9 @@
 mod signer;
 mod x509;
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
 use once_cell::sync::OnceCell;
@@ -14,9 +14,15 @@ use tokio_rustls::rustls::ServerConfig;
 #[cfg(feature = "intercept")]
 use tokio_rustls::rustls::pki_types::TrustAnchor;
 
+use tokio_rustls::rustls::server::danger::ClientCertVerifier;
+use tokio_rustls::rustls::server::{ClientHello, ResolvesServerCert};
+use tokio_rustls::rustls::sign::CertifiedKey;
+
 use self::signer::Signer;
+use super::handshake::Flaw;
 use super::tls;
 use crate::exchange::Error;
+use crate::host::lock;
 
 /// Names the file of a key that clients with built-in roots have been built to trust.
 #[cfg_attr(not(feature = "intercept"), allow(unreachable_pub))]
@@ -32,7 +38,20 @@ pub(crate) struct Authority {
     signer: Signer,
     #[cfg_attr(not(feature = "proxy"), allow(dead_code))]
     pub(crate) pem: String,
-    hosts: Mutex<HashMap<String, Arc<ServerConfig>>>,
+    hosts: Mutex<HashMap<Subject, Arc<OneCertificate>>>,
+}
+
+/// The names in a certificate, and what is wrong with it.
+type Subject = (Vec<String>, Option<Flaw>);
+
+/// Shows every client the same.
+#[derive(Debug)]
+struct OneCertificate(Arc<CertifiedKey>);
+
+impl ResolvesServerCert for OneCertificate {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.0.clone())
+    }
 }
 
 impl Authority {
@@ -58,8 +77,7 @@ impl Authority {
     }
 
     /// One that no client trusts, to pass for a server whose certificate is not trusted either.
-    #[cfg(feature = "_starttls")]
-    pub(crate) fn untrusted() -> Result<&'static Self, Error> {
+    fn untrusted() -> Result<&'static Self, Error> {
         static AUTHORITY: OnceCell<Authority> = OnceCell::new();
         AUTHORITY.get_or_try_init(|| Self::new("replay-runtime, for an untrusted server", None))
     }
@@ -101,24 +119,41 @@ impl Authority {
         INHERITED_KEY.get_or_init(|| key_pem);
     }
 
-    /// What a server needs to pass for `host`.
-    pub(crate) fn impersonate(&self, host: &str) -> Result<Arc<ServerConfig>, Error> {
-        let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(config) = hosts.get(host) {
-            return Ok(config.clone());
-        }
-        let (certificate, key) = self.signer.certify(host)?;
-        let builder = ServerConfig::builder_with_provider(tls::provider()?)
-            .with_safe_default_protocol_versions();
-        let builder = builder.map_err(tls::failed)?.with_no_client_auth();
-        let mut config = builder
-            .with_single_cert(vec![certificate], key)
-            .map_err(tls::failed)?;
+    /// What a server needs to pass for one with these names, whose certificate has this flaw.
+    pub(crate) fn impersonate(
+        names: &[String],
+        flaw: Option<Flaw>,
+        clients: Arc<dyn ClientCertVerifier>,
+    ) -> Result<ServerConfig, Error> {
+        let authority = match flaw {
+            Some(Flaw::Untrusted) => Self::untrusted()?,
+            _ => Self::get()?,
+        };
+        let provider = tls::provider()?;
+        let mut hosts = lock(&authority.hosts);
+        let certificate = match hosts.entry((names.to_vec(), flaw)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let (certificate, key) = authority.signer.certify(names, flaw)?;
+                let key = provider
+                    .key_provider
+                    .load_private_key(key)
+                    .map_err(tls::failed)?;
+                new.insert(Arc::new(OneCertificate(
+                    CertifiedKey::new(vec![certificate], key).into(),
+                )))
+            }
+        };
+        let builder =
+            ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let builder = builder
+            .map_err(tls::failed)?
+            .with_client_cert_verifier(clients);
+        let mut config = builder.with_cert_resolver(certificate.clone());
         // HTTP/2 is for the clients that offer nothing else, as gRPC's do.
         config.alpn_protocols = vec!["http/1.1".into(), "h2".into(), "http/1.0".into()];
-        Ok(hosts
-            .entry(host.to_owned())
-            .or_insert(Arc::new(config))
-            .clone())
+        // No later connection has this configuration, so none could resume a session.
+        config.send_tls13_tickets = 0;
+        Ok(config)
     }
 }

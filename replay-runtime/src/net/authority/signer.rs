@@ -11,6 +11,7 @@ use tokio_rustls::rustls::sign::SigningKey;
 use super::x509::{self, Party};
 use crate::exchange::Error;
 use crate::host::durations::CERTIFICATE_VALIDITY;
+use crate::net::handshake::Flaw;
 use crate::net::provider::{new_key, provider};
 use crate::net::tls::{failed, pem};
 
@@ -47,20 +48,24 @@ impl Signer {
 
     pub(super) fn certify(
         &self,
-        host: &str,
+        hosts: &[String],
+        flaw: Option<Flaw>,
     ) -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>), Error> {
-        if !host.is_ascii() {
+        if !hosts.iter().all(|host| host.is_ascii()) {
             return Err(failed("a certificate can name only an ASCII host"));
         }
-        // A client that names no host may have looked `localhost` up in the hosts file.
-        let aliases = ["localhost", "127.0.0.1", "::1"];
-        let hosts = if aliases.contains(&host) {
-            &aliases[..]
-        } else {
-            &[host]
+        let hosts = &match flaw {
+            Some(Flaw::WrongName) => vec!["another-name.invalid"],
+            Some(Flaw::NotForAddress) => hosts.iter().skip(1).map(String::as_str).collect(),
+            _ => hosts.iter().map(String::as_str).collect(),
         };
         let [earlier, later] = crate::host::clock::both_times();
-        let validity = earlier - CERTIFICATE_VALIDITY..later + CERTIFICATE_VALIDITY;
+        let (start, end) = (earlier - CERTIFICATE_VALIDITY, later + CERTIFICATE_VALIDITY);
+        let validity = match flaw {
+            Some(Flaw::Expired) => start - CERTIFICATE_VALIDITY..start,
+            Some(Flaw::NotYetValid) => end..end + CERTIFICATE_VALIDITY,
+            _ => start..end,
+        };
         let key = new_key()?;
         let (server, _) = load("replay-runtime stand-in", key.clone_key())?;
         let certificate = self.sign(&x509::for_server(&server, hosts, &self.party, validity))?;

@@ -6,6 +6,7 @@
 //! server accepts.
 
 mod suite;
+mod verifier;
 
 use std::sync::Arc;
 
@@ -22,8 +23,8 @@ use tokio_rustls::rustls::{
     self, ClientConfig, NamedGroup, ServerConfig, SignatureAlgorithm, SignatureScheme,
 };
 
+use self::verifier::AnyCertificate;
 use super::tls;
-use super::verifier::AnyCertificate;
 use crate::exchange::Error;
 
 const GROUP: NamedGroup = NamedGroup::Unknown(0xfe7e);

@@ -55,7 +55,7 @@ pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
         }
         host => {
             let mut server = RealServer::at(Endpoint::Tcp { host, port });
-            server.name = name.unwrap_or(server.name);
+            server.names = name.map_or(server.names, |name| vec![name]);
             choose_tls(url, &mut server)?;
             server
         }

@@ -74,6 +74,17 @@ impl Upstream {
         Ok(reply)
     }
 
+    /// Brings the connection to `setup`. Gives the server's error, if it rejects that.
+    pub(super) async fn set_up(&mut self, setup: &Setup) -> Result<Frame, Error> {
+        Ok(match self.take_link(setup).await? {
+            Ok(link) => {
+                self.link = Some(link);
+                Frame::Null
+            }
+            Err(rejection) => rejection,
+        })
+    }
+
     pub(super) fn is_ahead(&self) -> bool {
         self.link
             .as_ref()

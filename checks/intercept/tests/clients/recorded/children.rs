@@ -2,7 +2,7 @@ use replay_runtime::cassette;
 
 use crate::{Result, output, url};
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn curl() -> Result {
     assert_eq!(output("curl", &["-sS", &url("curl")])?, "api.test/curl");
@@ -14,7 +14,7 @@ fn curl() -> Result {
 }
 
 /// As with musl, which ignores the variable.
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn curl_with_a_resolver_that_tries_search_domains_first() -> Result {
     for url in ["https://api.test/search", "http://api.test/search"] {
@@ -27,7 +27,7 @@ fn curl_with_a_resolver_that_tries_search_domains_first() -> Result {
 }
 
 /// The resolver does not know this name, so we must connect where curl meant to.
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn curl_with_an_address_of_its_own() -> Result {
     let arguments = [
@@ -40,7 +40,7 @@ fn curl_with_an_address_of_its_own() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn aiohttp_with_libc_and_with_c_ares() -> Result {
     for resolver in ["ThreadedResolver", "AsyncResolver"] {
@@ -50,7 +50,7 @@ fn aiohttp_with_libc_and_with_c_ares() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn aiohttp_over_a_secure_websocket() -> Result {
     let arguments = [
@@ -62,7 +62,7 @@ fn aiohttp_over_a_secure_websocket() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn node() -> Result {
     let script = "fetch(process.argv[1]).then(r => r.text()).then(t => process.stdout.write(t))";
@@ -73,7 +73,7 @@ fn node() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn the_packages_own_program() {
     let mut fetch = assert_cmd::Command::new(env!("CARGO_BIN_EXE_fetch"));
@@ -84,7 +84,7 @@ fn the_packages_own_program() {
         .stdout("api.test/own");
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn io_uring_is_refused_as_on_an_old_kernel() -> Result {
     let script = "import ctypes, errno; libc = ctypes.CDLL(None, use_errno=True); \

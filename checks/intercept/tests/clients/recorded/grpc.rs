@@ -24,14 +24,14 @@ async fn converse(endpoint: Endpoint) -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn tonic_with_tls() -> Result {
     let tls = ClientTlsConfig::new().with_native_roots();
     converse(Endpoint::from_static("https://grpc.test:5443").tls_config(tls)?).await
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn tonic_without_tls() -> Result {
     converse(Endpoint::from_static("http://grpc.test:5080")).await

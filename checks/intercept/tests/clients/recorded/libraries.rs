@@ -6,7 +6,7 @@ use smol::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::{Result, url};
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn reqwest_async() -> Result {
     assert_eq!(
@@ -16,7 +16,7 @@ async fn reqwest_async() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn reqwest_blocking() -> Result {
     assert_eq!(
@@ -26,7 +26,7 @@ fn reqwest_blocking() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn reqwest_with_http2_only() -> Result {
     // The gRPC server is the one that speaks it.
@@ -42,7 +42,7 @@ async fn reqwest_with_http2_only() -> Result {
 static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(reqwest::Client::new);
 
 seq_macro::seq!(N in 1..=4 {
-    #[cassette(intercept, configure = crate::isolated)]
+    #[cassette(configure = crate::isolated)]
     #[tokio::test]
     async fn a_static_client_~N() -> Result {
         for _ in 0..3 {
@@ -53,7 +53,7 @@ seq_macro::seq!(N in 1..=4 {
     }
 });
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn reqwest_12_with_native_tls() -> Result {
     let client = reqwest12::Client::builder().use_native_tls().build()?;
@@ -64,7 +64,7 @@ async fn reqwest_12_with_native_tls() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn reqwest_12_with_rustls() -> Result {
     let client = reqwest12::Client::builder().use_rustls_tls().build()?;
@@ -75,7 +75,7 @@ async fn reqwest_12_with_rustls() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn octocrab() -> Result {
     let github = octocrab::instance();
@@ -84,7 +84,7 @@ async fn octocrab() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn crates_io_api() -> Result {
     let registry = crates_io_api::SyncClient::new("checks", Duration::ZERO)?;
@@ -92,7 +92,7 @@ fn crates_io_api() -> Result {
     Ok(())
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[test]
 fn a_smol_socket() -> Result {
     smol::block_on(async {
@@ -106,7 +106,7 @@ fn a_smol_socket() -> Result {
     })
 }
 
-#[cassette(intercept, configure = crate::isolated)]
+#[cassette(configure = crate::isolated)]
 #[tokio::test]
 async fn the_explicit_client_beside_a_plain_one() -> Result {
     let explicit = replay_runtime::http::client();

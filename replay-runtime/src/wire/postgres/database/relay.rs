@@ -13,6 +13,7 @@ use super::reported::Reported;
 use super::session_state::{Change, SessionState};
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
+use crate::broker::conditions::Question;
 use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
 use crate::host::durations::GIVE_UP;
@@ -131,6 +132,21 @@ impl Database {
         self.work.needs_sync = false;
         self.end_if_idle();
         Reply::default()
+    }
+
+    /// For a pool's health check, which is no call: whether the server has ended the session.
+    pub(crate) async fn has_ended(&mut self) -> bool {
+        let stand_in = &self.cluster.stand_in;
+        let Some(broker) = stand_in.broker().ok().filter(|_| self.is_idle()) else {
+            return false;
+        };
+        let question = Question::new("ping", &stand_in.label(NAME));
+        let Some(upstream) = &mut self.upstream else {
+            return broker.recorded_condition(&question).is_some();
+        };
+        let has_ended = !upstream.is_alive().await;
+        broker.note_condition(question, has_ended.then(|| "closed".into()));
+        has_ended
     }
 
     pub(crate) fn close(&mut self, object: Object, name: String) {

@@ -56,6 +56,13 @@ async fn session(connection: &mut Connection, cluster: &Arc<Cluster>) -> Result<
 /// Serves messages up to one after which the client is told that the server is ready.
 async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), End> {
     let mut message = client.next_when_idle().await?;
+    let is_health_check = match &message {
+        Frontend::Query(sql) => sql.trim_matches([' ', ';']).is_empty(),
+        message => *message == Frontend::Sync,
+    };
+    if is_health_check && client.database.has_ended().await {
+        return Err(End::Closed);
+    }
     loop {
         match message {
             Frontend::Terminate => return Err(End::Closed),

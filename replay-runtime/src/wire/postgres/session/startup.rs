@@ -120,10 +120,7 @@ async fn secure(client: &mut Connection, tls: &mut StartTls<'_>) -> Result<(), W
         return Ok(());
     }
     client.output.extend(b"S");
-    *client = Connection::new(
-        tls.accept(client.take_stream().await?, &["postgresql"])
-            .await?,
-    );
+    *client = Connection::new(tls.accept(client.take_stream().await?).await?);
     Ok(())
 }
 

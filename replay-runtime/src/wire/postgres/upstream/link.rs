@@ -108,6 +108,13 @@ impl Upstream {
         }
     }
 
+    /// Whether an idle server still has this session.
+    pub(crate) async fn is_alive(&mut self) -> bool {
+        self.try_ask(&[Frontend::Sync], &mut Vec::new())
+            .await
+            .is_ok()
+    }
+
     /// Makes the server's transaction fail, since its client has been told of an error.
     pub(crate) async fn fail(&mut self) {
         let unknown = Frontend::Describe(Object::Statement, OWN_NAME.into());

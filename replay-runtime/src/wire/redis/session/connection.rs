@@ -9,6 +9,7 @@ use futures_util::future::{Either, FutureExt, join, pending, select};
 use tokio::sync::watch;
 
 use super::channels::{Channels, Direction, direction_of};
+use super::checks::Checks;
 use super::clients::ClientIds;
 use super::input::Input;
 use super::output::Output;
@@ -30,10 +31,26 @@ use crate::wire::stand_in::StandIn;
 
 pub(crate) fn service(broker: &Broker, stand_in: Arc<StandIn>) -> Service {
     let (scripts, ids) = (Scripts::of(broker), ClientIds::default());
-    Arc::new(move |stream| serve(stand_in.clone(), scripts.clone(), ids.clone(), stream).boxed())
+    let checks = Checks::new(stand_in.clone());
+    Arc::new(move |stream| {
+        serve(
+            stand_in.clone(),
+            scripts.clone(),
+            ids.clone(),
+            checks.clone(),
+            stream,
+        )
+        .boxed()
+    })
 }
 
-async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, ids: ClientIds, stream: Stream) {
+async fn serve(
+    stand_in: Arc<StandIn>,
+    scripts: Scripts,
+    ids: ClientIds,
+    checks: Checks,
+    stream: Stream,
+) {
     let (reader, writer) = tokio::io::split(stream);
     let (input, reading) = Input::new(reader);
     let (output, writing) = Output::new(writer);
@@ -48,6 +65,7 @@ async fn serve(stand_in: Arc<StandIn>, scripts: Scripts, ids: ClientIds, stream:
         stand_in,
         scripts,
         ids,
+        checks,
         id: None,
         input,
         arrival: Instant::now(),
@@ -70,6 +88,7 @@ struct Connection {
     stand_in: Arc<StandIn>,
     scripts: Scripts,
     ids: ClientIds,
+    checks: Checks,
     id: Option<i64>,
     input: Input,
     /// When the current command came.
@@ -133,7 +152,26 @@ impl Connection {
             self.send_ahead(&command, broker).await;
         }
         let asks_for_id = name == "CLIENT ID" && self.stand_in.server.is_told_apart;
+        let is_checked = Checks::covers(&name)
+            && !self.session.is_in_transaction()
+            && self.subscription.is_none();
+        let setup_before = is_checked.then(|| self.session.setup.clone());
         match self.session.receive(command, subscribed) {
+            Next::Reply(reply) if is_checked && reply.as_error().is_none() => {
+                let setup = &self.session.setup;
+                match self
+                    .checks
+                    .rejection(&name, setup, &mut self.upstream, broker)
+                    .await
+                {
+                    Ok(None) => self.reply(&reply),
+                    Ok(Some(rejection)) => {
+                        self.session.setup = setup_before.unwrap_or_default();
+                        self.reply(&rejection);
+                    }
+                    Err(error) => return self.fail(broker, &Request::new(NAME, name, ""), &error),
+                }
+            }
             Next::Reply(Frame::Integer(_)) if asks_for_id => {
                 let id = self.id(broker).await;
                 self.reply(&Frame::Integer(id));

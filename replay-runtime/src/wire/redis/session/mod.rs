@@ -1,6 +1,7 @@
 //! The server's side of the protocol, for one client.
 
 mod channels;
+mod checks;
 mod clients;
 mod connection;
 mod input;

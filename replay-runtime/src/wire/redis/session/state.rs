@@ -1,6 +1,6 @@
 //! The state of a client's connection, and the commands that only change or show it.
 //!
-//! Those are answered here and never stored: how often a client sends them depends on its pool,
+//! Their usual answers are given here, and never stored: how often a client sends them depends on its pool,
 //! and they hold its password.
 
 use bytes::Bytes;

@@ -11,10 +11,10 @@ use libc::{c_long, mmsghdr, seccomp_notif, seccomp_notif_addfd, seccomp_notif_re
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
+use super::memory::{Buffer, Memory};
+use super::message::{Message, field};
+use super::{program, sys};
 use crate::address::Address;
-use crate::memory::{Buffer, Memory};
-use crate::message::{Message, field};
-use crate::{program, sys};
 
 /// What a stopped thread is doing with its socket.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub enum Call {
     Receive {
         /// `MSG_PEEK`, which leaves the datagram in the socket.
         is_peek: bool,
+        /// `MSG_DONTWAIT`.
+        is_nonblocking: bool,
     },
     /// Any call of a program for another architecture, such as a 32-bit one.
     Foreign,
@@ -65,6 +67,7 @@ impl Notification {
             libc::SYS_connect => Call::Connect(self.address()?),
             libc::SYS_recvfrom | libc::SYS_recvmsg => Call::Receive {
                 is_peek: self.has_flag(libc::MSG_PEEK),
+                is_nonblocking: self.has_flag(libc::MSG_DONTWAIT),
             },
             _ => Call::Send {
                 addresses: self.addresses()?,
@@ -154,23 +157,23 @@ impl Notification {
         self.respond(0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
     }
 
-    /// Makes the call return `result`, without the kernel carrying it out.
-    pub fn answer(self, result: io::Result<usize>) {
+    /// Makes the call return `result`, without the kernel carrying it out. Says whether the caller
+    /// was still waiting.
+    pub fn answer(self, result: io::Result<usize>) -> bool {
         match result {
             Ok(value) => self.respond(value as i64, 0, 0),
             Err(error) => self.respond(0, -error.raw_os_error().unwrap_or(libc::EIO), 0),
         }
     }
 
-    fn respond(self, val: i64, error: i32, flags: u32) {
+    fn respond(self, val: i64, error: i32, flags: u32) -> bool {
         let response = seccomp_notif_resp {
             id: self.stopped.id,
             val,
             error,
             flags,
         };
-        // It fails only if the caller no longer waits.
-        let _ = sys::respond(self.filter.as_fd(), &response);
+        sys::respond(self.filter.as_fd(), &response).is_ok()
     }
 
     fn number(&self) -> c_long {

@@ -1,10 +1,10 @@
 //! The kernel's tables of sockets, in `/proc/net`. Reading TCP's takes milliseconds.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr};
 
-use crate::syntax::url::is_loopback_ip;
+use super::network::covers;
 
 /// TCP's `LISTEN`, in the column `st`.
 const LISTENING: &str = "0A";
@@ -21,22 +21,19 @@ pub(super) fn receivers_at(address: SocketAddr) -> Vec<u64> {
     inodes_at(address, rows("udp").chain(rows("udp6")))
 }
 
-/// Whether a socket that is bound to `bound` gets what is sent to `address`.
-pub(super) fn covers(bound: SocketAddr, address: SocketAddr) -> bool {
-    let own = bound.ip().to_canonical();
-    let asked = address.ip().to_canonical();
-    if bound.port() != address.port() {
-        return false;
-    }
-    if own.is_unspecified() {
-        // `[::]` takes IPv4 too.
-        return (own.is_ipv6() || asked.is_ipv4()) && is_local(asked);
-    }
-    own == asked || (asked.is_unspecified() && own.is_loopback())
-}
-
-fn is_local(ip: IpAddr) -> bool {
-    is_loopback_ip(ip) || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok())
+/// The processes that have one of these sockets open.
+pub(super) fn holders(inodes: &[u64]) -> impl Iterator<Item = u32> {
+    let links = Vec::from_iter(inodes.iter().map(|inode| format!("socket:[{inode}]")));
+    let folders = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let processes = folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok());
+    processes.filter(move |process: &u32| {
+        let files = fs::read_dir(format!("/proc/{process}/fd"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut targets = files.filter_map(|file| fs::read_link(file.path()).ok());
+        targets.any(|target| links.iter().any(|link| target.as_os_str() == &link[..]))
+    })
 }
 
 /// One socket.

@@ -6,8 +6,8 @@ use std::net::SocketAddr;
 
 use libc::{iovec, msghdr};
 
+use super::memory::{Buffer, Memory};
 use crate::address;
-use crate::memory::{Buffer, Memory};
 
 /// No UDP datagram is longer.
 const LONGEST_DATAGRAM: usize = 65_536;

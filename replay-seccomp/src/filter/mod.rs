@@ -1,5 +1,11 @@
 //! Installing the filter, and waiting for the calls that it stops.
 
+mod memory;
+mod message;
+mod notification;
+mod program;
+mod sys;
+
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 use std::{fs, io, process, thread};
@@ -7,8 +13,7 @@ use std::{fs, io, process, thread};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 
-use crate::notification::Notification;
-use crate::{program, sys};
+pub use self::notification::{Call, Notification};
 
 /// The first Linux that can put a descriptor into a stopped process.
 const OLDEST_KERNEL: [u32; 2] = [5, 9];
