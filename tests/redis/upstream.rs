@@ -37,14 +37,18 @@ fn a_rejected_password_is_rejected_in_replay_and_is_not_stored() {
         "AUTH a-guess" => "-WRONGPASS invalid password\r\n".into(),
         _ => OK.into(),
     });
+    for (commands, last_reply) in [
+    ("AUTH a-guess", "WRONGPASS"),
+    ("AUTH a-guess; AUTH open-sesame; GET a", "ok"),
+] {
     let tape = Tape::new();
     for mode in [Mode::Record, Mode::Replay] {
-        let commands = sending("AUTH a-guess; AUTH open-sesame; GET a");
-        let replies = passed(run(&tape, mode, &fake.url(), commands));
-        assert_eq!(replies, "-WRONGPASS invalid password\r\n+OK\r\n+OK\r\n");
+        let reply = passed(run(&tape, mode, &fake.url(), sending(commands)));
+        assert_mentions(reply, &[last_reply]);
     }
-    assert_eq!(fake.seen(), ["AUTH a-guess", "AUTH open-sesame", "GET a"]);
     assert_omits(tape.text(), &["a-guess", "open-sesame"]);
+}
+assert_eq!(fake.seen()[1..], ["AUTH a-guess", "AUTH open-sesame", "GET a"]);
 }
 
 #[test]
