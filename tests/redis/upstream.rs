@@ -38,17 +38,20 @@ fn a_rejected_password_is_rejected_in_replay_and_is_not_stored() {
         _ => OK.into(),
     });
     for (commands, last_reply) in [
-    ("AUTH a-guess", "WRONGPASS"),
-    ("AUTH a-guess; AUTH open-sesame; GET a", "ok"),
-] {
-    let tape = Tape::new();
-    for mode in [Mode::Record, Mode::Replay] {
-        let reply = passed(run(&tape, mode, &fake.url(), sending(commands)));
-        assert_mentions(reply, &[last_reply]);
+        ("AUTH a-guess", "WRONGPASS"),
+        ("AUTH a-guess; AUTH open-sesame; GET a", "ok"),
+    ] {
+        let tape = Tape::new();
+        for mode in [Mode::Record, Mode::Replay] {
+            let reply = passed(run(&tape, mode, &fake.url(), sending(commands)));
+            assert_mentions(reply, &[last_reply]);
+        }
+        assert_omits(tape.text(), &["a-guess", "open-sesame"]);
     }
-    assert_omits(tape.text(), &["a-guess", "open-sesame"]);
-}
-assert_eq!(fake.seen()[1..], ["AUTH a-guess", "AUTH open-sesame", "GET a"]);
+    assert_eq!(
+        fake.seen()[1..],
+        ["AUTH a-guess", "AUTH open-sesame", "GET a"]
+    );
 }
 
 #[test]

@@ -8,12 +8,13 @@ use crate::broker::run::{Run, load};
 use crate::cassette::renew;
 use crate::cassette::{Cassette, Entry, Exchange, Usage};
 use crate::exchange::{Error, ErrorKind, counted};
+use crate::protocol::network;
 use crate::report::Fault;
 use crate::settings::Settings;
 
 /// Stores `cassette`, unless the store says the same already.
 pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> Result<(), Error> {
-    outcome.calls = cassette.entries().len();
+    outcome.calls = count_calls(&cassette);
     if run.was_stored && cassette == *run.cassette.beside(&cassette, &run.policy) {
         return Ok(());
     }
@@ -24,7 +25,7 @@ pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
         let latest = latest.beside(&cassette, &run.policy);
         if has_changed {
             cassette = reconcile(run, &latest, cassette)?;
-            outcome.calls = cassette.entries().len();
+            outcome.calls = count_calls(&cassette);
         }
         if *latest == cassette {
             return Ok(());
@@ -38,6 +39,20 @@ pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> 
     outcome.saved = true;
     outcome.upgraded_from = Some(run.cassette.format).filter(|old| *old < cassette.format);
     Ok(())
+}
+
+/// What was found on the way to a service is no call.
+fn count_calls(cassette: &Cassette) -> usize {
+    let is_condition = |entry: &&Entry| {
+        entry
+            .request()
+            .is_some_and(|own| own.protocol() == network::NAME)
+    };
+    cassette
+        .entries()
+        .iter()
+        .filter(|entry| !is_condition(entry))
+        .count()
 }
 
 /// A test that returns early, as when a key is missing, passes with no calls. What its driver asks
