@@ -63,7 +63,8 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
         run.learn_from_live_calls(&mut state);
     }
     let verdict = state.ledger.verdict().and(received);
-    let journal = mem::take(&mut state.journal);
+    let mut journal = mem::take(&mut state.journal);
+    state.field_names.add_to(&mut journal, run);
     let resources = mem::take(&mut state.resources);
     let last_actions = mem::take(&mut state.last_actions);
     // A listener that is stopping may still need the lock.

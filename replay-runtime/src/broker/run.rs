@@ -81,6 +81,7 @@ pub(crate) struct RunState {
     pub(super) constraints: Option<Constraints>,
     /// Set if equal calls raced for their ids.
     pub(super) swaps: Option<Box<Swaps>>,
+    pub(super) field_names: super::field_names::FieldNames,
     pub(super) servers: Vec<SeenServer>,
     #[cfg(feature = "_wire")]
     pub(super) conditions: super::conditions::Conditions,
@@ -268,6 +269,7 @@ impl Run {
     /// Learns the secrets and the ids of the live calls so far. Only reports and `verify` need them
     /// before the run ends. A call that can't be read is passed over here, and refused then.
     pub(super) fn learn_from_live_calls(&self, state: &mut RunState) {
+        state.field_names.add_to(&mut state.journal, self);
         for (position, call) in state.journal.changed() {
             let exchange = &call.exchange;
             let _ = exchange.assign_placeholders(position, &mut state.matcher, &self.policy);
@@ -345,6 +347,7 @@ impl RunState {
             asked: Vec::new(),
             constraints: None,
             swaps: None,
+            field_names: Default::default(),
             servers: Vec::new(),
             #[cfg(feature = "_wire")]
             conditions: Default::default(),

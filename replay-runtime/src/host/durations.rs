@@ -43,6 +43,9 @@ pub(crate) const READ_AHEAD: Duration = Duration::from_millis(250);
 /// A gRPC request that has not ended after this long may be waiting for a reply.
 pub(crate) const GRPC_REQUEST: Duration = Duration::from_millis(100);
 
+/// How long a live gRPC answer waits for its server to say what its fields are called.
+pub(crate) const REFLECTION: Duration = Duration::from_secs(2);
+
 /// How long a gRPC request has to end if it was not recorded as waiting for a reply.
 pub(crate) const GRPC_RECORDED_REQUEST: Duration = Duration::from_secs(5);
 

@@ -105,9 +105,9 @@ where
                 return future::ready(Ok(dispatch::refusal(request.headers(), &error))).boxed();
             }
         };
-        let transport = |mut request: http::Request<Body>| {
+        let transport = move |mut request: http::Request<Body>| {
             live_mark::add(request.headers_mut());
-            send(inner, request)
+            send(inner.clone(), request)
                 .map_err(|error| classify(&*error, TransportErrorKind::Reset))
                 .boxed()
         };

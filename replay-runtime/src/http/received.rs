@@ -1,5 +1,7 @@
 //! A call that an adapter was handed as an `http::Request`.
 
+use std::sync::{Arc, Mutex};
+
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
@@ -9,6 +11,8 @@ use super::call::{self, CallState, Delivery};
 use super::{Reply, message};
 use crate::broker::Broker;
 use crate::exchange::{Error, Request};
+use crate::host::lock;
+use crate::syntax::protobuf::NAMES_HEADER;
 
 /// A call whose body has not been read yet, and the way to make it live.
 pub(super) struct ReceivedCall {
@@ -24,7 +28,7 @@ impl ReceivedCall {
         request: http::Request<Body>,
         target: String,
         delivery: Delivery,
-        send: impl FnOnce(http::Request<Body>) -> BoxFuture<'static, Reply> + Send + 'static,
+        send: impl FnMut(http::Request<Body>) -> BoxFuture<'static, Reply> + Send + 'static,
     ) -> Self {
         let (head, body) = request.into_parts();
         Self {
@@ -32,7 +36,7 @@ impl ReceivedCall {
             body,
             transport: Transport {
                 head,
-                send: Box::new(send),
+                sender: Sender::new(send),
             },
             delivery,
         }
@@ -55,7 +59,25 @@ impl ReceivedCall {
 pub(super) struct Transport {
     /// As the caller made it, with its extensions.
     pub(super) head: Parts,
-    send: Box<dyn FnOnce(http::Request<Body>) -> BoxFuture<'static, Reply> + Send>,
+    pub(super) sender: Sender,
+}
+
+/// Sends requests to the real service.
+#[derive(Clone)]
+pub(super) struct Sender(Arc<Mutex<Box<SendFn>>>);
+
+type SendFn = dyn FnMut(http::Request<Body>) -> BoxFuture<'static, Reply> + Send;
+
+impl Sender {
+    pub(super) fn new(
+        send: impl FnMut(http::Request<Body>) -> BoxFuture<'static, Reply> + Send + 'static,
+    ) -> Self {
+        Self(Arc::new(Mutex::new(Box::new(send))))
+    }
+
+    pub(super) fn send(&self, request: http::Request<Body>) -> BoxFuture<'static, Reply> {
+        lock(&self.0)(request)
+    }
 }
 
 impl Transport {
@@ -65,9 +87,10 @@ impl Transport {
         request: &Request,
         body: Body,
     ) -> Result<BoxFuture<'static, Reply>, Error> {
-        let Self { mut head, send } = self;
+        let Self { mut head, sender } = self;
         head.uri = message::parse_target(request)?;
         head.headers = message::outgoing_headers(request, &head.headers)?;
-        Ok(send(http::Request::from_parts(head, body)))
+        head.headers.remove(NAMES_HEADER);
+        Ok(sender.send(http::Request::from_parts(head, body)))
     }
 }

@@ -79,7 +79,7 @@ pub(super) async fn streamed(mut answer: Answer) -> Result<http::Response<Body>,
         .text("content-length")
         .parse()
         .ok()
-        .filter(|_| Media::of(&headers) != Media::Grpc);
+        .filter(|_| !Media::of(&headers).is_grpc());
     let frames = stream::iter(first.map(Ok))
         .chain(answer)
         .filter_map(async |item| frame(item).transpose());

@@ -4,6 +4,7 @@
 use crate::exchange::Response;
 use crate::syntax::form;
 pub use crate::syntax::is_checksum;
+use crate::syntax::protobuf::NAMES_HEADER;
 
 /// The value that is stored for a response's date.
 pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
@@ -125,7 +126,7 @@ pub(crate) fn depends_on_credentials(parameter: &[u8]) -> bool {
 }
 
 pub(crate) fn is_volatile_response_header(name: &str) -> bool {
-    matches!(name, "expires" | TOOK | VALID_AT)
+    matches!(name, "expires" | TOOK | VALID_AT | NAMES_HEADER)
         || name.contains("ratelimit")
         || name.contains("rate-limit")
 }
@@ -227,7 +228,10 @@ pub(crate) fn credential_syntax(name: &str) -> Option<CredentialSyntax> {
 
 /// Whether a header gives the type, the length or the coding of the body.
 pub(crate) fn describes_body(name: &str) -> bool {
-    matches!(name, "content-type" | "content-length" | "content-encoding")
+    matches!(
+        name,
+        "content-type" | "content-length" | "content-encoding" | NAMES_HEADER
+    )
 }
 
 /// Drops the checksums of a body that is no longer the one they were taken of.

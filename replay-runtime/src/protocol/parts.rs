@@ -9,8 +9,12 @@ use super::rules::Protocol;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::syntax::coding::{Coding, DecodeError, MAX_CODINGS};
 use crate::syntax::edit::{self, Edit};
+use crate::syntax::protobuf::NAMES_HEADER;
 use crate::syntax::tree::Tree;
 use crate::syntax::{Media, batches, is_text, too_large};
+
+/// A longer sequence of documents is read in batches, so a streamed text is joined only within each.
+const LONGEST_WHOLE: usize = 4 << 20;
 
 /// One text of a request or a response: its target, a header's value, or its body.
 #[derive(Clone, Copy)]
@@ -29,6 +33,8 @@ pub(crate) enum Role<'a> {
     Body {
         media: Media<'a>,
         is_coded: bool,
+        /// It is a response's, and so may be a stream.
+        is_answer: bool,
     },
     /// A body that can't be decoded, with the name of its coding.
     Opaque(&'a str),
@@ -42,7 +48,7 @@ impl<'a> MessagePart<'a> {
         match self.role {
             Role::Opaque(_) => true,
             Role::Body { media, .. } => match media {
-                Media::Grpc => true,
+                Media::Grpc { .. } | Media::EventFrames => true,
                 Media::Connect { is_json: false }
                 | Media::Protobuf
                 | Media::Binary(_)
@@ -66,6 +72,11 @@ impl<'a> MessagePart<'a> {
                 }
             }
             Role::Header(_) | Role::Message => Tree::of_value(self.text),
+            Role::Body {
+                media,
+                is_answer: true,
+                ..
+            } => Tree::of_stream(self.text, media),
             Role::Body { media, .. } => Tree::of_body(self.text, media),
             Role::Opaque(_) => Tree::of_body(self.text, Media::Protobuf),
         }
@@ -91,7 +102,7 @@ pub(crate) fn edit_request<'r>(
         && let Some(body) = edit_body(
             &request.headers,
             std::slice::from_ref(&request.body),
-            false,
+            Message::Request,
             editor,
         )?
     {
@@ -114,7 +125,9 @@ pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Resu
         && let Some(body) = edit_body(
             &response.headers,
             &response.chunks,
-            response.error.is_some(),
+            Message::Response {
+                is_partial: response.error.is_some(),
+            },
             editor,
         )?
     {
@@ -144,7 +157,9 @@ fn edit_text(role: Role<'_>, text: &[u8], editor: Editor<'_>) -> Result<Option<V
 fn edit_headers(headers: &Headers, editor: Editor<'_>) -> Result<Option<Headers>, Error> {
     let mut edited = None;
     for (index, (name, value)) in headers.0.iter().enumerate() {
-        if let Some(value) = edit_text(Role::Header(name), value, editor)? {
+        if name != NAMES_HEADER
+            && let Some(value) = edit_text(Role::Header(name), value, editor)?
+        {
             edited.get_or_insert_with(|| headers.clone()).0[index].1 = value;
         }
     }
@@ -176,10 +191,17 @@ impl EditedBody {
     }
 }
 
+/// Whose body it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Message {
+    Request,
+    Response { is_partial: bool },
+}
+
 fn edit_body(
     headers: &Headers,
     chunks: &[Bytes],
-    is_partial: bool,
+    message: Message,
     editor: Editor<'_>,
 ) -> Result<Option<EditedBody>, Error> {
     let joined = if let [only] = chunks {
@@ -187,6 +209,7 @@ fn edit_body(
     } else {
         chunks.concat().into()
     };
+    let is_partial = message == Message::Response { is_partial: true };
     let (plain, codings) = decode(headers, joined, is_partial)?;
     let codings = match codings {
         Ok(codings) => codings,
@@ -199,8 +222,18 @@ fn edit_body(
         }
     };
     let is_coded = !codings.is_empty();
-    let edits = edit_batches(&plain, Media::of(headers), is_coded, editor)?;
-    let edits = with_lengths(&plain, Media::of(headers), edits)?;
+    let (media, is_answer) = (Media::of(headers), message != Message::Request);
+    let edits = edit_batches(
+        &plain,
+        media,
+        Role::Body {
+            media,
+            is_coded,
+            is_answer,
+        },
+        editor,
+    )?;
+    let edits = with_lengths(&plain, media, edits)?;
     Ok(match (edits.is_empty(), is_coded) {
         (true, _) => None,
         (false, true) => Some(EditedBody {
@@ -217,15 +250,14 @@ fn edit_body(
 fn edit_batches(
     body: &[u8],
     media: Media<'_>,
-    is_coded: bool,
+    role: Role<'_>,
     editor: Editor<'_>,
 ) -> Result<Vec<Edit>, Error> {
-    let role = Role::Body { media, is_coded };
     let may_be_json = matches!(
         media,
         Media::JsonLines | Media::Json | Media::Text | Media::Unstated | Media::Other
     );
-    if batches::is_short(body) || !may_be_json {
+    if body.len() <= LONGEST_WHOLE || !may_be_json {
         return editor(MessagePart { role, text: body });
     }
     let mut edits = Vec::new();

@@ -107,9 +107,8 @@ impl Selectors {
     /// Whether a selector ends at this very value, and not at one around it.
     pub(crate) fn select_exactly(&self, path: &[PathStep<'_>]) -> bool {
         self.bodies.iter().any(|segments| {
-            let states = path
-                .iter()
-                .fold(1, |states, step| advance(segments, states, step));
+            let states =
+                (0..path.len()).fold(1, |states, depth| advance_at(segments, states, path, depth));
             states & (1 << segments.len()) != 0
         })
     }
@@ -120,8 +119,8 @@ impl Selectors {
             // Bit `n` is set while the path so far can have matched `n` segments.
             let mut states = 1_u64;
             let whole = 1 << segments.len();
-            for step in path {
-                states = (states & whole) | advance(segments, states, step);
+            for depth in 0..path.len() {
+                states = (states & whole) | advance_at(segments, states, path, depth);
             }
             if states & whole != 0 {
                 return Reach::Selected;
@@ -130,6 +129,25 @@ impl Selectors {
             }
         }
         reach
+    }
+}
+
+/// With no schema, a protobuf field is a list only while it has several values. So a selector may
+/// have the step into that list, or not.
+fn advance_at(
+    segments: &[Segment<Vec<u8>>],
+    states: u64,
+    path: &[PathStep<'_>],
+    depth: usize,
+) -> u64 {
+    let next = advance(segments, states, &path[depth]);
+    match (&path[depth], path.get(depth + 1)) {
+        (PathStep::Index(_), _) if depth > 0 && path[depth - 1].is_numbered() => next | states,
+        (_, Some(PathStep::Index(_))) => next,
+        (step, _) if !step.is_numbered() => next,
+        (_, Some(_)) => next | advance(segments, next, &PathStep::Index(0)),
+        // It may be the list itself, which `[0]` must not select.
+        (_, None) => next | advance(segments, next, &PathStep::Index(usize::MAX)),
     }
 }
 
@@ -151,7 +169,7 @@ fn advance(segments: &[Segment<Vec<u8>>], states: u64, step: &PathStep<'_>) -> u
 impl Test<Vec<u8>> {
     fn passes(&self, step: &PathStep<'_>) -> bool {
         match (self, step) {
-            (Self::Key(name), PathStep::Key(key)) => name[..] == key[..],
+            (Self::Key(name), _) => step.has_name(name),
             (Self::Index(own), PathStep::Index(index)) => own == index,
             (test, _) => matches!(test, Self::Any),
         }

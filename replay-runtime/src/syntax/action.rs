@@ -5,6 +5,8 @@
 pub(crate) enum FieldAction {
     /// It stays, and its children are asked about in turn.
     Keep,
+    /// It stays byte for byte, and its children are not asked about.
+    KeepAsWritten,
     /// It stays only if one of its children does.
     KeepIfNeeded,
     /// It stays, and its children are put in order, so that their order does not count. They are

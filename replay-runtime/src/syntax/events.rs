@@ -23,7 +23,7 @@ impl Framing {
         match media {
             Media::EventStream => Some(Self::BlankLine),
             Media::JsonLines => Some(Self::Line),
-            Media::Grpc | Media::Connect { .. } => Some(Self::LengthPrefixed),
+            Media::Grpc { .. } | Media::Connect { .. } => Some(Self::LengthPrefixed),
             _ => None,
         }
     }
@@ -110,7 +110,7 @@ pub(crate) fn is_whole(chunk: &[u8], media: Media<'_>) -> bool {
     match media {
         Media::EventStream => BLANK_LINES.iter().any(|end| chunk.ends_with(end)),
         Media::JsonLines if chunk.ends_with(b"\n") => true,
-        Media::Grpc | Media::Connect { .. } => after_envelopes(chunk).is_empty(),
+        Media::Grpc { .. } | Media::Connect { .. } => after_envelopes(chunk).is_empty(),
         _ => {
             let mut cursor = Cursor::new(chunk);
             while !cursor.at_end() {

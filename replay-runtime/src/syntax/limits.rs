@@ -37,3 +37,12 @@ pub(crate) fn too_nested() -> Error {
     );
     Error::new(ErrorKind::Limit, message)
 }
+
+/// A longer protobuf message stays bytes, since its fields would take many times its size.
+pub(crate) const MAX_PROTOBUF: usize = 16 << 20;
+
+/// So does one that is nested deeper.
+pub(crate) const MAX_PROTOBUF_DEPTH: usize = 32;
+
+/// A longer table stays text, for the same reason as a long protobuf message.
+pub(crate) const MAX_TABLE: usize = 16 << 20;

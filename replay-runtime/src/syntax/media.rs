@@ -2,6 +2,7 @@
 
 use super::binary::Dialect;
 use super::escapes::is_utf16;
+use super::protobuf::NAMES_HEADER;
 use super::search::is_text;
 use crate::exchange::Headers;
 
@@ -14,7 +15,16 @@ pub(crate) enum Media<'a> {
     Json,
     JsonLines,
     EventStream,
-    Grpc,
+    /// With the [names](super::protobuf::Names) of its messages' fields, if they are known.
+    Grpc {
+        names: &'a str,
+    },
+    /// AWS's event stream, in which each event is a binary frame.
+    EventFrames,
+    /// CSV, or the like with another separator.
+    Table {
+        separator: u8,
+    },
     /// A stream of the Connect protocol, whose messages are framed as gRPC's are.
     Connect {
         is_json: bool,
@@ -35,7 +45,12 @@ pub(crate) enum Media<'a> {
 
 impl<'a> Media<'a> {
     pub(crate) fn of(headers: &'a Headers) -> Self {
-        Self::parse(headers.text("content-type"))
+        match Self::parse(headers.text("content-type")) {
+            Self::Grpc { .. } => Self::Grpc {
+                names: headers.text(NAMES_HEADER),
+            },
+            media => media,
+        }
     }
 
     pub(crate) fn of_part(content_type: &'a str) -> Self {
@@ -45,10 +60,15 @@ impl<'a> Media<'a> {
         }
     }
 
+    pub(crate) fn is_grpc(self) -> bool {
+        matches!(self, Self::Grpc { .. })
+    }
+
     /// Whether replacing some bytes of such a body with others could break the whole.
     pub(crate) fn is_binary(self, body: &[u8]) -> bool {
         match self {
-            Self::Grpc | Self::Connect { .. } | Self::Protobuf | Self::Binary(_) => true,
+            Self::Grpc { .. } | Self::Connect { .. } | Self::Protobuf | Self::Binary(_) => true,
+            Self::EventFrames => !is_text(body),
             Self::Unstated | Self::Field | Self::Multipart { .. } | Self::Http | Self::Other => {
                 !is_text(body)
             }
@@ -84,7 +104,10 @@ impl<'a> Media<'a> {
             }
             ("application", "www-form-urlencoded") => Self::Form,
             ("application", "grpc-web-text" | "grpc-web-text+proto") => Self::Other,
-            ("application", grpc) if grpc.starts_with("grpc") => Self::Grpc,
+            ("application", grpc) if grpc.starts_with("grpc") => Self::Grpc { names: "" },
+            ("application", "vnd.amazon.eventstream") => Self::EventFrames,
+            ("text", "csv") => Self::Table { separator: b',' },
+            ("text", "tab-separated-values") => Self::Table { separator: b'\t' },
             ("multipart", _) => parameter(content_type, "boundary")
                 .filter(|boundary| !boundary.is_empty())
                 .map_or(Self::Other, |boundary| Self::Multipart { boundary }),

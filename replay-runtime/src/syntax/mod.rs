@@ -11,7 +11,7 @@ pub(crate) mod events;
 pub(crate) mod form;
 mod head;
 pub(crate) mod json;
-mod limits;
+pub(crate) mod limits;
 mod media;
 pub(crate) mod path;
 pub(crate) mod protobuf;

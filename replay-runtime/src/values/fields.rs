@@ -101,6 +101,19 @@ pub(super) fn edits(
             }
         }
     }
+    // What is in one piece of a streamed text has been seen there.
+    for node in tree.streamed_prose().filter(|node| node.is_editable()) {
+        let field = Field {
+            role: part.role,
+            node,
+            text: &node.value(),
+            is_name: false,
+        };
+        let cut = editor(&field)
+            .into_iter()
+            .filter(|edit| node.is_cut(&edit.span));
+        patches.extend(cut.map(|edit| node.replace_span(edit.span, &edit.text)));
+    }
     tree.resolve(patches)
 }
 

@@ -1,5 +1,7 @@
 //! Putting this run's values back where a cassette has placeholders.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -80,25 +82,36 @@ impl ValueTable {
 }
 
 fn secret_edits(secrets: &Secrets, part: MessagePart<'_>) -> Result<Vec<Edit>, Error> {
-    let mut edits = Vec::new();
     if secrets.is_empty() {
-        return Ok(edits);
+        return Ok(Vec::new());
     }
-    for found in placeholder::secrets(part.text) {
-        let value = secrets.get(&part.text[found.span.clone()]);
-        edits.extend(value.map(|value| Edit::new(found.span, value)));
-    }
+    let find = |text: &[u8]| {
+        let edit = |span: Range<usize>| Some(Edit::new(span.clone(), secrets.get(&text[span])?));
+        Vec::from_iter(
+            placeholder::secrets(text)
+                .into_iter()
+                .filter_map(|found| edit(found.span)),
+        )
+    };
+    let mut edits = find(part.text);
     match part.role {
         Role::Target(_) => {
             for edit in &mut edits {
                 edit.text = form::join([(&edit.text[..], None)]);
             }
         }
-        Role::Body { .. } if !edits.is_empty() => {
+        Role::Body { .. } if part.is_binary() || !edits.is_empty() => {
             let tree = part.tree()?;
-            for edit in &mut edits {
-                edit.text = tree.escaped_at(edit.span.start, &edit.text);
+            let mut patches = Vec::new();
+            for buffer in tree.buffers().filter(|own| !own.is_joined()) {
+                for Edit { span, text } in find(buffer.text()) {
+                    if buffer.node_at(span.start).is_editable() {
+                        let text = buffer.escaped_at(span.start, &text);
+                        patches.push(buffer.replace_span(span, &text));
+                    }
+                }
             }
+            return tree.resolve(patches);
         }
         _ => {}
     }

@@ -8,7 +8,9 @@ use super::learned;
 use super::limits::{MAX_FILE, file_too_large};
 use super::read_order::order;
 use super::read_side_file::side_file;
-use super::read_values::{Read, body, flag, headers, members, named, number, text, texts};
+use super::read_values::{
+    FieldNames, Read, body, flag, headers, members, named, number, text, texts,
+};
 use super::side_file::{Message, SideFile, Split, UnreadBody};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::migrate::{Format, Provenance};
@@ -258,6 +260,7 @@ fn request(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>)
     let mut target = None;
     let mut own_headers = Headers::new();
     let mut own_body = Bytes::new();
+    let mut names = FieldNames::default();
     let mut own_file = None;
     members(
         cursor,
@@ -275,12 +278,13 @@ fn request(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>)
                 "action" => action = Some(text(cursor)?),
                 "target" => target = Some(text(cursor)?),
                 "headers" => own_headers = headers(cursor)?,
-                "body" => own_body = body(cursor)?,
+                "body" => own_body = body(cursor, &mut names)?,
                 _ => own_file = Some(side_file(cursor, file)?),
             }
             Ok(())
         },
     )?;
+    names.add_to(&mut own_headers);
     let (Some(protocol), Some(action), Some(target)) = (protocol, action, target) else {
         return Err(Flaw::new(
             start,
@@ -345,6 +349,7 @@ fn response(
 ) -> Read<Response> {
     let start = cursor.position();
     let mut response = Response::new();
+    let mut names = FieldNames::default();
     let mut own_file = None;
     members(
         cursor,
@@ -363,7 +368,7 @@ fn response(
                     response.status = Some(number(cursor, file, problem)?);
                 }
                 "headers" => response.headers = headers(cursor)?,
-                "chunks" => response.chunks = chunks(cursor)?,
+                "chunks" => response.chunks = chunks(cursor, &mut names)?,
                 "side_file" => own_file = Some(side_file(cursor, file)?),
                 "trailers" => response.trailers = headers(cursor)?,
                 _ => response.error = Some(error(cursor)?),
@@ -371,6 +376,7 @@ fn response(
             Ok(())
         },
     )?;
+    names.add_to(&mut response.headers);
     if let Some(own_file) = own_file {
         if !response.chunks.is_empty() {
             return Err(Flaw::new(start, "a response has `chunks` or `side_file`"));
@@ -380,11 +386,11 @@ fn response(
     Ok(response)
 }
 
-fn chunks(cursor: &mut Cursor<'_>) -> Read<Vec<Bytes>> {
+fn chunks(cursor: &mut Cursor<'_>, names: &mut FieldNames) -> Read<Vec<Bytes>> {
     let mut chunks = Vec::new();
     let mut size = 0;
     cursor.array(|cursor, _| {
-        let chunk = body(cursor)?;
+        let chunk = body(cursor, names)?;
         size += chunk.len();
         if size > MAX_BODY {
             return Err(Flaw::body_too_large(cursor.position()));

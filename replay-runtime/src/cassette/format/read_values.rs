@@ -1,5 +1,6 @@
 //! Reading the values of a cassette: objects with known keys, strings, headers and bodies.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use base64::Engine;
@@ -10,6 +11,7 @@ use super::diagnose::Flaw;
 use crate::exchange::Headers;
 use crate::syntax::MAX_BODY;
 use crate::syntax::json::{self, Cursor, JsonType, RawString, Style};
+use crate::syntax::protobuf::{self, NAMES_HEADER, wire};
 
 pub(super) type Read<T> = Result<T, Flaw>;
 
@@ -145,12 +147,50 @@ fn header_name(key: RawString<'_>) -> String {
 
 fn header_value(cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
     if let Ok(JsonType::Object) = cursor.peek() {
-        return Ok(body(cursor)?.into());
+        return Ok(body(cursor, &mut FieldNames::default())?.into());
     }
     Ok(bytes(cursor.string()?))
 }
 
-pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
+/// The names that the protobuf messages of one request or response show.
+#[derive(Default)]
+pub(super) struct FieldNames(BTreeSet<String>);
+
+impl FieldNames {
+    pub(super) fn add_to(mut self, headers: &mut Headers) {
+        self.0.remove("");
+        if !self.0.is_empty() {
+            headers.append(NAMES_HEADER, Vec::from_iter(self.0).join("|"));
+        }
+    }
+
+    fn message(&mut self, cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
+        let start = cursor.position();
+        let Some((bytes, names)) = protobuf::from_json_with_names(&cursor.compact()?) else {
+            let problem = "a protobuf message is an object. Each key starts with a field's number, \
+                           and each value is a whole number, a string, a message or a list of those";
+            return Err(Flaw::new(start, problem));
+        };
+        self.0.insert(names.to_string());
+        Ok(bytes)
+    }
+
+    /// One message or a list of them, each in its envelope.
+    fn enveloped(&mut self, cursor: &mut Cursor<'_>) -> Read<Vec<u8>> {
+        let mut body = Vec::new();
+        let mut add = |cursor: &mut Cursor<'_>| {
+            self.message(cursor)
+                .map(|own| body.extend(wire::in_envelope(&own)))
+        };
+        match cursor.peek()? {
+            JsonType::Array => cursor.array(|cursor, _| add(cursor))?,
+            _ => add(cursor)?,
+        }
+        Ok(body)
+    }
+}
+
+pub(super) fn body(cursor: &mut Cursor<'_>, names: &mut FieldNames) -> Read<Bytes> {
     let start = cursor.position();
     let mut content = Vec::new();
     let mut forms = 0;
@@ -162,7 +202,7 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     members(
         cursor,
         &[
-            "json", "style", "newline", "text", "base64", "event", "data",
+            "json", "style", "newline", "text", "base64", "event", "data", "grpc", "protobuf",
         ],
         &mut |cursor, key| {
             match key {
@@ -180,6 +220,14 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
                     content = base64(cursor)?;
                     forms += 1;
                 }
+                "grpc" | "protobuf" => {
+                    content = if key == "grpc" {
+                        names.enveloped(cursor)?
+                    } else {
+                        names.message(cursor)?
+                    };
+                    forms += 1;
+                }
                 "style" => style = named(cursor, "style", &Style::ALL, Style::name)?,
                 "event" => event_name = Some(text(cursor)?),
                 _ => has_newline = flag(cursor)?,
@@ -190,7 +238,7 @@ pub(super) fn body(cursor: &mut Cursor<'_>) -> Read<Bytes> {
     if forms != 1 || (event_name.is_some() && !is_event) {
         return Err(Flaw::new(
             start,
-            "a body has exactly one of `json`, `text` and `base64`, or an event's `data`",
+            "a body has exactly one of `json`, `text`, `base64`, `grpc` and `protobuf`, or an event's `data`",
         ));
     }
     if is_json && style != Style::Compact {

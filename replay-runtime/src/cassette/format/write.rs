@@ -16,8 +16,10 @@ use crate::cassette::store::side_folder::SideContents;
 use crate::exchange::{Error, Headers, Request, Response};
 use crate::order::placement::{AnswerPart, Mark, Placement, Usage};
 use crate::settings::Summary;
+use crate::syntax::Media;
 use crate::syntax::json;
 use crate::syntax::json::writer::JsonWriter;
+use crate::syntax::protobuf::NAMES_HEADER;
 use crate::values::template::Blank;
 
 /// One of several chunks takes one line, up to this many bytes.
@@ -136,7 +138,12 @@ impl EntryWriter {
         if self.needs_side_file(request.body.len()) {
             self.side_file(writer, slice::from_ref(&request.body));
         } else if !request.body.is_empty() {
-            write_body(writer.key("body"), &request.body, self.layout());
+            write_body(
+                writer.key("body"),
+                &request.body,
+                self.media(&request.headers),
+                self.layout(),
+            );
         }
     }
 
@@ -148,7 +155,11 @@ impl EntryWriter {
         if self.needs_side_file(response.body_len()) {
             self.side_file(writer, &response.chunks);
         } else if !response.chunks.is_empty() {
-            self.chunks(writer.key("chunks"), &response.chunks);
+            self.chunks(
+                writer.key("chunks"),
+                &response.chunks,
+                self.media(&response.headers),
+            );
         }
         self.headers(writer, "trailers", &response.trailers);
         if let Some(error) = &response.error {
@@ -166,9 +177,10 @@ impl EntryWriter {
         let write_value =
             |writer: &mut JsonWriter, (_, value): &(String, Vec<u8>)| match str::from_utf8(value) {
                 Ok(text) => writer.text(text),
-                Err(_) => write_body(writer, value, self.layout()),
+                Err(_) => write_body(writer, value, Media::Other, self.layout()),
             };
         let mut headers = headers.clone();
+        headers.remove(NAMES_HEADER);
         headers.sort();
         writer.key(key).object(|writer| {
             for values in headers.0.chunk_by(|one, next| one.0 == next.0) {
@@ -181,14 +193,23 @@ impl EntryWriter {
         });
     }
 
-    fn chunks(&self, writer: &mut JsonWriter, chunks: &[Bytes]) {
+    fn chunks(&self, writer: &mut JsonWriter, chunks: &[Bytes], media: Media<'_>) {
         writer.list(chunks, |writer, chunk| {
             let layout = match self.layout() {
                 Layout::Dense if chunks.len() > 1 && chunk.len() <= LONGEST_LINE => Layout::OneLine,
                 layout => layout,
             };
-            write_body(writer, chunk, layout);
+            write_body(writer, chunk, media, layout);
         });
+    }
+
+    fn media<'h>(&self, headers: &'h Headers) -> Media<'h> {
+        let is_plain = self.format.has_protobuf() && headers.get("content-encoding").is_none();
+        if is_plain {
+            Media::of(headers)
+        } else {
+            Media::Other
+        }
     }
 
     fn layout(&self) -> Layout {

@@ -4,8 +4,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::side_file::MAX_INLINE_BODY;
+use crate::syntax::Media;
+use crate::syntax::is_text;
 use crate::syntax::json::writer::JsonWriter;
 use crate::syntax::json::{self, Cursor, JsonType, Style};
+use crate::syntax::protobuf::{Names, to_json, wire};
 
 /// How a body is spread over lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,11 +33,39 @@ struct Event<'a> {
     data: Document,
 }
 
-pub(super) fn write_body(writer: &mut JsonWriter, body: &[u8], layout: Layout) {
+/// Protobuf is written as its fields, if `media` says that the body is that.
+pub(super) fn write_body(writer: &mut JsonWriter, body: &[u8], media: Media<'_>, layout: Layout) {
+    if let Some((key, compact)) = as_fields(body, media) {
+        let document = Document {
+            compact,
+            style: Style::Compact,
+        };
+        return writer.inline_object(|writer| document.write(writer, key, layout));
+    }
     match layout {
         Layout::Indented => writer.object(|writer| write_members(writer, body, layout)),
         _ => writer.inline_object(|writer| write_members(writer, body, layout)),
     }
+}
+
+/// Gives the key too.
+fn as_fields(body: &[u8], media: Media<'_>) -> Option<(&'static str, Vec<u8>)> {
+    let names = match media {
+        _ if body.len() > MAX_INLINE_BODY => return None,
+        Media::Protobuf if !is_text(body) => {
+            return Some(("protobuf", to_json(body, &Names::default())?));
+        }
+        Media::Grpc { names } => Names::parse(names),
+        Media::Connect { is_json: false } => Names::default(),
+        _ => return None,
+    };
+    let messages = wire::out_of_envelopes(body)?.into_iter();
+    let messages = Option::<Vec<_>>::from_iter(messages.map(|own| to_json(own, &names)))?;
+    let json = match &messages[..] {
+        [only] => only.clone(),
+        _ => [&b"["[..], &messages.join(&b','), b"]"].concat(),
+    };
+    Some(("grpc", json))
 }
 
 fn write_members(writer: &mut JsonWriter, body: &[u8], layout: Layout) {
@@ -59,11 +90,14 @@ fn write_members(writer: &mut JsonWriter, body: &[u8], layout: Layout) {
     }
 }
 
-/// The lowest control characters are signs of binary data.
+/// A STOMP frame ends in a NUL, and is text all the same.
 fn as_text(body: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(body).ok()?;
-    let has_controls = (0..b'\t').any(|control| body.contains(&control));
-    (!has_controls).then_some(text)
+    let is_frame = body.first().is_some_and(u8::is_ascii_uppercase) && body.contains(&b'\n');
+    let text = body
+        .strip_suffix(b"\0")
+        .filter(|_| is_frame)
+        .unwrap_or(body);
+    str::from_utf8(body).ok().filter(|_| is_text(text))
 }
 
 fn write_base64(writer: &mut JsonWriter, body: &[u8]) {

@@ -43,7 +43,7 @@ fn body(request: &Request, policy: &Policy) -> Result<NormalBody, Error> {
         return Ok(NormalBody::default());
     }
     let media = super::bodies::media(request);
-    if matches!(media, Media::Other | Media::Grpc) && !ignore.reach_bodies() {
+    if matches!(media, Media::Other | Media::Grpc { .. }) && !ignore.reach_bodies() {
         return Ok(NormalBody::unchanged(request));
     }
 

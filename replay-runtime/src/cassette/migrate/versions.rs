@@ -40,6 +40,11 @@ impl Format {
         self.0 >= 3
     }
 
+    /// Whether it can hold protobuf as fields.
+    pub(in crate::cassette) fn has_protobuf(self) -> bool {
+        self.0 >= 3
+    }
+
     /// Whether a conversation's number is given again once it has ended.
     pub(in crate::cassette) fn reuses_conversations(self) -> bool {
         self.0 >= 3

@@ -21,6 +21,7 @@ use crate::http::{BoxError, Reply, call, respond};
 use crate::protocol::http::headers::TURN;
 use crate::syntax::MAX_BODY;
 use crate::syntax::events::{Framing, Splitter};
+use crate::syntax::protobuf::NAMES_HEADER;
 
 /// The request of a conversation's first turn, which has no message.
 pub(super) fn opening(request: &Request) -> Request {
@@ -103,7 +104,17 @@ fn open_link(broker: &Broker, transport: Transport, opening: &Request) -> Result
         chunks.unwrap_or_else(|error| stream::iter([Err(error)]).boxed())
     });
     let replies = broker.source(opening, chunks.flatten_stream().boxed());
-    let headers = Headers::from_iter([("content-type", "application/grpc")]);
+    let (broker, opening) = (broker.downgrade(), opening.clone());
+    let headers = move || {
+        let mut headers = Headers::from_iter([("content-type", "application/grpc")]);
+        let names = broker
+            .upgrade()
+            .and_then(|own| own.reflected_names(&opening));
+        if let Some(names) = names.filter(|own| !own.response.is_empty()) {
+            headers.append(NAMES_HEADER, names.response);
+        }
+        headers
+    };
     Ok(Link::new(RequestBody(Some(sender)), replies).with_turn_headers(headers))
 }
 

@@ -1,6 +1,8 @@
 //! gRPC, whose requests may be streams and whose failures are statuses.
 
 mod conversation;
+mod descriptors;
+mod reflection;
 mod status;
 
 use futures_util::stream::{self, StreamExt};
@@ -14,6 +16,7 @@ use super::body::Body;
 use super::received::ReceivedCall;
 use crate::broker::{Broker, Mode};
 use crate::host::{durations, timeout};
+use crate::syntax::protobuf::NAMES_HEADER;
 
 /// gRPC-Web is ordinary HTTP: its requests end before their answers begin, and its trailers are in
 /// the body.
@@ -30,6 +33,12 @@ pub(super) async fn serve(
     mut received: ReceivedCall,
     broker: Broker,
 ) -> Result<http::Response<Body>, BoxError> {
+    if let Some(names) = broker.recorded_names(&received.request) {
+        received.request.headers.append(NAMES_HEADER, names);
+    }
+    if broker.goes_live() {
+        reflection::add_to(&mut received.transport, &broker, &received.request);
+    }
     let was_conversation = broker
         .peek(&conversation::opening(&received.request))
         .is_some();
@@ -51,5 +60,7 @@ pub(super) async fn serve(
         received.body = Body::streamed(stream::iter([Ok(Frame::data(whole.body))]).chain(unread));
         conversation::serve(received, broker).await
     };
-    Ok(with_status(reply))
+    let mut response = with_status(reply);
+    response.headers_mut().remove(NAMES_HEADER);
+    Ok(response)
 }

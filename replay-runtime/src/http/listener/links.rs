@@ -155,7 +155,7 @@ fn may_hold_links(headers: &HeaderMap) -> bool {
     let is_exact = headers.contains_key(CONTENT_ENCODING) || headers.contains_key(CONTENT_RANGE);
     let is_binary = matches!(
         media,
-        Media::Grpc | Media::Protobuf | Media::Binary(_) | Media::Other
+        Media::Grpc { .. } | Media::Protobuf | Media::Binary(_) | Media::Other
     );
     !is_exact && !is_binary && !media.states_lengths()
 }

@@ -55,7 +55,7 @@ impl Relay {
             ));
         };
         let upstream = self.upstream.clone();
-        let send = |request| upstream.send(request).boxed();
+        let send = move |request| upstream.clone().send(request).boxed();
         let request = request.map(Body::wrap);
         let mut received = ReceivedCall::new(request, target, Delivery::Relayed, send);
         remove_connection_headers(&mut received.request);

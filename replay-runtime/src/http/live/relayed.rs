@@ -73,7 +73,7 @@ impl RelayedAnswer {
 /// How long a client may stay before it counts as waiting, unless it does from the start.
 fn patience(request: &Request, previous: Option<Extent>) -> Option<Duration> {
     // Stored as incomplete, a gRPC stream would replay with a status that it never had.
-    if Media::of(&request.headers) == Media::Grpc {
+    if Media::of(&request.headers).is_grpc() {
         return None;
     }
     // Near the limit, the old cassette decides.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::difference::Difference;
-use super::protobuf_diff;
 use crate::exchange::Request;
 use crate::settings::selector::Selectors;
 use crate::syntax::path::{self, PathStep};
@@ -25,9 +24,7 @@ pub(super) fn of_bodies(old: &Request, new: &Request) -> Vec<FieldDifference> {
             None,
         )];
     };
-    if let Some(fields) = protobuf_diff::differences(Media::of(&new.headers), old_tree, new_tree) {
-        return fields.into_iter().map(|field| (field, None)).collect();
-    }
+
     let changes = differences(old_tree.root(), new_tree.root());
     if changes.is_empty() {
         return vec![(first_changed_line(&old.body, &new.body), None)];
@@ -157,7 +154,7 @@ fn count_at(node: Node<'_>, path: &[PathStep<'_>], items: Items) -> usize {
     let Some((wanted, rest)) = path.split_first() else {
         return 1;
     };
-    let count = |child: Node<'_>| match (child.step(), wanted) {
+    let count = |child: Node<'_>| match (child.path_step(), wanted) {
         (None, _) => count_at(child, path, items),
         (Some(PathStep::Index(_)), PathStep::Index(_)) if items == Items::Every => {
             count_at(child, rest, items)

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 
 pub(crate) use super::difference::Difference;
-use super::protobuf_diff;
 use super::shapes::{Shapes, may_break};
 use crate::exchange::{Headers, Response};
 use crate::protocol::{Protocol, names, parts};
@@ -14,7 +13,7 @@ use crate::settings::Policy;
 use crate::syntax::Media;
 use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::path::{self, PathStep, last_key};
-use crate::syntax::tree::{self, Node, NodeRole, Tree, reshape};
+use crate::syntax::tree::{self, Node, NodeKind, NodeRole, Tree, reshape};
 
 /// The differences between two responses, without those in volatile fields.
 pub(crate) fn differences(
@@ -119,15 +118,12 @@ impl Comparer<'_> {
         }
 
         let whole = || Difference::new("body", Some(&old_body), Some(&new_body));
-        let old_tree = Tree::of_body(&old_body, Media::of(&old.headers));
-        let new_tree = Tree::of_body(&new_body, Media::of(&new.headers));
+        let old_tree = Tree::of_stream(&old_body, Media::of(&old.headers));
+        let new_tree = Tree::of_stream(&new_body, Media::of(&new.headers));
         let (Ok(old_tree), Ok(new_tree)) = (old_tree, new_tree) else {
             return self.found.push(whole());
         };
-        let media = Media::of(&new.headers);
-        if let Some(fields) = protobuf_diff::differences(media, &old_tree, &new_tree) {
-            return self.found.extend(fields);
-        }
+
         let old_documents = tree::documents(old_tree.root());
         let mut new_documents = tree::documents(new_tree.root());
         let was_json = old_documents.iter().any(|document| document.is_json());
@@ -139,7 +135,8 @@ impl Comparer<'_> {
             return;
         }
         let found_before = self.found.len();
-        let has_changed_value = self.documents(&old_documents, &new_documents);
+        let pieces = self.streamed_texts(&old_tree, &new_tree);
+        let has_changed_value = self.documents(&old_documents, &new_documents, &pieces);
 
         let old_count = old_documents.len();
         let new_count = new_documents.len();
@@ -154,8 +151,43 @@ impl Comparer<'_> {
         }
     }
 
-    /// Tells whether any value differs, even a volatile one.
-    fn documents<'t>(&mut self, old: &[Node<'t>], new: &[Node<'t>]) -> bool {
+    /// Compares each text that both send in pieces as a whole. Gives the paths of those that differ.
+    fn streamed_texts<'t>(
+        &mut self,
+        old: &'t Tree<'_>,
+        new: &'t Tree<'_>,
+    ) -> Vec<Vec<PathStep<'t>>> {
+        let mut new_texts = Vec::from_iter(new.streamed_prose().map(|text| (text.path(), text)));
+        let mut paths = Vec::new();
+        // A list has a step of its own to each piece, and is compared item by item.
+        for old in old
+            .streamed_prose()
+            .filter(|text| text.pieces().all(|piece| piece.path() == text.path()))
+        {
+            let path = old.path();
+            let Some(position) = new_texts.iter().position(|(own, _)| *own == path) else {
+                continue;
+            };
+            let (_, new) = new_texts.remove(position);
+            for change in tree::differences(old, new) {
+                if !self.policy.volatile.select(&change.path) {
+                    let place = format!("streamed {}", path::exact(&change.path));
+                    self.found.push(Difference::of_nodes(place, &change));
+                }
+            }
+            paths.extend((old.value() != new.value()).then_some(path));
+        }
+        paths
+    }
+
+    /// Tells whether any value differs, even a volatile one. A change to the piece of a text at one of
+    /// the paths `streamed` has been told already.
+    fn documents<'t>(
+        &mut self,
+        old: &[Node<'t>],
+        new: &[Node<'t>],
+        streamed: &[Vec<PathStep<'_>>],
+    ) -> bool {
         let is_stream = old.len() > 1 || new.len() > 1;
         let shapes = LazyCell::new(|| Shapes::of(old, new));
         let mut has_changed_value = false;
@@ -166,11 +198,18 @@ impl Comparer<'_> {
                 if node.is_some_and(|node| self.is_volatile(&change.path, node)) {
                     continue;
                 }
+                let is_text =
+                    |node: Option<Node<'_>>| node.is_some_and(|own| own.kind() == NodeKind::String);
+                if is_text(change.old) && is_text(change.new) && streamed.contains(&change.path) {
+                    continue;
+                }
                 let mut place = path::exact(&change.path);
                 if is_stream {
                     place = format!("event {}, {place}", index + 1);
                 }
-                let is_breaking = may_break(&change, *old) && shapes.is_lost(&change);
+                // Protobuf leaves out a field that has its default value.
+                let is_breaking =
+                    !old.is_in_protobuf() && may_break(&change, *old) && shapes.is_lost(&change);
                 self.found
                     .push(Difference::of_nodes(place, &change).breaking_if(is_breaking));
             }

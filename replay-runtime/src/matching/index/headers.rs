@@ -13,6 +13,7 @@ use crate::matching::key::normal_fields::Volatile;
 use crate::matching::key::normalize;
 use crate::protocol::{IGNORED, Protocol, names};
 use crate::settings::Policy;
+use crate::syntax::protobuf::NAMES_HEADER;
 use crate::values::{Kind, Unifier, placeholder};
 
 /// All that sets a request's headers apart from an entry's.
@@ -278,7 +279,10 @@ pub(crate) fn are_same(old: &Headers, new: &Headers) -> bool {
 
 fn names_of<const N: usize>(all: [&Headers; N]) -> BTreeSet<&str> {
     let pairs = all.into_iter().flat_map(Headers::iter);
-    pairs.map(|(name, _)| name).collect()
+    pairs
+        .map(|(name, _)| name)
+        .filter(|name| *name != NAMES_HEADER)
+        .collect()
 }
 
 /// All values of a header, in a spelling that does not depend on the client.

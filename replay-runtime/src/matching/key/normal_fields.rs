@@ -22,7 +22,7 @@ pub(crate) enum Volatile {
     /// Its value reads `IGNORED`, unless it is the placeholder of an id that was echoed.
     BlankedUnlessEchoed,
     /// Like `Blanked`, as format 2 had it: a progress token stays, any value under a volatile name
-    /// reads `IGNORED`, and a statement's spacing counts.
+    /// reads `IGNORED`, and the spelling of SQL, protobuf and Socket.IO counts.
     AsInFormat2,
 }
 
@@ -93,7 +93,9 @@ pub(crate) fn body(
     let tree = Tree::of_body(&request.body, media)?;
     let mut fields = VolatileFields::new(volatile.named_by(request), volatile);
     let mut reshaped = reshape(tree.root(), Spelling::Canonical, &mut |path, node| {
-        if ignore.select(path) {
+        if volatile == Volatile::AsInFormat2 && node.is_in_foreign_json() {
+            FieldAction::KeepAsWritten
+        } else if ignore.select(path) {
             left_out(path)
         } else if fields.has(node) {
             volatile.action(path, node)

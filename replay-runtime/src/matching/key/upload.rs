@@ -16,7 +16,8 @@ fn is_large_and_opaque(request: &Request) -> Result<bool, Error> {
         return Ok(false);
     }
     Ok(match Media::of(&request.headers) {
-        Media::Text => false,
+        Media::Text | Media::Table { .. } => false,
+        Media::Protobuf | Media::EventFrames => true,
         media => Tree::of_body(&request.body, media)?.root().is_leaf(),
     })
 }

@@ -74,7 +74,7 @@ pub(super) fn repetition(request: &Request) -> Repetition {
 }
 
 fn is_grpc(headers: &Headers) -> bool {
-    Media::of(headers) == Media::Grpc
+    Media::of(headers).is_grpc()
 }
 
 fn is_graphql_query(body: &[u8]) -> bool {

@@ -38,6 +38,9 @@ pub(crate) fn find<'t>(
         Role::Header(name) => finder.whole_header(tree.root(), name),
         _ => finder.visit(tree.root(), None, context),
     }
+    for text in tree.streamed_prose() {
+        finder.visit(text, None, context);
+    }
     finder.found
 }
 

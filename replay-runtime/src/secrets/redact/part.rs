@@ -18,6 +18,7 @@ use crate::syntax::edit::{self, Edit};
 use crate::syntax::form;
 use crate::syntax::tree::{Buffer, Node, NodeKind, Patch};
 use crate::values::placeholder::redacted;
+use crate::values::placeholder::stand_in::StandIn;
 use crate::values::placeholder::stand_in::{Shape, plain_form, stand_ins};
 
 use crate::values::placeholder::stand_in::is_jwt;
@@ -111,9 +112,18 @@ impl<'t> Redaction<'t, '_> {
             Side::Request => stand_ins(part.text),
             Side::Response => Vec::new(),
         };
+        // No search of a stream's own text finds a value that it sends in pieces.
+        let may_be_cut = matches!(
+            part.role,
+            Role::Body {
+                is_answer: true,
+                ..
+            }
+        ) && !registry.is_plain_body(moment, part);
         if has_no_names
             && occurrences.is_empty()
             && shaped.is_empty()
+            && !may_be_cut
             && !registry.has_whole_fields()
         {
             return Ok(Pass::default());
@@ -142,20 +152,31 @@ impl<'t> Redaction<'t, '_> {
         for (span, id) in occurrences {
             redaction.occurrence(outer, span, id);
         }
+        for buffer in tree.buffers().skip(1).filter(|own| own.is_transparent()) {
+            for (span, id) in redaction.registry.occurrences(buffer.text()) {
+                redaction.occurrence(buffer, span, id);
+            }
+            if moment.side == Side::Request {
+                redaction.plain_forms(buffer, stand_ins(buffer.text()));
+            }
+        }
         if redaction.registry.has_whole_fields() {
             tree.values().for_each(|node| redaction.whole_field(node));
         }
-        for stand_in in shaped {
-            if outer.node_at(stand_in.span.start).is_editable() {
-                redaction
-                    .patches
-                    .push(outer.replace_span(stand_in.span, &stand_in.plain));
-            }
-        }
+        redaction.plain_forms(outer, shaped);
         Ok(Pass {
             has_cut_text: redaction.replaced.iter().any(|(_, id)| id.is_some()),
             edits: tree.resolve(redaction.patches)?,
         })
+    }
+
+    fn plain_forms(&mut self, buffer: Buffer<'t>, shaped: Vec<StandIn>) {
+        for stand_in in shaped {
+            if buffer.node_at(stand_in.span.start).is_editable() {
+                self.patches
+                    .push(buffer.replace_span(stand_in.span, &stand_in.plain));
+            }
+        }
     }
 
     fn named(&mut self, found: &Detection<'t>) {

@@ -100,7 +100,10 @@ impl SecretRegistry {
                     .map(|(span, hit)| (buffer.node_at(span.start), hit)),
             );
         }
+        // Its fields are searched too, and they say where the value is.
+        hits.retain(|(node, _)| !node.holds_fields_of_bytes());
         hits.sort_by_key(|(node, _)| *node);
+        let mut places = std::collections::BTreeSet::new();
         let mut found = Vec::new();
         for (node, hit) in hits {
             let place = Place::of(part.role, node);
@@ -110,7 +113,9 @@ impl SecretRegistry {
                 Hit::Hidden(_) => policy.settings.allow_opaque == Some(true),
             };
             if !is_allowed {
-                found.push(self.finding(moment, &place, node, hit));
+                // A value in protobuf, or in one piece of a stream, is in two buffers.
+                let finding = self.finding(moment, &place, node, hit);
+                found.extend(places.insert(finding.to_string()).then_some(finding));
             }
         }
         Ok(found)
@@ -230,6 +235,7 @@ fn unreadable<'t>(
     let mut is_editable = true;
     for node in tree
         .values()
+        .chain(tree.coded_bytes())
         .filter(|node| node.is_leaf() && !node.is_editable())
     {
         is_editable = false;

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::document::{Document, NodeId, TOP};
+use super::document::{Document, NodeId, NodeKind, TOP};
 use super::node::{Node, Patch, PatchFrame};
+use super::packing::Packing;
 use super::quoting::Quoting;
 use crate::syntax::edit::Edit;
 
@@ -18,6 +19,34 @@ pub(crate) struct Buffer<'t> {
 impl<'t> Buffer<'t> {
     pub(crate) fn text(self) -> &'t [u8] {
         self.documents[self.document].text.get()
+    }
+
+    /// Whether it is a streamed text, whose pieces are in another buffer too.
+    pub(crate) fn is_joined(self) -> bool {
+        !self.documents[self.document].pieces.is_empty()
+    }
+
+    /// Whether it is the tree's own text, or has a value as it is written there.
+    pub(crate) fn is_transparent(self) -> bool {
+        let packing = self.documents[self.document].packing;
+        packing.is_none_or(Packing::is_transparent)
+    }
+
+    /// `value` with the escapes that it needs to be put at `offset`.
+    pub(crate) fn escaped_at(self, offset: usize, value: &[u8]) -> Vec<u8> {
+        let node = self.node_at(offset);
+        // In a container, the offset is in a field's name.
+        let innermost = match node.kind() {
+            NodeKind::Object if node.is_json() => Quoting::JsonString,
+            NodeKind::Form => Quoting::Percent,
+            _ => node.data.quoting,
+        };
+        let around = node
+            .ancestors()
+            .take_while(|outer| outer.id.document >= self.document);
+        around.fold(innermost.encode(value), |text, outer| {
+            outer.data.quoting.encode(&text)
+        })
     }
 
     /// The innermost node that is written at `offset`. For a field's name, that is its container.

@@ -29,6 +29,12 @@ pub(super) enum Expected {
     /// It is the content of a gRPC or Connect envelope.
     Message,
     CompressedMessage,
+    /// It is the JSON of a protobuf message.
+    Protobuf,
+    /// It is a frame of AWS's event stream.
+    EventFrame,
+    /// It is bytes with no stated type.
+    Bytes,
     /// It is a JSON array that may be a list of bytes.
     ByteList,
 }
@@ -86,6 +92,7 @@ impl<'t> TreeBuilder<'t> {
             text,
             outline: Outline {
                 notation,
+                origin: None,
                 nodes: Vec::new(),
                 names: Vec::new(),
                 lengths: Vec::new(),
@@ -144,7 +151,7 @@ impl<'t> TreeBuilder<'t> {
         span: Range<usize>,
     ) {
         let is_bytes =
-            matches!(slot.label, Label::Written(name) if &self.text[name.range()] == b"base64");
+            matches!(slot.label, Label::Written(name) if labels_bytes(&self.text[name.range()]));
         let may_nest = is_bytes || may_hold_document(&self.text[span.start..span.end], quoting);
         self.leaf(slot, kind, quoting, span);
         if may_nest {
@@ -222,6 +229,11 @@ impl<'t> TreeBuilder<'t> {
     }
 }
 
+/// Whether the socket protocols give this name to base64 of bytes that are no text.
+pub(super) fn labels_bytes(name: &[u8]) -> bool {
+    matches!(name, b"base64" | b"base64_message")
+}
+
 /// Whether a value, with its escapes still in it, starts as JSON, XML, a URL or base64 could.
 fn may_hold_document(raw: &[u8], quoting: Quoting) -> bool {
     match raw {
@@ -231,6 +243,10 @@ fn may_hold_document(raw: &[u8], quoting: Quoting) -> bool {
             b'{' | b'[' | b'<' | b'\\' | b'%' | b'&' | b'+' | 0xef | ..=b' ',
             ..,
         ] => true,
+        // Socket.IO's packets.
+        [b'0', b'{', ..] | [b'4', b'0'..=b'6', .., b']' | b'}'] => true,
+        // STOMP's frames end in a NUL.
+        [b'A'..=b'Z', ..] if raw.ends_with(b"\\u0000") || raw.ends_with(b"\\u0000\\n") => true,
         _ if raw.contains(&b'?') || may_be_base64(raw) => true,
         // Neither a URL nor base64 has a space.
         _ => quoting

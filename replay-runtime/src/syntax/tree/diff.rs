@@ -74,10 +74,15 @@ fn hold_like_documents(old: Node<'_>, new: Node<'_>) -> bool {
 }
 
 fn compare_children<'t>(old: Node<'t>, new: Node<'t>, found: &mut Vec<NodeDifference<'t>>) {
-    let mut by_name = BTreeMap::<Option<&[u8]>, [Vec<Node<'t>>; 2]>::new();
+    let mut by_name = BTreeMap::<(Option<u64>, Option<&[u8]>), [Vec<Node<'t>>; 2]>::new();
     for (side, parent) in [old, new].into_iter().enumerate() {
         for child in parent.fields() {
-            by_name.entry(child.own_name()).or_default()[side].push(child);
+            // Only one of two protobuf messages may have names.
+            let number = child.field_number();
+            by_name
+                .entry((number, child.own_name().filter(|_| number.is_none())))
+                .or_default()[side]
+                .push(child);
         }
     }
     for [mut old, mut new] in by_name.into_values() {

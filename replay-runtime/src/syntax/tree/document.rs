@@ -92,6 +92,7 @@ pub(super) enum Notation {
     Binary(Dialect),
     Xml,
     Html,
+    Table,
     /// Any other. Its nodes' kinds say the rest.
     Other,
 }
@@ -178,9 +179,18 @@ impl DocumentText<'_> {
     }
 }
 
+/// A format that is read as JSON.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum JsonOrigin {
+    Protobuf,
+    SocketIo,
+}
+
 /// What a parser finds in one text.
 pub(super) struct Outline {
     pub(super) notation: Notation,
+    /// What its JSON stands for, or is a part of, if it is not all of its host's value.
+    pub(super) origin: Option<JsonOrigin>,
     pub(super) nodes: Vec<NodeData>,
     pub(super) names: Vec<Vec<u8>>,
     pub(super) lengths: Vec<LengthField>,
@@ -194,6 +204,8 @@ pub(super) struct Document<'a> {
     pub(super) host: Option<NodeId>,
     /// How the host's value holds the text, if it is not simply that text.
     pub(super) packing: Option<Packing>,
+    /// For a text that is joined from several values: each of them, and where it ends.
+    pub(super) pieces: Vec<(NodeId, usize)>,
 }
 
 impl Document<'_> {

@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use super::builder::{Expected, Pending, Slot, TreeBuilder};
+use super::builder::{Expected, Pending, Slot, TreeBuilder, labels_bytes};
 use super::document::{Document, DocumentText, NodeData, NodeId, NodeKind, Notation, Unreadable};
-use super::packing::{self, Unpacked};
+use super::packing::{self, Packing, Unpacked};
 use super::parse::{self, Parsed};
 use super::quoting::Quoting;
+use super::streams;
 use crate::exchange::Error;
 use crate::syntax::coding::Coding;
 use crate::syntax::limits::{MAX_BODY, MAX_DOCUMENT_DEPTH, too_large, too_nested};
 use crate::syntax::media::Media;
+use crate::syntax::protobuf::{self, Names};
 use crate::syntax::search::is_text;
 
 use super::node::Node;
@@ -33,6 +35,8 @@ pub(super) struct Growth<'a> {
     documents: Vec<Document<'a>>,
     queue: Vec<(Host, Expected)>,
     decoded_bytes: usize,
+    /// Those of the body's protobuf messages.
+    names: Names,
 }
 
 const ROOT: Host = Host {
@@ -55,17 +59,46 @@ impl<'a> Growth<'a> {
             outline: single(text, kind, 0).finish().0,
             host: None,
             packing: None,
+            pieces: Vec::new(),
         };
         Ok(Self {
             documents: vec![root],
             queue: Vec::new(),
             decoded_bytes: 0,
+            names: Names::default(),
         })
     }
 
     pub(super) fn read_body(mut self, media: Media<'_>) -> Result<Vec<Document<'a>>, Error> {
-        self.body(ROOT, media)?;
+        self.whole_body(media)?;
+        Ok(self.documents)
+    }
+
+    /// Also joins each text that the body sends in pieces.
+    pub(super) fn read_stream(mut self, media: Media<'_>) -> Result<Vec<Document<'a>>, Error> {
+        self.whole_body(media)?;
+        for joined in streams::find(Node::new(&self.documents, ROOT.id)) {
+            let host = Host {
+                id: joined.pieces[0].0,
+                ..ROOT
+            };
+            let packing = Packing::Joined {
+                is_prose: joined.is_prose(),
+            };
+            let expected = joined.is_prose().then_some(Expected::Value);
+            self.set_aside(host, (joined.text, packing), NodeKind::String, expected)?;
+            let last = self.documents.len() - 1;
+            self.documents[last].pieces = joined.pieces;
+        }
         self.finish()
+    }
+
+    fn whole_body(&mut self, media: Media<'_>) -> Result<(), Error> {
+        if let Media::Grpc { names } = media {
+            self.names = Names::parse(names);
+        }
+        self.body(ROOT, media)?;
+        self.look_into_all()
     }
 
     pub(super) fn read_value(mut self) -> Result<Vec<Document<'a>>, Error> {
@@ -85,6 +118,11 @@ impl<'a> Growth<'a> {
     }
 
     fn finish(mut self) -> Result<Vec<Document<'a>>, Error> {
+        self.look_into_all()?;
+        Ok(self.documents)
+    }
+
+    fn look_into_all(&mut self) -> Result<(), Error> {
         while let Some((host, expected)) = self.queue.pop() {
             match expected {
                 Expected::Value => self.value(host)?,
@@ -93,9 +131,12 @@ impl<'a> Growth<'a> {
                 Expected::Message => self.message(host)?,
                 Expected::CompressedMessage => self.compressed_message(host)?,
                 Expected::ByteList => self.byte_list(host)?,
+                Expected::Protobuf => self.protobuf_fields(host)?,
+                Expected::EventFrame => self.event_frame(host)?,
+                Expected::Bytes => self.bytes(host)?,
             }
         }
-        Ok(self.documents)
+        Ok(())
     }
 
     fn value(&mut self, host: Host) -> Result<(), Error> {
@@ -103,12 +144,21 @@ impl<'a> Growth<'a> {
         if let Some(parsed) = parse::value(text.get(), host.depth)? {
             return self.attach(host, text, parsed, None);
         }
-        // So the socket protocols label bytes that are no text.
-        if Node::new(&self.documents, host.id).own_name() == Some(b"base64")
-            && let Some(unpacked) = packing::from_base64(text.get())
-            && let Some(content_type) = parse::binary_type(&unpacked.0)
-        {
-            return self.unpack(host, unpacked, Expected::Body(content_type.into()));
+        let name = Node::new(&self.documents, host.id).own_name();
+        let bytes = match name.is_some_and(labels_bytes) {
+            true => packing::from_base64(text.get()),
+            false => packing::from_hex(text.get()),
+        };
+        if let Some(unpacked) = bytes {
+            let bytes = &unpacked.0;
+            let is_readable = is_text(bytes)
+                || Coding::sniff(bytes).is_some()
+                || parse::binary_type(bytes).is_some();
+            // Other bytes are one value, such as a salt. Only the scan needs to see them.
+            return match is_readable {
+                true => self.unpack(host, unpacked, Expected::Bytes),
+                false => self.set_aside(host, unpacked, NodeKind::Bytes, None),
+            };
         }
         if packing::may_be_base64(text.get().trim_ascii_start())
             && let Some(unpacked) = packing::from_base64(text.get())
@@ -117,6 +167,40 @@ impl<'a> Growth<'a> {
             return self.unpack(host, unpacked, Expected::Body(String::new()));
         }
         Ok(())
+    }
+
+    fn bytes(&mut self, host: Host) -> Result<(), Error> {
+        let text = self.text_of(host)?;
+        if let Some(unpacked) = packing::from_file(text.get())? {
+            self.node(host).kind = NodeKind::Bytes;
+            return self.unpack(host, unpacked, Expected::Bytes);
+        }
+        let content_type = (!is_text(text.get())).then(|| parse::binary_type(text.get()));
+        self.body(host, Media::of_part(content_type.flatten().unwrap_or("")))
+    }
+
+    fn protobuf(&mut self, host: Host) -> Result<(), Error> {
+        self.node(host).kind = NodeKind::Bytes;
+        match protobuf::to_json(self.text_of(host)?.get(), &self.names) {
+            Some(json) => self.unpack(host, (json, Packing::Protobuf), Expected::Protobuf),
+            None => Ok(()),
+        }
+    }
+
+    fn protobuf_fields(&mut self, host: Host) -> Result<(), Error> {
+        let text = self.text_of(host)?;
+        let parsed = parse::protobuf(text.get(), host.depth)?;
+        parsed.map_or(Ok(()), |parsed| self.attach(host, text, parsed, None))
+    }
+
+    fn event_frame(&mut self, host: Host) -> Result<(), Error> {
+        let frame = self.text_of(host)?;
+        let payload = parse::event_frames::payload(frame.get()).unwrap_or_default();
+        self.unpack(
+            host,
+            (payload.to_vec(), Packing::EventFrame),
+            Expected::Body(String::new()),
+        )
     }
 
     fn body(&mut self, host: Host, media: Media<'_>) -> Result<(), Error> {
@@ -130,6 +214,7 @@ impl<'a> Growth<'a> {
         }
         match media {
             _ if text.get().is_empty() => {}
+            Media::Protobuf => self.protobuf(host)?,
             Media::Binary(dialect) => self.give_up(host, Unreadable::Binary(dialect)),
             _ if media.is_binary(text.get()) => self.node(host).kind = NodeKind::Bytes,
             // A part with no type is a field like any other.
@@ -150,10 +235,7 @@ impl<'a> Growth<'a> {
         let text = self.text_of(host)?;
         match parse::message(text.get(), host.depth)? {
             Some(parsed) => self.attach(host, text, parsed, None),
-            None => {
-                self.node(host).kind = NodeKind::Bytes;
-                Ok(())
-            }
+            None => self.protobuf(host),
         }
     }
 
@@ -212,12 +294,31 @@ impl<'a> Growth<'a> {
         self.attach(host, text, parsed, Some(packing))
     }
 
+    /// Adds such a document without making it the host's content, so that the host stays one value.
+    fn set_aside(
+        &mut self,
+        host: Host,
+        (text, packing): Unpacked,
+        kind: NodeKind,
+        expected: Option<Expected>,
+    ) -> Result<(), Error> {
+        let mut builder = single(&text, kind, host.depth);
+        expected
+            .into_iter()
+            .for_each(|expected| builder.expect(expected));
+        let (parsed, content) = (builder.finish(), self.node(host).nested);
+        let text = self.count(text)?;
+        self.attach(host, text, parsed, Some(packing))?;
+        self.node(host).nested = content;
+        Ok(())
+    }
+
     fn attach(
         &mut self,
         host: Host,
         text: DocumentText<'a>,
         (outline, pending): Parsed,
-        packing: Option<packing::Packing>,
+        packing: Option<Packing>,
     ) -> Result<(), Error> {
         if host.level == MAX_DOCUMENT_DEPTH {
             return Err(too_nested());
@@ -228,6 +329,7 @@ impl<'a> Growth<'a> {
             text,
             outline,
             host: Some(host.id),
+            pieces: Vec::new(),
             packing,
         });
         for Pending {

@@ -21,6 +21,7 @@ mod resolve;
 mod spell;
 mod spell_mime;
 mod spell_xml;
+mod streams;
 #[cfg(test)]
 mod tests;
 
@@ -32,7 +33,7 @@ use self::document::{Document, NodeId};
 pub(crate) use self::document::{NodeKind, NodeRole};
 use self::grow::Growth;
 pub(crate) use self::node::{Node, Patch};
-use self::quoting::Quoting;
+use self::packing::Packing;
 pub(crate) use self::reshape::reshape;
 use super::edit::Edit;
 use super::media::Media;
@@ -49,6 +50,12 @@ impl<'a> Tree<'a> {
     /// Looks at the bytes more than at `media`, as servers often state no type or a wrong one.
     pub(crate) fn of_body(text: &'a [u8], media: Media<'_>) -> Result<Self, Error> {
         let documents = Growth::new(text, NodeKind::Text)?.read_body(media)?;
+        Ok(Self { documents })
+    }
+
+    /// A response's body, with each text that it sends in pieces joined too.
+    pub(crate) fn of_stream(text: &'a [u8], media: Media<'_>) -> Result<Self, Error> {
+        let documents = Growth::new(text, NodeKind::Text)?.read_stream(media)?;
         Ok(Self { documents })
     }
 
@@ -113,6 +120,35 @@ impl<'a> Tree<'a> {
         self.nodes().filter(|node| node.data.kind.is_value())
     }
 
+    /// The joined texts that read as one. Each has the path of its first piece, and is no child of it.
+    pub(crate) fn streamed_prose(&self) -> impl Iterator<Item = Node<'_>> {
+        self.tops().filter(|top| {
+            matches!(
+                top.document.packing,
+                Some(Packing::Joined { is_prose: true })
+            )
+        })
+    }
+
+    /// The bytes with no structure that a value holds in base64 or hex. They are no children of it.
+    pub(crate) fn coded_bytes(&self) -> impl Iterator<Item = Node<'_>> {
+        let is_aside = |top: &Node<'_>| top.parent().is_some_and(Node::is_leaf);
+        self.tops()
+            .filter(is_aside)
+            .filter(|top| top.kind() == NodeKind::Bytes)
+    }
+
+    /// The one node of each buffer but the first.
+    fn tops(&self) -> impl Iterator<Item = Node<'_>> {
+        let top = |buffer: Buffer<'_>| NodeId {
+            document: buffer.document,
+            index: 0,
+        };
+        self.buffers()
+            .skip(1)
+            .map(move |buffer| Node::new(&self.documents, top(buffer)))
+    }
+
     /// The text itself, and then each that was unpacked from it. One that was only escaped is left
     /// out, since a search can see through escapes.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = Buffer<'_>> {
@@ -130,21 +166,6 @@ impl<'a> Tree<'a> {
             documents: &self.documents,
             document: 0,
         }
-    }
-
-    /// `value` with the escapes that it needs to be put at `offset` in the text.
-    pub(crate) fn escaped_at(&self, offset: usize, value: &[u8]) -> Vec<u8> {
-        let node = self.outer().node_at(offset);
-        // In a container, the offset is in a field's name.
-        let innermost = match node.kind() {
-            NodeKind::Object if node.is_json() => Quoting::JsonString,
-            NodeKind::Form => Quoting::Percent,
-            _ => node.data.quoting,
-        };
-        let around = node.ancestors().map(|outer| outer.data.quoting);
-        around.fold(innermost.encode(value), |text, quoting| {
-            quoting.encode(&text)
-        })
     }
 
     /// `edits` of the text, and those that make the lengths around them true again.

@@ -6,14 +6,16 @@ use std::iter::successors;
 use std::ops::Range;
 
 use super::document::{
-    Document, Label, NodeData, NodeId, NodeKind, NodeRole, Notation, TOP, Unreadable,
+    Document, JsonOrigin, Label, NodeData, NodeId, NodeKind, NodeRole, Notation, TOP, Unreadable,
 };
 use super::framing::LengthField;
 use super::packing::Packing;
+use super::quoting::Quoting;
 use crate::syntax::edit::Edit;
 use crate::syntax::head::HeaderBlock;
 use crate::syntax::media::parameter;
 use crate::syntax::path::PathStep;
+use crate::syntax::protobuf;
 
 /// A change to make in a tree's text.
 pub(crate) struct Patch {
@@ -90,9 +92,66 @@ impl<'t> Node<'t> {
         }
     }
 
+    /// The step as selectors take it. That of a protobuf field has its number too.
+    pub(crate) fn path_step(self) -> Option<PathStep<'t>> {
+        match self.field_number() {
+            Some(number) => Some(PathStep::numbered(self.own_name()?, number)),
+            None => self.step(),
+        }
+    }
+
+    /// Its number, if it is a field of a protobuf message.
+    pub(crate) fn field_number(self) -> Option<u64> {
+        let key = self
+            .is_in_protobuf()
+            .then(|| self.lead().split(|byte| *byte == b'"').nth(1))??;
+        Some(
+            protobuf::split_key(key)
+                .filter(|_| self.data.role == NodeRole::Member)?
+                .0,
+        )
+    }
+
+    pub(crate) fn is_in_protobuf(self) -> bool {
+        self.document.outline.origin == Some(JsonOrigin::Protobuf)
+    }
+
+    /// Whether it is JSON that stands for a protobuf message, or is a part of a Socket.IO packet.
+    pub(crate) fn is_in_foreign_json(self) -> bool {
+        self.document.outline.origin.is_some()
+    }
+
+    pub(super) fn is_event_data(self) -> bool {
+        self.data.quoting == Quoting::EventData
+    }
+
+    /// Whether its value is a document in base64, or packed in another way.
+    pub(super) fn holds_packed(self) -> bool {
+        self.nested().is_some_and(|nested| nested.packing.is_some())
+    }
+
+    /// Whether it is a protobuf message, all of whose bytes are in fields.
+    pub(crate) fn holds_fields_of_bytes(self) -> bool {
+        self.nested()
+            .is_some_and(|nested| matches!(nested.packing, Some(Packing::Protobuf)))
+    }
+
+    /// The values that it is joined from, if it is a streamed text.
+    pub(crate) fn pieces(self) -> impl Iterator<Item = Self> {
+        let pieces = self.document.pieces.iter();
+        pieces.map(move |(id, _)| Self::new(self.documents, *id))
+    }
+
+    /// Whether this span of a streamed text is in no one piece.
+    pub(crate) fn is_cut(self, span: &Range<usize>) -> bool {
+        let pieces = &self.document.pieces;
+        let first = pieces.partition_point(|(_, end)| *end <= span.start);
+        pieces.get(first).is_none_or(|(_, end)| *end < span.end)
+    }
+
     /// The way from the root, as selectors take it.
     pub(crate) fn path(self) -> Vec<PathStep<'t>> {
-        let mut path: Vec<_> = self.lineage().filter_map(Self::step).collect();
+        let mut path: Vec<_> = self.lineage().filter_map(Self::path_step).collect();
         path.reverse();
         path
     }
@@ -207,7 +266,9 @@ impl<'t> Node<'t> {
 
     /// Whether it was unpacked, so that it does not appear in the tree's own text.
     pub(crate) fn is_packed(self) -> bool {
-        self.lineage().any(|node| node.document.packing.is_some())
+        let is_hidden = |packing: Packing| !packing.is_transparent();
+        self.lineage()
+            .any(|node| node.document.packing.is_some_and(is_hidden))
     }
 
     fn can_be_packed(self) -> bool {
@@ -321,7 +382,10 @@ impl<'t> Node<'t> {
         let container = self.parent()?;
         let is_possible = matches!(self.data.role, NodeRole::Member | NodeRole::Parameter)
             && text.iter().all(is_plain)
-            && container.is_editable();
+            && container.is_editable()
+// A table's names are written once for all rows, and protobuf's are not sent.
+&& self.document.outline.notation != Notation::Table
+&& !self.is_in_protobuf();
         let start = name.start as usize;
         is_possible.then(|| Patch {
             node: container.id,

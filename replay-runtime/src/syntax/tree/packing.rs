@@ -4,9 +4,11 @@ use base64::Engine;
 use base64::engine::GeneralPurpose;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 
+use super::parse::event_frames;
 use crate::exchange::Error;
 use crate::syntax::coding::{Coding, DecodeError};
 use crate::syntax::limits::too_large;
+use crate::syntax::protobuf;
 
 /// A shorter value is not tried as base64 or as a list of bytes.
 pub(super) const SHORTEST: usize = 16;
@@ -20,6 +22,17 @@ pub(super) enum Packing {
     Truncated,
     /// `[104,105]`, as serde writes bytes.
     ByteList,
+    /// `\x6869`, as Postgres writes bytes.
+    Hex,
+    /// The text is the JSON of the value's fields.
+    Protobuf,
+    /// The text is the payload of a frame of AWS's event stream.
+    EventFrame,
+    /// The text is made of several values, and an edit is cut back into them.
+    Joined {
+        /// It reads as one text, and not as a value from each of several records.
+        is_prose: bool,
+    },
 }
 
 impl Packing {
@@ -27,12 +40,25 @@ impl Packing {
         match self {
             Self::Compressed(coding) => coding.has_encoder(),
             Self::Truncated => false,
-            Self::Base64(_) | Self::ByteList => true,
+            _ => true,
         }
     }
 
-    pub(super) fn pack(self, text: &[u8]) -> Option<Vec<u8>> {
+    /// Whether a search of the text around it finds what it holds.
+    pub(super) fn is_transparent(self) -> bool {
+        matches!(
+            self,
+            Self::Protobuf | Self::EventFrame | Self::Joined { .. }
+        )
+    }
+
+    /// `original` is the value that it was unpacked from.
+    pub(super) fn pack(self, text: &[u8], original: &[u8]) -> Option<Vec<u8>> {
         match self {
+            Self::Hex => Some(format!("\\x{}", hex::encode(text)).into()),
+            Self::Protobuf => protobuf::from_json(text),
+            Self::EventFrame => event_frames::with_payload(original, text),
+            Self::Joined { .. } => None,
             Self::Base64(style) => Some(style.encode(text)),
             Self::Compressed(coding) => coding.encode(text),
             Self::Truncated => None,
@@ -141,6 +167,13 @@ pub(super) fn from_message(value: &[u8]) -> Result<Option<Unpacked>, Error> {
     }
 }
 
+pub(super) fn from_hex(value: &[u8]) -> Option<Unpacked> {
+    let digits = value
+        .strip_prefix(b"\\x")
+        .filter(|digits| digits.len() >= SHORTEST)?;
+    Some((hex::decode(digits).ok()?, Packing::Hex))
+}
+
 pub(super) fn from_byte_list(value: &[u8]) -> Option<Unpacked> {
     let text = serde_json::from_slice(value).ok()?;
     Some((text, Packing::ByteList))
@@ -154,7 +187,7 @@ mod tests {
     fn base64_is_written_back_in_its_own_style() {
         for written in ["Pz8/Pg==", "Pz8_Pg", "Pz8/\r\nPz8/\r\nPg=="] {
             let (text, packing) = from_base64(written.as_bytes()).unwrap();
-            assert_eq!(packing.pack(&text).unwrap(), written.as_bytes());
+            assert_eq!(packing.pack(&text, b"").unwrap(), written.as_bytes());
         }
     }
 

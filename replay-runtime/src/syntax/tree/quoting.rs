@@ -19,6 +19,8 @@ pub(super) enum Quoting {
     /// XML's and HTML's.
     Entities,
     Cdata,
+    /// CSV's, in which a quote is written twice.
+    Doubled,
     /// The `data:` lines of one server-sent event.
     EventData,
     BinaryNumber(Dialect),
@@ -28,6 +30,7 @@ impl Quoting {
     pub(super) fn decode(self, raw: &[u8]) -> Cow<'_, [u8]> {
         match self {
             Self::JsonString if raw.contains(&b'\\') => Cow::Owned(json::unescape(raw)),
+            Self::Doubled if raw.contains(&b'"') => edit::replace_all(raw, b"\"\"", b"\"").into(),
             Self::Percent => form::decode(raw),
             Self::Entities => escapes::decode(raw, Escape::Html),
             Self::EventData => events::blank_line_starts(raw),
@@ -56,6 +59,7 @@ impl Quoting {
             Self::JsonNumber => json::quote(text, &mut out),
             Self::Percent => form::encode(text, &mut out),
             Self::Entities => escape_markup(text, b"&<>\"'", &mut out),
+            Self::Doubled => out = edit::replace_all(text, b"\"", b"\"\""),
             Self::Cdata => out = edit::replace_all(text, b"]]>", b"]]]]><![CDATA[>"),
             Self::EventData => out = edit::replace_all(text, b"\n", b"\ndata: "),
             Self::BinaryNumber(dialect) => {
@@ -75,9 +79,9 @@ impl Quoting {
             Self::Percent => Some(Escape::Percent),
             Self::Entities => Some(Escape::Html),
             Self::Verbatim | Self::Cdata | Self::EventData => None,
-            Self::JsonNumber | Self::BinaryNumber(_) => {
-                let number = edit::apply(&self.decode(raw), edits);
-                return vec![Edit::new(0..raw.len(), self.encode(&number))];
+            Self::JsonNumber | Self::BinaryNumber(_) | Self::Doubled => {
+                let whole = edit::apply(&self.decode(raw), edits);
+                return vec![Edit::new(0..raw.len(), self.encode(&whole))];
             }
         };
         if let Some(escape) = escape {

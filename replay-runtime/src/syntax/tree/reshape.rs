@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::document::{NodeKind, Notation};
 use super::node::Node;
+use super::packing::Packing;
 use super::spell::{Speller, Written};
 use crate::syntax::action::{FieldAction, Spelling};
 use crate::syntax::edit::{self, Edit};
@@ -62,7 +63,7 @@ impl<'t> TreeReshaper<'_, 't> {
     /// Writes a node with its name, and tells whether it stays.
     fn field(&mut self, node: Node<'t>, out: &mut Vec<u8>) -> bool {
         let depth = self.path.len();
-        if let Some(step) = node.step() {
+        if let Some(step) = node.path_step() {
             self.path.push(step);
         }
         let start = out.len();
@@ -70,6 +71,9 @@ impl<'t> TreeReshaper<'_, 't> {
         let action = (self.judge)(&self.path, node);
         match action {
             FieldAction::Remove => {}
+            FieldAction::KeepAsWritten => {
+                out.extend_from_slice(&node.document.text.get()[node.extent()])
+            }
             FieldAction::Replace(text) => self.speller.value(node, Some(text.as_bytes()), out),
             _ if node.kind().is_container() => self.container(node, action, out),
             _ if node.data.nested == 0 => self.speller.value(node, None, out),
@@ -95,7 +99,7 @@ impl<'t> TreeReshaper<'_, 't> {
             self.counts = before;
         }
         match action {
-            FieldAction::Keep => self.counts.kept += 1,
+            FieldAction::Keep | FieldAction::KeepAsWritten => self.counts.kept += 1,
             FieldAction::KeepIfNeeded if stays => {}
             _ => self.counts.changed += 1,
         }
@@ -136,7 +140,10 @@ impl<'t> TreeReshaper<'_, 't> {
         };
         let was_exact = self.is_exact;
         // A file counts byte for byte, and so does a page, whose white space may show.
-        self.is_exact |= document.outline.notation == Notation::Html || host.is_file();
+        // So does what is signed, or is bytes to its service.
+        self.is_exact |= matches!(document.outline.notation, Notation::Html | Notation::Table)
+            || matches!(document.packing, Some(Packing::Hex | Packing::EventFrame))
+            || host.is_file();
         let changed = self.counts.changed;
         let mut edits = self.top_level_edits(host);
         let is_unchanged = self.is_exact && self.counts.changed == changed;
@@ -148,7 +155,7 @@ impl<'t> TreeReshaper<'_, 't> {
         document.settle(&mut edits);
         let text = edit::apply(document.text.get(), edits);
         match document.packing {
-            Some(packing) => packing.pack(&text),
+            Some(packing) => packing.pack(&text, &host.value()),
             None => Some(text),
         }
     }

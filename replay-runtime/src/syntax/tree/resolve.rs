@@ -50,15 +50,53 @@ pub(super) fn carry_outward(
         let Some(host) = document.host else {
             return Ok(edits);
         };
+        if !document.pieces.is_empty() {
+            for (piece, edit) in edits
+                .into_iter()
+                .flat_map(|edit| cut(&document.pieces, edit))
+            {
+                let outer = due.entry(piece.document).or_default();
+                // It wins over an edit of the piece alone, which has seen only a part of the value.
+                outer
+                    .decoded
+                    .entry(piece.index)
+                    .or_default()
+                    .insert(0, edit);
+            }
+            continue;
+        }
         if let Some(packing) = document.packing {
-            let text = edit::apply(document.text.get(), edits);
-            let packed = packing.pack(&text).ok_or_else(not_editable)?;
-            edits = vec![Node::new(documents, host).replace(&packed).edit];
+            let (host, text) = (
+                Node::new(documents, host),
+                edit::apply(document.text.get(), edits),
+            );
+            let packed = packing
+                .pack(&text, &host.value())
+                .ok_or_else(not_editable)?;
+            edits = vec![host.replace(&packed).edit];
         }
         let outer = due.entry(host.document).or_default();
         outer.decoded.entry(host.index).or_default().extend(edits);
     }
     Ok(Vec::new())
+}
+
+/// The edits of the pieces that an edit of their joined text covers. The first gets its new text.
+fn cut(pieces: &[(NodeId, usize)], Edit { span, mut text }: Edit) -> Vec<(NodeId, Edit)> {
+    let first = pieces
+        .partition_point(|(_, end)| *end <= span.start)
+        .min(pieces.len() - 1);
+    let mut start = first.checked_sub(1).map_or(0, |before| pieces[before].1);
+    let mut edits = Vec::new();
+    for (piece, end) in &pieces[first..] {
+        let own = span.start.max(start) - start..span.end.min(*end) - start;
+        edits.push((*piece, Edit::new(own, std::mem::take(&mut text))));
+        if span.end <= *end {
+            break;
+        }
+        start = *end;
+    }
+    edits
 }
 
 fn written_edits(documents: &[Document<'_>], document: usize, edits: DocumentEdits) -> Vec<Edit> {

@@ -60,7 +60,7 @@ impl Speller {
             (Notation::Xml, _) if self.spelling == Spelling::Canonical => {
                 spell_xml::value(node, text, out)
             }
-            (Notation::Xml | Notation::Html, _) => spliced_value(node, new, out),
+            (Notation::Xml | Notation::Html | Notation::Table, _) => spliced_value(node, new, out),
             (_, NodeRole::Parameter) => {
                 form::encode(node.own_name().unwrap_or_default(), out);
                 if node.kind() != NodeKind::Null || new.is_some() {
@@ -91,7 +91,7 @@ impl Speller {
                 NodeKind::Object | NodeKind::Form | NodeKind::Multipart
             )
         {
-            children.sort_by_key(|child| child.node.own_name());
+            children.sort_by_key(|child| (child.node.field_number(), child.node.own_name()));
         }
         match (node.document.outline.notation, kind) {
             (Notation::Json, _) => {
@@ -120,7 +120,9 @@ impl Speller {
                 let children = children.iter().map(|child| (child.node, child.text));
                 spell_xml::element(node, children, out);
             }
-            (Notation::Xml | Notation::Html, _) => spliced_container(node, &children, removed, out),
+            (Notation::Xml | Notation::Html | Notation::Table, _) => {
+                spliced_container(node, &children, removed, out)
+            }
             (_, NodeKind::Form) => join(&children, b"&", out),
             (_, NodeKind::Multipart) => {
                 let parts: Vec<&[u8]> = children.iter().map(|child| child.text).collect();
@@ -142,7 +144,10 @@ impl Speller {
 
     fn json_key(&self, node: Node<'_>, out: &mut Vec<u8>) {
         match node.own_name() {
-            Some(name) => json::quote(name, out),
+            Some(name) => match node.field_number() {
+                Some(number) => out.extend(format!("\"{number}\"").bytes()),
+                None => json::quote(name, out),
+            },
             None => return,
         }
         out.push(b':');

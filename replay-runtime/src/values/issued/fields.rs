@@ -8,7 +8,6 @@ use crate::protocol::{self, Protocol, json_rpc};
 use crate::settings::Policy;
 use crate::syntax::edit::Edit;
 use crate::syntax::tree::{Node, NodeKind, Patch};
-use crate::syntax::{Media, protobuf};
 
 /// Looks at one field, and gives the edits to make in its text.
 type Editor<'e> = &'e mut dyn FnMut(&Field) -> Vec<Edit>;
@@ -66,7 +65,7 @@ struct Walker<'a> {
     editor: Editor<'a>,
     /// Where the walk is.
     field: Field,
-    is_protobuf: bool,
+
     items_seen: usize,
     patches: Vec<Patch>,
 }
@@ -78,7 +77,7 @@ impl<'a> Walker<'a> {
             policy,
             editor,
             field: Field::default(),
-            is_protobuf: false,
+
             items_seen: 0,
             patches: Vec::new(),
         }
@@ -86,7 +85,7 @@ impl<'a> Walker<'a> {
 
     fn part(&mut self, part: MessagePart<'_>) -> Result<Vec<Edit>, Error> {
         self.field = Field::default();
-        self.is_protobuf = false;
+
         match part.role {
             Role::Message | Role::Opaque(_) => return Ok(Vec::new()),
             Role::Header(name) if self.is_noise(name) => return Ok(Vec::new()),
@@ -95,10 +94,7 @@ impl<'a> Walker<'a> {
                 self.field.is_volatile = self.policy.volatile.has_header(name);
             }
             Role::Target(_) => self.field.is_in_target = true,
-            Role::Body { media, .. } => {
-                self.is_protobuf =
-                    matches!(media, Media::Grpc | Media::Connect { .. } | Media::Protobuf);
-            }
+            Role::Body { .. } => {}
         }
         let Ok(tree) = part.tree() else {
             return Ok(Vec::new());
@@ -169,14 +165,7 @@ impl<'a> Walker<'a> {
 
     fn leaf(&mut self, node: Node<'_>) {
         let value = node.value();
-        if self.is_protobuf && !node.is_editable() {
-            for (path, text) in protobuf::leaves(&value).unwrap_or_default() {
-                self.field.keys.push(path.to_string());
-                self.show(&text, NodeKind::Bytes, true);
-                self.field.keys.pop();
-            }
-            return;
-        }
+
         let is_call_id = self.protocol.carries_json_rpc()
             && (json_rpc::is_request_id(node) || json_rpc::is_response_id(node));
         if is_call_id || matches!(node.kind(), NodeKind::Bytes | NodeKind::Opaque) {

@@ -14,6 +14,7 @@ use super::tokens;
 use crate::exchange::Request;
 use crate::protocol::parts::{MessagePart, Role};
 use crate::syntax::edit;
+use crate::syntax::protobuf::NAMES_HEADER;
 use crate::syntax::tree::{Node, NodeKind, Patch};
 use crate::values::placeholder::{is_upload, redacted::ZERO};
 use crate::values::{Fresh, ValueTable};
@@ -81,7 +82,11 @@ impl<'a> Fit<'a> {
     pub(crate) fn headers(mut self, stored: &Request, sent: &Request) -> Option<Filled> {
         let mut request = sent.clone();
         let mut used = vec![false; request.headers.0.len()];
-        for (name, pattern) in stored.headers.iter() {
+        for (name, pattern) in stored
+            .headers
+            .iter()
+            .filter(|(name, _)| *name != NAMES_HEADER)
+        {
             let slots = slots(pattern, self.texts.learned);
             if slots.iter().all(|slot| slot.hole.is_none()) {
                 continue;

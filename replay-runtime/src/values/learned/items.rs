@@ -20,6 +20,7 @@ pub(super) fn parts(request: &Request) -> [MessagePart<'_>; 2] {
     let body = Role::Body {
         media: Media::of(&request.headers),
         is_coded: false,
+        is_answer: false,
     };
     [
         (Role::Target(request.rules()), request.target.as_bytes()),

@@ -14,6 +14,7 @@ use crate::exchange::{Error, Request};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::find;
+use crate::syntax::protobuf::NAMES_HEADER;
 use crate::syntax::tree::{Node, NodeKind, Patch};
 use crate::values::placeholder::{Form, Kind, Placeholder, is_upload};
 use crate::values::words::DISTINCT_LENGTH;
@@ -70,7 +71,12 @@ impl Learner {
             [0, 1].map(|index| (items::parts(stored)[index], items::parts(sent)[index]));
         request.target = String::from_utf8(walk.part(target.0, target.1)?).ok()?;
         request.body = walk.part(body.0, body.1)?.into();
-        for (name, value) in &mut request.headers.0 {
+        for (name, value) in request
+            .headers
+            .0
+            .iter_mut()
+            .filter(|own| own.0 != NAMES_HEADER)
+        {
             let mut same = sent.headers.iter().filter(|own| own.0 == name);
             // A header that can't be learned is left to the rules for headers.
             if let (Some((_, other)), None) = (same.next(), same.next()) {

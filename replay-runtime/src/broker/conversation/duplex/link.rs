@@ -26,7 +26,7 @@ pub(crate) struct Link {
     /// Gone once the caller has sent its last message.
     outbox: Option<Box<dyn Outbox>>,
     replies: Arc<Mutex<Replies>>,
-    turn_headers: Headers,
+    turn_headers: Option<Arc<dyn Fn() -> Headers + Send + Sync>>,
 }
 
 /// What the service sends, which each turn reads until the next one begins.
@@ -49,15 +49,18 @@ impl Link {
         Self {
             outbox: Some(Box::new(outbox)),
             replies: Arc::new(Mutex::new(replies)),
-            turn_headers: Headers::new(),
+            turn_headers: None,
         }
     }
 
     /// Sets the headers of each turn after the service's own head, which tell the cassette the
     /// type of the messages. No caller receives them.
     #[cfg(feature = "_grpc")]
-    pub(crate) fn with_turn_headers(mut self, headers: Headers) -> Self {
-        self.turn_headers = headers;
+    pub(crate) fn with_turn_headers(
+        mut self,
+        headers: impl Fn() -> Headers + Send + Sync + 'static,
+    ) -> Self {
+        self.turn_headers = Some(Arc::new(headers));
         self
     }
 
@@ -88,14 +91,14 @@ impl Link {
         let recorded_length = live_call.recorded().map(|recorded| {
             recorded.clone().into_chunks().len() + usize::from(recorded.error.is_some())
         });
-        let mut headers = Some(self.turn_headers.clone()).filter(|headers| !headers.is_empty());
+        let mut headers = self.turn_headers.clone();
         let source = stream::poll_fn(move |context| {
             let mut replies = lock(&replies);
             if recorded_length.is_none() && replies.turns != this_turn {
                 return Poll::Ready(None);
             }
             if let Some(headers) = headers.take().filter(|_| replies.has_begun) {
-                let status = None;
+                let (status, headers) = (None, headers());
                 return Poll::Ready(Some(Ok(ResponseChunk::Head { status, headers })));
             }
             replies.poll_next(protocol, context)

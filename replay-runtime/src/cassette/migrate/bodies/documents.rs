@@ -41,7 +41,7 @@ impl<'a> Contents<'a> {
                     .any(|f| body.starts_with(f))
         };
         match media {
-            Media::Grpc => contents.others.push(0..body.len()),
+            Media::Grpc { .. } => contents.others.push(0..body.len()),
             _ if media == Media::EventStream || looks_like_events() => {
                 contents.read_events(body, start)?
             }

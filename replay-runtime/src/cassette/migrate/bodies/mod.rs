@@ -14,8 +14,12 @@ use crate::syntax::coding::Coding;
 pub(super) fn media(request: &Request) -> Media<'_> {
     match Media::of(&request.headers) {
         Media::Connect { is_json: true } => Media::Json,
-        Media::Xml | Media::Html | Media::Field => Media::Text,
-        Media::Connect { .. } | Media::Protobuf | Media::Binary(_) | Media::Http => Media::Other,
+        Media::Xml | Media::Html | Media::Field | Media::Table { .. } => Media::Text,
+        Media::Connect { .. }
+        | Media::Protobuf
+        | Media::Binary(_)
+        | Media::Http
+        | Media::EventFrames => Media::Other,
         known => known,
     }
 }
@@ -30,7 +34,11 @@ pub(super) fn edit(request: &Request, editor: Editor<'_>) -> Result<Request, Err
     let body = parts::edit_request(&untyped, &mut |part| match part.role {
         Role::Body { is_coded, .. } => {
             let media = Media::of(&request.headers);
-            let role = Role::Body { media, is_coded };
+            let role = Role::Body {
+                media,
+                is_coded,
+                is_answer: false,
+            };
             editor(MessagePart { role, ..part })
         }
         _ => Ok(Vec::new()),

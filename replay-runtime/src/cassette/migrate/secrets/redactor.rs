@@ -176,7 +176,7 @@ fn find(
 
 fn is_binary(part: MessagePart<'_>, media: Media<'_>) -> bool {
     match (part.role, media) {
-        (Role::Opaque(_), _) | (Role::Body { .. }, Media::Grpc) => true,
+        (Role::Opaque(_), _) | (Role::Body { .. }, Media::Grpc { .. }) => true,
         (Role::Body { .. }, Media::Other | Media::Unstated) => {
             str::from_utf8(part.text).is_err() || (0..9).any(|control| part.text.contains(&control))
         }

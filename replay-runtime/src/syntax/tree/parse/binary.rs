@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::syntax::binary::{Dialect, Head};
+use crate::syntax::coding::Coding;
 use crate::syntax::search::is_text;
-use crate::syntax::tree::builder::{ParseError, Slot, TreeBuilder};
+use crate::syntax::tree::builder::{Expected, ParseError, Slot, TreeBuilder};
 use crate::syntax::tree::document::{NodeKind, NodeRole};
 use crate::syntax::tree::framing::{LengthField, LengthStyle};
 use crate::syntax::tree::quoting::Quoting;
@@ -93,6 +94,9 @@ impl BinaryParser<'_, '_> {
         } else {
             self.tree
                 .leaf(slot, NodeKind::Bytes, Quoting::Verbatim, content.clone());
+            if Coding::sniff(&self.tree.text[content.clone()]).is_some() {
+                self.tree.expect(Expected::Bytes);
+            }
         }
         self.tree.length(LengthField {
             style,

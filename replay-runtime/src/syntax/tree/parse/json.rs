@@ -1,5 +1,7 @@
 //! JSON: one document, or a sequence of them.
 
+use std::ops::Range;
+
 use crate::syntax::json::{Cursor, JsonType, Problem, SyntaxError};
 use crate::syntax::limits::too_deep;
 use crate::syntax::search::{is_text, run_end, without_bom};
@@ -40,6 +42,17 @@ pub(super) fn parse_sequence(
     let end = documents(tree, scalars)?;
     tree.free_text(end..tree.text.len());
     Ok(())
+}
+
+/// The document that is all of `span`.
+pub(super) fn one_document(
+    tree: &mut TreeBuilder<'_>,
+    span: Range<usize>,
+) -> Result<(), ParseError> {
+    let text = tree.text;
+    let mut cursor = Cursor::starting_at(&text[..span.end], span.start);
+    value(tree, &mut cursor, Slot::content(span.start))?;
+    cursor.at_end().then_some(()).ok_or(ParseError::Malformed)
 }
 
 /// Adds the documents at the start of the text, of which there must be one. Gives where they end.

@@ -3,12 +3,15 @@
 
 mod binary;
 mod envelopes;
+pub(super) mod event_frames;
 mod events;
 mod form;
 mod html;
 mod json;
 mod message;
 mod multipart;
+mod packets;
+mod table;
 mod xml;
 
 use std::ops::Range;
@@ -16,9 +19,10 @@ use std::ops::Range;
 use self::json::Scalars;
 use self::xml::Spaces;
 use super::builder::{ParseError, Pending, TreeBuilder};
-use super::document::{Notation, Outline};
+use super::document::{JsonOrigin, Label, Notation, Outline, Span};
 use crate::exchange::Error;
 use crate::syntax::media::Media;
+use crate::syntax::protobuf::split_key;
 use crate::syntax::search::without_bom;
 
 /// A document's nodes, and those of them to look into.
@@ -53,7 +57,11 @@ fn as_declared(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Par
         Media::Multipart { boundary } => {
             attempt(text, other, depth, |tree| multipart::parse(tree, boundary))
         }
-        Media::Grpc | Media::Connect { .. } => attempt(text, other, depth, envelopes::parse),
+        Media::EventFrames => attempt(text, other, depth, event_frames::parse),
+        Media::Table { separator } => attempt(text, Notation::Table, depth, |tree| {
+            table::parse(tree, separator)
+        }),
+        Media::Grpc { .. } | Media::Connect { .. } => attempt(text, other, depth, envelopes::parse),
         Media::EventStream => attempt(text, other, depth, events::parse),
         Media::Unstated if text.starts_with(b"data:") || text.starts_with(b"event:") => {
             attempt(text, other, depth, events::parse)
@@ -72,6 +80,9 @@ fn as_declared(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Par
 }
 
 fn as_it_looks(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parsed>, Error> {
+    if let Some(parsed) = packet(text, depth)? {
+        return Ok(Some(parsed));
+    }
     if first_byte(text) != Some(b'<') && media != Media::Html {
         return json_body(text, media, depth);
     }
@@ -104,10 +115,44 @@ fn json_body(text: &[u8], media: Media<'_>, depth: usize) -> Result<Option<Parse
 
 /// The value of a field, if all of it is JSON, XML or a URL with a query.
 pub(super) fn value(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    if let Some(parsed) = packet(text, depth)? {
+        return Ok(Some(parsed));
+    }
     match markup_or_json(text, depth)? {
         None => attempt(text, Notation::Other, depth, form::parse_url),
         parsed => Ok(parsed),
     }
+}
+
+fn packet(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    match text {
+        [b'0' | b'4', ..] => {
+            let parsed = attempt(text, Notation::Json, depth, packets::socket_io)?;
+            Ok(parsed.map(|parsed| with_origin(parsed, JsonOrigin::SocketIo)))
+        }
+        [b'A'..=b'Z', .., 0 | b'\n'] => attempt(text, Notation::Other, depth, packets::stomp),
+        _ => Ok(None),
+    }
+}
+
+fn with_origin(mut parsed: Parsed, origin: JsonOrigin) -> Parsed {
+    parsed.0.origin = Some(origin);
+    parsed
+}
+
+/// The JSON of a protobuf message. A field that has a name goes by that alone.
+pub(super) fn protobuf(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
+    let Some(mut parsed) = attempt(text, Notation::Json, depth, json::parse_whole)? else {
+        return Ok(None);
+    };
+    for node in &mut parsed.0.nodes {
+        if let Label::Written(key) = node.label
+            && let Some((_, name @ [_, ..])) = split_key(&text[key.range()])
+        {
+            node.label = Label::Written(Span::new(key.range().end - name.len()..key.range().end));
+        }
+    }
+    Ok(Some(with_origin(parsed, JsonOrigin::Protobuf)))
 }
 
 fn markup_or_json(text: &[u8], depth: usize) -> Result<Option<Parsed>, Error> {
