@@ -8,6 +8,7 @@ pub mod child;
 pub mod codings;
 pub mod messages;
 pub mod play;
+pub mod protobuf;
 pub mod random;
 pub mod reply;
 pub mod rows;

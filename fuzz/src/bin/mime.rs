@@ -1,4 +1,4 @@
-//! Multipart bodies, batches of HTTP messages, forms and event streams.
+//! Multipart bodies, batches of HTTP messages, forms, event streams, tables, Socket.IO and STOMP.
 
 #![no_main]
 
@@ -7,6 +7,8 @@ const TYPES: &[&str] = &[
     "application/http",
     "application/x-www-form-urlencoded",
     "text/event-stream",
+    "text/csv",
+    "text/plain",
 ];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| replay_fuzz::check_body(TYPES, input));

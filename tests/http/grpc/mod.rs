@@ -1,6 +1,7 @@
 //! gRPC: messages, trailers, and calls that stream both ways.
 
 mod conversations;
+mod reflection;
 mod service;
 mod wire;
 

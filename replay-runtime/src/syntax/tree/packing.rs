@@ -22,7 +22,7 @@ pub(super) enum Packing {
     Truncated,
     /// `[104,105]`, as serde writes bytes.
     ByteList,
-    /// `\x6869`, as Postgres writes bytes.
+    /// `\x6869`, as Postgres writes bytes. In a `COPY` the backslash is doubled.
     Hex,
     /// The text is the JSON of the value's fields.
     Protobuf,
@@ -55,7 +55,10 @@ impl Packing {
     /// `original` is the value that it was unpacked from.
     pub(super) fn pack(self, text: &[u8], original: &[u8]) -> Option<Vec<u8>> {
         match self {
-            Self::Hex => Some(format!("\\x{}", hex::encode(text)).into()),
+            Self::Hex => {
+                let prefix = original.split_inclusive(|byte| *byte == b'x').next()?;
+                Some([prefix, hex::encode(text).as_bytes()].concat())
+            }
             Self::Protobuf => protobuf::from_json(text),
             Self::EventFrame => event_frames::with_payload(original, text),
             Self::Joined { .. } => None,
@@ -168,9 +171,8 @@ pub(super) fn from_message(value: &[u8]) -> Result<Option<Unpacked>, Error> {
 }
 
 pub(super) fn from_hex(value: &[u8]) -> Option<Unpacked> {
-    let digits = value
-        .strip_prefix(b"\\x")
-        .filter(|digits| digits.len() >= SHORTEST)?;
+    let digits = value.strip_prefix(b"\\x").or(value.strip_prefix(b"\\\\x"));
+    let digits = digits.filter(|digits| digits.len() >= SHORTEST)?;
     Some((hex::decode(digits).ok()?, Packing::Hex))
 }
 
