@@ -18,14 +18,14 @@ fn through_a_proxy() -> ClientBuilder {
 }
 
 seq_macro::seq!(N in 0..100 {
-    #[cassette("item", intercept)]
+    #[cassette("item")]
     #[tokio::test]
     #[ignore = "the benchmark runs it"]
     async fn intercepted_~N() {
         call(Client::builder()).await;
     }
 
-    #[cassette("item")]
+    #[cassette("item", intercept = false)]
     #[tokio::test]
     #[ignore = "the benchmark runs it"]
     async fn proxied_~N() {

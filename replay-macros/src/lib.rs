@@ -20,6 +20,9 @@ use proc_macro::TokenStream;
 /// rstest, test-case and serial_test. rstest gives an attribute that appears between `#[rstest]`
 /// and a `#[case]` to that case alone, so put `#[cassette]` first or last to cover every case.
 ///
+/// The test runs in a process of its own, and whatever it connects to is recorded or blocked,
+/// unless it has `intercept = false`.
+///
 /// # The name
 ///
 /// The name is a path under `tests/cassettes/`, without `.json`, and must be valid on Linux, macOS

@@ -1,15 +1,13 @@
 //! Record a test's calls to any service once, then replay them offline, with no secret stored.
 //!
 //! ```no_run,test_harness
-//! use replay_runtime::{call, cassette, secret};
+//! use replay_runtime::{cassette, secret};
 //! # fn latest_tag(_repository: &str, _token: &str) -> String { String::new() }
 //!
 //! #[cassette("github/latest_release")]
 //! #[test]
 //! fn finds_the_latest_release() {
-//!     let repository = "rust-lang/rust";
-//!     let token = secret("GITHUB_TOKEN");
-//!     let tag: String = call("latest_tag", &repository, || latest_tag(repository, &token));
+//!     let tag = latest_tag("rust-lang/rust", &secret("GITHUB_TOKEN"));
 //!     assert_eq!(tag, "1.95.0");
 //! }
 //! ```
@@ -18,11 +16,13 @@
 //! `tests/cassettes/github/latest_release.json`. Plain `cargo test` replays it, with no network and
 //! no token, and fails on any call that is changed, extra or missing.
 //!
-//! # Routing calls through the cassette
+//! # What is recorded
 //!
-//! With `#[cassette(intercept)]` and the feature `intercept`, whatever a test connects to is
-//! recorded or blocked. **Without it, a client that is not routed through this library goes live.**
-//! Give the code under test one of these:
+//! Each test runs in a process of its own, and whatever it connects to is recorded or blocked.
+//! That takes no change to the code under test. A server that the test starts is left alone.
+//!
+//! `intercept = false` opts a test out, and so does turning off the default feature `intercept`.
+//! Then only calls through these adapters are recorded. They work under interception too:
 //!
 //! | The code takes | Give it | Feature |
 //! |---|---|---|
@@ -38,8 +38,8 @@
 //! | any function | [`call`], [`call_async`] | |
 //! | any other protocol | a [`Client`] | |
 //!
-//! `reqwest`, `server` and `proxy` need a TLS provider: the default feature `aws-lc-rs`, or `ring`
-//! in its place.
+//! TLS is done by graviola, which needs no C compiler. On a processor that it does not support,
+//! turn on `ring` or `aws-lc-rs`.
 //!
 //! Set-up that tests share, such as a login, goes in [`shared`] or [`shared_async`].
 //!

@@ -12,6 +12,7 @@ mod adapters;
 mod child;
 #[cfg(target_os = "linux")]
 mod fallback;
+mod functions;
 mod loopback;
 mod package;
 mod recording;
@@ -19,3 +20,5 @@ mod runner;
 mod subjects;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod surroundings;

@@ -71,7 +71,12 @@ impl Package {
 
     /// The action of each entry of the script's cassette, and its path.
     pub fn recorded(&self) -> Vec<String> {
-        let cassette = Cassette::from_bytes(self.cassette()).unwrap();
+        self.recorded_in("script")
+    }
+
+    pub fn recorded_in(&self, name: &str) -> Vec<String> {
+        let file = self.0.path().join(format!("tests/cassettes/{name}.json"));
+        let cassette = Cassette::from_bytes(fs::read(file).unwrap()).unwrap();
         let requests = cassette.entries().iter().flat_map(|entry| entry.request());
         let path = |target: &str| target.splitn(4, '/').nth(3).unwrap_or("").to_owned();
         requests

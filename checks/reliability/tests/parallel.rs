@@ -1,5 +1,5 @@
 //! 500 tests that make the same requests and get different answers, so that a misrouted call can't
-//! pass.
+//! pass. Under `cargo test` they share one process.
 
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -55,13 +55,13 @@ async fn exercise(pair: usize, threads: usize) {
 
 seq!(N in 0..250 {
     #(
-        #[cassette]
+        #[cassette(intercept = false)]
         #[tokio::test]
         async fn one_thread_~N() {
             exercise(N, 1).await;
         }
 
-        #[cassette]
+        #[cassette(intercept = false)]
         #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
         async fn two_threads_~N() {
             exercise(N, 2).await;

@@ -208,6 +208,9 @@ impl Run {
             asked: &state.asked,
             matcher: &mut state.matcher,
             policy: &self.policy,
+            servers: Vec::from_iter(state.servers.iter().filter_map(|seen| {
+                Some((seen.server.protocol.as_str(), seen.address.as_deref()?))
+            })),
             calls: state.calls,
             faults: state.ledger.count(),
         }

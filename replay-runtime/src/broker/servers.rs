@@ -12,7 +12,7 @@ pub(crate) struct SeenServer {
     /// What would be stored of it.
     pub(super) server: Server,
     /// It is unknown in a replay that has no URL.
-    address: Option<String>,
+    pub(super) address: Option<String>,
     /// Its position in the cassette's list.
     pub(super) recorded: Option<usize>,
     /// What its entries call it. Those of a protocol's first server need not.

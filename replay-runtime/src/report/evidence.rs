@@ -30,6 +30,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) asked: &'a [usize],
     pub(crate) matcher: &'a mut Matcher,
     pub(crate) policy: &'a Policy,
+    /// The protocol and the address of each server so far, where targets don't name them.
+    pub(crate) servers: Vec<(&'a str, &'a str)>,
     /// How many calls the run has made.
     pub(crate) calls: usize,
     /// How many faults it has had.
@@ -78,7 +80,7 @@ impl Evidence<'_> {
         Fault::Refused { call, refusal }
     }
 
-    pub(crate) fn miss(&mut self, request: &Prepared<'_>) -> Result<Fault, Error> {
+    pub(crate) fn miss(&mut self, made: &Request, request: &Prepared<'_>) -> Result<Fault, Error> {
         let is_thorough = self.faults < THOROUGH_FAULTS;
         if !is_thorough && request.request().body.len() > LARGEST_LATE_BODY {
             return Ok(self.uncompared_miss(request.request()));
@@ -105,7 +107,7 @@ impl Evidence<'_> {
         Ok(Fault::Miss(Miss {
             call,
             allows_auto: sent.rules().allows_auto(),
-            new_host: self.new_host(request.request(), &sent),
+            new_host: self.new_host(made, &sent),
             comparison: self.comparison(&sent, &candidates),
             cause,
             advice,
@@ -115,11 +117,14 @@ impl Evidence<'_> {
     /// The host of a call as it was made, unless the cassette has a call to it. `compared` has the
     /// name that an entry would have.
     fn new_host(&mut self, request: &Request, compared: &Request) -> Option<String> {
-        let (host, stored) = (request.target_parts().host, compared.target_parts().host);
+        let mut servers = self.servers.iter();
+        let host = match request.target_parts().host {
+            "" => servers.rfind(|own| own.0 == request.protocol)?.1,
+            host => host,
+        };
         let mut recorded = self.cassette.entries().iter().flat_map(|own| own.request());
         let is_new = self.policy.settings.intercept == Some(true)
-            && !host.is_empty()
-            && !recorded.any(|own| own.target_parts().host == stored);
+            && !recorded.any(|own| own.service() == compared.service());
         is_new.then(|| shorten(&self.mask(host.as_bytes()), TITLE_WIDTH))
     }
 

@@ -243,3 +243,53 @@ fn tells_its_process() {
     println!("process {}.", process::id());
     println!("inherited {:?}", env::var("INHERITED"));
 }
+
+/// Does what the runtime of `-C instrument-coverage` does as a process ends.
+#[cassette]
+#[rstest::rstest]
+#[ignore = "run in a child process"]
+fn writes_a_profile(#[values("a", "b")] name: &str) {
+    replay_runtime::call("one", &(), || 1);
+    let profile = env::var("LLVM_PROFILE_FILE").unwrap();
+    let mut options = fs::File::options();
+    let mut file = options.create(true).append(true).open(&profile).unwrap();
+    for _ in 0..3 {
+        file.write_all(name.as_bytes()).unwrap();
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[cassette(rehearse = false)]
+#[test]
+#[ignore = "run in a child process"]
+fn stops_its_daemons() {
+    let is_there = |id: &str| fs::exists(format!("/proc/{id}")).unwrap();
+    let mut own = Command::new("sh");
+    own.args(["-c", "exit 7"]);
+    // When its thread has ended, the kernel lists it with the orphans.
+    let mut own = thread::spawn(move || own.spawn().unwrap()).join().unwrap();
+    for daemon in ["sleep 0.1 & echo $!", "setsid -f sh -c 'echo $$'"] {
+        let output = Command::new("sh").args(["-c", daemon]).output().unwrap();
+        let id = String::from_utf8(output.stdout).unwrap();
+        let has_gone = |_| {
+            thread::sleep(Duration::from_millis(10));
+            !is_there(id.trim())
+        };
+        assert!((0..3000).any(has_gone), "`{daemon}` stays a zombie");
+    }
+    assert_eq!(own.wait().unwrap().code(), Some(7));
+}
+
+/// An emulator does not hide itself in the command line of a thread.
+#[cfg(target_os = "linux")]
+#[cassette]
+#[test]
+#[ignore = "run by .ci/full/tools"]
+fn notes_its_command() {
+    replay_runtime::call("one", &(), || 1);
+    let line = fs::read_to_string(format!("/proc/self/task/{}/cmdline", process::id())).unwrap();
+    let mut options = fs::File::options();
+    let mut file = options.create(true).append(true).open("commands").unwrap();
+    writeln!(file, "{}", line.replace('\0', " ")).unwrap();
+}

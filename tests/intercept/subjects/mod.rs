@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod dns;
+mod functions;
 mod observer;
 mod script;
 #[cfg(unix)]

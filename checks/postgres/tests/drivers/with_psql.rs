@@ -40,7 +40,7 @@ fn a_script_copies_and_describes() {
     );
 }
 
-#[cassette(intercept)]
+#[cassette]
 #[test]
 fn a_child_process_that_requires_tls_needs_no_adapter() {
     let url = std::env::var("DATABASE_URL").unwrap();

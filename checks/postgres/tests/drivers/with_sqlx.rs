@@ -139,7 +139,7 @@ async fn a_listener_hears_a_notification() -> Result<()> {
 }
 
 /// It connects to `DATABASE_URL` and makes a database before the body runs.
-#[cassette(intercept)]
+#[cassette]
 #[sqlx::test(migrator = "MIGRATOR")]
 async fn the_test_macro_of_sqlx_needs_no_adapter(pool: PgPool) -> Result<()> {
     open_account(pool.clone(), 1).await?;

@@ -50,8 +50,8 @@ pub(crate) fn find(
         Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
         _ if state.is_past_injection() => return Ok(None),
-        _ if state.has_patterns => return Err(miss_among_patterns(&search, state)?),
-        lookup => return Err(miss(run, state, &prepared, lookup, last_turn)),
+        _ if state.has_patterns => return Err(miss_among_patterns(&search, state, decoded)?),
+        lookup => return Err(miss(run, state, decoded, &prepared, lookup, last_turn)),
     };
     let entry = &run.entries()[found.entry];
     state.index.mark_used(found.entry);
@@ -149,7 +149,11 @@ fn search_and_learn(
     Ok(learned.map_or(lookup, Lookup::Found))
 }
 
-fn miss_among_patterns(search: &Search<'_>, state: &mut RunState) -> Result<Error, Error> {
+fn miss_among_patterns(
+    search: &Search<'_>,
+    state: &mut RunState,
+    decoded: &Request,
+) -> Result<Error, Error> {
     let run = search.run;
     let shown = search.as_shown(state)?;
     let prepared = search
@@ -168,7 +172,14 @@ fn miss_among_patterns(search: &Search<'_>, state: &mut RunState) -> Result<Erro
         Lookup::Found(_) => Lookup::Absent,
         other => other,
     };
-    Ok(miss(run, state, &prepared, lookup, search.call.last_turn))
+    Ok(miss(
+        run,
+        state,
+        decoded,
+        &prepared,
+        lookup,
+        search.call.last_turn,
+    ))
 }
 
 fn prepare<'r>(
@@ -308,6 +319,7 @@ fn catch_up_with(response: &Response, end: i64) {
 fn miss(
     run: &Run,
     state: &mut RunState,
+    decoded: &Request,
     prepared: &Prepared<'_>,
     lookup: Lookup,
     last_turn: LastTurn,
@@ -326,7 +338,7 @@ fn miss(
             evidence.other_conversation(request, entry, recorded_after, sent_after)
         }
         (None, _) => evidence
-            .miss(prepared)
+            .miss(decoded, prepared)
             .unwrap_or_else(|error| Fault::Other { call: None, error }),
     })
 }
