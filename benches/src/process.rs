@@ -98,6 +98,10 @@ fn time(executable: &Path, test: &str) -> Result<Cost> {
     command.args([test, "--exact", "--ignored", "--nocapture"]);
     command
         .env("CASSETTE_DIR", cargo::data_dir()?)
+        .envs([
+            ("NEXTEST_EXECUTION_MODE", "process-per-test"),
+            ("NEXTEST_TEST_NAME", test),
+        ])
         .env_remove("RECORD");
     let start = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn()?;

@@ -135,3 +135,12 @@ fn verify_does_not_send_a_call_that_was_never_recorded() {
         .says("DELETE");
     assert_eq!(project.live_calls(), 0);
 }
+
+#[test]
+fn under_trust_a_report_gives_its_commands_with_trust() {
+    let project = Project::new();
+    let mut run = project.script("", "GET /a");
+    run.env("CASSETTE_TRUST_FOLDER", project.path(""));
+    run.fails()
+        .says("RECORD=1 cargo cassette trust -- cargo test -p");
+}

@@ -238,7 +238,6 @@ impl Drop for InnerRun {
 
 /// The broker of the [`InnerRun`] that began last.
 #[cfg(feature = "intercept")]
-#[allow(dead_code)]
 pub(crate) fn innermost() -> Option<Broker> {
     lock(&INNER_RUNS).last()?.upgrade()
 }

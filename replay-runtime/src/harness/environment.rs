@@ -41,6 +41,14 @@ pub(super) fn test_mode() -> Result<Mode, Error> {
     }
 }
 
+/// How the tests were started, for the commands that reports give.
+pub(super) fn cargo_test() -> &'static str {
+    match env::var_os("CASSETTE_TRUST_FOLDER") {
+        Some(_) => "cargo cassette trust -- cargo test",
+        None => "cargo test",
+    }
+}
+
 impl FileStore {
     /// The cassette at `path`. Its folder is made when it is saved.
     pub fn new(path: impl Into<PathBuf>) -> Self {

@@ -246,7 +246,7 @@ impl EnclosingTest {
         }
         Arc::new(Self {
             package: environment::running_package_folder(),
-            command: "cargo test".to_owned(),
+            command: environment::cargo_test().to_owned(),
             unsaved: Mutex::new(None),
         })
     }

@@ -240,14 +240,15 @@ impl Test {
 
     /// The command that runs this test alone, from anywhere in its workspace.
     fn command(&self) -> String {
+        let cargo_test = environment::cargo_test();
         if self.is_doctest() {
             // rustdoc names a doctest by its item and line, which its code can't know.
-            return format!("cargo test -p {} --doc", self.package);
+            return format!("{cargo_test} -p {} --doc", self.package);
         }
         let filter = self.name_in_crate();
         let ignored = if self.is_ignored { " --ignored" } else { "" };
         format!(
-            "cargo test -p {} --{ignored} --exact {filter}",
+            "{cargo_test} -p {} --{ignored} --exact {filter}",
             self.package
         )
     }
