@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,10 +25,10 @@ static RUNTIMES: Mutex<Vec<RuntimeClaim>> = Mutex::new(Vec::new());
 
 /// Gives the tasks of a runtime to a broker.
 struct RuntimeClaim {
-    runtime: runtime::Id,
+    runtime: u64,
     owner: WeakBroker,
     /// Only the tasks that were spawned after this one are claimed.
-    after: Option<task::Id>,
+    after: Option<u64>,
 }
 
 impl Broker {
@@ -65,10 +66,29 @@ fn entered_here() -> Option<Broker> {
 }
 
 fn owner_of_runtime() -> Option<Broker> {
-    let current = runtime::Handle::try_current().ok()?.id();
-    let task = task::try_id();
+    let current = runtime_number(&runtime::Handle::try_current().ok()?);
+    let task = task::try_id().and_then(task_number);
     let applies = |claim: &&RuntimeClaim| claim.runtime == current && claim.after <= task;
     runtimes().iter().rfind(applies)?.owner.upgrade()
+}
+
+/// Tells runtimes apart. Before tokio 1.49 they have no ids, and the thread stands for its runtime:
+/// a task on another thread then has no owner.
+fn runtime_number(handle: &runtime::Handle) -> u64 {
+    /// A method of the type itself wins over this one.
+    #[allow(dead_code)]
+    trait WithoutId {
+        fn id(&self) -> std::thread::ThreadId {
+            std::thread::current().id()
+        }
+    }
+    impl WithoutId for runtime::Handle {}
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(handle.id())
+}
+
+/// An older tokio's task ids can't be compared.
+fn task_number(task: task::Id) -> Option<u64> {
+    task.to_string().parse().ok()
 }
 
 fn runtimes() -> MutexGuard<'static, Vec<RuntimeClaim>> {
@@ -168,16 +188,16 @@ pub(super) fn claim_new_tasks(broker: &Broker) -> Option<OwnedTasks> {
     let handle = runtime::Handle::try_current().ok()?;
     // tokio numbers tasks in the order they are spawned.
     let latest = handle.spawn(async {}).id();
-    Some(OwnedTasks::claim(&handle, broker, Some(latest)))
+    Some(OwnedTasks::claim(&handle, broker, task_number(latest)))
 }
 
 /// Withdraws a broker's claims when it is dropped.
 pub(super) struct OwnedTasks(WeakBroker);
 
 impl OwnedTasks {
-    fn claim(handle: &runtime::Handle, broker: &Broker, after: Option<task::Id>) -> Self {
+    fn claim(handle: &runtime::Handle, broker: &Broker, after: Option<u64>) -> Self {
         runtimes().push(RuntimeClaim {
-            runtime: handle.id(),
+            runtime: runtime_number(handle),
             owner: broker.downgrade(),
             after,
         });

@@ -1,7 +1,5 @@
 //! Reading `cassette.toml`.
 
-use toml::de::DeTable;
-
 use super::policy::Policy;
 use super::table::Settings;
 use crate::exchange::{Error, ErrorKind, did_you_mean, line_at, shorten};
@@ -15,17 +13,17 @@ impl Settings {
                 format!("{file}:{}: {problem}", line_at(text.as_bytes(), offset)),
             )
         };
-        let table = DeTable::parse(text).map_err(|error| {
+        let document = toml_span::parse(text).map_err(|error| {
             refuse(
-                error.span().map_or(0, |span| span.start),
-                &format!("this is not valid TOML: {}", error.message()),
+                error.span.start,
+                &format!("this is not valid TOML: {error}"),
             )
         })?;
         let mut settings = Self::default();
-        for (key, value) in table.get_ref() {
-            let name = &key.get_ref()[..];
-            let offset = key.span().start;
-            let Some(result) = settings.set(name, value.get_ref()) else {
+        for (key, value) in document.as_table().into_iter().flatten() {
+            let name = &key.name[..];
+            let offset = key.span.start;
+            let Some(result) = settings.set(name, value) else {
                 let nearest = did_you_mean(name, Self::NAMES);
                 let all = Self::NAMES.join(", ");
                 let name = shorten(name, 40);

@@ -1,7 +1,7 @@
 //! The one table of settings. Macro options, `cassette.toml` keys and builder methods are all made
 //! from it.
 
-use toml::de::DeValue;
+use toml_span::Value as Toml;
 
 use super::value::Value;
 
@@ -120,7 +120,7 @@ macro_rules! define_settings {
             pub(super) fn set(
                 &mut self,
                 name: &str,
-                value: &DeValue<'_>,
+                value: &Toml<'_>,
             ) -> Option<Result<(), &'static str>> {
                 match name {
                     $(stringify!($name) => Some(Value::read(value).map(|read| self.$name = read)),)*

@@ -1,10 +1,10 @@
 //! The types that a setting can have, and how each is read and combined.
 
-use toml::de::DeValue;
+use toml_span::Value as Toml;
 
 /// The type of a setting.
 pub(super) trait Value: Sized {
-    fn read(value: &DeValue<'_>) -> Result<Self, &'static str>;
+    fn read(value: &Toml<'_>) -> Result<Self, &'static str>;
 
     fn lay_over(&mut self, under: Self);
 }
@@ -13,11 +13,11 @@ pub(super) trait Value: Sized {
 pub(super) trait Single: Sized {
     const EXPECTED: &str;
 
-    fn read(value: &DeValue<'_>) -> Option<Self>;
+    fn read(value: &Toml<'_>) -> Option<Self>;
 }
 
 impl<T: Single> Value for Option<T> {
-    fn read(value: &DeValue<'_>) -> Result<Self, &'static str> {
+    fn read(value: &Toml<'_>) -> Result<Self, &'static str> {
         T::read(value).map(Some).ok_or(T::EXPECTED)
     }
 
@@ -29,7 +29,7 @@ impl<T: Single> Value for Option<T> {
 impl Single for bool {
     const EXPECTED: &str = "`true` or `false`";
 
-    fn read(value: &DeValue<'_>) -> Option<Self> {
+    fn read(value: &Toml<'_>) -> Option<Self> {
         value.as_bool()
     }
 }
@@ -37,7 +37,7 @@ impl Single for bool {
 impl Single for String {
     const EXPECTED: &str = "a string in quotes";
 
-    fn read(value: &DeValue<'_>) -> Option<Self> {
+    fn read(value: &Toml<'_>) -> Option<Self> {
         value.as_str().map(Self::from)
     }
 }
@@ -45,20 +45,15 @@ impl Single for String {
 impl Single for usize {
     const EXPECTED: &str = "a whole number, zero or more";
 
-    fn read(value: &DeValue<'_>) -> Option<Self> {
-        value
-            .as_integer()
-            .and_then(|integer| Self::from_str_radix(integer.as_str(), integer.radix()).ok())
+    fn read(value: &Toml<'_>) -> Option<Self> {
+        value.as_integer()?.try_into().ok()
     }
 }
 
 impl Value for Vec<String> {
-    fn read(value: &DeValue<'_>) -> Result<Self, &'static str> {
+    fn read(value: &Toml<'_>) -> Result<Self, &'static str> {
         let read = match value.as_array() {
-            Some(items) => items
-                .iter()
-                .map(|item| String::read(item.get_ref()))
-                .collect(),
+            Some(items) => items.iter().map(String::read).collect(),
             None => String::read(value).map(|only| vec![only]),
         };
         read.ok_or("a list of strings, such as [\"a\", \"b\"]")
@@ -70,13 +65,11 @@ impl Value for Vec<String> {
 }
 
 impl Value for Vec<(String, String)> {
-    fn read(value: &DeValue<'_>) -> Result<Self, &'static str> {
+    fn read(value: &Toml<'_>) -> Result<Self, &'static str> {
         let read = value.as_table().and_then(|table| {
             table
                 .iter()
-                .map(|(name, text)| {
-                    Some((name.get_ref().to_string(), String::read(text.get_ref())?))
-                })
+                .map(|(key, text)| Some((key.name.to_string(), String::read(text)?)))
                 .collect()
         });
         read.ok_or("names with strings, such as { api = \"https://example.com\" }")

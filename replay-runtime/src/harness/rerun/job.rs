@@ -65,7 +65,7 @@ impl Job {
         let Some(mut numbers) = pieces.next() else {
             return Some(Self::Replay);
         };
-        let mut number = || numbers.try_get_i64().ok();
+        let mut number = || (numbers.len() >= 8).then(|| numbers.get_i64());
         let trial = Trial {
             recorded: number()?..=number()?,
             clock_shift: number()?,
@@ -142,7 +142,8 @@ impl Iterator for Pieces {
     type Item = Bytes;
 
     fn next(&mut self) -> Option<Bytes> {
-        let length = usize::try_from(self.0.try_get_u64().ok()?).ok()?;
+        let length = (self.0.len() >= 8).then(|| self.0.get_u64())?;
+        let length = usize::try_from(length).ok()?;
         (length <= self.0.len()).then(|| self.0.split_to(length))
     }
 }
