@@ -1,9 +1,9 @@
 //! The command line.
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, exec, export, faults, import, list, prune, scrub, serve, show,
+    check, completions, diff, exec, export, faults, import, list, prune, scrub, serve, show, trust,
 };
 use crate::failure::{Result, Status};
 
@@ -24,7 +24,7 @@ Exit codes:
 /// Serve, check, import and maintain cassettes
 #[derive(Debug, Parser)]
 #[command(name = "cargo-cassette", bin_name = "cargo cassette", version, after_help = AFTER_HELP)]
-pub(crate) enum Command {
+enum Command {
     Serve(serve::Serve),
     Exec(exec::Exec),
     List(list::List),
@@ -34,22 +34,33 @@ pub(crate) enum Command {
     Scrub(scrub::Scrub),
     Prune(prune::Prune),
     Faults(Box<faults::Faults>),
+    Trust(trust::Trust),
     Import(import::Import),
     Export(export::Export),
     Completions(completions::Completions),
 }
 
-impl Command {
-    pub(crate) fn from_env() -> Self {
-        let mut arguments: Vec<_> = std::env::args_os().collect();
+/// Does what the arguments of this process ask for.
+pub(crate) fn run() -> Result<Status> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    match arguments.get(1).map(|first| first.to_string_lossy()) {
         // Cargo passes a subcommand its own name first.
-        if arguments.get(1).is_some_and(|first| first == "cassette") {
-            arguments.remove(1);
+        Some(first) if first == "cassette" => drop(arguments.remove(1)),
+        // It passes a wrapper of rustc the compiler first.
+        Some(first) if crate::trust::is_on() && !Command::may_start_with(&first) => {
+            return crate::trust::compile(arguments.split_off(1));
         }
-        Self::parse_from(arguments)
+        _ => {}
+    }
+    Command::parse_from(arguments).run()
+}
+
+impl Command {
+    fn may_start_with(word: &str) -> bool {
+        word.starts_with('-') || word == "help" || Self::has_subcommand(word)
     }
 
-    pub(crate) fn run(self) -> Result<Status> {
+    fn run(self) -> Result<Status> {
         match self {
             Self::Serve(command) => command.run(),
             Self::Exec(command) => command.run(),
@@ -60,6 +71,7 @@ impl Command {
             Self::Scrub(command) => command.run(),
             Self::Prune(command) => command.run(),
             Self::Faults(command) => command.run(),
+            Self::Trust(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Completions(command) => command.run(Self::command()),

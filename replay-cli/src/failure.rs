@@ -17,7 +17,7 @@ pub(crate) enum Status {
     Success,
     Findings,
     Misuse,
-    /// The exit code of the program that `exec` ran.
+    /// The exit code of a program that we ran for the user.
     Child(u8),
 }
 

@@ -8,16 +8,18 @@ mod failure;
 mod formats;
 mod limits;
 mod output;
+mod program;
 mod project;
 mod session;
 mod signals;
 mod stored_body;
 mod sweep;
+mod trust;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match cli::Command::from_env().run() {
+    match cli::run() {
         Ok(status) => status.into(),
         Err(failure) => {
             output::terminal::error(&failure);

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use replay_runtime::{Broker, BrokerBuilder, Mode};
+use replay_runtime::{Broker, BrokerBuilder, Mode, Settings};
 
 use crate::failure::{Result, Status};
 use crate::output::terminal;
 use crate::project::files;
 
-pub(crate) fn builder(file: &Path, command: &str) -> Result<BrokerBuilder> {
+pub(crate) fn builder(file: &Path, command: &str, settings: Settings) -> Result<BrokerBuilder> {
     let builder = Broker::builder(files::store(file)?)
         .mode(Mode::from_env()?)
-        .settings(files::settings_for(file)?);
+        .settings(settings);
     Ok(builder.label(format!("cargo cassette {command}")))
 }
 

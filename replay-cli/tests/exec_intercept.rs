@@ -1,5 +1,5 @@
-//! `exec --intercept`. It has a harness of its own, which reports it as ignored on a system that has
-//! no system call filter.
+//! How `exec` intercepts. This has a harness of its own, which reports it as ignored on a system
+//! that has no system call filter.
 
 #[path = "cli/support/mod.rs"]
 #[allow(dead_code, reason = "the other tests use the rest")]
@@ -35,9 +35,16 @@ fn catch_bash() {
         Ran::from(command.arg(script).env("RECORD", mode).output().unwrap())
     };
     let request = "GET /items HTTP/1.0\\r\\n\\r\\n";
-    run("1", "--intercept", request).exits(0);
-    project.write("cassette.toml", "intercept = true");
+    run("1", "", request).exits(0);
     assert!(run("", "", request).exits(0).stdout.ends_with("[1]"));
     run("", "", "EHLO me\\r\\n").exits(1).says("blocked");
+    project.write("cassette.toml", "intercept = false");
+    assert!(run("", "--intercept", request).stdout.ends_with("[1]"));
     assert_eq!(upstream.calls(), 1);
+
+    run("", "", request).exits(0);
+    assert_eq!(upstream.calls(), 2);
+    project.write("cassette.toml", "");
+    run("", "--no-intercept", request).exits(0);
+    assert_eq!(upstream.calls(), 3);
 }

@@ -49,17 +49,40 @@ pub fn socket_origin(protocol: &str) -> Option<String> {
     crate::wire::named(protocol).map(|protocol| format!("{}://", protocol.schemes[0]))
 }
 
+/// `settings`, with `intercept` on unless they turn it off.
+#[cfg(feature = "intercept")]
+pub fn intercepting_by_default(mut settings: crate::Settings) -> crate::Settings {
+    settings.intercept.get_or_insert(true);
+    settings
+}
+
 /// A new key for the file that [`KEY_VARIABLE`] names.
 #[cfg(feature = "intercept")]
 pub fn new_authority_key() -> Result<String, Error> {
     crate::net::Authority::new_key_pem()
 }
 
-/// The subject and the public key of that file's authority, as webpki-roots lists them.
+/// An authority's root, in the parts that webpki-roots and webpki-root-certs list.
 #[cfg(feature = "intercept")]
-pub fn authority_anchor(key_file: &std::path::Path) -> Result<[Vec<u8>; 2], Error> {
-    let anchor = crate::net::Authority::anchor_of(key_file)?;
-    Ok([anchor.subject, anchor.subject_public_key_info].map(|der| der.to_vec()))
+#[derive(Debug)]
+pub struct AuthorityRoot {
+    /// The content of its name.
+    pub subject: Vec<u8>,
+    /// The content of its SubjectPublicKeyInfo.
+    pub public_key: Vec<u8>,
+    /// Its whole certificate.
+    pub certificate: Vec<u8>,
+}
+
+/// The root of the authority whose key is in `key_file`.
+#[cfg(feature = "intercept")]
+pub fn authority_root(key_file: &std::path::Path) -> Result<AuthorityRoot, Error> {
+    let (anchor, certificate) = crate::net::Authority::anchor_of(key_file)?;
+    Ok(AuthorityRoot {
+        subject: anchor.subject.to_vec(),
+        public_key: anchor.subject_public_key_info.to_vec(),
+        certificate,
+    })
 }
 
 /// Ends a run whose program has failed. It gives the run's faults, and writes nothing.

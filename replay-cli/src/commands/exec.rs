@@ -1,31 +1,33 @@
 //! `cargo cassette exec`.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 
 use clap::Args;
 use replay_runtime::__cli::{
-    Variables, finish_without_saving, intercepts, missing_variables, rehearse_program, run_program,
+    Variables, finish_without_saving, intercepting_by_default, intercepts, missing_variables,
+    rehearse_program, run_program,
 };
 use replay_runtime::http::Listen;
 use replay_runtime::{Broker, BrokerBuilder, Mode};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
-use crate::{session, signals};
+use crate::project::files;
+use crate::{program, session, signals};
 
 const EXAMPLES: &str = "\
 Examples:
   RECORD=1 cargo cassette exec api.json -- curl https://api.example.com/users
   cargo cassette exec api.json --strict -- python3 sync.py
-  cargo cassette exec api.json --intercept -- node sync.js";
+  cargo cassette exec api.json --rehearse -- node sync.js";
 
-/// Run a program behind the proxy, HTTPS included
+/// Record or replay a program's calls, HTTPS included
 ///
 /// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it
-/// succeeded although a call missed or was refused. A program that ignores the proxy variables
-/// needs --intercept.
+/// succeeded although a call missed or was refused. Every connection is caught, and what can't be
+/// recorded is blocked (in full on Linux only).
 #[derive(Clone, Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Exec {
@@ -34,9 +36,12 @@ pub(crate) struct Exec {
     /// Fail if the program leaves a recorded call unused
     #[arg(long)]
     strict: bool,
-    /// Catch every connection, and block what can't be recorded (in full on Linux only)
+    /// Catch every connection, even if cassette.toml has `intercept = false`
     #[arg(long)]
     intercept: bool,
+    /// Only set the proxy variables. A program that ignores them goes live
+    #[arg(long, conflicts_with = "intercept")]
+    no_intercept: bool,
     /// Before a recording is saved, run the program again offline, and learn what it makes up
     #[arg(long)]
     rehearse: bool,
@@ -68,13 +73,14 @@ impl Exec {
                 self.file.display()
             ));
         }
-        Ok(Status::Child(exit_code(exit)))
+        Ok(Status::Child(program::exit_code(exit)))
     }
 
     fn builder(&self) -> Result<BrokerBuilder> {
         // The program's arguments may hold a secret, so no report repeats them.
         let flags = [
             (self.intercept, " --intercept"),
+            (self.no_intercept, " --no-intercept"),
             (self.rehearse, " --rehearse"),
         ];
         let flags: String = flags.iter().filter(|own| own.0).map(|own| own.1).collect();
@@ -82,19 +88,20 @@ impl Exec {
             "cargo cassette exec {}{flags} -- COMMAND",
             session::quoted(&self.file)
         );
-        let mut builder = session::builder(&self.file, "exec")?.rerun(rerun);
+        let settings = intercepting_by_default(files::settings_for(&self.file)?);
+        let mut builder = session::builder(&self.file, "exec", settings)?.rerun(rerun);
         if !self.strict {
             builder = builder.allow_unused(true);
         }
-        if self.intercept {
-            builder = builder.intercept(true);
+        if self.intercept || self.no_intercept {
+            builder = builder.intercept(self.intercept);
         }
         Ok(builder)
     }
 
     fn command(&self, variables: Variables) -> Command {
-        let mut command = Command::new(executable(&self.command[0]));
-        command.args(&self.command[1..]).envs(variables);
+        let mut command = program::command(&self.command);
+        command.envs(variables);
         command
     }
 
@@ -134,24 +141,4 @@ fn run_to_its_end(command: Command) -> Result<ExitStatus> {
             }
         }
     })
-}
-
-/// On Windows, `Command` looks only for an `.exe`, and programs such as npm are `.cmd` files.
-fn executable(program: &OsStr) -> PathBuf {
-    #[cfg(windows)]
-    if let Ok(found) = which::which(program) {
-        return found;
-    }
-    program.into()
-}
-
-/// As a shell gives it.
-fn exit_code(exit: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&exit) {
-        return u8::try_from(128 + signal).unwrap_or(1);
-    }
-    exit.code()
-        .and_then(|code| code.try_into().ok())
-        .unwrap_or(1)
 }

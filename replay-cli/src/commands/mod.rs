@@ -12,3 +12,4 @@ pub(crate) mod prune;
 pub(crate) mod scrub;
 pub(crate) mod serve;
 pub(crate) mod show;
+pub(crate) mod trust;

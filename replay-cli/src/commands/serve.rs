@@ -45,7 +45,7 @@ impl Serve {
             "cargo cassette serve {} --upstream URL",
             session::quoted(&self.file)
         );
-        let builder = session::builder(&self.file, "serve")?;
+        let builder = session::builder(&self.file, "serve", files::settings_for(&self.file)?)?;
         let broker = builder.rerun(rerun).allow_unused(true).build()?;
         let upstream = match (self.upstream, broker.mode()) {
             (Some(upstream), _) => upstream,

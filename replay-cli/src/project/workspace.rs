@@ -14,6 +14,7 @@ use crate::project::paths;
 pub(crate) struct Workspace {
     pub(crate) packages: Vec<Package>,
     pub(crate) root: PathBuf,
+    pub(crate) target: PathBuf,
     /// The folder of the nearest manifest.
     here: PathBuf,
     /// Where each package keeps its cassettes: inside it, unless this is absolute.
@@ -43,6 +44,7 @@ impl Workspace {
         Ok(Self {
             packages: metadata.packages,
             root: metadata.workspace_root.into(),
+            target: metadata.target_directory.into(),
             here: manifest.parent().unwrap_or(&manifest).to_owned(),
             cassette_dir: cassette_dir()?,
         })

@@ -14,6 +14,7 @@ use super::own_code::OwnCode;
 use super::selection::Selection;
 use crate::failure::{Failure, Result, Status};
 use crate::project::workspace::Workspace;
+use crate::{program, trust};
 
 /// The selected tests that have a cassette.
 pub(crate) struct Suite {
@@ -91,7 +92,11 @@ impl Test {
     /// What a person types to make one run again.
     pub(super) fn reproduction(&self, plan: &InjectionPlan) -> String {
         let plan = plan.to_string();
-        let mut words = vec!["cargo", "cassette", "faults"];
+        let mut words = Vec::new();
+        if trust::is_on() {
+            words.extend(["cargo", "cassette", "trust", "--"]);
+        }
+        words.extend(["cargo", "cassette", "faults"]);
         words.extend(self.executable.flags.iter().map(String::as_str));
         words.extend(self.is_ignored.then_some("--include-ignored"));
         words.extend(["--exact", &self.name, "--only", &plan]);
@@ -105,15 +110,7 @@ impl Test {
         let words = words.ok_or_else(|| {
             Failure::misuse("--debugger takes a command, such as 'rust-gdb --args'")
         })?;
-        let mut command = self.command(Some(&words), Some(plan));
-        // Ctrl-C is for the debugger, and must not end a process that waits for it.
-        #[cfg(unix)]
-        let status = Err(std::os::unix::process::CommandExt::exec(&mut command));
-        #[cfg(not(unix))]
-        let status = command.status();
-        let status: std::process::ExitStatus =
-            status.map_err(|error| Failure::misuse(format!("can't run {}: {error}", words[0])))?;
-        Ok(Status::Child(u8::from(!status.success())))
+        program::hand_over(self.command(Some(&words), Some(plan)))
     }
 }
 

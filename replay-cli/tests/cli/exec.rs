@@ -7,7 +7,7 @@ use crate::support::{Project, Ran, get};
 /// The program prints its proxy, so that the test can call it, and exits with the code that it is
 /// then told.
 fn exec(project: &Project, mode: &str, flags: &str) -> Running {
-    let mut command = project.command(&format!("exec api.json {flags} -- sh -c"));
+    let mut command = project.command(&format!("exec api.json --no-intercept {flags} -- sh -c"));
     Running::start(
         command
             .arg("echo $http_proxy; read code; exit $code")
@@ -134,7 +134,7 @@ fn a_rehearsal_learns_what_a_program_makes_up() {
         upstream.url
     );
     let run = |mode: &str, other: &str| {
-        let mut command = project.command("exec api.json --rehearse -- bash -c");
+        let mut command = project.command("exec api.json --no-intercept --rehearse -- bash -c");
         command.arg(&script).env("RECORD", mode).env("OTHER", other);
         Running::start(&mut command).answer("")
     };

@@ -9,13 +9,14 @@ use crate::support::running::Running;
 use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
-const RUNS: [(&str, &str); 19] = [
+const RUNS: [(&str, &str); 21] = [
     (
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
     ),
     ("exec empty.json --strict -- echo ran", "ran"),
     ("exec empty.json --intercept -- echo ran", "ran"),
+    ("exec empty.json --no-intercept -- echo ran", "ran"),
     ("exec empty.json --rehearse -- echo ran", "ran"),
     ("list --json a.json", "\"status\": 200"),
     ("show a.json", "> GET https://api.test/"),
@@ -41,6 +42,7 @@ const RUNS: [(&str, &str); 19] = [
          --only 1:lost --debugger env",
         "1 passed",
     ),
+    ("trust -- cargo build", "Finished"),
     ("import in.har -o out.json", "2 calls"),
     ("import in.har --output out.json --force", "2 calls"),
     ("export out.json --har -o out.har", ""),

@@ -22,3 +22,5 @@ mod side_files;
 #[cfg(unix)]
 mod sockets;
 mod support;
+#[cfg(unix)]
+mod trust;

@@ -1,5 +1,5 @@
 //! The proxy's certificate authority. Its key is made once in a process, and is given only to the
-//! processes of its intercepted tests. Under `cargo cassette test` it comes from a file instead.
+//! processes of its intercepted tests. Under `cargo cassette trust` it comes from a file instead.
 
 mod signer;
 mod x509;
@@ -103,14 +103,14 @@ impl Authority {
         Ok(Self::new(NAME, None)?.key_pem())
     }
 
-    /// What a client needs to trust the authority whose key is in `file`.
+    /// The anchor and the certificate of the authority whose key is in `file`.
     #[cfg(feature = "intercept")]
-    pub(crate) fn anchor_of(file: &Path) -> Result<TrustAnchor<'static>, Error> {
-        let root = Self::from_key_file(file)?.pem;
+    pub(crate) fn anchor_of(file: &Path) -> Result<(TrustAnchor<'static>, Vec<u8>), Error> {
+        let pem = Self::from_key_file(file)?.pem;
+        let root = tls::parse_roots(pem.as_bytes(), NAME)?.remove(0);
         let mut store = tokio_rustls::rustls::RootCertStore::empty();
-        store.add_parsable_certificates(tls::parse_roots(root.as_bytes(), NAME)?);
-        let anchor = store.roots.pop();
-        anchor.ok_or_else(|| tls::failed("the authority's certificate can't be read"))
+        store.add(root.clone()).map_err(tls::failed)?;
+        Ok((store.roots.remove(0), root.to_vec()))
     }
 
     /// Makes this process's authority one that the clients of another's trust.
