@@ -1,8 +1,10 @@
 """Questions about what the published crates depend on. Usage: manifests.py COMMAND"""
 
 import json
+import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -17,6 +19,8 @@ FORBIDDEN = {
     "serde_json/preserve_order",
 }
 CHECKS = "--manifest-path=checks/Cargo.toml"
+MOST_NEW_PACKAGES = 40
+EMPTY_PACKAGE = '[package]\nname = "user"\nedition = "2024"\n[dependencies]\n'
 EVERYTHING = ["--all-features", "--target=all"]
 
 
@@ -54,6 +58,70 @@ def plain_checks() -> None:
         sys.exit(f"error: a default member of checks/ turns on {sorted(enabled)}")
 
 
+def locked(lock_file: Path) -> set[tuple[str, str]]:
+    packages = tomllib.loads(lock_file.read_text())["package"]
+    return {(package["name"], package["version"]) for package in packages}
+
+
+def locked_for(requirements: str) -> set[tuple[str, str]]:
+    """The lock file of a new project. It starts from ours, so that a new release changes nothing."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "src").mkdir()
+        (folder / "src/lib.rs").touch()
+        (folder / "Cargo.toml").write_text(EMPTY_PACKAGE + requirements)
+        shutil.copy("checks/Cargo.lock", folder)
+        cargo("update", "--workspace", "--quiet", f"--manifest-path={folder}/Cargo.toml")
+        return locked(folder / "Cargo.lock")
+
+
+def heavy_in(*selection: str) -> set[str]:
+    """What compiles C, and the features of rustls that it can do without."""
+    found = dependencies("--target=all", "--package=replay-runtime", *selection)
+    rustls = next(on for (name, _), on in found.items() if name == "rustls") - {"std", "tls12"}
+    return {name for name, _ in found} & {"cc", "cmake"} | {f"rustls/{name}" for name in rustls}
+
+
+def light() -> None:
+    if heavy := heavy_in():
+        sys.exit(f"error: the default features bring {sorted(heavy)}")
+    if unseen := {"cc", "rustls/ring"} - heavy_in("--features=ring"):
+        sys.exit(f"error: {sorted(unseen)} went unseen with the feature `ring`")
+    for reqwest in ["0.12", "0.13"]:
+        own = f'reqwest = "{reqwest}"\ntokio = "1"\n'
+        ours = f"[dev-dependencies]\nreplay-runtime.path = '{Path('replay-runtime').resolve()}'"
+        new = locked_for(own + ours) - locked_for(own)
+        print(f"{len(new)} new packages beside reqwest {reqwest}")
+        if len(new) > MOST_NEW_PACKAGES:
+            sys.exit(f"error: that is over {MOST_NEW_PACKAGES}: {sorted(new)}")
+
+
+def moved() -> None:
+    """The packages whose version is in the first lock file, and not in the second."""
+    before, after = map(Path, sys.argv[2:])
+    print(*sorted({name for name, _ in locked(before) - locked(after)}))
+
+
+def requirements() -> None:
+    """A manifest that asks for what our crates do: with `default` features, or in any `other` way."""
+    libraries = [f"--package=replay-{name}" for name in ["macros", "runtime", "seccomp"]]
+    everything = [*libraries, "--package=replay-cli", "--all-features"]
+    default, every = (
+        {name for name, _ in dependencies("--depth=1", "--no-dedupe", *selection)}
+        for selection in [libraries, everything]
+    )
+    wanted = default if sys.argv[2] == "default" else every - default
+    asked: dict[str, set[str]] = {}
+    for package in json.loads(cargo("metadata", "--format-version=1", "--no-deps"))["packages"]:
+        if f"--package={package['name']}" in (libraries if wanted is default else everything):
+            for needed in package["dependencies"]:
+                if needed["name"] in wanted and needed["source"] and needed["kind"] is None:
+                    asked.setdefault(needed["name"], set()).add(needed["req"])
+    print(EMPTY_PACKAGE, end="")
+    for name, versions in asked.items():
+        print(f'{name} = {{ version = "{", ".join(versions)}", default-features = false }}')
+
+
 def rust_version() -> None:
     def numbers(version: str) -> list[int]:
         return [int(part) for part in f"{version}.0".split(".")[:3]]
@@ -80,8 +148,11 @@ def public_features() -> None:
 
 COMMANDS = {
     "forbidden-features": forbidden_features,
+    "light": light,
+    "moved": moved,
     "plain-checks": plain_checks,
     "public-features": public_features,
+    "requirements": requirements,
     "rust-version": rust_version,
 }
 COMMANDS[sys.argv[1]]()
