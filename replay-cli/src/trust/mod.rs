@@ -107,7 +107,7 @@ fn with_root(list: roots::List, source: &Path, out_dir: &Path) -> Result<PathBuf
     let edited = list.add(&root, &text).ok_or_else(|| {
         Failure::finding("`cargo cassette trust` finds no list of roots here").in_file(source)
     })?;
-    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name));
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(env::var);
     let copy = out_dir.join(package.map(Result::unwrap_or_default).join("-") + ".rs");
     let write = || {
         let mut file = NamedTempFile::new_in(out_dir)?;
