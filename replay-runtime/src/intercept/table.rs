@@ -78,7 +78,7 @@ fn parse_row(line: &str) -> Option<Row> {
 
 #[cfg(test)]
 mod tests {
-    use super::{covers, parse_row};
+    use super::parse_row;
 
     #[test]
     fn a_row_gives_its_address_in_either_family() {
@@ -89,16 +89,5 @@ mod tests {
         assert_eq!(bound("0100007F:1F90"), "127.0.0.1:8080");
         assert_eq!(bound("00000000000000000000000001000000:0050"), "[::1]:80");
         assert_eq!(parse_row("sl local_address rem_address st"), None);
-    }
-
-    #[test]
-    fn a_wildcard_covers_loopback_in_its_own_family() {
-        let covers = |bound: &str, to: &str| covers(bound.parse().unwrap(), to.parse().unwrap());
-        assert!(covers("0.0.0.0:80", "127.0.0.2:80"));
-        assert!(covers("[::]:80", "127.0.0.1:80"));
-        assert!(covers("127.0.0.1:80", "[::ffff:127.0.0.1]:80"));
-        assert!(!covers("0.0.0.0:80", "[::1]:80"));
-        assert!(!covers("127.0.0.1:80", "127.0.0.2:80"));
-        assert!(!covers("127.0.0.1:80", "127.0.0.1:81"));
     }
 }

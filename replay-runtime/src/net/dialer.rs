@@ -1,4 +1,4 @@
-//! Connecting to the real service, and TLS on top of that.
+//! Connecting to the real service.
 
 use std::io;
 #[cfg(unix)]
@@ -9,9 +9,9 @@ use futures_util::future::select_ok;
 use tokio::net::{TcpStream, lookup_host};
 
 use super::endpoint::{Endpoint, Stream};
-use super::handshake::Identity;
+
 use super::opened::Opened;
-use super::trust::Trust;
+use super::trust::{Identity, Trust};
 use crate::broker::Broker;
 use crate::exchange::Error;
 use crate::host::durations::NEXT_ADDRESS;
@@ -71,20 +71,6 @@ impl Dialer {
             #[cfg(not(unix))]
             Endpoint::Unix(_) => Err(io::Error::other("this system has no Unix sockets")),
         }
-    }
-
-    /// Starts TLS on `stream`, offering the protocols `alpn`, and verifies that the peer is `host`.
-    #[cfg(feature = "_listener")]
-    pub(crate) async fn secure(
-        &self,
-        stream: Stream,
-        host: &str,
-        alpn: &[&str],
-    ) -> io::Result<Stream> {
-        let alpn = alpn.iter().map(|name| name.as_bytes().to_vec()).collect();
-        super::handshake::Handshake::new(self, &[host.to_owned()], alpn)?
-            .run(stream)
-            .await
     }
 }
 

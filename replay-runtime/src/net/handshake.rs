@@ -1,6 +1,6 @@
 //! Our side of a handshake with a real server, and what it shows of that server.
 
-#![cfg_attr(not(feature = "_authority"), allow(dead_code))]
+#![cfg_attr(not(feature = "intercept"), allow(dead_code))]
 
 use std::io;
 use std::sync::{Arc, OnceLock};
@@ -19,6 +19,7 @@ use tokio_rustls::rustls::{
 use super::dialer::Dialer;
 use super::endpoint::Stream;
 use super::tls::provider;
+use super::trust::Identity;
 use super::verifier::ServiceVerifier;
 
 /// What is wrong with a server's certificate.
@@ -30,16 +31,6 @@ pub(crate) enum Flaw {
     WrongName,
     /// Its client has named no host, and it is for one of the host's names, but not its address.
     NotForAddress,
-}
-
-/// Which of `client_certificates` a server gets, if it asks for one.
-#[derive(Clone, Debug, Default)]
-pub(crate) enum Identity {
-    /// One whose issuer it names, or else the first. A stand-in's client has no way to say.
-    #[default]
-    Fitting,
-    /// The one that an intercepted client has shown, if any.
-    Shown(Option<Arc<CertifiedKey>>),
 }
 
 /// One handshake.
@@ -64,6 +55,18 @@ pub(crate) struct Findings {
 }
 
 impl Dialer {
+    /// Starts TLS on `stream`, offering the protocols `alpn`, and verifies that the peer is `host`.
+    pub(crate) async fn secure(
+        &self,
+        stream: Stream,
+        host: &str,
+        alpn: &[&str],
+    ) -> io::Result<Stream> {
+        let alpn = alpn.iter().map(|name| name.as_bytes().to_vec()).collect();
+        Handshake::new(self, &[host.to_owned()], alpn)?
+            .run(stream)
+            .await
+    }
     /// The one of `client_certificates` that starts with this certificate.
     pub(crate) fn identity_of(&self, shown: &CertificateDer<'_>) -> Option<Arc<CertifiedKey>> {
         let mut identities = self.trust.identities.iter();

@@ -26,7 +26,7 @@ mod provider;
 #[cfg(feature = "_listener")]
 mod socket;
 pub(crate) mod tls;
-mod trust;
+pub(crate) mod trust;
 #[cfg(feature = "proxy")]
 pub(crate) mod variables;
 mod verifier;

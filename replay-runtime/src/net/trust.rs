@@ -13,6 +13,17 @@ use super::verifier::ServiceVerifier;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
 
+/// Which of `client_certificates` a server gets, if it asks for one.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Identity {
+    /// One whose issuer it names, or else the first. A stand-in's client has no way to say.
+    #[default]
+    Fitting,
+    /// The one that an intercepted client has shown, if any.
+    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
+    Shown(Option<Arc<CertifiedKey>>),
+}
+
 /// The settings `extra_roots` and `client_certificates`, as read from their files.
 #[derive(Default)]
 pub(super) struct Trust {

@@ -15,9 +15,10 @@ use tokio::net::TcpStream;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
+use super::addresses::{connect, local_address, resolve};
+use super::dns;
 use super::names::Names;
 use super::stall::Stall;
-use super::{connect, dns, local_address, resolve};
 use crate::host::durations::HELD_CONNECT;
 use crate::host::lock;
 use crate::intercept::endpoint::Endpoint;

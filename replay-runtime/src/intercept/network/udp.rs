@@ -9,8 +9,9 @@ use rustix::io::Errno;
 use socket2::Socket;
 use tokio::runtime::Handle;
 
+use super::addresses::{connect, local_address};
+use super::dns;
 use super::names::Names;
-use super::{connect, dns, local_address};
 use crate::host::lock;
 use crate::intercept::blocked::{Cause, block};
 use crate::intercept::endpoint::Endpoint;

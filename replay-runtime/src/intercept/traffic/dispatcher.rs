@@ -55,7 +55,19 @@ impl Dispatcher {
         self: Arc<Self>,
         stream: Stream,
     ) -> BoxFuture<'static, ()> {
-        Web::serve(self, stream, None, None)
+        self.serve_web(stream, None, None)
+    }
+
+    fn serve_web(
+        self: Arc<Self>,
+        stream: Stream,
+        destination: Option<Destination>,
+        real: Option<Stream>,
+    ) -> BoxFuture<'static, ()> {
+        let scopes = self.scopes.clone();
+        let serve_tunnel =
+            Arc::new(move |stream, connection| self.clone().serve(stream, connection));
+        Web::serve(scopes, serve_tunnel, stream, destination, real)
     }
 
     /// Fails the test for each endpoint that was connected to, and never got a call.
@@ -112,7 +124,7 @@ impl Dispatcher {
         self.scopes.current().note_call(&destination.endpoint);
         let (stream, real) = arrival.into_streams();
         match speech {
-            Speech::Http => Web::serve(self, stream, Some(destination), real).await,
+            Speech::Http => self.serve_web(stream, Some(destination), real).await,
             Speech::Wire(name) => self.serve_wire(name, destination, stream, real)?.await,
             Speech::Tls | Speech::Unknown => {
                 self.block(id, &destination.endpoint, &Cause::UnknownProtocol);

@@ -5,17 +5,23 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 
 use super::arrival::Connection;
-use super::{Dispatcher, direct};
+use super::direct;
 use crate::http::listener::connection::Handled;
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::failure::Failure;
 use crate::intercept::owner;
 use crate::intercept::rules::{Admission, Owner};
 use crate::intercept::scopes::Scopes;
+use crate::net::Stream;
+
+/// Takes the connection inside a tunnel.
+pub(super) type ServeTunnel =
+    Arc<dyn Fn(Stream, Connection) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// Gives `None` for an endpoint that is left alone. An error closes the client's connection, which
 /// is all that a proxy can do.
@@ -64,16 +70,17 @@ fn owner_of(endpoint: &Endpoint) -> Owner {
 
 /// Answers `CONNECT`.
 pub(super) async fn open_tunnel(
-    dispatcher: Arc<Dispatcher>,
+    scopes: &Scopes,
+    serve: ServeTunnel,
     request: http::Request<Incoming>,
     endpoint: Endpoint,
 ) -> Handled {
     let upgrade = hyper::upgrade::on(request);
     let client = async { Some(Box::new(TokioIo::new(upgrade.await.ok()?))) };
-    match admit(&dispatcher.scopes, endpoint.clone()).await? {
+    match admit(scopes, endpoint.clone()).await? {
         Some(connection) => tokio::spawn(async move {
             if let Some(client) = client.await {
-                dispatcher.serve(client, connection).await;
+                serve(client, connection).await;
             }
         }),
         None => {

@@ -10,8 +10,9 @@ use http::header::{CONNECTION, HOST};
 use http::{HeaderValue, Method, StatusCode, Version};
 use hyper::body::Incoming;
 
+use super::direct;
+use super::proxy::{self, ServeTunnel};
 use super::twin::Twin;
-use super::{Dispatcher, direct, proxy};
 use crate::broker::Broker;
 use crate::exchange::Error;
 use crate::harness::{LiveFunction, no_broker};
@@ -23,6 +24,7 @@ use crate::http::live_mark;
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::failure::Failure;
 use crate::intercept::rules::Expectation;
+use crate::intercept::scopes::Scopes;
 use crate::net::{self, Dialer, Offer, Stream};
 use crate::syntax::url::Target;
 
@@ -39,7 +41,8 @@ pub(super) struct Destination {
 
 /// Serves HTTP/1 or HTTP/2 on one connection. Its calls have real connections of their own.
 pub(super) struct Web {
-    dispatcher: Arc<Dispatcher>,
+    scopes: Arc<Scopes>,
+    serve_tunnel: ServeTunnel,
     /// Without one, each request must name its own, as one for a proxy does.
     destination: Option<Destination>,
     twin: Twin,
@@ -112,7 +115,8 @@ impl Destination {
 
 impl Web {
     pub(super) fn serve(
-        dispatcher: Arc<Dispatcher>,
+        scopes: Arc<Scopes>,
+        serve_tunnel: ServeTunnel,
         stream: Stream,
         destination: Option<Destination>,
         real: Option<Stream>,
@@ -121,7 +125,8 @@ impl Web {
         let real = real.map(|real| twin.watch(real));
         let offer = destination.as_ref().and_then(|own| own.offer(real));
         let web = Arc::new(Self {
-            dispatcher,
+            scopes,
+            serve_tunnel,
             destination,
             twin,
             upstreams: Mutex::default(),
@@ -153,9 +158,10 @@ impl Web {
         let usual_port = if is_secure { 443 } else { 80 };
         let endpoint = Endpoint::new(host, url.port_u16().unwrap_or(usual_port));
         if request.method() == Method::CONNECT {
-            return proxy::open_tunnel(self.dispatcher.clone(), request, endpoint).await;
+            return proxy::open_tunnel(&self.scopes, self.serve_tunnel.clone(), request, endpoint)
+                .await;
         }
-        let scopes = &self.dispatcher.scopes;
+        let scopes = &self.scopes;
         let rules = scopes.current();
         let mut real = None;
         if !rules.was_called(&endpoint) {
@@ -179,7 +185,7 @@ impl Web {
     }
 
     async fn relay(&self, mut request: Request, destination: &Destination) -> Handled {
-        let rules = self.dispatcher.scopes.current();
+        let rules = self.scopes.current();
         let mut broker = rules
             .broker
             .upgrade()

@@ -18,16 +18,16 @@ use tokio_rustls::rustls::server::Acceptor;
 use tokio_rustls::rustls::{self, AlertDescription};
 
 use self::clients::AnyClient;
-use self::shown::{Questions, Shown};
+use self::shown::{HTTP1, Questions, Shown};
 use crate::broker::WeakBroker;
-use crate::net::handshake::{Flaw, Identity};
+use crate::net::handshake::Flaw;
+use crate::net::trust::Identity;
 use crate::net::{Authority, Dialer, Stream, rewind};
 
 /// What to do about [`Ending::UnknownCertificate`].
 pub(crate) const UNKNOWN_CERTIFICATE: &str = "The service wants the client's certificate, and only \
     its key can show that.\n  Name the PEM files of both in `client_certificates`. They are never stored.";
 
-const HTTP1: &[u8] = b"http/1.1";
 const HTTP2: &[u8] = b"h2";
 
 /// A client that has begun its handshake.

@@ -10,7 +10,8 @@ use tokio_rustls::rustls::Error;
 
 use super::shown::{Demand, Refusal, Shown};
 use crate::host::durations::LATE_ALERT;
-use crate::net::handshake::{Handshake, Identity};
+use crate::net::handshake::Handshake;
+use crate::net::trust::Identity;
 use crate::net::{Dialer, Stream, rewind};
 
 /// TLS's `handshake_failure`.

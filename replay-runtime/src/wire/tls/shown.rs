@@ -5,12 +5,13 @@ use std::pin::pin;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
-use super::HTTP1;
 use crate::broker::conditions::{Outcome, Question};
 use crate::broker::{Broker, WeakBroker};
 use crate::host::durations::{HELD_CONNECT, SILENCE};
 use crate::net::Stream;
 use crate::net::handshake::Flaw;
+
+pub(super) const HTTP1: &[u8] = b"http/1.1";
 
 const TLS: &str = "TLS";
 const PROTOCOL: &str = "protocol";

@@ -10,6 +10,7 @@ use replay_seccomp::LookupError;
 
 pub(super) use self::packet::Query;
 pub(super) use self::records::{Answer, RecordType, address, from_text, to_text};
+use super::addresses::resolve;
 use crate::host::durations::NAME_SERVER;
 use crate::intercept::endpoint::Endpoint;
 
@@ -23,7 +24,7 @@ pub(super) fn ask(server: &Endpoint, query: &Query<'_>) -> Answer {
     let exchange = || -> io::Result<Vec<u8>> {
         let server = match server.ip() {
             Some(ip) => SocketAddr::new(ip, server.port),
-            None => super::resolve(server)?,
+            None => resolve(server)?,
         };
         let packet = query.to_packet();
         match by_udp(server, &packet)? {
