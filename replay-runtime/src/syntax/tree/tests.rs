@@ -175,8 +175,9 @@ fn a_value_gets_the_escapes_of_its_place() {
         ("", "<a>HERE</a>", "&quot;&amp;"),
         ("text/event-stream", "data: [\"HERE\"]\n\n", r#"\"&"#),
     ] {
-        let escaped =
-            tree(content_type, body.as_bytes()).escaped_at(body.find("HERE").unwrap(), b"\"&");
+        let escaped = tree(content_type, body.as_bytes())
+            .outer()
+            .escaped_at(body.find("HERE").unwrap(), b"\"&");
         assert_eq!(escaped, expected.as_bytes(), "{body}");
     }
 }
