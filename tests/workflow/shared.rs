@@ -36,7 +36,7 @@ impl State {
         if self.is_down {
             return api::json(503, &json!({}));
         }
-        if request.uri().path() == "/ping" {
+        if request.uri().path().starts_with("/ping") {
             return api::json(200, &json!({}));
         }
         if request.method() == "POST" {
@@ -122,6 +122,24 @@ fn tests_that_were_recorded_together_replay_alone_and_record_alone_to_the_same_f
     let files = shop.project.files();
     shop.pass_in_a_process_each("1");
     assert_eq!(shop.project.files(), files);
+}
+
+#[rstest::rstest]
+fn a_key_that_the_set_up_sent_is_replaced_in_the_path_of_a_test(
+    #[values("", "intercept = false")] intercept: &str,
+    #[values("", "rehearse = false")] rehearse: &str,
+) {
+    let shop = Shop::new();
+    let settings = format!("{intercept}\n{rehearse}");
+    shop.project.write("cassette.toml", &settings);
+    shop.run("1", "brought::").env("OWN_KEY", KEY).passes();
+    for (file, text) in shop.project.files() {
+        assert!(!text.contains(KEY), "{file:?}: {text}");
+    }
+    for tests in ["brought::", "brought::second"] {
+        let other_key = "Zp4Rk8Wn2Yc6Hb9Tm3Xs";
+        shop.run("", tests).env("OWN_KEY", other_key).passes();
+    }
 }
 
 #[test]

@@ -42,7 +42,10 @@ struct Handover {
 
 /// Makes a new run one of the shared set-up `name`.
 pub(super) fn begin(run: &mut Run, name: String) {
-    run.state().matcher.registry = new_registry(Some(&name));
+    let mut registry = new_registry(Some(&name));
+    // A test's replay fills unset variables with placeholders, and its set-up reads them too.
+    registry.takes_placeholders = !run.mode.goes_live();
+    run.state().matcher.registry = registry;
     if run.mode.records() {
         run.state().earlier_answers = EarlierAnswers::of(&run.info.location);
     }
@@ -124,8 +127,12 @@ pub(super) fn start_recording(run: &Run) -> Recording<'_> {
 }
 
 impl Handover {
-    fn of(run: &Run, name: &str, registry: SecretRegistry) -> Self {
+    fn of(run: &Run, name: &str, mut registry: SecretRegistry) -> Self {
         let mut state = run.state();
+        // A replay makes no recording. It has learned what the client brought call by call.
+        if !run.mode.goes_live() {
+            registry.inherit(&state.matcher.registry);
+        }
         let mut variables = Vec::new();
         for (name, value) in &state.variables {
             variables.push((name.clone(), Some(value.clone())));

@@ -18,6 +18,9 @@ pub(crate) const SERVER: &str = "server";
 /// How many milliseconds an answer took, if its client sent more meanwhile.
 pub(crate) const TOOK: &str = "x-cassette-took";
 
+/// The header of a handshake that offers subprotocols, and that of its answer, which chooses one.
+pub(crate) const SUBPROTOCOLS: &str = "sec-websocket-protocol";
+
 /// A name in lower case and without separators, so that its spellings compare equal.
 pub(crate) fn squash(name: &[u8]) -> Vec<u8> {
     let mut squashed = Vec::with_capacity(name.len());

@@ -1,6 +1,7 @@
 //! Seeing inside bytes without changing them: one tree of fields over every format, and codings.
 
 pub(crate) mod action;
+pub(crate) mod archives;
 pub(crate) mod batches;
 mod binary;
 pub(crate) mod coding;

@@ -8,17 +8,8 @@ use replay_runtime::{Cassette, ErrorKind, Settings};
 use crate::support::rows::{Row, rows};
 use crate::support::text::holds;
 
-/// Ordinary documents that are changed or refused.
-const CHANGED: &[&str] = &["atlassian_no_check_header", "github_actions_public_key"];
-
 /// Secrets that are stored.
-const STORED: &[&str] = &[
-    "card_pin",
-    "csv_credentials",
-    "okta_recovery_answer",
-    "salesforce_session_soap",
-    "vault_unseal_key",
-];
+const STORED: &[&str] = &["csv_credentials"];
 
 /// Whether a row is handled rightly: ordinary data is left alone, and a secret is not stored.
 pub fn is_right(row: &Row) -> bool {
@@ -63,7 +54,7 @@ fn assert_wrong_rows(table: &str, expected: &[&str]) {
 
 #[test]
 fn ordinary_documents_are_stored_unchanged() {
-    assert_wrong_rows(include_str!("tables/ordinary.jsonl"), CHANGED);
+    assert_wrong_rows(include_str!("tables/ordinary.jsonl"), &[]);
 }
 
 #[test]

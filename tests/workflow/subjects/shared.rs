@@ -145,3 +145,39 @@ fn blocking_without_the_macro() {
     let is_live = env::var_os("RECORD").is_some();
     assert_eq!(*PID == std::process::id(), is_live);
 }
+
+/// The set-up names a key in a body. Nothing in the test does.
+mod brought {
+    use super::*;
+
+    async fn key() -> &'static str {
+        static KEY: OnceCell<String> = OnceCell::const_new();
+        let register = async {
+            let key = env::var("OWN_KEY").unwrap();
+            let body = json!({ "user": "ada", "api_key": key });
+            let request = http::client().post(url("/login")).json(&body);
+            request.send().await.unwrap();
+            key
+        };
+        KEY.get_or_init(|| shared_async("login", register)).await
+    }
+
+    async fn ping(path: &str) {
+        let request = http::client().get(url(&format!("/ping/{path}")));
+        assert_eq!(request.send().await.unwrap().status(), 200);
+    }
+
+    #[cassette("first")]
+    #[tokio::test]
+    #[ignore = "run in a child process"]
+    async fn first() {
+        ping(key().await).await;
+    }
+
+    #[cassette("second")]
+    #[tokio::test]
+    #[ignore = "run in a child process"]
+    async fn second() {
+        ping(&format!("{}/again", key().await)).await;
+    }
+}

@@ -48,6 +48,8 @@ impl Flaw {
         } else if file[self.at.min(file.len())..].trim_ascii().is_empty() {
             let end = file.trim_ascii_end().len();
             (end, "the file is cut short. Restore it".to_owned())
+        } else if let Some((at, cause)) = slip_at(file, self.at) {
+            (at, cause.to_owned())
         } else {
             (self.at, format!("{}. Correct the file", self.problem))
         };
@@ -72,7 +74,13 @@ fn cause_in_whole_file(file: &[u8]) -> Option<(usize, String)> {
     if file.starts_with(b"version https://git-lfs") {
         return cause(0, "this is a Git LFS pointer. Run `git lfs pull`");
     }
-    if let Some(at) = conflict_marker(file) {
+    if let Some(at) = line_starting(file, "```").or_else(|| line_starting(file, "~~~")) {
+        return cause(
+            at,
+            "the JSON is in a Markdown code fence. Remove all around it",
+        );
+    }
+    if let Some(at) = line_starting(file, "<<<<<<<") {
         return cause(
             at,
             "the file holds merge-conflict markers. Resolve the conflict",
@@ -87,11 +95,32 @@ fn cause_in_whole_file(file: &[u8]) -> Option<(usize, String)> {
     Some((at, problem))
 }
 
-fn conflict_marker(file: &[u8]) -> Option<usize> {
-    if file.starts_with(b"<<<<<<<") {
+/// Where the first line that starts so is. No string holds a line break, so it is in none.
+fn line_starting(file: &[u8], start: &str) -> Option<usize> {
+    if file.starts_with(start.as_bytes()) {
         return Some(0);
     }
-    find(file, b"\n<<<<<<<").map(|at| at + 1)
+    find(file, format!("\n{start}").as_bytes()).map(|at| at + 1)
+}
+
+/// A habit from another language that stopped the reader at `at`: where it shows, and what to say.
+fn slip_at(file: &[u8], at: usize) -> Option<(usize, &'static str)> {
+    let at = file.len() - file[at..].trim_ascii_start().len();
+    let before = file[..at].trim_ascii_end();
+    let cause = match &file[at..] {
+        [b'}' | b']', ..] if before.ends_with(b",") => {
+            let cause = "JSON allows no trailing comma. Remove it";
+            return Some((before.len() - 1, cause));
+        }
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => "JSON allows no comment. Remove it",
+        [b'\'', ..] => "JSON allows no single quotes. Use double quotes",
+        [0xe2, 0x80, 0x98 | 0x99 | 0x9c | 0x9d, ..] => {
+            "JSON allows no curly quotes. Use straight double quotes"
+        }
+        [0xc2, 0xa0, ..] => "JSON allows no non-breaking space. Use a plain one",
+        _ => return None,
+    };
+    Some((at, cause))
 }
 
 impl From<SyntaxError> for Flaw {

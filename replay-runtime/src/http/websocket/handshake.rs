@@ -17,7 +17,9 @@ use crate::http::received::ReceivedCall;
 use crate::http::{Reply, call, message, respond};
 use crate::net::Backlog;
 use crate::protocol::http::reply::remove_hop_by_hop;
+use crate::protocol::names::SUBPROTOCOLS;
 use crate::protocol::websocket::{NAME, OPEN};
+use crate::values::placeholder;
 
 const KEY: &str = "sec-websocket-key";
 const SWITCHING_PROTOCOLS: u16 = 101;
@@ -58,7 +60,7 @@ pub(in crate::http) async fn serve(
                 .connect(queue, &broker, transport, request)
         };
         let mut duplex = Duplex::open(&broker, &request, connect)?;
-        let headers = match duplex.next().await.transpose()? {
+        let mut headers = match duplex.next().await.transpose()? {
             Some(ResponseChunk::Head {
                 status: Some(SWITCHING_PROTOCOLS),
                 headers,
@@ -82,6 +84,7 @@ pub(in crate::http) async fn serve(
             tell: Box::new(tell),
         };
         tokio::spawn(session.run(upgrade));
+        choose_among_offered(&mut headers, request.headers.text(SUBPROTOCOLS));
         switch(headers, &accept)
     };
     call::conclude(&broker, &request, opening.await)
@@ -96,6 +99,25 @@ fn reduce(handshake: &mut Request) {
     // A proxy may be given the socket's own URL.
     if let Some(rest) = handshake.target.strip_prefix("ws") {
         handshake.target = format!("http{rest}");
+    }
+}
+
+/// A client refuses a subprotocol that it did not offer. If the server chose one that held a key,
+/// the cassette has a placeholder there, so the client gets the one that holds today's key.
+fn choose_among_offered(answer: &mut Headers, offered: &str) {
+    let chosen = answer.text(SUBPROTOCOLS).as_bytes();
+    let offered = offered.split(',').map(str::trim);
+    let Some(secret) = placeholder::secrets(chosen).into_iter().next() else {
+        return;
+    };
+    if offered.clone().any(|own| own.as_bytes() == chosen) {
+        return;
+    }
+    let alike = offered.filter(|own| own.as_bytes().starts_with(&chosen[..secret.span.start]));
+    let is_unlike_name = |byte: &u8| byte.is_ascii_digit() || byte.is_ascii_uppercase();
+    if let Some(today) = alike.max_by_key(|own| own.bytes().filter(is_unlike_name).count()) {
+        answer.remove(SUBPROTOCOLS);
+        answer.append(SUBPROTOCOLS, today);
     }
 }
 

@@ -107,6 +107,10 @@ fn compare_cookies(recorded: &[u8], sent: &[u8]) -> Likeness {
             return Likeness::Refused(CredentialFault::Empty);
         }
         match compare_tokens(&recorded, &sent) {
+            // A preference such as `lang=en` is stored as it is, and may choose the answer.
+            _ if plain(&recorded).next().is_none() && !has_token(&recorded) => {
+                likeness = Likeness::Doubtful;
+            }
             // The client's own cookie may have had the value of an issued one, such as `1`.
             Likeness::Refused(_) if !is_named_after(&recorded, name) && !has_token(&sent) => {
                 likeness = Likeness::Doubtful;

@@ -239,6 +239,9 @@ fn find_in(
     let undetected = call.undetected();
     if let Some(undetected) = &undetected {
         variants.extend(keyed.blanked(undetected)?);
+        // The entry may hold what only today's rules take for a secret.
+        variants.push(undetected.under(keyed.rules));
+        variants.extend(undetected.variants()?);
     }
     for variant in variants {
         if let Some(found) = find_readings(keyed, &variant, search)? {

@@ -71,7 +71,8 @@ pub(crate) fn with_other_host<'r>(
 pub(crate) struct Matcher {
     pub(crate) table: ValueTable,
     pub(crate) registry: SecretRegistry,
-    /// Whether a sealed entry lists its blanks, so that calls are also needed with their secrets.
+    /// Whether an entry lists its blanks, or had them chosen by older rules, so that calls are also
+    /// needed with their secrets.
     has_blanks: bool,
 }
 
@@ -94,7 +95,9 @@ impl Matcher {
     /// A matcher for replay. What the entries hold as it is was not generated.
     pub(crate) fn replaying(entries: &[impl Indexed], policy: &Policy) -> Result<Self, Error> {
         let mut matcher = Self::new(policy);
-        matcher.has_blanks = entries.iter().any(|entry| entry.blanks().is_some());
+        matcher.has_blanks = entries
+            .iter()
+            .any(|own| own.blanks().is_some() || own.has_other_secrets());
         let settings = &policy.generated;
         let has_uuid_holes = entries.iter().any(|own| {
             own.learned()
@@ -140,7 +143,8 @@ impl Matcher {
     ) -> Result<Prepared<'r>, Error> {
         let redacted = self.registry.redact_call(call, substituted, policy)?;
         let mut prepared = Prepared::new(upload::as_digest(redacted)?, KeyRules::Strict, policy);
-        if self.has_blanks {
+        // A test that was recorded alone knew nothing of a set-up that it does not use.
+        if self.has_blanks || self.registry.knows_set_up_keys {
             prepared.undetected = Some(self.registry.redact_variables(substituted, policy)?);
         }
         Ok(prepared)

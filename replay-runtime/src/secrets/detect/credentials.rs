@@ -5,6 +5,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::names::words::words;
 use super::text::spans::{after_scheme, ends_with};
 use crate::protocol::names::squash;
 use crate::syntax::{find, run_end};
@@ -32,12 +33,10 @@ impl<'t> Cookie<'t> {
     /// Whether its name suggests that it grants access.
     pub(crate) fn is_session(&self) -> bool {
         let name = squash(self.name);
-        let hints = [
-            "sess", "sid", "auth", "token", "jwt", "srf", "secret", "key", "remember",
-        ];
+        let hints: &[&str] = words!(sess sid auth token jwt srf secret key remember);
         hints
             .iter()
-            .any(|hint| find(&name, hint.as_bytes()).is_some())
+            .any(|own| find(&name, own.as_bytes()).is_some())
     }
 }
 

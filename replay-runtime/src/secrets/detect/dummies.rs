@@ -1,5 +1,6 @@
 //! In replay a test may send `test` where it had a real key, and only that key's looks made it a
-//! secret. So a request that misses is tried again with placeholders for such values.
+//! secret. So a request that misses is tried again with placeholders for such values. In one that
+//! has not been redacted, real secrets count too: older rules may have replaced only some.
 
 use super::fields::find;
 use super::finder::Reason;
@@ -42,7 +43,8 @@ fn blank(
         let tree = part.tree()?;
         let mut patches = Vec::new();
         for found in find(&tree, part.role, Side::Request, policy) {
-            if found.reason == Reason::Dummy && found.node.is_editable() {
+            let is_secret = found.reason != Reason::Inner && found.is_real();
+            if (found.reason == Reason::Dummy || is_secret) && found.node.is_editable() {
                 let is_number = found.node.kind() == NodeKind::Number;
                 if is_chosen(count) {
                     patches.push(found.replace(if is_number { ZERO } else { SUPPLIED }.as_bytes()));

@@ -2,12 +2,25 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
-use super::labels::{self, Label, Labels};
+use super::names::words::{self, ends_in, is_listed, words};
 use super::names::{self, Naming};
+use super::text::spans::ends_with;
 use super::treatment::StatedEncoding;
 use crate::syntax::path::PathStep;
+use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind, NodeRole};
+
+/// A `token` under one of these is a cursor.
+const PAGING: &[&str] = words! { page paging pagination next cursor continuation };
+
+/// The last words of members whose text is a label.
+const NAMES: &[&str] = words! { name key id field path title };
+/// The fields that name the kind of their neighbour. `"type": "token"` may be a piece of a sentence.
+const KINDS: &[&str] = words! { type kind };
+/// The last words of members that mark a secret by being true.
+const FLAGS: &[&str] = words! { secret secure secured sensitive masked };
 
 /// A name that may announce a secret, for a node and for what is inside it.
 #[derive(Clone)]
@@ -23,7 +36,7 @@ impl<'t> Evidence<'t> {
     pub(super) fn new(naming: Naming, name: Cow<'t, [u8]>) -> Option<Self> {
         let members = match naming {
             Naming::Harmless => return None,
-            Naming::Common | Naming::Generic => Naming::Harmless,
+            Naming::Pin | Naming::Common | Naming::Generic => Naming::Harmless,
             _ => Naming::Hint,
         };
         // It is read again for each value below it.
@@ -38,30 +51,24 @@ impl<'t> Evidence<'t> {
             encoding: None,
         })
     }
-
-    fn of_label(label: Label<'t>) -> Option<Self> {
-        let mut evidence = Self::new(label.naming, label.name)?;
-        if label.covers_members {
-            evidence.members = Naming::Password;
-        }
-        Some(evidence)
-    }
 }
 
 /// The children of one node.
 pub(super) struct Family<'t, 'e> {
     parent: Node<'t>,
     inherited: Option<&'e Evidence<'t>>,
+    bare_key: Naming,
     labels: OnceCell<Labels<'t>>,
     is_signed: OnceCell<bool>,
     is_json_web_key: OnceCell<bool>,
 }
 
 impl<'t, 'e> Family<'t, 'e> {
-    pub(super) fn new(parent: Node<'t>, inherited: Option<&'e Evidence<'t>>) -> Self {
+    pub(super) fn new(parent: Node<'t>, above: Option<&'e Evidence<'t>>, bare_key: Naming) -> Self {
         Self {
             parent,
-            inherited,
+            inherited: above,
+            bare_key,
             labels: OnceCell::new(),
             is_json_web_key: OnceCell::new(),
             is_signed: OnceCell::new(),
@@ -84,49 +91,47 @@ impl<'t, 'e> Family<'t, 'e> {
             Some(PathStep::Index(_)) => {
                 stronger(self.inherited.cloned(), previous.and_then(from_item))
             }
-            Some(PathStep::Key(key)) => match child.role() {
-                NodeRole::Element => stronger(
-                    self.of_member(NodeRole::Element, key),
-                    previous.and_then(from_key_element),
-                ),
-                role => self.of_member(role, key),
-            },
+            Some(PathStep::Key(key)) if child.role() == NodeRole::Element => stronger(
+                self.of_member(child, key),
+                previous.and_then(from_key_element),
+            ),
+            Some(PathStep::Key(key)) => self.of_member(child, key),
         }
     }
 
-    fn of_member(&self, role: NodeRole, key: Cow<'t, [u8]>) -> Option<Evidence<'t>> {
-        let naming = match role {
-            NodeRole::Parameter => names::judge_parameter(&key, || {
-                *self
-                    .is_signed
-                    .get_or_init(|| names::is_signed(&self.parent.value()))
-            }),
+    fn of_member(&self, child: Node<'t>, key: Cow<'t, [u8]>) -> Option<Evidence<'t>> {
+        let role = child.role();
+        let above = || self.parent.name().unwrap_or_default();
+        let is_signed = || names::is_signed(&self.parent.value());
+        let naming = match &*key {
+            b"token" if is_listed(PAGING, above()) => return None,
+            _ if role == NodeRole::Parameter => {
+                names::judge_parameter(&key, || *self.is_signed.get_or_init(is_signed))
+            }
+            b"key" | b"Key" => self.bare_key,
+            b"answer" if ends_in(words!(question questions), above()) => {
+                names::judge(&[words::split(above())[0], b"_answer"].concat())
+            }
+            // A package's feature lists the packages that it needs.
+            _ if child.kind() == NodeKind::Array && above().starts_with(b"features") => {
+                names::judge(&key).min(Naming::Generic)
+            }
             _ if key.len() <= 2 && self.is_private_part(&key) => Naming::Secret,
             _ => names::judge(&key),
         };
-        if naming > Naming::Harmless
-            && *key == *b"token"
-            && self.parent.name().is_some_and(is_paging)
-        {
-            return None;
+        let beside = holds_value(&key, role).then(|| self.label(&key));
+        let inherited = self.inherited.and_then(|own| inherit(own, &key));
+        if naming == Naming::Harmless && beside.is_none() {
+            return inherited;
         }
-        let mut around = None;
-        if labels::holds_value(&key, role) {
-            around = self.label(&key);
-        }
-        if let Some(above) = self.inherited {
-            around = stronger(around, inherit(above, &key));
-        }
-        if naming == Naming::Harmless {
-            return around;
-        }
+        let around = stronger(beside.flatten(), inherited);
         stronger(Evidence::new(naming, key), around)
     }
 
     /// What the other members say about the one with this name.
     fn label(&self, key: &[u8]) -> Option<Evidence<'t>> {
         let labels = self.labels.get_or_init(|| Labels::of(self.parent));
-        Evidence::of_label(labels.get(key)?)
+        labels.get(key)
     }
 
     /// Whether a member is one of the private parts of a JSON Web Key.
@@ -139,10 +144,7 @@ impl<'t, 'e> Family<'t, 'e> {
 
 /// Of two that are equal, the first.
 fn stronger<'t>(first: Option<Evidence<'t>>, second: Option<Evidence<'t>>) -> Option<Evidence<'t>> {
-    match (&first, &second) {
-        (Some(one), Some(other)) if one.naming >= other.naming => first,
-        _ => second.or(first),
-    }
+    second.into_iter().chain(first).max_by_key(|own| own.naming)
 }
 
 /// What a secret's name says about a member below it.
@@ -168,20 +170,14 @@ fn inherit<'t>(above: &Evidence<'t>, key: &Cow<'t, [u8]>) -> Option<Evidence<'t>
 
 /// What `<key>Password</key>` says about the next element, as in a property list.
 fn from_key_element(element: Node<'_>) -> Option<Evidence<'_>> {
-    if element.name() != Some(b"key") {
-        return None;
-    }
-    let label = element.text()?;
-    Evidence::new(labels::judge(&label), label)
+    let label = (element.name()? == b"key").then(|| element.text())??;
+    Evidence::new(names::judge_label(&label), label)
 }
 
 /// What an item of a list says about the next: `["--password", …]`, `["Authorization", …]`.
 fn from_item(item: Node<'_>) -> Option<Evidence<'_>> {
-    if item.kind() != NodeKind::String {
-        return None;
-    }
-    let label = item.value();
-    let naming = match labels::judge(&label) {
+    let label = (item.kind() == NodeKind::String).then(|| item.value())?;
+    let naming = match names::judge_label(&label) {
         Naming::Harmless => return None,
         _ if label.contains(&b'=') => return None,
         naming if label.starts_with(b"-") => naming,
@@ -191,10 +187,70 @@ fn from_item(item: Node<'_>) -> Option<Evidence<'_>> {
     Evidence::new(naming, label)
 }
 
-/// Whether a `token` under this name is a cursor.
-fn is_paging(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"page" | b"paging" | b"pagination" | b"next" | b"cursor" | b"continuation"
-    )
+/// Members that say what the value beside them is, as in `{"name": "DB_PASSWORD", "value": …}`.
+/// It keeps the strongest of each group. A form has one group for each `Tags.1.`.
+struct Labels<'t>(BTreeMap<&'t [u8], Evidence<'t>>);
+
+impl<'t> Labels<'t> {
+    fn of(parent: Node<'t>) -> Self {
+        let mut strongest = BTreeMap::<_, Evidence<'_>>::new();
+        for member in parent.children().filter(|child| child.step().is_some()) {
+            let key = member.name().unwrap_or_default();
+            if let Some(label) = label(key, member) {
+                let own = strongest.entry(group(key)).or_insert_with(|| label.clone());
+                if (label.members, label.naming) > (own.members, own.naming) {
+                    *own = label;
+                }
+            }
+        }
+        Self(strongest)
+    }
+
+    /// The label of a member that [`holds_value`].
+    fn get(&self, key: &[u8]) -> Option<Evidence<'t>> {
+        let label = self.0.get(group(key))?.clone();
+        let most = match key {
+            // Beside a name, these are more often a file or an id than the thing that it names.
+            b"data" | b"text" if label.members != Naming::Password => Naming::Common,
+            b"key" | b"Key" => Naming::Generic,
+            _ => return Some(label),
+        };
+        Evidence::new(label.naming.min(most), label.name)
+    }
+}
+
+/// Whether a member is of the kind that holds the value for a label.
+fn holds_value(key: &[u8], role: NodeRole) -> bool {
+    match key {
+        b"val" | b"data" | b"stringData" | b"payload" | b"text" | b"key" | b"Key" => true,
+        b"content" => role == NodeRole::Attribute,
+        [.., b'e'] => ends_with(key, "value"),
+        _ => false,
+    }
+}
+
+fn label<'t>(key: &'t [u8], member: Node<'t>) -> Option<Evidence<'t>> {
+    if member.kind() == NodeKind::Boolean {
+        let is_marked = *member.value() == *b"true" && ends_in(FLAGS, key);
+        return Evidence::new(Naming::Secret, Cow::Borrowed(b"value")).filter(|_| is_marked);
+    }
+    let name = member.text()?;
+    // All of the `data` of a Kubernetes secret is secret.
+    if matches!((key, &*name), (b"kind", b"Secret") | (b"type", b"Opaque")) {
+        let members = Naming::Password;
+        return Evidence::new(Naming::Secret, name).map(|own| Evidence { members, ..own });
+    }
+    let naming = match names::judge_label(&name) {
+        Naming::Harmless => return None,
+        naming if ends_in(NAMES, key) => naming,
+        Naming::Ambiguous if ends_in(KINDS, key) => Naming::Hint,
+        naming if ends_in(KINDS, key) => naming,
+        _ => return None,
+    };
+    Evidence::new(naming, name)
+}
+
+/// A name up to its last digit.
+fn group(key: &[u8]) -> &[u8] {
+    &key[..run_start(key, key.len(), |byte| !byte.is_ascii_digit())]
 }

@@ -5,6 +5,7 @@ use super::evidence::{Evidence, Family};
 use super::finder::{Detection, Finder, Reason};
 use super::headers;
 use super::looks::Looks;
+use super::names::words::{is_listed, words};
 use super::names::{self, Naming};
 use super::table::Context;
 use super::text::spans::{ends_with, scheme_length};
@@ -19,6 +20,9 @@ use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
 /// Fewer digits of base64 hold no name with a value worth finding.
 const SHORTEST_BASE64: usize = 22;
 
+/// What a response has under these names speaks of fields and words, and is not their values.
+const MENTIONS: &[&str] = words! { errors field_errors fieldErrors logprobs };
+
 /// The secrets in the tree of one part of a message, in order.
 pub(crate) fn find<'t>(
     tree: &'t Tree<'_>,
@@ -26,12 +30,19 @@ pub(crate) fn find<'t>(
     side: Side,
     policy: &Policy,
 ) -> Vec<Detection<'t>> {
-    let mut finder = Finder {
-        policy,
-        side,
-        is_body: matches!(role, Role::Body { .. }),
-        found: Vec::new(),
-    };
+    find_at(Naming::Common, tree, role, side, policy)
+}
+
+/// Like [`find`], in a call whose path makes this of a bare `key`.
+pub(crate) fn find_at<'t>(
+    bare_key: Naming,
+    tree: &'t Tree<'_>,
+    role: Role<'_>,
+    side: Side,
+    policy: &Policy,
+) -> Vec<Detection<'t>> {
+    let mut finder = Finder::new(policy, side, matches!(role, Role::Body { .. }));
+    finder.bare_key = bare_key;
     let context = finder.field_context();
     match role {
         Role::Target(_) => finder.target(tree.root()),
@@ -83,20 +94,14 @@ impl<'t> Finder<'t, '_> {
                 }
                 continue;
             }
-            let family = Family::new(piece, None);
+            let family = Family::new(piece, None, self.bare_key);
             for node in piece.children().filter(|node| node.kind().is_value()) {
-                if self
-                    .policy
-                    .redact
-                    .has_query(node.name().unwrap_or_default())
-                {
+                let name = node.name().unwrap_or_default();
+                if self.policy.redact.has_query(name) {
                     self.select(node);
                 } else {
-                    self.value(
-                        node,
-                        family.evidence(node, node.step(), None).as_ref(),
-                        context,
-                    );
+                    let evidence = family.evidence(node, node.step(), None);
+                    self.value(node, evidence.as_ref(), context);
                 }
             }
         }
@@ -125,14 +130,15 @@ impl<'t> Finder<'t, '_> {
     }
 
     fn children(&mut self, parent: Node<'t>, evidence: Option<&Evidence<'t>>, context: Context) {
-        let family = Family::new(parent, evidence);
+        let family = Family::new(parent, evidence, self.bare_key);
         let is_key_material =
             evidence.is_some_and(|own| own.naming >= Naming::Ambiguous && is_byte_list(parent));
+        let is_received = self.side == Side::Response;
         let mut previous = None;
         for child in parent.children() {
             let step = child.step();
             let context = match &step {
-                Some(PathStep::Key(key)) if self.side == Side::Response && lists_mentions(key) => {
+                Some(PathStep::Key(key)) if is_received && is_listed(MENTIONS, key) => {
                     Context::Prose
                 }
                 _ => context,
@@ -218,11 +224,7 @@ impl<'t> Finder<'t, '_> {
         let name = &evidence.name[..];
         // Postgres writes bytes so.
         let is_bytea = value.starts_with(b"\\x");
-        let start = if is_bytea {
-            2
-        } else {
-            scheme_length(name, value)
-        };
+        let start = scheme_length(name, value).max(2 * usize::from(is_bytea));
         let secret = match start {
             0 => self.candidate(node, name, value, evidence.encoding),
             _ if is_bytea => self.candidate(node, name, &value[start..], Some(StatedEncoding::Hex)),
@@ -233,12 +235,8 @@ impl<'t> Finder<'t, '_> {
             let whole = Candidate::new(name, value, Spread::Nowhere);
             return self.add(node, None, whole, reason);
         }
-        self.add(
-            node,
-            (start > 0).then_some(start..value.len()),
-            secret,
-            reason,
-        );
+        let span = (start > 0).then_some(start..value.len());
+        self.add(node, span, secret, reason);
     }
 
     fn select(&mut self, node: Node<'t>) {
@@ -265,19 +263,9 @@ impl<'t> Finder<'t, '_> {
     }
 }
 
-/// Whether what is under this name speaks of fields and words, rather than being their values.
-fn lists_mentions(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"errors" | b"field_errors" | b"fieldErrors" | b"logprobs"
-    )
-}
-
 /// Whether a node is a key as serde writes bytes: `[104, 7, …]`.
 fn is_byte_list(node: Node<'_>) -> bool {
-    let is_byte = |item: Node<'_>| {
-        str::from_utf8(&item.value()).is_ok_and(|digits| digits.parse::<u8>().is_ok())
-    };
+    let is_byte = |item: Node<'_>| String::from_utf8_lossy(&item.value()).parse::<u8>().is_ok();
     let mut items = node.children().filter(|child| child.step().is_some());
     node.kind() == NodeKind::Array
         && node.children().count() >= 16

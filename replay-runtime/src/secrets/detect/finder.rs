@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::looks::{Looks, is_marker};
+use super::looks::{Looks, is_marker, is_pin};
 use super::names::Naming;
 use super::table::{Context, threshold};
 use super::treatment::{self, StatedEncoding};
@@ -71,10 +71,22 @@ pub(super) struct Finder<'t, 'p> {
     pub(super) side: Side,
     /// Selectors of the form `$.name` apply, since the tree is a body's.
     pub(super) is_body: bool,
+    /// What the path of the call makes of the name `key`.
+    pub(super) bare_key: Naming,
     pub(super) found: Vec<Detection<'t>>,
 }
 
-impl<'t> Finder<'t, '_> {
+impl<'t, 'p> Finder<'t, 'p> {
+    pub(super) fn new(policy: &'p Policy, side: Side, is_body: bool) -> Self {
+        Self {
+            policy,
+            side,
+            is_body,
+            bare_key: Naming::Common,
+            found: Vec::new(),
+        }
+    }
+
     /// The context of a plain field of this message.
     pub(super) fn field_context(&self) -> Context {
         match self.side {
@@ -92,12 +104,9 @@ impl<'t> Finder<'t, '_> {
         value: &[u8],
     ) -> Option<Reason> {
         // What another tool has masked must match the real value.
-        let was_secret =
-            context == Context::Sent && naming >= Naming::Ambiguous && is_marker(value);
-        if looks >= threshold(naming, context)?
-            || was_secret
-            || stand_in::plain_form(value).is_some()
-        {
+        let is_mask = context == Context::Sent && naming >= Naming::Ambiguous && is_marker(value);
+        let fits = looks >= threshold(naming, context)? && (naming != Naming::Pin || is_pin(value));
+        if fits || is_mask || stand_in::plain_form(value).is_some() {
             Some(Reason::Weighed)
         } else {
             (self.side == Side::Request && !value.is_empty()).then_some(Reason::Dummy)

@@ -5,12 +5,13 @@ use std::ops::Range;
 use super::credentials::{self, Cookie, cookie_spans};
 use super::finder::{Finder, Reason};
 use super::looks::Looks;
+use super::names::words::{ends_in, words};
 use super::names::{self, Naming};
 use super::table::Context;
 use super::text::assignments::is_name_byte;
 use super::text::spans::{after_scheme, scheme_length};
 use super::treatment::{self, StatedEncoding};
-use crate::protocol::names::{CredentialSyntax, credential_syntax};
+use crate::protocol::names::{CredentialSyntax, SUBPROTOCOLS, credential_syntax};
 use crate::secrets::moment::Side;
 use crate::secrets::registry::candidate::{Candidate, Spread};
 use crate::settings::Policy;
@@ -30,12 +31,16 @@ pub(crate) const CREDENTIAL_HEADERS: &[&str] = &[
     "private-token",
 ];
 
+/// The last words of cookies that hold a person's preference.
+const PREFERENCES: &[&str] = words! {
+    country currency lang language layout locale mode region scheme theme timezone tz
+};
+
 /// A header is about the call and not about a record, so its name counts for more than a field's.
 fn judge(name: &[u8], side: Side) -> Naming {
     let naming = match name {
-        b"x-session" | b"x-session-id" | b"authentication" | b"x-authentication" => {
-            Naming::Ambiguous
-        }
+        b"x-session" | b"x-session-id" => Naming::Ambiguous,
+        b"authentication" | b"x-authentication" => Naming::Ambiguous,
         _ if name.ends_with(b"-authorization") => Naming::Secret,
         _ => names::judge(name),
     };
@@ -47,7 +52,8 @@ fn judge(name: &[u8], side: Side) -> Naming {
 }
 
 pub(super) fn may_be_secret(name: &str) -> bool {
-    credential_syntax(name).is_some() || judge(name.as_bytes(), Side::Request) > Naming::Harmless
+    let is_named = || judge(name.as_bytes(), Side::Request) > Naming::Harmless;
+    credential_syntax(name).is_some() || name == SUBPROTOCOLS || is_named()
 }
 
 impl Policy {
@@ -67,6 +73,7 @@ impl<'t> Finder<'t, '_> {
         match credential_syntax(str::from_utf8(name).unwrap_or("")) {
             Some(CredentialSyntax::Cookies) => self.cookies(node, name, usual),
             Some(CredentialSyntax::Scheme) => self.authorization(node, usual),
+            None if name == SUBPROTOCOLS.as_bytes() => self.subprotocols(node, reason),
             None => return self.other_header(node, name, reason),
         }
         true
@@ -82,20 +89,52 @@ impl<'t> Finder<'t, '_> {
         let secret = &value[span.clone()];
         let weighed = || match self.field_context() {
             Context::Sent if names::judge(name) >= Naming::Secret => Some(Reason::CredentialHeader),
-            Context::Sent if naming >= Naming::Secret => Some(Reason::Weighed),
             context => self.weigh(naming, context, Looks::of(name, secret), secret),
         };
         let Some(reason) = reason.or_else(weighed) else {
             return false;
         };
         // gRPC decodes such a header.
-        let secret = if name.ends_with(b"-bin") {
-            self.candidate(node, name, secret, Some(StatedEncoding::Base64))
-        } else {
-            self.opaque_candidate(name, secret)
+        let secret = match name.ends_with(b"-bin") {
+            true => self.candidate(node, name, secret, Some(StatedEncoding::Base64)),
+            false => self.opaque_candidate(name, secret),
         };
         self.add(node, Some(span), secret, reason);
         reason != Reason::Dummy
+    }
+
+    /// A browser can set no other header of a handshake, so services take a key as a subprotocol:
+    /// `bearer, KEY` or `vendor-api-key.KEY`. The one that the server chose is never selected.
+    fn subprotocols(&mut self, node: Node<'t>, reason: Option<Reason>) {
+        let text = node.value();
+        let outer = self.found.len();
+        let (mut end, mut before) = (0, Naming::Harmless);
+        for item in text.split_inclusive(|byte| *byte == b',') {
+            let start = run_end(&text, end, |byte| byte == b' ');
+            end += item.len();
+            let item = item.strip_suffix(b",").unwrap_or(item).trim_ascii();
+            let (offset, naming) = key_in_subprotocol(item, before);
+            let key = &item[offset..];
+            before = names::judge(item);
+            let looks = Looks::of(b"", key);
+            if let Some(reason) = self.weigh(naming, self.field_context(), looks, key) {
+                let span = start + offset..start + item.len();
+                let secret = self.opaque_candidate(b"subprotocol", key);
+                self.add(node, Some(span), secret, reason);
+            }
+        }
+        if reason.is_some() && self.side == Side::Request {
+            self.only_learn_from(outer);
+            self.other_header(node, b"subprotocols", reason);
+        }
+    }
+
+    /// Marks what has been found from this index on as being inside another secret.
+    fn only_learn_from(&mut self, index: usize) {
+        let mut inner = self.found.split_off(index);
+        inner.retain(|found| found.reason != Reason::Dummy);
+        inner.iter_mut().for_each(|own| own.reason = Reason::Inner);
+        self.found.extend(inner);
     }
 
     fn authorization(&mut self, node: Node<'t>, reason: Reason) {
@@ -103,30 +142,17 @@ impl<'t> Finder<'t, '_> {
         let span = after_scheme(&header);
         let given = &header[span.clone()];
         if !header.eq_ignore_ascii_case(b"bearer") {
-            self.add(
-                node,
-                Some(span),
-                self.opaque_candidate(b"authorization", given),
-                reason,
-            );
+            let secret = self.opaque_candidate(b"authorization", given);
+            self.add(node, Some(span), secret, reason);
         }
         if let Some(inner) = credentials::inner_secret(&header) {
-            self.add(
-                node,
-                None,
-                self.opaque_candidate(b"password", &inner),
-                Reason::Inner,
-            );
+            let password = self.opaque_candidate(b"password", &inner);
+            self.add(node, None, password, Reason::Inner);
         }
         if credentials::has_parameters(given) {
             let outer = self.found.len();
             self.free_text(node, given, Context::Sent);
-            let mut inner = self.found.split_off(outer);
-            inner.retain(|found| found.reason != Reason::Dummy);
-            inner
-                .iter_mut()
-                .for_each(|found| found.reason = Reason::Inner);
-            self.found.extend(inner);
+            self.only_learn_from(outer);
         }
     }
 
@@ -141,6 +167,9 @@ impl<'t> Finder<'t, '_> {
         for span in spans {
             let cookie = cookie_at(&text, span);
             let value = form::decode(&text[cookie.value.clone()]);
+            if reason != Reason::Selected && is_preference(&cookie, &value) {
+                continue;
+            }
             let spread = match treatment::spread(cookie.name, &value, Side::Request) {
                 spread @ (Spread::Everywhere | Spread::Values) if cookie.is_session() => spread,
                 spread if value.len() >= 16 && value.iter().any(u8::is_ascii_digit) => spread,
@@ -150,6 +179,28 @@ impl<'t> Finder<'t, '_> {
             self.add(node, Some(cookie.value), secret, reason);
         }
     }
+}
+
+/// Where the key in a subprotocol would start, and what names it. `before` judges the one before.
+fn key_in_subprotocol(item: &[u8], before: Naming) -> (usize, Naming) {
+    let (mut start, mut named) = (0, (0, before));
+    for segment in item.split(|byte| *byte == b'.') {
+        if Looks::of(b"", segment) >= Looks::Random || redacted::is_plain(segment) {
+            return (start, Naming::Hint);
+        }
+        start += segment.len() + 1;
+        if start < item.len() && names::judge(segment) > named.1 {
+            named = (start, names::judge(segment));
+        }
+    }
+    named
+}
+
+/// Any name may be a session's, and any word a password, so both must tell: `theme=dark`.
+fn is_preference(cookie: &Cookie<'_>, value: &[u8]) -> bool {
+    let is_word = |byte: &u8| byte.is_ascii_alphabetic() || b"-_/".contains(byte);
+    let is_plain = value.iter().all(is_word) && Looks::of(b"", value) <= Looks::Text;
+    ends_in(PREFERENCES, cookie.name) && !cookie.is_session() && is_plain
 }
 
 /// The pairs of `Set-Cookie` headers that may have been joined with commas.
@@ -168,14 +219,15 @@ fn set_cookie_spans(text: &[u8]) -> Vec<Range<usize>> {
             }
         }
     }
-    let limits = starts[1..]
-        .iter()
-        .map(|start| start - 1)
-        .chain([text.len()]);
+    let limits = starts[1..].iter().map(|start| start - 1);
     let pair = |(start, limit): (&usize, usize)| {
         *start..run_end(&text[..limit], *start, |byte| byte != b';')
     };
-    starts.iter().zip(limits).map(pair).collect()
+    starts
+        .iter()
+        .zip(limits.chain([text.len()]))
+        .map(pair)
+        .collect()
 }
 
 /// A cookie with no name is all value, although the padding of base64 looks like a sign.
@@ -190,10 +242,8 @@ fn cookie_at(text: &[u8], span: Range<usize>) -> Cookie<'_> {
         && (pair.ends_with(b"==") || Looks::of(b"", cookie.name) >= Looks::Mixed)
     {
         let start = run_end(text, span.start, |byte| byte == b' ');
-        return Cookie {
-            name: b"cookie",
-            value: start..start + pair.len(),
-        };
+        let (name, value) = (b"cookie", start..start + pair.len());
+        return Cookie { name, value };
     }
     cookie
 }

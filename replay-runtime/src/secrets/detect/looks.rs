@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::masks::is_mask;
-use super::names::names_a_secret;
-use super::names::words::{self, is_listed, words};
+use super::names::words::{self, ends_in, is_listed, words};
+use super::names::{is_password, names_a_secret};
 use crate::protocol::names::squash;
 use crate::secrets::scan::tokens as shapes;
 use crate::syntax::edit::{self, Edit};
@@ -33,13 +33,22 @@ pub(super) enum Looks {
     Token,
 }
 
-const SWITCHES: &[&str] = words! { true false null yes no on off };
+const SWITCHES: &[&str] = &[
+    "true", "false", "null", "yes", "no", "on", "off", "no-check",
+];
 
-/// What schemas and services say in place of a secret.
+/// What services say in place of a secret, and the word for a password in other languages.
 const REMARKS: &[&str] = words! {
-    blank boolean bytes configured disabled empty enabled encrypted expired filtered hidden
-    incorrect integer invalid masked missing none number oauth1 oauth2 object optional pass
-    removed required sanitized scrubbed set str string text undefined unknown unset varchar
+    adgangskode blank clave configured disabled empty enabled encrypted expired filtered geslo heslo
+    hidden incorrect invalid kennwort lozinka masked missing none oauth1 oauth2 optional parola
+    parole parool pass passord password passwort removed required salasana sanitized scrubbed senha
+    set undefined unknown unset wachtwoord
+};
+
+/// The words of types, in databases and in programs.
+const TYPES: &[&str] = words! {
+    binary blob bool boolean bpchar bytea bytes char character citext int integer key keyword not
+    null number nvarchar object option str string text unique uuid varbinary varchar varchar2 varying
 };
 
 /// Words of a sentence, which a generated passphrase does not have.
@@ -59,23 +68,17 @@ impl Looks {
     /// The looks of a text under this name.
     pub(super) fn of(name: &[u8], value: &[u8]) -> Self {
         let value = &*without_placeholders(value.trim_ascii());
-        if is_data(value) || repeats_name(name, value) {
-            Self::Data
-        } else if is_marker(value) || is_abridged(value) || is_date(value) {
-            Self::Label
-        } else if value.iter().any(u8::is_ascii_whitespace) {
-            of_phrase(value)
-        } else if is_location(value) {
+        let is_code = || is_password(name) || ends_in(words!(otp totp), name);
+        match value {
+            _ if is_data(value) || repeats_name(name, value) => Self::Data,
+            _ if is_marker(value) || is_abridged(value) || is_date(value) => Self::Label,
+            _ if value.iter().any(u8::is_ascii_whitespace) => of_phrase(value),
             // A link that grants access is a secret only under a certain name.
-            if of_word(value) >= Self::Random {
-                Self::Text
-            } else {
-                Self::Data
-            }
-        } else if is_label(name, value) {
-            Self::Label
-        } else {
-            of_word(value)
+            _ if is_location(value) && of_word(value) >= Self::Random => Self::Text,
+            _ if is_location(value) => Self::Data,
+            _ if is_pin(value) && is_code() => Self::Mixed,
+            _ if is_label(name, value) => Self::Label,
+            _ => of_word(value),
         }
     }
 
@@ -103,14 +106,25 @@ fn without_placeholders(value: &[u8]) -> Cow<'_, [u8]> {
 
 fn is_data(value: &[u8]) -> bool {
     let is_wallet = matches!(value, [b'0', b'x', digits @ ..] if digits.len() == 40);
-    let starts = ["arn:", "<|", "${", "{{"];
+    let starts = ["arn:", "dep:", "<|", "${", "{{"];
     value.is_empty()
         || is_listed(SWITCHES, value)
         || is_wallet
         || is_version(value)
-        || starts
-            .iter()
-            .any(|start| value.starts_with(start.as_bytes()) && !is_marker(value))
+        || is_type(value)
+        || (starts.iter().any(|own| value.starts_with(own.as_bytes())) && !is_marker(value))
+}
+
+/// `text`, `char(60) NOT NULL`, `Option<String>`
+fn is_type(value: &[u8]) -> bool {
+    let is_size = |word: &[u8]| value.contains(&b'(') && word.iter().all(u8::is_ascii_digit);
+    let mut words = value.split(|byte| b" (),<>[]!?|".contains(byte));
+    words.next().is_some_and(|first| is_listed(TYPES, first))
+        && words.all(|word| word.is_empty() || is_listed(TYPES, word) || is_size(word))
+}
+
+pub(super) fn is_pin(value: &[u8]) -> bool {
+    (4..=12).contains(&value.len()) && value.iter().all(u8::is_ascii_digit)
 }
 
 /// `^5.0.2`, `v1.2`, `>=1.0.0-beta.1 <2`
@@ -128,9 +142,7 @@ fn is_version(value: &[u8]) -> bool {
 /// `2026-01-31`, with or without a time.
 fn is_date(value: &[u8]) -> bool {
     matches!(value, [_, _, _, _, b'-', _, _, b'-', _, _, ..])
-        && value
-            .iter()
-            .all(|byte| byte.is_ascii_digit() || b"-:.+TZ ".contains(byte))
+        && value.iter().all(|byte| b"0123456789-:.+TZ ".contains(byte))
 }
 
 /// `New password` under `newPassword`. One word may really be the password.
@@ -146,9 +158,7 @@ fn is_abridged(value: &[u8]) -> bool {
 
 /// A URL, or a file's path that is not base64.
 fn is_location(value: &[u8]) -> bool {
-    let scheme_end = run_end(value, 0, |byte| {
-        byte.is_ascii_alphanumeric() || byte == b'+'
-    });
+    let scheme_end = run_end(value, 0, |own| own.is_ascii_alphanumeric() || own == b'+');
     let is_path = matches!(value, [b'/', ..] | [b'.' | b'~', b'/', ..]);
     value[scheme_end..].starts_with(b"://") || (is_path && of_word(value) < Looks::Mixed)
 }
@@ -179,10 +189,8 @@ fn of_phrase(value: &[u8]) -> Looks {
 fn is_label(name: &[u8], value: &[u8]) -> bool {
     let has_digit = value.iter().any(u8::is_ascii_digit);
     let is_small_number = value.len() <= 5 && value.iter().all(u8::is_ascii_digit);
-    let is_constant = value.contains(&b'_')
-        && value
-            .iter()
-            .all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
+    let is_constant =
+        value.contains(&b'_') && value.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
     // `self.password`, `$password`, `*string`
     let is_expression = (value.contains(&b'.') || b"$&*@:".contains(&value[0]))
         && !has_digit
@@ -194,7 +202,8 @@ fn is_label(name: &[u8], value: &[u8]) -> bool {
         || is_small_number
         || is_constant
         || is_expression
-        || is_type_name(value)
+        // A person may well choose `SuperSecret`.
+        || (is_type_name(value) && (!is_password(name) || ends_in(TYPES, value)))
 }
 
 /// `String`, `Ed25519SecretKey`
@@ -206,9 +215,7 @@ fn is_type_name(value: &[u8]) -> bool {
         && numbers.count() <= 1
         && pieces.iter().all(|piece| !piece[0].is_ascii_lowercase())
         && of_word(value) < Looks::Random
-        && pieces
-            .last()
-            .is_some_and(|last| is_pronounceable(last) && last[1].is_ascii_lowercase())
+        && matches!(pieces[..], [.., last] if is_pronounceable(last) && last[1].is_ascii_lowercase())
 }
 
 /// The looks of a text with no spaces.
@@ -286,10 +293,8 @@ fn is_structured(value: &[u8]) -> bool {
 
 pub(super) fn is_uuid(value: &[u8]) -> bool {
     let lengths = value.split(|byte| *byte == b'-').map(<[u8]>::len);
-    lengths.eq([8, 4, 4, 4, 12])
-        && value
-            .iter()
-            .all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+    let is_part = |byte: &u8| byte.is_ascii_hexdigit() || *byte == b'-';
+    lengths.eq([8, 4, 4, 4, 12]) && value.iter().all(is_part)
 }
 
 #[cfg(test)]

@@ -10,7 +10,6 @@ mod evidence;
 mod fields;
 mod finder;
 mod headers;
-mod labels;
 mod looks;
 pub(crate) mod masks;
 pub(crate) mod names;
@@ -20,7 +19,7 @@ mod treatment;
 mod unreadable;
 
 pub(crate) use dummies::dummy_variants;
-pub(super) use fields::{find, has_nothing};
+pub(super) use fields::{find, find_at, has_nothing};
 pub(super) use finder::{Detection, Reason};
 pub(crate) use headers::CREDENTIAL_HEADERS;
 pub(super) use looks::is_marker;

@@ -24,7 +24,8 @@ pub(super) fn threshold(naming: Naming, context: Context) -> Option<Looks> {
         Naming::Ambiguous => [Some(Mixed),  Some(Mixed),  Some(Random)], // token, secret
         Naming::Hint      => [Some(Random), Some(Random), Some(Opaque)], // api_key_prod
         Naming::Generic   => [Some(Opaque), Some(Opaque), None],         // acme_key, ?key=
-        Naming::Common    => [Some(Token),  Some(Token),  None],         // key
+        Naming::Common    => [Some(Token),  Some(Token),  None],         // key, session_id
+        Naming::Pin       => [Some(Label),  Some(Label),  Some(Label)],  // pin, if it is digits
         Naming::Harmless  => [None,         None,         None],         // page_token, token_type
     };
     match context {

@@ -5,8 +5,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::looks::{Looks, is_uuid};
-use super::names::names_a_secret;
 use super::names::words::{self, is_listed, words};
+use super::names::{is_password, names_a_secret};
 use crate::secrets::moment::Side;
 use crate::secrets::registry::candidate::{Spread, is_commonplace, is_short_mix};
 use crate::secrets::registry::encodings;
@@ -22,18 +22,13 @@ pub(super) enum StatedEncoding {
 
 /// In real doubt a value is replaced only under its name, so that no ordinary data changes.
 pub(super) fn spread(name: &[u8], value: &[u8], side: Side) -> Spread {
-    let is_issued = side == Side::Response;
-    let in_doubt = if is_issued {
-        Spread::WholeRequestFields
-    } else {
-        Spread::Nowhere
+    let (is_issued, in_doubt) = match side {
+        Side::Response => (true, Spread::WholeRequestFields),
+        Side::Request => (false, Spread::Nowhere),
     };
     if value.len() < DISTINCT_LENGTH {
-        return if is_short_mix(value) && is_password(name) {
-            Spread::Values
-        } else {
-            in_doubt
-        };
+        let is_mix = is_short_mix(value) && is_password(name);
+        return if is_mix { Spread::Values } else { in_doubt };
     }
     let count = words::split(value).len();
     let has_digit = value.iter().any(u8::is_ascii_digit);
@@ -42,22 +37,13 @@ pub(super) fn spread(name: &[u8], value: &[u8], side: Side) -> Spread {
     match Looks::of(b"", with_plus.as_deref().unwrap_or(value)) {
         looks if looks >= Looks::Random => Spread::Everywhere,
         _ if has_digit => Spread::Values,
-        _ if is_commonplace(value)
-            || (count <= 2 && value.contains(&b'_') && names_a_secret(value)) =>
-        {
-            in_doubt
-        }
+        _ if is_commonplace(value) => in_doubt,
+        _ if count <= 2 && value.contains(&b'_') && names_a_secret(value) => in_doubt,
         _ if is_issued && count == 1 => in_doubt,
         _ if is_issued && value.len() < 16 => Spread::WholeFields,
         _ if count == 1 && value.len() < 11 => Spread::WholeFields,
         _ => Spread::Values,
     }
-}
-
-/// Whether a secret of this name was probably chosen by a person.
-fn is_password(name: &[u8]) -> bool {
-    name.windows(4)
-        .any(|part| part.eq_ignore_ascii_case(b"pass"))
 }
 
 /// The shape of a JSON number.
@@ -82,11 +68,8 @@ pub(super) fn text_shape(
     if is_uuid(value) {
         return Shape::Uuid;
     }
-    if is_hex
-        && (stated == Some(StatedEncoding::Hex)
-            || has(words!(hex))
-            || (is_key_material && value.len() >= 32))
-    {
+    let is_said_hex = stated == Some(StatedEncoding::Hex) || has(words!(hex));
+    if is_hex && (is_said_hex || (is_key_material && value.len() >= 32)) {
         return Shape::Hex(value.len() / 2);
     }
     if value.iter().all(u8::is_ascii_digit) && stated.is_none() && side == Side::Response {
@@ -98,11 +81,9 @@ pub(super) fn text_shape(
     let is_stated = stated == Some(StatedEncoding::Base64)
         || has(&["64", "bin", "binary"])
         || value.ends_with(b"=");
-    let is_text = bytes
-        .iter()
-        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    let is_readable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let has_sign = value.iter().any(|byte| b"+/".contains(byte));
-    if is_text && (is_stated || bytes.len() >= 12) {
+    if bytes.iter().all(is_readable) && (is_stated || bytes.len() >= 12) {
         Shape::Base64Text
     } else if is_stated || (is_key_material && has_sign) {
         Shape::Base64(bytes.len())

@@ -41,12 +41,7 @@ fn safe_to_show(word: &[u8], policy: &Policy) -> Vec<u8> {
 
 /// The name of a secret that some text among the bytes assigns, as in `password=…`.
 fn assigned_name(node: Node<'_>, text: &[u8], side: Side, policy: &Policy) -> Option<Vec<u8>> {
-    let mut finder = Finder {
-        policy,
-        side,
-        is_body: true,
-        found: Vec::new(),
-    };
+    let mut finder = Finder::new(policy, side, true);
     finder.free_text(node, text, finder.field_context());
     let real = finder.found.into_iter().find(Detection::is_real);
     Some(real?.secret.name)
@@ -68,10 +63,9 @@ fn field_name<'b>(
         if word.len() < shortest || !(has_selectors || names::may_be_in(word)) {
             continue;
         }
-        let mut neighbours = [bytes[..start].last(), bytes.get(end)]
-            .into_iter()
-            .flatten();
-        let is_in_text = neighbours.any(|byte| *byte == b' ' || byte.is_ascii_punctuation());
+        let is_text =
+            |own: Option<&u8>| own.is_some_and(|b| *b == b' ' || b.is_ascii_punctuation());
+        let is_in_text = is_text(bytes[..start].last()) || is_text(bytes.get(end));
         if !is_in_text && word.len() >= SHORTEST && is_secret(word) {
             return Some(word);
         }

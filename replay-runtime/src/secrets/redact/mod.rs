@@ -5,7 +5,8 @@ pub(crate) mod part;
 use std::borrow::Cow;
 
 use self::part::Redaction;
-use super::detect::{self, Reason};
+use super::detect::names::{Naming, judge_key_at};
+use super::detect::{self, Detection, Reason};
 use super::finding::Finding;
 use super::moment::{Moment, Side};
 use super::registry::SecretRegistry;
@@ -26,6 +27,7 @@ impl SecretRegistry {
         policy: &Policy,
     ) -> Result<(), Error> {
         if let Some(request) = request {
+            self.note_path(call, request);
             parts::edit_request(request, &mut |part| {
                 self.learn_part(part, Moment::request(call), policy)
             })?;
@@ -33,6 +35,27 @@ impl SecretRegistry {
         parts::edit_response(&mut response.clone(), &mut |part| {
             self.learn_part(part, Moment::response(call), policy)
         })
+    }
+
+    /// A call's path tells a public key from a secret one, in its response too.
+    fn note_path(&mut self, call: usize, request: &Request) {
+        let path = request.target.split('?').next().unwrap_or_default();
+        match judge_key_at(path.as_bytes()) {
+            Naming::Common => self.bare_keys.remove(&call),
+            naming => self.bare_keys.insert(call, naming),
+        };
+    }
+
+    /// The secrets in one part of a call.
+    fn detect<'t>(
+        &self,
+        tree: &'t Tree<'_>,
+        role: Role<'_>,
+        moment: Moment,
+        policy: &Policy,
+    ) -> Vec<Detection<'t>> {
+        let bare_key = *self.bare_keys.get(&moment.call).unwrap_or(&Naming::Common);
+        detect::find_at(bare_key, tree, role, moment.side, policy)
     }
 
     /// Makes no edits.
@@ -54,7 +77,7 @@ impl SecretRegistry {
             return Ok(Vec::new());
         }
         let tree = part.tree()?;
-        let mut found = detect::find(&tree, part.role, moment.side, policy);
+        let mut found = self.detect(&tree, part.role, moment, policy);
         found.retain(|found| found.reason != Reason::Dummy);
         for found in &found {
             self.learn_detected(found, moment);
@@ -105,6 +128,7 @@ impl SecretRegistry {
                 if self.len() > 0 {
                     *self = Self::default();
                 }
+                self.note_path(0, request);
                 Redaction::edits(self, part, Moment::request(0), policy, None)
             }
         })
@@ -118,6 +142,7 @@ impl SecretRegistry {
         policy: &Policy,
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Cow<'r, Request>, Error> {
+        self.note_path(call, request);
         parts::edit_request(request, &mut |part| {
             self.edits(part, Moment::request(call), policy, log.as_deref_mut())
         })

@@ -132,7 +132,7 @@ impl<'t> Redaction<'t, '_> {
             replaced: BTreeSet::new(),
         };
         if !has_no_names {
-            for found in detect::find(&tree, part.role, moment.side, policy) {
+            for found in redaction.registry.detect(&tree, part.role, moment, policy) {
                 redaction.named(&found);
             }
         }

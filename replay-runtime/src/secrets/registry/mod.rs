@@ -15,15 +15,21 @@ use base64::engine::general_purpose::STANDARD;
 use self::candidate::{Candidate, Spread, is_commonplace, is_short_mix};
 use self::memo::HeaderMemos;
 use self::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
+use super::detect::names::Naming;
 use super::moment::{Moment, Side};
 use crate::protocol::parts::{MessagePart, Role};
-use crate::syntax::batches;
 use crate::syntax::escapes::{self, Escape};
 use crate::syntax::tree::Node;
+use crate::syntax::{batches, find, run_start};
 use crate::values::placeholder::redacted;
 use crate::values::placeholder::stand_in::{Shape, split_number};
 
 use crate::values::Placeholder;
+
+/// So much of a secret, and then `...`, is that secret cut short.
+const TELLING_START: usize = 16;
+/// What is cut short shows no more than this. Postgres shows 64 bytes of a value, or 100 of a line.
+const LONGEST_START: usize = 256;
 
 /// A value that must not be stored. Its id is its index in the registry.
 pub(crate) struct Secret {
@@ -43,6 +49,8 @@ pub(crate) struct Secret {
     is_wild: bool,
     /// The client brought it, and it has a number by which replay follows it.
     pub(crate) is_followed: bool,
+    /// The client brought it to a shared set-up, so no response of this run issues it.
+    is_from_set_up: bool,
 }
 
 impl Secret {
@@ -62,6 +70,8 @@ pub(crate) struct SecretRegistry {
     /// Values that are replaced only where they make up a whole field.
     whole_fields: BTreeMap<Vec<u8>, usize>,
     searched: MultiSearch,
+    /// The long values in `searched`, by how they start.
+    starts: BTreeMap<[u8; TELLING_START], Vec<usize>>,
     /// The other encodings of the values in `searched`, made when first needed.
     encoded: MultiSearch,
     not_yet_encoded: Vec<(Vec<u8>, usize)>,
@@ -77,6 +87,12 @@ pub(crate) struct SecretRegistry {
     pub(super) detects_nothing: bool,
     /// Whether the secrets that the client brings are numbered.
     pub(crate) numbers_brought: bool,
+    /// Whether a variable's placeholder is a value like any other, unless `secret` gave it out.
+    pub(crate) takes_placeholders: bool,
+    /// Whether a shared set-up has handed over a secret that the client brought.
+    pub(crate) knows_set_up_keys: bool,
+    /// By call, what its path makes of a bare `key`, where that is not the usual.
+    pub(super) bare_keys: BTreeMap<usize, Naming>,
     request_memos: HeaderMemos,
     response_memos: HeaderMemos,
     /// The bodies in which nothing is packed and no name announces a secret. Not parsing them
@@ -107,8 +123,8 @@ impl SecretRegistry {
         }
     }
 
-    /// Learns the secrets that services issued to another run, with the placeholders they have
-    /// there.
+    /// Learns the secrets of another run. Those that services issued keep their placeholders. Of
+    /// those that the client brought, it takes the ones that are not found by chance.
     pub(crate) fn inherit(&mut self, other: &Self) {
         for secret in &other.secrets {
             let owner = secret.decoded.map_or(secret, |id| &other.secrets[id]);
@@ -116,12 +132,18 @@ impl SecretRegistry {
                 .placeholder
                 .as_deref()
                 .is_some_and(|text| text != redacted::SUPPLIED);
-            if is_issued && !self.ids.contains_key(&secret.value) {
+            let is_distinct = matches!(secret.spread, Spread::Everywhere | Spread::Values);
+            if self.ids.contains_key(&secret.value) || !(is_issued || is_distinct) {
+                continue;
+            }
+            let candidate = Candidate::new(secret.name.as_bytes(), &secret.value, secret.spread);
+            let id = self.insert(candidate.shaped(secret.shape), Moment::request(0));
+            if is_issued {
                 self.inherited.extend(owner.placeholder.clone());
-                let candidate =
-                    Candidate::new(secret.name.as_bytes(), &secret.value, secret.spread);
-                let id = self.insert(candidate.shaped(secret.shape), Moment::request(0));
                 self.secrets[id].placeholder = owner.placeholder.clone();
+            } else {
+                self.secrets[id].is_from_set_up = true;
+                self.knows_set_up_keys = true;
             }
         }
     }
@@ -187,7 +209,7 @@ impl SecretRegistry {
     }
 
     /// Whether the caller made this value by adding to a variable's placeholder, as some logins
-    /// join a password and a token.
+    /// join a password and a token, or got a placeholder from the environment.
     pub(crate) fn extends_variable(&self, value: &[u8]) -> bool {
         let mut extends = false;
         for (name, _) in self.variables.iter().filter(|(_, real)| real.is_none()) {
@@ -197,7 +219,12 @@ impl SecretRegistry {
                 rest => extends |= rest.is_some(),
             }
         }
-        extends
+        let is_named = redacted::is_plain(value)
+            && !redacted::is_numbered(value)
+            && ![redacted::SUPPLIED, redacted::ANY]
+                .map(str::as_bytes)
+                .contains(&value);
+        extends || (self.takes_placeholders && is_named)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -277,11 +304,15 @@ impl SecretRegistry {
             decoded: None,
             is_wild: false,
             is_followed: false,
+            is_from_set_up: false,
         });
         id
     }
 
     fn search_for(&mut self, value: &[u8], id: usize) {
+        if let Some(start) = value.first_chunk() {
+            self.starts.entry(*start).or_default().push(id);
+        }
         for spelling in encodings::with_plus(value)
             .into_iter()
             .chain([value.to_vec()])
@@ -331,7 +362,9 @@ impl SecretRegistry {
     /// has one.
     pub(crate) fn brought(&self) -> impl Iterator<Item = (Option<Placeholder>, &[u8])> {
         let is_brought = |own: &&Secret| {
-            !own.is_variable && (own.is_followed || own.learned.side == Side::Request)
+            // A set-up's key counts only where it is used, or a test would depend on its company.
+            let is_unused = own.is_from_set_up && own.placeholder.is_none();
+            !own.is_variable && !is_unused && (own.is_followed || own.learned.side == Side::Request)
         };
         self.secrets.iter().filter(is_brought).map(|own| {
             let text = own.placeholder.as_ref().filter(|_| own.is_followed);
@@ -357,6 +390,9 @@ impl SecretRegistry {
                 .clone();
         }
         let plain = secret.placeholder.get_or_insert_with(|| {
+            if secret.is_from_set_up {
+                return redacted::SUPPLIED.to_owned();
+            }
             let prefix = secret.shape.prefix(&secret.name);
             let number = self.numbers.entry(prefix.clone()).or_default();
             *number = self.number_offset.max(*number) + 1;
@@ -446,6 +482,8 @@ impl SecretRegistry {
             return found;
         }
         escapes::views(text, escapes, &mut |view, trail| {
+            let cut = self.cut_short(view).into_iter();
+            found.extend(cut.map(|(span, id)| (trail.back(span), id)));
             for set in sets {
                 for (span, id) in set.find(view) {
                     if !is_inside_number(view, &span, &self.secrets[id].value) {
@@ -454,6 +492,30 @@ impl SecretRegistry {
                 }
             }
         });
+        found
+    }
+
+    /// Where a text has the start of a secret, and `...` in place of the rest.
+    fn cut_short(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
+        let mut found = Vec::new();
+        let mut from = 0;
+        while !self.starts.is_empty()
+            && let Some(end) = find(&text[from..], b"...").map(|at| from + at)
+        {
+            let word = run_start(&text[from..], end - from, |byte| byte.is_ascii_graphic());
+            let mut starts = (from + word).max(end.saturating_sub(LONGEST_START))..end;
+            found.extend(starts.find_map(|start| {
+                let shown = &text[start..end];
+                let mut ids = self.starts.get(shown.first_chunk()?)?.iter();
+                let is_longer =
+                    |value: &[u8]| value.len() > shown.len() && value.starts_with(shown);
+                Some((
+                    start..end,
+                    *ids.find(|id| is_longer(&self.secrets[**id].value))?,
+                ))
+            }));
+            from = end + "...".len();
+        }
         found
     }
 }

@@ -16,6 +16,7 @@ use super::registry::multi_search::SHORT_LENGTH;
 use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::protocol::parts::{self, MessagePart, Role};
 use crate::settings::Policy;
+use crate::syntax::archives;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::escapes::{self, Escape};
 use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
@@ -167,7 +168,21 @@ impl SecretRegistry {
         finding
     }
 
+    /// The hits in a text, and in the archives that it holds.
     fn hits(&mut self, text: &[u8]) -> Vec<(Range<usize>, Hit)> {
+        let mut hits = self.plain_hits(text);
+        let Ok(contents) = archives::contents(text) else {
+            hits.push((0..0, Hit::Hidden("an archive past the limits".into())));
+            return hits;
+        };
+        for (at, content) in contents {
+            let inner = self.plain_hits(&content).into_iter();
+            hits.extend(inner.map(|(_, hit)| (at..at, hit)));
+        }
+        hits
+    }
+
+    fn plain_hits(&mut self, text: &[u8]) -> Vec<(Range<usize>, Hit)> {
         let mut hits = Vec::new();
         if text.len() < SHORT_LENGTH {
             return hits;
@@ -190,7 +205,7 @@ impl SecretRegistry {
 
     /// A text for a report, with everything that is or looks like a secret replaced.
     pub(crate) fn mask(&mut self, text: &[u8]) -> String {
-        let edits = self.hits(text).into_iter().map(|(span, hit)| {
+        let edits = self.plain_hits(text).into_iter().map(|(span, hit)| {
             let own = match hit {
                 Hit::Learned(id) => self.secret(id).placeholder.as_deref(),
                 _ => None,

@@ -4,14 +4,16 @@ pub(crate) mod stems;
 pub(crate) mod words;
 
 use self::stems::Stems;
-use self::words::{is_listed, words};
+use self::words::{ends_in, is_listed, words};
 use crate::syntax::run_start;
 use crate::values::placeholder::redacted::SUPPLIED;
 
 /// What a name says about its value, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Naming {
+pub(crate) enum Naming {
     Harmless,
+    /// Of a secret of a few digits, and of much else.
+    Pin,
     /// A word that every program uses, and a few for a credential.
     Common,
     /// Most such names are a record's, and a few a credential's.
@@ -62,6 +64,7 @@ const RULES: &[NameRule] = rules! {
     Password: [keystore store truststore] pass;
     Ambiguous: [_alone] pass;
     Ambiguous: [] pwd otp totp;
+    Pin: [] pin pinnumber;
     Secret: [] codeverifier cvc cvv psk;
     Secret: [recovery seed] phrase;
     Secret: [_alone wallet] mnemonic;
@@ -91,7 +94,7 @@ const RULES: &[NameRule] = rules! {
     ] key;
     Secret: [
         access admin api auth consumer developer encryption functions master private rapidapi
-        secret signing subscription
+        secret signing subscription unseal
     ] key;
     Ambiguous: [
         account app application client hmac licence license service session shared token
@@ -112,9 +115,10 @@ const RULES: &[NameRule] = rules! {
     Ambiguous: [auth backup device mfa recovery] code;
     Hint: [access activation authorization reset verification] code;
     Common: [_alone] plaintext;
+    Common: [] sessionid;
 };
 
-/// Names whose spelling matters.
+/// Names whose spelling matters. Each holds a noun of the rules.
 const EXACT: &[(&str, Naming)] = &[
     // AWS's idempotency key.
     ("ClientToken", Naming::Harmless),
@@ -160,52 +164,51 @@ const QUESTIONS: &[&str] = words! {
 
 /// Only this much of the end of a name counts.
 pub(super) const LONGEST: usize = 96;
+/// A longer string is a text, and names nothing.
+const LONGEST_LABEL: usize = 128;
 
-/// Made from the tables, so that it can't hide a rule.
-static STEMS: Stems = {
-    let mut stems = Stems::of(&[]);
+/// How the names of the tables start and end. `author` gets past the first, but not the second.
+static STEMS: [Stems; 2] = {
+    let [mut starts, mut endings] = [Stems::of(&[]), Stems::of(&[])];
     let mut rules = RULES;
     while let [rule, others @ ..] = rules {
-        stems.add(rule.nouns);
+        starts.add(rule.nouns, false);
+        endings.add(rule.nouns, true);
         rules = others;
     }
-    add_names(&mut stems, EXACT);
-    add_names(&mut stems, PARAMETERS);
-    stems
-};
-
-/// How the nouns end. `author` and `created_at` get past [`STEMS`], but not past these.
-static ENDINGS: Stems = {
-    let mut endings = Stems::of(&[]);
-    let mut rules = RULES;
-    while let [rule, others @ ..] = rules {
-        endings.add_endings(rule.nouns);
-        rules = others;
+    let mut parameters = PARAMETERS;
+    while let [(name, _), others @ ..] = parameters {
+        starts.add(&[name], false);
+        parameters = others;
     }
-    endings
+    [starts, endings]
 };
-
-const fn add_names(stems: &mut Stems, mut table: &[(&str, Naming)]) {
-    while let [(name, _), others @ ..] = table {
-        stems.add(&[name]);
-        table = others;
-    }
-}
 
 /// False only if a text holds no name that [`judge`] would find.
 pub(super) fn may_be_in(text: &[u8]) -> bool {
-    STEMS.may_be_in(text)
+    STEMS[0].may_be_in(text)
 }
 
 pub(super) fn judge(name: &[u8]) -> Naming {
     // A placeholder is a key where a secret was one.
-    if !STEMS.may_be_in(name) || name.starts_with(SUPPLIED.as_bytes()) {
+    if !may_be_in(name) || name.starts_with(SUPPLIED.as_bytes()) {
         return Naming::Harmless;
     }
     if let Some((_, naming)) = EXACT.iter().find(|(own, _)| own.as_bytes() == name) {
         return *naming;
     }
-    let mut words = words::split(&name[name.len().saturating_sub(LONGEST)..]);
+    let name = &name[name.len().saturating_sub(LONGEST)..];
+    // A store's key says whose password or code it holds, as in `otp:ada`.
+    let (kind, owner) = name.split_at(run_start(name, name.len(), |byte| byte != b':'));
+    let is_code = !kind.is_empty() && ends_in(words!(code otp password pwd totp), kind);
+    if is_code && judge_words(kind) >= Naming::Hint && !is_description(owner) {
+        return judge_words(name).max(Naming::Ambiguous);
+    }
+    judge_words(name)
+}
+
+fn judge_words(name: &[u8]) -> Naming {
+    let mut words = words::split(name);
     words.retain(|word| !word[0].is_ascii_digit());
     for count in (1..=words.len()).rev() {
         let (head, suffix) = words.split_at(count);
@@ -239,16 +242,37 @@ fn is_file_path(name: &[u8]) -> bool {
 
 /// Judges the name of a URL's or a form's parameter. A `signature` may also be a transaction's id.
 pub(super) fn judge_parameter(name: &[u8], is_signed: impl FnOnce() -> bool) -> Naming {
-    if !STEMS.may_be_in(name) {
+    if !may_be_in(name) {
         return Naming::Harmless;
     }
-    match PARAMETERS
-        .iter()
-        .find(|(own, _)| own.as_bytes().eq_ignore_ascii_case(name))
-    {
+    let is_this = |(own, _): &&(&str, _)| own.as_bytes().eq_ignore_ascii_case(name);
+    match PARAMETERS.iter().find(is_this) {
         Some(("signature", _)) if !is_signed() => Naming::Harmless,
         Some((_, naming)) => *naming,
         None => judge(name),
+    }
+}
+
+/// How strongly a text names a secret, if it is a name at all.
+pub(super) fn judge_label(text: &[u8]) -> Naming {
+    match text.len() {
+        ..=LONGEST_LABEL if !text.contains(&b' ') => judge(text),
+        // A title, such as `Admin API Key`.
+        ..=LONGEST_LABEL if names_a_secret(text) => Naming::Generic,
+        _ => Naming::Harmless,
+    }
+}
+
+/// Judges a bare `key` in the bodies of a call, by the end of the call's path.
+pub(crate) fn judge_key_at(path: &[u8]) -> Naming {
+    let mut segments = path.rsplit(|byte| *byte == b'/').take(2);
+    match segments.find(|own| may_be_in(own) || *own == b"unseal") {
+        Some(b"key" | b"keys" | b"unseal") => Naming::Generic,
+        Some(name) if name.starts_with(b"public") && ends_in(words!(key keys), name) => {
+            Naming::Harmless
+        }
+        Some(name) if names_a_secret(name) => Naming::Generic,
+        _ => Naming::Common,
     }
 }
 
@@ -262,15 +286,18 @@ pub(super) fn names_a_secret(name: &[u8]) -> bool {
     judge(name) >= Naming::Ambiguous
 }
 
+/// Whether a secret of this name was probably chosen by a person.
+pub(super) fn is_password(name: &[u8]) -> bool {
+    name.windows(4).any(|own| own.eq_ignore_ascii_case(b"pass"))
+}
+
 /// Whether a member only describes the secret that it is a part of, as `id` or `created_by` does.
 pub(super) fn is_description(name: &[u8]) -> bool {
-    let words = words::split(name);
-    words
-        .last()
-        .is_some_and(|last| is_listed(DESCRIPTIONS, last))
+    ends_in(DESCRIPTIONS, name)
 }
 
 /// The words of a name up to its noun, joined and in lower case.
+#[derive(Default)]
 struct Phrase {
     letters: Vec<u8>,
     word_starts: Vec<usize>,
@@ -278,17 +305,13 @@ struct Phrase {
 
 impl Phrase {
     fn of(words: &[&[u8]]) -> Self {
-        let mut letters = Vec::new();
-        let mut word_starts = Vec::new();
+        let mut phrase = Self::default();
         for word in words {
-            word_starts.push(letters.len());
-            letters.extend_from_slice(word);
+            phrase.word_starts.push(phrase.letters.len());
+            phrase.letters.extend_from_slice(word);
         }
-        letters.make_ascii_lowercase();
-        Self {
-            letters,
-            word_starts,
-        }
+        phrase.letters.make_ascii_lowercase();
+        phrase
     }
 
     /// A list of secrets, as in `api_keys`, is less certain than one.
@@ -296,28 +319,22 @@ impl Phrase {
         self.naming_of(&self.letters).or_else(|| {
             let singular = self.letters.strip_suffix(b"s")?;
             let naming = self.naming_of(singular)?;
-            Some(if singular.ends_with(b"code") {
-                naming
-            } else {
-                naming.weaker()
-            })
+            let is_code = singular.ends_with(b"code");
+            Some(if is_code { naming } else { naming.weaker() })
         })
     }
 
     fn naming_of(&self, letters: &[u8]) -> Option<Naming> {
-        if !ENDINGS.may_be_in(letters.last_chunk::<3>()?) {
+        if !STEMS[1].may_be_in(letters.last_chunk::<3>()?) {
             return None;
         }
-        for rule in RULES {
-            for noun in rule.nouns {
-                if letters.ends_with(noun.as_bytes())
-                    && self.qualifies(rule, &letters[..letters.len() - noun.len()], noun)
-                {
-                    return Some(rule.naming);
-                }
-            }
-        }
-        None
+        let fits = |rule: &&NameRule| {
+            rule.nouns.iter().any(|noun| {
+                let before = letters.strip_suffix(noun.as_bytes());
+                before.is_some_and(|before| self.qualifies(rule, before, noun))
+            })
+        };
+        Some(RULES.iter().find(fits)?.naming)
     }
 
     fn qualifies(&self, rule: &NameRule, before: &[u8], noun: &str) -> bool {
@@ -327,15 +344,12 @@ impl Phrase {
         if rule.qualifiers.is_empty() {
             return !is_joined || noun.len() > 4 || noun == "pwd";
         }
-        rule.qualifiers.iter().any(
-            |qualifier| match before.strip_suffix(qualifier.as_bytes()) {
-                Some(rest) => {
-                    starts_word(rest.len())
-                        || (is_joined && (qualifier.len() > 3 || *qualifier == "api"))
-                }
-                None => before.is_empty() && *qualifier == "_alone",
-            },
-        )
+        let fits = |word: &&str| match before.strip_suffix(word.as_bytes()) {
+            Some(_) if is_joined && (word.len() > 3 || *word == "api") => true,
+            Some(rest) => starts_word(rest.len()),
+            None => before.is_empty() && *word == "_alone",
+        };
+        rule.qualifiers.iter().any(fits)
     }
 }
 

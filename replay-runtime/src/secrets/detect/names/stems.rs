@@ -14,29 +14,19 @@ impl Stems {
         let mut stems = Self {
             thirds: [[0; 32]; 32],
         };
-        stems.add(words);
+        stems.add(words, false);
         stems
     }
 
-    /// Adds words of at least three letters.
-    pub(crate) const fn add(&mut self, mut words: &[&str]) {
+    /// Adds words of at least three letters, by their first three or by their last.
+    pub(crate) const fn add(&mut self, mut words: &[&str], is_end: bool) {
         while let [word, others @ ..] = words {
-            self.add_three(word.as_bytes(), 0);
+            let (word, at) = (word.as_bytes(), if is_end { word.len() - 3 } else { 0 });
+            // The low five bits number the letters of either case.
+            let third = 1 << (word[at + 2] & 31);
+            self.thirds[word[at] as usize & 31][word[at + 1] as usize & 31] |= third;
             words = others;
         }
-    }
-
-    /// Adds the last three letters of each word instead.
-    pub(crate) const fn add_endings(&mut self, mut words: &[&str]) {
-        while let [word, others @ ..] = words {
-            self.add_three(word.as_bytes(), word.len() - 3);
-            words = others;
-        }
-    }
-
-    const fn add_three(&mut self, word: &[u8], at: usize) {
-        // The low five bits number the letters of either case.
-        self.thirds[word[at] as usize & 31][word[at + 1] as usize & 31] |= 1 << (word[at + 2] & 31);
     }
 
     /// False only if `text` holds none of the words.

@@ -16,6 +16,11 @@ pub(crate) fn is_listed(list: &[&str], word: &[u8]) -> bool {
         .any(|own| own.as_bytes().eq_ignore_ascii_case(word))
 }
 
+/// Whether a list has the last word of a name.
+pub(crate) fn ends_in(list: &[&str], name: &[u8]) -> bool {
+    split(name).last().is_some_and(|last| is_listed(list, last))
+}
+
 /// The words and numbers of a name in `snake_case`, `kebab-case` or `camelCase`.
 pub(crate) fn split(name: &[u8]) -> Vec<&[u8]> {
     let mut words = Vec::new();

@@ -23,7 +23,7 @@ pub(crate) enum Notation {
     UserInformation,
     /// `<name>value</name>`
     Element,
-    /// `"name": "value"`, an attribute in XML, or an argument in GraphQL.
+    /// `"name": "value"`, an attribute in XML, or an argument in GraphQL or of a command.
     Quoted,
     /// `name = "value"`, on a line of its own.
     QuotedLine,
@@ -44,12 +44,18 @@ pub(crate) struct Assignment<'t> {
     pub(crate) is_call: bool,
 }
 
-impl Assignment<'_> {
+impl<'t> Assignment<'t> {
+    pub(super) fn new(name: &'t [u8], value: Range<usize>, notation: Notation) -> Self {
+        Self {
+            name,
+            value,
+            notation,
+            is_call: false,
+        }
+    }
+
     pub(crate) fn is_in_url(&self) -> bool {
-        matches!(
-            self.notation,
-            Notation::Parameter | Notation::UserInformation
-        )
+        [Notation::Parameter, Notation::UserInformation].contains(&self.notation)
     }
 
     /// Undoes the escapes of this notation in `written`, which is the value in `text`.
@@ -107,12 +113,12 @@ fn user_information(text: &[u8], colon: usize) -> Option<Assignment<'_>> {
         _ if user.len() >= 20 && user.iter().any(u8::is_ascii_digit) => 0,
         _ => return None,
     };
-    Some(Assignment {
-        name: b"password",
-        value: start + offset..start + user.len(),
-        notation: Notation::UserInformation,
-        is_call: false,
-    })
+    let value = start + offset..start + user.len();
+    Some(Assignment::new(
+        b"password",
+        value,
+        Notation::UserInformation,
+    ))
 }
 
 fn element<'t>(
@@ -140,12 +146,7 @@ fn element<'t>(
     let is_leaf = text[..opening].ends_with(b"<")
         && matches!(text[end..], [b'<', b'/' | b'\\', ..])
         && !text[value.clone()].trim_ascii().is_empty();
-    is_leaf.then_some(Assignment {
-        name,
-        value,
-        notation: Notation::Element,
-        is_call: false,
-    })
+    is_leaf.then_some(Assignment::new(name, value, Notation::Element))
 }
 
 fn after_sign<'t>(
@@ -163,11 +164,7 @@ fn after_sign<'t>(
     let is_parameter = is_bare && ends_in_separator(before);
     let is_own_line = !is_parameter && starts_line(text, span.start);
     let opening = run_end(text, sign + 1, |byte| byte == b' ' && !is_parameter);
-    let quotation = if is_parameter {
-        None
-    } else {
-        quoted(text, opening)
-    };
+    let quotation = (!is_parameter).then(|| quoted(text, opening)).flatten();
     let is_quoted = quotation.is_some();
     let (mut value, after) = quotation.unwrap_or_else(|| {
         let start = opening + scheme_length(name, &text[opening..]);
@@ -179,18 +176,14 @@ fn after_sign<'t>(
 
     let is_member = span.end < sign && text[span.end] != b' ';
     let is_line = is_own_line && ends_line(text, after);
-    let notation = if is_parameter || (is_bare && before.is_empty()) {
-        Notation::Parameter
-    } else if is_quoted && (is_member || takes_arguments(text, sign, opening)) {
-        Notation::Quoted
-    } else if is_quoted && is_line {
-        Notation::QuotedLine
-    } else if is_line {
-        Notation::Line
-    } else if is_bare && (before.ends_with(b";") || before.ends_with(b"; ")) {
-        Notation::ConnectionString
-    } else {
-        Notation::Prose
+    let is_in_list = before.ends_with(b";") || before.ends_with(b"; ");
+    let notation = match (is_quoted, is_line) {
+        _ if is_parameter || (is_bare && before.is_empty()) => Notation::Parameter,
+        (true, _) if is_member || takes_arguments(text, sign, opening) => Notation::Quoted,
+        (true, true) => Notation::QuotedLine,
+        (false, true) => Notation::Line,
+        _ if is_bare && is_in_list => Notation::ConnectionString,
+        _ => Notation::Prose,
     };
     (!value.is_empty()).then_some(Assignment {
         name,
@@ -202,9 +195,8 @@ fn after_sign<'t>(
 
 /// The name that ends before a sign, without the tail of an escape such as `\n` that precedes it.
 fn name_before(text: &[u8], sign: usize) -> Range<usize> {
-    let end = run_start(text, sign, |byte| {
-        matches!(byte, b'"' | b'\'' | b'\\' | b' ')
-    });
+    let is_gap = |byte| matches!(byte, b'"' | b'\'' | b'\\' | b' ');
+    let end = run_start(text, sign, is_gap);
     let start = run_start(text, end, is_name_byte);
     if start == 0 || text[start - 1] != b'\\' {
         return start..end;
@@ -219,9 +211,7 @@ fn name_before(text: &[u8], sign: usize) -> Range<usize> {
 /// Whether a parameter of a URL may follow this text.
 fn ends_in_separator(text: &[u8]) -> bool {
     let separators = ["?", "&", "#", "&amp;", "\\u0026"];
-    separators
-        .iter()
-        .any(|separator| text.ends_with(separator.as_bytes()))
+    separators.iter().any(|own| text.ends_with(own.as_bytes()))
 }
 
 /// Whether this is an attribute in XML or an argument in GraphQL.
@@ -232,13 +222,12 @@ fn takes_arguments(text: &[u8], sign: usize, opening: usize) -> bool {
     {
         head = rest;
     }
+    let operation = head
+        .strip_prefix(b"mutation")
+        .or(head.strip_prefix(b"query"));
     match text[sign] {
         b'=' => head.starts_with(b"<") && opening == sign + 1,
-        _ => matches!(
-            head.strip_prefix(b"mutation")
-                .or(head.strip_prefix(b"query")),
-            Some([b' ' | b'{' | b'(', ..])
-        ),
+        _ => matches!(operation, Some([b' ' | b'{' | b'(', ..])),
     }
 }
 

@@ -1,11 +1,13 @@
-//! Values that follow their names after a space, as in a command line, SQL, Go or `.netrc`.
-
-use std::ops::Range;
+//! Values that follow their names after a space, as in a command line, SQL, Go, `.netrc` or IRC.
 
 use super::assignments::{Assignment, Notation, is_name_byte};
 use super::spans::{bare_end, quoted};
+use crate::secrets::detect::names::words::{is_listed, words};
 use crate::secrets::detect::names::{self, Naming};
 use crate::syntax::{run_end, run_start};
+
+/// What `AUTH` may be given that is no password.
+const MECHANISMS: &[&str] = words! { external gssapi login ntlm plain ssl tls xoauth2 };
 
 /// Each such value in a text, and how strongly it is announced.
 pub(super) fn arguments(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
@@ -31,15 +33,14 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
     let (name, naming): (&[u8], _) = match word {
         b"-u" | b"--user" => return user_and_password(text, space + 1),
         [b'-', b'-', name @ ..] => (name, names::judge(name)),
+        b"Key" => return conflicting_key(text, space + 1),
         b"PASSWORD" => (word, Naming::Password),
         b"BY" if before.ends_with(b"IDENTIFIED BY") => (b"password", Naming::Password),
         // In a sentence, any word may follow these.
         b"password" | b"Bearer" => (word, Naming::Ambiguous),
         b"is" if before.ends_with(b"password is") => (b"password", Naming::Ambiguous),
         b"" if before.ends_with(b" :=") || before.ends_with(b" =>") => {
-            let end = run_start(text, space - " :=".len(), |byte| {
-                byte == b'"' || byte == b'\''
-            });
+            let end = run_start(text, space - " :=".len(), |byte| b"\"'".contains(&byte));
             let name = &text[run_start(text, end, is_name_byte)..end];
             (name, names::judge(name))
         }
@@ -54,28 +55,52 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
         Some((value, _)) => (value, Notation::Prose),
         None => (space + 1..bare_end(text, space + 1), Notation::Prose),
     };
-    Some((assignment(name, value, notation), naming))
+    Some((Assignment::new(name, value, notation), naming))
+}
+
+/// Postgres's `Key (api_key)=(value) already exists`.
+fn conflicting_key(text: &[u8], opening: usize) -> Option<(Assignment<'_>, Naming)> {
+    let name = &text[opening + 1..run_end(text, opening + 1, is_name_byte)];
+    let start = text.len() - text[opening + 1 + name.len()..].strip_prefix(b")=(")?.len();
+    let found = Assignment::new(name, start..bare_end(text, start), Notation::Quoted);
+    Some((found, names::judge(name)))
 }
 
 /// `curl -u user:password`
 fn user_and_password(text: &[u8], start: usize) -> Option<(Assignment<'_>, Naming)> {
-    let pair = match quoted(text, start) {
-        Some((pair, _)) => pair,
-        None => start..bare_end(text, start),
-    };
+    let pair = quoted(text, start).map_or_else(|| start..bare_end(text, start), |(own, _)| own);
     let colon = run_end(&text[..pair.end], pair.start, |byte| byte != b':');
     // `docker run -u 1000:1000` gives a group, and `git push -u https://…` a URL.
     let is_password = matches!(text[colon..pair.end], [b':', next, ..] if next != b'/')
         && text[colon..pair.end].iter().any(u8::is_ascii_alphabetic);
-    let password = assignment(b"password", colon + 1..pair.end, Notation::Prose);
+    let password = Assignment::new(b"password", colon + 1..pair.end, Notation::Prose);
     is_password.then_some((password, Naming::Password))
 }
 
-fn assignment(name: &[u8], value: Range<usize>, notation: Notation) -> Assignment<'_> {
-    Assignment {
-        name,
-        value,
-        notation,
-        is_call: false,
+/// The last word of each line that logs in, in a message of a protocol such as IRC, SMTP or IMAP.
+pub(super) fn logins(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        let words: Vec<_> = line.trim_ascii().splitn(6, |byte| *byte == b' ').collect();
+        let end = start + line.trim_ascii_end().len();
+        start += line.len();
+        // A protocol ends its lines with CRLF, unlike a log that says `PASS parser`.
+        let is_log = line.len() < text.len() && matches!(line, [.., own, b'\n'] if *own != b'\r');
+        let (naming, last) = match words[..] {
+            _ if is_log => break,
+            [b"PASS" | b"AUTH" | b"AUTHENTICATE" | b"LOGIN", last]
+            | [b"AUTH" | b"LOGIN" | b"OPER", _, last]
+            | [_, b"LOGIN", _, last]
+            | [b"PRIVMSG", _, b":IDENTIFY", .., last] => (Naming::Password, last),
+            [b"pass" | b"auth", .., last] if words.len() <= 3 => (Naming::Ambiguous, last),
+            _ => continue,
+        };
+        let value = last.strip_prefix(b"oauth:").unwrap_or(last);
+        if !is_listed(MECHANISMS, value) && value != b"+" && !value.starts_with(b"SCRAM-") {
+            let login = Assignment::new(b"password", end - value.len()..end, Notation::Quoted);
+            found.push((login, naming));
+        }
     }
+    found
 }

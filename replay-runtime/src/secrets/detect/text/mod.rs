@@ -33,6 +33,7 @@ impl<'t> Finder<'t, '_> {
         let is_wanted = |name: &[u8]| {
             names::judge_parameter(name, || true) > Naming::Harmless || is_selected(name)
         };
+        let is_message = self.is_body && around == Context::Sent && node.kind() == NodeKind::Text;
         let is_signed = OnceCell::new();
         let mut take = |mut found: Assignment<'_>, naming: Naming| {
             if found.notation == Notation::Line
@@ -62,10 +63,12 @@ impl<'t> Finder<'t, '_> {
             take(found, naming)
         });
         if text.contains(&b' ') {
-            for (found, naming) in commands::arguments(text)
-                .into_iter()
-                .chain(yaml::labelled(text))
-            {
+            let mut all = commands::arguments(text);
+            all.extend(yaml::labelled(text));
+            if is_message {
+                all.extend(commands::logins(text));
+            }
+            for (found, naming) in all {
                 take(found, naming);
             }
         }

@@ -15,23 +15,17 @@ pub(crate) fn ends_with(name: &[u8], ending: &str) -> bool {
 
 /// How much of the start of a credential only says what kind it is.
 pub(crate) fn scheme_length(name: &[u8], value: &[u8]) -> usize {
-    let schemes: &[&str] = if ends_with(name, "authorization") {
-        &["Bearer ", "Basic ", "Token ", "Bot "]
-    } else {
-        &["Bearer "]
-    };
-    let mut present = schemes.iter().filter(|scheme| {
-        let start = value.get(..scheme.len()).unwrap_or_default();
-        start.eq_ignore_ascii_case(scheme.as_bytes())
-    });
-    present.next().map_or(0, |scheme| scheme.len())
+    let schemes = ["Bearer ", "Basic ", "Token ", "Bot "];
+    let start = |scheme: &str| value.get(..scheme.len()).unwrap_or_default();
+    let present = schemes.iter().find(|own| ends_with(start(own), own));
+    let fits = |own: &&&str| **own == "Bearer " || ends_with(name, "authorization");
+    present.filter(fits).map_or(0, |scheme| scheme.len())
 }
 
 /// The span of the credentials in an `Authorization` header, after a scheme of any name.
 pub(crate) fn after_scheme(header: &[u8]) -> Range<usize> {
-    let end = run_end(header, 0, |byte| {
-        byte.is_ascii_alphanumeric() || byte == b'-'
-    });
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+    let end = run_end(header, 0, is_name);
     if end <= 20 && header.get(end) == Some(&b' ') {
         run_end(header, end, |byte| byte == b' ')..header.len()
     } else {

@@ -4,8 +4,7 @@
 use std::ops::Range;
 
 use super::assignments::{Assignment, Notation, is_name_byte};
-use crate::secrets::detect::labels;
-use crate::secrets::detect::names::{self, Naming};
+use crate::secrets::detect::names::{self, Naming, judge_label};
 use crate::syntax::{run_end, run_start};
 
 /// A line of the form `name: value`.
@@ -31,9 +30,8 @@ pub(super) fn labelled(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
 
 fn label_lines<'t>(text: &'t [u8], lines: &[Line<'t>], found: &mut Vec<(Assignment<'t>, Naming)>) {
     let value = |line: &Line<'t>| &text[line.value.clone()];
-    let is_cluster_secret = lines
-        .iter()
-        .any(|line| line.name == b"kind" && value(line) == b"Secret");
+    let is_secret_kind = |line: &Line<'t>| value(line) == b"Secret" && line.name == b"kind";
+    let is_cluster_secret = lines.iter().any(is_secret_kind);
     let mut parents = Vec::<&Line<'_>>::new();
     let mut previous = None::<&Line<'_>>;
     for line in lines {
@@ -42,12 +40,12 @@ fn label_lines<'t>(text: &'t [u8], lines: &[Line<'t>], found: &mut Vec<(Assignme
         let label = previous
             .filter(|own| own.indent == line.indent && matches!(own.name, b"name" | b"key"));
         let (name, naming) = match (line.name, label) {
-            (b"value", Some(label)) => (value(label), labels::judge(value(label))),
-            (b"", _) => (parent, labels::judge(parent)),
+            (b"value", Some(label)) => (value(label), judge_label(value(label))),
+            (b"", _) => (parent, judge_label(parent)),
             (name, _) if is_cluster_secret && matches!(parent, b"data" | b"stringData") => {
                 (name, Naming::Password)
             }
-            (name, _) if labels::judge(parent) >= Naming::Hint && !names::is_description(name) => {
+            (name, _) if judge_label(parent) >= Naming::Hint && !names::is_description(name) => {
                 (name, Naming::Hint)
             }
             (name, _) => (name, Naming::Harmless),
@@ -55,12 +53,7 @@ fn label_lines<'t>(text: &'t [u8], lines: &[Line<'t>], found: &mut Vec<(Assignme
         if line.value.is_empty() {
             parents.push(line);
         } else if naming > Naming::Harmless {
-            let assignment = Assignment {
-                name,
-                value: line.value.clone(),
-                notation: Notation::Line,
-                is_call: false,
-            };
+            let assignment = Assignment::new(name, line.value.clone(), Notation::Line);
             found.push((assignment, naming));
         }
         previous = Some(line);
@@ -108,12 +101,9 @@ fn last_line(text: &[u8], start: usize) -> Option<Line<'_>> {
 
 /// The lines of a YAML block scalar, if `value` is the `|` or `>-` that starts one.
 pub(crate) fn block_scalar(text: &[u8], value: &Range<usize>) -> Option<Range<usize>> {
-    if !matches!(
-        text[value.clone()],
-        [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']
-    ) {
+    let ([b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']) = text[value.clone()] else {
         return None;
-    }
+    };
     let indent_at = |line: usize| run_end(text, line, |byte| byte == b' ') - line;
     let outer = indent_at(run_start(text, value.start, |byte| byte != b'\n'));
     let start = run_end(text, value.end, |byte| byte.is_ascii_whitespace());
