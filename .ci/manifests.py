@@ -110,7 +110,8 @@ def requirements() -> None:
         {name for name, _ in dependencies("--depth=1", "--no-dedupe", *selection)}
         for selection in [libraries, everything]
     )
-    wanted = default if sys.argv[2] == "default" else every - default
+    # rustls decides which aws-lc-rs is built.
+    wanted = default if sys.argv[2] == "default" else every - default - {"aws-lc-rs"}
     asked: dict[str, set[str]] = {}
     for package in json.loads(cargo("metadata", "--format-version=1", "--no-deps"))["packages"]:
         if f"--package={package['name']}" in (libraries if wanted is default else everything):
