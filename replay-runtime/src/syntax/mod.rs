@@ -8,6 +8,7 @@ pub(crate) mod coding;
 pub(crate) mod date;
 pub(crate) mod edit;
 pub(crate) mod escapes;
+mod event_frames;
 pub(crate) mod events;
 pub(crate) mod form;
 mod head;

@@ -8,9 +8,6 @@ use replay_runtime::{Cassette, ErrorKind, Settings};
 use crate::support::rows::{Row, rows};
 use crate::support::text::holds;
 
-/// Secrets that are stored.
-const STORED: &[&str] = &["csv_credentials"];
-
 /// Whether a row is handled rightly: ordinary data is left alone, and a secret is not stored.
 pub fn is_right(row: &Row) -> bool {
     let call = (row.request.clone(), row.response.clone());
@@ -59,5 +56,5 @@ fn ordinary_documents_are_stored_unchanged() {
 
 #[test]
 fn secrets_are_replaced_or_refused() {
-    assert_wrong_rows(include_str!("tables/secrets.jsonl"), STORED);
+    assert_wrong_rows(include_str!("tables/secrets.jsonl"), &[]);
 }

@@ -10,6 +10,7 @@ use super::quoting::Quoting;
 use super::streams;
 use crate::exchange::Error;
 use crate::syntax::coding::Coding;
+use crate::syntax::event_frames;
 use crate::syntax::limits::{MAX_BODY, MAX_DOCUMENT_DEPTH, too_large, too_nested};
 use crate::syntax::media::Media;
 use crate::syntax::protobuf::{self, Names};
@@ -195,7 +196,7 @@ impl<'a> Growth<'a> {
 
     fn event_frame(&mut self, host: Host) -> Result<(), Error> {
         let frame = self.text_of(host)?;
-        let payload = parse::event_frames::payload(frame.get()).unwrap_or_default();
+        let payload = event_frames::payload(frame.get()).unwrap_or_default();
         self.unpack(
             host,
             (payload.to_vec(), Packing::EventFrame),

@@ -4,9 +4,9 @@ use base64::Engine;
 use base64::engine::GeneralPurpose;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 
-use super::parse::event_frames;
 use crate::exchange::Error;
 use crate::syntax::coding::{Coding, DecodeError};
+use crate::syntax::event_frames;
 use crate::syntax::limits::too_large;
 use crate::syntax::protobuf;
 

@@ -79,7 +79,7 @@ fn add_events<'t>(parent: Node<'t>, events: &mut Vec<Node<'t>>) {
 /// `place` is a hash of the way to `node`. Two that collide are only joined for nothing.
 fn add_pieces(node: Node<'_>, mut place: u64, texts: &mut BTreeMap<u64, Joined>) {
     let is_envelope = node.holds_packed() || (node.kind() == NodeKind::Text && !node.is_leaf());
-if node.kind().is_value() && !is_envelope {
+    if node.kind().is_value() && !is_envelope {
         let value = node.value();
         if matches!(node.kind(), NodeKind::String | NodeKind::Text) && !value.is_empty() {
             let start = texts.len();

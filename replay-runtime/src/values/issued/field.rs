@@ -14,7 +14,7 @@ pub(super) struct Field {
     pub(super) text: Vec<u8>,
     pub(super) is_number: bool,
     pub(super) is_in_target: bool,
-    /// It is in protobuf, or in packing that can't be redone.
+    /// It is in packing that can't be redone.
     pub(super) is_fixed: bool,
     /// The setting `volatile` selects it.
     pub(super) is_volatile: bool,

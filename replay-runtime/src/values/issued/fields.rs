@@ -132,7 +132,7 @@ impl<'a> Walker<'a> {
     fn enter(&mut self, child: Node<'_>, is_document: bool) {
         match child.own_name() {
             // A map from ids to records is a list whose items have that id.
-            Some(name) if names::is_id_key(name) => {
+            Some(name) if names::is_id_key(name) && !child.is_in_protobuf() => {
                 self.enter_item(true);
                 self.field.keys.push("id".into());
                 for edit in self.show(name, NodeKind::String, false) {

@@ -3,7 +3,7 @@
 
 mod binary;
 mod envelopes;
-pub(super) mod event_frames;
+mod event_frames;
 mod events;
 mod form;
 mod html;
