@@ -43,6 +43,15 @@ pub fn serve(listen: crate::net::Listen, upstream: &str) -> Result<String, Error
     }
 }
 
+/// The index of each entry that no client could be served from, and why.
+#[cfg(feature = "_wire")]
+pub fn flaws(cassette: &Cassette) -> Vec<(usize, String)> {
+    let finders = crate::wire::PROTOCOLS
+        .iter()
+        .filter_map(|protocol| protocol.flaws);
+    finders.flat_map(|find| find(cassette)).collect()
+}
+
 /// What stands for the server of a socket protocol's entries, which don't say where it was.
 #[cfg(feature = "_wire")]
 pub fn socket_origin(protocol: &str) -> Option<String> {

@@ -123,6 +123,10 @@ impl Fake {
                     note(&texts[0]);
                     [self.result_of(&texts[0]), ready].concat()
                 }
+                // What the library prepares for itself is no statement of the client's.
+                b'P' if texts[0] == "replay-runtime" => {
+                    message(b'E', b"SERROR\0C42501\0Mno catalog\0\0")
+                }
                 b'P' => {
                     note(&texts[1]);
                     message(b'E', b"SERROR\0C0A000\0Monly simple queries\0\0")

@@ -6,6 +6,7 @@ use rstest::rstest;
 use crate::fake::{Fake, OK, array, bulk};
 use crate::rig::{connect, record, replay, run, send, sending};
 use crate::support::tape::Tape;
+use crate::support::text::{assert_mentions, assert_omits};
 use crate::support::tokens::{assert_hidden, github, opaque};
 
 #[rstest]
@@ -20,6 +21,13 @@ fn a_secret_argument_is_not_stored_and_may_change(
         "XADD logins * token SECRET",
         r#"RPUSH jobs {"password":"SECRET"}"#,
         "MULTI; HSET user:1 password SECRET; EXEC",
+        "SADD api_keys SECRET",
+        "SISMEMBER user:1:apiKeys SECRET",
+        "LPUSH refresh_tokens:ada SECRET",
+        "ZADD access_tokens NX 1 SECRET",
+        "HSET api_keys ada SECRET",
+        "PUBLISH new_tokens SECRET",
+        "MULTI; SREM api_keys SECRET; EXEC",
         "CONFIG SET requirepass SECRET",
         "ACL SETUSER ada on >SECRET"
     )]
@@ -40,6 +48,9 @@ fn a_secret_argument_is_not_stored_and_may_change(
 #[case("HGET user:1 password", bulk(&opaque(1)))]
 #[case("HMGET user:1 name password", array(&["Ada", &opaque(1)]))]
 #[case("HGETALL user:1", array(&["password", &opaque(1)]))]
+#[case("SMEMBERS api_keys", array(&[&opaque(1)]))]
+#[case("SSCAN api_keys 0", format!("*2\r\n{}{}", bulk("0"), array(&[&opaque(1)])))]
+#[case("HGET api_keys ada", bulk(&opaque(1)))]
 #[case("CONFIG GET requirepass", array(&["requirepass", &opaque(1)]))]
 #[case("LPOP jobs", bulk(&format!(r#"{{"access_token":"{}"}}"#, opaque(1))))]
 fn a_secret_in_a_reply_is_not_stored(#[case] command: &str, #[case] reply: String) {
@@ -72,4 +83,58 @@ fn a_vendors_token_under_no_name_never_reaches_the_file() {
         Ok(_) => assert_hidden(tape.contents(), &github(1), "a list"),
         Err(_) => assert!(tape.is_blank()),
     }
+}
+
+#[rstest]
+#[case("SETEX otp:ada 60 482913", OK.into())]
+#[case("SET app:verification_code:42 482913 EX 60", OK.into())]
+#[case("HSET otp:ada code 482913 attempts 0", OK.into())]
+#[case("GET otp:ada@example.com", bulk("482913"))]
+fn a_short_code_is_known_by_its_key(#[case] command: &str, #[case] reply: String) {
+    let tape = Tape::new();
+    record(&tape, &Fake::answering(reply), sending(command));
+    assert_omits(tape.text(), &["482913"]);
+    replay(&tape, sending(&command.replace("482913", "105577")));
+}
+
+#[rstest]
+#[case("SET session:42 %", opaque(1))]
+#[case("SADD public_ids %", opaque(1))]
+#[case("SADD public_keys %", opaque(1))]
+#[case("SADD cache_keys %", opaque(1))]
+#[case("SADD api_keys:1:projects %", opaque(1))]
+#[case("HSET api_keys:1 owner_id %", opaque(1))]
+#[case("SADD tokens %", "ethereum".into())]
+#[case("SET token_count %", "7654321".into())]
+#[case("SET token:BTC %", "64123.55".into())]
+#[case("SET otp_sent:ada %", "1767225600".into())]
+#[case("ZADD api_keys % first", "1767225600".into())]
+fn a_look_alike_is_stored_as_it_is(#[case] command: &str, #[case] value: String) {
+    let tape = Tape::new();
+    record(
+        &tape,
+        &Fake::answering(OK),
+        sending(&command.replace('%', &value)),
+    );
+    assert_mentions(tape.text(), &[&value]);
+}
+
+#[test]
+fn a_published_message_is_known_by_its_channel() {
+    let confirmation = format!("*3\r\n{}{}:1\r\n", bulk("subscribe"), bulk("api_keys"));
+    let fake = Fake::answering(confirmation + &array(&["message", "api_keys", &opaque(1)]));
+    let listen = |url: &str| {
+        let mut connection = connect(url);
+        let mut subscriber = std::mem::ManuallyDrop::new(connection.as_pubsub());
+        subscriber.subscribe("api_keys").unwrap();
+        subscriber
+            .get_message()
+            .unwrap()
+            .get_payload::<String>()
+            .unwrap()
+    };
+    let tape = Tape::new();
+    assert_eq!(record(&tape, &fake, listen), opaque(1));
+    assert_hidden(tape.contents(), &opaque(1), "a message");
+    assert_mentions(replay(&tape, listen), &["REDACTED"]);
 }

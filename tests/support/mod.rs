@@ -7,6 +7,7 @@ pub mod bodies;
 pub mod child;
 pub mod codings;
 pub mod messages;
+pub mod packed;
 pub mod play;
 pub mod random;
 pub mod reply;

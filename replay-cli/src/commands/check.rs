@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use replay_runtime::Entry;
+use replay_runtime::{__cli, Entry};
 use serde::Serialize;
 
 use crate::batch;
@@ -51,19 +51,23 @@ struct CheckFinding {
 impl Check {
     pub(crate) fn run(self) -> Result<Status> {
         let mut report = CheckReport::default();
-        let status = batch::each(files::cassettes(&self.paths)?, secrets, |path, checked| {
-            report.files += 1;
-            let (status, findings) = match checked {
-                Ok(findings) if findings.is_empty() => (Status::Success, findings),
-                Ok(findings) => (Status::Findings, findings),
-                Err(failure) => (failure.status, vec![unreadable(path, failure)]),
-            };
-            if !self.json {
-                findings.iter().try_for_each(print)?;
-            }
-            report.findings.extend(findings);
-            Ok(status)
-        });
+        let status = batch::each(
+            files::cassettes(&self.paths)?,
+            findings_in,
+            |path, checked| {
+                report.files += 1;
+                let (status, findings) = match checked {
+                    Ok(findings) if findings.is_empty() => (Status::Success, findings),
+                    Ok(findings) => (Status::Findings, findings),
+                    Err(failure) => (failure.status, vec![unreadable(path, failure)]),
+                };
+                if !self.json {
+                    findings.iter().try_for_each(print)?;
+                }
+                report.findings.extend(findings);
+                Ok(status)
+            },
+        );
         if self.json {
             terminal::text(terminal::to_json(&report)?)?;
         } else {
@@ -75,7 +79,7 @@ impl Check {
     }
 }
 
-fn secrets(path: &Path) -> Result<Vec<CheckFinding>> {
+fn findings_in(path: &Path) -> Result<Vec<CheckFinding>> {
     let cassette = files::load(path)?;
     let settings = files::settings_for(path)?;
     let findings = cassette
@@ -91,7 +95,16 @@ fn secrets(path: &Path) -> Result<Vec<CheckFinding>> {
             place: Some(finding.place().to_owned()),
             message: finding.to_string(),
         });
-    Ok(findings.collect())
+    let flaws = __cli::flaws(&cassette)
+        .into_iter()
+        .map(|(entry, problem)| CheckFinding {
+            file: path.display().to_string(),
+            line: cassette.entries()[entry].line(),
+            kind: "unreadable",
+            place: None,
+            message: format!("this entry can't be replayed: {problem}"),
+        });
+    Ok(findings.chain(flaws).collect())
 }
 
 fn unreadable(path: &Path, failure: Failure) -> CheckFinding {

@@ -174,3 +174,17 @@ fn the_cassette_folder_may_be_set_in_cargos_configuration() {
         assert_eq!(file.replace('\\', "/"), format!("{checked}/bad.json"));
     }
 }
+
+#[test]
+fn a_postgres_row_that_lacks_a_column_is_named() {
+    let project = Project::new();
+    let recorded = include_str!("../../../tests/cassettes/postgres/pets.json");
+    project.write("tests/cassettes/pets.json", recorded);
+    project.run("check").exits(0);
+    project.edit("tests/cassettes/pets.json", r#""name": "Rex", "#, "");
+    project
+        .run("check")
+        .exits(1)
+        .says("pets.json:")
+        .says("a row lacks the column `name`");
+}

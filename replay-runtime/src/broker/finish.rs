@@ -14,6 +14,7 @@ use super::rehearsal::proof::Rehearsal;
 use super::run::{Run, RunState};
 use super::servers;
 use super::verify::drift;
+use crate::broker::record::logins;
 use crate::cassette::renew;
 use crate::cassette::{Cassette, Change, Exchange, Recording, Usage, stored_placeholders};
 use crate::exchange::{Error, shorten};
@@ -38,6 +39,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     outcome.unused = check_unused(run, &mut run.state())?;
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
+    recording.unstored = logins::of_variables(run);
     if run.mode.verifies() {
         outcome.calls = journal.calls.len();
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;

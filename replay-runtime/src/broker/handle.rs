@@ -369,6 +369,18 @@ impl Broker {
         }
     }
 
+    /// The cassette that answers come from. A recording has none.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn replayed_cassette(&self) -> Option<&crate::cassette::Cassette> {
+        (self.run.mode != Mode::Record).then(|| &self.run.cassette)
+    }
+
+    /// Whether this is a rehearsal, in which a call may find an entry that differs from it.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn is_learning(&self) -> bool {
+        self.run.state().learning.is_some()
+    }
+
     pub(crate) fn extra_roots(&self) -> &[String] {
         &self.run.policy.settings.extra_roots
     }

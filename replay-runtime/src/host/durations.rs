@@ -13,6 +13,10 @@ use crate::order::Timer;
 /// How long replay waits for a caller to give up where it gave up while recording.
 pub(crate) const GIVE_UP: Duration = Timer::GiveUp.duration();
 
+/// How long a recording waits for a database session of its own. A pooler may have none left.
+#[cfg(feature = "postgres")]
+pub(crate) const SECOND_SESSION: Duration = Duration::from_secs(2);
+
 /// How long an answer waits for a thread of the test that is ready to run.
 pub(super) const BUSY_THREAD: Duration = Duration::from_secs(2);
 

@@ -12,6 +12,7 @@ pub(crate) mod parts;
 pub(crate) mod postgres;
 pub(crate) mod redis;
 mod rules;
+pub(crate) mod telling;
 pub(crate) mod websocket;
 
 use self::function::Function;

@@ -40,6 +40,14 @@ impl Summary {
         rule.split_once(':').map_or(rule, |(setting, _)| setting)
     }
 
+    /// Whether a response may lack some of its fields.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn removes_fields(&self) -> bool {
+        self.rules
+            .iter()
+            .any(|rule| matches!(Self::setting_of(rule), "drop" | "filter" | "keep"))
+    }
+
     /// An entry's `policy_digest`.
     pub(crate) fn digest(&self) -> Option<String> {
         (!self.rules.is_empty()).then(|| digest(self.rules.join("\n").as_bytes()))

@@ -11,6 +11,7 @@ use super::real_server::{RealServer, RequestTls, Tls};
 use super::stand_in::StandIn;
 use super::url::Url;
 use crate::broker::{Broker, WeakBroker};
+use crate::cassette::Cassette;
 use crate::exchange::{Error, ErrorKind};
 use crate::host::lock;
 use crate::net::Opened;
@@ -22,6 +23,9 @@ pub(crate) type Service = Arc<dyn Fn(Stream) -> BoxFuture<'static, ()> + Send + 
 
 /// Whether a client's first bytes are of a protocol. `None` if it takes more to tell.
 type Recognize = fn(&[u8]) -> Option<bool>;
+
+/// The index of each entry that can't be replayed, and why.
+type FindFlaws = fn(&Cassette) -> Vec<(usize, String)>;
 
 /// One socket protocol.
 pub(crate) struct SocketProtocol {
@@ -41,6 +45,8 @@ pub(crate) struct SocketProtocol {
     /// The URL of a stand-in at this address, given what the user has written for the real server.
     pub(super) own_url: fn(&Broker, &StandIn, &str, SocketAddr) -> Result<String, Error>,
     pub(super) service: fn(&Broker, Arc<StandIn>) -> Service,
+    /// Set if `cargo cassette check` can tell a mistaken edit.
+    pub(crate) flaws: Option<FindFlaws>,
 }
 
 impl SocketProtocol {

@@ -2,6 +2,7 @@
 
 mod blocking;
 mod commands;
+mod members;
 mod scripts;
 mod subscriptions;
 mod transactions;

@@ -2,6 +2,7 @@
 
 pub(crate) mod journal;
 pub(crate) mod live;
+pub(crate) mod logins;
 pub(crate) mod placing;
 #[cfg(feature = "_http")]
 pub(crate) mod previous;

@@ -35,7 +35,7 @@ const PURE: &str = "\
 
 pub(super) fn effect(request: &Request) -> Effect {
     match &request.action[..] {
-        action::NOTIFICATIONS => return Effect::None,
+        action::COLUMNS | action::NOTIFICATIONS => return Effect::None,
         "COPY" | "SYNC" => return Effect::Write,
         _ => {}
     }

@@ -5,19 +5,31 @@ pub(crate) mod catalog;
 mod effects;
 mod faults;
 mod incidental;
+mod inputs;
 mod naming;
+#[cfg(feature = "postgres")]
+mod questions;
+#[cfg(feature = "postgres")]
+mod results;
 mod rules;
 mod sql;
+mod tables;
 mod vocabulary;
 mod writes;
 
 #[cfg(feature = "postgres")]
 pub(crate) use effects::runs_unknown_code;
 #[cfg(feature = "postgres")]
-pub(crate) use naming::{name_list, parameter_names};
+pub(crate) use naming::{name_list, named_strings, parameter_inputs, parameter_names};
+#[cfg(feature = "postgres")]
+pub(crate) use questions::{TableUses, with_columns, without_columns, without_strings};
+#[cfg(feature = "postgres")]
+pub(crate) use results::{secret_sources, selected};
 pub(super) use rules::Postgres;
 #[cfg(feature = "postgres")]
 pub(crate) use sql::{Token, statements, tokens};
+#[cfg(feature = "postgres")]
+pub(crate) use tables::Table;
 pub(crate) use vocabulary::NAME;
 #[cfg(feature = "postgres")]
 pub(crate) use vocabulary::{action, header};

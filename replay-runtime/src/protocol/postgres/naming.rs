@@ -5,12 +5,14 @@
 
 use std::ops::Range;
 
-use super::sql::{Token, statements, tokens};
+use super::inputs::secret_inputs;
+use super::sql::{Token, statements, tokens_with};
+use super::tables::{COLUMNS_COMMENT, created, unlisted};
 #[cfg(feature = "postgres")]
 use super::vocabulary::MIGRATION_TIME;
 
 /// Words that end the expression which a name applies to.
-const BOUNDARIES: &[&str] = &[
+pub(super) const BOUNDARIES: &[&str] = &[
     "and",
     "from",
     "group",
@@ -56,7 +58,7 @@ impl<'a> Scope<'a> {
 #[cfg(feature = "postgres")]
 pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
     let mut names: Vec<_> = (1..=count).map(|number| format!("${number}")).collect();
-    let tokens = tokens(sql);
+    let tokens = tokens_with(sql, COLUMNS_COMMENT);
     let is_migration = tokens
         .iter()
         .any(|token| token.name() == Some("_sqlx_migrations"));
@@ -72,15 +74,55 @@ pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
     names
 }
 
+/// For each parameter, the secret that a function takes it as.
+#[cfg(feature = "postgres")]
+pub(crate) fn parameter_inputs(sql: &str, count: usize) -> Vec<Option<String>> {
+    let mut inputs = vec![None; count];
+    let tokens = tokens_with(sql, COLUMNS_COMMENT);
+    for (name, value) in secret_inputs(&tokens, &named_values(&tokens)) {
+        if let Token::Parameter(number @ 1..) = value
+            && let Some(slot) = inputs.get_mut(number - 1)
+        {
+            *slot = Some(name.to_owned());
+        }
+    }
+    inputs
+}
+
 /// The quoted strings that have a name, each with it and with its place in `sql`.
-pub(super) fn named_strings(sql: &str) -> Vec<(&str, Range<usize>)> {
-    let tokens = tokens(sql);
-    let values = statements(&tokens).flat_map(named_values);
+pub(crate) fn named_strings(sql: &str) -> Vec<(&str, Range<usize>)> {
+    let tokens = tokens_with(sql, COLUMNS_COMMENT);
+    let mut tables = Vec::new();
+    let mut values = Vec::new();
+    for statement in statements(&tokens) {
+        tables.extend(created(statement));
+        let mut statement = statement.to_vec();
+        // No server can be asked about a table that the same SQL makes.
+        for (table, at) in unlisted(&statement).into_iter().rev() {
+            if let Some((_, columns)) = tables.iter().rfind(|(own, _)| *own == table) {
+                let mut list = vec![Token::Symbol("(")];
+                list.extend(
+                    columns
+                        .iter()
+                        .flat_map(|column| [*column, Token::Symbol(",")]),
+                );
+                list.pop();
+                list.push(Token::Symbol(")"));
+                statement.splice(at..at, list);
+            }
+        }
+        let named = named_values(&statement);
+        values.extend(secret_inputs(&statement, &named));
+        values.extend(named);
+    }
     let string = |(name, value)| match value {
         Token::Text { start, written } => Some((name, start..start + written.len())),
         _ => None,
     };
-    values.filter_map(string).collect()
+    let mut strings: Vec<_> = values.into_iter().filter_map(string).collect();
+    strings.sort_by_key(|(_, span)| span.start);
+    strings.dedup_by_key(|(_, span)| span.start);
+    strings
 }
 
 /// The parameters and strings of one statement that have a name, each with it.
@@ -198,6 +240,7 @@ fn name_after<'a>(after: &[Token<'a>]) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::protocol::postgres::sql::tokens;
 
     #[test]
     fn a_value_is_named_for_its_column() {

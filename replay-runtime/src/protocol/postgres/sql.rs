@@ -53,6 +53,24 @@ pub(crate) fn tokens(sql: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// Likewise, but a comment that starts with `opening` is read as if it were SQL.
+pub(super) fn tokens_with<'a>(sql: &'a str, opening: &str) -> Vec<Token<'a>> {
+    let mut tokens = Vec::new();
+    let mut at = 0;
+    while at < sql.len() {
+        let (token, end) = token_at(sql, at);
+        tokens.extend(token);
+        if token.is_none()
+            && let Some(inner) = sql[at..end].strip_prefix(opening)
+        {
+            let inner = self::tokens(inner.trim_end_matches("*/")).into_iter();
+            tokens.extend(inner.filter(|own| !matches!(own, Token::Text { .. })));
+        }
+        at = end;
+    }
+    tokens
+}
+
 /// `sql` without its comments, and with a space only where two tokens would run together.
 /// A planner's hint, `/*+ … */`, stays.
 pub(super) fn compact(sql: &str) -> String {

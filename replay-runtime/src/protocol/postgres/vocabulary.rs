@@ -15,6 +15,8 @@ pub(crate) mod action {
 
     /// Stays open for a session's notifications.
     pub(crate) const NOTIFICATIONS: &str = "NOTIFICATIONS";
+    /// Asks for the columns of a table, which the SQL does not list.
+    pub(crate) const COLUMNS: &str = "COLUMNS";
 
     pub(in crate::protocol::postgres) fn runs_sql(action: &str) -> bool {
         action == QUERY || action == EXECUTE

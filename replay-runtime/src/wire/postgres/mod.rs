@@ -28,6 +28,7 @@ pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
     locate: url::locate,
     own_url: url::own_url,
     service: session::service,
+    flaws: Some(entry::flaws),
 };
 
 /// A loopback server that stands in for one Postgres server.

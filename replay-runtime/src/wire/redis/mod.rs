@@ -28,6 +28,7 @@ pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
         "valkey+unix",
     ],
     usual_port: url::USUAL_PORT,
+    flaws: None,
     example: "user:password@host:6379/0",
     opening: Some(resp::reader::starts_command),
     request_tls: None,

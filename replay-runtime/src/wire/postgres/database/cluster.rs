@@ -8,6 +8,7 @@ use bytes::Bytes;
 use tokio::sync::Notify;
 
 use super::step::action::{EXECUTE, QUERY};
+use super::tables::Tables;
 use crate::broker::Broker;
 use crate::cassette::{Entry, Usage};
 use crate::exchange::Response;
@@ -29,6 +30,7 @@ pub(crate) struct Cluster {
     pub(super) schema_changes: AtomicU64,
     pub(super) statements: AtomicU64,
     pub(super) starvation: Starvation,
+    pub(super) tables: Tables,
     processes: Mutex<BTreeMap<u32, Arc<Process>>>,
     last_process: AtomicU32,
     /// The SQL that the cassette has as a driver's own, which today's rules may not take it for.
@@ -60,6 +62,7 @@ impl Cluster {
             schema_changes: AtomicU64::new(0),
             statements: AtomicU64::new(0),
             starvation: Starvation::default(),
+            tables: Tables::default(),
             processes: Mutex::default(),
             last_process: AtomicU32::new(0),
             stored_once: stored_once(broker),

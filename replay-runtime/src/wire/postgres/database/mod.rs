@@ -12,6 +12,7 @@ mod session_settings;
 mod session_state;
 mod sqlx_types;
 mod step;
+mod tables;
 
 pub(super) use cluster::Cluster;
 pub(super) use identity::{login_request, recorded_names};

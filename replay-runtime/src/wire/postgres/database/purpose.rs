@@ -3,7 +3,8 @@
 use super::session_settings::SettingChange;
 use super::session_state::may_change;
 use crate::protocol::postgres::catalog::{TYPE_TABLES, sources};
-use crate::protocol::postgres::{Token, runs_unknown_code, statements, tokens, writes};
+use crate::protocol::postgres::{TableUses, Token, runs_unknown_code, statements, tokens, writes};
+use crate::wire::postgres::entry::Column;
 
 /// The first words of statements after which another may have a different description.
 const SCHEMA_VERBS: &[&str] = &[
@@ -30,6 +31,13 @@ pub(super) enum Purpose {
 /// SQL, and what its text shows.
 pub(crate) struct Sql {
     pub(crate) text: String,
+    /// The text with the columns that its INSERTs don't list, if the server has told of any.
+    pub(super) listed: Option<String>,
+    /// Whether that names a string, so that it is the request's target.
+    pub(super) is_stored_listed: bool,
+    /// The table of its COPY, if the server was asked about that.
+    pub(crate) copied: Option<Vec<Column>>,
+    pub(super) tables: TableUses,
     pub(super) purpose: Purpose,
     pub(super) changes_schema: bool,
     /// Whether it sets `search_path`.
@@ -60,15 +68,25 @@ impl Sql {
         let mut changes = all
             .iter()
             .filter_map(|statement| SettingChange::of(statement));
+        let may_write = writes(&tokens);
+        let has_tables = may_write || all.iter().any(|statement| statement[0].is("copy"));
         Self {
             purpose,
+            listed: None,
+            is_stored_listed: false,
+            copied: None,
+            tables: if has_tables {
+                TableUses::of(&text)
+            } else {
+                TableUses::default()
+            },
             changes_schema: all
                 .iter()
                 .any(|statement| statement[0].is_any(SCHEMA_VERBS)),
             moves_names: changes.any(|change| change.moves_names()),
             may_change_session: may_change(&tokens),
             runs_unknown_code: runs_unknown_code(&tokens),
-            may_write: writes(&tokens),
+            may_write,
             verb: tokens
                 .first()
                 .and_then(Token::name)
@@ -82,6 +100,10 @@ impl Sql {
     pub(crate) fn label(text: String) -> Self {
         Self {
             text,
+            listed: None,
+            is_stored_listed: false,
+            copied: None,
+            tables: TableUses::default(),
             purpose: Purpose::Ordinary,
             changes_schema: false,
             moves_names: false,
@@ -89,6 +111,19 @@ impl Sql {
             runs_unknown_code: false,
             may_write: false,
             verb: String::new(),
+        }
+    }
+
+    /// The text that says most about its values.
+    pub(crate) fn listed(&self) -> &str {
+        self.listed.as_ref().unwrap_or(&self.text)
+    }
+
+    pub(super) fn target(&self) -> &str {
+        if self.is_stored_listed {
+            self.listed()
+        } else {
+            &self.text
         }
     }
 

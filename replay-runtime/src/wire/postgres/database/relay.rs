@@ -1,5 +1,6 @@
 //! Passing one session's calls to the broker.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -13,14 +14,17 @@ use super::reported::Reported;
 use super::session_state::{Change, SessionState};
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
+use super::tables;
 use crate::broker::conditions::Question;
 use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
 use crate::host::durations::GIVE_UP;
 use crate::host::timeout;
-use crate::protocol::postgres::NAME;
+use crate::protocol::postgres::{NAME, Table, named_strings, with_columns, without_strings};
 use crate::wire::call::{self, Admitted};
-use crate::wire::postgres::entry::{Formats, Loader, Recorder, TRANSACTION};
+use crate::wire::postgres::entry::{
+    Column, Formats, Loader, Quotable, Recorder, TRANSACTION, Tolerance, shows_row, tolerance_for,
+};
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
 use crate::wire::queue::Queue;
@@ -109,6 +113,49 @@ impl Database {
         self.process.key()
     }
 
+    /// Whether the cassette is of today's format.
+    pub(crate) fn is_newest(&self) -> bool {
+        self.cluster.stand_in.server.is_told_apart
+    }
+
+    /// Reads SQL, and finds the columns that it does not list.
+    pub(crate) async fn read_sql(&mut self, text: String) -> Sql {
+        let mut sql = Sql::new(text);
+        let may_ask = self.may_ask_before(&sql);
+        let mut known = HashMap::new();
+        for table in sql
+            .tables
+            .unlisted
+            .iter()
+            .map(|own| &own.0)
+            .chain(&sql.tables.copied)
+        {
+            if !known.contains_key(table) {
+                known.insert(table, self.columns(table, may_ask).await);
+            }
+        }
+        let mut lists = Vec::new();
+        for (table, at) in &sql.tables.unlisted {
+            let names: Vec<_> = known[table]
+                .iter()
+                .flatten()
+                .map(|own| own.field.name.as_str())
+                .collect();
+            lists.extend((!names.is_empty()).then_some((*at, names)));
+        }
+        if !lists.is_empty() {
+            let listed = with_columns(&sql.text, &lists);
+            sql.is_stored_listed = named_strings(&listed).len() > named_strings(&sql.text).len();
+            sql.listed = Some(listed);
+        }
+        sql.copied = sql
+            .tables
+            .copied
+            .as_ref()
+            .and_then(|table| known.remove(table)?);
+        sql
+    }
+
     pub(crate) async fn call(&mut self, step: Step<'_>) -> Reply {
         let lookup = Some(step.sql).filter(|sql| sql.purpose == Purpose::TypeLookup);
         let lookup =
@@ -190,6 +237,46 @@ impl Database {
         self.read(&response, "", Formats::Stored).await
     }
 
+    /// A table's columns, which are an entry of their own. An older cassette has none.
+    async fn columns(&mut self, table: &Table, may_ask: bool) -> Option<Vec<Column>> {
+        let broker = self.cluster.stand_in.broker().ok()?;
+        let request =
+            Request::new(NAME, action::COLUMNS, tables::target(table)).with_headers(self.headers());
+        // For a table that is new, it is the statement that should be reported as a miss.
+        if broker.mode().replays() && !broker.is_learning() && broker.peek(&request).is_none() {
+            return None;
+        }
+        let events = self.events();
+        let mut live = None;
+        if let Some(upstream) = &mut self.upstream {
+            // An error here or below has been noted as a fault.
+            let admitted = call::admit(&broker, &request).ok()?;
+            let known = &self.cluster.tables;
+            let columns = match may_ask {
+                true => known.ask(upstream, &admitted, table, events.changes).await,
+                false => known.last_known(table),
+            };
+            live = Some(tables::to_response(&columns));
+        }
+        let response = self
+            .cluster
+            .revisions
+            .respond(&broker, request, events, live)
+            .await;
+        tables::from_response(&response.ok()?)
+    }
+
+    fn may_ask_before(&self, sql: &Sql) -> bool {
+        !sql.tables.must_be_first || self.is_idle()
+    }
+
+    fn events(&self) -> Events {
+        Events {
+            changes: self.cluster.schema_changes.load(Ordering::Relaxed),
+            statements: self.cluster.statements.load(Ordering::Relaxed),
+        }
+    }
+
     async fn look_up_types(&mut self, query: TypeQuery<'_>) -> Reply {
         let mut results = Vec::new();
         for lookup in query.lookups() {
@@ -229,9 +316,13 @@ impl Database {
             Ok(None) => Ok("answered"),
             Ok(Some(error)) | &Err(error) => Err(error),
         };
-        self.cluster
-            .stand_in
-            .log(|| step.request(&self.identity), outcome);
+        self.cluster.stand_in.log(
+            || Request {
+                target: without_strings(&step.sql.text),
+                ..step.request(&self.identity)
+            },
+            outcome,
+        );
         let mut reply = match result {
             Ok(response) => self.read(&response, &step.sql.text, step.formats).await,
             Err(error) => self.refuse(error).await,
@@ -331,10 +422,7 @@ impl Database {
             // The status depends on when it is asked, and it changes none.
             live.insert(response).headers.remove(TRANSACTION);
         }
-        let events = Events {
-            changes: self.cluster.schema_changes.load(Ordering::Relaxed),
-            statements: self.cluster.statements.load(Ordering::Relaxed),
-        };
+        let events = self.events();
         self.cluster
             .revisions
             .respond(broker, request, events, live)
@@ -382,10 +470,47 @@ impl Database {
 
     /// The real server's response. In replay it is empty.
     async fn ask(&mut self, admitted: &Admitted, step: &Step<'_>) -> Result<Response, Error> {
+        let (changes, may_ask) = (self.events().changes, self.may_ask_before(step.sql));
         let Some(upstream) = &mut self.upstream else {
             return Ok(Response::new());
         };
+        let known = &self.cluster.tables;
+        // An error may show a row without its columns. It is then too late to ask about a table
+        // that only this transaction has seen.
+        if may_ask && self.work.changed_schema && step.action != action::DESCRIBE {
+            for table in &step.sql.tables.written {
+                if !known.is_current(table, changes) {
+                    known.ask(upstream, admitted, table, changes).await;
+                }
+            }
+        }
         let received = upstream.ask(admitted, &step.messages).await?;
+        let mut quotable = Quotable::default();
+        for message in &received.messages {
+            let Backend::Error(error) = message else {
+                continue;
+            };
+            quotable.sent = step.sent_values();
+            let named = error.get(b't').map(|name| Table {
+                schema: error.get(b's').map(str::to_owned),
+                name: name.to_owned(),
+            });
+            // A view's error names no table, and a partition's names one that the SQL does not.
+            for table in named
+                .iter()
+                .chain(step.sql.tables.written.last())
+                .filter(|_| shows_row(error))
+            {
+                if quotable.columns.is_empty() {
+                    let columns = match self.work.changed_schema && known.is_current(table, changes)
+                    {
+                        true => known.last_known(table),
+                        false => known.ask_after_error(upstream, admitted, table).await,
+                    };
+                    quotable.columns = columns.into_iter().map(|own| own.field.name).collect();
+                }
+            }
+        }
         let is_cancel =
             |it: &Backend| matches!(it, Backend::Error(it) if it.get(b'C') == Some(QUERY_CANCELED));
         let was_cancelled = received.messages.iter().any(is_cancel)
@@ -396,7 +521,9 @@ impl Database {
                 .now_or_never()
                 .is_some();
         let recorder = Recorder::new(&step.sql.text, step.formats, self.status);
-        let mut response = recorder.record(received.messages);
+        let mut response = recorder
+            .knowing(step.sql.copied.as_deref(), quotable)
+            .record(received.messages);
         response.error = received.failure;
         if was_cancelled {
             response.headers.append(CANCELLED, "by the client");
@@ -406,7 +533,16 @@ impl Database {
 
     /// Turns a response into messages, and follows the transaction's status.
     async fn read(&mut self, response: &Response, sql: &str, formats: Formats<'_>) -> Reply {
-        let mut messages = match Loader::new(sql, formats, self.process.id).load(response) {
+        let load = |tolerance| Loader::new(sql, formats, self.process.id, tolerance).load(response);
+        let loaded = load(Tolerance::default()).or_else(|problem| {
+            let broker = self.cluster.stand_in.broker().map_err(|_| problem)?;
+            load(
+                broker
+                    .replayed_cassette()
+                    .map_or(Tolerance::ALL, tolerance_for),
+            )
+        });
+        let mut messages = match loaded {
             Ok(messages) => messages,
             Err(problem) => {
                 let report = format!(

@@ -5,14 +5,15 @@ use bytes::Bytes;
 use super::purpose::Sql;
 use super::session_state::{Change, changes};
 use crate::exchange::{Error, ErrorKind, Headers, Request};
-use crate::protocol::postgres::NAME;
+use crate::protocol::postgres::{NAME, named_strings, without_columns};
 use crate::wire::postgres::entry::{Formats, Parameters};
+use crate::wire::postgres::json;
 use crate::wire::postgres::messages::{Backend, Frontend, Status};
 use crate::wire::postgres::types::Type;
 
 /// The actions of requests.
 pub(crate) mod action {
-    pub(crate) use crate::protocol::postgres::action::{EXECUTE, NOTIFICATIONS, QUERY};
+    pub(crate) use crate::protocol::postgres::action::{COLUMNS, EXECUTE, NOTIFICATIONS, QUERY};
 
     /// Opens a session.
     pub(crate) const CONNECT: &str = "CONNECT";
@@ -83,11 +84,26 @@ impl<'a> Step<'a> {
         })
     }
 
+    /// The name and the text of each parameter and each string that has one.
+    pub(super) fn sent_values(&self) -> Vec<(String, String)> {
+        let sql = self.sql.listed();
+        let string = |(name, span): (&str, std::ops::Range<usize>)| {
+            (name.to_owned(), sql[span].replace("''", "'"))
+        };
+        let mut values: Vec<_> = named_strings(sql).into_iter().map(string).collect();
+        for (name, value) in json::members(&self.body).unwrap_or_default() {
+            values.extend(
+                json::text(value).map(|text| (String::from_utf8_lossy(&name).into_owned(), text)),
+            );
+        }
+        values
+    }
+
     /// `session` holds the headers that all of a session's requests have.
     pub(super) fn request(&self, session: &Headers) -> Request {
         let mut headers = session.clone();
         headers.0.extend(self.headers.0.iter().cloned());
-        Request::new(NAME, self.action, &self.sql.text)
+        Request::new(NAME, self.action, self.sql.target())
             .with_headers(headers)
             .with_body(self.body.clone())
     }
@@ -95,13 +111,15 @@ impl<'a> Step<'a> {
     /// Under `verify` the broker puts today's values where the client has recorded ones. A step
     /// that can't carry them must not be sent.
     pub(super) fn follow(&mut self, outgoing: &Request) -> Result<(), Error> {
-        let mut has_sql = outgoing.target == self.sql.text;
+        let mut has_sql = outgoing.target == self.sql.target();
         let mut has_values = outgoing.body == self.body;
         let mut starts_work = false;
         for message in &mut self.messages {
             match (message, self.parameters) {
                 (Frontend::Query(sql), _) => {
-                    sql.clone_from(&outgoing.target);
+                    if !has_sql {
+                        *sql = without_columns(&outgoing.target);
+                    }
                     has_sql = true;
                 }
                 (Frontend::Bind(bind), Some(parameters)) => {

@@ -17,7 +17,15 @@ const BINARY: &str = " binary";
 const HEADER_SIZE: i32 = 4;
 const WITH_HEADER: [&str; 3] = ["varchar", "bpchar", "numeric"];
 
-pub(super) fn columns_text(fields: &[Field]) -> String {
+/// One column of a table.
+#[derive(Clone)]
+pub(crate) struct Column {
+    pub(crate) field: Field,
+    /// A COPY that lists no columns leaves it out.
+    pub(crate) is_generated: bool,
+}
+
+pub(crate) fn columns_text(fields: &[Field]) -> String {
     let column = |field: &Field| {
         let name = utf8_percent_encode(&field.name, RESERVED);
         let ty = utf8_percent_encode(field.ty.name(), RESERVED);
@@ -35,7 +43,7 @@ pub(super) fn columns_text(fields: &[Field]) -> String {
         .join(SEPARATOR)
 }
 
-pub(super) fn parse_columns(text: &str) -> Option<Vec<Field>> {
+pub(crate) fn parse_columns(text: &str) -> Option<Vec<Field>> {
     let column = |text: &str| {
         let (name, rest) = text.split_once(' ')?;
         let (rest, format) = match rest.strip_suffix(BINARY) {

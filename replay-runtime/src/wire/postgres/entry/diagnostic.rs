@@ -1,5 +1,7 @@
 //! An error or a notice as a JSON object.
 
+use super::copy::CopyLayout;
+use super::quoted::{self, Quotable, in_copy_context, shows_row};
 use crate::wire::postgres::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Diagnostic;
 
@@ -23,14 +25,25 @@ const FIELDS: [(u8, &str); 16] = [
     (b'R', "routine"),
 ];
 
-pub(super) fn write_json(diagnostic: &Diagnostic, out: &mut Vec<u8>) {
+pub(super) fn write_json(
+    diagnostic: &Diagnostic,
+    known: &Quotable,
+    copy: Option<&CopyLayout>,
+    out: &mut Vec<u8>,
+) {
     let mut object = ObjectWriter::new(out);
     for (letter, name) in FIELDS {
         let is_implied = letter == b'S' && diagnostic.get(b'S') == diagnostic.get(b'V');
         if let Some(value) = diagnostic.get(letter).filter(|_| !is_implied) {
             // A temporary schema is named for whichever process the session has.
             let is_temporary = letter == b's' && value.starts_with("pg_temp_");
-            object.text(name, if is_temporary { "pg_temp" } else { value });
+            let value = if is_temporary { "pg_temp" } else { value };
+            let values = match (letter, copy) {
+                (b'D', _) => known.in_detail(value, shows_row(diagnostic)),
+                (b'W', Some(copy)) => in_copy_context(value, copy),
+                _ => Vec::new(),
+            };
+            quoted::write_json(value, &values, object.key(name));
         }
     }
 }
@@ -39,7 +52,7 @@ pub(super) fn decode(json: &[u8]) -> Option<Diagnostic> {
     let mut diagnostic = Diagnostic(Vec::new());
     for (key, value) in json::members(json)? {
         let (letter, _) = FIELDS.iter().find(|(_, name)| *name.as_bytes() == *key)?;
-        diagnostic.0.push((*letter, json::text(value)?));
+        diagnostic.0.push((*letter, quoted::decode(value)?));
     }
     if diagnostic.get(b'S').is_none() {
         let severity = diagnostic.get(b'V').unwrap_or("ERROR").to_owned();

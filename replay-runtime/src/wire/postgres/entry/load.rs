@@ -7,7 +7,7 @@ use bytes::BytesMut;
 use super::columns::{parse_columns, parse_types};
 use super::copy::CopyLayout;
 use super::diagnostic;
-use super::row::RowLayout;
+use super::row::{RowLayout, Tolerance};
 use super::vocabulary::{self as key, format_name, status_name};
 use crate::exchange::Response;
 use crate::protocol::postgres::header;
@@ -39,11 +39,19 @@ pub(crate) struct Loader<'a> {
     /// Set from a result's first rows to its end.
     rows: Option<RowLayout>,
     /// Set from the start of a COPY's data to its end.
-    copy: Option<CopyLayout>,
+    copy: Option<(CopyLayout, CopyShape)>,
+    /// The rows of a binary COPY.
+    copied_rows: Option<RowLayout>,
+    tolerance: Tolerance,
 }
 
 impl<'a> Loader<'a> {
-    pub(crate) fn new(sql: &'a str, formats: Formats<'a>, process: u32) -> Self {
+    pub(crate) fn new(
+        sql: &'a str,
+        formats: Formats<'a>,
+        process: u32,
+        tolerance: Tolerance,
+    ) -> Self {
         Self {
             sql,
             formats,
@@ -52,6 +60,8 @@ impl<'a> Loader<'a> {
             columns: VecDeque::new(),
             rows: None,
             copy: None,
+            copied_rows: None,
+            tolerance,
         }
     }
 
@@ -68,6 +78,11 @@ impl<'a> Loader<'a> {
                 header::PARAMETERS => {
                     self.messages
                         .push(Backend::ParameterDescription(parse_types(&value)));
+                }
+                key::COPY_COLUMNS => {
+                    let fields =
+                        parse_columns(&value).ok_or("`copy-columns` is not names with types")?;
+                    self.copied_rows = Some(RowLayout::of_columns(&fields));
                 }
                 key::FAILED_AT => self.messages.clear(),
                 key::TRANSACTION => {
@@ -96,13 +111,25 @@ impl<'a> Loader<'a> {
 
     fn member(&mut self, name: &str, value: &[u8]) -> Result<(), String> {
         let unreadable = || format!("`{name}` does not hold what it should");
+        if name == key::DATA {
+            let (copy, shape) = self.copy.as_ref().ok_or_else(unreadable)?;
+            let rows = self
+                .copied_rows
+                .as_ref()
+                .filter(|_| shape.format == Format::Binary);
+            let items = json::items(value).ok_or_else(unreadable)?;
+            let data = copy.decode(&items, (shape.columns.into(), rows), self.tolerance)?;
+            self.messages
+                .extend(data.into_iter().map(|own| Backend::CopyData(own.into())));
+            return Ok(());
+        }
         if name != key::ROWS {
             return self.event(name, value).ok_or_else(unreadable);
         }
         let layout = self.rows.take().map_or_else(|| self.start_result(), Ok)?;
         let mut framed = BytesMut::new();
         for row in json::items(value).ok_or_else(unreadable)? {
-            let values = layout.decode(row)?;
+            let values = layout.decode(row, self.tolerance)?;
             put_message(&mut framed, b'D', |out| {
                 out.put_list(&values, |out, value| out.put_value(value.as_deref()));
             });
@@ -125,7 +152,7 @@ impl<'a> Loader<'a> {
         Ok(layout)
     }
 
-    /// Any member but rows.
+    /// Any member but rows and data.
     fn event(&mut self, name: &str, value: &[u8]) -> Option<()> {
         let text = |name: &str| {
             let mut members = json::members(value)?.into_iter();
@@ -152,7 +179,7 @@ impl<'a> Loader<'a> {
             key::NOTICE => Backend::Notice(diagnostic::decode(value)?),
             key::COPY_IN => Backend::CopyIn(shape()?),
             key::COPY_OUT => {
-                self.copy = Some(CopyLayout::of(self.sql));
+                self.copy = Some((CopyLayout::of(self.sql, None), shape()?));
                 Backend::CopyOut(shape()?)
             }
             key::NOTIFICATION => Backend::Notification {
@@ -164,19 +191,11 @@ impl<'a> Loader<'a> {
                 channel: text("channel")?,
                 payload: text("payload")?,
             },
-            key::DATA => return self.copy_data(value),
+
             key::SETTINGS => return self.settings(value),
             _ => return None,
         };
         self.messages.push(message);
-        Some(())
-    }
-
-    fn copy_data(&mut self, lines: &[u8]) -> Option<()> {
-        for line in json::items(lines)? {
-            let line = self.copy.as_ref()?.decode(line)?;
-            self.messages.push(Backend::CopyData(line.into()));
-        }
         Some(())
     }
 

@@ -2,19 +2,28 @@
 
 use bytes::Bytes;
 
-use super::row::RowLayout;
-use crate::protocol::postgres::parameter_names;
+use super::row::{RowLayout, Tolerance};
+use crate::protocol::postgres::{parameter_inputs, parameter_names};
 use crate::wire::postgres::messages::{Bind, Format};
 use crate::wire::postgres::types::Type;
 use crate::wire::postgres::value::Codec;
 
-/// The name and the type of each parameter.
-pub(crate) struct Parameters(Vec<(String, Type)>);
+/// The name and the type of each parameter, and the secret that a function takes it as.
+pub(crate) struct Parameters(Vec<(String, Type, Option<String>)>);
 
 impl Parameters {
-    pub(crate) fn new(sql: &str, types: &[Type]) -> Self {
+    /// An older cassette does not say what functions take.
+    pub(crate) fn new(sql: &str, types: &[Type], has_inputs: bool) -> Self {
         let names = parameter_names(sql, types.len());
-        Self(names.into_iter().zip(types.iter().cloned()).collect())
+        let all = names
+            .into_iter()
+            .zip(types)
+            .zip(parameter_inputs(sql, types.len()));
+        let parameter = |((name, ty), input): ((String, &Type), Option<String>)| {
+            let input = input.filter(|input| has_inputs && *input != name);
+            (name, ty.clone(), input)
+        };
+        Self(all.map(parameter).collect())
     }
 
     /// Empty if there are no parameters.
@@ -29,13 +38,13 @@ impl Parameters {
 
     /// Gives `bind` the values of `body`. Says whether they fit their types.
     pub(crate) fn rebind(&self, bind: &mut Bind, body: &[u8]) -> bool {
-        let values = self.layout(bind).decode(body);
+        let values = self.layout(bind).decode(body, Tolerance::ALL);
         values.map(|values| bind.values = values).is_ok()
     }
 
     /// The value of `$number` in a body, as text.
     pub(crate) fn text(&self, number: usize, body: &[u8]) -> Option<String> {
-        let (name, _) = self.0.get(number.checked_sub(1)?)?;
+        let (name, ..) = self.0.get(number.checked_sub(1)?)?;
         let value = serde_json::from_slice::<serde_json::Value>(body)
             .ok()?
             .get(name)?
@@ -48,9 +57,10 @@ impl Parameters {
     }
 
     fn layout(&self, bind: &Bind) -> RowLayout {
-        RowLayout::new(self.0.iter().enumerate().map(|(index, (name, ty))| {
+        RowLayout::new(self.0.iter().enumerate().map(|(index, (name, ty, _))| {
             let format = Format::at(&bind.formats, index);
             (name.clone(), Codec::for_parameter(ty, format))
         }))
+        .with_sources(self.0.iter().map(|(.., input)| input.clone()))
     }
 }

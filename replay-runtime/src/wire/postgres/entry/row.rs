@@ -8,12 +8,45 @@ use crate::wire::postgres::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Field;
 use crate::wire::postgres::value::Codec;
 
+/// What a stored row may have that otherwise shows a mistaken edit.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tolerance {
+    /// A value may be absent, as after `drop`. It is then NULL.
+    pub(crate) absent_values: bool,
+    /// A date may be in another `DateStyle` than ISO.
+    pub(crate) any_dates: bool,
+    /// A value's text is not checked at all.
+    pub(crate) any_text: bool,
+}
+
+impl Tolerance {
+    /// For what no person has touched.
+    pub(crate) const ALL: Self = Self {
+        absent_values: true,
+        any_dates: true,
+        any_text: true,
+    };
+}
+
 /// One value's place in the object.
 struct Cell {
     key: String,
     /// A name that an earlier value has too. It goes in an object of its own: `"#3": {"id": 7}`.
     repeated_name: Option<String>,
+    /// The secret's column that the value comes from. It goes in an object too: `{"(password)": …}`.
+    source: Option<String>,
     codec: Codec,
+}
+
+impl Cell {
+    fn write_json(&self, value: Option<&Bytes>, out: &mut Vec<u8>) {
+        match self.source.as_ref().filter(|_| value.is_some()) {
+            Some(source) => self
+                .codec
+                .write_json(value, ObjectWriter::new(out).key(source)),
+            None => self.codec.write_json(value, out),
+        }
+    }
 }
 
 /// The names and types of a row's values.
@@ -38,6 +71,7 @@ impl RowLayout {
             layout.cells.push(Cell {
                 key,
                 repeated_name,
+                source: None,
                 codec,
             });
         }
@@ -53,6 +87,17 @@ impl RowLayout {
         )
     }
 
+    /// Says where values come from, if their own names don't.
+    pub(super) fn with_sources(
+        mut self,
+        sources: impl IntoIterator<Item = Option<String>>,
+    ) -> Self {
+        for (cell, source) in self.cells.iter_mut().zip(sources) {
+            cell.source = source.map(|name| format!("({name})"));
+        }
+        self
+    }
+
     pub(super) fn canonical(&self, values: &[Option<Bytes>]) -> Vec<Option<Bytes>> {
         let pairs = self.cells.iter().zip(values);
         pairs
@@ -66,18 +111,33 @@ impl RowLayout {
             let out = object.key(&cell.key);
             let value = value.as_ref();
             match &cell.repeated_name {
-                Some(name) => cell
-                    .codec
-                    .write_json(value, ObjectWriter::new(out).key(name)),
-                None => cell.codec.write_json(value, out),
+                Some(name) => cell.write_json(value, ObjectWriter::new(out).key(name)),
+                None => cell.write_json(value, out),
             }
         }
     }
 
-    /// A value that is absent, as after `drop`, is NULL. The error says what is wrong.
-    pub(super) fn decode(&self, json: &[u8]) -> Result<Vec<Option<Bytes>>, String> {
+    /// The error says what is wrong.
+    pub(super) fn decode(
+        &self,
+        json: &[u8],
+        tolerance: Tolerance,
+    ) -> Result<Vec<Option<Bytes>>, String> {
         let mut values = vec![None; self.cells.len()];
-        for (key, mut json) in json::members(json).ok_or("a row is not an object")? {
+        let members = json::members(json).ok_or("a row is not an object")?;
+        if members.len() < self.cells.len()
+            && !tolerance.absent_values
+            && let Some(absent) = self
+                .cells
+                .iter()
+                .find(|cell| members.iter().all(|(key, _)| **key != *cell.key.as_bytes()))
+        {
+            return Err(format!(
+                "a row lacks the column `{}`, whose value may be null",
+                absent.key
+            ));
+        }
+        for (key, mut json) in members {
             let name = || String::from_utf8_lossy(&key);
             let Some(&index) = self.indexes.get(&*key) else {
                 return Err(format!("`{}` is not among the columns", name()));
@@ -87,8 +147,15 @@ impl RowLayout {
                 let inner = json::members(json).and_then(|mut members| members.pop());
                 json = inner.map_or(b"null", |(_, json)| json);
             }
-            let value = cell.codec.decode(json);
-            values[index] = value.ok_or_else(|| format!("`{}` does not fit its type", name()))?;
+            let value = cell.codec.decode(json).filter(|value| {
+                value.as_ref().is_none_or(|value| {
+                    tolerance.any_text
+                        || cell.codec.is_well_written(json, value, tolerance.any_dates)
+                })
+            });
+            values[index] = value.ok_or_else(|| {
+                format!("`{}` does not fit its type{}", name(), cell.codec.example())
+            })?;
         }
         Ok(values)
     }

@@ -2,16 +2,18 @@
 
 use bytes::Bytes;
 
-use super::columns::{columns_text, types_text};
+use super::columns::{Column, columns_text, types_text};
 use super::copy::CopyLayout;
 use super::diagnostic;
 use super::load::Formats;
+use super::quoted::Quotable;
 use super::row::RowLayout;
 use super::vocabulary::{self as key, format_name, status_name};
 use crate::exchange::Response;
-use crate::protocol::postgres::header;
+use crate::protocol::postgres::{header, secret_sources, statements, tokens};
+use crate::protocol::telling::ends_in_secret;
 use crate::wire::postgres::json::{self, ObjectWriter};
-use crate::wire::postgres::messages::{Backend, CopyShape, FieldReader, Format, Status};
+use crate::wire::postgres::messages::{Backend, CopyShape, Field, FieldReader, Format, Status};
 
 /// A chunk is ended once it is this long, since the file does not indent a much larger one.
 const CHUNK_SIZE: usize = 256 << 10;
@@ -25,6 +27,11 @@ pub(crate) struct Recorder<'a> {
     response: Response,
     rows: RowLayout,
     copy: Option<CopyLayout>,
+    /// The rows of a binary COPY.
+    copied_rows: Option<RowLayout>,
+    quotable: Quotable,
+    /// How many of the SQL's statements have ended.
+    ended: usize,
     /// The key of the array that is being filled, and its items so far.
     batch: Option<(&'static str, Vec<u8>)>,
 }
@@ -38,7 +45,20 @@ impl<'a> Recorder<'a> {
             response: Response::new(),
             rows: RowLayout::default(),
             copy: None,
+            copied_rows: None,
+            quotable: Quotable::default(),
+            ended: 0,
             batch: None,
+        }
+    }
+
+    /// `copied` is the table of a COPY, if the server was asked about it.
+    pub(crate) fn knowing(self, copied: Option<&[Column]>, quotable: Quotable) -> Self {
+        let copy = copied.map(|table| CopyLayout::of(self.sql, Some(table)));
+        Self {
+            copy,
+            quotable,
+            ..self
         }
     }
 
@@ -76,7 +96,7 @@ impl<'a> Recorder<'a> {
                 headers.append(header::PARAMETERS, types_text(&types));
             }
             Backend::RowDescription(mut fields) => {
-                self.rows = RowLayout::of_columns(&fields);
+                self.rows = RowLayout::of_columns(&fields).with_sources(self.sources(&fields));
                 if !matches!(self.formats, Formats::Stored) {
                     fields
                         .iter_mut()
@@ -96,21 +116,30 @@ impl<'a> Recorder<'a> {
             }
             Backend::CopyData(line) => {
                 let mut items = self.next_item(key::DATA);
-                let copy = self.copy.get_or_insert_with(|| CopyLayout::of(self.sql));
-                copy.write_json(&line, &mut items);
+                let copy = self
+                    .copy
+                    .get_or_insert_with(|| CopyLayout::of(self.sql, None));
+                copy.write_json(&line, self.copied_rows.as_ref(), &mut items);
                 self.batch = Some((key::DATA, items));
             }
-            Backend::CommandComplete(tag) => self.end_result(|end| end.text(key::COMMAND, &tag)),
+            Backend::CommandComplete(tag) => {
+                self.ended += 1;
+                self.end_result(|end| end.text(key::COMMAND, &tag));
+            }
             Backend::EmptyQuery => self.end_result(|end| end.text(key::COMMAND, "")),
             Backend::PortalSuspended => {
                 self.end_result(|end| end.key(key::SUSPENDED).extend(b"true"))
             }
             Backend::Error(error) => {
                 self.status = self.status.after_error();
-                self.chunk(key::ERROR, |out| diagnostic::write_json(&error, out));
+                let mut json = Vec::new();
+                diagnostic::write_json(&error, &self.quotable, self.copy.as_ref(), &mut json);
+                self.chunk(key::ERROR, |out| out.extend(json));
             }
             Backend::Notice(notice) => {
-                self.chunk(key::NOTICE, |out| diagnostic::write_json(&notice, out));
+                self.chunk(key::NOTICE, |out| {
+                    diagnostic::write_json(&notice, &Quotable::default(), None, out)
+                });
             }
             Backend::Notification {
                 channel, payload, ..
@@ -121,7 +150,19 @@ impl<'a> Recorder<'a> {
                     .push(notification_chunk(&channel, &payload, true));
             }
             Backend::CopyIn(shape) => self.chunk(key::COPY_IN, |out| write_shape(shape, out)),
-            Backend::CopyOut(shape) => self.chunk(key::COPY_OUT, |out| write_shape(shape, out)),
+            Backend::CopyOut(shape) => {
+                let copy = self.copy.as_ref().filter(|own| {
+                    shape.format == Format::Binary
+                        && own.columns.len() == usize::from(shape.columns)
+                });
+                if let Some(copy) = copy.filter(|_| self.copied_rows.is_none()) {
+                    self.response
+                        .headers
+                        .append(key::COPY_COLUMNS, columns_text(&copy.columns));
+                    self.copied_rows = Some(copy.binary_rows());
+                }
+                self.chunk(key::COPY_OUT, |out| write_shape(shape, out));
+            }
             Backend::Ready(status) if status != self.status => {
                 self.response
                     .headers
@@ -129,6 +170,22 @@ impl<'a> Recorder<'a> {
             }
             _ => {}
         }
+    }
+
+    /// For each column of the next result, the secret's column in it that its name does not show.
+    fn sources(&self, fields: &[Field]) -> Vec<Option<String>> {
+        let tokens = tokens(self.sql);
+        let statement = statements(&tokens).nth(self.ended).unwrap_or_default();
+        let source = |(source, field): (Option<&str>, &Field)| {
+            source
+                .filter(|_| field.ty.name() != "bool" && !ends_in_secret(&field.name))
+                .map(str::to_owned)
+        };
+        secret_sources(statement, fields.len())
+            .into_iter()
+            .zip(fields)
+            .map(source)
+            .collect()
     }
 
     /// The items that one more is to be written after.

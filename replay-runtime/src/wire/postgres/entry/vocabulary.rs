@@ -7,6 +7,8 @@ use crate::wire::postgres::messages::{Format, Status};
 
 /// Present if the parameters were refused, so that the statement never ran.
 pub(super) const FAILED_AT: &str = "failed-at";
+/// The names and types of the rows of a binary COPY.
+pub(super) const COPY_COLUMNS: &str = "copy-columns";
 
 // The keys of a chunk. One that has rows may also say how they end.
 

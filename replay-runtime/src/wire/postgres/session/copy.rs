@@ -60,7 +60,9 @@ async fn copy_in(
     if let Frontend::CopyFail(reason) = &last {
         step.body = json::object(|object| object.text("fail", reason)).into();
     } else {
-        step.body = CopyLayout::of(&sql.text).body(&data, format).into();
+        step.body = CopyLayout::of(&sql.text, sql.copied.as_deref())
+            .body(&data, format)
+            .into();
         step.messages.push(Frontend::CopyData(data.freeze()));
     }
     step.messages.push(last);

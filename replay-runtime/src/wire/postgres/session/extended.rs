@@ -48,7 +48,7 @@ pub(super) struct Extended {
 impl Extended {
     pub(super) async fn parse(&mut self, client: &mut Client<'_>, parse: Parse) -> Result<(), End> {
         let name = parse.name.clone();
-        let sql = Sql::new(parse.sql.clone());
+        let sql = client.database.read_sql(parse.sql.clone()).await;
         let stated: Vec<_> = parse.types.iter().copied().map(Type::from_oid).collect();
         let describe = Frontend::Describe(Object::Statement, name.clone());
         let mut step = Step::new(
@@ -63,7 +63,7 @@ impl Extended {
         if !reply.has_error() && !reply.is_broken {
             let types = reply.take_parameter_types();
             let statement = Statement {
-                parameters: Parameters::new(&sql.text, &types),
+                parameters: Parameters::new(sql.listed(), &types, client.database.is_newest()),
                 description: reply.take_description(),
                 types,
                 sql,

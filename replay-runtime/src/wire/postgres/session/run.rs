@@ -12,7 +12,7 @@ use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind, printable};
 use crate::net::Stream;
 use crate::syntax::too_large;
-use crate::wire::postgres::database::{Cluster, Sql, Step, action};
+use crate::wire::postgres::database::{Cluster, Step, action};
 use crate::wire::postgres::messages::{Backend, Connection, Frontend, Object, Status};
 use crate::wire::protocol::Service;
 use crate::wire::stand_in::StandIn;
@@ -107,7 +107,7 @@ async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), E
 }
 
 async fn query(client: &mut Client<'_>, text: String) -> Result<(), End> {
-    let sql = Sql::new(text.clone());
+    let sql = client.database.read_sql(text.clone()).await;
     let mut step = Step::new(action::QUERY, &sql, vec![Frontend::Query(text)]);
     step.ends_batch = true;
     let reply = client.call(step).await?;

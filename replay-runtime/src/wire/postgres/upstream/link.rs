@@ -3,17 +3,22 @@
 use std::collections::HashMap;
 use std::io;
 
+use bytes::Bytes;
 use postgres_types::Type as BuiltIn;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::catalog::{CATALOG_QUERY, Catalog};
-use super::login::{Canceller, Login};
+use super::columns::{COLUMNS_QUERY, PRIVILEGE_QUERY, read_column};
+use super::login::{Canceller, Login, Progress};
 use super::renumber::{Renumbering, Toward, is_about_catalog};
 use crate::exchange::{Error, ResponseChunk, TransportError};
+use crate::protocol::postgres::Table;
 use crate::syntax::{MAX_BODY, too_large};
 use crate::wire::call::Admitted;
-use crate::wire::postgres::entry::notification_chunk;
-use crate::wire::postgres::messages::{Backend, Bind, Connection, Frontend, Object, Parse, Status};
+use crate::wire::postgres::entry::{Column, notification_chunk};
+use crate::wire::postgres::messages::{
+    Backend, Bind, Connection, Frontend, Object, Parse, Startup, Status,
+};
 
 /// The name of this library's own statement and portal.
 const OWN_NAME: &str = "replay-runtime";
@@ -43,6 +48,8 @@ enum Phase {
 pub(crate) struct Upstream {
     connection: Connection,
     canceller: Canceller,
+    /// What it takes to open another session like it.
+    login: (Startup, Option<Bytes>),
     phase: Phase,
     /// Whether a statement has been bound since the server was last ready.
     has_work: bool,
@@ -61,6 +68,7 @@ impl Upstream {
         Self {
             connection: login.connection,
             canceller: login.canceller,
+            login: (login.startup, login.password),
             phase: Phase::Ready(Status::Idle),
             has_work: false,
             catalog: Catalog::default(),
@@ -91,6 +99,104 @@ impl Upstream {
                 failure: result.err().map(TransportError::from),
             }),
         }
+    }
+
+    /// A table's columns, which are none if there is no such table or the server won't tell. The
+    /// session is left as it was. `None` if it takes no query now.
+    pub(crate) async fn columns(&mut self, _: &Admitted, table: &Table) -> Option<Vec<Column>> {
+        let values = [table.schema.clone(), Some(table.name.clone())];
+        let query = (
+            COLUMNS_QUERY,
+            &values.map(|value| value.map(Bytes::from))[..],
+        );
+        if self.phase == Phase::InBatch && !self.has_work {
+            self.sync().await;
+        }
+        let rows = match self.phase {
+            Phase::Ready(Status::Idle) => self.run_own(&[query]).await?,
+            Phase::Ready(Status::Open) => {
+                let release = ("RELEASE replay_runtime", &[][..]);
+                let rows = self
+                    .run_own(&[("SAVEPOINT replay_runtime", &[]), query, release])
+                    .await?;
+                if self.phase == Phase::Ready(Status::Failed) {
+                    self.run_own(&[("ROLLBACK TO replay_runtime", &[]), release])
+                        .await?;
+                }
+                rows
+            }
+            // A Sync would commit the batch, and it has no savepoints, so nothing here may fail.
+            Phase::InBatch => match self.run_own(&[(PRIVILEGE_QUERY, &[])]).await?[..] {
+                [] => Vec::new(),
+                _ => self.run_own(&[query]).await?,
+            },
+            _ => return None,
+        };
+        rows.into_iter().map(read_column).collect()
+    }
+
+    /// The same through a session of its own, which sees only what has been committed.
+    pub(crate) async fn columns_aside(
+        &mut self,
+        admitted: &Admitted,
+        table: &Table,
+    ) -> Option<Vec<Column>> {
+        let (startup, password) = self.login.clone();
+        let mut login = Login::start(admitted, self.canceller.server.clone(), startup)
+            .await
+            .ok()?;
+        login.password = password;
+        if !matches!(login.advance().await, Ok(Progress::Done))
+            || login.greeting.iter().any(Backend::is_error)
+        {
+            return None;
+        }
+        let mut other = Self::new(login, self.notifications.clone());
+        let columns = other.columns(admitted, table).await;
+        Frontend::Terminate.write(&mut other.connection.output);
+        other.connection.closed(|| {}).await;
+        columns
+    }
+
+    /// Runs statements of ours with their parameters, and gives the rows. Inside a batch it takes
+    /// only one. They are prepared, since a simple query would close the client's unnamed statement.
+    async fn run_own(&mut self, statements: &[(&str, &[Option<Bytes>])]) -> Option<Vec<Bytes>> {
+        let name = || OWN_NAME.to_owned();
+        let mut messages = Vec::new();
+        for (sql, values) in statements {
+            messages.extend([
+                Frontend::Close(Object::Portal, name()),
+                Frontend::Parse(Parse {
+                    name: name(),
+                    sql: (*sql).into(),
+                    types: Vec::new(),
+                }),
+                Frontend::Bind(Bind {
+                    portal: name(),
+                    statement: name(),
+                    values: values.to_vec(),
+                    ..Bind::default()
+                }),
+                Frontend::Close(Object::Statement, name()),
+                Frontend::Execute {
+                    portal: name(),
+                    limit: 0,
+                },
+            ]);
+        }
+        if self.phase != Phase::InBatch {
+            messages.push(Frontend::Sync);
+        }
+        let mut received = Vec::new();
+        // A failure shows again in whatever is asked next.
+        self.exchange(&messages, &mut received).await.ok()?;
+        self.close(Object::Portal, name());
+        self.close(Object::Statement, name());
+        let row = |message| match message {
+            Backend::DataRow(row) => Some(row),
+            _ => None,
+        };
+        Some(received.into_iter().filter_map(row).collect())
     }
 
     /// Has a statement or a portal closed before whatever is asked next.

@@ -39,7 +39,7 @@ pub(crate) fn request_tls(stream: &mut Stream) -> BoxFuture<'_, io::Result<bool>
 /// Cancels what one session of the real server is doing.
 #[derive(Clone)]
 pub(crate) struct Canceller {
-    server: RealServer,
+    pub(super) server: RealServer,
     key: Bytes,
 }
 
@@ -69,6 +69,7 @@ pub(crate) enum Progress {
 pub(crate) struct Login {
     pub(super) connection: Connection,
     pub(super) canceller: Canceller,
+    pub(super) startup: Startup,
     user: String,
     pub(crate) password: Option<Bytes>,
     /// A step that is waiting for the password.
@@ -88,9 +89,10 @@ impl Login {
         let mut connection = Connection::new(server.connect().await?);
         let user = startup.parameters.get("user").cloned().unwrap_or_default();
         let is_urls = server.user.as_ref().is_none_or(|own| *own == user);
-        Opening::Startup(startup).write(&mut connection.output);
+        Opening::Startup(startup.clone()).write(&mut connection.output);
         Ok(Self {
             connection,
+            startup,
             user,
             password: server.password.clone().filter(|_| is_urls),
             step: None,

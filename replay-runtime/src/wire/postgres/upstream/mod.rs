@@ -1,6 +1,7 @@
 //! The way to the real server.
 
 mod catalog;
+mod columns;
 mod link;
 mod login;
 mod renumber;

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::array::{Array, BinaryArray, MAX_DIMENSIONS};
 use super::record::Record;
 use super::scalar::{Scalar, bytea_bytes, bytea_text, printable};
+use crate::syntax::find;
 use crate::syntax::json::{Cursor, JsonType, MAX_DEPTH, Style, lay_out, quote};
 use crate::values::placeholder::redacted;
 use crate::wire::postgres::json::{self, ObjectWriter};
@@ -110,6 +111,34 @@ impl Codec {
         }
     }
 
+    /// Whether a client could parse `value`, which [`Self::decode`] has made of `json`. A binary one
+    /// has been parsed already.
+    pub(crate) fn is_well_written(&self, json: &[u8], value: &[u8], any_dates: bool) -> bool {
+        let fits = |value: &[u8]| {
+            str::from_utf8(value).is_ok_and(|text| self.scalar.fits(text, any_dates))
+        };
+        let is_fine = match (self.format, self.element_oid) {
+            (Format::Binary, _) => true,
+            (Format::Text, None) => fits(value),
+            (Format::Text, Some(_)) => Array::parse_text(value)
+                .is_none_or(|array| array.elements.iter().flatten().all(|own| fits(own))),
+        };
+        // Bytes have no text, and a placeholder has its own only in a run.
+        is_fine
+            || [BASE64, RECORD, "GENERATED_", "REDACTED"]
+                .iter()
+                .any(|word| find(json, word.as_bytes()).is_some())
+    }
+
+    /// The end of a sentence that shows how a value is written, or nothing.
+    pub(crate) fn example(&self) -> String {
+        match &*self.scalar.stand_in("") {
+            "" => String::new(),
+            "f" => ", which is written like false".into(),
+            text => format!(", which is written like {text}"),
+        }
+    }
+
     fn element(&self) -> Self {
         Self {
             element_oid: None,
@@ -193,6 +222,7 @@ impl Codec {
                 [(key, fields)] if **key == *RECORD.as_bytes() && self.scalar == Scalar::Other => {
                     self.decode_record(fields)
                 }
+                [(key, inner)] if matches!(**key, [b'(', .., b')']) => self.decode_present(inner),
                 _ => self.decode_document(json),
             },
             b'[' => self.decode_document(json),

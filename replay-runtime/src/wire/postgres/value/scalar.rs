@@ -92,6 +92,25 @@ impl Scalar {
         }
     }
 
+    /// Whether a server could have written this. It is true of any text where that can't be told.
+    pub(super) fn fits(self, text: &str, any_dates: bool) -> bool {
+        match self {
+            Self::Text | Self::Bytea | Self::Json | Self::Jsonb | Self::Interval | Self::Other => {
+                true
+            }
+            // Our calendar has only the years 1 to 9999.
+            Self::Date | Self::Timestamp | Self::Timestamptz
+                if any_dates
+                    || text.ends_with(" BC")
+                    || text.bytes().take_while(u8::is_ascii_digit).count() > 4
+                        && text.contains('-') =>
+            {
+                true
+            }
+            _ => self.to_binary(text, &mut Vec::new()).is_some(),
+        }
+    }
+
     /// Bytes past the value's end are not noticed here, but when it is turned back.
     pub(super) fn to_text(self, mut bytes: &[u8]) -> Option<String> {
         Some(match self {

@@ -3,13 +3,18 @@
 //! RESP does not say which key or field a value belongs to, nor that a list has no order. The
 //! command does, and the labels pass that on to redaction and to the comparison of recordings.
 
-use super::stored::{PAIRS, Stored};
+use super::members::{label_message, label_reply};
+use super::stored::{Form, PAIRS, Stored};
 use crate::exchange::{Error, ErrorKind, Response};
 use crate::protocol::redis::{INFO, UNORDERED};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 
-pub(crate) fn encode(reply: &Frame, operation: &Operation) -> Response {
+pub(crate) fn encode(reply: &Frame, operation: &Operation, form: Form) -> Response {
+    let label = |reply, command: &Command| match form {
+        Form::Older => label(reply, command),
+        Form::Newest => label_reply(label(reply, command), command).with_binary_apart(),
+    };
     let stored = match (operation, Stored::from_frame(reply)) {
         (_, error) if reply.as_error().is_some() => error,
         (Operation::Single(command), stored) => label(stored, command),
@@ -18,7 +23,15 @@ pub(crate) fn encode(reply: &Frame, operation: &Operation) -> Response {
     to_response(stored)
 }
 
-/// For what is no command's reply, such as a published message.
+/// For what a subscriber is sent.
+pub(crate) fn encode_message(frame: &Frame, form: Form) -> Response {
+    match form {
+        Form::Older => encode_plain(frame),
+        Form::Newest => to_response(label_message(Stored::from_frame(frame)).with_binary_apart()),
+    }
+}
+
+/// For a reply that holds no data of a user's.
 pub(crate) fn encode_plain(frame: &Frame) -> Response {
     to_response(Stored::from_frame(frame))
 }

@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 
-use super::stored::{NX, PAIRS, PASSWORD, Stored};
+use super::members::{is_secret_member, label_fields};
+use super::stored::{Form, NX, PAIRS, PASSWORD, Stored};
 use crate::exchange::{Error, ErrorKind, Request};
 use crate::protocol::redis::{COMMAND_SEPARATOR, NAME, TRANSACTION};
 use crate::wire::redis::resp::command::{Command, Operation};
@@ -15,9 +16,13 @@ use crate::wire::redis::resp::frame::{Frame, Version};
 use crate::wire::redis::session::state::Setup;
 
 pub(crate) fn encode(operation: &Operation, setup: &Setup) -> Request {
+    encode_as(operation, setup, Form::Newest)
+}
+
+pub(crate) fn encode_as(operation: &Operation, setup: &Setup, form: Form) -> Request {
     let mut request = match operation {
-        Operation::Single(command) => encode_command(command),
-        Operation::Transaction(commands) => encode_transaction(commands),
+        Operation::Single(command) => encode_single(command, form),
+        Operation::Transaction(commands) => encode_transaction(commands, form),
     };
     if setup.database != 0 {
         request = request.with_header("database", setup.database.to_string());
@@ -29,7 +34,11 @@ pub(crate) fn encode(operation: &Operation, setup: &Setup) -> Request {
 }
 
 pub(crate) fn encode_command(command: &Command) -> Request {
-    let mut arguments = labelled_arguments(command);
+    encode_single(command, Form::Newest)
+}
+
+fn encode_single(command: &Command, form: Form) -> Request {
+    let mut arguments = labelled_arguments(command, form);
     let is_code = matches!(command.name.as_str(), "EVAL" | "EVAL_RO" | "FUNCTION LOAD");
     let mut target = String::new();
     if !is_code
@@ -39,11 +48,11 @@ pub(crate) fn encode_command(command: &Command) -> Request {
         target = String::from_utf8_lossy(first).into_owned();
         arguments.remove(0);
     }
-    with_items(Request::new(NAME, &command.name, target), arguments)
+    with_items(Request::new(NAME, &command.name, target), arguments, form)
 }
 
 /// The target names each kind of command in it, for titles and for `read_only`.
-fn encode_transaction(commands: &[Command]) -> Request {
+fn encode_transaction(commands: &[Command], form: Form) -> Request {
     let mut names = Vec::new();
     let mut named = HashSet::new();
     let mut items = Vec::new();
@@ -52,21 +61,24 @@ fn encode_transaction(commands: &[Command]) -> Request {
             names.push(command.name.as_str());
         }
         let mut words = vec![Stored::String(command.name.clone().into())];
-        words.extend(labelled_arguments(command));
+        words.extend(labelled_arguments(command, form));
         items.push(Stored::Array(words));
     }
     let request = Request::new(NAME, TRANSACTION, names.join(COMMAND_SEPARATOR));
-    with_items(request, items)
+    with_items(request, items, form)
 }
 
-fn with_items(request: Request, items: Vec<Stored>) -> Request {
+fn with_items(request: Request, items: Vec<Stored>, form: Form) -> Request {
     if items.is_empty() {
         return request;
     }
-    request.with_body(Stored::Array(items).to_json())
+    request.with_body(match form {
+        Form::Older => Stored::Array(items).to_json(),
+        Form::Newest => Stored::Array(items).with_binary_apart().to_json(),
+    })
 }
 
-fn labelled_arguments(command: &Command) -> Vec<Stored> {
+fn labelled_arguments(command: &Command, form: Form) -> Vec<Stored> {
     let arguments = &command.arguments;
     let label = |(index, argument)| {
         let value = Stored::bytes(argument);
@@ -80,6 +92,9 @@ fn labelled_arguments(command: &Command) -> Vec<Stored> {
                 value.of_key(&arguments[0])
             }
             ("MSET" | "MSETNX", _) if index % 2 == 1 => value.of_key(&arguments[index - 1]),
+            _ if form == Form::Newest && is_secret_member(command, index) => {
+                value.of_key(&arguments[0])
+            }
             _ if is_password(command, index) => value.tagged(PASSWORD),
             _ => value,
         }
@@ -91,6 +106,7 @@ fn labelled_arguments(command: &Command) -> Vec<Stored> {
         labelled.truncate(start);
         labelled.push(match command.name.as_str() {
             "CONFIG SET" => pairs.with_passwords_labelled().tagged(PAIRS),
+            _ if form == Form::Newest => label_fields(pairs.tagged(PAIRS), &arguments[0]),
             _ => pairs.tagged(PAIRS),
         });
     }

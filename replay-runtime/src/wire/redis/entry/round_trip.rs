@@ -3,6 +3,7 @@
 use bytes::Bytes;
 use futures_util::FutureExt;
 
+use super::stored::Form;
 use super::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::{Frame, Version};
@@ -45,7 +46,7 @@ pub fn check_resp(bytes: &[u8]) {
     let mut reader = Reader::new(bytes);
     while let Some(Ok(frame)) = reader.reply().now_or_never() {
         for operation in &operations {
-            let stored = reply::encode(&frame, operation);
+            let stored = reply::encode(&frame, operation, Form::Newest);
             assert_eq!(reply::of(stored).ok().as_ref(), Some(&frame));
         }
         let wire = written(&frame);

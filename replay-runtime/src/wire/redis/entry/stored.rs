@@ -13,14 +13,36 @@ use bytes::Bytes;
 use crate::protocol::redis::{INFO, SET, UNORDERED};
 use crate::syntax::json::{Cursor, JsonType, SyntaxError, quote};
 use crate::wire::redis::resp::frame::{Aggregate, Frame, Scalar};
+use crate::wire::stand_in::StandIn;
 
-const MAP: &str = "map";
+pub(super) const MAP: &str = "map";
+pub(super) const BASE64: &str = "base64";
+/// The label of a value of a hash.
+pub(super) const FIELD: &str = "field";
 /// The label of a value that is set only if its key is absent.
 pub(super) const NX: &str = "nx";
 /// The label of names and values that alternate on the wire.
 pub(super) const PAIRS: &str = "pairs";
 /// The label of a credential that has no name of its own.
 pub(super) const PASSWORD: &str = "password";
+
+/// Which cassettes a command or a reply is written for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// Those of format 2. No key labels its members, and all that is UTF-8 is text.
+    Older,
+    Newest,
+}
+
+impl Form {
+    pub(crate) fn of(stand_in: &StandIn) -> Self {
+        if stand_in.server.is_told_apart {
+            Self::Newest
+        } else {
+            Self::Older
+        }
+    }
+}
 
 /// JSON whose members keep their order, as `serde_json`'s don't.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,12 +59,44 @@ impl Stored {
     pub(super) fn bytes(bytes: &Bytes) -> Self {
         match str::from_utf8(bytes) {
             Ok(_) => Self::String(bytes.clone()),
-            Err(_) => Self::String(STANDARD.encode(bytes).into()).tagged("base64"),
+            Err(_) => Self::String(STANDARD.encode(bytes).into()).tagged(BASE64),
         }
     }
 
     pub(super) fn tagged(self, tag: &'static str) -> Self {
         Self::Object(vec![(tag.into(), self)])
+    }
+
+    /// Whether it is an object whose one member has one of these names.
+    pub(super) fn has_tag(&self, tags: &[&str]) -> bool {
+        matches!(self, Self::Object(members) if matches!(&members[..], [(tag, _)] if tags.iter().any(|own| tag == own)))
+    }
+
+    /// Changes each member of an object.
+    pub(super) fn map_members(self, change: impl Fn(&Bytes, Self) -> Self) -> Self {
+        let Self::Object(members) = self else {
+            return self;
+        };
+        let member = |(name, value)| {
+            let value = change(&name, value);
+            (name, value)
+        };
+        Self::Object(members.into_iter().map(member).collect())
+    }
+
+    /// Makes bytes of each string that has a control character. It is likely to state its own
+    /// lengths, as protobuf does, and an edit as text would break those.
+    pub(super) fn with_binary_apart(self) -> Self {
+        let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        match self {
+            Self::String(text) if text.iter().any(is_control) => {
+                Self::String(STANDARD.encode(text).into()).tagged(BASE64)
+            }
+            Self::Array(items) => {
+                Self::Array(items.into_iter().map(Self::with_binary_apart).collect())
+            }
+            other => other.map_members(|_, value| value.with_binary_apart()),
+        }
     }
 
     /// Labels the value of a key. Keys often hold ids and tokens, so it is no member's name.
@@ -54,7 +108,7 @@ impl Stored {
     /// Labels the value of a hash's field.
     pub(super) fn of_field(self, field: &Bytes) -> Self {
         match str::from_utf8(field) {
-            Ok(_) => Self::Object(vec![(field.clone(), self)]).tagged("field"),
+            Ok(_) => Self::Object(vec![(field.clone(), self)]).tagged(FIELD),
             Err(_) => self,
         }
     }
@@ -124,8 +178,8 @@ impl Stored {
         };
         match (str::from_utf8(tag).ok()?, content) {
             ("value" | NX | PASSWORD | UNORDERED | INFO, value) => value.to_frame(),
-            ("field", Self::Object(field)) => field.first()?.1.to_frame(),
-            ("base64", Self::String(text)) => STANDARD.decode(text).ok().map(Frame::bulk),
+            (FIELD, Self::Object(field)) => field.first()?.1.to_frame(),
+            (BASE64, Self::String(text)) => STANDARD.decode(text).ok().map(Frame::bulk),
             ("array", Self::Null) => Some(Frame::NullArray),
             (PAIRS, pairs) => pairs.to_items().map(Frame::array),
             (tag, content) => content.to_scalar(tag).or_else(|| content.to_aggregate(tag)),

@@ -22,7 +22,7 @@ use crate::net::Stream;
 use crate::protocol::redis::{NAME, TRANSACTION};
 use crate::wire::call;
 use crate::wire::protocol::Service;
-use crate::wire::redis::entry::{reply, request};
+use crate::wire::redis::entry::{Form, reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 use crate::wire::redis::resp::reader::ReadError;
@@ -249,8 +249,11 @@ impl Connection {
     }
 
     fn request(&self, operation: &Operation) -> Request {
-        self.stand_in
-            .labelled(request::encode(operation, &self.session.setup))
+        self.stand_in.labelled(request::encode_as(
+            operation,
+            &self.session.setup,
+            Form::of(&self.stand_in),
+        ))
     }
 
     /// Gives the client the operation's reply, or `instead`.
@@ -327,6 +330,7 @@ impl Connection {
         if let Some((ticket, longest)) = route.ticket().zip(call.rules().longest_hold(&call)) {
             ticket.limit(longest.saturating_sub(self.arrival.elapsed()));
         }
+        let form = Form::of(&self.stand_in);
         let response = call::follow(route, &self.input.queue, async |admitted, outgoing| {
             let mut operation = request::decode(outgoing)?;
             if let Operation::Single(command) = &mut operation {
@@ -336,7 +340,7 @@ impl Connection {
                 .upstream
                 .call(&admitted, &operation, &self.session.setup)
                 .await?;
-            Ok(reply::encode(&reply, &operation))
+            Ok(reply::encode(&reply, &operation, form))
         });
         let reply = reply::of(response.await?)?;
         if let Operation::Transaction(commands) = &operation {

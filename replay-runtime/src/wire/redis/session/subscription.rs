@@ -17,7 +17,7 @@ use super::state::Setup;
 use crate::broker::conversation::duplex::{Duplex, Link, Outbox};
 use crate::broker::{Answer, Broker};
 use crate::exchange::{Error, Request, ResponseChunk};
-use crate::wire::redis::entry::{reply, request};
+use crate::wire::redis::entry::{Form, reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 use crate::wire::redis::upstream::{self, Upstream};
@@ -145,7 +145,9 @@ impl Subscriber {
             });
             Ok::<_, Error>(frames.boxed())
         };
-        let as_chunk = |frame: Frame| ResponseChunk::Data(reply::encode_plain(&frame).body());
+        let form = Form::of(&self.stand_in);
+        let as_chunk =
+            move |frame: Frame| ResponseChunk::Data(reply::encode_message(&frame, form).body());
         let chunks: Answer = frames.try_flatten_stream().map_ok(as_chunk).boxed();
         Link::new(outbox, self.broker.source(opening, chunks))
     }
