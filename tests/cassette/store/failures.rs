@@ -132,6 +132,7 @@ fn a_corrupt_cassette_names_the_file_the_line_and_the_cause_and_recording_replac
         (good.replace('"', "'"), Some(2), "single quotes"),
         (good.replacen('"', "“", 1), Some(2), "curly quotes"),
         (good.replace("  ", "\u{a0} "), Some(2), "non-breaking"),
+        (good.replace(": 3", ": NaN"), Some(2), "no such value"),
         (pointer, None, "LFS"),
         (String::new(), None, "empty"),
         (r#"{"log":{"entries":[]}}"#.to_owned(), None, "format"),

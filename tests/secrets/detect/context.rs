@@ -30,6 +30,7 @@ fn a_key_beside_a_title_that_names_a_secret_is_replaced() {
     for (body, expected) in [
         (json!({"name": "Admin API Key", "key": key}), false),
         (json!({"title": "Deploy token", "value": key}), false),
+        (json!({"key": format!("linux-auth-{key}")}), true),
         (json!({"name": "Build cache", "key": key}), true),
         (json!({"name": "Admin API Key", "key": "admin-2"}), true),
     ] {
@@ -47,6 +48,7 @@ fn the_path_tells_a_public_key_from_a_secret_one() {
         ("/actions/secrets", &base64, false),
         ("/public/settings", &base64, false),
         ("/keys", &hex, false),
+        ("/keys/0bea7c", &hex, false),
         ("/api-keys/7", &hex, false),
         ("/caches", &hex, true),
     ] {

@@ -105,6 +105,7 @@ fn line_starting(file: &[u8], start: &str) -> Option<usize> {
 
 /// A habit from another language that stopped the reader at `at`: where it shows, and what to say.
 fn slip_at(file: &[u8], at: usize) -> Option<(usize, &'static str)> {
+    const FOREIGN: [&str; 6] = ["NaN", "Infinity", "None", "True", "False", "undefined"];
     let at = file.len() - file[at..].trim_ascii_start().len();
     let before = file[..at].trim_ascii_end();
     let cause = match &file[at..] {
@@ -118,6 +119,9 @@ fn slip_at(file: &[u8], at: usize) -> Option<(usize, &'static str)> {
             "JSON allows no curly quotes. Use straight double quotes"
         }
         [0xc2, 0xa0, ..] => "JSON allows no non-breaking space. Use a plain one",
+        rest if FOREIGN.iter().any(|own| rest.starts_with(own.as_bytes())) => {
+            "JSON has no such value. Write a number, a string, `true`, `false` or `null`"
+        }
         _ => return None,
     };
     Some((at, cause))

@@ -124,7 +124,11 @@ impl<'t, 'e> Family<'t, 'e> {
         if naming == Naming::Harmless && beside.is_none() {
             return inherited;
         }
-        let around = stronger(beside.flatten(), inherited);
+        // A `key` is a label too, but not its own.
+        let is_own = |label: &Evidence<'_>| {
+            key.eq_ignore_ascii_case(b"key") && child.value().ends_with(&label.name)
+        };
+        let around = stronger(beside.flatten().filter(|own| !is_own(own)), inherited);
         stronger(Evidence::new(naming, key), around)
     }
 

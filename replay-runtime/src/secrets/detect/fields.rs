@@ -74,7 +74,8 @@ fn may_hold_name(text: &[u8]) -> bool {
     let mut run = 0;
     while let [byte, others @ ..] = rest {
         match byte {
-            b'@' | b'%' | b'\\' => return true,
+            // SQL names a quoted string by the function that takes it, as in `crypt('…', salt)`.
+            b'@' | b'%' | b'\\' | b'\'' => return true,
             b'.' | b'?' | b'&' | b'=' | b':' | b';' | b',' | b' ' => run = 0,
             _ if run == SHORTEST_BASE64 => return true,
             _ => run += 1,

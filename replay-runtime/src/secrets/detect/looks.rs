@@ -47,8 +47,9 @@ const REMARKS: &[&str] = words! {
 
 /// The words of types, in databases and in programs.
 const TYPES: &[&str] = words! {
-    binary blob bool boolean bpchar bytea bytes char character citext int integer key keyword not
-    null number nvarchar object option str string text unique uuid varbinary varchar varchar2 varying
+    binary blob bool boolean bpchar bytea bytes char character citext field hash input int integer
+    key keyword not null number nvarchar object option str string text type unique uuid varbinary
+    varchar varchar2 varying
 };
 
 /// Words of a sentence, which a generated passphrase does not have.

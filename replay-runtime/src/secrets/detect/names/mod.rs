@@ -265,15 +265,16 @@ pub(super) fn judge_label(text: &[u8]) -> Naming {
 
 /// Judges a bare `key` in the bodies of a call, by the end of the call's path.
 pub(crate) fn judge_key_at(path: &[u8]) -> Naming {
-    let mut segments = path.rsplit(|byte| *byte == b'/').take(2);
-    match segments.find(|own| may_be_in(own) || *own == b"unseal") {
-        Some(b"key" | b"keys" | b"unseal") => Naming::Generic,
-        Some(name) if name.starts_with(b"public") && ends_in(words!(key keys), name) => {
-            Naming::Harmless
+    let judge_segment = |name: &[u8]| match name {
+        b"key" | b"keys" | b"unseal" => Some(Naming::Generic),
+        _ if name.starts_with(b"public") && ends_in(words!(key keys), name) => {
+            Some(Naming::Harmless)
         }
-        Some(name) if names_a_secret(name) => Naming::Generic,
-        _ => Naming::Common,
-    }
+        // A statement is no path.
+        _ => (!name.contains(&b' ') && names_a_secret(name)).then_some(Naming::Generic),
+    };
+    let mut segments = path.rsplit(|byte| *byte == b'/').take(2);
+    segments.find_map(judge_segment).unwrap_or(Naming::Common)
 }
 
 /// Whether a URL or a query has what a signature that grants access comes with.
