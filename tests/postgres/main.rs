@@ -22,6 +22,7 @@ mod logins;
 mod made_up;
 mod misses;
 mod notifications;
+mod older;
 mod rig;
 mod secrets;
 mod sessions;

@@ -1,6 +1,6 @@
 //! No password or token of a command or a reply is stored.
 
-use replay_runtime::Mode;
+use replay_runtime::{Mode, Settings};
 use rstest::rstest;
 
 use crate::fake::{Fake, OK, array, bulk};
@@ -137,4 +137,29 @@ fn a_published_message_is_known_by_its_channel() {
     assert_eq!(record(&tape, &fake, listen), opaque(1));
     assert_hidden(tape.contents(), &opaque(1), "a message");
     assert_mentions(replay(&tape, listen), &["REDACTED"]);
+}
+
+#[test]
+fn a_member_in_a_cassette_of_format_2_replays_and_is_found_and_scrubbed() {
+    let file = serde_json::json!({"format": 2, "entries": [{
+        "match_digest": "0".repeat(64),
+        "request": {"protocol": "redis-wire", "action": "SADD", "target": "api_keys", "body": {"json": [opaque(1)]}},
+        "response": {"chunks": [{"json": {"value": 1}}]},
+    }]});
+    let tape = Tape::new().holding(file.to_string());
+    assert_eq!(tape.cassette().check(&Settings::default()).len(), 1);
+    let scrubbed = tape
+        .cassette()
+        .scrub(&Settings::default())
+        .unwrap()
+        .0
+        .to_bytes()
+        .unwrap();
+    assert_hidden(&scrubbed, &opaque(1), "after scrub");
+    for tape in [tape.holding(scrubbed), tape] {
+        assert_eq!(
+            replay(&tape, sending(&format!("SADD api_keys {}", opaque(1)))),
+            "int(1)"
+        );
+    }
 }

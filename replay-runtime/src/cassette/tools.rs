@@ -68,7 +68,7 @@ impl Cassette {
         for call in &mut calls {
             call.filter(&policy)?;
         }
-        let (mut scrubbed, findings) = record_with_log(Recording::new(&policy), calls)?;
+        let (mut scrubbed, findings) = record_with_log(self.recording(&policy), calls)?;
 
         // A rule that came from the test's own options is not in `settings`, and still holds.
         let rules = &mut scrubbed.policy.rules;
@@ -128,7 +128,7 @@ impl Cassette {
 
     fn try_check(&self, settings: &Settings) -> Result<Vec<Finding>, Error> {
         let policy = self.policy_with(settings)?;
-        let mut recording = Recording::new(&policy);
+        let mut recording = self.recording(&policy);
         let mut findings = Vec::new();
         let redacted = recording.redact(self.exchanges(), Some(&mut findings))?;
         for finding in &mut findings {
@@ -140,6 +140,17 @@ impl Cassette {
         findings.extend(scan::findings(&redacted.entries, registry, &policy)?);
         findings.sort_by_key(Finding::entry);
         Ok(findings)
+    }
+
+    /// A recording that also knows the secrets which an older database entry gives no name.
+    fn recording<'p>(&self, policy: &'p Policy) -> Recording<'p> {
+        let mut recording = Recording::new(policy);
+        for (request, response) in super::migrate::with_names(&self.entries) {
+            let mut call = Exchange::new(request);
+            call.response = response;
+            recording.unstored.push(call);
+        }
+        recording
     }
 
     fn policy_with(&self, settings: &Settings) -> Result<Policy, Error> {

@@ -26,3 +26,9 @@ pub(crate) fn ends_in_secret(name: &str) -> bool {
     };
     is_noun(&word) || word.strip_suffix('s').is_some_and(is_noun)
 }
+
+/// The last segment of a Redis key that ends in a secret's name, or that and whose it is: `api_keys:ada`.
+pub(crate) fn telling_segment(key: &[u8]) -> Option<&str> {
+    let mut segments = str::from_utf8(key).ok()?.rsplit(':').take(2);
+    segments.find(|segment| ends_in_secret(segment))
+}

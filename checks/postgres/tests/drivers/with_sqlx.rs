@@ -146,3 +146,39 @@ async fn the_test_macro_of_sqlx_needs_no_adapter(pool: PgPool) -> Result<()> {
     assert_eq!(count_accounts(&pool).await?, 1);
     Ok(())
 }
+
+/// The table is first written to before any other connection can see it.
+#[cassette]
+#[tokio::test]
+async fn a_password_is_known_in_a_statement_that_lists_no_columns() -> Result<()> {
+    let pool = migrated(&start(), "sqlx_unlisted").await?;
+    let mut transaction = pool.begin().await?;
+    let table = sqlx::raw_sql("CREATE TABLE logins (name text, password text UNIQUE)");
+    table.execute(&mut *transaction).await?;
+    // Replay would miss if this were matched as ordinary data.
+    let is_replay = Broker::current().unwrap().mode() == Mode::Replay;
+    let password = if is_replay {
+        "Hw7nK2pXq9LmV4zT"
+    } else {
+        "Zr5tB8cYd3FgJ6sN"
+    };
+    let insert = |name| {
+        sqlx::query("INSERT INTO logins VALUES ($1, $2)")
+            .bind(name)
+            .bind(password)
+    };
+    insert("ada").execute(&mut *transaction).await?;
+    transaction.commit().await?;
+
+    let error = insert("bob").execute(&pool).await.unwrap_err();
+    assert!(error.as_database_error().unwrap().is_unique_violation());
+    let read = sqlx::query_scalar("SELECT coalesce(password, '') FROM logins");
+    let stored: String = read.fetch_one(&pool).await?;
+    assert_eq!(stored, password);
+    let mut connection = pool.acquire().await?;
+    let mut copy = connection.copy_in_raw("COPY logins FROM STDIN").await?;
+    copy.send(format!("eve\t{}\n", password.to_uppercase()).as_bytes())
+        .await?;
+    assert_eq!(copy.finish().await?, 1);
+    Ok(())
+}

@@ -10,7 +10,9 @@ mod bodies;
 mod older_keys;
 mod secrets;
 mod spelling;
+mod unnamed;
 mod versions;
 
 pub(crate) use self::older_keys::OlderKeys;
+pub(super) use self::unnamed::with_names;
 pub(crate) use self::versions::{Format, Provenance};

@@ -4,12 +4,19 @@
 pub(crate) mod catalog;
 mod effects;
 mod faults;
+mod implied;
 mod incidental;
 mod inputs;
 mod naming;
-#[cfg(feature = "postgres")]
+#[cfg_attr(
+    not(feature = "postgres"),
+    allow(dead_code, reason = "only the adapter asks a server")
+)]
 mod questions;
-#[cfg(feature = "postgres")]
+#[cfg_attr(
+    not(feature = "postgres"),
+    allow(dead_code, reason = "only the adapter copies rows")
+)]
 mod results;
 mod rules;
 mod sql;
@@ -19,6 +26,7 @@ mod writes;
 
 #[cfg(feature = "postgres")]
 pub(crate) use effects::runs_unknown_code;
+pub(crate) use implied::KnownTables;
 #[cfg(feature = "postgres")]
 pub(crate) use naming::{name_list, named_strings, parameter_inputs, parameter_names};
 #[cfg(feature = "postgres")]

@@ -8,7 +8,6 @@ use std::ops::Range;
 use super::inputs::secret_inputs;
 use super::sql::{Token, statements, tokens_with};
 use super::tables::{COLUMNS_COMMENT, created, unlisted};
-#[cfg(feature = "postgres")]
 use super::vocabulary::MIGRATION_TIME;
 
 /// Words that end the expression which a name applies to.
@@ -55,7 +54,6 @@ impl<'a> Scope<'a> {
 }
 
 /// A name for each of a statement's `count` parameters. It is `$2` where the SQL shows none.
-#[cfg(feature = "postgres")]
 pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
     let mut names: Vec<_> = (1..=count).map(|number| format!("${number}")).collect();
     let tokens = tokens_with(sql, COLUMNS_COMMENT);
@@ -75,7 +73,6 @@ pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
 }
 
 /// For each parameter, the secret that a function takes it as.
-#[cfg(feature = "postgres")]
 pub(crate) fn parameter_inputs(sql: &str, count: usize) -> Vec<Option<String>> {
     let mut inputs = vec![None; count];
     let tokens = tokens_with(sql, COLUMNS_COMMENT);

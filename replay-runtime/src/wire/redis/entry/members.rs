@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::stored::{BASE64, FIELD, MAP, PAIRS, Stored};
 use crate::protocol::redis::{SET, UNORDERED};
-use crate::protocol::telling::ends_in_secret;
+use crate::protocol::telling::telling_segment;
 use crate::wire::redis::resp::command::Command;
 
 /// The last words of a hash's fields that say something about a secret.
@@ -14,12 +14,6 @@ const DESCRIPTIONS: &str =
     "at count created email expires host id name owner scope time type updated url user username";
 /// The fields that hold the secret itself, in a hash such as `otp:ada`.
 const CONTENTS: &str = "code data key value";
-
-/// The last segment of a key that ends in a secret's name, or that and whose it is: `api_keys:ada`.
-fn telling_segment(key: &[u8]) -> Option<&str> {
-    let mut segments = str::from_utf8(key).ok()?.rsplit(':').take(2);
-    segments.find(|segment| ends_in_secret(segment))
-}
 
 /// Whether the argument at `index` is a member of such a key.
 pub(super) fn is_secret_member(command: &Command, index: usize) -> bool {
