@@ -248,13 +248,12 @@ fn an_id_of_another_type_is_still_drift() {
 }
 
 #[test]
-fn an_id_in_protobuf_is_followed() {
+fn a_small_id_in_a_field_with_no_name_is_not_sent() {
     let message = |id: u8| [0x08, id];
     let request = |path, id| upload(path, "application/x-protobuf", message(id));
     let answer = |id| chunked("application/x-protobuf", [message(id)]);
     let step = (request("/Shop/CreateItem", 40), answer(1), answer(7));
-    let run = verify_under(Tape::new(), &[step], &request("/Shop/DeleteItem", 1)).passed();
-    assert!(run.sent[1] == request("/Shop/DeleteItem", 7));
+    refusal(&[step], request("/Shop/DeleteItem", 1));
 }
 
 #[test]
