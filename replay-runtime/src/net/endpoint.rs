@@ -29,8 +29,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 pub(crate) type Stream = Box<dyn Io>;
 
 /// Puts back the bytes that have been read from a stream.
-#[cfg(feature = "_wire")]
-#[cfg_attr(not(feature = "_authority"), allow(dead_code))]
+#[cfg(all(feature = "_wire", feature = "_authority"))]
 pub(crate) fn rewind(stream: Stream, read: Vec<u8>) -> Stream {
     use tokio::io::AsyncReadExt;
 

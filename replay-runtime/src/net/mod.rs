@@ -42,7 +42,7 @@ pub(crate) use connector::{Connector, HttpVersion};
 pub(crate) use dialer::Dialer;
 #[cfg(all(feature = "intercept", unix))]
 pub(crate) use dialer::unix_address;
-#[cfg(feature = "_wire")]
+#[cfg(all(feature = "_wire", feature = "_authority"))]
 pub(crate) use endpoint::rewind;
 #[cfg(feature = "_wire")]
 pub(crate) use endpoint::{Endpoint, Stream};
