@@ -108,8 +108,8 @@ impl Assignment {
 
     /// Leaves the key of the parent's certificate authority, which only this user can read.
     ///
-    /// Making a key has aws-lc-rs seed its generator, which takes ten times as long as starting a
-    /// process. With this, a child pays for that only if its test uses TLS.
+    /// Where aws-lc-rs is the provider, making a key seeds its generator, which takes ten times as
+    /// long as starting a process. With this, a child pays for that only if its test uses TLS.
     pub(super) fn leave_key(&self, key_pem: &str) -> io::Result<()> {
         let mut file = NamedTempFile::new_in(&self.folder)?;
         file.write_all(key_pem.as_bytes())?;
