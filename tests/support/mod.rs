@@ -19,5 +19,6 @@ pub mod settings;
 pub mod tape;
 pub mod text;
 pub mod tokens;
+pub mod traffic;
 pub mod upstream;
 pub mod values;

@@ -8,3 +8,4 @@ mod named;
 mod neighbours;
 mod services;
 mod table;
+mod traffic;
