@@ -8,6 +8,7 @@ mod support;
 
 mod admission;
 mod bound_secrets;
+mod bytes;
 mod catalog;
 mod concurrent;
 mod copy;

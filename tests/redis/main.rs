@@ -11,6 +11,7 @@ mod rig;
 
 mod admission;
 mod bound_secrets;
+mod bytes;
 mod faults;
 mod frozen;
 mod guards;

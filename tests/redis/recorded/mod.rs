@@ -3,6 +3,7 @@
 mod blocking;
 mod commands;
 mod members;
+mod packed;
 mod scripts;
 mod subscriptions;
 mod transactions;
