@@ -34,7 +34,8 @@ impl ValueTable {
         parts::edit_response(response, &mut |part| {
             let may_hold = |text| {
                 placeholder::may_hold_generated(text)
-                    || (has_secrets && !placeholder::brought(text).is_empty())
+                    || (has_secrets
+                        && (!placeholder::brought(text).is_empty() || has_coded_bytes(text)))
             };
             if !may_be_packed && !may_hold(part.text) {
                 return Ok(Vec::new());
@@ -81,6 +82,13 @@ impl ValueTable {
     }
 }
 
+/// Whether JSON may hold a database's bytes, in which no search sees a placeholder.
+fn has_coded_bytes(text: &[u8]) -> bool {
+    [&br"\\x"[..], br#""base64""#]
+        .iter()
+        .any(|mark| crate::syntax::find(text, mark).is_some())
+}
+
 fn secret_edits(secrets: &Secrets, part: MessagePart<'_>) -> Result<Vec<Edit>, Error> {
     if secrets.is_empty() {
         return Ok(Vec::new());
@@ -100,7 +108,9 @@ fn secret_edits(secrets: &Secrets, part: MessagePart<'_>) -> Result<Vec<Edit>, E
                 edit.text = form::join([(&edit.text[..], None)]);
             }
         }
-        Role::Body { .. } if part.is_binary() || !edits.is_empty() => {
+        Role::Body { .. }
+            if part.is_binary() || !edits.is_empty() || has_coded_bytes(part.text) =>
+        {
             let tree = part.tree()?;
             let mut patches = Vec::new();
             for buffer in tree.buffers().filter(|own| !own.is_joined()) {

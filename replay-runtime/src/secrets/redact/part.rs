@@ -172,7 +172,11 @@ impl<'t> Redaction<'t, '_> {
 
     fn plain_forms(&mut self, buffer: Buffer<'t>, shaped: Vec<StandIn>) {
         for stand_in in shaped {
-            if buffer.node_at(stand_in.span.start).is_editable() {
+            let node = buffer.node_at(stand_in.span.start);
+            // A placeholder that ends a packed document is spelled like one, and is plain already.
+            let is_in_document = node.children().next().is_some_and(Node::is_packed)
+                && node.value().len() > stand_in.span.len() + r"\\x".len();
+            if node.is_editable() && !is_in_document {
                 self.patches
                     .push(buffer.replace_span(stand_in.span, &stand_in.plain));
             }
