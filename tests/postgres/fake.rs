@@ -5,11 +5,12 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 pub const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 4, 210, 22, 47];
+const TLS_HANDSHAKE: u8 = 22;
 /// The name `v`, no table, and the type `text`.
 const ONE_COLUMN: &[u8] = b"\0\x01v\0\0\0\0\0\0\0\0\0\0\x19\xff\xff\xff\xff\xff\xff\0\0";
 
@@ -73,12 +74,18 @@ impl Fake {
         format!("postgres://app:open-sesame@{}/shop", self.address)
     }
 
-    /// Each login, as `plain user:password/database` or `tls …`, and each statement.
+    /// Each login, as `plain user:password/database`, `tls …` or `direct …`, and each statement.
     pub fn seen(&self) -> Vec<String> {
         self.seen.lock().unwrap().clone()
     }
 
-    async fn accept(self, mut stream: impl Io, tls: Option<TlsAcceptor>) -> io::Result<()> {
+    async fn accept(self, stream: impl Io, tls: Option<TlsAcceptor>) -> io::Result<()> {
+        let mut stream = BufReader::new(stream);
+        if let (Some(tls), [TLS_HANDSHAKE, ..]) = (&tls, stream.fill_buf().await?) {
+            let mut stream = tls.accept(stream).await?;
+            let opening = read_body(&mut stream).await?;
+            return self.serve(stream, &opening, "direct").await;
+        }
         let mut opening = read_body(&mut stream).await?;
         if opening == TLS_REQUEST[4..] {
             if let Some(tls) = tls {

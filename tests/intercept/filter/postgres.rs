@@ -25,3 +25,15 @@ pub fn a_client_that_demands_verified_tls_logs_in_only_to_a_trusted_server() {
         assert_eq!(fake.seen(), logins);
     }
 }
+
+pub fn a_client_may_start_with_the_handshake() {
+    let authority = Authority::new();
+    let fake = Fake::with_tls(Some(authority.certify("localhost")));
+    let package = Package::new();
+    package.write("roots.pem", &authority.pem());
+    let steps = format!("direct-postgres {}", fake.address);
+    for mode in [RECORD, REPLAY] {
+        package.script(mode, &steps).passes().says("gave a session");
+    }
+    assert_eq!(fake.seen(), ["direct app:open-sesame/shop"]);
+}

@@ -14,7 +14,8 @@ use super::steps::{Outcome, block_on};
 
 pub fn take(action: &str, target: &str) -> Outcome {
     match action {
-        "postgres" => block_on(log_in_with_verified_tls(target)),
+        "postgres" => block_on(log_in_with_verified_tls(target, false)),
+        "direct-postgres" => block_on(log_in_with_verified_tls(target, true)),
         "unix-postgres" => {
             block_on(async { log_in(tokio::net::UnixStream::connect(target).await?).await })
         }
@@ -44,22 +45,25 @@ fn last_line(mut stream: UnixStream) -> Outcome {
     Ok(reply.lines().last().ok_or("no reply")?.into())
 }
 
-/// Does as `sslmode=verify-full` does for the host `localhost`.
-async fn log_in_with_verified_tls(address: &str) -> Outcome {
+/// Does as `sslmode=verify-full` does for the host `localhost`, and perhaps `sslnegotiation=direct`.
+async fn log_in_with_verified_tls(address: &str, is_direct: bool) -> Outcome {
     let mut stream = tokio::net::TcpStream::connect(address).await?;
-    stream.write_all(&[0, 0, 0, 8, 4, 210, 22, 47]).await?;
-    if stream.read_u8().await? != b'S' {
-        return Err("no TLS".into());
+    if !is_direct {
+        stream.write_all(&[0, 0, 0, 8, 4, 210, 22, 47]).await?;
+        if stream.read_u8().await? != b'S' {
+            return Err("no TLS".into());
+        }
     }
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(
         CertificateDer::pem_file_iter(std::env::var("SSL_CERT_FILE")?)?.flatten(),
     );
-    let config =
+    let mut config =
         ClientConfig::builder_with_provider(Arc::new(crypto::aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();
+    config.alpn_protocols = Vec::from_iter(is_direct.then(|| b"postgresql".to_vec()));
     log_in(
         TlsConnector::from(Arc::new(config))
             .connect("localhost".try_into()?, stream)

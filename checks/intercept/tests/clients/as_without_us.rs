@@ -2,7 +2,10 @@
 //! what it expects is what it sees without us.
 
 use std::io::ErrorKind;
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::{TcpListener, TcpStream, ToSocketAddrs};
+use std::os::unix::thread::JoinHandleExt;
+use std::thread;
+use std::time::Duration;
 
 use replay_runtime::cassette;
 
@@ -57,6 +60,40 @@ fn a_name_in_the_hosts_file() -> Result {
     Ok(())
 }
 
+/// No socket listens there: a rule of the firewall leads on to the web server, as with nerdctl.
+fn a_published_port() -> Result {
+    let text = reqwest::blocking::get("http://127.0.0.1:8080/")?.text()?;
+    assert_eq!(text, "127.0.0.1:8080/");
+    Ok(())
+}
+
+/// A profiler's timer sends such signals. None may fail a call, or have it made twice.
+fn signals_that_restart_nothing() -> Result {
+    extern "C" fn ignore(_: libc::c_int) {}
+    // SAFETY: zeroes are a valid `sigaction` with no flags, and the handler does nothing.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = ignore as *const () as usize;
+        libc::sigaction(libc::SIGALRM, &action, std::ptr::null_mut());
+    }
+    let worker = thread::spawn(|| -> std::io::Result<()> {
+        for _ in 0..200 {
+            let listener = TcpListener::bind("127.0.0.1:0")?;
+            let _client = TcpStream::connect(listener.local_addr()?)?;
+            listener.accept()?;
+            listener.set_nonblocking(true)?;
+            assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+        }
+        Ok(())
+    });
+    while !worker.is_finished() {
+        // SAFETY: the thread has not been joined, so its id is still valid.
+        unsafe { libc::pthread_kill(worker.as_pthread_t(), libc::SIGALRM) };
+        thread::sleep(Duration::from_micros(200));
+    }
+    Ok(worker.join().unwrap()?)
+}
+
 macro_rules! both_ways {
     ($($check:ident),*) => {
         mod plain {$(
@@ -77,4 +114,11 @@ macro_rules! both_ways {
     };
 }
 
-both_ways!(names, connections, records, a_name_in_the_hosts_file);
+both_ways!(
+    names,
+    connections,
+    records,
+    a_name_in_the_hosts_file,
+    a_published_port,
+    signals_that_restart_nothing
+);
