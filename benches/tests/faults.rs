@@ -15,7 +15,7 @@ async fn fetch_items() -> Result<(), reqwest::Error> {
 }
 
 seq_macro::seq!(N in 0..20 {
-    #[cassette("items")]
+    #[cassette("items", intercept = false)]
     #[tokio::test]
     #[ignore = "the benchmark runs it"]
     async fn fetches_~N() {

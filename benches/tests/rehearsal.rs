@@ -21,14 +21,14 @@ fn store_and_fetch() {
     }
 }
 
-#[cassette]
+#[cassette(intercept = false)]
 #[test]
 #[ignore = "the benchmark runs it"]
 fn rehearsed() {
     store_and_fetch();
 }
 
-#[cassette(rehearse = false)]
+#[cassette(rehearse = false, intercept = false)]
 #[test]
 #[ignore = "the benchmark runs it"]
 fn unrehearsed() {
