@@ -180,3 +180,18 @@ async fn and_is_missing_on_another_connection() {
         &["app.tenant=7", "another connection"],
     );
 }
+
+#[cassette("postgres/ended_while_idle")]
+#[tokio::test]
+async fn a_health_check_gets_the_error_with_which_the_server_ended_the_session() {
+    let url = start();
+    let (victim, other) = (connect(&url).await, connect(&url).await);
+    let name = "SET application_name = 'ended_while_idle'";
+    victim.batch_execute(name).await.unwrap();
+    victim.simple_query("").await.unwrap();
+    let end = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity \
+               WHERE application_name = 'ended_while_idle'";
+    other.batch_execute(end).await.unwrap();
+    let error = victim.simple_query("").await.unwrap_err();
+    assert_eq!(error.code().unwrap().code(), "57P01");
+}

@@ -82,7 +82,7 @@ impl Cause {
             format!("To let it go live in every mode, add `pass_through = [\"{destination}\"]`");
         match self {
             Self::UnknownProtocol => vec![
-                "For Postgres or Redis, turn on replay-runtime's feature of that name".into(),
+                "For Postgres or Redis, check that replay-runtime's feature of that name is on".into(),
                 WRAP.into(),
                 pass_through,
             ],

@@ -18,19 +18,7 @@ use support::traffic::{ORDINARY, SECRETS, assert_wrong_rows};
 #[test]
 fn postgres_secrets_are_replaced_or_refused() {
     let record = with_postgres::recorder("traffic_a");
-    assert_wrong_rows(
-        SECRETS,
-        "postgres",
-        record,
-        &[
-            "DRF token looked up by key",
-            "change_password function",
-            "coalesce in a partial update",
-            "connect-pg-simple session",
-            "jsonb_set of an API key",
-            "one setting by name",
-        ],
-    );
+    assert_wrong_rows(SECRETS, "postgres", record, &["one setting by name"]);
 }
 
 #[test]
@@ -45,15 +33,11 @@ fn redis_secrets_are_replaced_or_refused() {
         SECRETS,
         "redis",
         with_redis::recorder(),
-        &[
-            "PHP session",
-            "SETEX of a refresh token by user",
-            "session id in the key",
-        ],
+        &["session id in the key"],
     );
 }
 
 #[test]
 fn ordinary_redis_values_are_stored_unchanged() {
-    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &["cached JWKS"]);
+    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &[]);
 }

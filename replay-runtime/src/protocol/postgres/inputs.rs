@@ -19,6 +19,9 @@ const CIPHERS: &[&str] = &[
     "pgp_sym_encrypt_bytea",
 ];
 
+/// How far to look for a parameter that a name announces. It keeps the search linear.
+const REACH: usize = 32;
+
 /// The values that a function takes as a secret, each with what it is. `named` are the values
 /// that have a column.
 pub(super) fn secret_inputs<'a>(
@@ -28,6 +31,8 @@ pub(super) fn secret_inputs<'a>(
     let mut inputs = Vec::new();
     let mut end = 0;
     for (at, pair) in statement.windows(2).enumerate() {
+        let near = &statement[at + 2..statement.len().min(at + REACH)];
+        inputs.extend(announced(pair, near));
         let is_known =
             |name: &Token<'_>| name.is("crypt") || name.is_any(HASHES) || name.is_any(CIPHERS);
         // Passing over the calls inside a call keeps this linear.
@@ -53,6 +58,24 @@ pub(super) fn secret_inputs<'a>(
         );
     }
     inputs
+}
+
+/// The parameters in `near` that the two tokens before it announce, as in `change_password($1, $2)`
+/// and `jsonb_set(settings, '{api_key}', $1)`. Such a function's first argument says whose it is.
+fn announced<'a>(pair: &[Token<'a>], near: &[Token<'a>]) -> Vec<(&'a str, Token<'a>)> {
+    let (name, positions) = match *pair {
+        [Token::Word(name), Token::Symbol("(")] if name.contains('_') => (name, 1..3),
+        [Token::Text { written, .. }, Token::Symbol(",")] => {
+            (written.trim_matches(['{', '}']), 0..1)
+        }
+        _ => return Vec::new(),
+    };
+    if !ends_in_secret(name) || name.contains(' ') {
+        return Vec::new();
+    }
+    let values = positions.flat_map(|position| argument(near, position).0);
+    let parameters = values.filter(|value| matches!(value, Token::Parameter(_)));
+    parameters.map(|value| (name, value)).collect()
 }
 
 /// The values in the argument at `position` of the call that `tokens` are the rest of, and how many

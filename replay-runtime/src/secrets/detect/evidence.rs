@@ -16,7 +16,7 @@ use crate::syntax::tree::{Node, NodeKind, NodeRole};
 const PAGING: &[&str] = words! { page paging pagination next cursor continuation };
 
 /// The last words of members whose text is a label.
-const NAMES: &[&str] = words! { name key id field path title };
+const NAMES: &[&str] = words! { name key id field label path selector title };
 /// The fields that name the kind of their neighbour. `"type": "token"` may be a piece of a sentence.
 const KINDS: &[&str] = words! { type kind };
 /// The last words of members that mark a secret by being true.
@@ -108,7 +108,13 @@ impl<'t, 'e> Family<'t, 'e> {
             _ if role == NodeRole::Parameter => {
                 names::judge_parameter(&key, || *self.is_signed.get_or_init(is_signed))
             }
-            b"key" | b"Key" => self.bare_key,
+            b"key" if ends_in(words!(key), above()) && !names::names_a_secret(above()) => {
+                names::judge(above()).min(self.bare_key)
+            }
+            b"key" | b"Key" => self.bare_key.min(Naming::Generic),
+            b"sid" if self.bare_key >= Naming::Generic => Naming::Common,
+            b"data" | b"value" if self.bare_key == Naming::Hint => Naming::Generic,
+            b"codes" if self.bare_key == Naming::Hint => Naming::Ambiguous,
             b"answer" if ends_in(words!(question questions), above()) => {
                 names::judge(&[words::split(above())[0], b"_answer"].concat())
             }

@@ -1,5 +1,8 @@
 //! The secrets among the fields of a tree.
 
+use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Unbounded};
+
 use super::credentials::holds_cookies;
 use super::evidence::{Evidence, Family};
 use super::finder::{Detection, Finder, Reason};
@@ -49,9 +52,21 @@ pub(crate) fn find_at<'t>(
         Role::Header(name) => finder.whole_header(tree.root(), name),
         _ => finder.visit(tree.root(), None, context),
     }
+    let in_events = finder.found.len();
     for text in tree.streamed_prose() {
         finder.visit(text, None, context);
     }
+    // An event may end in the middle of a secret.
+    let joined = finder.found.split_off(in_events);
+    let values = BTreeSet::from_iter(joined.iter().map(|own| &own.secret.value[..]));
+    finder.found.retain(|own| {
+        let mut later = values.range::<[u8], _>((Excluded(&own.secret.value[..]), Unbounded));
+        own.span.is_none()
+            || !later
+                .next()
+                .is_some_and(|next| next.starts_with(&own.secret.value))
+    });
+    finder.found.extend(joined);
     finder.found
 }
 

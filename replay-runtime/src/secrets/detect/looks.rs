@@ -170,7 +170,8 @@ fn of_phrase(value: &[u8]) -> Looks {
     let is_random = |word: &&[u8]| of_word(word) >= Looks::Random;
     let is_from_word_list = |word: &&[u8]| {
         word.len() >= 3
-            && word.iter().all(u8::is_ascii_lowercase)
+            && value[0].is_ascii_lowercase()
+            && word.iter().all(u8::is_ascii_alphabetic)
             && !is_listed(FUNCTION_WORDS, word)
     };
     match words[..] {

@@ -17,7 +17,7 @@ pub(super) struct Joined {
     pub(super) text: Vec<u8>,
     /// Each with where it ends.
     pub(super) pieces: Vec<(NodeId, usize)>,
-    /// Some piece begins or ends with white space, as a record's value does not.
+    /// Some piece begins or ends with white space or has several lines, as a record's value does not.
     has_loose_end: bool,
     has_unequal_pieces: bool,
     /// How many texts began before it.
@@ -38,7 +38,7 @@ impl Joined {
     fn add(&mut self, node: Node<'_>, value: &[u8]) {
         let first = self.pieces.first().map(|(_, end)| &self.text[..*end]);
         self.has_unequal_pieces |= first.is_some_and(|first| first != value);
-        self.has_loose_end |= value.trim_ascii().len() < value.len();
+        self.has_loose_end |= value.trim_ascii().len() < value.len() || value.contains(&b'\n');
         self.text.extend_from_slice(value);
         self.pieces.push((node.id, self.text.len()));
     }

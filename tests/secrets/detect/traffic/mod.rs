@@ -8,25 +8,7 @@ use crate::support::traffic::{ORDINARY, SECRETS, assert_wrong_rows};
 
 #[test]
 fn streamed_secrets_are_replaced_or_refused() {
-    assert_wrong_rows(
-        SECRETS,
-        "stream",
-        streams::record,
-        &[
-            "AWS credentials file",
-            "Python constant",
-            "SSH tool passphrase",
-            "Spring XML property",
-            "browser fills a password field",
-            "container env list",
-            "echo of the user's password",
-            "key alone in a code block",
-            "markdown table of credentials",
-            "mysql command",
-            "new API key in prose",
-            "password in German",
-        ],
-    );
+    assert_wrong_rows(SECRETS, "stream", streams::record, &["Spring XML property"]);
 }
 
 #[test]
@@ -40,17 +22,7 @@ fn grpc_secrets_are_replaced_or_refused() {
         SECRETS,
         "grpc",
         grpc::record,
-        &[
-            "BuildKit secret",
-            "Dapr secret",
-            "KMS decrypted data key",
-            "SNMP community",
-            "card number",
-            "lnd macaroon",
-            "lnd seed words",
-            "recovery codes",
-            "verify a one-time code",
-        ],
+        &["SNMP community", "card number"],
     );
 }
 
@@ -60,11 +32,6 @@ fn ordinary_grpc_messages_are_stored_unchanged() {
         ORDINARY,
         "grpc",
         grpc::record,
-        &[
-            "Cosmos account",
-            "SpiceDB ZedToken",
-            "client token for idempotency",
-            "credential's kind",
-        ],
+        &["SpiceDB ZedToken", "client token for idempotency"],
     );
 }

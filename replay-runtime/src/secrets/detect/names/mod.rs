@@ -61,13 +61,13 @@ const RULES: &[NameRule] = rules! {
     Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring;
     Password: [recovery secret security] answer;
     Password: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
-    Password: [keystore store truststore] pass;
-    Ambiguous: [_alone] pass;
-    Ambiguous: [] pwd otp totp;
+    Password: [default keystore store truststore] pass;
+    Harmless: [boarding compiler day first last render season second] pass;
+    Ambiguous: [] pass pwd otp totp macaroon;
     Pin: [] pin pinnumber;
     Secret: [] codeverifier cvc cvv psk;
     Secret: [recovery seed] phrase;
-    Secret: [_alone wallet] mnemonic;
+    Secret: [_alone seed wallet] mnemonic;
 
     Secret: [api app application client consumer jwt key shared signing token totp webhook] secret;
     Ambiguous: [] secret;
@@ -88,7 +88,7 @@ const RULES: &[NameRule] = rules! {
 
     Harmless: [
         asset blob cache dedup deduplication file foreign gpg hash host idempotence idempotency
-        image issue item lookup media message object ordering parent partition pgp project public
+        image issue item lookup media message object ordering parent partition pgp project pub public
         publicapi publishable publishableapi range request routing row s shard site sort ssh
         surrogate thread unique
     ] key;
@@ -112,9 +112,9 @@ const RULES: &[NameRule] = rules! {
     Secret: [client] assertion;
     Ambiguous: [] auth bearer cred creds credential credentials jwt;
     Ambiguous: [_alone auth session set] cookie;
-    Ambiguous: [auth backup device mfa recovery] code;
+    Ambiguous: [auth backup device mfa otp recovery sms totp] code;
     Hint: [access activation authorization reset verification] code;
-    Common: [_alone] plaintext;
+    Generic: [_alone] plaintext;
     Common: [] sessionid;
 };
 
@@ -149,12 +149,12 @@ const SAME: &[&str] = words! {
 
 /// Last words that make a name describe a secret, as in `token_type`.
 const DESCRIPTIONS: &[&str] = words! {
-    account address alg algorithm alias arn at audience by checksum class code contract count date
-    description domain email endpoint etag expiration expires expiry file fingerprint format guid
-    hint host id identifier ids image integrity issuer kid kind label last length link location
-    login logo message method mint mode name names namespace nonce owner path policy prefix provider
-    ref reference region role scheme scope sha sid slug source state status sub subject suffix
-    symbol tenant thumbprint time title type uid uri url user username uuid version
+    aaguid account address alg algorithm alias arn at audience by checksum class code contract count
+    date description domain email endpoint etag expiration expires expiry file fingerprint format
+    guid hint host id identifier ids image integrity issuer jwks kid kind label last length link
+    location login logo message method mint mode name names namespace nonce owner path policy prefix
+    provider ref reference region role scheme scope sha sid slug source state status sub subject
+    suffix symbol tenant thumbprint time title type uid uri url user username uuid version
 };
 
 /// First words that make a name a switch's or a link's, as in `has_password`.
@@ -198,10 +198,13 @@ pub(super) fn judge(name: &[u8]) -> Naming {
         return *naming;
     }
     let name = &name[name.len().saturating_sub(LONGEST)..];
-    // A store's key says whose password or code it holds, as in `otp:ada`.
-    let (kind, owner) = name.split_at(run_start(name, name.len(), |byte| byte != b':'));
-    let is_code = !kind.is_empty() && ends_in(words!(code otp password pwd totp), kind);
-    if is_code && judge_words(kind) >= Naming::Hint && !is_description(owner) {
+    // A store's key says whose secret it holds, as in `otp:ada` or `api_key:user:7`.
+    let (kinds, owner) = name.split_at(run_start(name, name.len(), |byte| byte != b':'));
+    let is_secret = |kind: &[u8]| match judge_words(kind) {
+        Naming::Hint | Naming::Ambiguous => ends_in(words!(code otp pwd totp), kind),
+        naming => naming >= Naming::Secret,
+    };
+    if kinds.split(|byte| *byte == b':').any(is_secret) && !is_description(owner) {
         return judge_words(name).max(Naming::Ambiguous);
     }
     judge_words(name)
@@ -263,18 +266,30 @@ pub(super) fn judge_label(text: &[u8]) -> Naming {
     }
 }
 
-/// Judges a bare `key` in the bodies of a call, by the end of the call's path.
-pub(crate) fn judge_key_at(path: &[u8]) -> Naming {
+/// Judges a bare `key` in the bodies of a call, by the end of its path or by its statement's table.
+/// A hint means that the call is for a secret, as `GetSecret` is, so that its `data` counts too.
+pub(crate) fn judge_key_at(target: &[u8]) -> Naming {
     let judge_segment = |name: &[u8]| match name {
-        b"key" | b"keys" | b"unseal" => Some(Naming::Generic),
+        b"key" | b"keys" | b"unseal" | b"session" | b"sessions" => Some(Naming::Generic),
         _ if name.starts_with(b"public") && ends_in(words!(key keys), name) => {
             Some(Naming::Harmless)
         }
-        // A statement is no path.
-        _ => (!name.contains(&b' ') && names_a_secret(name)).then_some(Naming::Generic),
+        _ if ends_in(words!(secret password codes), name) => {
+            names_a_secret(name).then_some(Naming::Hint)
+        }
+        _ => names_a_secret(name).then_some(Naming::Generic),
     };
-    let mut segments = path.rsplit(|byte| *byte == b'/').take(2);
-    segments.find_map(judge_segment).unwrap_or(Naming::Common)
+    let is_keyword = |word: &&[u8]| is_listed(words!(from into update), word);
+    let words = target.split(|byte| b" \n\"(".contains(byte));
+    let mut table = words.skip_while(|word| !is_keyword(word)).skip(1);
+    match target.contains(&b' ') {
+        true => table.find(|word| !word.is_empty()).and_then(judge_segment),
+        false => target
+            .rsplit(|byte| *byte == b'/')
+            .take(2)
+            .find_map(judge_segment),
+    }
+    .unwrap_or(Naming::Common)
 }
 
 /// Whether a URL or a query has what a signature that grants access comes with.

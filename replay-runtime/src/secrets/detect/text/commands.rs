@@ -1,8 +1,8 @@
-//! Values that follow their names after a space, as in a command line, SQL, Go, `.netrc` or IRC.
+//! Values that follow their names after a space, as in a sentence, a command line, SQL, Go or IRC.
 
 use super::assignments::{Assignment, Notation, is_name_byte};
 use super::spans::{bare_end, quoted};
-use crate::secrets::detect::names::words::{is_listed, words};
+use crate::secrets::detect::names::words::{self, is_listed, words};
 use crate::secrets::detect::names::{self, Naming};
 use crate::syntax::{run_end, run_start};
 
@@ -38,7 +38,7 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
         b"BY" if before.ends_with(b"IDENTIFIED BY") => (b"password", Naming::Password),
         // In a sentence, any word may follow these.
         b"password" | b"Bearer" => (word, Naming::Ambiguous),
-        b"is" if before.ends_with(b"password is") => (b"password", Naming::Ambiguous),
+
         b"" if before.ends_with(b" :=") || before.ends_with(b" =>") => {
             let end = run_start(text, space - " :=".len(), |byte| b"\"'".contains(&byte));
             let name = &text[run_start(text, end, is_name_byte)..end];
@@ -56,6 +56,55 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
         None => (space + 1..bare_end(text, space + 1), Notation::Prose),
     };
     Some((Assignment::new(name, value, notation), naming))
+}
+
+/// The words that stand out soon after a secret's name, in a sentence, a table or a listing.
+pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
+    let is_gap = |byte: u8| byte <= b' ' || b"\"'`*|,;:()[]{}<>\\".contains(&byte);
+    let mut found = Vec::new();
+    let (mut name, mut naming, mut distance) = (&text[..0], Naming::Harmless, 0);
+    let (mut before, mut end) = (0, 0);
+    while end < text.len() {
+        let start = run_end(text, end, is_gap);
+        end = run_end(text, start, |byte| !is_gap(byte));
+        let word = &text[start..run_start(text, end, |byte| byte == b'.').max(start)];
+        distance += 1;
+        let reach = match naming {
+            Naming::Password => 10,
+            Naming::Secret => 5,
+            _ => 2,
+        };
+        let is_direct = distance == 1 || (distance == 2 && text[before..].starts_with(b"is "));
+        let is_option = name == b"mysql" && word.starts_with(b"-p");
+        if naming >= Naming::Ambiguous && distance <= reach && stands_out(word, is_direct) {
+            let value = start + 2 * usize::from(is_option)..start + word.len();
+            found.push((Assignment::new(name, value, Notation::Prose), naming));
+            // A long key is wrapped over many lines.
+            distance -= 1;
+        } else if word.len() < end - start || matches!(word, b"id" | b"ID" | b"KEY-----") {
+            // The sentence has ended, or goes on to an id, or to a key that the scan needs whole.
+            naming = Naming::Harmless;
+        } else if word.starts_with(b"mysql") {
+            (name, naming, distance) = (&word[..5], Naming::Password, 0);
+        } else if names::may_be_in(word) && names::judge(word) > Naming::Harmless {
+            (name, distance) = (word, 0);
+            naming = names::judge(&text[before..end]);
+        }
+        before = start;
+    }
+    found
+}
+
+/// Whether a word is no name, version or link. Hashes and ids have one case, so such a word counts
+/// only right after the name.
+fn stands_out(word: &[u8], is_direct: bool) -> bool {
+    let has = |test: fn(&u8) -> bool| word.iter().any(test);
+    let is_jumble = || word.len() < 3 * words::split(word).len();
+    let body = &word[..run_start(word, word.len(), |byte| byte == b'=')];
+    word.len() >= 10
+        && !body.iter().any(|byte| b".=".contains(byte))
+        && (is_direct || (has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase)))
+        && (has(|byte| b"!@#$%^&".contains(byte)) || is_jumble())
 }
 
 /// Postgres's `Key (api_key)=(value) already exists`.

@@ -12,8 +12,8 @@ use super::finder::{Finder, Reason};
 use super::looks::Looks;
 use super::names::{self, Naming};
 use super::table::Context;
-use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind};
+use crate::syntax::{find, run_start};
 
 /// No name with a value is shorter.
 const SHORTEST: usize = "pwd=x".len();
@@ -62,15 +62,19 @@ impl<'t> Finder<'t, '_> {
             };
             take(found, naming)
         });
+        let mut all = Vec::new();
+        if names::may_be_in(text) || find(text, b"mysql").is_some() {
+            all = commands::nearby(text);
+        }
         if text.contains(&b' ') {
-            let mut all = commands::arguments(text);
+            all.extend(commands::arguments(text));
             all.extend(yaml::labelled(text));
             if is_message {
                 all.extend(commands::logins(text));
             }
-            for (found, naming) in all {
-                take(found, naming);
-            }
+        }
+        for (found, naming) in all {
+            take(found, naming);
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A client gets what was read back from an entry while recording too, so replay can't differ.
 
 mod cluster;
+mod columns;
 mod identity;
 mod notifications;
 mod purpose;

@@ -1,6 +1,5 @@
 //! Passing one session's calls to the broker.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -14,16 +13,15 @@ use super::reported::Reported;
 use super::session_state::{Change, SessionState};
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
-use super::tables;
 use crate::broker::conditions::Question;
 use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
 use crate::host::durations::GIVE_UP;
 use crate::host::timeout;
-use crate::protocol::postgres::{NAME, Table, named_strings, with_columns, without_strings};
+use crate::protocol::postgres::{NAME, without_strings};
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{
-    Column, Formats, Loader, Quotable, Recorder, TRANSACTION, Tolerance, shows_row, tolerance_for,
+    Formats, Loader, Recorder, TRANSACTION, Tolerance, tolerance_for,
 };
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
@@ -32,6 +30,8 @@ use crate::wire::sql::Events;
 
 /// A response header, present if the client cancelled the statement.
 const CANCELLED: &str = "cancelled";
+/// How the condition of a session that the server ended starts, before an error's code and message.
+const CLOSED_WITH: &str = "closed with ";
 const QUERY_CANCELED: &str = "57014";
 
 /// What is known of the work since the session was last idle.
@@ -52,14 +52,14 @@ struct Work {
 
 /// One session's database.
 pub(crate) struct Database {
-    cluster: Arc<Cluster>,
+    pub(super) cluster: Arc<Cluster>,
     process: Arc<Process>,
     identity: Headers,
     state: SessionState,
     reported: Reported,
     pub(crate) queue: Arc<Queue>,
     /// Set if calls go live.
-    upstream: Option<Upstream>,
+    pub(super) upstream: Option<Upstream>,
     notifications: Notifications,
     status: Status,
     work: Work,
@@ -118,44 +118,6 @@ impl Database {
         self.cluster.stand_in.server.is_told_apart
     }
 
-    /// Reads SQL, and finds the columns that it does not list.
-    pub(crate) async fn read_sql(&mut self, text: String) -> Sql {
-        let mut sql = Sql::new(text);
-        let may_ask = self.may_ask_before(&sql);
-        let mut known = HashMap::new();
-        for table in sql
-            .tables
-            .unlisted
-            .iter()
-            .map(|own| &own.0)
-            .chain(&sql.tables.copied)
-        {
-            if !known.contains_key(table) {
-                known.insert(table, self.columns(table, may_ask).await);
-            }
-        }
-        let mut lists = Vec::new();
-        for (table, at) in &sql.tables.unlisted {
-            let names: Vec<_> = known[table]
-                .iter()
-                .flatten()
-                .map(|own| own.field.name.as_str())
-                .collect();
-            lists.extend((!names.is_empty()).then_some((*at, names)));
-        }
-        if !lists.is_empty() {
-            let listed = with_columns(&sql.text, &lists);
-            sql.is_stored_listed = named_strings(&listed).len() > named_strings(&sql.text).len();
-            sql.listed = Some(listed);
-        }
-        sql.copied = sql
-            .tables
-            .copied
-            .as_ref()
-            .and_then(|table| known.remove(table)?);
-        sql
-    }
-
     pub(crate) async fn call(&mut self, step: Step<'_>) -> Reply {
         let lookup = Some(step.sql).filter(|sql| sql.purpose == Purpose::TypeLookup);
         let lookup =
@@ -181,19 +143,27 @@ impl Database {
         Reply::default()
     }
 
-    /// For a pool's health check, which is no call: whether the server has ended the session.
-    pub(crate) async fn has_ended(&mut self) -> bool {
+    /// For a pool's health check, which is no call: the server's last words, if it has ended the
+    /// session.
+    pub(crate) async fn farewell(&mut self) -> Option<Reply> {
         let stand_in = &self.cluster.stand_in;
-        let Some(broker) = stand_in.broker().ok().filter(|_| self.is_idle()) else {
-            return false;
-        };
+        let broker = stand_in.broker().ok().filter(|_| self.is_idle())?;
         let question = Question::new("ping", &stand_in.label(NAME));
-        let Some(upstream) = &mut self.upstream else {
-            return broker.recorded_condition(&question).is_some();
+        let outcome = match &mut self.upstream {
+            Some(upstream) => {
+                let outcome = upstream.last_words().await.map(|words| closed_with(&words));
+                broker.note_condition(question, outcome.clone());
+                outcome?
+            }
+            None => broker.recorded_condition(&question)?,
         };
-        let has_ended = !upstream.is_alive().await;
-        broker.note_condition(question, has_ended.then(|| "closed".into()));
-        has_ended
+        let error = outcome
+            .strip_prefix(CLOSED_WITH)
+            .and_then(|error| error.split_once(' '));
+        Some(Reply {
+            messages: Vec::from_iter(error.map(|(code, text)| Backend::fatal(code, text))),
+            is_broken: true,
+        })
     }
 
     pub(crate) fn close(&mut self, object: Object, name: String) {
@@ -237,40 +207,12 @@ impl Database {
         self.read(&response, "", Formats::Stored).await
     }
 
-    /// A table's columns, which are an entry of their own. An older cassette has none.
-    async fn columns(&mut self, table: &Table, may_ask: bool) -> Option<Vec<Column>> {
-        let broker = self.cluster.stand_in.broker().ok()?;
-        let request =
-            Request::new(NAME, action::COLUMNS, tables::target(table)).with_headers(self.headers());
-        // For a table that is new, it is the statement that should be reported as a miss.
-        if broker.mode().replays() && !broker.is_learning() && broker.peek(&request).is_none() {
-            return None;
-        }
-        let events = self.events();
-        let mut live = None;
-        if let Some(upstream) = &mut self.upstream {
-            // An error here or below has been noted as a fault.
-            let admitted = call::admit(&broker, &request).ok()?;
-            let known = &self.cluster.tables;
-            let columns = match may_ask {
-                true => known.ask(upstream, &admitted, table, events.changes).await,
-                false => known.last_known(table),
-            };
-            live = Some(tables::to_response(&columns));
-        }
-        let response = self
-            .cluster
-            .revisions
-            .respond(&broker, request, events, live)
-            .await;
-        tables::from_response(&response.ok()?)
+    /// Whether the work in hand has changed the schema, which no other session can see yet.
+    pub(super) fn has_changed_schema(&self) -> bool {
+        self.work.changed_schema
     }
 
-    fn may_ask_before(&self, sql: &Sql) -> bool {
-        !sql.tables.must_be_first || self.is_idle()
-    }
-
-    fn events(&self) -> Events {
+    pub(super) fn events(&self) -> Events {
         Events {
             changes: self.cluster.schema_changes.load(Ordering::Relaxed),
             statements: self.cluster.statements.load(Ordering::Relaxed),
@@ -470,47 +412,12 @@ impl Database {
 
     /// The real server's response. In replay it is empty.
     async fn ask(&mut self, admitted: &Admitted, step: &Step<'_>) -> Result<Response, Error> {
-        let (changes, may_ask) = (self.events().changes, self.may_ask_before(step.sql));
+        self.learn_written_tables(admitted, step).await;
         let Some(upstream) = &mut self.upstream else {
             return Ok(Response::new());
         };
-        let known = &self.cluster.tables;
-        // An error may show a row without its columns. It is then too late to ask about a table
-        // that only this transaction has seen.
-        if may_ask && self.work.changed_schema && step.action != action::DESCRIBE {
-            for table in &step.sql.tables.written {
-                if !known.is_current(table, changes) {
-                    known.ask(upstream, admitted, table, changes).await;
-                }
-            }
-        }
         let received = upstream.ask(admitted, &step.messages).await?;
-        let mut quotable = Quotable::default();
-        for message in &received.messages {
-            let Backend::Error(error) = message else {
-                continue;
-            };
-            quotable.sent = step.sent_values();
-            let named = error.get(b't').map(|name| Table {
-                schema: error.get(b's').map(str::to_owned),
-                name: name.to_owned(),
-            });
-            // A view's error names no table, and a partition's names one that the SQL does not.
-            for table in named
-                .iter()
-                .chain(step.sql.tables.written.last())
-                .filter(|_| shows_row(error))
-            {
-                if quotable.columns.is_empty() {
-                    let columns = match self.work.changed_schema && known.is_current(table, changes)
-                    {
-                        true => known.last_known(table),
-                        false => known.ask_after_error(upstream, admitted, table).await,
-                    };
-                    quotable.columns = columns.into_iter().map(|own| own.field.name).collect();
-                }
-            }
-        }
+        let quotable = self.quotable(admitted, step, &received.messages).await;
         let is_cancel =
             |it: &Backend| matches!(it, Backend::Error(it) if it.get(b'C') == Some(QUERY_CANCELED));
         let was_cancelled = received.messages.iter().any(is_cancel)
@@ -609,7 +516,7 @@ impl Database {
         }
     }
 
-    fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.status == Status::Idle && !self.work.needs_sync
     }
 
@@ -621,7 +528,7 @@ impl Database {
         }
     }
 
-    fn headers(&self) -> Headers {
+    pub(super) fn headers(&self) -> Headers {
         let mut headers = self.identity.clone();
         self.state
             .add_settings(&mut headers, self.cluster.stand_in.server.is_told_apart);
@@ -638,6 +545,17 @@ impl Database {
             };
         self.state.add_uses(&mut headers, &sql.text, changes);
         headers
+    }
+}
+
+fn closed_with(last_words: &[Backend]) -> String {
+    let described = |message: &Backend| match message {
+        Backend::Error(error) => Some(format!("{} {}", error.get(b'C')?, error.get(b'M')?)),
+        _ => None,
+    };
+    match last_words.iter().find_map(described) {
+        Some(error) => format!("{CLOSED_WITH}{}", error.replace('\n', " ")),
+        None => "closed".into(),
     }
 }
 

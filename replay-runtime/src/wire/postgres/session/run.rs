@@ -60,8 +60,8 @@ async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), E
         Frontend::Query(sql) => sql.trim_matches([' ', ';']).is_empty(),
         message => *message == Frontend::Sync,
     };
-    if is_health_check && client.database.has_ended().await {
-        return Err(End::Closed);
+    if is_health_check && let Some(farewell) = client.database.farewell().await {
+        return client.send_reply(farewell).await;
     }
     loop {
         match message {

@@ -214,11 +214,11 @@ impl Upstream {
         }
     }
 
-    /// Whether an idle server still has this session.
-    pub(crate) async fn is_alive(&mut self) -> bool {
-        self.try_ask(&[Frontend::Sync], &mut Vec::new())
-            .await
-            .is_ok()
+    /// What an idle server said as it ended this session, unless it still has it.
+    pub(crate) async fn last_words(&mut self) -> Option<Vec<Backend>> {
+        let mut received = Vec::new();
+        let result = self.try_ask(&[Frontend::Sync], &mut received).await;
+        result.is_err().then_some(received)
     }
 
     /// Makes the server's transaction fail, since its client has been told of an error.
