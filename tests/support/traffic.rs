@@ -1,5 +1,5 @@
 //! Model-labelled tables of Postgres, Redis, streamed and gRPC traffic, one JSON object a line. They
-//! were written without sight of the rules.
+//! were written without sight of the rules, in two rounds of 150 rows.
 //!
 //! In any text, `<class:count>` is a random run and `{S}` is the row's `secret`. A row with no
 //! `secret` is ordinary data that looks like one.

@@ -205,8 +205,13 @@ fn the_values_of_records_are_not_run_together() {
         "login failed for password=hunter2x",
         "retrying in five seconds",
     ];
-    let replayed = Tape::new().round_trip(get("/log"), Stream::Lines.of(&lines));
-    assert_eq!(replayed.chunks()[1], Stream::Lines.of(&lines).chunks()[1]);
+    let [first, second] = lines.map(|line| format!("{}\n", json!({"message": line})));
+    let log = Response::new()
+        .with_header("content-type", "application/x-ndjson")
+        .with_chunk(first)
+        .with_chunk(second);
+    let replayed = Tape::new().round_trip(get("/log"), log.clone());
+    assert_eq!(replayed.chunks()[1], log.chunks()[1]);
 }
 
 #[test]

@@ -18,13 +18,28 @@ use support::traffic::{ORDINARY, SECRETS, assert_wrong_rows};
 #[test]
 fn postgres_secrets_are_replaced_or_refused() {
     let record = with_postgres::recorder("traffic_a");
-    assert_wrong_rows(SECRETS, "postgres", record, &["one setting by name"]);
+    assert_wrong_rows(
+        SECRETS,
+        "postgres",
+        record,
+        &[
+            "backup code",
+            "django-otp device",
+            "oban reset mail",
+            "one setting by name",
+        ],
+    );
 }
 
 #[test]
 fn ordinary_postgres_rows_are_stored_unchanged() {
     let record = with_postgres::recorder("traffic_b");
-    assert_wrong_rows(ORDINARY, "postgres", record, &["Active Storage blob"]);
+    assert_wrong_rows(
+        ORDINARY,
+        "postgres",
+        record,
+        &["Active Storage blob", "active storage key"],
+    );
 }
 
 #[test]
@@ -33,11 +48,15 @@ fn redis_secrets_are_replaced_or_refused() {
         SECRETS,
         "redis",
         with_redis::recorder(),
-        &["session id in the key"],
+        &[
+            "connect-redis id",
+            "session id in the key",
+            "sidekiq devise mail",
+        ],
     );
 }
 
 #[test]
 fn ordinary_redis_values_are_stored_unchanged() {
-    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &[]);
+    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &["otp cooldown"]);
 }

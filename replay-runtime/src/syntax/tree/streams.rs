@@ -11,6 +11,15 @@ use super::node::Node;
 /// Pieces that are no longer than this on average are a model's tokens, and no records.
 const LONGEST_TOKEN: usize = 8;
 
+/// What is under these names is a text, however it is cut.
+const WRITTEN: &[&[u8]] = &[
+    b"completion",
+    b"content",
+    b"delta",
+    b"outputText",
+    b"response",
+];
+
 /// One text, and the values that it is made of.
 #[derive(Default)]
 pub(super) struct Joined {
@@ -20,6 +29,7 @@ pub(super) struct Joined {
     /// Some piece begins or ends with white space or has several lines, as a record's value does not.
     has_loose_end: bool,
     has_unequal_pieces: bool,
+    is_written: bool,
     /// How many texts began before it.
     start: usize,
 }
@@ -27,6 +37,7 @@ pub(super) struct Joined {
 impl Joined {
     pub(super) fn is_prose(&self) -> bool {
         self.has_loose_end
+            || self.is_written
             || self.is_document()
             || self.text.len() <= LONGEST_TOKEN * self.pieces.len()
     }
@@ -83,8 +94,10 @@ fn add_pieces(node: Node<'_>, mut place: u64, texts: &mut BTreeMap<u64, Joined>)
         let value = node.value();
         if matches!(node.kind(), NodeKind::String | NodeKind::Text) && !value.is_empty() {
             let start = texts.len();
+            let mut names = node.ancestors().chain([node]).filter_map(Node::own_name);
             let new = || Joined {
                 start,
+                is_written: names.any(|name| WRITTEN.contains(&name)),
                 ..Joined::default()
             };
             texts.entry(place).or_insert_with(new).add(node, &value);

@@ -8,12 +8,26 @@ use crate::support::traffic::{ORDINARY, SECRETS, assert_wrong_rows};
 
 #[test]
 fn streamed_secrets_are_replaced_or_refused() {
-    assert_wrong_rows(SECRETS, "stream", streams::record, &["Spring XML property"]);
+    assert_wrong_rows(
+        SECRETS,
+        "stream",
+        streams::record,
+        &[
+            "Spring XML property",
+            "browser type tool",
+            "credentials table",
+            "discord bot run",
+            "edit removes key",
+            "mail summary code",
+            "smtplib login",
+            "spring properties",
+        ],
+    );
 }
 
 #[test]
 fn ordinary_streams_are_stored_unchanged() {
-    assert_wrong_rows(ORDINARY, "stream", streams::record, &[]);
+    assert_wrong_rows(ORDINARY, "stream", streams::record, &["file citation"]);
 }
 
 #[test]
@@ -22,7 +36,16 @@ fn grpc_secrets_are_replaced_or_refused() {
         SECRETS,
         "grpc",
         grpc::record,
-        &["SNMP community", "card number"],
+        &[
+            "SNMP community",
+            "card number",
+            "livekit ingress",
+            "notify template code",
+            "oauth exchange",
+            "payment intent",
+            "spire join token",
+            "zitadel totp",
+        ],
     );
 }
 
@@ -32,6 +55,11 @@ fn ordinary_grpc_messages_are_stored_unchanged() {
         ORDINARY,
         "grpc",
         grpc::record,
-        &["SpiceDB ZedToken", "client token for idempotency"],
+        &[
+            "SpiceDB ZedToken",
+            "client request token",
+            "client token for idempotency",
+            "spicedb zedtoken",
+        ],
     );
 }

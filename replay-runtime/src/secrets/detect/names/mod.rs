@@ -74,10 +74,10 @@ const RULES: &[NameRule] = rules! {
     Hint: [] secretid;
 
     Harmless: [
-        after backward before bos change checkpoint cls continuation continue cursor delta end eos
-        first forward idempotency last lock marker mask max next offset pad page pagination paging
-        per prev previous progress publickey request resume resumption scroll sep sequence skip start
-        starting stop sync unk version
+        after backward before bos change checkpoint cls consistency continuation continue cursor
+        delta end eos first forward idempotency last lock marker mask max next offset pad page
+        pagination paging per prev previous progress publickey request resume resumption scroll sep
+        sequence skip start starting stop sync unk version
     ] token;
     Secret: [
         access api app auth authentication authenticity authorization bearer bot csrf
@@ -116,6 +116,7 @@ const RULES: &[NameRule] = rules! {
     Hint: [access activation authorization reset verification] code;
     Generic: [_alone] plaintext;
     Common: [] sessionid;
+    Common: [_alone] code;
 };
 
 /// Names whose spelling matters. Each holds a noun of the rules.

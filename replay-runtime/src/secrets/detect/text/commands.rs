@@ -61,9 +61,10 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
 /// The words that stand out soon after a secret's name, in a sentence, a table or a listing.
 pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     let is_gap = |byte: u8| byte <= b' ' || b"\"'`*|,;:()[]{}<>\\".contains(&byte);
+    let is_pem = |word: &[u8]| matches!(word, [b'A'..=b'Z', .., b'-', b'-']);
     let mut found = Vec::new();
     let (mut name, mut naming, mut distance) = (&text[..0], Naming::Harmless, 0);
-    let (mut before, mut end) = (0, 0);
+    let (mut before, mut name_end, mut end) = (0, 0, 0);
     while end < text.len() {
         let start = run_end(text, end, is_gap);
         end = run_end(text, start, |byte| !is_gap(byte));
@@ -74,20 +75,24 @@ pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
             Naming::Secret => 5,
             _ => 2,
         };
-        let is_direct = distance == 1 || (distance == 2 && text[before..].starts_with(b"is "));
+        let link = text[name_end..start].trim_ascii_start();
+        let is_given = match link {
+            [b':' | b'*' | b'|', ..] => distance == 1 && word.len() >= 8,
+            _ => distance == 2 && word.len() >= 10 && link.starts_with(b"is"),
+        };
         let is_option = name == b"mysql" && word.starts_with(b"-p");
-        if naming >= Naming::Ambiguous && distance <= reach && stands_out(word, is_direct) {
+        if naming >= Naming::Ambiguous && distance <= reach && stands_out(word, is_given) {
             let value = start + 2 * usize::from(is_option)..start + word.len();
             found.push((Assignment::new(name, value, Notation::Prose), naming));
             // A long key is wrapped over many lines.
-            distance -= 1;
-        } else if word.len() < end - start || matches!(word, b"id" | b"ID" | b"KEY-----") {
+            (name_end, distance) = (end, distance - 1);
+        } else if word.len() < end - start || is_listed(&["id"], word) || is_pem(word) {
             // The sentence has ended, or goes on to an id, or to a key that the scan needs whole.
             naming = Naming::Harmless;
         } else if word.starts_with(b"mysql") {
-            (name, naming, distance) = (&word[..5], Naming::Password, 0);
+            (name, naming, distance) = (&word[..5], Naming::Password, 2);
         } else if names::may_be_in(word) && names::judge(word) > Naming::Harmless {
-            (name, distance) = (word, 0);
+            (name, name_end, distance) = (word, end, 0);
             naming = names::judge(&text[before..end]);
         }
         before = start;
@@ -95,16 +100,15 @@ pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     found
 }
 
-/// Whether a word is no name, version or link. Hashes and ids have one case, so such a word counts
-/// only right after the name.
-fn stands_out(word: &[u8], is_direct: bool) -> bool {
+/// Whether a word is no name, version, link or hash. One that `is_given` as the value needs less.
+fn stands_out(word: &[u8], is_given: bool) -> bool {
     let has = |test: fn(&u8) -> bool| word.iter().any(test);
-    let is_jumble = || word.len() < 3 * words::split(word).len();
+    let is_odd =
+        || has(|byte| b"!@#$%^&".contains(byte)) || word.len() < 3 * words::split(word).len();
+    let is_striking = || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && is_odd();
     let body = &word[..run_start(word, word.len(), |byte| byte == b'=')];
-    word.len() >= 10
-        && !body.iter().any(|byte| b".=".contains(byte))
-        && (is_direct || (has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase)))
-        && (has(|byte| b"!@#$%^&".contains(byte)) || is_jumble())
+    !body.iter().any(|byte| b".=".contains(byte))
+        && (is_given || (word.len() >= 10 && is_striking()))
 }
 
 /// Postgres's `Key (api_key)=(value) already exists`.
