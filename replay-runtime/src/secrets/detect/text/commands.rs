@@ -4,7 +4,7 @@ use super::assignments::{Assignment, Notation, is_name_byte};
 use super::spans::{bare_end, quoted};
 use crate::secrets::detect::names::words::{self, is_listed, words};
 use crate::secrets::detect::names::{self, Naming};
-use crate::syntax::{run_end, run_start};
+use crate::syntax::{find, run_end, run_start};
 
 /// What `AUTH` may be given that is no password.
 const MECHANISMS: &[&str] = words! { external gssapi login ntlm plain ssl tls xoauth2 };
@@ -34,11 +34,11 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
         b"-u" | b"--user" => return user_and_password(text, space + 1),
         [b'-', b'-', name @ ..] => (name, names::judge(name)),
         b"Key" => return conflicting_key(text, space + 1),
+        _ if text[space..].starts_with(b" -p") => return mysql_password(text, space + 3),
         b"PASSWORD" => (word, Naming::Password),
         b"BY" if before.ends_with(b"IDENTIFIED BY") => (b"password", Naming::Password),
         // In a sentence, any word may follow these.
         b"password" | b"Bearer" => (word, Naming::Ambiguous),
-
         b"" if before.ends_with(b" :=") || before.ends_with(b" =>") => {
             let end = run_start(text, space - " :=".len(), |byte| b"\"'".contains(&byte));
             let name = &text[run_start(text, end, is_name_byte)..end];
@@ -61,7 +61,6 @@ fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
 /// The words that stand out soon after a secret's name, in a sentence, a table or a listing.
 pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     let is_gap = |byte: u8| byte <= b' ' || b"\"'`*|,;:()[]{}<>\\".contains(&byte);
-    let is_pem = |word: &[u8]| matches!(word, [b'A'..=b'Z', .., b'-', b'-']);
     let mut found = Vec::new();
     let (mut name, mut naming, mut distance) = (&text[..0], Naming::Harmless, 0);
     let (mut before, mut name_end, mut end) = (0, 0, 0);
@@ -73,25 +72,19 @@ pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
         let reach = match naming {
             Naming::Password => 10,
             Naming::Secret => 5,
-            _ => 2,
+            Naming::Ambiguous => 2,
+            _ => 0,
         };
-        let link = text[name_end..start].trim_ascii_start();
-        let is_given = match link {
-            [b':' | b'*' | b'|', ..] => distance == 1 && word.len() >= 8,
-            _ => distance == 2 && word.len() >= 10 && link.starts_with(b"is"),
-        };
-        let is_option = name == b"mysql" && word.starts_with(b"-p");
-        if naming >= Naming::Ambiguous && distance <= reach && stands_out(word, is_given) {
-            let value = start + 2 * usize::from(is_option)..start + word.len();
+        // The scan needs a key in PEM whole, and its first line ends so.
+        let is_pem = matches!(word, [b'A'..=b'Z', .., b'-', b'-']);
+        if distance <= reach && stands_out(word, &text[name_end..start], distance) {
+            let value = start..start + word.len();
             found.push((Assignment::new(name, value, Notation::Prose), naming));
             // A long key is wrapped over many lines.
             (name_end, distance) = (end, distance - 1);
-        } else if word.len() < end - start || is_listed(&["id"], word) || is_pem(word) {
-            // The sentence has ended, or goes on to an id, or to a key that the scan needs whole.
+        } else if word.len() < end - start || is_pem || matches!(word, b"id" | b"ID") {
             naming = Naming::Harmless;
-        } else if word.starts_with(b"mysql") {
-            (name, naming, distance) = (&word[..5], Naming::Password, 2);
-        } else if names::may_be_in(word) && names::judge(word) > Naming::Harmless {
+        } else if names::judge(word) > Naming::Harmless {
             (name, name_end, distance) = (word, end, 0);
             naming = names::judge(&text[before..end]);
         }
@@ -100,8 +93,13 @@ pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     found
 }
 
-/// Whether a word is no name, version, link or hash. One that `is_given` as the value needs less.
-fn stands_out(word: &[u8], is_given: bool) -> bool {
+/// Whether a word is no name, version, link or hash. It needs less if `link`, which comes between
+/// the name and it, gives it as the value.
+fn stands_out(word: &[u8], link: &[u8], distance: usize) -> bool {
+    let is_given = match link.trim_ascii_start() {
+        [b':' | b'*' | b'|', ..] => distance == 1 && word.len() >= 8,
+        link => distance == 2 && word.len() >= 10 && link.starts_with(b"is"),
+    };
     let has = |test: fn(&u8) -> bool| word.iter().any(test);
     let is_odd =
         || has(|byte| b"!@#$%^&".contains(byte)) || word.len() < 3 * words::split(word).len();
@@ -117,6 +115,13 @@ fn conflicting_key(text: &[u8], opening: usize) -> Option<(Assignment<'_>, Namin
     let start = text.len() - text[opening + 1 + name.len()..].strip_prefix(b")=(")?.len();
     let found = Assignment::new(name, start..bare_end(text, start), Notation::Quoted);
     Some((found, names::judge(name)))
+}
+
+/// `mysqldump -u app -pPASSWORD`
+fn mysql_password(text: &[u8], start: usize) -> Option<(Assignment<'_>, Naming)> {
+    find(&text[start.saturating_sub(100)..start], b"mysql")?;
+    let password = Assignment::new(b"password", start..bare_end(text, start), Notation::Prose);
+    Some((password, Naming::Password))
 }
 
 /// `curl -u user:password`

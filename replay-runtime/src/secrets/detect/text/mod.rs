@@ -12,8 +12,8 @@ use super::finder::{Finder, Reason};
 use super::looks::Looks;
 use super::names::{self, Naming};
 use super::table::Context;
+use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind};
-use crate::syntax::{find, run_start};
 
 /// No name with a value is shorter.
 const SHORTEST: usize = "pwd=x".len();
@@ -63,7 +63,7 @@ impl<'t> Finder<'t, '_> {
             take(found, naming)
         });
         let mut all = Vec::new();
-        if names::may_be_in(text) || find(text, b"mysql").is_some() {
+        if names::may_be_in(text) {
             all = commands::nearby(text);
         }
         if text.contains(&b' ') {
