@@ -118,7 +118,14 @@ impl Activity {
         let state = &mut *lock(&self.0);
         let before = mem::replace(&mut state.last_idle, sleeps);
         let mut tests = state.threads.iter().filter(|(_, is_tests)| **is_tests);
-        Some(tests.any(|(id, _)| before.get(id) != state.last_idle.get(id)))
+        // One that is left out may have yet to react.
+        let has_run = |id| {
+            state
+                .last_idle
+                .get(id)
+                .is_some_and(|now| before.get(id) != Some(now))
+        };
+        Some(tests.any(|(id, _)| has_run(id)))
     }
 
     fn find_workers(&self) {

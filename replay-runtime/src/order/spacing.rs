@@ -14,6 +14,10 @@ use super::waiting::{CallId, Lane, Next, Task, Time, Timer};
 const CALLS_PER_STEP: usize = 8;
 /// Or by the number of pauses so far, counted in these.
 const PAUSES_PER_STEP: usize = 12;
+/// After this many reactions in a row, a missing one is more likely late than out of sight: a thread
+/// can look asleep while it is held up. The pause is then longer by the second figure.
+const STEADY_REACTIONS: usize = 8;
+const PATIENCE: u32 = 4;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 
 /// Lets a run's answers through one at a time, each once the one before has been reacted to.
@@ -33,6 +37,8 @@ pub(super) struct Spacing {
     /// How many clients have connected, and have yet to make their call.
     expected_calls: usize,
     pauses: usize,
+    /// How many answers in a row have been seen to get a reaction.
+    reactions: usize,
     /// How many answers have been given.
     pub(super) releases: u64,
     pub(super) running_watches: usize,
@@ -238,6 +244,9 @@ impl Spacing {
         } else {
             Timer::Reaction
         };
+        if self.reactions >= STEADY_REACTIONS {
+            return timer.duration() * PATIENCE;
+        }
         (timer.duration() / shrinking.max(1) as u32).max(SHORTEST_PAUSE)
     }
 
@@ -249,6 +258,10 @@ impl Spacing {
 
     pub(super) fn release(&mut self, call: CallId, lane: Lane, now: Time) {
         self.releases += 1;
+        self.reactions = match self.latest {
+            Some(latest) if latest.has_reaction => self.reactions + 1,
+            _ => 0,
+        };
         self.latest = Some(GivenAnswer {
             call,
             lane,

@@ -90,12 +90,14 @@ fn the_same_call_wins_a_race(rig: Rig) {
 }
 
 fn a_spawned_call_that_nobody_awaits_is_made(rig: Rig) {
-    let has_event = Gate::new();
+    // Each is answered once the other has come, so that they overlap in every recording.
+    let [has_event, has_work] = [Gate::new(), Gate::new()];
     let api = Upstream::start(move |seen| {
         if seen.target == "/event" {
             has_event.open();
-            return Reply::text("noted");
+            return Reply::text("noted").behind(&has_work);
         }
+        has_work.open();
         Reply::text("done").after(200).behind(&has_event)
     });
     rig.is_steady("done".to_owned(), async |http| {

@@ -197,3 +197,23 @@ fn a_caller_that_does_not_give_up_gets_an_equal_calls_answer_or_fails() {
     assert_eq!(GivenUp::after(ms(59_000), None), GivenUp::Sleep(ms(1000)));
     assert_eq!(GivenUp::after(ms(60_000), None), GivenUp::Fail);
 }
+
+#[test]
+fn a_missing_reaction_is_waited_for_longer_once_many_have_been_seen() {
+    for (reactions, pause) in [(7, 6), (8, 120)] {
+        let mut scheduler = scheduler_for(&[]);
+        let calls = Vec::from_iter((0..40).map(|_| scheduler.begin_live()));
+        let mut answer = |call: CallId, has_seen_work| loop {
+            let lane = Lane(call.0);
+            match scheduler.poll(call, Wanted::Live, Task { lane, ..TASK }, ms(0)) {
+                Next::Yield => {}
+                Next::Watch => scheduler.end_watch(has_seen_work, ms(0)),
+                next => break next,
+            }
+        };
+        for call in &calls[..=reactions] {
+            assert_eq!(answer(*call, true), Next::Release);
+        }
+        assert_eq!(answer(calls[reactions + 1], false), Next::Sleep(ms(pause)));
+    }
+}
