@@ -21,6 +21,16 @@ fn a_variable_that_held_a_secret_is_set_where_it_is_unset() {
 }
 
 #[test]
+fn a_login_that_the_test_never_used_is_not_named() {
+    let project = Project::of("secrets::own_key");
+    let mut record = project.record();
+    record.env("QUEUE_URL", "amqp://ada:Zr2Lm9Xw5Bn7@queue.corp.test");
+    record.env("VENDOR_API_KEY", KEY).passes();
+    assert!(project.cassette().contains("VENDOR_API_KEY"));
+    assert!(!project.cassette().contains("QUEUE_URL"));
+}
+
+#[test]
 fn a_test_that_needs_the_real_value_is_told_so() {
     let project = Project::of("secrets::parsed_key");
     let log = project.record().env("VENDOR_API_KEY", KEY).fails();

@@ -39,7 +39,7 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     outcome.unused = check_unused(run, &mut run.state())?;
     outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
     let mut recording = handover::start_recording(run);
-    recording.unstored = logins::of_variables(run);
+    recording.logins = logins::of_variables(run);
     if run.mode.verifies() {
         outcome.calls = journal.calls.len();
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;

@@ -25,6 +25,8 @@ pub(crate) struct Recording<'a> {
     pub(crate) matcher: Matcher,
     /// Calls that are not stored, but whose secrets may appear in those that are.
     pub(crate) unstored: Vec<Exchange>,
+    /// Like those, but the test may know nothing of them.
+    pub(crate) logins: Vec<Exchange>,
     /// Whether the run is that of a shared set-up.
     pub(crate) is_set_up: bool,
     /// Whether the test must replay what is kept of the old cassette, before that is saved.
@@ -37,6 +39,7 @@ impl<'a> Recording<'a> {
             policy,
             matcher: Matcher::new(policy),
             unstored: Vec::new(),
+            logins: Vec::new(),
             is_set_up: false,
             is_proved: false,
         }
@@ -137,6 +140,11 @@ impl<'a> Recording<'a> {
         for call in calls.iter().chain(&self.unstored) {
             call.learn_unstored_secrets(registry, self.policy)?;
         }
+        let known = registry.len();
+        for login in &self.logins {
+            login.learn_secrets(UNSTORED, registry, self.policy)?;
+        }
+        registry.mark_bystanders(known);
         Ok(())
     }
 

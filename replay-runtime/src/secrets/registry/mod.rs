@@ -51,6 +51,8 @@ pub(crate) struct Secret {
     pub(crate) is_followed: bool,
     /// The client brought it to a shared set-up, so no response of this run issues it.
     is_from_set_up: bool,
+    /// It was only in the environment.
+    is_bystander: bool,
 }
 
 impl Secret {
@@ -231,6 +233,13 @@ impl SecretRegistry {
         self.secrets.len()
     }
 
+    /// Notes that the secrets from this id on were learned from the environment, and from no call.
+    pub(crate) fn mark_bystanders(&mut self, first: usize) {
+        for secret in &mut self.secrets[first..] {
+            secret.is_bystander = true;
+        }
+    }
+
     pub(crate) fn secret(&self, id: usize) -> &Secret {
         &self.secrets[id]
     }
@@ -305,6 +314,7 @@ impl SecretRegistry {
             is_wild: false,
             is_followed: false,
             is_from_set_up: false,
+            is_bystander: false,
         });
         id
     }
@@ -362,8 +372,8 @@ impl SecretRegistry {
     /// has one.
     pub(crate) fn brought(&self) -> impl Iterator<Item = (Option<Placeholder>, &[u8])> {
         let is_brought = |own: &&Secret| {
-            // A set-up's key counts only where it is used, or a test would depend on its company.
-            let is_unused = own.is_from_set_up && own.placeholder.is_none();
+            // These count only where they are used, or a test would depend on its company.
+            let is_unused = (own.is_from_set_up || own.is_bystander) && own.placeholder.is_none();
             !own.is_variable && !is_unused && (own.is_followed || own.learned.side == Side::Request)
         };
         self.secrets.iter().filter(is_brought).map(|own| {
