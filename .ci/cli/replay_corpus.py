@@ -55,7 +55,7 @@ def replay_file(program: str, cassette: Path, expected: list[Json]) -> None:
     har = json.loads(subprocess.check_output([program, "export", cassette, "--har"]))
     calls = list(zip(expected, (entry["request"] for entry in har["log"]["entries"]), strict=True))
     if not expected[0]["url"].startswith("/"):
-        command = [program, "exec", str(cassette), "--strict", "--", sys.executable, __file__]
+        command = [program, "exec", str(cassette), "--strict", "--no-intercept", "--", sys.executable, __file__]
         subprocess.run(command, input=json.dumps(calls), text=True, check=True)
         return
     with subprocess.Popen([program, "serve", cassette], stdout=subprocess.PIPE, text=True) as server:
