@@ -1,4 +1,4 @@
-//! Whatever stops a save, the old or the new cassette is there, whole. `.ci/steps/saves` runs this.
+//! Whatever stops a save, the old or the new cassette is there, whole. `.ci/full/saves` runs this.
 #![cfg(target_os = "linux")]
 
 use std::fs::{self, Permissions};
