@@ -2,7 +2,12 @@
 
 // Most belong to one feature.
 #![cfg_attr(
-    not(all(feature = "intercept", feature = "postgres", feature = "websocket")),
+    not(all(
+        unix,
+        feature = "intercept",
+        feature = "postgres",
+        feature = "websocket"
+    )),
     allow(dead_code)
 )]
 

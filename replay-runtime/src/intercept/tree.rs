@@ -14,6 +14,7 @@ pub(super) fn adopt_orphans() {
     }
 }
 
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(super) fn contains(id: u32) -> bool {
     std::iter::successors(Some(id), |&id| parent_of(id)).any(|id| id == process::id())
 }

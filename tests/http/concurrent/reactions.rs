@@ -121,7 +121,7 @@ fn answers_that_queue_for_long_keep_their_order() {
 #[test]
 fn sixty_spawned_calls_finish_in_their_recorded_order() {
     let paths: Vec<_> = (0..60).map(|number| format!("/{number}")).collect();
-    let replays = std::env::var("REPLAYS").map_or(2, |own| own.parse().unwrap());
+    let replays = std::env::var("CROWD_REPLAYS").map_or(2, |own| own.parse().unwrap());
     for adapter in ADAPTERS {
         let api = Upstream::start(|_| Reply::text("done").after(fastrand::u64(..60)));
         let program = async |http| in_tasks(http, &api, &paths).await;

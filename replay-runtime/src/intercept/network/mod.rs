@@ -37,6 +37,7 @@ use crate::net::Listener;
 /// All that decides on a call.
 #[derive(Clone)]
 pub(super) struct Network {
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(super) scopes: Arc<Scopes>,
     pub(super) names: Arc<Names>,
     pub(super) tcp: Arc<Connections>,

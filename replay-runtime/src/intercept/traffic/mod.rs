@@ -9,5 +9,6 @@ mod sniff;
 mod twin;
 mod web;
 
+#[cfg(unix)]
 pub(super) use arrival::Connection;
 pub(super) use dispatcher::Dispatcher;
