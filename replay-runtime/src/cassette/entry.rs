@@ -28,6 +28,7 @@ pub struct Entry {
     pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
     pub(crate) learned: Learned,
+    pub(crate) is_accepted: bool,
     pub(crate) request: StoredRequest,
     pub(crate) response: Response,
     pub(crate) line: Option<usize>,
@@ -78,6 +79,23 @@ impl Entry {
     /// The `version` that it was recorded under.
     pub fn provider_version(&self) -> Option<&str> {
         self.provider_version.as_deref()
+    }
+
+    /// Whether its request was accepted in `cargo cassette review`, so that its response is the
+    /// answer to an older one. Recording it again clears this.
+    ///
+    /// ```
+    /// use replay_runtime::Cassette;
+    ///
+    /// let cassette = Cassette::from_bytes(
+    ///     r#"{"format": 3, "entries": [{"accepted": true, "response": {},
+    ///         "request": {"protocol": "queue", "action": "PING", "target": ""}}]}"#,
+    /// )?;
+    /// assert!(cassette.entries()[0].is_accepted());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
+    pub fn is_accepted(&self) -> bool {
+        self.is_accepted
     }
 
     /// The line where it starts, if it was read from a file.
@@ -202,6 +220,7 @@ impl PartialEq for Entry {
             && self.provenance == other.provenance
             && self.placement == other.placement
             && self.learned == other.learned
+            && self.is_accepted == other.is_accepted
             && self.request == other.request
             && self.response == other.response
     }

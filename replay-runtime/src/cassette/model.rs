@@ -158,7 +158,7 @@ impl Cassette {
     /// Stays in the format of `old`, unless an entry needs the newest.
     pub(super) fn keep_format_of(&mut self, old: &Self) {
         let provenances = self.entries.iter().map(|entry| entry.provenance);
-        let is_learned = |entry: &Entry| entry.learned != Learned::default();
+        let is_learned = |entry: &Entry| entry.learned != Learned::default() || entry.is_accepted;
         if self.surroundings == Surroundings::default() && !self.entries.iter().any(is_learned) {
             self.format = old.format.or_newest(provenances);
         }

@@ -176,6 +176,7 @@ fn entry(
         "policy_digest",
         "provider_version",
         "key_rules",
+        "accepted",
         "conversation",
         "first_turn",
         "use",
@@ -197,6 +198,7 @@ fn entry(
     let mut provenance = Provenance::Recorded;
     let mut conversation = None;
     let mut is_first = false;
+    let mut is_accepted = false;
     let mut placement = Placement::default();
     let mut learned = Learned::default();
     let mut open = None;
@@ -216,6 +218,7 @@ fn entry(
                 let problem = "a conversation is a whole number";
                 conversation = Some(number(cursor, file, problem)?);
             }
+            "accepted" => is_accepted = flag(cursor)?,
             "first_turn" => is_first = flag(cursor)?,
             "use" => placement.usage = named(cursor, "value", &Usage::ALL, Usage::name)?,
             "order" => placement.order = order(cursor, file)?,
@@ -244,6 +247,7 @@ fn entry(
         provenance,
         placement,
         learned,
+        is_accepted,
         match_digest,
         policy_digest,
         provider_version,

@@ -95,6 +95,9 @@ impl EntryWriter {
         if entry.provenance != self.format.implies(&entry.match_digest) {
             writer.key("key_rules").text(entry.provenance.name());
         }
+        if entry.is_accepted {
+            writer.key("accepted").literal(true);
+        }
         match (turn, entry.placement.conversation) {
             (Some(turn), _) if self.format.reuses_conversations() => {
                 writer.key("conversation").literal(turn.number);

@@ -22,6 +22,7 @@ pub(crate) struct Exchange {
     pub(crate) provenance: Provenance,
     pub(crate) placement: Placement,
     pub(crate) learned: Learned,
+    pub(super) is_accepted: bool,
     /// When it began, in milliseconds since 1970.
     pub(super) began: i64,
     /// It comes from a cassette, and so has its placeholders already.
@@ -42,6 +43,7 @@ impl Exchange {
             provenance: Provenance::Recorded,
             placement: Placement::default(),
             learned: Learned::default(),
+            is_accepted: false,
             began: crate::host::unix_millis(),
             was_stored: false,
             match_digest: String::new(),
@@ -130,6 +132,7 @@ impl From<Entry> for Exchange {
             provenance: entry.provenance,
             placement: entry.placement,
             learned: entry.learned,
+            is_accepted: entry.is_accepted,
             began: 0,
             was_stored: true,
             match_digest: entry.match_digest,

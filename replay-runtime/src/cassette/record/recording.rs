@@ -200,6 +200,7 @@ impl<'a> Recording<'a> {
             provenance: call.provenance,
             placement: call.placement,
             learned: call.learned,
+            is_accepted: call.is_accepted,
             request: call.request,
             response: call.response,
             line: None,
