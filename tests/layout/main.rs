@@ -52,7 +52,15 @@ fn no_layer_between_protocol_and_the_adapters_names_a_protocol() {
         let is_neutral = module
             .first()
             .is_some_and(|own| neutral.contains(&rank(own)));
-        for protocol in ["http", "function", "postgres", "redis", "websocket"] {
+        for protocol in [
+            "http",
+            "function",
+            "postgres",
+            "redis",
+            "smtp",
+            "sql",
+            "websocket",
+        ] {
             if is_neutral && code.contains(&format!("protocol::{protocol}")) {
                 violations.push(format!("{} names {protocol}", module.join("::")));
             }

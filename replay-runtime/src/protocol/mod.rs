@@ -12,13 +12,14 @@ pub(crate) mod parts;
 pub(crate) mod postgres;
 pub(crate) mod redis;
 mod rules;
+pub(crate) mod sql;
 pub(crate) mod telling;
 pub(crate) mod websocket;
 
 use self::function::Function;
 use self::generic::Generic;
 use self::http::Http;
-use self::postgres::Postgres;
+
 use self::redis::Redis;
 pub(crate) use self::rules::{IGNORED, MigrationPart, Protocol, Unnamed};
 use self::websocket::WebSocket;
@@ -34,7 +35,8 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
         http::NAME => &Http,
         function::NAME => &Function,
         network::NAME => &network::Network,
-        postgres::NAME => &Postgres,
+        sql::MYSQL => &sql::Dialect::MySql,
+        postgres::NAME => &sql::Dialect::Postgres,
         redis::NAME => &Redis,
         websocket::NAME => &WebSocket,
         _ => &Generic,

@@ -41,7 +41,7 @@ impl Summary {
     }
 
     /// Whether a response may lack some of its fields.
-    #[cfg(feature = "postgres")]
+    #[cfg(feature = "_sql")]
     pub(crate) fn removes_fields(&self) -> bool {
         self.rules
             .iter()

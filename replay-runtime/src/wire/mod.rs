@@ -7,17 +7,20 @@
 //! | `identity` | What a server is called in a cassette |
 //! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
 //! | `tls`, `starttls` | What a client that asks for TLS is shown |
+//! | `connection`, `json` | A buffered stream, and the JSON of entries |
 //! | `call` | The path of a call, in which the guards run before anything is sent |
 //! | `queue` | The calls that a client has sent behind the current one |
 //! | `sql` | What SQL protocols share |
 
 #![cfg_attr(
     not(all(feature = "intercept", feature = "postgres", feature = "redis")),
-    allow(dead_code, reason = "each protocol uses its own part")
+    allow(dead_code, unused_imports, reason = "each protocol uses its own part")
 )]
 
 mod call;
+mod connection;
 mod identity;
+mod json;
 mod protocol;
 mod queue;
 mod real_server;

@@ -1,6 +1,6 @@
 //! Whether SQL reads the system catalog, going by the tables that it reads from.
 
-use super::sql::Token;
+use crate::protocol::sql::Token;
 
 /// The tables that drivers read to learn about a type.
 pub(crate) const TYPE_TABLES: &[&str] = &["pg_type", "pg_enum", "pg_range", "pg_attribute"];

@@ -4,13 +4,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::naming::{named_strings, parameter_inputs, parameter_names};
-use super::questions::{TableUses, with_columns};
-use super::results::secret_sources;
-use super::sql::{Token, statements, tokens};
-use super::tables::created;
-use super::vocabulary::header;
+use super::questions::TableUses;
 use crate::exchange::{Request, Response};
+use crate::protocol::sql::Dialect::Postgres;
+use crate::protocol::sql::{
+    Token, created, header, named_strings, parameter_inputs, parameter_names, secret_sources,
+    statements, with_columns,
+};
 
 /// The columns of each table that the entries so far have made.
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl KnownTables {
         response: &Response,
     ) -> [Vec<Value>; 2] {
         let sql = &request.target;
-        let tokens = tokens(sql);
+        let tokens = Postgres.tokens(sql);
         for (table, columns) in statements(&tokens).filter_map(created) {
             let names = columns.iter().filter_map(Token::name).map(str::to_owned);
             self.0.push((table.name, names.collect()));
@@ -36,14 +36,18 @@ impl KnownTables {
             .map(|(table, at)| (*at, self.columns(&table.name)));
         let listed = with_columns(sql, &lists.collect::<Vec<_>>());
         let string = |(name, span): (&str, std::ops::Range<usize>)| json!({ name: listed[span] });
-        let mut sent: Vec<_> = named_strings(&listed).into_iter().map(string).collect();
+        let mut sent: Vec<_> = named_strings(Postgres, &listed)
+            .into_iter()
+            .map(string)
+            .collect();
 
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let count = body.as_object().map_or(0, |members| members.len());
-        let names = parameter_names(&listed, count)
+        let names = parameter_names(Postgres, &listed, count)
             .into_iter()
-            .zip(parameter_inputs(&listed, count));
-        for (stored, (name, input)) in parameter_names(sql, count).into_iter().zip(names) {
+            .zip(parameter_inputs(Postgres, &listed, count));
+        for (stored, (name, input)) in parameter_names(Postgres, sql, count).into_iter().zip(names)
+        {
             sent.extend(
                 body.get(stored)
                     .map(|value| json!({ input.unwrap_or(name): value })),

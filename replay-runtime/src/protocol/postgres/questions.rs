@@ -1,8 +1,6 @@
-//! Which tables' columns the server must be asked for, and how its answer is put in the SQL.
+//! Which tables' columns the server must be asked for.
 
-use super::naming::BOUNDARIES;
-use super::sql::{Token, comments, statements, tokens};
-use super::tables::{COLUMNS_COMMENT, Table, created, identifier, unlisted};
+use crate::protocol::sql::{Dialect, Table, Token, created, identifier, statements, unlisted};
 
 /// The tables that one text of SQL uses.
 #[derive(Default)]
@@ -19,7 +17,7 @@ pub(crate) struct TableUses {
 
 impl TableUses {
     pub(crate) fn of(sql: &str) -> Self {
-        let tokens = tokens(sql);
+        let tokens = Dialect::Postgres.tokens(sql);
         let mut uses = Self::default();
         let mut made = Vec::new();
         let mut schema = None;
@@ -94,58 +92,4 @@ fn written<'t>(statement: &'t [Token<'_>]) -> impl Iterator<Item = Table> + 't {
         };
         Table::at(&statement[start..]).map(|(table, _)| table)
     })
-}
-
-/// `sql` with a comment that lists these columns at each of these offsets, which are in order.
-pub(crate) fn with_columns(sql: &str, lists: &[(usize, Vec<&str>)]) -> String {
-    let spelled = |name: &&str| {
-        let name = name.replace(|own: char| !own.is_alphanumeric(), "_");
-        if BOUNDARIES.contains(&&*name.to_ascii_lowercase()) {
-            format!("\"{name}\"")
-        } else {
-            name
-        }
-    };
-    let mut text = String::new();
-    let mut end = 0;
-    for (at, names) in lists {
-        let names: Vec<_> = names.iter().map(spelled).collect();
-        text += &format!(
-            "{}{COLUMNS_COMMENT}({})*/ ",
-            &sql[end..*at],
-            names.join(", ")
-        );
-        end = *at;
-    }
-    text + &sql[end..]
-}
-
-/// The SQL as its client wrote it. An error's position counts in that.
-pub(crate) fn without_columns(sql: &str) -> String {
-    let mut text = String::new();
-    let mut end = 0;
-    for comment in comments(sql) {
-        if sql[comment.start..].starts_with(COLUMNS_COMMENT) && sql[comment.end..].starts_with(' ')
-        {
-            text += &sql[end..comment.start];
-            end = comment.end + 1;
-        }
-    }
-    text + &sql[end..]
-}
-
-/// The SQL for a log. A string in it may turn out to be a secret only later.
-pub(crate) fn without_strings(sql: &str) -> String {
-    let mut text = String::new();
-    let mut end = 0;
-    for token in tokens(sql) {
-        if let Token::Text { start, written } = token
-            && !written.is_empty()
-        {
-            text += &sql[end..start];
-            text.push('…');
-            end = start + written.len();
-        }
-    }
-    text + &sql[end..]
 }

@@ -6,7 +6,6 @@
 
 mod database;
 mod entry;
-mod json;
 mod messages;
 mod session;
 mod types;

@@ -25,7 +25,7 @@ static BUILT_IN: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
 
 /// A type, such as `int4`, `text[]` or `public.mood`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Type {
+pub(crate) struct Type {
     name: String,
     oid: u32,
 }

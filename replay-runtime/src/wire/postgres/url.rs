@@ -5,15 +5,13 @@
 use std::net::SocketAddr;
 use std::{env, fs};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
-use super::database::recorded_names;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind, Request, Response};
 use crate::net::Endpoint;
 use crate::protocol::postgres::NAME;
 use crate::wire::call;
 use crate::wire::real_server::{RealServer, Tls};
+use crate::wire::sql::login::{self, UNKNOWN_NAME};
 use crate::wire::stand_in::StandIn;
 use crate::wire::url::Url;
 
@@ -22,13 +20,7 @@ const WITHHELD: &str = "\
     application_name channel_binding dbname host hostaddr options password port require_auth \
     requiressl ssl ssl-mode ssl-root-cert sslmode sslnegotiation sslrootcert user";
 
-/// Stands for the user or the database that a cassette leaves out.
-const UNKNOWN_NAME: &str = "cassette";
-
 pub(super) const USUAL_PORT: u16 = 5432;
-
-/// What is percent-encoded in a user's or a database's name.
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
 pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
     let get = |name, variable_name| url.value(&[name], "").or_else(|| variable(variable_name));
@@ -111,8 +103,8 @@ pub(super) fn own_url(
     written: &str,
     address: SocketAddr,
 ) -> Result<String, Error> {
-    let [recorded_user, recorded_database] = recorded_names(broker);
-    let [user, database] = match (&stand_in.url, &stand_in.real_server) {
+    let [recorded_user, recorded_database] = login::recorded_names(broker, NAME);
+    let names = match (&stand_in.url, &stand_in.real_server) {
         (Some(url), Some(server)) => {
             let database = url.value(&["dbname"], &url.path);
             [
@@ -129,13 +121,9 @@ pub(super) fn own_url(
         }
         (None, _) => [recorded_user, recorded_database].map(|it| it.or(Some(UNKNOWN_NAME.into()))),
     };
-    let encoded = |name: String| utf8_percent_encode(&name, RESERVED).to_string();
-    let user = user.map(|user| encoded(user) + "@").unwrap_or_default();
-    let database = database.map(encoded).unwrap_or_default();
+    let place = login::in_url(names, address);
     let options = passed_on(broker, stand_in, written)?;
-    Ok(format!(
-        "postgres://{user}{address}/{database}?sslmode=disable{options}"
-    ))
+    Ok(format!("postgres://{place}?sslmode=disable{options}"))
 }
 
 /// The parameters that the client gets, each after a `&`. It may send them, and replay may have no

@@ -1,7 +1,7 @@
 //! What all the sessions with one server share.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
@@ -15,7 +15,7 @@ use crate::exchange::Response;
 use crate::wire::postgres::entry::{Formats, Recorder};
 use crate::wire::postgres::messages::{Backend, Status};
 use crate::wire::postgres::upstream::Canceller;
-use crate::wire::sql::{OpenTransaction, Revisions, Starvation};
+use crate::wire::sql::{Member, Sessions};
 use crate::wire::stand_in::StandIn;
 
 pub(super) const ROLLBACK: &str = "ROLLBACK";
@@ -23,16 +23,10 @@ pub(super) const ROLLBACK: &str = "ROLLBACK";
 /// One server, as its clients see it.
 pub(crate) struct Cluster {
     pub(crate) stand_in: Arc<StandIn>,
-    pub(super) revisions: Revisions,
-    /// Counts logins. Replay uses this to pick the stored revision of a login's answer.
-    pub(super) logins: AtomicU64,
-    /// Counts schema changes, which pick the revision of any other answer.
-    pub(super) schema_changes: AtomicU64,
-    pub(super) statements: AtomicU64,
-    pub(super) starvation: Starvation,
+    pub(super) sessions: Arc<Sessions>,
     pub(super) tables: Tables,
     processes: Mutex<BTreeMap<u32, Arc<Process>>>,
-    last_process: AtomicU32,
+
     /// The SQL that the cassette has as a driver's own, which today's rules may not take it for.
     pub(super) stored_once: HashSet<String>,
 }
@@ -40,7 +34,7 @@ pub(crate) struct Cluster {
 /// The part of a session that is reached from outside it.
 pub(super) struct Process {
     pub(super) id: u32,
-    pub(super) transaction: OpenTransaction,
+
     canceller: Option<Canceller>,
     /// Has a permit when the client has asked to cancel.
     pub(super) cancellation: Notify,
@@ -55,21 +49,13 @@ impl Process {
 
 impl Cluster {
     pub(crate) fn new(broker: &Broker, stand_in: Arc<StandIn>) -> Arc<Self> {
-        let cluster = Arc::new(Self {
+        Arc::new(Self {
             stand_in,
-            revisions: Revisions::default(),
-            logins: AtomicU64::new(0),
-            schema_changes: AtomicU64::new(0),
-            statements: AtomicU64::new(0),
-            starvation: Starvation::default(),
+            sessions: Sessions::new(broker),
             tables: Tables::default(),
             processes: Mutex::default(),
-            last_process: AtomicU32::new(0),
             stored_once: stored_once(broker),
-        });
-        let ending = cluster.clone();
-        broker.before_finish(move || ending.abandon_transactions());
-        cluster
+        })
     }
 
     /// Passes on a request to cancel what the session with this key is doing.
@@ -88,33 +74,19 @@ impl Cluster {
         }
     }
 
-    pub(super) fn start_process(&self, canceller: Option<Canceller>) -> Arc<Process> {
+    pub(super) fn start_process(&self, canceller: Option<Canceller>) -> (Member, Arc<Process>) {
+        let member = self.sessions.join(rolled_back);
         let process = Arc::new(Process {
-            id: self.last_process.fetch_add(1, Ordering::Relaxed) + 1,
+            id: member.id,
             canceller,
-            transaction: OpenTransaction::new(rolled_back),
             cancellation: Notify::new(),
         });
-        let mut processes = self.processes();
-        processes.insert(process.id, process.clone());
-        self.starvation.set_sessions(processes.len());
-        process
+        self.processes().insert(process.id, process.clone());
+        (member, process)
     }
 
     pub(super) fn end_process(&self, process: &Process) {
-        if let Ok(broker) = self.stand_in.broker() {
-            process.transaction.abandon(&broker);
-        }
-        let mut processes = self.processes();
-        processes.remove(&process.id);
-        self.starvation.set_sessions(processes.len());
-    }
-
-    fn abandon_transactions(&self) {
-        let processes: Vec<_> = self.processes().values().cloned().collect();
-        for process in processes {
-            self.end_process(&process);
-        }
+        self.processes().remove(&process.id);
     }
 
     fn processes(&self) -> MutexGuard<'_, BTreeMap<u32, Arc<Process>>> {

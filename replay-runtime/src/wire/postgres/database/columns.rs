@@ -7,7 +7,9 @@ use super::relay::Database;
 use super::step::{Step, action};
 use super::tables;
 use crate::exchange::Request;
-use crate::protocol::postgres::{NAME, Table, named_strings, with_columns};
+use crate::protocol::postgres::NAME;
+use crate::protocol::sql::Dialect::Postgres;
+use crate::protocol::sql::{Table, named_strings, with_columns};
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{Column, Quotable, shows_row};
 use crate::wire::postgres::messages::Backend;
@@ -40,7 +42,8 @@ impl Database {
         }
         if !lists.is_empty() {
             let listed = with_columns(&sql.text, &lists);
-            sql.is_stored_listed = named_strings(&listed).len() > named_strings(&sql.text).len();
+            sql.is_stored_listed =
+                named_strings(Postgres, &listed).len() > named_strings(Postgres, &sql.text).len();
             sql.listed = Some(listed);
         }
         sql.copied = sql
@@ -125,6 +128,7 @@ impl Database {
         }
         let response = self
             .cluster
+            .sessions
             .revisions
             .respond(&broker, request, events, live)
             .await;

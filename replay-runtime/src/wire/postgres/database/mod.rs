@@ -2,6 +2,7 @@
 //!
 //! A client gets what was read back from an entry while recording too, so replay can't differ.
 
+mod changes;
 mod cluster;
 mod columns;
 mod identity;
@@ -9,14 +10,12 @@ mod notifications;
 mod purpose;
 mod relay;
 mod reported;
-mod session_settings;
-mod session_state;
 mod sqlx_types;
 mod step;
 mod tables;
 
 pub(super) use cluster::Cluster;
-pub(super) use identity::{login_request, recorded_names};
+pub(super) use identity::login_request;
 pub(super) use purpose::Sql;
 pub(super) use relay::Database;
 pub(super) use step::{Reply, Step, action};

@@ -1,10 +1,11 @@
 //! What a statement is for, which decides how it is stored.
 
-use super::session_settings::SettingChange;
-use super::session_state::may_change;
+use super::changes::may_change;
 use crate::protocol::postgres::catalog::{TYPE_TABLES, sources};
-use crate::protocol::postgres::{TableUses, Token, runs_unknown_code, statements, tokens, writes};
+use crate::protocol::postgres::{TableUses, tokens};
+use crate::protocol::sql::{Token, runs_unknown_code, statements, writes};
 use crate::wire::postgres::entry::Column;
+use crate::wire::sql::session::SettingChange;
 
 /// The first words of statements after which another may have a different description.
 const SCHEMA_VERBS: &[&str] = &[

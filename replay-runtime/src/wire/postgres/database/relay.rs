@@ -1,16 +1,15 @@
 //! Passing one session's calls to the broker.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 
+use super::changes::is_harmless;
 use super::cluster::{Cluster, Process, ROLLBACK};
 use super::notifications::Notifications;
 use super::purpose::{Purpose, Sql};
 use super::reported::Reported;
-use super::session_state::{Change, SessionState};
 use super::sqlx_types::{Lookup, TypeQuery, merge};
 use super::step::{Reply, Step, action};
 use crate::broker::conditions::Question;
@@ -18,7 +17,9 @@ use crate::broker::{Broker, Conversation, Route};
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
 use crate::host::durations::GIVE_UP;
 use crate::host::timeout;
-use crate::protocol::postgres::{NAME, without_strings};
+use crate::protocol::postgres::NAME;
+use crate::protocol::sql::Dialect::Postgres;
+use crate::protocol::sql::without_strings;
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{
     Formats, Loader, Recorder, TRANSACTION, Tolerance, tolerance_for,
@@ -26,7 +27,8 @@ use crate::wire::postgres::entry::{
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
 use crate::wire::queue::Queue;
-use crate::wire::sql::Events;
+use crate::wire::sql::session::{Change, SessionState};
+use crate::wire::sql::{Events, Member};
 
 /// A response header, present if the client cancelled the statement.
 const CANCELLED: &str = "cancelled";
@@ -53,6 +55,7 @@ struct Work {
 /// One session's database.
 pub(crate) struct Database {
     pub(super) cluster: Arc<Cluster>,
+    member: Member,
     process: Arc<Process>,
     identity: Headers,
     state: SessionState,
@@ -76,21 +79,16 @@ impl Database {
     ) -> Result<(Self, Vec<Backend>), Error> {
         let broker = cluster.stand_in.broker()?;
         let identity = request.headers.clone();
-        let logins = Events {
-            changes: cluster.logins.fetch_add(1, Ordering::Relaxed),
-            statements: 0,
-        };
-        let response = cluster
-            .revisions
-            .respond(&broker, request, logins, live)
-            .await?;
+        let response = cluster.sessions.log_in(&broker, request, live).await?;
         if let Some(failure) = response.error {
             return Err(failure.into());
         }
         let notifications = Notifications::new();
         let upstream = login.map(|login| Upstream::new(login, notifications.sender.clone()));
+        let (member, process) = cluster.start_process(upstream.as_ref().map(Upstream::canceller));
         let mut database = Self {
-            process: cluster.start_process(upstream.as_ref().map(Upstream::canceller)),
+            member,
+            process,
             cluster,
             identity,
             state: SessionState::default(),
@@ -213,10 +211,7 @@ impl Database {
     }
 
     pub(super) fn events(&self) -> Events {
-        Events {
-            changes: self.cluster.schema_changes.load(Ordering::Relaxed),
-            statements: self.cluster.statements.load(Ordering::Relaxed),
-        }
+        self.cluster.sessions.events()
     }
 
     async fn look_up_types(&mut self, query: TypeQuery<'_>) -> Reply {
@@ -260,7 +255,7 @@ impl Database {
         };
         self.cluster.stand_in.log(
             || Request {
-                target: without_strings(&step.sql.text),
+                target: without_strings(Postgres, &step.sql.text),
                 ..step.request(&self.identity)
             },
             outcome,
@@ -285,7 +280,7 @@ impl Database {
         let goes_on = !reply.is_broken && !self.is_idle();
         if let Some(conversation) = self.work.conversation.take().filter(|_| goes_on) {
             let rollback = Request::new(NAME, action::QUERY, ROLLBACK).with_headers(self.headers());
-            self.process.transaction.put(conversation, rollback);
+            self.member.transaction.put(conversation, rollback);
         }
         self.end_if_idle();
         reply
@@ -331,7 +326,7 @@ impl Database {
             }
             _ if is_describing => self.repeatable(&broker, step).await,
             _ if is_rollback && self.status != Status::Idle => {
-                let response = self.process.transaction.roll_back()?;
+                let response = self.member.transaction.roll_back()?;
                 self.work.needs_sync = false;
                 self.unstored(&broker, step, Vec::new()).await?;
                 Ok(response)
@@ -366,6 +361,7 @@ impl Database {
         }
         let events = self.events();
         self.cluster
+            .sessions
             .revisions
             .respond(broker, request, events, live)
             .await
@@ -378,30 +374,18 @@ impl Database {
         step: &mut Step<'_>,
         changes: &[Change],
     ) -> Result<Response, Error> {
-        let conversation = self.process.transaction.take();
+        let conversation = self.member.transaction.take();
         let mut conversation = conversation.unwrap_or_else(|| broker.conversation());
         let route = conversation.route(&step.request(&self.headers_for(step.sql, changes)))?;
         let queue = self.queue.clone();
         let is_replayed = matches!(route, Route::Replay(_));
-        let response = match route {
-            // This may be another task's BEGIN, whose turn comes after this task's next statement.
-            Route::Replay(playback)
-                if step.sql.is_preamble() && playback.response().error.is_none() =>
-            {
-                playback.into_response()
-            }
-            Route::Replay(playback) => {
-                call::replay(playback, &queue, self.cluster.starvation.wait()).await?
-            }
-            live => {
-                let send = async |admitted, outgoing: &Request| {
-                    let followed = step.follow(outgoing);
-                    followed.map_err(|error| broker.fault_in(outgoing, &error))?;
-                    self.ask(&admitted, step).await
-                };
-                call::follow(live, &queue, send).await?
-            }
+        let (sessions, is_preamble) = (self.cluster.sessions.clone(), step.sql.is_preamble());
+        let send = async |admitted, outgoing: &Request| {
+            let followed = step.follow(outgoing);
+            followed.map_err(|error| broker.fault_in(outgoing, &error))?;
+            self.ask(&admitted, step).await
         };
+        let response = sessions.follow(route, &queue, is_preamble, send).await?;
         if is_replayed && response.headers.get(CANCELLED).is_some() {
             timeout(GIVE_UP, self.process.cancellation.notified()).await;
         }
@@ -469,7 +453,7 @@ impl Database {
         }
         if response.error.is_some() {
             // The server may have restarted. Start a new revision, so that changed answers are stored.
-            self.cluster.schema_changes.fetch_add(1, Ordering::Relaxed);
+            self.cluster.sessions.note_schema_change();
         }
         Reply {
             messages,
@@ -495,12 +479,12 @@ impl Database {
             || (self.work.has_acted && sql.ends_failure())
         {
             self.work.has_acted = true;
-            self.cluster.statements.fetch_add(1, Ordering::Relaxed);
+            self.cluster.sessions.note_statement();
         }
         let changes_schema = step.sql.changes_schema || (step.sql.moves_names && !is_setup);
         if changes_schema || (self.work.changed_schema && step.sql.ends_failure()) {
             self.work.changed_schema = true;
-            self.cluster.schema_changes.fetch_add(1, Ordering::Relaxed);
+            self.cluster.sessions.note_schema_change();
         }
         let listens = reply.has_tag(|tag| tag == "LISTEN");
         if (listens || step.sql.runs_unknown_code)
@@ -522,7 +506,7 @@ impl Database {
 
     fn end_if_idle(&mut self) {
         if self.is_idle() {
-            self.process.transaction.take();
+            self.member.transaction.take();
             self.reported.settle();
             self.work = Work::default();
         }
@@ -530,8 +514,10 @@ impl Database {
 
     pub(super) fn headers(&self) -> Headers {
         let mut headers = self.identity.clone();
+        // An older cassette has no timeouts among them.
+        let has_timeouts = self.cluster.stand_in.server.is_told_apart;
         self.state
-            .add_settings(&mut headers, self.cluster.stand_in.server.is_told_apart);
+            .add_settings(&mut headers, |name| !is_harmless(name, has_timeouts));
         headers
     }
 
@@ -543,7 +529,8 @@ impl Database {
                 true => self.identity.clone(),
                 false => self.headers(),
             };
-        self.state.add_uses(&mut headers, &sql.text, changes);
+        self.state
+            .add_uses(&mut headers, Postgres, &sql.text, changes);
         headers
     }
 }

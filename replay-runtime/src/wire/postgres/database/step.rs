@@ -2,23 +2,24 @@
 
 use bytes::Bytes;
 
+use super::changes::changes;
 use super::purpose::Sql;
-use super::session_state::{Change, changes};
 use crate::exchange::{Error, ErrorKind, Headers, Request};
-use crate::protocol::postgres::{NAME, named_strings, without_columns};
+use crate::protocol::postgres::NAME;
+use crate::protocol::sql::Dialect::Postgres;
+use crate::protocol::sql::{named_strings, without_columns};
+use crate::wire::json;
 use crate::wire::postgres::entry::{Formats, Parameters};
-use crate::wire::postgres::json;
 use crate::wire::postgres::messages::{Backend, Frontend, Status};
 use crate::wire::postgres::types::Type;
+use crate::wire::sql::session::Change;
 
 /// The actions of requests.
 pub(crate) mod action {
-    pub(crate) use crate::protocol::postgres::action::{COLUMNS, EXECUTE, NOTIFICATIONS, QUERY};
+    pub(crate) use crate::protocol::sql::action::{
+        COLUMNS, DESCRIBE, EXECUTE, NOTIFICATIONS, QUERY,
+    };
 
-    /// Opens a session.
-    pub(crate) const CONNECT: &str = "CONNECT";
-    /// Asks for the types of a statement's parameters and columns.
-    pub(crate) const DESCRIBE: &str = "DESCRIBE";
     /// Makes a portal that is not run at once.
     pub(crate) const BIND: &str = "BIND";
     /// Describes or reads a cursor that SQL has declared.
@@ -90,7 +91,10 @@ impl<'a> Step<'a> {
         let string = |(name, span): (&str, std::ops::Range<usize>)| {
             (name.to_owned(), sql[span].replace("''", "'"))
         };
-        let mut values: Vec<_> = named_strings(sql).into_iter().map(string).collect();
+        let mut values: Vec<_> = named_strings(Postgres, sql)
+            .into_iter()
+            .map(string)
+            .collect();
         for (name, value) in json::members(&self.body).unwrap_or_default() {
             values.extend(
                 json::text(value).map(|text| (String::from_utf8_lossy(&name).into_owned(), text)),
@@ -118,7 +122,7 @@ impl<'a> Step<'a> {
             match (message, self.parameters) {
                 (Frontend::Query(sql), _) => {
                     if !has_sql {
-                        *sql = without_columns(&outgoing.target);
+                        *sql = without_columns(Postgres, &outgoing.target);
                     }
                     has_sql = true;
                 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use crate::exchange::Response;
 use crate::host::durations::SECOND_SESSION;
 use crate::host::{lock, timeout};
-use crate::protocol::postgres::{Table, header};
+use crate::protocol::sql::{Table, header};
 use crate::wire::call::Admitted;
 use crate::wire::postgres::entry::{Column, columns_text, parse_columns};
 use crate::wire::postgres::upstream::Upstream;

@@ -8,10 +8,11 @@ use bytes::Bytes;
 use super::columns::Column;
 use super::row::{RowLayout, Tolerance};
 use super::vocabulary::DATA;
-use crate::protocol::postgres::{Token, name_list, secret_sources, selected, tokens};
+use crate::protocol::postgres::tokens;
+use crate::protocol::sql::{Token, name_list, secret_sources, selected};
 use crate::protocol::telling::ends_in_secret;
 use crate::syntax::json::quote;
-use crate::wire::postgres::json::{self, ObjectWriter};
+use crate::wire::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::{Field, FieldReader, FieldWriter, Format};
 use crate::wire::postgres::types::Type;
 

@@ -2,7 +2,7 @@
 
 use super::copy::CopyLayout;
 use super::quoted::{self, Quotable, in_copy_context, shows_row};
-use crate::wire::postgres::json::{self, ObjectWriter};
+use crate::wire::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Diagnostic;
 
 /// The fields that are stored. The server's source file and line are not: each release moves them.

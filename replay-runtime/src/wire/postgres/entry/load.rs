@@ -10,8 +10,8 @@ use super::diagnostic;
 use super::row::{RowLayout, Tolerance};
 use super::vocabulary::{self as key, format_name, status_name};
 use crate::exchange::Response;
-use crate::protocol::postgres::header;
-use crate::wire::postgres::json;
+use crate::protocol::sql::header;
+use crate::wire::json;
 use crate::wire::postgres::messages::{
     Backend, CopyShape, FieldWriter, Format, Status, put_message,
 };

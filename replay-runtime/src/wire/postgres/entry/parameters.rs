@@ -3,7 +3,8 @@
 use bytes::Bytes;
 
 use super::row::{RowLayout, Tolerance};
-use crate::protocol::postgres::{parameter_inputs, parameter_names};
+use crate::protocol::sql::Dialect::Postgres;
+use crate::protocol::sql::{parameter_inputs, parameter_names};
 use crate::wire::postgres::messages::{Bind, Format};
 use crate::wire::postgres::types::Type;
 use crate::wire::postgres::value::Codec;
@@ -14,11 +15,11 @@ pub(crate) struct Parameters(Vec<(String, Type, Option<String>)>);
 impl Parameters {
     /// An older cassette does not say what functions take.
     pub(crate) fn new(sql: &str, types: &[Type], has_inputs: bool) -> Self {
-        let names = parameter_names(sql, types.len());
+        let names = parameter_names(Postgres, sql, types.len());
         let all = names
             .into_iter()
             .zip(types)
-            .zip(parameter_inputs(sql, types.len()));
+            .zip(parameter_inputs(Postgres, sql, types.len()));
         let parameter = |((name, ty), input): ((String, &Type), Option<String>)| {
             let input = input.filter(|input| has_inputs && *input != name);
             (name, ty.clone(), input)

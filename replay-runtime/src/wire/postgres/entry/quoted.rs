@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::copy::CopyLayout;
 use crate::protocol::telling::ends_in_secret;
 use crate::syntax::json::quote;
-use crate::wire::postgres::json::{self, ObjectWriter};
+use crate::wire::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Diagnostic;
 
 const SEPARATOR: &str = ", ";

@@ -1,83 +1,15 @@
-//! Values with names as one JSON object: a row, or a statement's parameters.
-
-use std::collections::{HashMap, HashSet};
+//! Postgres's values in a row, or in a statement's parameters.
 
 use bytes::Bytes;
 
-use crate::wire::postgres::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Field;
 use crate::wire::postgres::value::Codec;
+pub(crate) use crate::wire::sql::Tolerance;
+use crate::wire::sql::{self, ValueCodec};
 
-/// What a stored row may have that otherwise shows a mistaken edit.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tolerance {
-    /// A value may be absent, as after `drop`. It is then NULL.
-    pub(crate) absent_values: bool,
-    /// A date may be in another `DateStyle` than ISO.
-    pub(crate) any_dates: bool,
-    /// A value's text is not checked at all.
-    pub(crate) any_text: bool,
-}
-
-impl Tolerance {
-    /// For what no person has touched.
-    pub(crate) const ALL: Self = Self {
-        absent_values: true,
-        any_dates: true,
-        any_text: true,
-    };
-}
-
-/// One value's place in the object.
-struct Cell {
-    key: String,
-    /// A name that an earlier value has too. It goes in an object of its own: `"#3": {"id": 7}`.
-    repeated_name: Option<String>,
-    /// The secret's column that the value comes from. It goes in an object too: `{"(password)": …}`.
-    source: Option<String>,
-    codec: Codec,
-}
-
-impl Cell {
-    fn write_json(&self, value: Option<&Bytes>, out: &mut Vec<u8>) {
-        match self.source.as_ref().filter(|_| value.is_some()) {
-            Some(source) => self
-                .codec
-                .write_json(value, ObjectWriter::new(out).key(source)),
-            None => self.codec.write_json(value, out),
-        }
-    }
-}
-
-/// The names and types of a row's values.
-#[derive(Default)]
-pub(super) struct RowLayout {
-    cells: Vec<Cell>,
-    indexes: HashMap<Vec<u8>, usize>,
-}
+pub(super) type RowLayout = sql::RowLayout<Codec>;
 
 impl RowLayout {
-    pub(super) fn new(columns: impl Iterator<Item = (String, Codec)>) -> Self {
-        let mut layout = Self::default();
-        let mut seen = HashSet::new();
-        for (index, (name, codec)) in columns.enumerate() {
-            let is_key = !name.starts_with('#') && seen.insert(name.clone());
-            let (key, repeated_name) = if is_key {
-                (name, None)
-            } else {
-                (format!("#{}", index + 1), Some(name))
-            };
-            layout.indexes.insert(key.clone().into(), index);
-            layout.cells.push(Cell {
-                key,
-                repeated_name,
-                source: None,
-                codec,
-            });
-        }
-        layout
-    }
-
     pub(super) fn of_columns(fields: &[Field]) -> Self {
         let codec = |field: &Field| Codec::for_column(&field.ty, field.format);
         Self::new(
@@ -87,76 +19,28 @@ impl RowLayout {
         )
     }
 
-    /// Says where values come from, if their own names don't.
-    pub(super) fn with_sources(
-        mut self,
-        sources: impl IntoIterator<Item = Option<String>>,
-    ) -> Self {
-        for (cell, source) in self.cells.iter_mut().zip(sources) {
-            cell.source = source.map(|name| format!("({name})"));
-        }
-        self
-    }
-
     pub(super) fn canonical(&self, values: &[Option<Bytes>]) -> Vec<Option<Bytes>> {
-        let pairs = self.cells.iter().zip(values);
+        let pairs = self.codecs().zip(values);
         pairs
-            .map(|(cell, value)| value.as_ref().map(|value| cell.codec.canonical(value)))
+            .map(|(codec, value)| value.as_ref().map(|value| codec.canonical(value)))
             .collect()
     }
+}
 
-    pub(super) fn write_json(&self, values: &[Option<Bytes>], out: &mut Vec<u8>) {
-        let mut object = ObjectWriter::new(out);
-        for (cell, value) in self.cells.iter().zip(values) {
-            let out = object.key(&cell.key);
-            let value = value.as_ref();
-            match &cell.repeated_name {
-                Some(name) => cell.write_json(value, ObjectWriter::new(out).key(name)),
-                None => cell.write_json(value, out),
-            }
-        }
+impl ValueCodec for Codec {
+    fn write_json(&self, value: Option<&Bytes>, out: &mut Vec<u8>) {
+        Codec::write_json(self, value, out);
     }
 
-    /// The error says what is wrong.
-    pub(super) fn decode(
-        &self,
-        json: &[u8],
-        tolerance: Tolerance,
-    ) -> Result<Vec<Option<Bytes>>, String> {
-        let mut values = vec![None; self.cells.len()];
-        let members = json::members(json).ok_or("a row is not an object")?;
-        if members.len() < self.cells.len()
-            && !tolerance.absent_values
-            && let Some(absent) = self
-                .cells
-                .iter()
-                .find(|cell| members.iter().all(|(key, _)| **key != *cell.key.as_bytes()))
-        {
-            return Err(format!(
-                "a row lacks the column `{}`, whose value may be null",
-                absent.key
-            ));
-        }
-        for (key, mut json) in members {
-            let name = || String::from_utf8_lossy(&key);
-            let Some(&index) = self.indexes.get(&*key) else {
-                return Err(format!("`{}` is not among the columns", name()));
-            };
-            let cell = &self.cells[index];
-            if cell.repeated_name.is_some() {
-                let inner = json::members(json).and_then(|mut members| members.pop());
-                json = inner.map_or(b"null", |(_, json)| json);
-            }
-            let value = cell.codec.decode(json).filter(|value| {
-                value.as_ref().is_none_or(|value| {
-                    tolerance.any_text
-                        || cell.codec.is_well_written(json, value, tolerance.any_dates)
-                })
-            });
-            values[index] = value.ok_or_else(|| {
-                format!("`{}` does not fit its type{}", name(), cell.codec.example())
-            })?;
-        }
-        Ok(values)
+    fn read_json(&self, json: &[u8], tolerance: Tolerance) -> Option<Option<Bytes>> {
+        let fits = |value: &Bytes| {
+            tolerance.any_text || self.is_well_written(json, value, tolerance.any_dates)
+        };
+        self.decode(json)
+            .filter(|value| value.as_ref().is_none_or(fits))
+    }
+
+    fn example(&self) -> String {
+        Codec::example(self)
     }
 }

@@ -10,9 +10,10 @@ use super::quoted::Quotable;
 use super::row::RowLayout;
 use super::vocabulary::{self as key, format_name, status_name};
 use crate::exchange::Response;
-use crate::protocol::postgres::{header, secret_sources, statements, tokens};
+use crate::protocol::postgres::tokens;
+use crate::protocol::sql::{header, secret_sources, statements};
 use crate::protocol::telling::ends_in_secret;
-use crate::wire::postgres::json::{self, ObjectWriter};
+use crate::wire::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::{Backend, CopyShape, Field, FieldReader, Format, Status};
 
 /// A chunk is ended once it is this long, since the file does not indent a much larger one.

@@ -1,6 +1,6 @@
 //! The names in a stored response.
 
-pub(crate) use crate::protocol::postgres::header::TRANSACTION;
+pub(crate) use crate::protocol::sql::header::TRANSACTION;
 use crate::wire::postgres::messages::{Format, Status};
 
 // Headers, besides those that the protocol's rules know.

@@ -1,30 +1,8 @@
 //! The integers and strings that messages are made of.
 
-use std::fmt;
-
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 
-/// What is wrong with a message.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Malformed(pub(crate) String);
-
-impl Malformed {
-    pub(crate) fn new(problem: impl Into<String>) -> Self {
-        Self(problem.into())
-    }
-}
-
-impl fmt::Display for Malformed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl From<bytes::TryGetError> for Malformed {
-    fn from(_: bytes::TryGetError) -> Self {
-        Self::new("it ends in the middle of a field")
-    }
-}
+pub(super) use crate::wire::connection::Malformed;
 
 /// How a value is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,9 +4,9 @@ use bytes::BytesMut;
 
 use super::client::{Client, End};
 use crate::syntax::{MAX_BODY, too_large};
+use crate::wire::json;
 use crate::wire::postgres::database::{Reply, Sql, Step, action};
 use crate::wire::postgres::entry::CopyLayout;
-use crate::wire::postgres::json;
 use crate::wire::postgres::messages::{Backend, Format, Frontend};
 
 /// What started a COPY, which decides what ends it.

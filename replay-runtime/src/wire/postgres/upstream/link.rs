@@ -12,7 +12,7 @@ use super::columns::{COLUMNS_QUERY, PRIVILEGE_QUERY, read_column};
 use super::login::{Canceller, Login, Progress};
 use super::renumber::{Renumbering, Toward, is_about_catalog};
 use crate::exchange::{Error, ResponseChunk, TransportError};
-use crate::protocol::postgres::Table;
+use crate::protocol::sql::Table;
 use crate::syntax::{MAX_BODY, too_large};
 use crate::wire::call::Admitted;
 use crate::wire::postgres::entry::{Column, notification_chunk};

@@ -6,7 +6,8 @@ use bytes::Bytes;
 
 use super::catalog::{Catalog, Shape};
 use crate::protocol::postgres::catalog::sources;
-use crate::protocol::postgres::{Token, tokens};
+use crate::protocol::postgres::tokens;
+use crate::protocol::sql::Token;
 use crate::wire::postgres::messages::{Backend, Field, FieldReader, FieldWriter, Format, Frontend};
 use crate::wire::postgres::types::Type;
 use crate::wire::postgres::value::{BinaryArray, Record};

@@ -6,11 +6,11 @@ use bytes::Bytes;
 
 use super::array::{Array, BinaryArray, MAX_DIMENSIONS};
 use super::record::Record;
-use super::scalar::{Scalar, bytea_bytes, bytea_text, printable};
+use super::scalar::{Scalar, bytea_bytes, bytea_text};
 use crate::syntax::find;
 use crate::syntax::json::{Cursor, JsonType, MAX_DEPTH, Style, lay_out, quote};
 use crate::values::placeholder::redacted;
-use crate::wire::postgres::json::{self, ObjectWriter};
+use crate::wire::json::{self, ObjectWriter};
 use crate::wire::postgres::messages::Format;
 use crate::wire::postgres::types::Type;
 
@@ -177,7 +177,7 @@ impl Codec {
         match (self.scalar, text.as_str()) {
             (Scalar::Bool, "t") => out.extend_from_slice(b"true"),
             (Scalar::Bool, "f") => out.extend_from_slice(b"false"),
-            (Scalar::Bytea, _) => quote(printable(&bytea_bytes(&text)?)?.as_bytes(), out),
+            (Scalar::Bytea, _) => quote(json::printable(&bytea_bytes(&text)?)?.as_bytes(), out),
             (Scalar::Json | Scalar::Jsonb, _) if text.starts_with(['{', '[']) => {
                 out.extend(cursor.compact().ok().filter(|_| is_shallow(&text))?);
             }

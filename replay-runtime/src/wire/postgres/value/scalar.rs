@@ -6,6 +6,7 @@ use bytes::{Buf, BufMut};
 
 use super::numeric;
 use super::time::{self, Interval};
+use crate::wire::json;
 
 /// The byte before the text of a `jsonb`.
 const JSONB_VERSION: u8 = 1;
@@ -144,7 +145,7 @@ impl Scalar {
                 interval.text()
             }
             Self::Inet | Self::Cidr => self.address_text(bytes)?,
-            Self::Other => printable(bytes)?.into(),
+            Self::Other => json::printable(bytes)?.into(),
         })
     }
 
@@ -219,12 +220,4 @@ pub(super) fn bytea_text(bytes: &[u8]) -> String {
 
 pub(super) fn bytea_bytes(text: &str) -> Option<Vec<u8>> {
     hex::decode(text.strip_prefix("\\x")?).ok()
-}
-
-/// The text that `bytes` are, if it has no control character but white space.
-pub(super) fn printable(bytes: &[u8]) -> Option<&str> {
-    let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
-    str::from_utf8(bytes)
-        .ok()
-        .filter(|_| !bytes.iter().any(is_control))
 }

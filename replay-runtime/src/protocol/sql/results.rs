@@ -1,7 +1,7 @@
 //! Which column a result's value comes from. The server calls `coalesce(password, '')` `coalesce`.
 
-use super::sql::Token;
 use super::tables::list_items;
+use super::tokens::Token;
 use crate::protocol::telling::ends_in_secret;
 
 const ENDS: &[&str] = &[

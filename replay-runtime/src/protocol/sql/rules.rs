@@ -1,4 +1,4 @@
-//! How Postgres differs from a protocol of which nothing is known.
+//! How a database differs from a protocol of which nothing is known.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use super::incidental;
 use super::effects;
 use super::faults;
 use super::naming::named_strings;
-use super::sql::tokens;
+use super::tokens::Dialect;
 use super::vocabulary::{MIGRATION_TIME, action, header};
 use super::writes::writes;
 use crate::exchange::{Request, Response};
@@ -18,13 +18,11 @@ use crate::protocol::injection::{Injection, Repetition};
 use crate::protocol::rules::Protocol;
 use crate::syntax::url::Target;
 
-/// The rules for Postgres.
-pub(in crate::protocol) struct Postgres;
-
-impl Protocol for Postgres {
+impl Protocol for Dialect {
     fn title(&self, request: &Request) -> String {
         let words: Vec<_> = request.target.split_whitespace().collect();
-        format!("postgres {} {}", request.action, words.join(" "))
+        let name = self.name().trim_end_matches("-wire");
+        format!("{name} {} {}", request.action, words.join(" "))
     }
 
     fn path_noun(&self) -> &'static str {
@@ -36,15 +34,15 @@ impl Protocol for Postgres {
     }
 
     fn without_traces<'a>(&self, sql: &'a str) -> Cow<'a, str> {
-        incidental::without_traces(sql)
+        incidental::without_traces(*self, sql)
     }
 
     fn compact_target<'a>(&self, sql: &'a str) -> Cow<'a, str> {
-        Cow::Owned(super::sql::compact(sql))
+        Cow::Owned(self.compact(sql))
     }
 
     fn effect(&self, request: &Request) -> Effect {
-        effects::effect(request)
+        effects::effect(*self, request)
     }
 
     fn waits_for_others(&self, request: &Request) -> bool {
@@ -52,11 +50,11 @@ impl Protocol for Postgres {
     }
 
     fn migration_part(&self, request: &Request) -> Option<MigrationPart> {
-        effects::migration_part(request)
+        effects::migration_part(*self, request)
     }
 
     fn session_names(&self, request: &Request) -> Vec<(Range<usize>, bool)> {
-        incidental::session_names(request)
+        incidental::session_names(*self, request)
     }
 
     fn is_volatile_field(&self, name: &[u8]) -> bool {
@@ -68,7 +66,7 @@ impl Protocol for Postgres {
     }
 
     fn named_literals<'a>(&self, sql: &'a str) -> Vec<(&'a str, Range<usize>)> {
-        named_strings(sql)
+        named_strings(*self, sql)
     }
 
     fn is_framing_header(&self, _: &str) -> bool {
@@ -80,15 +78,15 @@ impl Protocol for Postgres {
     }
 
     fn mutates(&self, request: &Request) -> bool {
-        action::runs_sql(&request.action) && writes(&tokens(&request.target))
+        action::runs_sql(&request.action) && writes(&self.tokens(&request.target))
     }
 
     fn fail(&self, fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
-        faults::fail(fault, request, recorded)
+        faults::fail(*self, fault, request, recorded)
     }
 
     fn answer_unrecorded(&self, request: &Request) -> Response {
-        faults::answer_unrecorded(request)
+        faults::answer_unrecorded(*self, request)
     }
 
     fn is_failure(&self, response: &Response) -> bool {
@@ -96,10 +94,10 @@ impl Protocol for Postgres {
     }
 
     fn repetition(&self, request: &Request) -> Repetition {
-        faults::repetition(request)
+        faults::repetition(*self, request)
     }
 
     fn is_provisional(&self, opening: &Request, request: &Request) -> bool {
-        faults::is_provisional(opening, request)
+        faults::is_provisional(*self, opening, request)
     }
 }

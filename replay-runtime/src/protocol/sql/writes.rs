@@ -1,6 +1,6 @@
 //! Whether SQL may change what a database holds, as far as its text shows.
 
-use super::sql::{Token, statements};
+use super::tokens::{Token, statements};
 
 /// The first words of statements that store nothing by themselves.
 const READING: &[&str] = &[
@@ -10,6 +10,8 @@ const READING: &[&str] = &[
     "commit",
     "deallocate",
     "declare",
+    "desc",
+    "describe",
     "discard",
     "end",
     "explain",
@@ -26,6 +28,7 @@ const READING: &[&str] = &[
     "start",
     "table",
     "unlisten",
+    "use",
     "values",
     "with",
 ];
@@ -49,6 +52,23 @@ const WRITING: &[&str] = &[
     "update",
 ];
 
+/// After one of MySQL's `RESET`, `SET` and `START`, these words make it act on the whole server.
+const SERVER_WIDE: &[&str] = &[
+    "@@global",
+    "@@persist",
+    "@@persist_only",
+    "binary",
+    "global",
+    "group_replication",
+    "master",
+    "password",
+    "persist",
+    "persist_only",
+    "replica",
+    "slave",
+    "statement",
+];
+
 /// Any statement that is not known to only read is taken to write.
 pub(crate) fn writes(tokens: &[Token<'_>]) -> bool {
     statements(tokens).any(|statement| !starts_to_read(statement) || has_write(statement))
@@ -63,6 +83,23 @@ fn starts_to_read(statement: &[Token<'_>]) -> bool {
 }
 
 fn has_write(statement: &[Token<'_>]) -> bool {
+    let is_server_wide = |pair: &[Token<'_>]| {
+        (pair[0] == statement[0] || pair[0] == Token::Symbol(",")) && pair[1].is_any(SERVER_WIDE)
+    };
+    match statement {
+        // As in `SHOW CREATE TABLE`.
+        [verb, ..] if verb.is("show") => return false,
+        [verb, default, role, ..] if verb.is("set") && default.is("default") && role.is("role") => {
+            return true;
+        }
+        [verb, ..]
+            if verb.is_any(&["reset", "set", "start"])
+                && statement.windows(2).any(is_server_wide) =>
+        {
+            return true;
+        }
+        _ => {}
+    }
     statement.windows(2).any(|pair| {
         let is_lock = pair[0].is_any(&["for", "key"]) && pair[1].is("update");
         pair[1].is_any(WRITING) && !is_lock

@@ -5,23 +5,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::session_settings::{SettingChange, is_harmless, words};
 use crate::exchange::Headers;
-use crate::protocol::postgres::{Token, statements, tokens};
+use crate::protocol::sql::{Dialect, Token};
 
 /// Request headers. Once for each setting that has been changed.
 const SETTINGS: &str = "settings";
 /// What else of its session the statement uses.
 const SESSION: &str = "session";
 
-/// The words of a statement that does something to its session.
-const SIGNS: [&str; 9] = [
-    "advisory", "currval", "discard", "drop", "lastval", "prepare", "set", "temp", "hold",
-];
-
 /// What one statement does to its session, or needs of it.
 #[derive(PartialEq, Eq)]
-pub(super) enum Change {
+pub(crate) enum Change {
     Setting(SettingChange),
     /// Makes a temporary table, a prepared statement or a cursor of this name.
     Make(String),
@@ -36,30 +30,40 @@ pub(super) enum Change {
     ReadSequence,
 }
 
+/// What one statement does to the settings.
+#[derive(PartialEq, Eq)]
+pub(crate) enum SettingChange {
+    Set { name: String, value: String },
+    Reset(String),
+    ResetAll,
+}
+
 /// The state of one session.
 #[derive(Clone, Default)]
-pub(super) struct SessionState {
+pub(crate) struct SessionState {
     settings: BTreeMap<String, String>,
     names: BTreeSet<String>,
     /// A lock may be taken several times.
     locks: Vec<String>,
-    pub(super) has_inserted: bool,
+    pub(crate) has_inserted: bool,
 }
 
 impl SessionState {
-    /// Adds the headers that any statement gets. An older cassette has no timeouts among them.
-    pub(super) fn add_settings(&self, headers: &mut Headers, has_timeouts: bool) {
-        for (name, value) in self
-            .settings
-            .iter()
-            .filter(|(name, _)| !is_harmless(name, has_timeouts))
-        {
+    /// Adds the headers that any statement gets: one for each setting that counts.
+    pub(crate) fn add_settings(&self, headers: &mut Headers, counts: impl Fn(&str) -> bool) {
+        for (name, value) in self.settings.iter().filter(|(name, _)| counts(name)) {
             headers.append(SETTINGS, format!("{name}={value}"));
         }
     }
 
     /// Adds the headers for what a statement uses.
-    pub(super) fn add_uses(&self, headers: &mut Headers, sql: &str, changes: &[Change]) {
+    pub(crate) fn add_uses(
+        &self,
+        headers: &mut Headers,
+        dialect: Dialect,
+        sql: &str,
+        changes: &[Change],
+    ) {
         for change in changes {
             match change {
                 Change::Lock { key, .. } | Change::Unlock(key) if self.locks.contains(key) => {
@@ -73,7 +77,7 @@ impl SessionState {
             return;
         }
         // With `IF EXISTS` or `IF NOT EXISTS`, a statement is meant for any connection.
-        let tokens = tokens(sql);
+        let tokens = dialect.tokens(sql);
         let is_own =
             |token: &Token<'_>| name_of(token).is_some_and(|name| self.names.contains(&name));
         if tokens.iter().any(is_own) && !tokens.iter().any(|token| token.is("if")) {
@@ -82,7 +86,7 @@ impl SessionState {
     }
 
     /// `is_true` says that the statement's result is.
-    pub(super) fn apply(&mut self, change: &Change, is_true: bool) {
+    pub(crate) fn apply(&mut self, change: &Change, is_true: bool) {
         match change {
             Change::Setting(SettingChange::Set { name, value }) => {
                 drop(self.settings.insert(name.clone(), value.clone()))
@@ -106,49 +110,12 @@ impl SessionState {
     }
 
     /// Undoes what a transaction has done since `before`. A session's locks outlast that.
-    pub(super) fn roll_back_to(&mut self, before: Self) {
+    pub(crate) fn roll_back_to(&mut self, before: Self) {
         (self.settings, self.names) = (before.settings, before.names);
     }
 }
 
-/// Whether [`changes`] could find anything in a statement. It is asked once, when that is prepared.
-pub(super) fn may_change(tokens: &[Token<'_>]) -> bool {
-    let has_sign = |name: &str| {
-        SIGNS
-            .iter()
-            .any(|sign| name.to_ascii_lowercase().contains(sign))
-    };
-    let is_plain = |own: &[Token<'_>]| {
-        own[0].is_any(&["update", "insert"])
-            && !own
-                .iter()
-                .any(|token| token.is_any(&["currval", "lastval"]))
-    };
-    statements(tokens)
-        .filter(|own| !is_plain(own))
-        .flatten()
-        .filter_map(Token::name)
-        .any(has_sign)
-}
-
-/// What SQL does to its session. `parameter` gives the value of `$1` and the others.
-pub(super) fn changes(sql: &str, parameter: &dyn Fn(usize) -> String) -> Vec<Change> {
-    let mut changes = Vec::new();
-    for statement in statements(&tokens(sql)) {
-        changes.extend(SettingChange::of(statement).map(Change::Setting));
-        changes.extend(of_definition(statement));
-        for (at, pair) in statement.windows(2).enumerate() {
-            if let (Some(function), Token::Symbol("(")) = (name_of(&pair[0]), pair[1]) {
-                changes.extend(of_call(&function, &|| {
-                    arguments(&statement[at + 2..], parameter)
-                }));
-            }
-        }
-    }
-    changes
-}
-
-fn of_definition(statement: &[Token<'_>]) -> Option<Change> {
+pub(crate) fn of_definition(statement: &[Token<'_>]) -> Option<Change> {
     const FILLERS: &[&str] = &["exists", "if", "not", "sequence", "table", "view"];
     let name_after = |at: usize| {
         let mut rest = statement[at + 1..].iter();
@@ -179,31 +146,8 @@ fn of_definition(statement: &[Token<'_>]) -> Option<Change> {
     }
 }
 
-fn of_call(function: &str, arguments: &dyn Fn() -> Vec<String>) -> Option<Change> {
-    Some(match function.trim_end_matches("_shared") {
-        "set_config" => {
-            let [name, value, is_local] = <[String; 3]>::try_from(arguments()).ok()?;
-            let is_local = is_local.eq_ignore_ascii_case("true") || is_local == "t";
-            let name = Some(name.to_ascii_lowercase()).filter(|_| !is_local)?;
-            Change::Setting(if value.is_empty() {
-                SettingChange::Reset(name)
-            } else {
-                SettingChange::Set { name, value }
-            })
-        }
-        "pg_advisory_lock" | "pg_try_advisory_lock" => Change::Lock {
-            key: arguments().join(","),
-            is_attempt: function.contains("try"),
-        },
-        "pg_advisory_unlock" => Change::Unlock(arguments().join(",")),
-        "pg_advisory_unlock_all" => Change::UnlockAll,
-        "currval" | "lastval" => Change::ReadSequence,
-        _ => return None,
-    })
-}
-
 /// The arguments that start with `tokens`, each without a cast at its end.
-fn arguments(tokens: &[Token<'_>], parameter: &dyn Fn(usize) -> String) -> Vec<String> {
+pub(crate) fn arguments(tokens: &[Token<'_>], parameter: &dyn Fn(usize) -> String) -> Vec<String> {
     let mut arguments = vec![String::new()];
     let (mut depth, mut is_cast) = (0, false);
     for token in tokens {
@@ -229,6 +173,15 @@ fn arguments(tokens: &[Token<'_>], parameter: &dyn Fn(usize) -> String) -> Vec<S
     arguments
 }
 
-fn name_of(token: &Token<'_>) -> Option<String> {
+pub(crate) fn name_of(token: &Token<'_>) -> Option<String> {
     token.name().map(str::to_ascii_lowercase)
+}
+
+pub(crate) fn words(tokens: &[Token<'_>], separator: &str) -> String {
+    let word = |token: &Token<'_>| match *token {
+        Token::Word(word) | Token::Quoted(word) | Token::Symbol(word) => word.to_owned(),
+        Token::Text { written, .. } => written.to_owned(),
+        Token::Parameter(number) => format!("${number}"),
+    };
+    tokens.iter().map(word).collect::<Vec<_>>().join(separator)
 }

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::inputs::secret_inputs;
-use super::sql::{Token, statements, tokens_with};
 use super::tables::{COLUMNS_COMMENT, created, unlisted};
+use super::tokens::{Dialect, Token, statements};
 use super::vocabulary::MIGRATION_TIME;
 
 /// Words that end the expression which a name applies to.
@@ -54,9 +54,9 @@ impl<'a> Scope<'a> {
 }
 
 /// A name for each of a statement's `count` parameters. It is `$2` where the SQL shows none.
-pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
+pub(crate) fn parameter_names(dialect: Dialect, sql: &str, count: usize) -> Vec<String> {
     let mut names: Vec<_> = (1..=count).map(|number| format!("${number}")).collect();
-    let tokens = tokens_with(sql, COLUMNS_COMMENT);
+    let tokens = dialect.tokens_with(sql, Some(COLUMNS_COMMENT));
     let is_migration = tokens
         .iter()
         .any(|token| token.name() == Some("_sqlx_migrations"));
@@ -73,9 +73,9 @@ pub(crate) fn parameter_names(sql: &str, count: usize) -> Vec<String> {
 }
 
 /// For each parameter, the secret that a function takes it as.
-pub(crate) fn parameter_inputs(sql: &str, count: usize) -> Vec<Option<String>> {
+pub(crate) fn parameter_inputs(dialect: Dialect, sql: &str, count: usize) -> Vec<Option<String>> {
     let mut inputs = vec![None; count];
-    let tokens = tokens_with(sql, COLUMNS_COMMENT);
+    let tokens = dialect.tokens_with(sql, Some(COLUMNS_COMMENT));
     for (name, value) in secret_inputs(&tokens, &named_values(&tokens)) {
         if let Token::Parameter(number @ 1..) = value
             && let Some(slot) = inputs.get_mut(number - 1)
@@ -87,8 +87,8 @@ pub(crate) fn parameter_inputs(sql: &str, count: usize) -> Vec<Option<String>> {
 }
 
 /// The quoted strings that have a name, each with it and with its place in `sql`.
-pub(crate) fn named_strings(sql: &str) -> Vec<(&str, Range<usize>)> {
-    let tokens = tokens_with(sql, COLUMNS_COMMENT);
+pub(crate) fn named_strings(dialect: Dialect, sql: &str) -> Vec<(&str, Range<usize>)> {
+    let tokens = dialect.tokens_with(sql, Some(COLUMNS_COMMENT));
     let mut tables = Vec::new();
     let mut values = Vec::new();
     for statement in statements(&tokens) {
@@ -166,6 +166,11 @@ fn named_values<'a>(statement: &[Token<'a>]) -> Vec<(&'a str, Token<'a>)> {
                     columns.clear();
                 }
             }
+            // MySQL's `CREATE USER ada IDENTIFIED WITH 'plugin' BY 'password'`.
+            Token::Word(_) if token.is("by") && is_identified(&statement[..index]) => {
+                scope.current = Some("password");
+                has_value = false;
+            }
             Token::Word(_) if token.is_any(BOUNDARIES) => scope = Scope::default(),
             Token::Word(name) | Token::Quoted(name) if names_what_follows(token, after) => {
                 scope.current = Some(name);
@@ -183,11 +188,15 @@ fn named_values<'a>(statement: &[Token<'a>]) -> Vec<(&'a str, Token<'a>)> {
     named
 }
 
+fn is_identified(before: &[Token<'_>]) -> bool {
+    before.iter().rev().take(3).any(|own| own.is("identified"))
+}
+
 /// The names in parentheses that `tokens` starts with, if values for them follow.
 fn column_list<'a>(tokens: &[Token<'a>]) -> Option<Vec<&'a str>> {
     let (names, rest) = name_list(tokens)?;
     let next = rest.first()?;
-    let has_values = next.is_any(&["values", "select", "overriding"]);
+    let has_values = next.is_any(&["value", "values", "select", "overriding"]);
     (has_values || *next == Token::Symbol("=")).then_some(names)
 }
 
@@ -208,12 +217,12 @@ pub(crate) fn name_list<'t, 'a>(
 
 /// Whether parentheses after `token` hold a value for each column of a list.
 fn opens_row(token: &Token<'_>) -> bool {
-    token.is_any(&["values", "unnest", "row"]) || matches!(token, Token::Symbol("," | "="))
+    token.is_any(&["value", "values", "unnest", "row"]) || matches!(token, Token::Symbol("," | "="))
 }
 
 fn names_what_follows(name: &Token<'_>, after: &[Token<'_>]) -> bool {
     match after.first() {
-        Some(Token::Symbol("=" | "<>" | "!=" | "<" | ">" | "<=" | ">=" | "=>")) => true,
+        Some(Token::Symbol("=" | "<>" | "!=" | "<" | ">" | "<=" | ">=" | "=>" | "<=>")) => true,
         // `CREATE ROLE app PASSWORD '…'`
         Some(Token::Text { .. }) => name.is("password"),
         Some(next) => next.is_any(&["like", "ilike", "in"]) && !name.is("not"),
@@ -237,7 +246,6 @@ fn name_after<'a>(after: &[Token<'a>]) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::postgres::sql::tokens;
 
     #[test]
     fn a_value_is_named_for_its_column() {
@@ -275,7 +283,7 @@ mod tests {
             ),
         ];
         for (sql, expected) in cases {
-            let named = named_values(&tokens(sql));
+            let named = named_values(&Dialect::Postgres.tokens(sql));
             let names: Vec<_> = named.iter().map(|(name, _)| *name).collect();
             assert_eq!(names.join(" "), expected, "{sql}");
         }

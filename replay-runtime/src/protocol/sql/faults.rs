@@ -1,8 +1,8 @@
-//! What an injected fault looks like in Postgres, and which statements may be sent twice.
+//! What an injected fault looks like in a database, and which statements may be sent twice.
 
 use serde_json::{Map, Value, json};
 
-use super::sql::{Token, statements, tokens};
+use super::tokens::{Dialect, Token, statements};
 use super::vocabulary::{action, header};
 use crate::exchange::{Request, Response};
 use crate::protocol::injection::{Injection, Repetition};
@@ -14,41 +14,72 @@ const ROLLS_BACK: &[&str] = &["abort", "rollback"];
 /// These read and write nothing, so they can't conflict or take long.
 const BOOKKEEPING: &[&str] = &["begin", "release", "savepoint", "set", "start"];
 
-pub(super) fn fail(fault: Injection, request: &Request, recorded: &Response) -> Option<Response> {
-    let sql = tokens(&request.target);
+pub(super) fn fail(
+    dialect: Dialect,
+    fault: Injection,
+    request: &Request,
+    recorded: &Response,
+) -> Option<Response> {
+    let sql = dialect.tokens(&request.target);
     let does_work = action::runs_sql(&request.action) && !starts_with(&sql, BOOKKEEPING);
-    let (code, message) = match fault {
+    let error = match fault {
         // Drivers roll back in the background, where no code could hear of a failure.
         _ if starts_with(&sql, ROLLS_BACK) => return None,
         Injection::Refused | Injection::Lost => return fault.in_messages(recorded),
-        Injection::TimedOut if does_work && !starts_with(&sql, COMMITS) => {
-            ("57014", "canceling statement due to statement timeout")
-        }
-        Injection::Serialization if does_work => (
-            "40001",
-            "could not serialize access due to concurrent update",
-        ),
+        Injection::TimedOut if does_work && !starts_with(&sql, COMMITS) => timeout(dialect),
+        Injection::Serialization if does_work => conflict(dialect),
         _ => return None,
     };
-    let error = json!({ "error": { "severity": "ERROR", "code": code, "message": message } });
-    let mut response = Response::new().with_chunk(error.to_string());
-    if starts_with(&sql, COMMITS) {
+    let mut response = Response::new().with_chunk(json!({ "error": error }).to_string());
+    // MySQL rolls the loser of a deadlock back by itself.
+    if starts_with(&sql, COMMITS) || (dialect, fault) == (Dialect::MySql, Injection::Serialization)
+    {
         response.headers.append(header::TRANSACTION, "idle");
     }
     Some(response)
 }
 
+fn timeout(dialect: Dialect) -> Value {
+    match dialect {
+        Dialect::Postgres => {
+            let message = "canceling statement due to statement timeout";
+            json!({ "severity": "ERROR", "code": "57014", "message": message })
+        }
+        Dialect::MySql => {
+            let message = "Lock wait timeout exceeded; try restarting transaction";
+            json!({ "code": 1205, "state": "HY000", "message": message })
+        }
+    }
+}
+
+fn conflict(dialect: Dialect) -> Value {
+    match dialect {
+        Dialect::Postgres => {
+            let message = "could not serialize access due to concurrent update";
+            json!({ "severity": "ERROR", "code": "40001", "message": message })
+        }
+        Dialect::MySql => {
+            let message = "Deadlock found when trying to get lock; try restarting transaction";
+            json!({ "code": 1213, "state": "40001", "message": message })
+        }
+    }
+}
+
 /// A transaction can be tried again only if its rollback succeeds.
-pub(super) fn answer_unrecorded(request: &Request) -> Response {
-    let sql = tokens(&request.target);
+pub(super) fn answer_unrecorded(dialect: Dialect, request: &Request) -> Response {
+    let sql = dialect.tokens(&request.target);
     if !action::runs_sql(&request.action) || !starts_with(&sql, ROLLS_BACK) {
         return Injection::refusal();
     }
     let is_to_savepoint = sql.iter().any(|token| token.is("to"));
     let status = if is_to_savepoint { "open" } else { "idle" };
+    let done = match dialect {
+        Dialect::Postgres => json!({ "command": "ROLLBACK" }),
+        Dialect::MySql => json!({ "affected": 0 }),
+    };
     Response::new()
         .with_header(header::TRANSACTION, status)
-        .with_chunk(json!({ "command": "ROLLBACK" }).to_string())
+        .with_chunk(done.to_string())
 }
 
 pub(super) fn is_failure(response: &Response) -> bool {
@@ -57,14 +88,19 @@ pub(super) fn is_failure(response: &Response) -> bool {
     response.error.is_some() || last.get("error").is_some()
 }
 
-pub(super) fn is_provisional(opening: &Request, request: &Request) -> bool {
-    let sql = tokens(&request.target);
+pub(super) fn is_provisional(dialect: Dialect, opening: &Request, request: &Request) -> bool {
+    let sql = dialect.tokens(&request.target);
     let commits = statements(&sql).any(|statement| starts_with(statement, COMMITS));
-    starts_with(&tokens(&opening.target), BEGINS) && !commits
+    // Without MySQL's autocommit, any statement begins a transaction.
+    let is_implicit = opening
+        .headers
+        .iter()
+        .any(|(_, value)| value == b"autocommit=0");
+    (is_implicit || starts_with(&dialect.tokens(&opening.target), BEGINS)) && !commits
 }
 
-pub(super) fn repetition(request: &Request) -> Repetition {
-    let sql = tokens(&request.target);
+pub(super) fn repetition(dialect: Dialect, request: &Request) -> Repetition {
+    let sql = dialect.tokens(&request.target);
     if statements(&sql).any(is_guarded) {
         // The guard holds for the rest of the transaction too.
         return Repetition::Keyed(keys_among(&request.body));
@@ -107,7 +143,16 @@ fn clause<'s, 'a>(sql: &'s [Token<'a>], keyword: &str, ends: &[&str]) -> &'s [To
 
 /// Whether it adds a row without asking if that is there.
 fn inserts(statement: &[Token<'_>]) -> bool {
-    has_pair(statement, "insert", "into") && !has_pair(statement, "on", "conflict")
+    // MySQL's `INTO` may be left out.
+    let adds = has_pair(statement, "insert", "into") || statement[0].is("insert");
+    let asks = [
+        ["on", "conflict"],
+        ["on", "duplicate"],
+        ["insert", "ignore"],
+    ];
+    adds && !asks
+        .iter()
+        .any(|[first, second]| has_pair(statement, first, second))
 }
 
 /// Whether a second run changes nothing, or fails: it inserts a row that has a key of the
@@ -118,6 +163,7 @@ fn is_guarded(statement: &[Token<'_>]) -> bool {
     let is_conditional =
         has_pair(statement, "do", "nothing") || has_pair(statement, "not", "exists");
     (has_pair(statement, "insert", "into") && is_conditional)
+        || has_pair(statement, "insert", "ignore")
         || (inserts(statement) && columns.filter_map(Token::name).any(is_key))
         || conditions
             .filter_map(Token::name)
@@ -129,7 +175,9 @@ fn accumulates(statement: &[Token<'_>]) -> bool {
     let is_operator = |token: &Token<'_>| {
         matches!(token, Token::Symbol("+" | "-" | "*" | "/" | "|")) || token.is("array_append")
     };
-    let assignments = clause(statement, "set", &["from", "returning", "where"]);
+    let is_upsert = has_pair(statement, "on", "duplicate");
+    let keyword = if is_upsert { "update" } else { "set" };
+    let assignments = clause(statement, keyword, &["from", "returning", "where"]);
     let mut column = None;
     let mut uses_column = false;
     let mut has_operator = false;
@@ -192,7 +240,11 @@ mod tests {
             ("DELETE FROM t WHERE id = $1", Repetition::Harmless),
             ("CALL pay($1)", Repetition::Unknown),
         ] {
-            assert_eq!(repetition(&statement(sql)), expected, "{sql}");
+            assert_eq!(
+                repetition(Dialect::Postgres, &statement(sql)),
+                expected,
+                "{sql}"
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 //! What the server says of those is kept in the stored SQL, as a comment that is no part of a key:
 //! `INSERT INTO users /*columns (name, password)*/ VALUES ('ada', 'hunter2')`.
 
-use super::sql::Token;
+use super::tokens::Token;
 
 /// How that comment starts.
 pub(super) const COLUMNS_COMMENT: &str = "/*columns ";
@@ -18,7 +18,7 @@ pub(crate) struct Table {
 
 impl Table {
     /// The table whose name `tokens` start with, and how many tokens that has.
-    pub(super) fn at(tokens: &[Token<'_>]) -> Option<(Self, usize)> {
+    pub(crate) fn at(tokens: &[Token<'_>]) -> Option<(Self, usize)> {
         let mut names = vec![identifier(tokens.first()?)?];
         let mut length = 1;
         while let [Token::Symbol("."), name, ..] = &tokens[length..] {
@@ -31,7 +31,7 @@ impl Table {
     }
 }
 
-pub(super) fn identifier(token: &Token<'_>) -> Option<String> {
+pub(crate) fn identifier(token: &Token<'_>) -> Option<String> {
     match token {
         Token::Word(name) => Some(name.to_ascii_lowercase()),
         Token::Quoted(name) => Some(name.replace("\"\"", "\"")),
@@ -41,7 +41,7 @@ pub(super) fn identifier(token: &Token<'_>) -> Option<String> {
 
 /// Each INSERT of a statement that lists no columns: its table, and the index of the word that the
 /// list would stand before.
-pub(super) fn unlisted(statement: &[Token<'_>]) -> Vec<(Table, usize)> {
+pub(crate) fn unlisted(statement: &[Token<'_>]) -> Vec<(Table, usize)> {
     let mut found = Vec::new();
     let mut merged = None;
     for (at, pair) in statement.windows(2).enumerate() {
@@ -66,7 +66,7 @@ pub(super) fn unlisted(statement: &[Token<'_>]) -> Vec<(Table, usize)> {
 }
 
 /// The table that a statement makes, and its columns.
-pub(super) fn created<'a>(statement: &[Token<'a>]) -> Option<(Table, Vec<Token<'a>>)> {
+pub(crate) fn created<'a>(statement: &[Token<'a>]) -> Option<(Table, Vec<Token<'a>>)> {
     const CONSTRAINTS: &[&str] = &[
         "check",
         "constraint",
@@ -88,7 +88,7 @@ pub(super) fn created<'a>(statement: &[Token<'a>]) -> Option<(Table, Vec<Token<'
 }
 
 /// The items between commas, up to one of the words `ends` or a bracket that closes the list.
-pub(super) fn list_items<'t, 'a>(tokens: &'t [Token<'a>], ends: &[&str]) -> Vec<&'t [Token<'a>]> {
+pub(crate) fn list_items<'t, 'a>(tokens: &'t [Token<'a>], ends: &[&str]) -> Vec<&'t [Token<'a>]> {
     let mut items = Vec::new();
     let (mut start, mut end, mut depth) = (0, 0, 0);
     for token in tokens {

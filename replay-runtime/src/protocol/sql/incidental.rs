@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::sql::{Token, comments, statements, tokens};
+use super::tokens::{Dialect, Token, statements};
 use crate::exchange::Request;
 use crate::protocol::names::identifies_one_call;
 
@@ -12,7 +12,7 @@ use crate::protocol::names::identifies_one_call;
 const CURSOR: &str = "CURSOR";
 
 /// The statement without each comment that holds a trace id, such as `/*traceparent='00-…'*/`.
-pub(super) fn without_traces(sql: &str) -> Cow<'_, str> {
+pub(super) fn without_traces(dialect: Dialect, sql: &str) -> Cow<'_, str> {
     if !sql.contains("/*") && !sql.contains("--") {
         return Cow::Borrowed(sql);
     }
@@ -25,7 +25,7 @@ pub(super) fn without_traces(sql: &str) -> Cow<'_, str> {
         })
     };
     let mut kept = Cow::Borrowed(sql);
-    for comment in comments(sql).into_iter().rev().filter(is_trace) {
+    for comment in dialect.comments(sql).into_iter().rev().filter(is_trace) {
         let (before, after) = (
             kept[..comment.start].trim_end(),
             kept[comment.end..].trim_start(),
@@ -36,7 +36,10 @@ pub(super) fn without_traces(sql: &str) -> Cow<'_, str> {
             " "
         };
         // A line break may end an earlier comment.
-        let space = if before.contains("--") && !after.is_empty() {
+        let space = if (before.contains("--")
+            || (dialect == Dialect::MySql && before.contains('#')))
+            && !after.is_empty()
+        {
             "\n"
         } else {
             space
@@ -46,12 +49,12 @@ pub(super) fn without_traces(sql: &str) -> Cow<'_, str> {
     kept
 }
 
-pub(super) fn session_names(request: &Request) -> Vec<(Range<usize>, bool)> {
+pub(super) fn session_names(dialect: Dialect, request: &Request) -> Vec<(Range<usize>, bool)> {
     let sql = &request.target;
     if request.action == CURSOR {
         return vec![(0..sql.len(), false)];
     }
-    let tokens = tokens(sql);
+    let tokens = dialect.tokens(sql);
     let span = |(token, is_given): (&Token<'_>, bool)| {
         let name = token.name()?;
         let start = name.as_ptr().addr() - sql.as_ptr().addr();

@@ -7,7 +7,7 @@ use crate::syntax::json::{Cursor, SyntaxError, quote};
 /// An object's key, and the JSON of its value.
 type Member<'a> = (Cow<'a, [u8]>, &'a [u8]);
 
-pub(super) fn members(json: &[u8]) -> Option<Vec<Member<'_>>> {
+pub(crate) fn members(json: &[u8]) -> Option<Vec<Member<'_>>> {
     let mut members = Vec::new();
     let read = Cursor::new(json).object(|cursor, key| {
         members.push((key.decoded(), &json[cursor.value()?]));
@@ -17,7 +17,7 @@ pub(super) fn members(json: &[u8]) -> Option<Vec<Member<'_>>> {
 }
 
 /// The JSON of each item of an array.
-pub(super) fn items(json: &[u8]) -> Option<Vec<&[u8]>> {
+pub(crate) fn items(json: &[u8]) -> Option<Vec<&[u8]>> {
     let mut items = Vec::new();
     let read = Cursor::new(json).array(|cursor, _| {
         items.push(&json[cursor.value()?]);
@@ -27,7 +27,7 @@ pub(super) fn items(json: &[u8]) -> Option<Vec<&[u8]>> {
 }
 
 /// What a string says, or a number as it is written.
-pub(super) fn text(json: &[u8]) -> Option<String> {
+pub(crate) fn text(json: &[u8]) -> Option<String> {
     let bytes = match json.first()? {
         b'-' | b'0'..=b'9' => json.to_vec(),
         _ => Cursor::new(json).string().ok()?.decoded().into_owned(),
@@ -36,13 +36,13 @@ pub(super) fn text(json: &[u8]) -> Option<String> {
 }
 
 /// Writes one object. It is closed when this is dropped.
-pub(super) struct ObjectWriter<'o> {
+pub(crate) struct ObjectWriter<'o> {
     out: &'o mut Vec<u8>,
     is_empty: bool,
 }
 
 impl<'o> ObjectWriter<'o> {
-    pub(super) fn new(out: &'o mut Vec<u8>) -> Self {
+    pub(crate) fn new(out: &'o mut Vec<u8>) -> Self {
         out.push(b'{');
         Self {
             out,
@@ -51,7 +51,7 @@ impl<'o> ObjectWriter<'o> {
     }
 
     /// Writes a key. The caller writes its value.
-    pub(super) fn key(&mut self, key: &str) -> &mut Vec<u8> {
+    pub(crate) fn key(&mut self, key: &str) -> &mut Vec<u8> {
         if !std::mem::take(&mut self.is_empty) {
             self.out.push(b',');
         }
@@ -60,7 +60,7 @@ impl<'o> ObjectWriter<'o> {
         self.out
     }
 
-    pub(super) fn text(&mut self, key: &str, text: &str) {
+    pub(crate) fn text(&mut self, key: &str, text: &str) {
         quote(text.as_bytes(), self.key(key));
     }
 }
@@ -72,13 +72,13 @@ impl Drop for ObjectWriter<'_> {
 }
 
 /// The object that `members` writes.
-pub(super) fn object(members: impl FnOnce(&mut ObjectWriter<'_>)) -> Vec<u8> {
+pub(crate) fn object(members: impl FnOnce(&mut ObjectWriter<'_>)) -> Vec<u8> {
     let mut out = Vec::new();
     members(&mut ObjectWriter::new(&mut out));
     out
 }
 
-pub(super) fn write_array<T>(
+pub(crate) fn write_array<T>(
     items: impl IntoIterator<Item = T>,
     out: &mut Vec<u8>,
     mut write: impl FnMut(T, &mut Vec<u8>),
@@ -91,4 +91,12 @@ pub(super) fn write_array<T>(
         write(item, out);
     }
     out.push(b']');
+}
+
+/// The text that `bytes` are, if it has no control character but white space.
+pub(crate) fn printable(bytes: &[u8]) -> Option<&str> {
+    let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    str::from_utf8(bytes)
+        .ok()
+        .filter(|_| !bytes.iter().any(is_control))
 }

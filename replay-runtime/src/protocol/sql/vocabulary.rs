@@ -1,13 +1,14 @@
-//! The names in a Postgres entry that its rules depend on.
-
-/// Plain `postgres` is left to those who have given that name to a protocol of their own.
-pub(crate) const NAME: &str = "postgres-wire";
+//! The names in a database's entry that its rules depend on.
 
 /// What sqlx's timing of a migration is called among the parameters.
 pub(super) const MIGRATION_TIME: &str = "sqlx_execution_time";
 
-/// The actions that run their SQL.
+/// The actions that both databases have, or that a rule depends on.
 pub(crate) mod action {
+    /// Opens a session.
+    pub(crate) const CONNECT: &str = "CONNECT";
+    /// Asks for the types of a statement's parameters and columns.
+    pub(crate) const DESCRIBE: &str = "DESCRIBE";
     /// A simple query, which may be several statements.
     pub(crate) const QUERY: &str = "QUERY";
     /// A prepared statement, or more rows of its portal.
@@ -18,7 +19,7 @@ pub(crate) mod action {
     /// Asks for the columns of a table, which the SQL does not list.
     pub(crate) const COLUMNS: &str = "COLUMNS";
 
-    pub(in crate::protocol::postgres) fn runs_sql(action: &str) -> bool {
+    pub(in crate::protocol::sql) fn runs_sql(action: &str) -> bool {
         action == QUERY || action == EXECUTE
     }
 }

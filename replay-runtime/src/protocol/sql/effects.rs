@@ -1,7 +1,7 @@
 //! What a statement does besides what it plainly writes: its part in the order of calls, and in a
 //! migration.
 
-use super::sql::{Token, statements, tokens};
+use super::tokens::{Dialect, Token, statements};
 use super::vocabulary::action;
 use super::writes::writes;
 use crate::exchange::Request;
@@ -18,6 +18,7 @@ const PRIVATE: &[&str] = &[
     "set",
     "show",
     "start",
+    "use",
 ];
 const ENDINGS: &[&str] = &["abort", "commit", "end", "rollback"];
 
@@ -31,18 +32,20 @@ const PURE: &str = "\
     not now nullif numeric offset on or over position rank replace right round row row_number \
     row_to_json select some split_part string_agg substr substring sum then timestamp to_char \
     to_json to_jsonb to_timestamp to_tsquery to_tsvector trim union unnest upper using values \
-    varchar version when where";
+    varchar version when where \
+    bin_to_uuid convert database date_format group_concat hex if ifnull json_arrayagg json_extract \
+    json_object json_unquote last_insert_id unhex unix_timestamp utc_timestamp uuid_to_bin";
 
-pub(super) fn effect(request: &Request) -> Effect {
+pub(super) fn effect(dialect: Dialect, request: &Request) -> Effect {
     match &request.action[..] {
         action::COLUMNS | action::NOTIFICATIONS => return Effect::None,
         "COPY" | "SYNC" => return Effect::Write,
         _ => {}
     }
-    let tokens = tokens(&request.target);
+    let tokens = dialect.tokens(&request.target);
     let locks =
         |pair: &[Token<'_>]| pair[0].is("for") && pair[1].is_any(&["key", "no", "share", "update"]);
-    if statements(&tokens).all(|own| own[0].is_any(PRIVATE)) {
+    if statements(&tokens).all(|own| own[0].is_any(PRIVATE)) && !writes(&tokens) {
         Effect::None
     } else if writes(&tokens)
         || runs_unknown_code(&tokens)
@@ -67,8 +70,8 @@ pub(crate) fn runs_unknown_code(tokens: &[Token<'_>]) -> bool {
     })
 }
 
-pub(super) fn migration_part(request: &Request) -> Option<MigrationPart> {
-    let tokens = tokens(&request.target);
+pub(super) fn migration_part(dialect: Dialect, request: &Request) -> Option<MigrationPart> {
+    let tokens = dialect.tokens(&request.target);
     let is_tools_table =
         |name: &str| name.contains("migration") || name.ends_with("schema_history");
     if tokens.iter().filter_map(Token::name).any(is_tools_table) {

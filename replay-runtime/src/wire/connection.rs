@@ -1,5 +1,6 @@
-//! Messages on a stream, in either direction.
+//! A buffered stream to a client or a server, from which a protocol reads its messages.
 
+use std::fmt;
 use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
@@ -8,13 +9,33 @@ use std::task::{Context, Poll, ready};
 use bytes::{Buf, Bytes, BytesMut};
 use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use super::fields::Malformed;
-use super::startup::Opening;
 use crate::net::Stream;
 use crate::syntax::MAX_BODY;
 
 /// The least room that a read is given.
 const READ_SIZE: usize = 8 << 10;
+
+/// What is wrong with a message.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Malformed(pub(crate) String);
+
+impl Malformed {
+    pub(crate) fn new(problem: impl Into<String>) -> Self {
+        Self(problem.into())
+    }
+}
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<bytes::TryGetError> for Malformed {
+    fn from(_: bytes::TryGetError) -> Self {
+        Self::new("it ends in the middle of a field")
+    }
+}
 
 /// Why no message could be read.
 #[derive(Debug)]
@@ -80,40 +101,6 @@ impl Connection {
         std::mem::replace(self, Self::new(Box::new(tokio::io::empty()))).io
     }
 
-    pub(crate) async fn opening(&mut self) -> Result<Opening, WireError> {
-        let head = self.peek::<8>().await?;
-        if Opening::starts(&head) != Some(true) {
-            let problem = "the first bytes are not those of Postgres's protocol, version 3";
-            return Err(Malformed::new(problem).into());
-        }
-        let length = (&head[..]).get_u32() as usize;
-        Ok(Opening::parse(self.take(length).await?.slice(4..))?)
-    }
-
-    pub(crate) async fn message<M>(
-        &mut self,
-        parse: fn(u8, Bytes) -> Result<M, Malformed>,
-    ) -> Result<M, WireError> {
-        let [tag, length @ ..] = self.peek::<5>().await?;
-        let malformed = |problem: String| {
-            let tag = tag.escape_ascii();
-            Malformed(format!(
-                "a message of type '{tag}' can't be read: {problem}"
-            ))
-        };
-        let length = u32::from_be_bytes(length) as usize;
-        if !(4..=MAX_BODY).contains(&length) {
-            let limit = MAX_BODY >> 20;
-            let problem = format!("its length, {length}, is not from 4 bytes to {limit} MiB");
-            return Err(match length {
-                ..4 => WireError::Malformed(malformed(problem)),
-                _ => WireError::TooLarge(malformed(problem)),
-            });
-        }
-        let body = self.take(1 + length).await?.slice(5..);
-        Ok(parse(tag, body).map_err(|problem| malformed(problem.0))?)
-    }
-
     /// Waits until the peer has left. What it sends until then is kept.
     pub(crate) async fn closed(&mut self, mut on_input: impl FnMut()) {
         while self.input.len() < MAX_BODY {
@@ -129,11 +116,6 @@ impl Connection {
 
     pub(crate) fn has_input(&self) -> bool {
         !self.input.is_empty()
-    }
-
-    /// The type of the next message, which stays to be taken.
-    pub(crate) async fn next_type(&mut self) -> io::Result<u8> {
-        Ok(self.peek::<1>().await?[0])
     }
 
     /// Sends all output. It reads meanwhile, for a peer that reads only once it has written.
@@ -157,14 +139,14 @@ impl Connection {
         }
     }
 
-    async fn peek<const N: usize>(&mut self) -> io::Result<[u8; N]> {
+    pub(crate) async fn peek<const N: usize>(&mut self) -> io::Result<[u8; N]> {
         self.fill(N).await?;
         let mut bytes = [0; N];
         bytes.copy_from_slice(&self.input[..N]);
         Ok(bytes)
     }
 
-    async fn take(&mut self, length: usize) -> io::Result<Bytes> {
+    pub(crate) async fn take(&mut self, length: usize) -> io::Result<Bytes> {
         self.fill(length).await?;
         Ok(self.input.split_to(length).freeze())
     }

@@ -1,13 +1,15 @@
 //! The secrets that SQL hands to a function: `$2` in `pw_hash = md5($2)` is a password.
 
-use super::sql::Token;
+use super::tokens::Token;
 use crate::protocol::telling::ends_in_secret;
 
 const HASHES: &[&str] = &[
-    "digest", "md5", "sha1", "sha224", "sha256", "sha384", "sha512",
+    "digest", "md5", "sha", "sha1", "sha2", "sha224", "sha256", "sha384", "sha512",
 ];
 /// Their second argument is a key.
 const CIPHERS: &[&str] = &[
+    "aes_decrypt",
+    "aes_encrypt",
     "decrypt",
     "decrypt_iv",
     "encrypt",
