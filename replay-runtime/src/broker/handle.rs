@@ -124,7 +124,7 @@ impl Broker {
 
     /// What to send for a login. Under `verify` it names today's database, where a service has
     /// issued the recorded one's name.
-    #[cfg(feature = "postgres")]
+    #[cfg(feature = "_sql")]
     pub(crate) fn with_todays_ids(&self, request: &Request) -> Result<Request, Error> {
         super::verify::unrouted_request(&self.run, request)
     }
@@ -188,7 +188,7 @@ impl Broker {
     }
 
     /// Notes whether the client of a call has logged in. Replay refuses one that should have.
-    #[cfg(feature = "redis")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn see_login(
         &self,
         server: &KnownServer,
@@ -206,7 +206,7 @@ impl Broker {
     }
 
     /// Fails the test for a client that was recorded with a password, and now has none.
-    #[cfg(any(feature = "postgres", feature = "redis"))]
+    #[cfg(feature = "_wire")]
     pub(crate) fn refuse_missing_login(&self, request: &Request) -> Error {
         let refusal = crate::report::Refusal::NoLogin;
         self.run
@@ -370,7 +370,7 @@ impl Broker {
     }
 
     /// The cassette that answers come from. A recording has none.
-    #[cfg(feature = "postgres")]
+    #[cfg(feature = "_wire")]
     pub(crate) fn replayed_cassette(&self) -> Option<&crate::cassette::Cassette> {
         (self.run.mode != Mode::Record).then(|| &self.run.cassette)
     }

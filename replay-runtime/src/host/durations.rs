@@ -158,3 +158,10 @@ pub(crate) const SLOW_JOB: Duration = Duration::from_secs(120);
 /// How often an intercepted process looks for adopted daemons that have ended.
 #[cfg(all(feature = "intercept", target_os = "linux"))]
 pub(crate) const ORPHAN_CHECK: Duration = Duration::from_millis(50);
+
+/// How long a live client has to leave before it is greeted, if it only checks for a listener.
+pub(crate) const QUICK_PORT_CHECK: Duration = Duration::from_millis(50);
+
+/// How long a client must be silent in replay before it is greeted, where it is not certain that
+/// its server speaks first.
+pub(crate) const BEFORE_GREETING: Duration = Duration::from_millis(250);

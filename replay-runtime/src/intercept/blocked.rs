@@ -55,12 +55,11 @@ impl Cause {
             Self::UnknownProtocol => "The client speaks a protocol that can't be recorded.".into(),
             Self::Silence => {
                 "The client connected and sent nothing, and the cassette knows no such \
-                server.\n  A protocol in which the server speaks first can't be recorded."
+                server.\n  It may be waiting, if the server speaks first."
                     .into()
             }
             Self::Greeting => {
-                "A protocol in which the server speaks first, such as SMTP or MySQL, \
-                can't be recorded."
+                "In this protocol the server speaks first, and it is none that can be recorded."
                     .into()
             }
             Self::UnknownCertificate => UNKNOWN_CERTIFICATE.into(),
@@ -88,11 +87,16 @@ impl Cause {
             ],
             Self::UnknownCertificate => vec![pass_through],
             Self::Silence => vec![
-                "If it only checks that the server is up, record again with RECORD=1".into(),
+                "If it only checks that the server is up, or speaks SMTP or MySQL, record again with RECORD=1".into(),
                 WRAP.into(),
                 pass_through,
             ],
-            Self::Greeting | Self::Handshake(_) => vec![WRAP.into(), pass_through],
+            Self::Greeting => vec![
+                "For SMTP or MySQL, check that replay-runtime's feature of that name is on".into(),
+                WRAP.into(),
+                pass_through,
+            ],
+            Self::Handshake(_) => vec![WRAP.into(), pass_through],
             Self::Distrust | Self::LeftAfterHandshake => vec![
                 "If its roots are built in, as those of ureq and all else on webpki-roots are, run the \
                  tests with `cargo cassette trust -- cargo test`"

@@ -66,7 +66,7 @@ pub(super) struct Rules {
     pub(super) mode: Mode,
     /// The origins that the cassette can answer for.
     origins: HashSet<Endpoint>,
-    has_random_port: bool,
+    pub(super) has_random_port: bool,
     first_random_port: u16,
     has_sealed_entry: bool,
     pub(super) has_database: bool,
@@ -154,7 +154,7 @@ impl Rules {
     }
 
     /// Whether the cassette may hold an HTTP call to `endpoint`. Any name may have an address.
-    fn has_calls_to(&self, endpoint: &Endpoint) -> bool {
+    pub(super) fn has_calls_to(&self, endpoint: &Endpoint) -> bool {
         let has_port = |origin: &Endpoint| origin.port == endpoint.port;
         self.has_sealed_entry
             || self
@@ -176,7 +176,7 @@ impl Rules {
         broker.is_some_and(|broker| broker.has_condition(&question))
     }
 
-    fn is_random(&self, endpoint: &Endpoint) -> bool {
+    pub(super) fn is_random(&self, endpoint: &Endpoint) -> bool {
         endpoint.is_loopback() && endpoint.port >= self.first_random_port
     }
 

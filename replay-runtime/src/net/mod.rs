@@ -3,10 +3,7 @@
 #[cfg(feature = "_authority")]
 pub(crate) mod authority;
 #[cfg(any(feature = "_wire", feature = "websocket"))]
-#[cfg_attr(
-    not(any(feature = "postgres", feature = "redis", feature = "websocket")),
-    expect(dead_code, reason = "no protocol has work to count")
-)]
+#[allow(dead_code, reason = "each protocol counts its work in its own way")]
 mod backlog;
 #[cfg(feature = "_listener")]
 mod connector;

@@ -23,7 +23,7 @@ pub(crate) enum Refusal {
     /// This credential header is not as it was recorded.
     Credential(String, CredentialFault),
     /// Its client gave a database a password while recording, and now has none.
-    #[cfg(any(feature = "postgres", feature = "redis"))]
+    #[cfg(feature = "_wire")]
     NoLogin,
     /// It would take a placeholder from a replayed response to the service.
     ReplayedPlaceholder,
@@ -86,7 +86,7 @@ impl Refusal {
                 let (reason, advice) = explain_credential(name, *fault);
                 refused(ErrorKind::Credentials, &reason).and(run.record(advice))
             }
-            #[cfg(any(feature = "postgres", feature = "redis"))]
+            #[cfg(feature = "_wire")]
             Self::NoLogin => {
                 let reason =
                     "its client logged in with a password while recording, and now has none";

@@ -6,23 +6,23 @@ use std::ops::Range;
 use super::search::{length_before, run_end};
 
 /// Where one header is written. A folded value takes several lines.
-pub(super) struct HeaderLine {
-    pub(super) name: Range<usize>,
-    pub(super) value: Range<usize>,
+pub(crate) struct HeaderLine {
+    pub(crate) name: Range<usize>,
+    pub(crate) value: Range<usize>,
     /// Where the next line starts.
-    pub(super) end: usize,
+    pub(crate) end: usize,
 }
 
 /// A run of header lines in a text.
-pub(super) struct HeaderBlock<'t> {
+pub(crate) struct HeaderBlock<'t> {
     text: &'t [u8],
-    pub(super) lines: Vec<HeaderLine>,
+    pub(crate) lines: Vec<HeaderLine>,
     /// Where the content starts: after the blank line, or at the first line that is no header.
-    pub(super) end: usize,
+    pub(crate) end: usize,
 }
 
 impl<'t> HeaderBlock<'t> {
-    pub(super) fn read(text: &'t [u8], start: usize) -> Self {
+    pub(crate) fn read(text: &'t [u8], start: usize) -> Self {
         let mut lines: Vec<HeaderLine> = Vec::new();
         let mut at = start;
         while at < text.len() {
@@ -58,13 +58,13 @@ impl<'t> HeaderBlock<'t> {
         }
     }
 
-    pub(super) fn line(&self, name: &str) -> Option<&HeaderLine> {
+    pub(crate) fn line(&self, name: &str) -> Option<&HeaderLine> {
         let mut lines = self.lines.iter();
         lines.find(|line| self.text[line.name.clone()].eq_ignore_ascii_case(name.as_bytes()))
     }
 
     /// The whole lines that hold a checksum of the content.
-    pub(super) fn checksums(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn checksums(&self) -> impl Iterator<Item = Range<usize>> {
         let name = |line: &HeaderLine| {
             String::from_utf8_lossy(&self.text[line.name.clone()]).to_ascii_lowercase()
         };
@@ -76,7 +76,7 @@ impl<'t> HeaderBlock<'t> {
     }
 
     /// The value of a header, or `""`.
-    pub(super) fn text(&self, name: &str) -> Cow<'t, str> {
+    pub(crate) fn text(&self, name: &str) -> Cow<'t, str> {
         let value = self.line(name).map_or(0..0, |line| line.value.clone());
         String::from_utf8_lossy(&self.text[value])
     }

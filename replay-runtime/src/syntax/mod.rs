@@ -11,7 +11,7 @@ pub(crate) mod escapes;
 mod event_frames;
 pub(crate) mod events;
 pub(crate) mod form;
-mod head;
+pub(crate) mod head;
 pub(crate) mod json;
 pub(crate) mod limits;
 mod media;

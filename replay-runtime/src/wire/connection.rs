@@ -7,6 +7,7 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes, BytesMut};
+use futures_util::future::{Either, select};
 use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::net::Stream;
@@ -112,6 +113,31 @@ impl Connection {
             }
         }
         std::future::pending().await
+    }
+
+    /// Runs `work`, unless the peer leaves first.
+    pub(crate) async fn unless_closed<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+    ) -> io::Result<T> {
+        match select(pin!(work), pin!(self.closed(|| {}))).await {
+            Either::Left((done, _)) => Ok(done),
+            Either::Right(_) => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+
+    /// The bytes up to a line feed, and that. `None` if they are more than `limit`.
+    pub(crate) async fn line(&mut self, limit: usize) -> io::Result<Option<Bytes>> {
+        let mut searched = 0;
+        loop {
+            let end = memchr::memchr(b'\n', &self.input[searched..]).map(|at| searched + at + 1);
+            match end {
+                Some(end) if end <= limit => return self.take(end).await.map(Some),
+                _ if self.input.len() >= limit => return Ok(None),
+                _ => searched = self.input.len(),
+            }
+            self.fill(searched + 1).await?;
+        }
     }
 
     pub(crate) fn has_input(&self) -> bool {

@@ -38,11 +38,22 @@ pub(super) fn of_url(
 
 /// The server that an intercepted client has connected to.
 pub(super) fn of_endpoint(broker: &Broker, protocol: Kind, endpoint: &Endpoint) -> KnownServer {
-    let address = match endpoint {
+    identify(broker, protocol, None, Some(address_at(endpoint)))
+}
+
+/// The scheme of a URL in the environment that points to `endpoint`.
+pub(super) fn scheme_at(protocol: Kind, endpoint: &Endpoint) -> Option<String> {
+    let address = address_at(endpoint);
+    let mut urls = env::vars_os().filter_map(|(_, value)| Url::parse(value.to_str()?));
+    let url = urls.find(|url| url.port.is_some() && address_of(url, protocol) == address);
+    url.map(|url| url.scheme)
+}
+
+fn address_at(endpoint: &Endpoint) -> String {
+    match endpoint {
         Endpoint::Tcp { host, port } => address(host, &port.to_string()),
         Endpoint::Unix(path) => path.display().to_string(),
-    };
-    identify(broker, protocol, None, Some(address))
+    }
 }
 
 fn identify(

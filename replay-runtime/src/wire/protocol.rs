@@ -21,11 +21,24 @@ use crate::values::placeholder::redacted;
 /// Serves each connection to one stand-in.
 pub(crate) type Service = Arc<dyn Fn(Stream) -> BoxFuture<'static, ()> + Send + Sync>;
 
-/// Whether a client's first bytes are of a protocol. `None` if it takes more to tell.
+/// Whether the first bytes of a connection are of a protocol. `None` if it takes more to tell.
 type Recognize = fn(&[u8]) -> Option<bool>;
 
 /// The index of each entry that can't be replayed, and why.
 type FindFlaws = fn(&Cassette) -> Vec<(usize, String)>;
+
+/// Who speaks first. `intercept` knows a protocol by what that side says.
+#[derive(Clone, Copy)]
+pub(crate) enum FirstSpeaker {
+    Client(Recognize),
+    Server {
+        greeting: Recognize,
+        /// Replay hears no greeting, and expects the protocol at these ports.
+        ports: &'static [u16],
+        /// Likewise, for a client that begins with TLS.
+        tls_ports: &'static [u16],
+    },
+}
 
 /// One socket protocol.
 pub(crate) struct SocketProtocol {
@@ -36,9 +49,8 @@ pub(crate) struct SocketProtocol {
     pub(super) usual_port: u16,
     /// What follows the scheme in a typical URL, for the error about a bad one.
     pub(super) example: &'static str,
-    /// Set if the client speaks first. `intercept` knows a protocol only by that.
-    pub(crate) opening: Option<Recognize>,
-    /// Set if a connection starts in plain text, and asks for TLS.
+    pub(crate) first_speaker: FirstSpeaker,
+    /// Set if a connection starts in plain text, and asks for TLS before anything else is said.
     pub(super) request_tls: Option<RequestTls>,
     /// Finds the real server. `None` if the URL does not have the form of `example`.
     pub(super) locate: fn(&Url) -> Result<Option<RealServer>, Error>,
@@ -109,6 +121,7 @@ impl SocketProtocol {
         });
         let mut stand_in = StandIn::new(broker, reached.names, server, real_server);
         stand_in.is_intercepted = true;
+        stand_in.has_tls = reached.has_tls;
         stand_in.backlog.runs_on(Handle::current());
         Ok((self.service)(broker, Arc::new(stand_in)))
     }
@@ -127,7 +140,11 @@ impl SocketProtocol {
         })
     }
 
-    fn kind(&self) -> Kind {
+    pub(crate) fn server_speaks_first(&self) -> bool {
+        matches!(self.first_speaker, FirstSpeaker::Server { .. })
+    }
+
+    pub(super) fn kind(&self) -> Kind {
         Kind {
             name: self.name,
             usual_port: self.usual_port,

@@ -94,13 +94,26 @@ impl RealServer {
         match (self.tls, has_tls) {
             (Tls::Off | Tls::Preferred, false) => Ok(stream),
             (_, false) => Err(io::Error::other("it has no TLS, which is required")),
-            (_, true) => {
-                let mut dialer = self.dialer.clone();
-                dialer.accepts_any_certificate |= self.tls != Tls::Verified;
-                Handshake::new(&dialer, &self.names, Vec::new())?
-                    .run(stream)
-                    .await
-            }
+            (_, true) => self.secure(stream).await,
+        }
+    }
+
+    /// Starts TLS on a connection whose server expects it.
+    pub(super) async fn secure(&self, stream: Stream) -> io::Result<Stream> {
+        let mut dialer = self.dialer.clone();
+        dialer.accepts_any_certificate |= self.tls != Tls::Verified;
+        Handshake::new(&dialer, &self.names, Vec::new())?
+            .run(stream)
+            .await
+    }
+
+    /// Whether to ask for TLS, where a server says in its greeting whether it has any.
+    pub(super) fn wants_tls(&self, is_offered: bool) -> io::Result<bool> {
+        match self.tls {
+            Tls::Off => Ok(false),
+            Tls::Preferred => Ok(is_offered && tls::provider().is_ok()),
+            _ if is_offered => Ok(true),
+            _ => Err(io::Error::other("it has no TLS, which is required")),
         }
     }
 

@@ -4,7 +4,7 @@ use super::real_server::RealServer;
 use super::url::Url;
 use crate::broker::servers::KnownServer;
 use crate::broker::{Broker, WeakBroker};
-use crate::exchange::{Error, Request, shorten};
+use crate::exchange::{Error, Request, Response, shorten};
 use crate::harness::no_broker;
 use crate::net::{Backlog, Observer};
 use crate::protocol::names::SERVER;
@@ -19,6 +19,8 @@ pub(crate) struct StandIn {
     pub(super) url: Option<Url>,
     /// Its clients believe that they have reached the real server.
     pub(super) is_intercepted: bool,
+    /// They have begun with TLS, which has been ended for them.
+    pub(super) has_tls: bool,
     /// The names that clients know it by.
     pub(super) names: Vec<String>,
     pub(super) backlog: Backlog,
@@ -38,6 +40,7 @@ impl StandIn {
             real_server,
             url: None,
             is_intercepted: false,
+            has_tls: false,
             names,
             backlog: Backlog::of(broker),
             observer: None,
@@ -63,6 +66,36 @@ impl StandIn {
     /// Fails once the test has ended.
     pub(super) fn broker(&self) -> Result<Broker, Error> {
         self.broker.upgrade().ok_or_else(|| no_broker("this call"))
+    }
+
+    /// Fails the test, unless that has been done for this error, or the test has ended.
+    pub(super) fn fault(&self, error: Error) -> Error {
+        match self.broker.upgrade() {
+            Some(broker) if !error.is_noted() && !broker.is_finished() => broker.fault(error),
+            _ => error,
+        }
+    }
+
+    /// Notes whether the client of `request` has logged in. Replay refuses one that should have.
+    pub(super) fn see_login(&self, request: &Request, has_login: bool) -> Result<(), Error> {
+        self.broker()?.see_login(&self.server, request, has_login)
+    }
+
+    /// Logs a call by its outcome.
+    pub(super) fn log_result(
+        &self,
+        call: impl FnOnce() -> Request,
+        result: &Result<Response, Error>,
+    ) {
+        match result
+            .as_ref()
+            .map(|own| own.error.clone().map(Error::from))
+        {
+            Ok(None) => self.log(call, Ok("answered")),
+
+            Ok(Some(error)) => self.log(call, Err(&error)),
+            Err(error) => self.log(call, Err(error)),
+        }
     }
 
     /// Logs how a call ended. A failure of the server is always told, since all that the client

@@ -45,6 +45,42 @@ impl<'a> StartTls<'a> {
         !self.is_absent().await.unwrap_or(false) && Authority::get().is_ok()
     }
 
+    /// Whether to offer TLS, where the server does that unasked. `has_tls` is what the real one
+    /// has said. A client that was given a stand-in's URL needs none, and might not trust ours.
+    pub(super) fn passes_on_offer(&self, has_tls: Option<bool>) -> bool {
+        let (Some(label), Ok(broker)) = (&self.label, self.stand_in.broker()) else {
+            return false;
+        };
+        let question = Question::new(ACTION, label);
+        let has_tls = match has_tls {
+            Some(has_tls) => {
+                broker.note_condition(question, (!has_tls).then(|| ABSENT.to_owned()));
+                has_tls
+            }
+            None => broker.recorded_condition(&question).is_none(),
+        };
+        has_tls && Authority::get().is_ok()
+    }
+
+    /// Ends the client's TLS, where the real server has agreed to it on `real`. Gives that with
+    /// its own TLS too, unless another connection is needed to show the client's certificate.
+    pub(super) async fn accept_beside(
+        &mut self,
+        client: Stream,
+        real: Option<Stream>,
+    ) -> io::Result<(Stream, Option<Stream>)> {
+        self.agreed = real;
+        let client = self.accept(client).await?;
+        let own = self
+            .real_server
+            .as_ref()
+            .filter(|server| server.offer.is_some());
+        Ok((
+            client,
+            own.and_then(|server| server.dialer.opened.take(None)),
+        ))
+    }
+
     async fn is_absent(&mut self) -> Option<bool> {
         let question = Question::new(ACTION, self.label.as_ref()?);
         let Some(server) = &mut self.real_server else {

@@ -53,7 +53,7 @@ pub(super) fn live_call(
 }
 
 /// A request that is sent before it is routed, with today's ids.
-#[cfg(feature = "postgres")]
+#[cfg(feature = "_sql")]
 pub(super) fn unrouted_request(run: &Run, request: &Request) -> Result<Request, Error> {
     if !run.mode.verifies() {
         return Ok(request.clone());

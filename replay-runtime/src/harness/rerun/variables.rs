@@ -12,7 +12,16 @@ use crate::values::placeholder::redacted;
 /// A shorter secret may be the value of a variable by chance.
 const SHORTEST_SECRET: usize = 6;
 /// The parameters of a server's URL that change what a driver sends. Any other may be a secret.
-const KEPT_PARAMETERS: [&str; 5] = [
+const KEPT_PARAMETERS: &[&str] = &[
+    "charset",
+    "client_found_rows",
+    "collation",
+    "pool_max",
+    "pool_min",
+    "reset_connection",
+    "time-zone",
+    "timezone",
+    "tls",
     "options",
     "search_path",
     "currentSchema",

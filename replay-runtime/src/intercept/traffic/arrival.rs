@@ -10,7 +10,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::sniff::{self, Speech};
-use crate::host::durations::PORT_CHECK;
+use crate::host::durations::{PORT_CHECK, QUICK_PORT_CHECK};
 use crate::intercept::endpoint::Endpoint;
 use crate::intercept::rules::Expectation;
 use crate::net::{Stream, rewind};
@@ -35,7 +35,7 @@ pub(super) struct Arrival {
 pub(super) enum Heard {
     Speech(Speech),
     /// The real server has spoken first.
-    Greeting,
+    Greeting(Speech),
     /// Not enough, so far.
     Nothing,
     /// One of the two has left.
@@ -84,8 +84,8 @@ impl Arrival {
             if let Some(speech) = sniff::recognize(&self.first_bytes) {
                 return Heard::Speech(speech);
             }
-            if sniff::is_greeting(&self.greeting) {
-                return Heard::Greeting;
+            if let Some(speech) = sniff::recognize_greeting(&self.greeting) {
+                return Heard::Greeting(speech);
             }
             self.first_bytes.reserve(4096);
             let from_client = self.client.read_buf(&mut self.first_bytes);
@@ -102,6 +102,24 @@ impl Arrival {
                 return Heard::End;
             }
         }
+    }
+
+    pub(super) fn has_real_server(&self) -> bool {
+        self.real.is_some()
+    }
+
+    pub(super) async fn stays_silent(&mut self, silence: Duration) -> bool {
+        silence.is_zero()
+            || (matches!(self.listen(silence).await, Heard::Nothing) && self.first_bytes.is_empty())
+    }
+
+    /// Whether the client leaves at once, as one does that only checks whether a server is up.
+    pub(super) async fn leaves(&mut self) -> bool {
+        let read = timeout(
+            QUICK_PORT_CHECK,
+            self.client.read_buf(&mut self.first_bytes),
+        );
+        matches!(read.await, Ok(Ok(0) | Err(_)))
     }
 
     /// Passes the greeting on. A client that only checks whether a server is up leaves without reading

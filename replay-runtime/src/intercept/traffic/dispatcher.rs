@@ -8,6 +8,7 @@ use futures_util::future::{BoxFuture, FutureExt};
 use super::arrival::{Arrival, Connection, Heard};
 use super::attempts::{AttemptId, Attempts};
 use super::direct;
+use super::greeters::{Greeters, Place};
 use super::sniff::{self, Speech};
 use super::web::{Destination, Web};
 use crate::harness::LiveFunction;
@@ -26,6 +27,7 @@ use crate::wire::{self, Intercepted, Reached};
 pub(in crate::intercept) struct Dispatcher {
     pub(in crate::intercept) scopes: Arc<Scopes>,
     stand_ins: Intercepted,
+    greeters: Greeters,
     attempts: Mutex<Attempts>,
 }
 
@@ -34,6 +36,7 @@ impl Dispatcher {
         Arc::new(Self {
             scopes,
             stand_ins: Intercepted::default(),
+            greeters: Greeters::default(),
             attempts: Mutex::default(),
         })
     }
@@ -100,7 +103,9 @@ impl Dispatcher {
             direct::splice(client, real).await;
             return Some(());
         }
-        let mut speech = self.listen(id, &mut arrival, &endpoint).await?;
+        let mut speech = self
+            .find_protocol(id, &mut arrival, &endpoint, false)
+            .await?;
         let rules = self.scopes.current();
         let offers_http = speech == Speech::Tls && sniff::offers_http(&arrival.first_bytes);
         if connection.expectation == Expectation::Database
@@ -118,7 +123,9 @@ impl Dispatcher {
         };
         if speech == Speech::Tls {
             arrival = self.decrypt(id, arrival, &mut destination, &rules).await?;
-            speech = self.listen(id, &mut arrival, &destination.endpoint).await?;
+            speech = self
+                .find_protocol(id, &mut arrival, &destination.endpoint, true)
+                .await?;
         }
         lock(&self.attempts).forget(id);
         self.scopes.current().note_call(&destination.endpoint);
@@ -156,7 +163,24 @@ impl Dispatcher {
         Some(service(stream).map(|()| drop(offer)))
     }
 
-    /// Gives `None` if the client leaves, or waits for the server to speak.
+    async fn find_protocol(
+        &self,
+        id: AttemptId,
+        arrival: &mut Arrival,
+        endpoint: &Endpoint,
+        has_tls: bool,
+    ) -> Option<Speech> {
+        let (rules, place) = (self.scopes.current(), Place { endpoint, has_tls });
+        let expected = (!arrival.has_real_server()).then(|| self.greeters.expect(&rules, place));
+        let speech = match expected.flatten() {
+            Some((name, silence)) if arrival.stays_silent(silence).await => Speech::Wire(name),
+            _ => self.listen(id, arrival, endpoint).await?,
+        };
+        self.greeters.note(&self.scopes.current(), place, speech);
+        Some(speech)
+    }
+
+    /// Gives `None` if the client leaves, or waits for a greeting that we can't give.
     async fn listen(
         &self,
         id: AttemptId,
@@ -180,10 +204,16 @@ impl Dispatcher {
                 Heard::Nothing if rules.is_recorded(endpoint) || rules.was_called(endpoint) => {
                     continue;
                 }
-                Heard::Greeting if arrival.takes_greeting().await => {
+                Heard::Greeting(speech @ Speech::Wire(_)) => {
+                    if rules.was_called(endpoint) || !arrival.leaves().await {
+                        return Some(speech);
+                    }
+                    lock(&self.attempts).close(id)
+                }
+                Heard::Greeting(_) if arrival.takes_greeting().await => {
                     self.block(id, endpoint, &Cause::Greeting)
                 }
-                Heard::Greeting | Heard::Nothing | Heard::End => lock(&self.attempts).close(id),
+                Heard::Greeting(_) | Heard::Nothing | Heard::End => lock(&self.attempts).close(id),
             }
             return None;
         }

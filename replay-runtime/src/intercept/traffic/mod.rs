@@ -4,6 +4,7 @@ mod arrival;
 mod attempts;
 mod direct;
 mod dispatcher;
+mod greeters;
 mod proxy;
 mod sniff;
 mod twin;

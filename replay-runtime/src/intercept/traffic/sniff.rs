@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::wire::PROTOCOLS;
+use crate::wire::{FirstSpeaker, PROTOCOLS};
 
 /// A first line that is longer than this is left to the HTTP server to judge.
 const LONGEST_LINE: usize = 16 * 1024;
@@ -25,7 +25,10 @@ pub(super) fn recognize(bytes: &[u8]) -> Option<Speech> {
         // A handshake record, and the major version of every TLS.
         [0x16, 0x03, ..] => Some(Speech::Tls),
         [b'A'..=b'Z', ..] => recognize_line(bytes),
-        _ => recognize_wire(bytes),
+        _ => recognize_wire(|first| match first {
+            FirstSpeaker::Client(starts) => starts(bytes),
+            FirstSpeaker::Server { .. } => Some(false),
+        }),
     }
 }
 
@@ -41,10 +44,21 @@ fn recognize_line(bytes: &[u8]) -> Option<Speech> {
     })
 }
 
-fn recognize_wire(bytes: &[u8]) -> Option<Speech> {
+/// The protocol of a server's first bytes. `None` if it takes more to tell, or if they start none.
+pub(super) fn recognize_greeting(bytes: &[u8]) -> Option<Speech> {
+    if !is_greeting(bytes) {
+        return None;
+    }
+    recognize_wire(|first| match first {
+        FirstSpeaker::Server { greeting, .. } => greeting(bytes),
+        FirstSpeaker::Client(_) => Some(false),
+    })
+}
+
+fn recognize_wire(is_spoken: impl Fn(FirstSpeaker) -> Option<bool>) -> Option<Speech> {
     let mut speech = Some(Speech::Unknown);
     for protocol in PROTOCOLS {
-        match protocol.opening.map_or(Some(false), |starts| starts(bytes)) {
+        match is_spoken(protocol.first_speaker) {
             Some(true) => return Some(Speech::Wire(protocol.name)),
             Some(false) => {}
             None => speech = None,
@@ -55,7 +69,7 @@ fn recognize_wire(bytes: &[u8]) -> Option<Speech> {
 
 /// Whether a server's first bytes start a protocol. HTTP/2 sends its settings unasked, and HTTP/1
 /// may say that it has waited long enough.
-pub(super) fn is_greeting(bytes: &[u8]) -> bool {
+fn is_greeting(bytes: &[u8]) -> bool {
     const SETTINGS: u8 = 4;
     !matches!(
         bytes,

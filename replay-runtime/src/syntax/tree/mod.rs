@@ -14,7 +14,7 @@ mod framing;
 mod grow;
 mod node;
 mod packing;
-mod parse;
+pub(crate) mod parse;
 mod quoting;
 mod reshape;
 mod resolve;

@@ -22,7 +22,7 @@ pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
     schemes: &["postgres", "postgresql"],
     usual_port: url::USUAL_PORT,
     example: "user:password@host:5432/database",
-    opening: Some(messages::Opening::starts),
+    first_speaker: super::FirstSpeaker::Client(messages::Opening::starts),
     request_tls: Some(upstream::request_tls),
     locate: url::locate,
     own_url: url::own_url,

@@ -30,7 +30,7 @@ pub(super) const PROTOCOL: SocketProtocol = SocketProtocol {
     usual_port: url::USUAL_PORT,
     flaws: None,
     example: "user:password@host:6379/0",
-    opening: Some(resp::reader::starts_command),
+    first_speaker: super::FirstSpeaker::Client(resp::reader::starts_command),
     request_tls: None,
     locate: url::locate,
     own_url: url::own_url,

@@ -9,7 +9,7 @@ mod form;
 mod html;
 mod json;
 mod message;
-mod multipart;
+pub(crate) mod multipart;
 mod packets;
 mod table;
 mod xml;

@@ -22,34 +22,34 @@ struct Delimiter {
 
 pub(super) fn parse(tree: &mut TreeBuilder<'_>, boundary: &str) -> Result<(), ParseError> {
     let text = tree.text;
+    let (whole, parts) = split(text, boundary).ok_or(ParseError::Malformed)?;
+    tree.free_text(0..whole.start);
+    tree.open(Slot::content(whole.start), NodeKind::Multipart, whole.start)?;
+    for (index, span) in parts.into_iter().enumerate() {
+        part(tree, span, index);
+    }
+    tree.close(whole.end);
+    tree.free_text(whole.end..text.len());
+    Ok(())
+}
+
+/// The span from the first delimiter to the last, and that of each part with its headers.
+pub(crate) fn split(text: &[u8], boundary: &str) -> Option<(Range<usize>, Vec<Range<usize>>)> {
     let dashed = format!("--{boundary}");
     let mut delimiters = memmem::find_iter(text, &dashed)
         .filter_map(|start| Delimiter::at(text, start..start + dashed.len()));
-    let mut last = delimiters.next().ok_or(ParseError::Malformed)?;
-    tree.free_text(0..last.span.start);
-    tree.open(
-        Slot::content(last.span.start),
-        NodeKind::Multipart,
-        last.span.start,
-    )?;
-    let mut index = 0;
+    let mut last = delimiters.next()?;
+    let (start, mut parts) = (last.span.start, Vec::new());
     while !last.is_last {
         // A body that was cut short ends inside its last part.
         let next = delimiters.next().unwrap_or(Delimiter {
             span: text.len()..text.len(),
             is_last: true,
         });
-        part(
-            tree,
-            last.span.end..next.span.start.max(last.span.end),
-            index,
-        );
-        index += 1;
+        parts.push(last.span.end..next.span.start.max(last.span.end));
         last = next;
     }
-    tree.close(last.span.end);
-    tree.free_text(last.span.end..text.len());
-    Ok(())
+    Some((start..last.span.end, parts))
 }
 
 impl Delimiter {
