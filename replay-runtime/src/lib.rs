@@ -34,6 +34,7 @@
 //! | a Postgres driver | `postgres::Server` | `postgres` |
 //! | a WebSocket URL | `http::Server`, `http::Proxy` | `websocket` |
 //! | a Redis URL | `redis::Server` | `redis` |
+//! | a mail server's URL | `smtp::Server` | `smtp` |
 //! | a trait of your own | a wrapper from [`macro@replayable`] | |
 //! | any function | [`call`], [`call_async`] | |
 //! | any other protocol | a [`Client`] | |
@@ -51,6 +52,7 @@
 //! | `1` | Every call goes live. A passing test replaces its cassette |
 //! | `auto` | Only calls that are not recorded go live |
 //! | `verify` | Recorded calls go live, mutating ones too, and the answers are compared |
+//! | `live` | Every call goes live. No cassette is read or written |
 //!
 //! # Matching and secrets
 //!
@@ -105,6 +107,8 @@ pub use crate::settings::Settings;
 pub use crate::wire::postgres;
 #[cfg(feature = "redis")]
 pub use crate::wire::redis;
+#[cfg(feature = "smtp")]
+pub use crate::wire::smtp;
 
 #[doc(hidden)]
 pub mod __cli;

@@ -12,6 +12,7 @@ pub(crate) mod parts;
 pub(crate) mod postgres;
 pub(crate) mod redis;
 mod rules;
+pub(crate) mod smtp;
 pub(crate) mod sql;
 pub(crate) mod telling;
 pub(crate) mod websocket;
@@ -38,6 +39,7 @@ pub(crate) fn named(name: &str) -> &'static dyn Protocol {
         sql::MYSQL => &sql::Dialect::MySql,
         postgres::NAME => &sql::Dialect::Postgres,
         redis::NAME => &Redis,
+        smtp::NAME => &smtp::Smtp,
         websocket::NAME => &WebSocket,
         _ => &Generic,
     }

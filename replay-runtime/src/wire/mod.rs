@@ -14,7 +14,12 @@
 //! | `sql` | What SQL protocols share |
 
 #![cfg_attr(
-    not(all(feature = "intercept", feature = "postgres", feature = "redis")),
+    not(all(
+        feature = "intercept",
+        feature = "postgres",
+        feature = "redis",
+        feature = "smtp"
+    )),
     allow(dead_code, unused_imports, reason = "each protocol uses its own part")
 )]
 
@@ -39,6 +44,8 @@ mod url;
 pub mod postgres;
 #[cfg(feature = "redis")]
 pub mod redis;
+#[cfg(feature = "smtp")]
+pub mod smtp;
 
 pub(crate) use self::protocol::{FirstSpeaker, SocketProtocol};
 #[cfg(feature = "intercept")]
@@ -53,6 +60,8 @@ pub(crate) const PROTOCOLS: &[&SocketProtocol] = &[
     &postgres::PROTOCOL,
     #[cfg(feature = "redis")]
     &redis::PROTOCOL,
+    #[cfg(feature = "smtp")]
+    &smtp::PROTOCOL,
 ];
 
 /// The protocol whose entries have this name.
