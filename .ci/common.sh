@@ -151,6 +151,66 @@ stop_postgres() {
   postgres_folder=
 }
 
+# start_mail_server starts aiosmtpd on loopback, and exports SMTP_URL (with STARTTLS) and SMTPS_URL.
+start_mail_server() {
+  need aiosmtpd python3-aiosmtpd
+  [ -f "$scratch/cert.pem" ] || make_certificates
+  mail_password=$(openssl rand -hex 16)
+  start_server mail /usr/bin/python3 "$root/tests/smtp/server.py" \
+    "$scratch/cert.pem" "$scratch/key.pem" "$mail_password"
+  wait_for mail grep '^ports' "$scratch/mail.log"
+  local ports
+  read -ra ports < <(grep '^ports' "$scratch/mail.log")
+  export SMTP_URL="smtp://app:$mail_password@127.0.0.1:${ports[1]}?tls=required"
+  export SMTPS_URL="smtps://app:$mail_password@127.0.0.1:${ports[2]}"
+}
+
+# test_program CARGO_TEST_OPTION... builds one test program, and prints its path.
+test_program() {
+  cargo test --locked --no-run --message-format json-render-diagnostics "$@" |
+    grep '"kind":\["test"\]' | grep -Po '"executable":"\K[^"]+'
+}
+
+# quietly COMMAND... shows its output only if it fails.
+quietly() {
+  "$@" >"$scratch/output" 2>&1 || { cat "$scratch/output"; fail "failed: $*"; }
+}
+
+# expect_untouched COMMAND... fails if it changes a file in $CASSETTE_DIR.
+expect_untouched() {
+  rm -rf "$scratch/before"
+  cp -r "$CASSETTE_DIR" "$scratch/before"
+  "$@"
+  diff -ru "$scratch/before" "$CASSETTE_DIR"
+}
+
+# replay_on_pools COMMAND... runs it 100 times, with POOL_SIZE at 1, 5 and 12. Four run at a time,
+# which is quicker and loads the machine.
+replay_on_pools() {
+  local size lanes=() passed
+  : >"$scratch/passed"
+  for size in 5 5 1 12; do
+    for _ in {1..25}; do
+      log=$scratch/replay-$BASHPID
+      POOL_SIZE=$size "$@" >"$log" 2>&1 || { cat "$log"; break; }
+      echo >>"$scratch/passed"
+    done &
+    lanes+=($!)
+  done
+  wait "${lanes[@]}"
+  passed=$(wc -l <"$scratch/passed")
+  echo "$passed of 100 replays passed"
+  [ "$passed" = 100 ]
+}
+
+# expect_unsafe_retries 'TEST FAULT...' SWEEP_OPTION... fails unless a sweep finds just those.
+expect_unsafe_retries() {
+  need jq
+  cargo cassette faults --json "${@:2}" >"$scratch/findings.json" || true
+  jq --raw-output '.findings[] | "\(.kind) \(.test) \(.fault)"' "$scratch/findings.json" | sort |
+    diff -u <(sed 's/^/unsafe-retry /' <<<"$1") -
+}
+
 # Writes ca.pem to $scratch, and cert.pem and key.pem for 127.0.0.1 or for the given names.
 make_certificates() {
   need openssl

@@ -30,3 +30,6 @@ mod traits {}
 
 #[doc = include_str!("../docs/websocket.md")]
 mod websocket {}
+
+#[doc = include_str!("../docs/smtp.md")]
+mod smtp {}

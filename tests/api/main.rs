@@ -9,6 +9,7 @@ mod exchange;
 mod http;
 mod postgres;
 mod redis;
+mod smtp;
 mod store;
 
 /// Compiles only if each item has its signature.

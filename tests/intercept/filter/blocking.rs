@@ -42,7 +42,7 @@ pub fn a_client_that_waits_for_a_greeting_is_not_left_hanging() {
     let steps = format!("greeting {}", service.local_addr().unwrap());
     let _greeter = std::thread::spawn(move || {
         let (mut client, _) = service.accept().unwrap();
-        client.write_all(b"220 ready\r\n").unwrap();
+        client.write_all(b"SSH-2.0-OpenSSH\r\n").unwrap();
         (service, client)
     });
     for mode in [RECORD, REPLAY] {
