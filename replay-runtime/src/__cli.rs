@@ -4,13 +4,17 @@ use std::path::PathBuf;
 
 use crate::broker::Broker;
 pub use crate::broker::InjectionPlan;
-pub use crate::broker::event::{Answer, Event, LoggedCall, Panic, SourceLine, Start};
-pub use crate::cassette::remove_side_files;
+pub use crate::broker::event::{Answer, Event, LoggedCall, Panic, Silence, SourceLine, Start};
 use crate::cassette::{Cassette, FileStore};
+pub use crate::cassette::{
+    is_set_up_file, leftovers, prune_set_up_file, remove_leftover, remove_side_files,
+};
 use crate::exchange::Error;
 pub use crate::exchange::{FileFlaw, file_flaw};
 pub use crate::harness::rerun::program::{Variables, missing_variables, rehearse_program};
-pub use crate::harness::{LOG_VARIABLE, Marker, PLAN_VARIABLE, cassette_file};
+pub use crate::harness::{
+    LOG_VARIABLE, Marker, OWN_SERVERS_VARIABLE, PATIENCE_VARIABLE, PLAN_VARIABLE, cassette_file,
+};
 #[cfg(feature = "intercept")]
 pub use crate::intercept::{intercepts, run_program};
 #[cfg(feature = "intercept")]

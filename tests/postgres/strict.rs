@@ -142,6 +142,11 @@ async fn others_may_change_places(#[case] first: &str, #[case] second: &str) {
     "a: BEGIN | a: CREATE TABLE t () | a: INSERT INTO _sqlx_migrations VALUES (1) | a: COMMIT | a: BEGIN",
     "a migration that is new"
 )]
+#[case::a_new_migration_by_its_name(
+    "a: CREATE TABLE IF NOT EXISTS schema_migrations (version text) | a: BEGIN | a: CREATE TABLE t () | a: INSERT INTO schema_migrations (version) VALUES ('first') | a: COMMIT",
+    "a: CREATE TABLE IF NOT EXISTS schema_migrations (version text) | a: BEGIN | a: CREATE TABLE t () | a: INSERT INTO schema_migrations (version) VALUES ('first') | a: COMMIT | a: BEGIN | a: DROP TABLE t | a: INSERT INTO schema_migrations (version) VALUES ('second') | a: COMMIT",
+    "the migration `second` is new"
+)]
 #[case::spacing_in_a_string("a: SELECT 'a b'", "a: SELECT 'a  b'", "no recorded call")]
 #[tokio::test]
 async fn a_miss_says_what_has_changed(

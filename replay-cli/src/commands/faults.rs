@@ -20,6 +20,8 @@ Examples:
 
 /// Many runs only wait, for a backoff or a timeout, and need no core of their own.
 const WAITING_RUNS: usize = 6;
+/// How many more may sit out a call that gets no answer. Each takes some megabytes.
+const SILENT_RUNS: usize = 100;
 
 /// Fail each recorded call in turn, and report how the code mishandles it
 ///
@@ -40,6 +42,12 @@ pub(crate) struct Faults {
     /// Stop a run after this long [default: 10, plus 5 times the test's normal time]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Report a client that waits this long for an answer as having no timeout; 0 turns that off
+    #[arg(long, value_name = "SECONDS", default_value = "32", value_parser = seconds_or_zero)]
+    patience: Duration,
+    /// Also fail the calls that are like another, and those to the application under test
+    #[arg(long)]
+    every_call: bool,
     /// Make one run of one test, and show its output
     #[arg(long, value_name = "CALL:FAULT")]
     only: Option<InjectionPlan>,
@@ -69,7 +77,15 @@ impl Faults {
         let sweep = Sweep {
             suite: &suite,
             jobs: self.jobs.map_or(cores + WAITING_RUNS, NonZeroUsize::get),
+            // Tests that can't overlap at all need `--jobs 1`.
+            most_waiting: if self.jobs == NonZeroUsize::new(1) {
+                0
+            } else {
+                SILENT_RUNS
+            },
             timeout: self.timeout,
+            patience: self.patience,
+            fails_every_call: self.every_call,
         };
         let work = async {
             match &self.only {
@@ -94,8 +110,17 @@ impl Faults {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let number = text.parse().ok().filter(|number| *number > 0.0);
-    number
-        .and_then(|number| Duration::try_from_secs_f32(number).ok())
-        .ok_or("expected a number of seconds above 0")
+    let duration = seconds_or_zero(text).ok().filter(|own| !own.is_zero());
+    duration.ok_or("expected a number of seconds above 0")
+}
+
+fn seconds_or_zero(text: &str) -> Result<Duration, &'static str> {
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|own| Duration::try_from_secs_f32(own).ok());
+    let is_sane = |own: &Duration| own.as_secs() <= u32::MAX.into();
+    duration
+        .filter(is_sane)
+        .ok_or("expected a number of seconds")
 }

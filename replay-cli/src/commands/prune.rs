@@ -1,10 +1,14 @@
 //! `cargo cassette prune`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use replay_runtime::__cli::{remove_side_files, unused_side_files};
+use replay_runtime::__cli::{
+    is_set_up_file, leftovers, prune_set_up_file, remove_leftover, remove_side_files,
+    unused_side_files,
+};
+use walkdir::WalkDir;
 
 use crate::batch;
 use crate::failure::{Failure, Result, Status};
@@ -23,7 +27,7 @@ Examples:
 ///
 /// The whole workspace is tested, in replay, and nothing is removed unless it passes. Ignored tests
 /// keep their cassettes. So do tests behind a feature or a cfg that is off: they are found in the
-/// source.
+/// source. Set-up files and side files that no cassette names go too, and what a killed save has left.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Prune {
@@ -49,20 +53,16 @@ impl Prune {
         let workspace = Workspace::find()?
             .ok_or_else(|| Failure::misuse("run prune inside a Cargo package"))?;
         // Listed first, so that a cassette which is recorded while the suite runs is left alone.
-        let cassettes: Vec<_> = workspace
-            .folders_in_scope()
+        let folders = workspace.folders_in_scope();
+        let (set_ups, cassettes): (Vec<_>, Vec<_>) = folders
             .iter()
             .flat_map(|path| paths::json_files(path))
-            .collect();
+            .partition(|file| file.as_ref().is_ok_and(|path| is_set_up_file(path)));
         let owners = Owners::find(&workspace, &self.features.flags())?;
 
         let total = cassettes.len();
-        let mut removed = 0;
-        let verb = if self.dry_run {
-            "would remove "
-        } else {
-            "removed "
-        };
+        let mut removed = Vec::new();
+        let verb = self.verb();
         let prune = |path: &Path| self.prune(path, &owners);
         let status = batch::each(cassettes, prune, |path, outcome| {
             let outcome = outcome?;
@@ -71,25 +71,60 @@ impl Prune {
                     if !self.dry_run {
                         fs::remove_file(&file).map_err(|error| Failure::io(&file, &error))?;
                     }
-                    let file = paths::shortened(&file).display().to_string();
-                    terminal::line(&[(RED, verb), (PLAIN, &file)])?;
+                    self.print_removed(&file)?;
                 }
             }
-            let path = path.display().to_string();
+            let shown = path.display().to_string();
             match outcome {
                 PruneOutcome::Owned => {}
                 PruneOutcome::Kept(reason) => {
-                    terminal::line(&[(DIM, &format!("kept {path}: {reason}"))])?
+                    terminal::line(&[(DIM, &format!("kept {shown}: {reason}"))])?
                 }
                 PruneOutcome::Removed => {
-                    removed += 1;
-                    terminal::line(&[(RED, verb), (PLAIN, &path)])?;
+                    removed.push(path.to_owned());
+                    terminal::line(&[(RED, verb), (PLAIN, &shown)])?;
                 }
             }
             Ok(Status::Success)
         });
-        terminal::text(format!("{verb}{removed} of {}", counted(total, "file")))?;
+        for file in set_ups.iter().flatten() {
+            let is_unused = prune_set_up_file(file, &removed, self.dry_run);
+            if is_unused.map_err(|error| Failure::io(file, &error))? {
+                self.print_removed(file)?;
+            }
+        }
+        self.remove_leftovers(&folders)?;
+        terminal::text(format!(
+            "{verb}{} of {}",
+            removed.len(),
+            counted(total, "file")
+        ))?;
         Ok(status)
+    }
+
+    fn remove_leftovers(&self, folders: &[PathBuf]) -> Result<()> {
+        let below = folders.iter().flat_map(WalkDir::new).flatten();
+        let below = Vec::from_iter(below.filter(|entry| entry.file_type().is_dir()));
+        for path in below.iter().flat_map(|folder| leftovers(folder.path())) {
+            if !self.dry_run {
+                remove_leftover(&path);
+            }
+            self.print_removed(&path)?;
+        }
+        Ok(())
+    }
+
+    fn verb(&self) -> &'static str {
+        if self.dry_run {
+            "would remove "
+        } else {
+            "removed "
+        }
+    }
+
+    fn print_removed(&self, path: &Path) -> Result<()> {
+        let path = paths::shortened(path).display().to_string();
+        terminal::line(&[(RED, self.verb()), (PLAIN, &path)])
     }
 
     fn prune(&self, path: &Path, owners: &Owners) -> Result<PruneOutcome> {

@@ -30,7 +30,13 @@ pub(crate) struct Scrub {
 
 impl Scrub {
     pub(crate) fn run(self) -> Result<Status> {
-        let cassettes = files::cassettes(&self.paths)?;
+        let mut cassettes = files::cassettes(&self.paths)?;
+        // A shared set-up is replaced along with the cassettes that name it.
+        cassettes.retain(|file| {
+            !file
+                .as_ref()
+                .is_ok_and(|path| replay_runtime::__cli::is_set_up_file(path))
+        });
         let total = cassettes.len();
         let mut rewritten = 0;
         let status = batch::each(cassettes, scrub, |path, scrubbed| {

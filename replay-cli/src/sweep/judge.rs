@@ -1,11 +1,11 @@
 //! What a run with an injection shows, beside the same test's run without one.
 
-use replay_runtime::__cli::{Answer, FindingKind, InjectionPlan, LoggedCall, Panic};
+use replay_runtime::__cli::{Answer, FindingKind, LoggedCall, Panic, Silence};
 
 use super::log::Log;
 use super::own_code::{OwnCode, Owner};
 use super::results::Flaw;
-use super::run::{Ending, MOST_ATTEMPTS, Run};
+use super::run::{Ending, MOST_ATTEMPTS, Orders, Run};
 use crate::output::terminal::counted;
 
 /// All that one run shows.
@@ -19,13 +19,8 @@ pub(super) struct Judgement {
 }
 
 /// `None` if the run never came to the call.
-pub(super) fn judge(
-    plan: &InjectionPlan,
-    run: &Run,
-    normal: &Log,
-    code: &OwnCode,
-) -> Option<Judgement> {
-    let injected = run.log.injected()?;
+pub(super) fn judge(orders: &Orders, run: &Run, normal: &Log, code: &OwnCode) -> Option<Judgement> {
+    let (plan, injected) = (orders.plan?, run.log.injected()?);
     let is_planned = |call: &&LoggedCall| call.number == Some(plan.call());
     let planned = normal.calls.iter().find(is_planned)?;
     // A test may repeat a call even with no injection.
@@ -49,11 +44,21 @@ pub(super) fn judge(
             let detail = "the test did not end in its time limit";
             judgement.flaws.push(Flaw::new(FindingKind::Hang, detail));
         }
-        Ending::Passed if !is_retried => judgement.flaws.extend(ignored(&run.log, injected)),
+        Ending::Passed if !is_retried && !planned.has_failed => {
+            judgement.flaws.extend(ignored(&run.log, injected))
+        }
         Ending::Passed | Ending::Failed => {}
     }
     if is_retried && !plan.is_lasting() {
         judgement.flaws.extend(unsafe_retry(&run.log, injected));
+    }
+    if let (Some(Silence::SatOut), Some(patience)) = (run.log.silence, orders.patience) {
+        let seconds = patience.as_secs_f32();
+        let detail =
+            format!("the call got no answer, and its client was still waiting after {seconds} s");
+        judgement
+            .flaws
+            .push(Flaw::new(FindingKind::NoTimeout, detail));
     }
     Some(judgement)
 }

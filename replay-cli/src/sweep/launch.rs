@@ -20,7 +20,7 @@ use crate::project::workspace::{built_executables, cargo, cargo_missing};
 #[derive(Deserialize, Serialize)]
 pub(super) struct Launch {
     pub(super) program: PathBuf,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     variables: Vec<(OsString, OsString)>,
     /// The user's own `runner`, from Cargo's configuration.
     #[serde(skip)]

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use replay_runtime::__cli::{Answer, Event, LoggedCall, Panic, Start};
+use replay_runtime::__cli::{Answer, Event, LoggedCall, Panic, Silence, Start};
 use tempfile::TempDir;
 
 const FILE_NAME: &str = "log";
@@ -19,6 +19,7 @@ pub(super) struct Log {
     pub(super) panics_before_injection: usize,
     /// A call could get no answer at all. What the run does after that says nothing about the code.
     pub(super) is_stuck: bool,
+    pub(super) silence: Option<Silence>,
     /// How often each call has failed, by its identity.
     failures: HashMap<String, usize>,
     /// The position of the call that has failed most often, and how often.
@@ -54,6 +55,7 @@ impl Log {
                 self.panics_before_injection += usize::from(self.injected().is_none());
             }
             Event::Unanswerable => self.is_stuck = true,
+            Event::Silence(silence) => self.silence = Some(silence),
             Event::Call(call) => {
                 if call.answer != Answer::Recorded {
                     self.count_failure(&call);

@@ -6,11 +6,14 @@
 //! | Part | Job |
 //! |---|---|
 //! | `selection`, `launch`, `suite` | Build the tests, and find those that have a cassette |
-//! | `schedule` | Chooses the runs, and makes them in parallel |
+//! | `choice` | Which calls are worth failing |
+//! | `baseline`, `schedule` | The runs, and making them in parallel |
 //! | `run`, `log` | One process, and what it tells |
 //! | `judge`, `own_code` | From a run's log to its findings |
 //! | `results`, `summary` | The findings, and their text |
 
+mod baseline;
+mod choice;
 mod judge;
 mod launch;
 mod log;

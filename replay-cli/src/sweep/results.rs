@@ -19,12 +19,20 @@ pub(crate) struct Results {
     pub(super) skipped: Vec<String>,
     /// The runs that show less than they should.
     pub(super) undecided: Vec<Undecided>,
+    pub(super) left_out: LeftOut,
     #[serde(skip)]
     pub(super) tests: usize,
     #[serde(skip)]
     pub(super) calls: usize,
     #[serde(skip)]
     pub(super) time: Duration,
+}
+
+/// How many calls only `--every-call` fails.
+#[derive(Default, Serialize)]
+pub(super) struct LeftOut {
+    pub(super) alike: usize,
+    pub(super) to_application: usize,
 }
 
 /// One run with an injection.
@@ -78,18 +86,24 @@ impl Results {
 }
 
 impl Finding {
-    /// Going on without a call may well be meant.
+    /// Going on without a call may well be meant, and a client with no timeout may be the test's own.
     pub(super) fn fails(&self) -> bool {
-        self.flaw.kind != FindingKind::Ignored
+        !matches!(
+            self.flaw.kind,
+            FindingKind::Ignored | FindingKind::NoTimeout
+        )
     }
 
-    /// Whether an item of `accept_findings` names this finding: a kind, and then any part of the
-    /// call or of the panic's place.
-    pub(super) fn fits(&self, item: &str) -> bool {
-        let (kind, part) = FindingKind::split(item);
-        let mut texts = self.flaw.place.iter().chain([&self.trial.call]);
-        kind == Some(self.flaw.kind) && texts.any(|text| text.contains(part))
+    pub(super) fn is_among(&self, accepted: &[String]) -> bool {
+        let texts = Vec::from_iter(self.flaw.place.iter().chain([&self.trial.call]));
+        is_accepted(accepted, self.flaw.kind, &texts)
     }
+}
+
+/// Whether an item of `accept_findings` names a finding: its kind, and then any part of one of `texts`.
+pub(super) fn is_accepted(items: &[String], kind: FindingKind, texts: &[&String]) -> bool {
+    let mut items = items.iter().map(|item| FindingKind::split(item));
+    items.any(|(own, part)| own == Some(kind) && texts.iter().any(|text| text.contains(part)))
 }
 
 fn by_name<S: Serializer>(kind: &FindingKind, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,7 +5,9 @@ use std::io::{self, Read, Seek};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use replay_runtime::__cli::{InjectionPlan, LOG_VARIABLE};
+use replay_runtime::__cli::{
+    InjectionPlan, LOG_VARIABLE, OWN_SERVERS_VARIABLE, PATIENCE_VARIABLE, Silence,
+};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
@@ -29,6 +31,17 @@ pub(super) enum Output {
     Dropped,
     Kept,
     Shown,
+}
+
+/// What is asked of one run.
+pub(super) struct Orders {
+    pub(super) plan: Option<InjectionPlan>,
+    /// The calls to the test's own servers are logged too.
+    pub(super) lists_own_calls: bool,
+    /// How long an injected timeout leaves its client waiting. That does not count towards `limit`.
+    pub(super) patience: Option<Duration>,
+    pub(super) limit: Duration,
+    pub(super) output: Output,
 }
 
 /// How a run ended.
@@ -59,24 +72,39 @@ struct Process {
 }
 
 impl Run {
-    /// Replays `test`, with the injection of `plan` or with none.
+    /// Replays `test`. `on_silence` is called while it only waits for a timeout.
     pub(super) async fn make(
         test: &Test,
-        plan: Option<&InjectionPlan>,
-        limit: Duration,
-        output: Output,
+        orders: &Orders,
+        on_silence: &mut dyn FnMut(),
     ) -> Result<Self> {
-        let command = test.command(None, plan).into();
-        let run = Self::of(command, limit, output).await;
+        let mut command: Command = test.command(None, orders.plan.as_ref()).into();
+        command.envs(
+            orders
+                .lists_own_calls
+                .then_some((OWN_SERVERS_VARIABLE, "1")),
+        );
+        command.envs(
+            orders
+                .patience
+                .map(|own| (PATIENCE_VARIABLE, own.as_millis().to_string())),
+        );
+        let run = Self::of(command, orders, on_silence).await;
         run.map_err(|error| Failure::finding(format!("can't run {}: {error}", test.name)))
     }
 
-    async fn of(mut command: Command, limit: Duration, output: Output) -> io::Result<Self> {
+    async fn of(
+        mut command: Command,
+        orders: &Orders,
+        on_silence: &mut dyn FnMut(),
+    ) -> io::Result<Self> {
         let mut reader = LogReader::new()?;
         command.env(LOG_VARIABLE, reader.path());
-        let kept = direct(&mut command, output)?;
+        let kept = direct(&mut command, orders.output)?;
         let start = Instant::now();
-        let ending = Process::start(command)?.watch(&mut reader, limit).await?;
+        let ending = Process::start(command)?
+            .watch(&mut reader, orders, on_silence)
+            .await?;
         let time = start.elapsed();
         let mut output = Vec::new();
         if let Some(mut file) = kept {
@@ -125,7 +153,13 @@ impl Process {
         })
     }
 
-    async fn watch(mut self, reader: &mut LogReader, limit: Duration) -> io::Result<Ending> {
+    async fn watch(
+        mut self,
+        reader: &mut LogReader,
+        orders: &Orders,
+        on_silence: &mut dyn FnMut(),
+    ) -> io::Result<Ending> {
+        let mut limit = orders.limit;
         let start = Instant::now();
         let mut last_retry = None;
         loop {
@@ -134,6 +168,14 @@ impl Process {
             reader.read_on()?;
             if reader.log.most_failures() > failures.max(1) {
                 last_retry = Some(Instant::now());
+            }
+            if reader.log.silence == Some(Silence::Begun) {
+                on_silence();
+                // The run may be stuck so that not even the end of the silence is logged.
+                limit = orders.limit
+                    + start
+                        .elapsed()
+                        .min(orders.limit + orders.patience.unwrap_or_default());
             }
             let is_retrying = last_retry.is_some_and(|last| last.elapsed() < STEADY_RETRY);
             match exit {

@@ -76,6 +76,11 @@ impl Suite {
 }
 
 impl Test {
+    /// The folder of its package.
+    pub(super) fn package(&self) -> &Path {
+        &self.executable.launch.folder
+    }
+
     /// The command that replays this test. A debugger takes the place of Cargo's runner.
     pub(super) fn command(
         &self,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use replay_runtime::__cli::FindingKind;
 
-use super::results::{Finding, Results, Trial, Undecided};
+use super::results::{Finding, LeftOut, Results, Trial, Undecided};
 use crate::failure::Result;
 use crate::output::terminal::{self, BOLD, DIM, PLAIN, RED, YELLOW, counted};
 
@@ -37,7 +37,25 @@ pub(crate) fn print(results: &Results) -> Result<()> {
         terminal::line(&[(DIM, advice)])?;
     }
     terminal::line(&[])?;
+    print_left_out(&results.left_out)?;
     terminal::line(&[(BOLD, &totals(results, &causes))])
+}
+
+fn print_left_out(left_out: &LeftOut) -> Result<()> {
+    let kinds = [
+        (left_out.alike, "like another"),
+        (left_out.to_application, "to the application under test"),
+    ];
+    let kinds = kinds.iter().filter(|own| own.0 > 0);
+    let kinds =
+        Vec::from_iter(kinds.map(|(count, kind)| format!("{} {kind}", counted(*count, "call"))));
+    if kinds.is_empty() {
+        return Ok(());
+    }
+    terminal::line(&[(
+        DIM,
+        &format!("Not failed without --every-call: {}.", kinds.join(", ")),
+    )])
 }
 
 fn by_cause(findings: &[Finding]) -> BTreeMap<Cause<'_>, Vec<&Finding>> {

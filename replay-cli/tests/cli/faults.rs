@@ -148,3 +148,82 @@ fn it_works_from_a_folder_with_a_space_in_its_name() {
     let ran = crate::support::Ran::from(command.arg("faults").output().unwrap());
     ran.exits(1).says("1 unsafe-retry");
 }
+
+/// Tests that make the calls which their names list, and pass whatever happens to those.
+fn package_of(tests: &[String]) -> Project {
+    let mut source = r##"
+use std::io::Write;
+
+fn make(calls: &str) {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let Ok(mut log) = std::fs::File::create(variable("CASSETTE_FAULT_LOG")) else { return };
+    let start = r#""is_locked":false,"expects_panic":false,"accept_findings":[]"#;
+    writeln!(log, r#"{{"start":{{{start}}}}}"#).unwrap();
+    for (name, number) in calls.split('_').skip(1).zip(1..) {
+        let answer = match variable("CASSETTE_FAULT") == format!("{number}:lost") {
+            true => r#"{"fault":{"has_effect":true,"is_evident":true}}"#,
+            false => r#""recorded""#,
+        };
+        let call = format!(r#""identity":"{number}","title":"{name}","likeness":"{name}","number":{number}"#);
+        writeln!(log, r#"{{"call":{{{call},"faults":["lost"],"keys":[],"answer":{answer}}}}}"#).unwrap();
+    }
+}
+"##
+    .to_owned();
+    for name in tests {
+        let marker = format!(r#"std::hint::black_box("\u{{1}}cassette-test:api::{name}\u{{2}}")"#);
+        source += &format!("#[test] fn {name}() {{ {marker}; make({name:?}) }}\n");
+    }
+    let project = package("", "");
+    project.write("tests/api.rs", source);
+    project
+}
+
+/// How often each of these calls was failed.
+fn failed<const N: usize>(project: &Project, flags: &str, calls: [&str; N]) -> [usize; N] {
+    let results = json_of(project, flags, 0);
+    let findings = results["findings"].as_array().unwrap();
+    calls.map(|call| findings.iter().filter(|own| own["call"] == call).count())
+}
+
+#[test]
+fn a_call_that_many_tests_make_alike_is_failed_once_unless_asked() {
+    let mut tests =
+        Vec::from_iter(["a_login_pay", "b_login_list", "c_login_leave"].map(String::from));
+    tests.extend((0..4).map(|number| format!("few{number}_quote")));
+    tests.extend((0..10).map(|number| format!("many{number}_search")));
+    let project = package_of(&tests);
+    let calls = ["login", "pay", "quote", "search"];
+    assert_eq!(failed(&project, "", calls), [1, 1, 4, 1]);
+    assert_eq!(failed(&project, "--every-call", calls), [3, 1, 4, 10]);
+    project
+        .run("faults")
+        .exits(0)
+        .says("without --every-call: 11 calls like another");
+}
+
+#[test]
+fn forty_calls_of_a_loop_take_no_more_runs_than_ten() {
+    let project = package_of(&[10, 40].map(|count| format!("of{count}{}", "_get".repeat(count))));
+    for test in ["of10", "of40"] {
+        assert_eq!(failed(&project, test, ["get"]), [3]);
+    }
+}
+
+/// `sudo` is a script here, which like the real one takes `-E` and then the program.
+#[cfg(unix)]
+#[test]
+fn tests_build_and_run_with_sudo_as_their_runner() {
+    let project = package("", "");
+    project.write("sudo", "[ $1 = -E ] && shift && FLAW=retry exec \"$@\"");
+    let host = cargo_config2::Config::load()
+        .unwrap()
+        .host_triple()
+        .unwrap()
+        .to_owned();
+    project.write(
+        ".cargo/config.toml",
+        format!("[target.{host}]\nrunner = 'sh sudo -E'"),
+    );
+    project.run("faults").exits(1).says("1 unsafe-retry");
+}

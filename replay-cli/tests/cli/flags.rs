@@ -34,7 +34,8 @@ const RUNS: [(&str, &str); 21] = [
         "\"runs\": 1",
     ),
     (
-        "faults --workspace --exclude other --test api --all-features --release --timeout 600",
+        "faults --workspace --exclude other --test api --all-features --release --timeout 600 \
+         --patience 5 --every-call",
         "1 ignored",
     ),
     (

@@ -18,6 +18,7 @@ mod list_and_show;
 mod prune;
 #[cfg(unix)]
 mod serve;
+mod set_up;
 mod side_files;
 #[cfg(unix)]
 mod sockets;

@@ -99,3 +99,39 @@ fn prune_removes_a_side_file_that_its_cassette_no_longer_names() {
     project.run("prune").exits(0).says(&merged);
     assert!(!unused.exists() && needed.exists() && undecided.exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn prune_removes_what_a_killed_save_or_a_merge_has_left() {
+    let project = Project::new();
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = 'shop'\nedition = '2024'\n[workspace]",
+    );
+    project.write("src/main.rs", "fn main() {}");
+    let path = |name: &str| project.path(&format!("tests/cassettes/{name}"));
+    record(&project, "tests/cassettes/api/deleted.json", "crimson");
+    fs::remove_file(path("api/deleted.json")).unwrap();
+    project.write("tests/cassettes/api/.saving-killed/.git", "{");
+    project.write("tests/cassettes/.saving-running/.git", "{");
+    let running = fs::File::open(path(".saving-running")).unwrap();
+    running.lock().unwrap();
+    for name in [".saving-killed-at-once", ".saving-just-begun"] {
+        fs::create_dir(path(name)).unwrap();
+    }
+    let old = fs::File::open(path(".saving-killed-at-once")).unwrap();
+    old.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    let left = [
+        "api/deleted.json.bodies",
+        "api/.saving-killed",
+        ".saving-killed-at-once",
+    ];
+    for name in left {
+        project.run("prune --dry-run").exits(0).says(name);
+        assert!(path(name).exists());
+    }
+    project.run("prune").exits(0);
+    assert_eq!(left.map(|name| path(name).exists()), [false; 3]);
+    assert!(path(".saving-running").exists() && path(".saving-just-begun").exists());
+}

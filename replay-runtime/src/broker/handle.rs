@@ -14,7 +14,6 @@ use super::run::Run;
 #[cfg(any(feature = "_wire", feature = "intercept"))]
 use super::servers::{self, KnownServer};
 use super::stub::Stub;
-use super::sweep::{EventSink, InjectionPlan, Injector};
 use crate::cassette::Usage;
 use crate::exchange::{Error, Request};
 
@@ -243,23 +242,6 @@ impl Broker {
     #[cfg(feature = "_net")]
     pub(crate) fn before_finish(&self, action: impl FnOnce() + Send + 'static) {
         self.run.state().last_actions.push(Box::new(action));
-    }
-
-    /// Makes this replay part of a sweep: `log` gets its calls, and one of them fails by `plan`.
-    pub(crate) fn inject(&self, plan: Option<InjectionPlan>, log: EventSink) {
-        self.run.state().injector = Some(Box::new(Injector::new(plan, log)));
-    }
-
-    /// In a sweep, keeps faults away from calls with this action unless `can_fail` says otherwise.
-    pub(crate) fn spare_unless(&self, request: &Request, can_fail: fn() -> bool) {
-        // It may run the user's `Deserialize`, so no lock may be held.
-        let is_swept = self.run.state().injector.is_some();
-        if is_swept
-            && !can_fail()
-            && let Some(injector) = &mut self.run.state().injector
-        {
-            injector.spare(request);
-        }
     }
 
     /// What `secret(name)` gives. `value` is the variable's, unless the run must do without.

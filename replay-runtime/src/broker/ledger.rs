@@ -28,6 +28,11 @@ impl Ledger {
         fault
     }
 
+    /// Takes a fault back, since another one says the same.
+    pub(super) fn retract(&mut self, fault: &Error) {
+        self.kept.retain(|own| own != fault);
+    }
+
     pub(super) fn of_call(&self, request: &Request) -> Option<&Error> {
         self.by_call.get(&self.name(request))
     }

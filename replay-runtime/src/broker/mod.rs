@@ -44,4 +44,4 @@ pub(crate) use self::replay::random_ports::CandidateServers;
 pub(crate) use self::route::Route;
 pub use self::stub::Stub;
 pub use self::sweep::InjectionPlan;
-pub(crate) use self::sweep::{EventSink, event};
+pub(crate) use self::sweep::{Orders, event};

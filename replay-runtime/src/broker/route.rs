@@ -6,6 +6,7 @@ use super::conversation::history::{ConversationId, History, LastTurn};
 use super::record::journal::JournalCall;
 use super::record::live::LiveCall;
 use super::replay::lookup::{self, Hit};
+use super::replay::migration;
 use super::replay::playback::Playback;
 use super::run::{Run, RunState};
 use super::sweep::{Decision, SweptCall};
@@ -106,7 +107,7 @@ fn try_route(run: &Arc<Run>, call: Call<'_>) -> Result<Route, Error> {
             Decision::Give(response) => Ok(Route::Replay(Playback::new(response))),
         };
     }
-    if is_looked_up && let Some(hit) = lookup::find(run, state, &decoded, last_turn)? {
+    if is_looked_up && let Some(hit) = migration::find(run, state, &decoded, last_turn)? {
         return admitted.recorded(state, hit);
     }
     admitted.unrecorded(state)

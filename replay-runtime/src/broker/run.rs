@@ -99,6 +99,7 @@ pub(crate) struct RunState {
     pub(super) previous: Option<super::record::previous::PreviousCalls>,
     /// Set if the run is part of a sweep of `cargo cassette faults`.
     pub(super) injector: Option<Box<Injector>>,
+    pub(super) missed_migration: Option<super::replay::migration::MissedMigration>,
     pub(super) polls: super::verify::polls::Polls,
     /// Whether some entry's request has holes, or is getting them.
     pub(super) has_patterns: bool,
@@ -362,6 +363,7 @@ impl RunState {
             #[cfg(feature = "_http")]
             previous: None,
             injector: None,
+            missed_migration: None,
             has_patterns: replayed.iter().any(|entry| entry.learned.is_pattern()),
             polls: Default::default(),
             learning: None,

@@ -8,6 +8,7 @@ pub(crate) mod migrate;
 mod model;
 pub(crate) mod order;
 pub(crate) mod record;
+pub(crate) mod set_up;
 pub(crate) mod store;
 mod tools;
 
@@ -23,7 +24,9 @@ pub(crate) use self::record::exchange::Exchange;
 pub(crate) use self::record::recording::Recording;
 pub use self::store::file::FileStore;
 pub use self::store::interface::CassetteStore;
+pub use self::store::leftovers::{leftovers, remove_leftover};
 pub use self::store::memory::MemoryStore;
+pub use self::store::set_up_folder::{is_set_up_file, prune_set_up_file};
 pub use self::store::side_folder::remove_side_files;
 pub(crate) use self::store::side_folder::side_folder;
 pub(crate) use self::store::storage::Storage;

@@ -13,6 +13,7 @@ use crate::settings::{Policy, Summary};
 
 use crate::values::learned::{Learned, Span};
 use crate::values::placeholder::redacted;
+use crate::values::placeholder::{self, Placeholder};
 
 /// The recorded calls of one test.
 #[derive(Clone, Debug, Default)]
@@ -139,20 +140,22 @@ impl Cassette {
     /// Sorts the gathered entries, because chance decides which connection asks first. Those that
     /// differ only in their holes stay in the order of these, in which replay fills them.
     pub(crate) fn sort_repeatables(&mut self) {
+        let start = self.first_gathered();
+        self.entries[start..].sort_by_cached_key(rank_among_repeatables);
+    }
+
+    /// Where a repeatable entry belongs among the sorted ones.
+    pub(super) fn place_for_repeatable(&self, entry: &Entry) -> usize {
+        let (start, rank) = (self.first_gathered(), rank_among_repeatables(entry));
+        start + self.entries[start..].partition_point(|own| rank_among_repeatables(own) < rank)
+    }
+
+    fn first_gathered(&self) -> usize {
         let is_other = |entry: &Entry| entry.placement.usage != Usage::Repeatable;
-        let start = self
-            .entries
+        self.entries
             .iter()
             .rposition(is_other)
-            .map_or(0, |last| last + 1);
-        self.entries[start..].sort_by_cached_key(|entry| {
-            let mut title = entry.title().into_bytes();
-            let holes = Vec::from_iter(entry.learned.shapes.keys().copied());
-            if !holes.is_empty() {
-                title = crate::values::placeholder::without_numbers(&title, |_| true).into_owned();
-            }
-            (title, holes, entry.match_digest.clone())
-        });
+            .map_or(0, |last| last + 1)
     }
 
     /// Stays in the format of `old`, unless an entry needs the newest.
@@ -183,3 +186,12 @@ impl PartialEq for Cassette {
 }
 
 impl Eq for Cassette {}
+
+fn rank_among_repeatables(entry: &Entry) -> (Vec<u8>, Vec<Placeholder>, String) {
+    let mut title = entry.title().into_bytes();
+    let holes = Vec::from_iter(entry.learned.shapes.keys().copied());
+    if !holes.is_empty() {
+        title = placeholder::without_numbers(&title, |_| true).into_owned();
+    }
+    (title, holes, entry.match_digest.clone())
+}

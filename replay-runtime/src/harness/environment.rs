@@ -53,6 +53,7 @@ impl FileStore {
     /// The cassette at `path`. Its folder is made when it is saved.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self::logging_to(path_in("CASSETTE_USAGE_LOG"), path.into())
+            .sharing_within(&cassette_dir(""))
     }
 }
 

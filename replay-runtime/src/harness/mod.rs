@@ -28,6 +28,6 @@ pub use markers::Marker;
 #[cfg(feature = "intercept")]
 pub(crate) use shared::is_inside_test;
 pub use shared::{shared, shared_async};
-pub use sweep::{LOG_VARIABLE, PLAN_VARIABLE};
+pub use sweep::{LOG_VARIABLE, OWN_SERVERS_VARIABLE, PATIENCE_VARIABLE, PLAN_VARIABLE};
 pub use test::Test;
 pub(crate) use test::Verdict;

@@ -7,18 +7,24 @@ use std::io::Write;
 use std::panic::{self, PanicHookInfo};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use std::{env, process, thread};
 
 use super::announce::panic_message;
 use crate::broker::event::{Event, Panic, SourceLine, Start};
-use crate::broker::{Broker, EventSink, InjectionPlan};
+use crate::broker::{Broker, InjectionPlan, Orders};
 use crate::exchange::{Error, ErrorKind, shorten};
 
 /// Holds an [`InjectionPlan`].
 pub const PLAN_VARIABLE: &str = "CASSETTE_FAULT";
 /// Names the file that gets a run's events.
 pub const LOG_VARIABLE: &str = "CASSETTE_FAULT_LOG";
+
+/// Holds the milliseconds for which an injected timeout leaves its client waiting.
+pub const PATIENCE_VARIABLE: &str = "CASSETTE_FAULT_PATIENCE";
+/// If it is set, the calls to the test's own servers are logged too.
+pub const OWN_SERVERS_VARIABLE: &str = "CASSETTE_FAULT_OWN_SERVERS";
 
 /// The file that gets a run's events.
 struct SweepLog(File);
@@ -40,18 +46,27 @@ pub(super) fn join_sweep(
         let report = format!("{PLAN_VARIABLE} works only in replay. Unset it, or RECORD.");
         return Err(Error::new(ErrorKind::Settings, report));
     }
-    let Some(log) = log else {
-        broker.inject(plan, Box::new(drop));
-        return Ok(());
-    };
-    log.write(Event::Start(Start {
-        accept_findings: broker.settings().accept_findings.clone(),
-        is_locked,
-        expects_panic: expected_panic.is_some(),
-    }));
-    log_panics(log.clone());
-    let sink: EventSink = Box::new(move |event| log.write(event));
-    broker.inject(plan, sink);
+    if let Some(log) = &log {
+        log.write(Event::Start(Start {
+            accept_findings: broker.settings().accept_findings.clone(),
+            is_locked,
+            expects_panic: expected_panic.is_some(),
+        }));
+        log_panics(log.clone());
+    }
+    let patience = env::var(PATIENCE_VARIABLE)
+        .ok()
+        .and_then(|own| own.parse().ok());
+    broker.inject(Orders {
+        plan,
+        log: Box::new(move |event| {
+            if let Some(log) = &log {
+                log.write(event);
+            }
+        }),
+        patience: patience.map(Duration::from_millis),
+        lists_own_calls: env::var_os(OWN_SERVERS_VARIABLE).is_some(),
+    });
     Ok(())
 }
 

@@ -86,7 +86,11 @@ pub(crate) const LINGER: Duration = Duration::from_secs(2);
 /// How long a listener stays silent so that a client's own timer fires. Many are set to 30 seconds.
 pub(crate) const SILENCE: Duration = Duration::from_secs(35);
 
-/// How long a listener stays silent for an injected timeout. A sweep injects one for every call.
+/// How long a sweep holds a call to the test's own server. A call that begins meanwhile is not made
+/// by that server.
+pub(crate) const OWN_SERVER_HOLD: Duration = Duration::from_millis(25);
+
+/// How long a listener stays silent for an injected timeout, unless the sweep says otherwise.
 pub(crate) const INJECTED_SILENCE: Duration = Duration::from_secs(1);
 
 /// How long a WebSocket's broken connection is kept from its client. A server that runs in the test

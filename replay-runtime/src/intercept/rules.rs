@@ -58,6 +58,9 @@ pub(super) enum Expectation {
     /// Nothing listens there, but the cassette's database may have. Any other client is polling
     /// for a server that has yet to start.
     Database,
+    /// Calls to the test's own server, which a sweep may fail.
+    #[cfg(unix)]
+    OwnServer,
 }
 
 /// What the settings and the cassette say about endpoints.

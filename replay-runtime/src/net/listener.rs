@@ -28,7 +28,7 @@ fn own_ports() -> MutexGuard<'static, BTreeSet<u16>> {
 
 /// Whether a listener of this process has, or once had, this address.
 #[cfg(feature = "_listener")]
-pub(super) fn is_own(host: &str, port: u16) -> bool {
+pub(crate) fn is_own(host: &str, port: u16) -> bool {
     host == "127.0.0.1" && own_ports().contains(&port)
 }
 

@@ -28,6 +28,8 @@ pub(crate) mod trust;
 pub(crate) mod variables;
 mod verifier;
 
+#[cfg(all(feature = "intercept", unix))]
+pub(crate) use self::listener::is_own as is_own_listener;
 #[cfg(feature = "_authority")]
 pub(crate) use authority::Authority;
 #[cfg(any(feature = "_wire", feature = "websocket"))]

@@ -6,6 +6,7 @@ pub(crate) mod http;
 pub(crate) mod idempotency;
 pub(crate) mod injection;
 pub(crate) mod json_rpc;
+pub(crate) mod migration;
 pub(crate) mod names;
 pub(crate) mod network;
 pub(crate) mod parts;
@@ -22,7 +23,7 @@ use self::generic::Generic;
 use self::http::Http;
 
 use self::redis::Redis;
-pub(crate) use self::rules::{IGNORED, MigrationPart, Protocol, Unnamed};
+pub(crate) use self::rules::{IGNORED, Protocol, Unnamed};
 use self::websocket::WebSocket;
 use crate::exchange::{Request, Response};
 use crate::syntax::url::Target;

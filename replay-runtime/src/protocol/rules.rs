@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::injection::{Injection, Repetition, by_verb};
+use super::migration::MigrationPart;
 use super::{idempotency, names};
 use crate::exchange::{Request, Response};
 use crate::order::Effect;
@@ -22,17 +23,6 @@ pub(crate) enum Unnamed {
     Id,
     Amount,
     Anything,
-}
-
-/// What a statement does in a migration.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum MigrationPart {
-    /// It reads or writes a tool's own table of migrations.
-    Bookkeeping,
-    /// It changes a schema.
-    Change,
-    /// It begins or ends a transaction.
-    Bracket,
 }
 
 /// The rules of one protocol.

@@ -2,8 +2,9 @@
 
 use super::nearest::Candidate;
 use crate::cassette::Entry;
+use crate::cassette::set_up::part_of;
 use crate::exchange::Request;
-use crate::protocol::MigrationPart;
+
 use crate::protocol::names::SERVER;
 
 /// Why a call has missed.
@@ -19,17 +20,9 @@ impl Cause {
     /// `asked` has the entries that have been used, in order.
     pub(super) fn migration(request: &Request, asked: &[usize], entries: &[Entry]) -> Option<Self> {
         request.rules().migration_part(request)?;
-        let part = |entry: &usize| {
-            entries[*entry]
-                .request()
-                .and_then(|own| own.rules().migration_part(own))
-        };
-        let before = asked
-            .iter()
-            .rev()
-            .map(part)
-            .find(|own| *own != Some(MigrationPart::Bracket));
-        (before? == Some(MigrationPart::Bookkeeping)).then_some(Self::Migration)
+        let mut parts = asked.iter().rev().map(|own| part_of(&entries[*own]));
+        let before = parts.find(|own| !own.as_ref().is_some_and(|own| own.is_frame()));
+        before??.table().map(|_| Self::Migration)
     }
 
     /// `last` is the entry that answered the same call before.

@@ -13,17 +13,20 @@ pub enum FindingKind {
     EndlessRetry,
     /// A call that is not idempotent was sent again after its answer was lost.
     UnsafeRetry,
+    /// The call got no answer, and its client did not give up.
+    NoTimeout,
     /// The call failed and was not retried, and the test still passed.
     Ignored,
 }
 
 impl FindingKind {
     /// All kinds, in the order of a summary.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Panic,
         Self::Hang,
         Self::EndlessRetry,
         Self::UnsafeRetry,
+        Self::NoTimeout,
         Self::Ignored,
     ];
 
@@ -34,6 +37,7 @@ impl FindingKind {
             Self::Hang => "hang",
             Self::EndlessRetry => "endless-retry",
             Self::UnsafeRetry => "unsafe-retry",
+            Self::NoTimeout => "no-timeout",
             Self::Ignored => "ignored",
         }
     }

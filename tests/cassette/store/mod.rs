@@ -1,5 +1,6 @@
 //! Loading and saving.
 
 mod failures;
+mod set_up;
 mod side_files;
 mod wrappers;

@@ -10,5 +10,7 @@ pub mod ticker;
 
 #[cfg(test)]
 mod adapters;
+#[cfg(all(test, target_os = "linux"))]
+mod own_servers;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -208,6 +208,26 @@ mod tests {
         .await
     }
 
+    async fn look_at(count: usize) -> Result {
+        let shop = shop();
+        for number in 1..=count {
+            shop.tell(Method::GET, &format!("items/{number}")).await?;
+        }
+        Ok(())
+    }
+
+    #[cassette("items", allow_unused)]
+    #[tokio::test]
+    async fn looks_at_10_items() -> Result {
+        look_at(10).await
+    }
+
+    #[cassette("items")]
+    #[tokio::test]
+    async fn looks_at_40_items() -> Result {
+        look_at(40).await
+    }
+
     #[cassette("price")]
     #[tokio::test]
     #[ignore = "it fails, so a sweep must skip it"]

@@ -2,6 +2,7 @@
 
 pub(crate) mod held;
 pub(crate) mod lookup;
+pub(crate) mod migration;
 pub(crate) mod order;
 pub(crate) mod patterns;
 pub(crate) mod playback;

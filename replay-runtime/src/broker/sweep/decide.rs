@@ -33,20 +33,16 @@ struct Outcome {
     answer: Answer,
     /// Set if this is an entry's first use, with the injections that apply to the call.
     first_use: Option<(usize, Vec<String>)>,
+    has_failed: bool,
 }
 
 impl<'a> SweptCall<'a> {
     /// It runs the user's `mutating` rule, so no lock may be held.
     pub(in crate::broker) fn new(run: &'a Run, request: &'a Request) -> Self {
-        let repetition = match request.rules().repetition(request) {
-            _ if !run.hooks.mutates(request) => Repetition::Harmless,
-            Repetition::Unknown if run.hooks.mutating.is_none() => Repetition::Harmless,
-            repetition => repetition,
-        };
         Self {
             run,
             request,
-            repetition,
+            repetition: repetition_of(run, request),
         }
     }
 
@@ -80,7 +76,11 @@ impl<'a> SweptCall<'a> {
             Some(hit) => self.recorded(state, id, hit, history)?,
             None => self.unrecorded(state)?,
         };
-        self.log(state, id, &outcome);
+        let is_set_up =
+            hit.is_some_and(|own| own.is_first_use && self::injector(state).is_set_up(own.entry));
+        if !is_set_up {
+            self.log(state, id, &outcome);
+        }
         Ok(outcome.decision)
     }
 
@@ -105,21 +105,33 @@ impl<'a> SweptCall<'a> {
             decision: Decision::Replay(hit),
             answer: Answer::Recorded,
             first_use: None,
+            has_failed: self.request.rules().is_failure(&recorded),
         };
         // Whether an optional call is made at all is left to chance.
         if hit.is_first_use && self.run.entries()[hit.entry].placement.usage == Usage::Once {
-            outcome.first_use = Some((hit.entry, self.possible_injections(injector, &recorded)));
+            let is_listed = injector.orders.plan.is_none() && injector.can_fail(self.request);
+            let injections = is_listed.then(|| possible_injections(self.request, &recorded));
+            outcome.first_use = Some((hit.entry, injections.unwrap_or_default()));
         }
 
         let is_due = |plan: &InjectionPlan| {
             plan.call() == hit.entry + 1 && (plan.is_lasting() || !injector.has_injected)
         };
-        let injection = injector.plan.filter(is_due).map(|plan| plan.injection);
+        let injection = injector
+            .orders
+            .plan
+            .filter(is_due)
+            .map(|plan| plan.injection);
         let failure = injection
             .and_then(|injection| Some((injection, self.fail(injector, injection, &recorded)?)));
         if let Some((injection, failure)) = failure {
             injector.has_injected = true;
-            outcome.answer = self.describe(injector, id, injection, &recorded, &failure);
+            outcome.answer = injected(
+                injection,
+                &failure,
+                outcome.has_failed,
+                self.is_harmful(injector, id),
+            );
             outcome.decision = Decision::Give(failure);
             self.run.pacer.abandon();
             self.rewind(state, id);
@@ -149,7 +161,7 @@ impl<'a> SweptCall<'a> {
     fn unrecorded(&self, state: &mut RunState) -> Result<Outcome, Error> {
         let injector = injector(state);
         if !injector.can_fail(self.request) {
-            (injector.log)(Event::Unanswerable);
+            (injector.orders.log)(Event::Unanswerable);
             let report = "after the fault, this call has no recorded result, and no error to give";
             return Err(Error::new(ErrorKind::Miss, report));
         }
@@ -163,6 +175,7 @@ impl<'a> SweptCall<'a> {
             },
             decision: Decision::Give(response),
             first_use: None,
+            has_failed: false,
         })
     }
 
@@ -176,40 +189,13 @@ impl<'a> SweptCall<'a> {
         failure.filter(|_| injector.can_fail(self.request))
     }
 
-    fn possible_injections(&self, injector: &Injector, recorded: &Response) -> Vec<String> {
-        let is_possible =
-            |injection: &Injection| self.fail(injector, *injection, recorded).is_some();
-        let injections = Injection::ALL.into_iter().filter(is_possible);
-        injections
-            .map(|injection| injection.as_str().into())
-            .collect()
-    }
-
-    fn describe(
-        &self,
-        injector: &Injector,
-        id: TurnId,
-        injection: Injection,
-        recorded: &Response,
-        failure: &Response,
-    ) -> Answer {
-        let rules = self.request.rules();
+    /// Whether it does harm to carry the call out twice, with the turns before it.
+    fn is_harmful(&self, injector: &Injector, id: TurnId) -> bool {
         let opening = injector.conversation(id).last();
         let opening = opening.map_or(self.request, |turn| &turn.request);
         let mut turns = injector.conversation(id);
-        let has_failed_anyway = rules.is_failure(recorded);
-        // A timeout that the service itself reports has undone the call.
-        let is_carried_out =
-            injection == Injection::Lost || (injection.loses_answer() && failure.error.is_some());
-        let has_effect = is_carried_out
-            && !has_failed_anyway
-            && !rules.is_provisional(opening, self.request)
-            && turns.any(|turn| turn.repetition != Repetition::Harmless);
-        let is_evident = !injection.is_in_body() && !has_failed_anyway;
-        Answer::Injected {
-            has_effect,
-            is_evident,
-        }
+        !self.request.rules().is_provisional(opening, self.request)
+            && turns.any(|turn| turn.repetition != Repetition::Harmless)
     }
 
     fn log(&self, state: &mut RunState, id: TurnId, outcome: &Outcome) {
@@ -221,24 +207,62 @@ impl<'a> SweptCall<'a> {
                 keys.push(short_digest(key));
             }
         }
-        if matches!(outcome.answer, Answer::Injected { .. })
-            && let Some(plan) = injector.plan
-        {
-            eprintln!("cassette: failing {title} with `{}`", plan.injection_name());
+        if matches!(outcome.answer, Answer::Injected { .. }) {
+            injector.announce(&title);
         }
         let (entry, injections) = outcome.first_use.clone().unzip();
-        (injector.log)(Event::Call(LoggedCall {
+        let during = entry.and_then(|_| injector.note_busy_server(None));
+        let likeness = entry.and_then(|own| injector.likenesses.get(own));
+        (injector.orders.log)(Event::Call(LoggedCall {
             identity: injector.turn(id).identity.clone(),
             title,
             number: entry.map(|entry| entry + 1),
             injections: injections.unwrap_or_default(),
             keys,
             answer: outcome.answer,
+            has_failed: outcome.has_failed,
+            likeness: likeness.cloned().unwrap_or_default(),
+            server: None,
+            during,
         }));
     }
 }
 
-fn injector(state: &mut RunState) -> &mut Injector {
+/// It runs the user's `mutating` rule, so no lock may be held.
+pub(super) fn repetition_of(run: &Run, request: &Request) -> Repetition {
+    match request.rules().repetition(request) {
+        _ if !run.hooks.mutates(request) => Repetition::Harmless,
+        Repetition::Unknown if run.hooks.mutating.is_none() => Repetition::Harmless,
+        repetition => repetition,
+    }
+}
+
+/// The names of the injections that can take the place of `answer`.
+pub(super) fn possible_injections(request: &Request, answer: &Response) -> Vec<String> {
+    let is_possible = |own: &Injection| request.rules().fail(*own, request, answer).is_some();
+    let injections = Injection::ALL.into_iter().filter(is_possible);
+    injections
+        .map(|injection| injection.as_str().into())
+        .collect()
+}
+
+/// What the log says of a call that got `failure`.
+pub(super) fn injected(
+    injection: Injection,
+    failure: &Response,
+    has_failed_anyway: bool,
+    is_harmful: bool,
+) -> Answer {
+    // A timeout that the service itself reports has undone the call.
+    let is_carried_out =
+        injection == Injection::Lost || (injection.loses_answer() && failure.error.is_some());
+    Answer::Injected {
+        has_effect: is_carried_out && !has_failed_anyway && is_harmful,
+        is_evident: !injection.is_in_body() && !has_failed_anyway,
+    }
+}
+
+pub(super) fn injector(state: &mut RunState) -> &mut Injector {
     let injector = state.injector.as_deref_mut();
     injector.expect("only a run with an injector has swept calls")
 }

@@ -23,6 +23,29 @@ pub enum Event {
     Panic(Panic),
     /// A function that can't fail was called, and has no recorded result.
     Unanswerable,
+    /// What has become of a call that is left unanswered.
+    Silence(Silence),
+}
+
+/// How far a client has come with a call that is left unanswered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Silence {
+    /// It is waiting.
+    Begun,
+    /// It has left.
+    GivenUp,
+    /// It was still there at the end.
+    SatOut,
+}
+
+impl Silence {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Begun => "begun",
+            Self::GivenUp => "given_up",
+            Self::SatOut => "sat_out",
+        }
+    }
 }
 
 /// What is known of a test before its first call.
@@ -37,7 +60,7 @@ pub struct Start {
 }
 
 /// A call, and how it was answered.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct LoggedCall {
     /// Equal for a call and its retries within one run.
     pub identity: String,
@@ -51,12 +74,21 @@ pub struct LoggedCall {
     pub keys: Vec<String>,
     /// What it got.
     pub answer: Answer,
+    /// Its answer is a failure even with no injection.
+    pub has_failed: bool,
+    /// Equal for calls, in any test, that differ only in their ids. Empty if that is not known.
+    pub likeness: String,
+    /// The port that it went to, if the test has started that server.
+    pub server: Option<u16>,
+    /// The port of such a server that was answering a call when this one began.
+    pub during: Option<u16>,
 }
 
 /// What a call got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Answer {
-    /// The cassette's response.
+    /// The cassette's response, or that of the test's own server.
+    #[default]
     Recorded,
     /// The planned failure.
     Injected {
@@ -110,6 +142,10 @@ impl fmt::Display for Event {
                 "number": call.number,
                 "faults": call.injections,
                 "keys": call.keys,
+                "has_failed": call.has_failed,
+                "likeness": call.likeness,
+                "server": call.server,
+                "during": call.during,
                 "answer": match call.answer {
                     Answer::Recorded => json!("recorded"),
                     Answer::Unrecorded => json!("unrecorded"),
@@ -123,6 +159,7 @@ impl fmt::Display for Event {
                 "places": Value::from_iter(panic.places.iter().map(place)),
             }}),
             Self::Unanswerable => json!({ "unanswerable": {} }),
+            Self::Silence(silence) => json!({ "silence": silence.name() }),
         };
         write!(f, "{json}")
     }
@@ -149,6 +186,10 @@ impl Event {
                 number: field(event, "number")?,
                 injections: field(event, "faults")?,
                 keys: field(event, "keys")?,
+                has_failed: event["has_failed"] == true,
+                likeness: field(event, "likeness").unwrap_or_default(),
+                server: field(event, "server"),
+                during: field(event, "during"),
                 answer: match event["answer"].as_str() {
                     Some("recorded") => Answer::Recorded,
                     Some("unrecorded") => Answer::Unrecorded,
@@ -163,6 +204,10 @@ impl Event {
                 places: event["places"].as_array()?.iter().flat_map(place).collect(),
             }),
             "unanswerable" => Self::Unanswerable,
+            "silence" => {
+                let mut all = [Silence::Begun, Silence::GivenUp, Silence::SatOut].into_iter();
+                Self::Silence(all.find(|own| event == own.name())?)
+            }
             _ => return None,
         })
     }

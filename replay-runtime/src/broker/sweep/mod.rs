@@ -7,10 +7,14 @@
 
 mod decide;
 pub(crate) mod event;
+mod handle;
 mod injector;
+mod likeness;
+#[cfg(all(feature = "intercept", unix))]
+mod own_server;
 mod plan;
 
 pub(super) use self::decide::{Decision, SweptCall};
-pub(crate) use self::injector::EventSink;
+pub(crate) use self::injector::Orders;
 pub(super) use self::injector::{Injector, TurnId};
 pub use self::plan::InjectionPlan;

@@ -11,6 +11,7 @@ use super::read_side_file::side_file;
 use super::read_values::{
     FieldNames, Read, body, flag, headers, members, named, number, text, texts,
 };
+use super::reference::{self, Reference};
 use super::side_file::{Message, SideFile, Split, UnreadBody};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::migrate::{Format, Provenance};
@@ -29,24 +30,50 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Reads a file that stands alone. `location` names it in errors.
 pub(in crate::cassette) fn read(file: &[u8], location: &str) -> Result<Cassette, Error> {
-    let cassette = read_outline(file, location)?;
-    if cassette.unread.is_empty() {
-        return Ok(cassette);
-    }
-    let report = format!("{location} has bodies in side files. Open it with `FileStore`.");
+    let outline = Outline::read(file, location)?;
+    let elsewhere = match (&outline.cassette.unread[..], &outline.references[..]) {
+        ([], []) => return Ok(outline.into_cassette()),
+        (_, []) => "bodies in side files",
+        _ => "its set-up in a shared file",
+    };
+    let report = format!("{location} has {elsewhere}. Open it with `FileStore`.");
     Err(Error::new(ErrorKind::Corrupt, report))
 }
 
-/// Reads a file, and leaves a stand-in for each body that is in a side file.
+/// Reads a file, and leaves a stand-in for each body or set-up that is in another.
 pub(in crate::cassette) fn read_outline(file: &[u8], location: &str) -> Result<Cassette, Error> {
-    if file.len() > MAX_FILE {
-        return Err(file_too_large(location));
-    }
-    let file = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
-    cassette(file).map_err(|flaw| flaw.explain(file, location))
+    Outline::read(file, location).map(Outline::into_cassette)
 }
 
-fn cassette(file: &[u8]) -> Read<Cassette> {
+/// What one file holds by itself.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub(super) cassette: Cassette,
+    /// One for each entry. A conversation may go on in another file.
+    pub(super) turns: Vec<Option<Turn>>,
+    /// Each with the position of its stand-in.
+    pub(super) references: Vec<(usize, Reference)>,
+}
+
+impl Outline {
+    pub(super) fn read(file: &[u8], location: &str) -> Result<Self, Error> {
+        if file.len() > MAX_FILE {
+            return Err(file_too_large(location));
+        }
+        let file = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
+        outline(file).map_err(|flaw| flaw.explain(file, location))
+    }
+
+    pub(super) fn into_cassette(mut self) -> Cassette {
+        let mut conversations = ConversationIds::default();
+        for (entry, turn) in self.cassette.entries.iter_mut().zip(self.turns) {
+            entry.placement.conversation = turn.map(|turn| conversations.of(turn));
+        }
+        self.cassette
+    }
+}
+
+fn outline(file: &[u8]) -> Read<Outline> {
     if let Err(error) = str::from_utf8(file) {
         let is_cut_short = error.error_len().is_none();
         let at = if is_cut_short {
@@ -57,8 +84,11 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
         return Err(Flaw::new(at, "the file is not in UTF-8"));
     }
     let mut cursor = Cursor::new(file);
-    let mut cassette = Cassette::default();
-    let mut conversations = ConversationIds::default();
+    let Outline {
+        mut cassette,
+        mut turns,
+        mut references,
+    } = Outline::default();
     let mut has_format = false;
     let mut has_entries = false;
     members(
@@ -87,8 +117,11 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
                             entry: index,
                             unread: &mut cassette.unread,
                         };
-                        entry(cursor, file, &mut side_files, &mut conversations)
-                            .map(|read| cassette.entries.push(read))
+                        let (entry, turn, reference) = entry(cursor, file, &mut side_files)?;
+                        cassette.entries.push(entry);
+                        turns.push(turn);
+                        references.extend(reference.map(|own| (index, own)));
+                        Read::Ok(())
                     })?;
                     has_entries = true;
                 }
@@ -106,6 +139,9 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
     if !format.is_dense() && !cassette.unread.is_empty() {
         return Err(Flaw::new(0, "`side_file` needs `\"format\": 2` or later"));
     }
+    if format < Format(3) && !references.is_empty() {
+        return Err(Flaw::new(0, "`set_up` needs `\"format\": 3` or later"));
+    }
     for entry in &mut cassette.entries {
         if !format.is_dense() && entry.placement != Placement::default() {
             let problem = "`conversation`, `use` and `order` need `\"format\": 2` or later";
@@ -116,7 +152,11 @@ fn cassette(file: &[u8]) -> Read<Cassette> {
             entry.provenance = format.implies(&entry.match_digest);
         }
     }
-    Ok(cassette)
+    Ok(Outline {
+        cassette,
+        turns,
+        references,
+    })
 }
 
 fn format(cursor: &mut Cursor<'_>, file: &[u8]) -> Read<Format> {
@@ -165,12 +205,12 @@ impl SideFiles<'_> {
     }
 }
 
+/// For a reference to a set-up, the entry is a stand-in.
 fn entry(
     cursor: &mut Cursor<'_>,
     file: &[u8],
     side_files: &mut SideFiles<'_>,
-    conversations: &mut ConversationIds,
-) -> Read<Entry> {
+) -> Read<(Entry, Option<Turn>, Option<Reference>)> {
     const KEYS: &[&str] = &[
         "match_digest",
         "policy_digest",
@@ -188,6 +228,8 @@ fn entry(
         "request",
         "sealed",
         "response",
+        "set_up",
+        "with",
     ];
     cursor.peek()?;
     let start = cursor.position();
@@ -204,6 +246,8 @@ fn entry(
     let mut open = None;
     let mut sealed = None;
     let mut answer = None;
+    let mut set_up = None;
+    let mut values = None;
     members(cursor, KEYS, &mut |cursor, key| {
         match key {
             "match_digest" => match_digest = text(cursor)?,
@@ -226,10 +270,30 @@ fn entry(
             "any_order" => learned.any_order = flag(cursor)?,
             "values" => learned.shapes = learned::shapes(cursor)?,
             "unordered" => learned.unordered = learned::unordered(cursor, file)?,
+            "set_up" => set_up = Some(reference::read_name(cursor)?),
+            "with" => values = Some(reference::read_values(cursor)?),
             _ => sealed = Some(sealed_request(cursor, file)?),
         }
         Ok(())
     })?;
+
+    let reference = match (set_up, values) {
+        (None, None) => None,
+        (Some(name), values) if open.is_none() && sealed.is_none() && answer.is_none() => {
+            open = Some(Request::new(reference::FOLDER, "FILE", &name));
+            answer = Some(Response::new());
+            Some(Reference {
+                name,
+                values: values.unwrap_or_default(),
+            })
+        }
+        _ => {
+            return Err(Flaw::new(
+                start,
+                "a shared set-up has `set_up`, and at most `with`",
+            ));
+        }
+    };
 
     let request = match (open, sealed) {
         (Some(request), None) => StoredRequest::Open(request),
@@ -242,8 +306,8 @@ fn entry(
     let Some(response) = answer else {
         return Err(Flaw::new(start, "this entry has no `response`"));
     };
-    placement.conversation = conversation.map(|number| conversations.of(Turn { number, is_first }));
-    Ok(Entry {
+    placement.conversation = conversation;
+    let entry = Entry {
         provenance,
         placement,
         learned,
@@ -254,7 +318,12 @@ fn entry(
         request,
         response,
         line,
-    })
+    };
+    Ok((
+        entry,
+        conversation.map(|number| Turn { number, is_first }),
+        reference,
+    ))
 }
 
 fn request(cursor: &mut Cursor<'_>, file: &[u8], side_files: &mut SideFiles<'_>) -> Read<Request> {

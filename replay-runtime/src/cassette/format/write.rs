@@ -1,5 +1,6 @@
 //! Writing a cassette. The same cassette always gives the same bytes.
 
+use std::collections::BTreeMap;
 use std::slice;
 
 use bytes::Bytes;
@@ -7,6 +8,7 @@ use bytes::Bytes;
 use super::conversations::{self, Turn};
 use super::learned;
 use super::limits::{MAX_FILE, file_too_large};
+use super::reference::{self, Reference};
 use super::side_file::{MAX_INLINE_BODY, SideFile, Split};
 use super::write_body::{Layout, write_body};
 use crate::cassette::entry::{Entry, StoredRequest};
@@ -32,14 +34,47 @@ pub(in crate::cassette) enum LargeBodies {
     InSideFiles,
 }
 
-/// A cassette's file, and the side files that it names.
+/// A cassette's file, and the side files and set-up files that it names.
 pub(in crate::cassette) struct Written {
     pub(in crate::cassette) file: Vec<u8>,
     pub(in crate::cassette) side_files: SideContents,
+    pub(in crate::cassette) set_ups: BTreeMap<String, Vec<u8>>,
+}
+
+/// One item of a file's `entries`.
+pub(super) enum Item<'a> {
+    Entry(&'a Entry, Option<Turn>),
+    /// An entry of a set-up file. It was recorded, even if it has no digest.
+    Shared(&'a Entry, Option<Turn>),
+    SetUp(Reference),
 }
 
 pub(in crate::cassette) fn write(
     cassette: &Cassette,
+    large_bodies: LargeBodies,
+) -> Result<Written, Error> {
+    let entries = cassette
+        .entries
+        .iter()
+        .zip(conversations::turns(&cassette.entries));
+    write_items(
+        cassette,
+        entries.map(|(entry, turn)| Item::Entry(entry, turn)),
+        large_bodies,
+    )
+}
+
+pub(super) fn write_set_up<'a>(
+    entries: impl Iterator<Item = (&'a Entry, Option<Turn>)>,
+) -> Result<Vec<u8>, Error> {
+    let items = entries.map(|(entry, turn)| Item::Shared(entry, turn));
+    Ok(write_items(&Cassette::default(), items, LargeBodies::Inline)?.file)
+}
+
+/// Writes `cassette` with `items` in the place of its entries.
+pub(super) fn write_items<'a>(
+    cassette: &Cassette,
+    items: impl Iterator<Item = Item<'a>>,
     large_bodies: LargeBodies,
 ) -> Result<Written, Error> {
     let mut entries = EntryWriter {
@@ -56,15 +91,11 @@ pub(in crate::cassette) fn write(
                 .object(|writer| policy(writer, &cassette.policy));
         }
         learned::write_surroundings(writer, &cassette.surroundings);
-        let turns = conversations::turns(&cassette.entries);
-        writer.key("entries").list(
-            cassette.entries.iter().zip(turns),
-            |writer, (entry, turn)| {
-                if writer.out.len() <= MAX_FILE {
-                    writer.object(|writer| entries.entry(writer, entry, turn));
-                }
-            },
-        );
+        writer.key("entries").list(items, |writer, item| {
+            if writer.out.len() <= MAX_FILE {
+                entries.item(writer, item);
+            }
+        });
     });
     writer.out.push(b'\n');
     if writer.out.len() > MAX_FILE {
@@ -73,6 +104,7 @@ pub(in crate::cassette) fn write(
     Ok(Written {
         file: writer.out,
         side_files: entries.side_files,
+        set_ups: BTreeMap::new(),
     })
 }
 
@@ -84,15 +116,35 @@ struct EntryWriter {
 }
 
 impl EntryWriter {
-    fn entry(&mut self, writer: &mut JsonWriter, entry: &Entry, turn: Option<Turn>) {
-        writer.key("match_digest").text(&entry.match_digest);
+    fn item(&mut self, writer: &mut JsonWriter, item: Item<'_>) {
+        match item {
+            Item::Entry(entry, turn) => {
+                writer.object(|writer| self.entry(writer, entry, turn, false))
+            }
+            Item::Shared(entry, turn) => {
+                writer.object(|writer| self.entry(writer, entry, turn, true))
+            }
+            Item::SetUp(set_up) => reference::write(writer, &set_up),
+        }
+    }
+
+    fn entry(
+        &mut self,
+        writer: &mut JsonWriter,
+        entry: &Entry,
+        turn: Option<Turn>,
+        is_shared: bool,
+    ) {
+        if !is_shared || !entry.match_digest.is_empty() {
+            writer.key("match_digest").text(&entry.match_digest);
+        }
         if let Some(digest) = &entry.policy_digest {
             writer.key("policy_digest").text(digest);
         }
         if let Some(version) = &entry.provider_version {
             writer.key("provider_version").text(version);
         }
-        if entry.provenance != self.format.implies(&entry.match_digest) {
+        if !is_shared && entry.provenance != self.format.implies(&entry.match_digest) {
             writer.key("key_rules").text(entry.provenance.name());
         }
         if entry.is_accepted {

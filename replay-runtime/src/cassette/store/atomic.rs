@@ -6,12 +6,15 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use bytes::Bytes;
 
 /// Starts the name of the folder in which a file is written before it is moved into place.
 const STAGING_PREFIX: &str = ".saving-";
 /// If the process is killed, git sees neither a file of this name nor a folder that holds only it.
 const STAGED_FILE: &str = ".git";
+const LONGEST_SAVE: Duration = Duration::from_secs(10 * 60);
 
 /// Writes `chunks` to `path`. Whatever happens, the old file or the new one is there, whole.
 pub(crate) fn replace(path: &Path, chunks: &[Bytes]) -> io::Result<()> {
@@ -38,21 +41,45 @@ pub(crate) fn replace(path: &Path, chunks: &[Bytes]) -> io::Result<()> {
     fs::rename(staged, path)
 }
 
-/// Removes what killed processes were writing in `folder`. Windows can't lock a folder, so there
-/// they can't be told from running ones, and nothing is removed.
+/// Removes what killed processes were writing in `folder`.
 pub(super) fn remove_abandoned(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(STAGING_PREFIX)
-            && entry.file_type().is_ok_and(|kind| kind.is_dir())
-            && let Ok(staging) = File::open(entry.path())
-            && staging.try_lock().is_ok()
-            && fs::remove_file(entry.path().join(STAGED_FILE)).is_ok()
-        {
-            let _ = fs::remove_dir(entry.path());
-        }
+        remove_if_abandoned(&entry.path());
+    }
+}
+
+pub(super) fn remove_if_abandoned(path: &Path) {
+    if is_abandoned(path) {
+        let _ = fs::remove_file(path.join(STAGED_FILE));
+        let _ = fs::remove_dir(path);
+    }
+}
+
+/// Whether this is named like the folder of a save.
+pub(super) fn is_staging(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with(STAGING_PREFIX)
+}
+
+/// Whether this is the folder of a save that was killed. A running one holds its lock once it has a
+/// file. Before that, or on Windows, which can't lock a folder, only its age tells.
+pub(super) fn is_abandoned(path: &Path) -> bool {
+    let metadata = is_staging(path)
+        .then(|| path.symlink_metadata().ok())
+        .flatten();
+    let Some(metadata) = metadata.filter(fs::Metadata::is_dir) else {
+        return false;
+    };
+    let changed = metadata
+        .modified()
+        .ok()
+        .and_then(|own| own.duration_since(UNIX_EPOCH).ok());
+    let is_old = changed
+        .is_some_and(|own| ((own + LONGEST_SAVE).as_millis() as i64) < crate::host::unix_millis());
+    let has_file = path.join(STAGED_FILE).is_file();
+    match File::open(path) {
+        Ok(folder) => (has_file || is_old) && folder.try_lock().is_ok(),
+        Err(_) => is_old,
     }
 }
 
@@ -78,7 +105,7 @@ fn lock_target(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Makes the folder that is to hold `path`.
-fn make_folder(path: &Path) -> io::Result<&Path> {
+pub(super) fn make_folder(path: &Path) -> io::Result<&Path> {
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     fs::create_dir_all(folder)?;
     Ok(folder)

@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
 use super::atomic;
 use super::interface::CassetteStore;
+use super::set_up_folder::{self, is_set_up_file};
 use super::side_folder::SideFolder;
 use crate::cassette::format::side_file::Message;
 use crate::cassette::format::{self, LargeBodies, Written};
@@ -27,6 +28,9 @@ pub(super) fn stores_reached<T>(call: impl FnOnce() -> T) -> (T, Vec<FileStore>)
 
 /// A cassette in a file, with its bodies over 1 MiB in the folder `FILE.bodies` beside it.
 ///
+/// The statements that build a database's schema go in a file that cassettes share, in the folder
+/// `set-up`. That is in `tests/cassettes` for a cassette below there, and otherwise beside it.
+///
 /// A save is atomic: whatever happens, the old cassette or the new one is there, whole.
 #[derive(Clone, Debug)]
 pub struct FileStore {
@@ -34,6 +38,8 @@ pub struct FileStore {
     location: String,
     /// Where `cargo cassette prune` learns which files the tests open.
     usage_log: Option<PathBuf>,
+    /// The folder of all the package's cassettes, if this one is below it.
+    root: Option<PathBuf>,
 }
 
 impl FileStore {
@@ -42,7 +48,21 @@ impl FileStore {
             location: path.display().to_string(),
             path,
             usage_log,
+            root: None,
         }
+    }
+
+    /// Shares set-ups with the other cassettes in `folder`, which may be relative to any package.
+    pub(crate) fn sharing_within(mut self, folder: &Path) -> Self {
+        let folder =
+            PathBuf::from_iter(folder.components().filter(|own| *own != Component::CurDir));
+        let root = self
+            .path
+            .ancestors()
+            .skip(1)
+            .find(|own| own.ends_with(&folder));
+        self.root = root.map(Path::to_owned);
+        self
     }
 
     /// Names the file from `folder` in reports, if it is inside.
@@ -54,7 +74,9 @@ impl FileStore {
 
     /// The cassette with its large responses left in their side files, for replay to read.
     pub(super) fn load_lazily(&self) -> Result<Option<Cassette>, Error> {
-        let mut loaded = self.load_without_side_files()?;
+        let fetch = |name: &str| set_up_folder::read(&self.real_path(), name);
+        let mut loaded =
+            self.load_with(|file| format::read_shared(file, &self.location, &fetch))?;
         if let Some(cassette) = &mut loaded
             && !cassette.unread.is_empty()
         {
@@ -65,12 +87,19 @@ impl FileStore {
         Ok(loaded)
     }
 
-    /// The cassette with a description in the place of each side file.
+    /// The cassette with a description in the place of each side file and shared set-up.
     pub(crate) fn load_without_side_files(&self) -> Result<Option<Cassette>, Error> {
+        self.load_with(|file| format::read_outline(file, &self.location))
+    }
+
+    fn load_with(
+        &self,
+        read: impl FnOnce(&[u8]) -> Result<Cassette, Error>,
+    ) -> Result<Option<Cassette>, Error> {
         self.note_reached();
         self.log_usage()?;
         match self.read() {
-            Ok(Some(bytes)) => format::read_outline(&bytes, &self.location).map(Some),
+            Ok(Some(bytes)) => read(&bytes).map(Some),
             Ok(None) => Err(format::file_too_large(&self.location)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => {
@@ -143,9 +172,15 @@ impl FileStore {
         let folder = SideFolder::of(&path, &self.location);
         atomic::remove_abandoned(&path.with_file_name(""));
         let old_names = folder.names();
-        let replaced = folder
-            .add(&written.side_files)
-            .and_then(|()| atomic::replace(&path, &[written.file.into()]));
+        let replaced = folder.add(&written.side_files).and_then(|()| {
+            // A link may lead out of the root, and a cassette that is yet to be made has no real path.
+            let real_folder = atomic::make_folder(&path)?.canonicalize()?;
+            let real = real_folder.join(path.file_name().unwrap_or_default());
+            let root = self.root.as_ref().and_then(|own| own.canonicalize().ok());
+            let root = root.filter(|own| real.starts_with(own));
+            let replace = || atomic::replace(&path, &[written.file.into()]);
+            set_up_folder::update(&real, root.as_deref(), &written.set_ups, replace)
+        });
         match replaced {
             Ok(()) => folder.retain(|name| written.side_files.contains_key(name)),
             Err(_) => folder.retain(|name| old_names.contains(name)),
@@ -165,7 +200,14 @@ impl CassetteStore for FileStore {
 
     fn save(&self, cassette: &Cassette) -> Result<(), Error> {
         self.log_usage()?;
-        let written = cassette.write(LargeBodies::InSideFiles)?;
+        if is_set_up_file(&self.path) {
+            let report = format!(
+                "{} is a set-up that cassettes share. It changes when they are recorded or scrubbed.",
+                self.location
+            );
+            return Err(Error::new(ErrorKind::Settings, report));
+        }
+        let written = format::share_set_ups(cassette, cassette.write(LargeBodies::InSideFiles)?);
         self.replace(written).map_err(|error| {
             let report = format!(
                 "can't write {}: {error}\nAny old cassette is unchanged. Check that the folder \

@@ -27,6 +27,12 @@ pub(crate) fn side_folder(cassette: &Path) -> PathBuf {
     folder.into()
 }
 
+/// The cassette whose side files a folder of this name would hold.
+pub(super) fn cassette_of(folder: &Path) -> Option<PathBuf> {
+    let name = folder.file_name()?.to_str()?.strip_suffix(SUFFIX)?;
+    Some(folder.with_file_name(name))
+}
+
 /// Removes a cassette's side files, but nothing else that their folder may hold.
 pub fn remove_side_files(cassette: &Path) {
     SideFolder::of(cassette, "").retain(|_| false);

@@ -5,6 +5,8 @@ pub(crate) mod connection;
 mod gateway;
 #[cfg(feature = "server")]
 mod links;
+#[cfg(all(feature = "intercept", unix))]
+pub(crate) mod own_server;
 #[cfg(feature = "proxy")]
 mod paused;
 #[cfg(feature = "proxy")]

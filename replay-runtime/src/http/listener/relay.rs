@@ -11,7 +11,7 @@ use super::upstream::Upstream;
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, ErrorKind, Request, TransportErrorKind, shorten};
 use crate::harness::no_broker;
-use crate::host::durations::{FLUSH, INJECTED_SILENCE, LINGER, LOOKAHEAD, SILENCE};
+use crate::host::durations::{FLUSH, LINGER, LOOKAHEAD, SILENCE};
 use crate::host::listener_time::{sleep, timeout};
 use crate::http::body::Body;
 use crate::http::call::{Delivery, wants_websocket};
@@ -65,7 +65,10 @@ impl Relay {
         if let Err(failure) = &reply
             && let Some(pause) = pause_before(failure)
         {
-            sleep(pause).await;
+            match failure.is_injected {
+                true => broker.keep_silent(sleep).await,
+                false => sleep(pause).await,
+            }
         }
         let mut response = reply?.map(|body| paced(body, broker.goes_live()));
         if response.status() != http::StatusCode::SWITCHING_PROTOCOLS {
@@ -150,7 +153,7 @@ fn remove_connection_headers(request: &mut Request) {
 }
 
 /// Times each part of a body for a client that can tell only what a socket shows.
-fn paced(body: Body, is_live: bool) -> Body {
+pub(super) fn paced(body: Body, is_live: bool) -> Body {
     if body.as_whole().is_some() {
         return body;
     }
@@ -177,10 +180,5 @@ fn pause_before(error: &(dyn std::error::Error + 'static)) -> Option<Duration> {
         return Some(LINGER);
     }
     let failure = transport_error(error)?;
-    let silence = if failure.is_injected {
-        INJECTED_SILENCE
-    } else {
-        SILENCE
-    };
-    (failure.kind() == TransportErrorKind::TimedOut).then_some(silence)
+    (failure.kind() == TransportErrorKind::TimedOut).then_some(SILENCE)
 }

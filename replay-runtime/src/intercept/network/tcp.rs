@@ -147,6 +147,9 @@ impl Connections {
             return serve(endpoint, Expectation::Anything);
         }
         match rules.admit(&endpoint, owner) {
+            Admission::Pass if is_swept(&rules, &endpoint) => {
+                serve(endpoint, Expectation::OwnServer)
+            }
             Admission::Pass => Plan::Proceed,
             Admission::Serve(expectation) => serve(endpoint, expectation),
             Admission::Refuse(failure)
@@ -313,6 +316,17 @@ impl Connections {
             stream.write_all(&[&length[..], &reply].concat()).await?;
         }
     }
+}
+
+/// Whether a sweep looks into the calls to one of the test's own servers. Our listeners have theirs.
+fn is_swept(rules: &Rules, endpoint: &Endpoint) -> bool {
+    let is_asked = rules
+        .broker
+        .upgrade()
+        .is_some_and(|own| own.sweeps_own_servers());
+    is_asked
+        && endpoint.port != dns::PORT
+        && !crate::net::is_own_listener(&endpoint.host, endpoint.port)
 }
 
 /// Finding out takes milliseconds, so it is skipped where it would change nothing.

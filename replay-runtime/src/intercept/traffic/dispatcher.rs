@@ -46,6 +46,11 @@ impl Dispatcher {
         stream: Stream,
         connection: Connection,
     ) -> BoxFuture<'static, ()> {
+        #[cfg(unix)]
+        if connection.expectation == Expectation::OwnServer {
+            return super::own_server::serve(self.scopes.broker(), stream, connection.endpoint)
+                .boxed();
+        }
         let is_real = connection.real.is_some();
         let id = lock(&self.attempts).open(self.scopes.current(), &connection.endpoint, is_real);
         async move { self.dispatch(id, stream, connection).await }

@@ -5,6 +5,8 @@ mod attempts;
 mod direct;
 mod dispatcher;
 mod greeters;
+#[cfg(unix)]
+mod own_server;
 mod proxy;
 mod sniff;
 mod twin;

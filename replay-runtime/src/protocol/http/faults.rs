@@ -9,7 +9,7 @@ use crate::protocol::idempotency;
 use crate::protocol::injection::{
     Injection, MALFORMED, Repetition, by_verb, with_body, with_chunks,
 };
-use crate::syntax::{Media, form};
+use crate::syntax::{Media, find};
 
 /// A gRPC frame of one byte, which starts a protobuf field and does not end it.
 const MALFORMED_MESSAGE: &[u8] = b"\0\0\0\0\x01\xff";
@@ -83,12 +83,10 @@ fn is_graphql_query(body: &[u8]) -> bool {
     document.contains('{') && !document.contains("mutation")
 }
 
-/// In S3's API, a POST that names a multipart upload completes it, which can happen only once.
+/// S3 joins the parts of an upload only once, however often it is sent their list.
 fn completes_upload(request: &Request) -> bool {
-    let query = &request.target.as_bytes()[request.target_parts().query];
-    form::pairs(query)
-        .iter()
-        .any(|pair| pair.raw_name == b"uploadId" && pair.value.is_some())
+    let start = &request.body[..request.body.len().min(128)];
+    find(start, b"<CompleteMultipartUpload").is_some()
 }
 
 /// A later turn of a stream has no head, and so ends with trailers.
@@ -151,8 +149,10 @@ mod tests {
 
     #[test]
     fn an_upload_may_be_completed_twice_but_not_begun_twice() {
-        assert!(is_harmless("https://s3.test/films/a?uploadId=7", ""));
-        assert!(is_harmless("https://s3.test/a?x-id=Done&uploadId=7", ""));
+        let parts =
+            r#"<?xml version="1.0"?><CompleteMultipartUpload><Part/></CompleteMultipartUpload>"#;
+        assert!(is_harmless("https://s3.test/films/a?uploadId=7", parts));
+        assert!(!is_harmless("https://shop.test/charges?uploadId=7", "{}"));
         assert!(!is_harmless("https://s3.test/films/a?uploads", ""));
     }
 }

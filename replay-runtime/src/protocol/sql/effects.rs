@@ -1,12 +1,10 @@
-//! What a statement does besides what it plainly writes: its part in the order of calls, and in a
-//! migration.
+//! What a statement does besides what it plainly writes: its part in the order of calls.
 
 use super::tokens::{Dialect, Token, statements};
 use super::vocabulary::action;
 use super::writes::writes;
 use crate::exchange::Request;
 use crate::order::Effect;
-use crate::protocol::MigrationPart;
 
 /// The first words of statements that no other session can notice.
 const PRIVATE: &[&str] = &[
@@ -68,18 +66,4 @@ pub(crate) fn runs_unknown_code(tokens: &[Token<'_>]) -> bool {
         own[0].is_any(&["call", "do"])
             || (own[0].is_any(&["select", "with"]) && own.windows(2).any(is_call))
     })
-}
-
-pub(super) fn migration_part(dialect: Dialect, request: &Request) -> Option<MigrationPart> {
-    let tokens = dialect.tokens(&request.target);
-    let is_tools_table =
-        |name: &str| name.contains("migration") || name.ends_with("schema_history");
-    if tokens.iter().filter_map(Token::name).any(is_tools_table) {
-        Some(MigrationPart::Bookkeeping)
-    } else if statements(&tokens).any(|own| own[0].is_any(&["alter", "create", "drop"])) {
-        Some(MigrationPart::Change)
-    } else {
-        let verb = tokens.first()?;
-        (verb.is_any(&["begin", "start"]) || verb.is_any(ENDINGS)).then_some(MigrationPart::Bracket)
-    }
 }

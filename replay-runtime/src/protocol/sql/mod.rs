@@ -12,6 +12,7 @@ mod inputs;
 mod naming;
 mod results;
 mod rules;
+mod set_up;
 mod spelling;
 mod tables;
 mod tokens;

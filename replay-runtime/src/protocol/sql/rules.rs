@@ -13,8 +13,8 @@ use super::vocabulary::{MIGRATION_TIME, action, header};
 use super::writes::writes;
 use crate::exchange::{Request, Response};
 use crate::order::Effect;
-use crate::protocol::MigrationPart;
 use crate::protocol::injection::{Injection, Repetition};
+use crate::protocol::migration::MigrationPart;
 use crate::protocol::rules::Protocol;
 use crate::syntax::url::Target;
 
@@ -50,7 +50,7 @@ impl Protocol for Dialect {
     }
 
     fn migration_part(&self, request: &Request) -> Option<MigrationPart> {
-        effects::migration_part(*self, request)
+        super::set_up::part(&self.tokens(&request.target), &request.body)
     }
 
     fn session_names(&self, request: &Request) -> Vec<(Range<usize>, bool)> {
