@@ -6,7 +6,7 @@ mod build_cost;
 mod cargo;
 mod compare;
 mod faults;
-mod intercept;
+
 mod measure;
 mod overlap;
 mod process;
@@ -41,11 +41,10 @@ enum BenchCommand {
     BuildCost(build_cost::BuildCostOptions),
     /// Time `cargo cassette faults` over a suite of 100 calls
     Faults(faults::FaultsOptions),
-    /// Time a test under `intercept`, and the same test with an explicit `Proxy`
-    Intercept(intercept::InterceptOptions),
+
     /// Time the replay of calls that overlapped
     Overlap(overlap::OverlapOptions),
-    /// Time whole tests, each in a process of its own, beside wiremock and reqwest-vcr
+    /// Time whole tests, under nextest and `cargo test`, beside wiremock and reqwest-vcr
     Process(process::ProcessOptions),
     /// Time a recording with and without its rehearsal
     Rehearsal(rehearsal::RehearsalOptions),
@@ -63,8 +62,7 @@ fn main() -> Result<()> {
             println!();
             compare::run(&cli.compare)?;
             println!();
-            intercept::run(&intercept::InterceptOptions::default())?;
-            println!();
+
             overlap::run(&overlap::OverlapOptions::default())?;
             println!();
             rehearsal::run(&rehearsal::RehearsalOptions::default())?;
@@ -76,7 +74,7 @@ fn main() -> Result<()> {
         None => compare::run(&cli.compare),
         Some(BenchCommand::BuildCost(options)) => build_cost::run(&options),
         Some(BenchCommand::Faults(options)) => faults::run(&options),
-        Some(BenchCommand::Intercept(options)) => intercept::run(&options),
+
         Some(BenchCommand::Overlap(options)) => overlap::run(&options),
         Some(BenchCommand::Process(options)) => process::run(&options),
         Some(BenchCommand::Rehearsal(options)) => rehearsal::run(&options),

@@ -1,4 +1,4 @@
-//! What a whole test costs in a process of its own, as under nextest.
+//! What a whole test costs, in a process of its own as under nextest, and as one of many.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -16,24 +16,41 @@ use crate::tool::Tool;
 use crate::{cargo, measure};
 
 /// The tests of `tests/process.rs`.
-const TESTS: [&str; 10] = [
+const TESTS: [&str; 16] = [
     "empty",
+    "five_calls::own_client",
     "five_calls::client_http",
     "five_calls::client_https",
     "five_calls::middleware",
     "five_calls::reqwest_vcr",
     "five_calls::wiremock",
+    "suite::own_client_",
+    "suite::client_http_",
+    "suite::client_https_",
+    "suite::wiremock_",
     "thousand_calls::floor",
+    "thousand_calls::own_client",
     "thousand_calls::middleware",
     "thousand_calls::reqwest_vcr",
     "thousand_calls::client_https",
 ];
 
-/// A test may take at most half the time of another.
-const TARGETS: [(&str, &str); 3] = [
-    ("five_calls::client_http", "five_calls::wiremock"),
-    ("five_calls::client_https", "five_calls::wiremock"),
-    ("thousand_calls::middleware", "thousand_calls::reqwest_vcr"),
+/// `suite` has so many copies of each test. One process runs them in turn, as under `cargo test`.
+const COPIES: u32 = 20;
+
+/// A test may take at most this share of the time of another.
+const TARGETS: [(&str, &str, f64); 7] = [
+    ("five_calls::own_client", "five_calls::wiremock", 0.5),
+    ("five_calls::client_http", "five_calls::wiremock", 0.5),
+    ("five_calls::client_https", "five_calls::wiremock", 0.5),
+    ("suite::own_client_", "suite::wiremock_", 0.5),
+    ("suite::client_http_", "suite::wiremock_", 0.5),
+    ("suite::client_https_", "suite::wiremock_", 0.5),
+    (
+        "thousand_calls::middleware",
+        "thousand_calls::reqwest_vcr",
+        0.4,
+    ),
 ];
 
 /// How often to measure.
@@ -44,7 +61,7 @@ pub struct ProcessOptions {
     runs: Option<NonZeroUsize>,
 }
 
-/// What one process took.
+/// What one test took.
 #[derive(Clone, Copy)]
 struct Cost {
     wall: Duration,
@@ -71,13 +88,13 @@ pub fn run(options: &ProcessOptions) -> Result<()> {
         println!("| {test} | {:.1?} | {:.1?} |", cost.wall, cost.cpu);
     }
     println!();
-    print_head(&["At most 0.5", "Wall time", "CPU time"]);
+    print_head(&["Ratio", "Target", "Wall time", "CPU time"]);
     let cost_of = |test| TESTS.into_iter().zip(costs).find(|(own, _)| *own == test);
-    for (ours, peer) in TARGETS {
+    for (ours, peer, target) in TARGETS {
         if let Some(((_, ours_cost), (_, peer_cost))) = cost_of(ours).zip(cost_of(peer)) {
             let wall = ours_cost.wall.div_duration_f64(peer_cost.wall);
             let cpu = ours_cost.cpu.div_duration_f64(peer_cost.cpu);
-            println!("| {ours} / {peer} | {wall:.2} | {cpu:.2} |");
+            println!("| {ours} / {peer} | {target} | {wall:.2} | {cpu:.2} |");
         }
     }
     Ok(())
@@ -95,14 +112,19 @@ fn prepare() -> Result<()> {
 
 fn time(executable: &Path, test: &str) -> Result<Cost> {
     let mut command = Command::new(executable);
-    command.args([test, "--exact", "--ignored", "--nocapture"]);
+    command.args([test, "--ignored"]);
     command
         .env("CASSETTE_DIR", cargo::data_dir()?)
-        .envs([
-            ("NEXTEST_EXECUTION_MODE", "process-per-test"),
-            ("NEXTEST_TEST_NAME", test),
-        ])
         .env_remove("RECORD");
+    let count = if test.starts_with("suite::") {
+        command.arg("--test-threads=1");
+        COPIES
+    } else {
+        command.args(["--exact", "--nocapture"]);
+        command.env("NEXTEST_EXECUTION_MODE", "process-per-test");
+        command.env("NEXTEST_TEST_NAME", test);
+        1
+    };
     let start = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn()?;
     let output = child
@@ -111,10 +133,10 @@ fn time(executable: &Path, test: &str) -> Result<Cost> {
         .map(std::io::read_to_string)
         .transpose()?;
     let usage = child.wait4()?.rusage;
-    let wall = start.elapsed();
+    let wall = start.elapsed() / count;
     let output = output.unwrap_or_default();
-    ensure!(output.contains(" 1 passed"), "{output}");
-    let cpu = usage.utime + usage.stime;
+    ensure!(output.contains(&format!(" {count} passed")), "{output}");
+    let cpu = (usage.utime + usage.stime) / count;
     Ok(Cost { wall, cpu })
 }
 

@@ -11,6 +11,8 @@ use replay_runtime::http::{Middleware, client};
 use reqwest::Client;
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
 use reqwest_vcr::{VCRMiddleware, VCRMode};
+use wiremock::matchers::{method, path};
+use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use crate::api::Shape::Lists;
 
@@ -46,15 +48,33 @@ fn with_vcr(calls: usize) -> ClientWithMiddleware {
         .build()
 }
 
+async fn call_a_mock() {
+    let server = MockServer::start().await;
+    for call in 0..5 {
+        let response = ResponseTemplate::new(200).append_headers(api::response_headers(call));
+        Mock::given(method("GET"))
+            .and(path(format!("/v1/issues/{call}")))
+            .respond_with(response.set_body_bytes(Lists.body(call)))
+            .mount(&server)
+            .await;
+    }
+    call(Client::new(), &server.uri(), 5).await;
+}
+
 #[tokio::test]
 #[ignore = "the benchmark runs it"]
 async fn empty() {}
 
 mod five_calls {
-    use wiremock::matchers::{method, path};
-    use wiremock::{Mock, MockServer, ResponseTemplate};
 
     use super::*;
+
+    #[cassette("ours-Lists-5")]
+    #[tokio::test]
+    #[ignore = "the benchmark runs it"]
+    async fn own_client() {
+        call(Client::new(), HTTP, 5).await;
+    }
 
     #[cassette("ours-Lists-5")]
     #[tokio::test]
@@ -86,17 +106,41 @@ mod five_calls {
     #[tokio::test]
     #[ignore = "the benchmark runs it"]
     async fn wiremock() {
-        let server = MockServer::start().await;
-        for call in 0..5 {
-            let response = ResponseTemplate::new(200).append_headers(api::response_headers(call));
-            Mock::given(method("GET"))
-                .and(path(format!("/v1/issues/{call}")))
-                .respond_with(response.set_body_bytes(Lists.body(call)))
-                .mount(&server)
-                .await;
-        }
-        call(Client::new(), &server.uri(), 5).await;
+        call_a_mock().await;
     }
+}
+
+mod suite {
+    use super::*;
+
+    seq_macro::seq!(N in 0..20 {
+        #[cassette("ours-Lists-5")]
+        #[tokio::test]
+        #[ignore = "the benchmark runs it"]
+        async fn own_client_~N() {
+            call(Client::new(), HTTP, 5).await;
+        }
+
+        #[cassette("ours-Lists-5")]
+        #[tokio::test]
+        #[ignore = "the benchmark runs it"]
+        async fn client_http_~N() {
+            call(client(), HTTP, 5).await;
+        }
+
+        #[cassette("client-https-Lists-5")]
+        #[tokio::test]
+        #[ignore = "the benchmark runs it"]
+        async fn client_https_~N() {
+            call(client(), HTTPS, 5).await;
+        }
+
+        #[tokio::test]
+        #[ignore = "the benchmark runs it"]
+        async fn wiremock_~N() {
+            call_a_mock().await;
+        }
+    });
 }
 
 mod thousand_calls {
@@ -116,6 +160,13 @@ mod thousand_calls {
             request.build().unwrap();
             assert!(!Lists.is_body(call, b""));
         }
+    }
+
+    #[cassette("ours-Lists-1000")]
+    #[tokio::test]
+    #[ignore = "the benchmark runs it"]
+    async fn own_client() {
+        call(Client::new(), HTTP, 1_000).await;
     }
 
     #[cassette("ours-Lists-1000")]
