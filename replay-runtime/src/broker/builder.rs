@@ -266,6 +266,13 @@ impl BrokerBuilder {
         self.mode.goes_live() && in_parallel != Some(true)
     }
 
+    /// Whether any call may need a connection, be it only one that passes through.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn may_dial(&self) -> bool {
+        let passes = |settings: &Settings| !settings.pass_through.is_empty();
+        self.mode.goes_live() || passes(&self.own) || passes(&self.shared)
+    }
+
     /// Checks the settings and loads the cassette.
     pub fn build(mut self) -> Result<Broker, Error> {
         self.own.lay_over(self.shared);

@@ -22,6 +22,7 @@ mod network;
 mod owner;
 mod process;
 mod program;
+mod roots;
 mod rules;
 mod scopes;
 mod session;

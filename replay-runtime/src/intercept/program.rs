@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::{panic, thread};
 
+use super::roots::{self, Roots};
 use super::session::{Method, Session, has_filter};
 use super::variables;
 use crate::broker::Broker;
@@ -23,12 +24,13 @@ pub fn run_program<T: Send>(
     mut command: Command,
     start: impl FnOnce(Command) -> T + Send,
 ) -> Result<T, Error> {
-    let roots = tempfile::NamedTempFile::with_suffix(".pem").map_err(variables::unwritable)?;
-    let roots = roots.into_temp_path();
-    variables::write_real_roots(&roots)?;
-    variables::add_own_root(&roots)?;
+    let file = tempfile::NamedTempFile::with_suffix(".pem").map_err(variables::unwritable)?;
+    let file = file.into_temp_path();
+
+    Roots::write(file.to_path_buf(), broker.may_dial())?.give_to(&mut command);
+    roots::add_own(&file)?;
     let proxy = (!has_filter()).then(|| Listener::bind(0)).transpose()?;
-    variables::apply(&mut command, &roots, proxy.as_ref().map(Listener::address));
+    variables::apply(&mut command, proxy.as_ref().map(Listener::address));
     let intercepted = || {
         let _session = Session::start(broker, proxy.map_or(Method::Filter, Method::ProxyOnly))?;
         Ok(start(command))

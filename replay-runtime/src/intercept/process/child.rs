@@ -17,7 +17,7 @@ use crate::harness::{Test, Verdict, divert_announcements};
 use crate::host::lock;
 use crate::host::processes::status_field;
 use crate::intercept::session::{Method, Session};
-use crate::intercept::{tree, variables};
+use crate::intercept::{roots, tree, variables};
 use crate::net::{Authority, Listener};
 
 /// The stack of a main thread on Linux.
@@ -107,7 +107,7 @@ fn judge(
         };
         match assignment.take_key() {
             Some(key) => Authority::inherit(key),
-            None => variables::add_own_root(&assignment.roots())?,
+            None => roots::add_own(&assignment.roots())?,
         }
         let session = Session::start(broker, method)?;
         let body_lock = assignment.lock_body().map_err(variables::unwritable)?;

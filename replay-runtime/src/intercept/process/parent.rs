@@ -15,6 +15,7 @@ use crate::harness::rerun::output;
 use crate::harness::rerun::selection::{Selection, Start};
 use crate::harness::{Test, Verdict, announce};
 use crate::host::lock;
+use crate::intercept::roots::{self, Roots};
 use crate::intercept::session::has_filter;
 use crate::intercept::variables;
 use crate::net::{Authority, Listener};
@@ -32,6 +33,7 @@ static SET_UPS: Mutex<String> = Mutex::new(String::new());
 /// A child that is ready to start.
 struct Launch {
     assignment: Assignment,
+    roots: Roots,
     proxy: Option<SocketAddr>,
     /// Removed when this is dropped.
     _folder: TempDir,
@@ -52,7 +54,9 @@ pub(super) fn run(test: &Test, builder: &BrokerBuilder) -> Result<Verdict, Error
         return Ok(Verdict::Passed);
     }
     for _ in 0..PORTS_TRIED {
-        if let Ending::Judged(verdict) = Launch::new(test)?.run(test, builder.takes_turns())? {
+        if let Ending::Judged(verdict) =
+            Launch::new(test, builder)?.run(test, builder.takes_turns())?
+        {
             return Ok(verdict);
         }
     }
@@ -61,7 +65,7 @@ pub(super) fn run(test: &Test, builder: &BrokerBuilder) -> Result<Verdict, Error
 }
 
 impl Launch {
-    fn new(test: &Test) -> Result<Self, Error> {
+    fn new(test: &Test, builder: &BrokerBuilder) -> Result<Self, Error> {
         let folder = TempDir::with_prefix("cassette-").map_err(variables::unwritable)?;
         let proxy = (!has_filter()).then(|| Listener::bind(0)).transpose()?;
         let proxy = proxy.map(|listener| listener.address());
@@ -71,9 +75,10 @@ impl Launch {
             proxy_port: proxy.map(|address| address.port()),
             has_input: false,
         };
-        variables::write_real_roots(&assignment.roots())?;
+        let roots = Roots::write(assignment.roots(), builder.may_dial())?;
         Ok(Self {
             assignment,
+            roots,
             proxy,
             _folder: folder,
         })
@@ -81,7 +86,8 @@ impl Launch {
 
     fn prepare(&self, command: &mut Command) {
         self.assignment.give_to(command);
-        variables::apply(command, &self.assignment.roots(), self.proxy);
+        self.roots.give_to(command);
+        variables::apply(command, self.proxy);
     }
 
     fn run(mut self, test: &Test, takes_turns: bool) -> Result<Ending, Error> {
@@ -90,7 +96,7 @@ impl Launch {
             return Err(self.start_again());
         }
         let assignment = &self.assignment;
-        variables::add_own_root(&assignment.roots())?;
+        roots::add_own(&assignment.roots())?;
         let key = Authority::get()?.key_pem();
         assignment.leave_key(&key).map_err(variables::unwritable)?;
         let alive = File::create(assignment.parent_lock()).map_err(variables::unwritable)?;
