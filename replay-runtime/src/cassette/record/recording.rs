@@ -10,6 +10,7 @@ use super::exchange::{Exchange, UNSTORED};
 use super::{generated, scan};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::expiry;
+use crate::cassette::migrate::Provenance;
 use crate::cassette::model::Cassette;
 use crate::exchange::{Error, ErrorKind, digest, shorten};
 use crate::matching::{Matcher, Prepared};
@@ -131,6 +132,9 @@ impl<'a> Recording<'a> {
 
     fn learn_secrets(&mut self, calls: &[Exchange]) -> Result<(), Error> {
         let registry = &mut self.matcher.registry;
+        registry.is_import = calls
+            .iter()
+            .any(|call| call.provenance == Provenance::Imported);
         for (position, call) in calls.iter().enumerate() {
             call.learn_secrets(position, registry, self.policy)?;
         }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use super::names::words::{self, ends_in, is_listed, words};
+use super::looks::Looks;
+use super::names::words::{self, ends_in, words};
 use super::names::{self, Naming};
 use super::text::spans::ends_with;
 use super::treatment::StatedEncoding;
@@ -13,10 +14,12 @@ use crate::syntax::run_start;
 use crate::syntax::tree::{Node, NodeKind, NodeRole};
 
 /// A `token` under one of these is a cursor.
-const PAGING: &[&str] = words! { page paging pagination next cursor continuation };
+const PAGING: &[&str] = words! { at continuation cursor fresh next page paging pagination };
 
 /// The last words of members whose text is a label.
-const NAMES: &[&str] = words! { name key id field label path selector title };
+const NAMES: &[&str] = words! {
+    attribute element field id key label name option path property selector setting title variable
+};
 /// The fields that name the kind of their neighbour. `"type": "token"` may be a piece of a sentence.
 const KINDS: &[&str] = words! { type kind };
 /// The last words of members that mark a secret by being true.
@@ -59,6 +62,7 @@ pub(super) struct Family<'t, 'e> {
     inherited: Option<&'e Evidence<'t>>,
     bare_key: Naming,
     labels: OnceCell<Labels<'t>>,
+    earlier_item: OnceCell<Cow<'t, [u8]>>,
     is_signed: OnceCell<bool>,
     is_json_web_key: OnceCell<bool>,
 }
@@ -72,6 +76,7 @@ impl<'t, 'e> Family<'t, 'e> {
             labels: OnceCell::new(),
             is_json_web_key: OnceCell::new(),
             is_signed: OnceCell::new(),
+            earlier_item: OnceCell::new(),
         }
     }
 
@@ -89,14 +94,31 @@ impl<'t, 'e> Family<'t, 'e> {
             }
             None => self.inherited.cloned(),
             Some(PathStep::Index(_)) => {
-                stronger(self.inherited.cloned(), previous.and_then(from_item))
+                stronger(self.inherited.cloned(), self.by_earlier_items(previous))
             }
-            Some(PathStep::Key(key)) if child.role() == NodeRole::Element => stronger(
-                self.of_member(child, key),
-                previous.and_then(from_key_element),
-            ),
-            Some(PathStep::Key(key)) => self.of_member(child, key),
+            Some(PathStep::Key(key)) => {
+                let label = previous.and_then(|own| from_lone_label(own, &key));
+                stronger(self.of_member(child, key), label)
+            }
         }
+    }
+
+    /// What the items of a list say about a later one: `["--password", …]`, `["reset_token", 7, …]`.
+    fn by_earlier_items(&self, previous: Option<Node<'t>>) -> Option<Evidence<'t>> {
+        let label = previous.filter(|own| own.kind() == NodeKind::String);
+        let label = label.map(Node::value).unwrap_or_default();
+        let naming = match names::judge_label(&label) {
+            _ if matches!(*label, [b'-', b'P']) => Naming::Ambiguous,
+            _ if label.contains(&b'=') => Naming::Harmless,
+            naming if label.starts_with(b"-") => naming,
+            // It may be a list of names.
+            naming => naming.min(Naming::Hint),
+        };
+        if naming >= Naming::Hint {
+            let _ = self.earlier_item.set(label.clone());
+        }
+        let earlier = || Evidence::new(Naming::Generic, self.earlier_item.get()?.clone());
+        Evidence::new(naming, label).or_else(earlier)
     }
 
     fn of_member(&self, child: Node<'t>, key: Cow<'t, [u8]>) -> Option<Evidence<'t>> {
@@ -104,7 +126,13 @@ impl<'t, 'e> Family<'t, 'e> {
         let above = || self.parent.name().unwrap_or_default();
         let is_signed = || names::is_signed(&self.parent.value());
         let naming = match &*key {
-            b"token" if is_listed(PAGING, above()) => return None,
+            b"token" if ends_in(PAGING, above()) => return None,
+            // A client makes it up in order to retry a call. Vault's is a secret, and under `auth`.
+            b"client_token"
+                if above().is_empty() && Looks::of(b"", &child.value()) < Looks::Token =>
+            {
+                return None;
+            }
             _ if role == NodeRole::Parameter => {
                 names::judge_parameter(&key, || *self.is_signed.get_or_init(is_signed))
             }
@@ -113,8 +141,9 @@ impl<'t, 'e> Family<'t, 'e> {
             }
             b"key" | b"Key" => self.bare_key.min(Naming::Generic),
             b"sid" if self.bare_key >= Naming::Generic => Naming::Common,
-            b"data" | b"value" if self.bare_key == Naming::Hint => Naming::Generic,
-            b"codes" if self.bare_key == Naming::Hint => Naming::Ambiguous,
+            b"value" if self.bare_key == Naming::Hint && child.is_leaf() => Naming::Hint,
+            b"data" if self.bare_key == Naming::Hint => Naming::Generic,
+            b"code" | b"codes" if self.bare_key == Naming::Hint => Naming::Ambiguous,
             b"answer" if ends_in(words!(question questions), above()) => {
                 names::judge(&[words::split(above())[0], b"_answer"].concat())
             }
@@ -153,7 +182,10 @@ impl<'t, 'e> Family<'t, 'e> {
 }
 
 /// Of two that are equal, the first.
-fn stronger<'t>(first: Option<Evidence<'t>>, second: Option<Evidence<'t>>) -> Option<Evidence<'t>> {
+pub(super) fn stronger<'t>(
+    first: Option<Evidence<'t>>,
+    second: Option<Evidence<'t>>,
+) -> Option<Evidence<'t>> {
     second.into_iter().chain(first).max_by_key(|own| own.naming)
 }
 
@@ -178,31 +210,23 @@ fn inherit<'t>(above: &Evidence<'t>, key: &Cow<'t, [u8]>) -> Option<Evidence<'t>
     Some(evidence)
 }
 
-/// What `<key>Password</key>` says about the next element, as in a property list.
-fn from_key_element(element: Node<'_>) -> Option<Evidence<'_>> {
-    let label = (element.name()? == b"key").then(|| element.text())??;
+/// What a member says about the next, where each value is a member of its own: after
+/// `<key>Password</key>` in a property list, or among the parameters of an INSERT of several rows.
+fn from_lone_label<'t>(previous: Node<'t>, key: &[u8]) -> Option<Evidence<'t>> {
+    if key.starts_with(b"#") {
+        return Labels::of(previous).get(b"value");
+    }
+    let is_key = previous.role() == NodeRole::Element && previous.name()? == b"key";
+    let label = is_key.then(|| previous.text())??;
     Evidence::new(names::judge_label(&label), label)
-}
-
-/// What an item of a list says about the next: `["--password", …]`, `["Authorization", …]`.
-fn from_item(item: Node<'_>) -> Option<Evidence<'_>> {
-    let label = (item.kind() == NodeKind::String).then(|| item.value())?;
-    let naming = match names::judge_label(&label) {
-        Naming::Harmless => return None,
-        _ if label.contains(&b'=') => return None,
-        naming if label.starts_with(b"-") => naming,
-        // It may be a list of names.
-        naming => naming.min(Naming::Hint),
-    };
-    Evidence::new(naming, label)
 }
 
 /// Members that say what the value beside them is, as in `{"name": "DB_PASSWORD", "value": …}`.
 /// It keeps the strongest of each group. A form has one group for each `Tags.1.`.
-struct Labels<'t>(BTreeMap<&'t [u8], Evidence<'t>>);
+pub(super) struct Labels<'t>(BTreeMap<&'t [u8], Evidence<'t>>);
 
 impl<'t> Labels<'t> {
-    fn of(parent: Node<'t>) -> Self {
+    pub(super) fn of(parent: Node<'t>) -> Self {
         let mut strongest = BTreeMap::<_, Evidence<'_>>::new();
         for member in parent.children().filter(|child| child.step().is_some()) {
             let key = member.name().unwrap_or_default();
@@ -217,10 +241,11 @@ impl<'t> Labels<'t> {
     }
 
     /// The label of a member that [`holds_value`].
-    fn get(&self, key: &[u8]) -> Option<Evidence<'t>> {
+    pub(super) fn get(&self, key: &[u8]) -> Option<Evidence<'t>> {
         let label = self.0.get(group(key))?.clone();
         let most = match key {
             // Beside a name, these are more often a file or an id than the thing that it names.
+            b"text" if names::is_password(&label.name) => Naming::Ambiguous,
             b"data" | b"text" if label.members != Naming::Password => Naming::Common,
             b"key" | b"Key" => Naming::Generic,
             _ => return Some(label),
@@ -234,7 +259,7 @@ fn holds_value(key: &[u8], role: NodeRole) -> bool {
     match key {
         b"val" | b"data" | b"stringData" | b"payload" | b"text" | b"key" | b"Key" => true,
         b"content" => role == NodeRole::Attribute,
-        [.., b'e'] => ends_with(key, "value"),
+        [.., b'e' | b'E'] => ends_with(key, "value"),
         _ => false,
     }
 }
@@ -252,7 +277,7 @@ fn label<'t>(key: &'t [u8], member: Node<'t>) -> Option<Evidence<'t>> {
     }
     let naming = match names::judge_label(&name) {
         Naming::Harmless => return None,
-        naming if ends_in(NAMES, key) => naming,
+        naming if ends_in(NAMES, key) || ends_with(key, "key") => naming,
         Naming::Ambiguous if ends_in(KINDS, key) => Naming::Hint,
         naming if ends_in(KINDS, key) => naming,
         _ => return None,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use super::credentials::holds_cookies;
-use super::evidence::{Evidence, Family};
+use super::evidence::{Evidence, Family, Labels, stronger};
 use super::finder::{Detection, Finder, Reason};
 use super::headers;
 use super::looks::Looks;
@@ -106,6 +106,8 @@ fn may_hold_name(text: &[u8]) -> bool {
 impl<'t> Finder<'t, '_> {
     fn target(&mut self, root: Node<'t>) {
         let context = self.field_context();
+        // Each string of a statement is a form of its own, and may say what the next one is.
+        let mut label = None;
         for piece in root.children() {
             if piece.kind() != NodeKind::Form {
                 if !self.policy.public.has_path {
@@ -119,10 +121,12 @@ impl<'t> Finder<'t, '_> {
                 if self.policy.redact.has_query(name) {
                     self.select(node);
                 } else {
-                    let evidence = family.evidence(node, node.step(), None);
+                    let before = label.take().filter(|_| ends_with(name, "value"));
+                    let evidence = stronger(family.evidence(node, node.step(), None), before);
                     self.value(node, evidence.as_ref(), context);
                 }
             }
+            label = Labels::of(piece).get(b"value");
         }
     }
 

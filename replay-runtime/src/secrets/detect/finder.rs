@@ -103,10 +103,10 @@ impl<'t, 'p> Finder<'t, 'p> {
         looks: Looks,
         value: &[u8],
     ) -> Option<Reason> {
-        // What another tool has masked must match the real value.
-        let is_mask = context == Context::Sent && naming >= Naming::Ambiguous && is_marker(value);
-        let fits = looks >= threshold(naming, context)? && (naming != Naming::Pin || is_pin(value));
-        if fits || is_mask || stand_in::plain_form(value).is_some() {
+        let fits = looks >= threshold(naming, context)?
+            && !is_marker(value)
+            && (naming != Naming::Pin || is_pin(value));
+        if fits || stand_in::plain_form(value).is_some() {
             Some(Reason::Weighed)
         } else {
             (self.side == Side::Request && !value.is_empty()).then_some(Reason::Dummy)

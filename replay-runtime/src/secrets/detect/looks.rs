@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::masks::is_mask;
-use super::names::words::{self, ends_in, is_listed, words};
+use super::names::words::{self, ends_in, has_word, is_listed, words};
 use super::names::{is_password, names_a_secret};
 use crate::protocol::names::squash;
 use crate::secrets::scan::tokens as shapes;
 use crate::syntax::edit::{self, Edit};
-use crate::syntax::{find, run_end};
+use crate::syntax::{find, run_end, run_start};
 use crate::values::placeholder::redacted;
 
 /// What a value looks like, from the least secret to the most.
@@ -107,7 +107,7 @@ fn without_placeholders(value: &[u8]) -> Cow<'_, [u8]> {
 
 fn is_data(value: &[u8]) -> bool {
     let is_wallet = matches!(value, [b'0', b'x', digits @ ..] if digits.len() == 40);
-    let starts = ["arn:", "dep:", "<|", "${", "{{"];
+    let starts = ["arn:", "dep:", "required|", "<|", "${", "$(", "{{"];
     value.is_empty()
         || is_listed(SWITCHES, value)
         || is_wallet
@@ -161,7 +161,8 @@ fn is_abridged(value: &[u8]) -> bool {
 fn is_location(value: &[u8]) -> bool {
     let scheme_end = run_end(value, 0, |own| own.is_ascii_alphanumeric() || own == b'+');
     let is_path = matches!(value, [b'/', ..] | [b'.' | b'~', b'/', ..]);
-    value[scheme_end..].starts_with(b"://") || (is_path && of_word(value) < Looks::Mixed)
+    value[scheme_end..].starts_with(b"://")
+        || (is_path && (value.contains(&b'.') || of_word(value) < Looks::Mixed))
 }
 
 fn of_phrase(value: &[u8]) -> Looks {
@@ -204,6 +205,7 @@ fn is_label(name: &[u8], value: &[u8]) -> bool {
         || is_small_number
         || is_constant
         || is_expression
+        || has_word(words!(your placeholder), value)
         // A person may well choose `SuperSecret`.
         || (is_type_name(value) && (!is_password(name) || ends_in(TYPES, value)))
 }
@@ -223,7 +225,7 @@ fn is_type_name(value: &[u8]) -> bool {
 /// The looks of a text with no spaces.
 fn of_word(value: &[u8]) -> Looks {
     let segments: Vec<&[u8]> = value.split(|byte| !byte.is_ascii_alphanumeric()).collect();
-    let oddness: usize = segments.iter().map(|segment| oddness(segment)).sum();
+    let oddness = oddness(value);
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let has_letter = has(u8::is_ascii_alphabetic);
     let has_digit = has(u8::is_ascii_digit);
@@ -247,8 +249,13 @@ fn of_word(value: &[u8]) -> Looks {
     }
 }
 
-/// How unlike a name a run of letters and digits is. `db`, `v2`, `2026` and `userName` have none.
-fn oddness(segment: &[u8]) -> usize {
+/// How unlike a name a value is. `db`, `v2`, `2026` and `userName` have none.
+pub(super) fn oddness(value: &[u8]) -> usize {
+    let segments = value.split(|byte| !byte.is_ascii_alphanumeric());
+    segments.map(oddness_of_run).sum()
+}
+
+fn oddness_of_run(segment: &[u8]) -> usize {
     let pieces = words::split(segment);
     let is_short_number = segment.len() == 4 && segment.iter().all(u8::is_ascii_digit);
     if segment.len() <= 3 || is_short_number {
@@ -286,10 +293,13 @@ fn is_pronounceable(piece: &[u8]) -> bool {
 }
 
 /// Whether a value is a UUID, or has the separators of a path or a qualified name.
-fn is_structured(value: &[u8]) -> bool {
+pub(super) fn is_structured(value: &[u8]) -> bool {
+    // A token's last part is longer than a file's extension or a domain.
+    let last_part = value.len() - run_start(value, value.len(), |byte| byte != b'.');
     let is_base64 = value.len().is_multiple_of(4) && !value.iter().any(|byte| b"-_".contains(byte));
     is_uuid(value)
-        || value.iter().any(|byte| b".:|#".contains(byte))
+        || value.iter().any(|byte| b":|#".contains(byte))
+        || last_part < value.len().min(24)
         || (value.contains(&b'/') && !is_base64)
 }
 

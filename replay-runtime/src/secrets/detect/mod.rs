@@ -23,4 +23,5 @@ pub(super) use fields::{find, find_at, has_nothing};
 pub(super) use finder::{Detection, Reason};
 pub(crate) use headers::CREDENTIAL_HEADERS;
 pub(super) use looks::is_marker;
+pub(super) use names::names_a_secret;
 pub(super) use unreadable::secret_name_in;

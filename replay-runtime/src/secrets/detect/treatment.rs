@@ -5,7 +5,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::looks::{Looks, is_uuid};
-use super::names::words::{self, is_listed, words};
+use super::names::words::{self, words};
 use super::names::{is_password, names_a_secret};
 use crate::secrets::moment::Side;
 use crate::secrets::registry::candidate::{Spread, is_commonplace, is_short_mix};
@@ -61,8 +61,7 @@ pub(super) fn text_shape(
     stated: Option<StatedEncoding>,
     side: Side,
 ) -> Shape {
-    let words = words::split(name);
-    let has = |list: &[&str]| words.iter().any(|word| is_listed(list, word));
+    let has = |list: &[&str]| words::has_word(list, name);
     let is_key_material = has(words!(key secret)) && !has(words!(access api app client));
     let is_hex = value.len().is_multiple_of(2) && value.iter().all(u8::is_ascii_hexdigit);
     if is_uuid(value) {

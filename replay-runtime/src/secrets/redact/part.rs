@@ -184,7 +184,11 @@ impl<'t> Redaction<'t, '_> {
     }
 
     fn named(&mut self, found: &Detection<'t>) {
-        if found.reason == Reason::Dummy {
+        // What another tool has masked must match the real value.
+        let is_masked = self.registry.is_import
+            && is_marker(&found.secret.value)
+            && detect::names_a_secret(&found.secret.name);
+        if found.reason == Reason::Dummy && !is_masked {
             return;
         }
         let id = self.registry.learn_detected(found, self.moment);

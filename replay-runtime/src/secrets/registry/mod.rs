@@ -87,6 +87,8 @@ pub(crate) struct SecretRegistry {
     variables: Vec<(String, Option<String>)>,
     /// It replaces the values that it has been given, and looks for no others.
     pub(super) detects_nothing: bool,
+    /// Whether the calls come from another tool's recording.
+    pub(crate) is_import: bool,
     /// Whether the secrets that the client brings are numbered.
     pub(crate) numbers_brought: bool,
     /// Whether a variable's placeholder is a value like any other, unless `secret` gave it out.

@@ -85,7 +85,7 @@ impl SecretRegistry {
         }
         let outer_hits = self.hits(part.text);
         let is_body = matches!(part.role, Role::Body { .. } | Role::Opaque(_));
-        if outer_hits.is_empty() && (!is_body || self.is_plain_body(moment, part)) {
+        if outer_hits.is_empty() && !is_body {
             self.memos(moment.side).clean.set(part, ());
             return Ok(Vec::new());
         }
@@ -101,8 +101,10 @@ impl SecretRegistry {
                     .map(|(span, hit)| (buffer.node_at(span.start), hit)),
             );
         }
-        // Its fields are searched too, and they say where the value is.
-        hits.retain(|(node, _)| !node.holds_fields_of_bytes());
+        // A message's fields say where the value is, unless they were misread and have cut it up.
+        if hits.iter().any(|(node, _)| !node.holds_fields_of_bytes()) {
+            hits.retain(|(node, _)| !node.holds_fields_of_bytes());
+        }
         hits.sort_by_key(|(node, _)| *node);
         let mut places = std::collections::BTreeSet::new();
         let mut found = Vec::new();

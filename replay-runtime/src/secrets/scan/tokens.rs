@@ -149,6 +149,8 @@ fn entra_secret(run: &[u8]) -> Option<Token> {
 
 /// Known by its end: 32 hex digits and a data centre.
 fn mailchimp_key(run: &[u8]) -> Option<Token> {
+    // A sentence may end with it.
+    let run = run.strip_suffix(b".").unwrap_or(run);
     let ([key @ .., b'1'..=b'9', b'0'..=b'9'] | [key @ .., b'1'..=b'9']) = run else {
         return None;
     };

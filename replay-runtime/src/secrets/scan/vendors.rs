@@ -52,6 +52,7 @@ macro_rules! vendors {
 
 const SINCE_1: RangeInclusive<u8> = 1..=u8::MAX;
 const SINCE_2: RangeInclusive<u8> = 2..=u8::MAX;
+const SINCE_3: RangeInclusive<u8> = 3..=u8::MAX;
 const ONLY_IN_1: RangeInclusive<u8> = 1..=1;
 
 pub(crate) const VENDORS: &[Vendor] = vendors! {
@@ -140,6 +141,22 @@ pub(crate) const VENDORS: &[Vendor] = vendors! {
         "a Slack webhook": "/services/T"
             => [Run(UPPER, 8, 12), Text("/B"), Run(UPPER, 8, 12), Text("/"), Run(ALNUM, 23, 25)];
         "a Square token": "EAAA" | "EQAA" => [Before(NO_NAME), Run(URL_SAFE, 60, 60)];
+    }
+    SINCE_3 {
+        "an Artifactory key": "AKCp" => [Run(ALNUM, 68, 69)];
+        "a Cerebras key": "csk-" => [Run(ALNUM, 48, 48)];
+        "a Discord bot token": "MT" | "Mj" | "Mz" | "ND" | "NT" | "Nj" | "Nz" | "OD" | "OT"
+            => [Run(ALNUM, 22, 26), Text("."), Run(URL_SAFE, 6, 6), Text("."), Run(URL_SAFE, 27, 38)];
+        "a HubSpot token": "pat-na1-" | "pat-eu1-" => [Run(URL_SAFE, 36, 36)];
+        "a LangSmith key": "lsv2_pt_" | "lsv2_sk_" => [Run(HEX, 32, 32), Text("_"), Run(HEX, 10, 10)];
+        "a NATS seed": "SUA" | "SAA" | "SOA" => [Run(UPPER, 55, 55)];
+        "a Neon key": "napi_" => [Run(ALNUM, 64, 64)];
+        "an NVIDIA key": "nvapi-" => [Run(URL_SAFE, 60, 70)];
+        "a Pinecone key": "pcsk_" => [Run(WORD, 60, 80)];
+        "a PostHog personal key": "phx_" => [Run(ALNUM, 40, 50)];
+        "a Resend key": "re_" => [Run(ALNUM, 8, 9), Text("_"), Run(ALNUM, 23, 24)];
+        "a SonarQube token": "squ_" | "sqp_" | "sqa_" => [Run(HEX, 40, 40)];
+        "a Tavily key": "tvly-" => [Run(URL_SAFE, 32, 60)];
     }
     ONLY_IN_1 {
         "a Mailgun key": "key-" => [Run(HEX, 32, 32)];

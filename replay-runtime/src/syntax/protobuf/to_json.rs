@@ -110,7 +110,8 @@ fn is_likely_message(bytes: &[u8], fields: &[(u64, Value<'_>)], declared: Declar
         Value::Delimited(inner) => inner.len() > 2 && is_text(inner),
         _ => false,
     };
-    if fields.is_empty() || (is_text(bytes) && !bytes.iter().any(u8::is_ascii_control)) {
+    // The tag of field 1 is a line feed, and a short field's length is a control character too.
+    if fields.is_empty() || (is_text(bytes) && !bytes.iter().take(2).any(u8::is_ascii_control)) {
         // A message of long texts can look like one text, and an edit must still redo its lengths.
         return matches!(declared, Declared::Unknown)
             && !fields.is_empty()

@@ -4,7 +4,7 @@ pub(crate) mod stems;
 pub(crate) mod words;
 
 use self::stems::Stems;
-use self::words::{ends_in, is_listed, words};
+use self::words::{ends_in, has_word, is_listed, words};
 use crate::syntax::run_start;
 use crate::values::placeholder::redacted::SUPPLIED;
 
@@ -58,26 +58,28 @@ macro_rules! rules {
 /// The first rule that fits the last noun of a name decides. Case and separators do not count, and
 /// the qualifier `_alone` means that nothing comes before the noun.
 const RULES: &[NameRule] = rules! {
-    Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring;
+    Password: [] password passwd passwort passphrase passcode passwordconfirmation securestring
+        adgangskode contrase contrasena kennwort motdepasse salasana senha wachtwoord;
     Password: [recovery secret security] answer;
-    Password: [admin auth db ftp login mail new old proxy require root smtp user] pass pwd;
+    Password: [admin auth bind db ftp login mail new old proxy require root smtp user wifi] pass pwd;
     Password: [default keystore store truststore] pass;
     Harmless: [boarding compiler day first last render season second] pass;
-    Ambiguous: [] pass pwd otp totp macaroon;
+    Ambiguous: [] pass pwd passkey otp totp macaroon;
+    Ambiguous: [_alone read ro rw server snmp write] community;
     Pin: [] pin pinnumber;
-    Secret: [] codeverifier cvc cvv psk;
+    Secret: [] codeverifier cvc cvv psk mnemonic;
     Secret: [recovery seed] phrase;
-    Secret: [_alone seed wallet] mnemonic;
 
     Secret: [api app application client consumer jwt key shared signing token totp webhook] secret;
     Ambiguous: [] secret;
     Hint: [] secretid;
 
     Harmless: [
-        after backward before bos change checkpoint cls consistency continuation continue cursor
-        delta end eos first forward idempotency last lock marker mask max next offset pad page
-        pagination paging per prev previous progress publickey request resume resumption scroll sep
-        sequence skip start starting stop sync unk version
+        after attribution backward before bos change checkpoint cls concurrency consistency
+        continuation continue cursor dedup dedupe deduplication delta end eos fencing first forward
+        idempotency initial last lease lock marker mask max next offset pad page pagination paging
+        partition per prev previous progress publickey query request resume resumption rewrite scroll
+        sep sequence skip snapshot start starting stop sync transaction unk version watch zed
     ] token;
     Secret: [
         access api app auth authentication authenticity authorization bearer bot csrf
@@ -87,18 +89,19 @@ const RULES: &[NameRule] = rules! {
     Ambiguous: [] token;
 
     Harmless: [
-        asset blob cache dedup deduplication file foreign gpg hash host idempotence idempotency
-        image issue item lookup media message object ordering parent partition pgp project pub public
-        publicapi publishable publishableapi range request routing row s shard site sort ssh
-        surrogate thread unique
+        asset blob business cache change concurrency correlation dedup dedupe deduplication entity
+        file flag foreign gpg hash host idempotence idempotency identity image issue item job lock
+        lookup media message natural next object ordering parent partition pgp project pub
+        public publicapi publishable publishableapi range request routing row s shard site sort ssh
+        storage surrogate thread unique verify verifying
     ] key;
     Secret: [
-        access admin api auth consumer developer encryption functions master private rapidapi
+        access admin api auth consumer developer encryption functions master priv private rapidapi
         secret signing subscription unseal
     ] key;
     Ambiguous: [
-        account app application client hmac licence license service session shared token
-        transaction tsig webhook write
+        account activation app application client enrollment hmac licence license registration
+        service session setup shared stream token transaction tsig webhook write
     ] key;
     Common: [_alone] key;
     Generic: [] key;
@@ -112,9 +115,9 @@ const RULES: &[NameRule] = rules! {
     Secret: [client] assertion;
     Ambiguous: [] auth bearer cred creds credential credentials jwt;
     Ambiguous: [_alone auth session set] cookie;
-    Ambiguous: [auth backup device mfa otp recovery sms totp] code;
-    Hint: [access activation authorization reset verification] code;
-    Generic: [_alone] plaintext;
+    Ambiguous: [auth backup device login mfa otp recovery reset sms time totp verification] code;
+    Hint: [access activation authorization] code;
+    Generic: [_alone] encrypt plaintext;
     Common: [] sessionid;
     Common: [_alone] code;
 };
@@ -144,23 +147,28 @@ const PARAMETERS: &[(&str, Naming)] = &[
 
 /// Words after a noun that leave it the same thing, as in `password_new`.
 const SAME: &[&str] = words! {
-    again b base bin confirm confirmation data hex new old pem plain plaintext raw repeat string
-    text v value
+    a again b base bin confirm confirmation data field hex input new old pem plain plaintext raw
+    repeat string text textbox v value
 };
 
 /// Last words that make a name describe a secret, as in `token_type`.
 const DESCRIPTIONS: &[&str] = words! {
-    aaguid account address alg algorithm alias arn at audience by checksum class code contract count
-    date description domain email endpoint etag expiration expires expiry file fingerprint format
-    guid hint host id identifier ids image integrity issuer jwks kid kind label last length link
-    location login logo message method mint mode name names namespace nonce owner path policy prefix
-    provider ref reference region role scheme scope sha sid slug source state status sub subject
-    suffix symbol tenant thumbprint time title type uid uri url user username uuid version
+    aaguid account address alg algorithm alias arn at audience by challenge checksum class code contract count
+    date description dir domain email endpoint env etag expiration expires expiry file fingerprint
+    format guid hint host id identifier ids image integrity issuer jwks kid kind label last length
+    link location login logo message method mint mode name names namespace nonce owner path policy
+    prefix provider ref reference region role scheme scope sha sid slug sock source state status sub
+    subject suffix symbol tenant thumbprint time title type uid uri url user username uuid version
 };
 
 /// First words that make a name a switch's or a link's, as in `has_password`.
 const QUESTIONS: &[&str] = words! {
-    allow enable forgot has hide include is needs remember requires save show use with
+    allow enable forgot has hide include is needs remember requires rotate save show use with
+};
+
+/// Words that make all of a store's key or a path describe a secret, as in `otp:cooldown:ada`.
+const BOOKKEEPING: &[&str] = words! {
+    attempts checksum cooldown denylist jti lock mint price ratelimit revoked usage
 };
 
 /// Only this much of the end of a name counts.
@@ -191,6 +199,13 @@ pub(super) fn may_be_in(text: &[u8]) -> bool {
 }
 
 pub(super) fn judge(name: &[u8]) -> Naming {
+    // Too short for a noun of the rules.
+    if matches!(
+        name,
+        b"pw" | b"PW" | [.., b'_', b'p', b'w'] | [.., b'_', b'P', b'W']
+    ) {
+        return Naming::Ambiguous;
+    }
     // A placeholder is a key where a secret was one.
     if !may_be_in(name) || name.starts_with(SUPPLIED.as_bytes()) {
         return Naming::Harmless;
@@ -199,6 +214,9 @@ pub(super) fn judge(name: &[u8]) -> Naming {
         return *naming;
     }
     let name = &name[name.len().saturating_sub(LONGEST)..];
+    if name.iter().any(|byte| b":/".contains(byte)) && has_word(BOOKKEEPING, name) {
+        return Naming::Harmless;
+    }
     // A store's key says whose secret it holds, as in `otp:ada` or `api_key:user:7`.
     let (kinds, owner) = name.split_at(run_start(name, name.len(), |byte| byte != b':'));
     let is_secret = |kind: &[u8]| match judge_words(kind) {
@@ -262,21 +280,24 @@ pub(super) fn judge_label(text: &[u8]) -> Naming {
     match text.len() {
         ..=LONGEST_LABEL if !text.contains(&b' ') => judge(text),
         // A title, such as `Admin API Key`.
-        ..=LONGEST_LABEL if names_a_secret(text) => Naming::Generic,
+        ..=LONGEST_LABEL if names_a_secret(text) => Naming::Ambiguous,
         _ => Naming::Harmless,
     }
 }
 
 /// Judges a bare `key` in the bodies of a call, by the end of its path or by its statement's table.
-/// A hint means that the call is for a secret, as `GetSecret` is, so that its `data` counts too.
+/// A hint means that the call is for a secret, as `GetSecret` is, so that its `value` counts too.
 pub(crate) fn judge_key_at(target: &[u8]) -> Naming {
+    let topics = words!(auth mfa oauth otp password recovery secret secrets totp verification);
     let judge_segment = |name: &[u8]| match name {
         b"key" | b"keys" | b"unseal" | b"session" | b"sessions" => Some(Naming::Generic),
-        _ if name.starts_with(b"public") && ends_in(words!(key keys), name) => {
-            Some(Naming::Harmless)
+        _ if has_word(words!(blobs idempotency), name) => Some(Naming::Harmless),
+        _ if has_word(words!(public), name) => {
+            ends_in(words!(key keys), name).then_some(Naming::Harmless)
         }
-        _ if ends_in(words!(secret password codes), name) => {
-            names_a_secret(name).then_some(Naming::Hint)
+        _ if has_word(BOOKKEEPING, name) => None,
+        _ if has_word(topics, name) || ends_in(words!(token), name) && names_a_secret(name) => {
+            Some(Naming::Hint)
         }
         _ => names_a_secret(name).then_some(Naming::Generic),
     };
@@ -299,7 +320,7 @@ pub(super) fn is_signed(url: &[u8]) -> bool {
     names.any(|name| is_listed(words!(expires policy), name))
 }
 
-pub(super) fn names_a_secret(name: &[u8]) -> bool {
+pub(crate) fn names_a_secret(name: &[u8]) -> bool {
     judge(name) >= Naming::Ambiguous
 }
 

@@ -34,7 +34,10 @@ impl Stems {
         while let [first, rest @ ..] = text
             && let [second, third, ..] = rest
         {
-            if self.thirds[*first as usize & 31][*second as usize & 31] & 1 << (*third & 31) != 0 {
+            if self.thirds[*first as usize & 31][*second as usize & 31] & 1 << (*third & 31) != 0
+                // Digits and signs have the low bits of letters: `pi.` is no `pin`.
+                && *first & *second & *third & 64 != 0
+            {
                 return true;
             }
             text = rest;

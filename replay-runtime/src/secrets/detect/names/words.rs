@@ -21,6 +21,11 @@ pub(crate) fn ends_in(list: &[&str], name: &[u8]) -> bool {
     split(name).last().is_some_and(|last| is_listed(list, last))
 }
 
+/// Whether a list has any word of a name.
+pub(crate) fn has_word(list: &[&str], name: &[u8]) -> bool {
+    split(name).iter().any(|word| is_listed(list, word))
+}
+
 /// The words and numbers of a name in `snake_case`, `kebab-case` or `camelCase`.
 pub(crate) fn split(name: &[u8]) -> Vec<&[u8]> {
     let mut words = Vec::new();

@@ -31,6 +31,8 @@ pub(crate) enum Notation {
     Line,
     /// `host=db;name=value`
     ConnectionString,
+    /// A few words after its name, where it stands out.
+    Nearby,
     /// Anything else, as in a sentence or an expression.
     Prose,
 }

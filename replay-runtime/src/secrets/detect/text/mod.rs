@@ -1,18 +1,18 @@
 //! The secrets in a text that has no structure we parse.
 
 pub(crate) mod assignments;
-pub(crate) mod commands;
+mod nearby;
 pub(crate) mod spans;
-pub(crate) mod yaml;
+mod yaml;
 
 use std::cell::OnceCell;
 
-use self::assignments::{Assignment, Notation, is_name_byte};
+use self::assignments::{Assignment, Notation};
 use super::finder::{Finder, Reason};
-use super::looks::Looks;
+use super::looks::{Looks, is_structured, is_uuid};
 use super::names::{self, Naming};
 use super::table::Context;
-use crate::syntax::run_start;
+
 use crate::syntax::tree::{Node, NodeKind};
 
 /// No name with a value is shorter.
@@ -46,7 +46,12 @@ impl<'t> Finder<'t, '_> {
             let reason = if is_selected(found.name) {
                 Reason::Selected
             } else {
-                self.weigh(naming, context, looks_of(&found, &value, context), &value)?
+                self.weigh(
+                    naming,
+                    context,
+                    looks_of(&found, text, &value, context),
+                    &value,
+                )?
             };
             let secret = self.candidate(node, found.name, &value, None);
             self.add(node, Some(found.value.clone()), secret, reason);
@@ -58,34 +63,25 @@ impl<'t> Finder<'t, '_> {
                 Notation::Parameter => names::judge_parameter(found.name, || {
                     *is_signed.get_or_init(|| names::is_signed(text))
                 }),
-                _ => names::judge(found.name).max(names::judge(with_word_before(&found, text))),
+                _ => names::judge(found.name),
             };
             take(found, naming)
         });
+        let has_name = names::may_be_in(text);
+        let has_cue = |byte: &u8| matches!(byte, b' ' | b'(' | b':' | 0x80..);
         let mut all = Vec::new();
-        if names::may_be_in(text) {
-            all = commands::nearby(text);
+        if has_name || text.iter().any(has_cue) {
+            all = nearby::values(text);
         }
-        if text.contains(&b' ') {
-            all.extend(commands::arguments(text));
+        if has_name && text.contains(&b'\n') {
             all.extend(yaml::labelled(text));
-            if is_message {
-                all.extend(commands::logins(text));
-            }
+        }
+        if is_message {
+            all.extend(nearby::logins(text));
         }
         for (found, naming) in all {
             take(found, naming);
         }
-    }
-}
-
-/// The two words before the sign, as in `Invalid API key: …`.
-fn with_word_before<'x>(found: &Assignment<'_>, text: &'x [u8]) -> &'x [u8] {
-    let end = run_start(text, found.value.start, |byte| !is_name_byte(byte));
-    let name = run_start(text, end, is_name_byte);
-    match text[..name] {
-        [.., b' '] => &text[run_start(text, name - 1, is_name_byte)..end],
-        _ => &[],
     }
 }
 
@@ -98,15 +94,20 @@ fn context_of(found: &Assignment<'_>, text: &[u8], node: Node<'_>, around: Conte
         Notation::QuotedLine | Notation::Line if !is_file => Context::Prose,
         Notation::Line if is_statement || around == Context::Prose => Context::Prose,
         // A type after a colon looks like a setting.
-        Notation::Line => Context::Received,
+        Notation::Line | Notation::Nearby => Context::Received,
         _ => around,
     }
 }
 
-fn looks_of(found: &Assignment<'_>, value: &[u8], context: Context) -> Looks {
+fn looks_of(found: &Assignment<'_>, text: &[u8], value: &[u8], context: Context) -> Looks {
+    let is_path = || text[..found.value.start].ends_with(b":") && is_structured(value);
     match Looks::of(found.name, value) {
+        // `scheme://USER:PASSWORD@HOST` and `%s:%s@` are patterns.
+        _ if found.is_in_url() && matches!(value, b"PASSWORD" | b"%s") => Looks::Data,
         looks if context != Context::Prose => looks,
         _ if found.is_call => Looks::Data,
+        // The rest of a qualified name, as in `token:revoked:7`.
+        _ if is_path() && !is_uuid(value) => Looks::Word,
         // Operators are signs too.
         Looks::Mixed if !value.iter().any(u8::is_ascii_digit) => Looks::Word,
         looks => looks,

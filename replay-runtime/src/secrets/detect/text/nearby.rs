@@ -1,138 +1,205 @@
-//! Values that follow their names after a space, as in a sentence, a command line, SQL, Go or IRC.
+//! Values that follow a cue, in a sentence, a table, a command line or source code.
+//!
+//! A cue is a secret's name, or a word such as `login(`. The word that is given to it counts as its
+//! value. One that comes a little later must stand out by itself.
 
-use super::assignments::{Assignment, Notation, is_name_byte};
-use super::spans::{bare_end, quoted};
-use crate::secrets::detect::names::words::{self, is_listed, words};
+use std::ops::Range;
+
+use super::assignments::{Assignment, Notation};
+use super::spans::quoted;
+use crate::secrets::detect::looks::{Looks, oddness};
+use crate::secrets::detect::names::words::{ends_in, has_word, is_listed, words};
 use crate::secrets::detect::names::{self, Naming};
 use crate::syntax::{find, run_end, run_start};
 
+/// How many words after a name its value may come.
+const REACH: usize = 10;
+/// Words that give the next one to the cue.
+const GIVERS: &[&str] = words! { as be es est is ist lautet str to value };
+/// What follows these is an id.
+const IDS: &[&str] =
+    words! { checksum commit digest etag fingerprint hash id ids public rev sha uuid };
+/// The last words of functions that take a credential by its position.
+const LOGINS: &[&str] = words! { auth authenticate client connect connection login signin };
+/// The last words of the segment before the token, in a link or a store's key.
+const GRANTS: &[&str] = words! { activate confirm invite magic password reset sess verify };
+/// `password`, `key` and `token` in scripts that have no spaces or no letters of ASCII.
+const FOREIGN: &str = "パスワード キー トークン 密码 密碼 密钥 令牌 비밀번호 ароль ключ токен";
 /// What `AUTH` may be given that is no password.
 const MECHANISMS: &[&str] = words! { external gssapi login ntlm plain ssl tls xoauth2 };
 
+/// A word of a text, with the word before it and the signs in between.
+#[derive(Default)]
+struct Word<'t> {
+    span: Range<usize>,
+    own: &'t [u8],
+    link: &'t [u8],
+    before: &'t [u8],
+}
+
+/// A name, what it announces, how many more words it reaches, and whether the next is given to it.
+#[derive(Clone, Copy)]
+struct Cue<'t>(&'t [u8], Naming, usize, bool);
+
 /// Each such value in a text, and how strongly it is announced.
-pub(super) fn arguments(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
-    let mut found = Vec::new();
-    let mut at = 0;
-    while at < text.len() {
-        let space = run_end(text, at, |byte| byte != b' ');
-        at = space + 1;
-        if at < text.len()
-            && let Some((assignment, naming)) = after(text, space)
-        {
-            at = at.max(assignment.value.end);
-            found.push((assignment, naming));
+pub(super) fn values(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
+    let (mut found, mut cue, mut word) = (Vec::new(), None, Word::default());
+    while word.span.end < text.len() {
+        let start = run_end(text, word.span.end, |byte| !is_word_byte(byte));
+        word.link = &text[word.span.end..start];
+        word.span = start..run_end(text, start, is_word_byte);
+        (word.before, word.own) = (word.own, &text[word.span.clone()]);
+        let is_in_link = |own: &str| find(word.link, own.as_bytes()).is_some();
+        if !word.link.is_ascii() && FOREIGN.split(' ').any(is_in_link) {
+            cue = Some(Cue(b"password", Naming::Ambiguous, REACH, true));
+        }
+        let value = cue.and_then(|cue| value_of(cue, text, &word));
+        if let Some((value, naming)) = value.or_else(|| attached(text, &word)) {
+            word.span.end = word.span.end.max(value.value.end);
+            // A long key is wrapped over many lines.
+            cue = Some(Cue(value.name, naming, 2, false));
+            found.push((value, naming));
+        } else if let Some(new) = cue_at(text, &word) {
+            // In `password for the API key`, the stronger one still holds.
+            let held = cue.filter(|old| old.1 > new.1 && old.2 > 2 && new.0 != b"link");
+            cue = Some(held.map_or(new, |old| Cue(old.0, old.1, old.2, true)));
+        } else {
+            cue = cue.and_then(|cue| after(cue, &word));
         }
     }
     found
 }
 
-/// The argument that follows the word before a space.
-fn after(text: &[u8], space: usize) -> Option<(Assignment<'_>, Naming)> {
-    let before = &text[..space];
-    let word = &before[run_start(text, space, is_name_byte)..];
-    let (name, naming): (&[u8], _) = match word {
-        b"-u" | b"--user" => return user_and_password(text, space + 1),
-        [b'-', b'-', name @ ..] => (name, names::judge(name)),
-        b"Key" => return conflicting_key(text, space + 1),
-        _ if text[space..].starts_with(b" -p") => return mysql_password(text, space + 3),
-        b"PASSWORD" => (word, Naming::Password),
-        b"BY" if before.ends_with(b"IDENTIFIED BY") => (b"password", Naming::Password),
-        // In a sentence, any word may follow these.
-        b"password" | b"Bearer" => (word, Naming::Ambiguous),
-        b"" if before.ends_with(b" :=") || before.ends_with(b" =>") => {
-            let end = run_start(text, space - " :=".len(), |byte| b"\"'".contains(&byte));
-            let name = &text[run_start(text, end, is_name_byte)..end];
-            (name, names::judge(name))
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'+')
+}
+
+fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
+    let rest = &text[word.span.end..text.len().min(word.span.end + 200)];
+    // What follows these is as often a port, a package or a host.
+    let weak = |reach| Some(Cue(b"password", Naming::Ambiguous, reach, false));
+    let name = match (word.own, rest) {
+        ([.., b'.' | b'-'], _) => return None,
+        (b"PASS", _) if word.before == b"---" => return None,
+        (b"-p" | b"-P", _) => return weak(1),
+        (b"echo", _) if find(rest, b"-stdin").is_some() => return weak(1),
+        (own, [b'(', ..]) if ends_in(LOGINS, own) => return weak(REACH),
+        (own, [b'/' | b':', b'-'..=b'z', ..]) if ends_in(GRANTS, own) => {
+            return Some(Cue(b"link", Naming::Generic, 1, true));
+        }
+        (b"BY", _) if word.before == b"IDENTIFIED" => b"password",
+        (own, _) if names::judge(own) == Naming::Harmless => return None,
+        _ if word.link == b" " => &text[word.span.start - 1 - word.before.len()..word.span.end],
+        (own, _) => own,
+    };
+    match names::judge(name) {
+        Naming::Harmless => None,
+        naming @ (Naming::Pin | Naming::Common) => Some(Cue(name, naming, 1, true)),
+        naming @ (Naming::Generic | Naming::Hint) => Some(Cue(name, naming, 3, true)),
+        naming => Some(Cue(name, naming, REACH, true)),
+    }
+}
+
+/// What is left of a cue after a word that is not its value.
+fn after<'t>(Cue(name, naming, reach, is_next): Cue<'t>, word: &Word<'_>) -> Option<Cue<'t>> {
+    let is_described = is_next && word.link == b" " && names::is_description(word.own);
+    // The scan needs a key in PEM whole, and its first line ends with dashes.
+    let is_last = matches!(
+        word.own,
+        [.., b'A'..=b'z', b'.'] | [b'A'..=b'Z', .., b'-', b'-']
+    );
+    let is_next = is_next && is_listed(GIVERS, word.own);
+    // A table's heading holds for all of its rows.
+    let reach = reach - usize::from(!is_next && !word.link.contains(&b'|'));
+    let is_over = reach == 0 || is_described || is_last || has_word(IDS, word.own);
+    (!is_over).then_some(Cue(name, naming, reach, is_next))
+}
+
+fn value_of<'t>(cue: Cue<'t>, text: &[u8], word: &Word<'_>) -> Option<(Assignment<'t>, Naming)> {
+    let Cue(name, naming, _, is_next) = cue;
+    let found = |span, notation, naming| Some((Assignment::new(name, span, notation), naming));
+    // It is in the middle of a path, an address or a qualified name, or is a pattern.
+    if matches!(word.link, [own] if b"/:|@#$%!*".contains(own)) || word.link.ends_with(b"<") {
+        return found(word.span.clone(), Notation::Nearby, naming).filter(|_| name == b"link");
+    }
+    let (span, is_quoted) = extent(text, word.span.start);
+    let value = &text[span.clone()];
+    let has_sign = word.link.iter().any(|byte| b":=*|".contains(byte));
+    let is_marked = is_quoted || has_sign || is_listed(GIVERS, word.before);
+    let is_code = naming > Naming::Generic && ends_in(words!(code codes otp), name);
+    if is_next && word.link == b" '" && matches!(word.before, b"PASSWORD" | b"BY") {
+        // In SQL a quoted value is no mention.
+        return found(span, Notation::Quoted, naming);
+    }
+    if is_code && is_marked && !value.contains(&b' ') && value.iter().any(u8::is_ascii_digit) {
+        return found(span, Notation::Nearby, Naming::Ambiguous);
+    }
+    let is_phrase_name = names::is_password(name) || ends_in(words!(mnemonic phrase), name);
+    if stands_out(value, is_marked || is_next, is_marked && is_phrase_name) {
+        return found(span, Notation::Nearby, naming);
+    }
+    let is_given = is_marked || word.before.starts_with(b"--") || word.before == b"Bearer";
+    let is_name = names::judge(value) > Naming::Harmless || is_listed(GIVERS, value);
+    let is_value = is_next && is_given && !is_name && text.get(span.end) != Some(&b'(');
+    found(span, Notation::Prose, naming).filter(|_| is_value)
+}
+
+/// All of the value whose first word starts here, and whether it has quotes.
+fn extent(text: &[u8], word: usize) -> (Range<usize>, bool) {
+    let start = run_start(text, word, |byte| b"!#$%&@^".contains(&byte));
+    let opening = run_start(text, start.saturating_sub(1), |byte| byte == b'\\');
+    if let Some((value, _)) = quoted(text, opening).filter(|(own, _)| own.start == start) {
+        return (value, true);
+    }
+    let mark = text[..start].last().copied();
+    let is_inside = |byte: u8| byte.is_ascii_graphic() || (byte == b' ' && mark == Some(b'`'));
+    let is_part = |byte| is_inside(byte) && !b"\"'`|,;:=&()[]{}<>\\".contains(&byte);
+    let end = run_end(text, word, is_part);
+    let is_ending = |byte| b".? ".contains(&byte) || (byte == b'*' && mark == Some(b'*'));
+    let end = run_start(text, end, is_ending).max(start);
+    let padding = run_end(text, end, |byte| byte == b'=');
+    let is_name = text.get(padding).is_some_and(|byte| is_word_byte(*byte));
+    (
+        start..if is_name { end } else { padding },
+        mark == Some(b'`'),
+    )
+}
+
+/// Whether a value is no word, name, version or link. A hash counts only if it `is_close`.
+fn stands_out(value: &[u8], is_close: bool, may_be_phrase: bool) -> bool {
+    let has = |test: fn(&u8) -> bool| value.iter().any(test);
+    let looks = Looks::of(b"", value);
+    let is_phrase = value.split(|byte| b" -".contains(byte)).count() >= 4;
+    let is_jumble = || has(|byte| b"!@#$%^*".contains(byte)) || oddness(value) >= 4;
+    let is_mixed = || is_close && has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase);
+    match looks {
+        Looks::Data | Looks::Label | Looks::Word => false,
+        _ if has(|byte| b".:/".contains(byte)) && looks < Looks::Opaque => false,
+        _ if may_be_phrase && is_phrase && !has(|byte| *byte == b'_') => value.len() >= 24,
+        _ if has(|byte| *byte == b' ') => false,
+        _ if value.len() < 24 && has_word(words!(aes argon hmac sha), value) => false,
+        Looks::Opaque if is_close => true,
+        _ => value.len() >= 10 && has(u8::is_ascii_uppercase) && (is_jumble() || is_mixed()),
+    }
+}
+
+/// The password in `mysql -pPASSWORD`, `curl -u user:PASSWORD`, or `user:PASSWORD@tcp(…)` in Go.
+fn attached<'t>(text: &[u8], word: &Word<'_>) -> Option<(Assignment<'t>, Naming)> {
+    let (Range { start, end }, rest) = (word.span.clone(), &text[word.span.end..]);
+    let line = &text[start.saturating_sub(100)..start];
+    let span = match (word.own, rest) {
+        ([b'-', b'p', _, ..], _) if find(line, b"mysql").is_some() => extent(text, start + 2).0,
+        // `docker run -u 1000:1000` gives a group, and `git push -u https://…` a URL.
+        ([b'A'..=b'z', ..], [b':', next, ..]) if matches!(word.before, b"-u" | b"--user") => {
+            (*next != b'/').then(|| extent(text, end + 1).0)?
+        }
+        _ if rest.starts_with(b"@tcp(") || rest.starts_with(b"@//") => {
+            (word.link.len() == 1 && word.link != b"\"").then_some(start..end)?
         }
         _ => return None,
     };
-    if naming == Naming::Harmless {
-        return None;
-    }
-    let (value, notation) = match quoted(text, space + 1) {
-        // In SQL a quoted value is no mention.
-        Some((value, _)) if matches!(word, b"PASSWORD" | b"BY") => (value, Notation::Quoted),
-        Some((value, _)) => (value, Notation::Prose),
-        None => (space + 1..bare_end(text, space + 1), Notation::Prose),
-    };
-    Some((Assignment::new(name, value, notation), naming))
-}
-
-/// The words that stand out soon after a secret's name, in a sentence, a table or a listing.
-pub(super) fn nearby(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
-    let is_gap = |byte: u8| byte <= b' ' || b"\"'`*|,;:()[]{}<>\\".contains(&byte);
-    let mut found = Vec::new();
-    let (mut name, mut naming, mut distance) = (&text[..0], Naming::Harmless, 0);
-    let (mut before, mut name_end, mut end) = (0, 0, 0);
-    while end < text.len() {
-        let start = run_end(text, end, is_gap);
-        end = run_end(text, start, |byte| !is_gap(byte));
-        let word = &text[start..run_start(text, end, |byte| byte == b'.').max(start)];
-        distance += 1;
-        let reach = match naming {
-            Naming::Password => 10,
-            Naming::Secret => 5,
-            Naming::Ambiguous => 2,
-            _ => 0,
-        };
-        // The scan needs a key in PEM whole, and its first line ends so.
-        let is_pem = matches!(word, [b'A'..=b'Z', .., b'-', b'-']);
-        if distance <= reach && stands_out(word, &text[name_end..start], distance) {
-            let value = start..start + word.len();
-            found.push((Assignment::new(name, value, Notation::Prose), naming));
-            // A long key is wrapped over many lines.
-            (name_end, distance) = (end, distance - 1);
-        } else if word.len() < end - start || is_pem || matches!(word, b"id" | b"ID") {
-            naming = Naming::Harmless;
-        } else if names::judge(word) > Naming::Harmless {
-            (name, name_end, distance) = (word, end, 0);
-            naming = names::judge(&text[before..end]);
-        }
-        before = start;
-    }
-    found
-}
-
-/// Whether a word is no name, version, link or hash. It needs less if `link`, which comes between
-/// the name and it, gives it as the value.
-fn stands_out(word: &[u8], link: &[u8], distance: usize) -> bool {
-    let is_given = match link.trim_ascii_start() {
-        [b':' | b'*' | b'|', ..] => distance == 1 && word.len() >= 8,
-        link => distance == 2 && word.len() >= 10 && link.starts_with(b"is"),
-    };
-    let has = |test: fn(&u8) -> bool| word.iter().any(test);
-    let is_odd =
-        || has(|byte| b"!@#$%^&".contains(byte)) || word.len() < 3 * words::split(word).len();
-    let is_striking = || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && is_odd();
-    let body = &word[..run_start(word, word.len(), |byte| byte == b'=')];
-    !body.iter().any(|byte| b".=".contains(byte))
-        && (is_given || (word.len() >= 10 && is_striking()))
-}
-
-/// Postgres's `Key (api_key)=(value) already exists`.
-fn conflicting_key(text: &[u8], opening: usize) -> Option<(Assignment<'_>, Naming)> {
-    let name = &text[opening + 1..run_end(text, opening + 1, is_name_byte)];
-    let start = text.len() - text[opening + 1 + name.len()..].strip_prefix(b")=(")?.len();
-    let found = Assignment::new(name, start..bare_end(text, start), Notation::Quoted);
-    Some((found, names::judge(name)))
-}
-
-/// `mysqldump -u app -pPASSWORD`
-fn mysql_password(text: &[u8], start: usize) -> Option<(Assignment<'_>, Naming)> {
-    find(&text[start.saturating_sub(100)..start], b"mysql")?;
-    let password = Assignment::new(b"password", start..bare_end(text, start), Notation::Prose);
+    let password = Assignment::new(b"password", span, Notation::Prose);
     Some((password, Naming::Password))
-}
-
-/// `curl -u user:password`
-fn user_and_password(text: &[u8], start: usize) -> Option<(Assignment<'_>, Naming)> {
-    let pair = quoted(text, start).map_or_else(|| start..bare_end(text, start), |(own, _)| own);
-    let colon = run_end(&text[..pair.end], pair.start, |byte| byte != b':');
-    // `docker run -u 1000:1000` gives a group, and `git push -u https://…` a URL.
-    let is_password = matches!(text[colon..pair.end], [b':', next, ..] if next != b'/')
-        && text[colon..pair.end].iter().any(u8::is_ascii_alphabetic);
-    let password = Assignment::new(b"password", colon + 1..pair.end, Notation::Prose);
-    is_password.then_some((password, Naming::Password))
 }
 
 /// The last word of each line that logs in, in a message of a protocol such as IRC, SMTP or IMAP.

@@ -1,106 +1,72 @@
-//! What the lines around it say about a line of YAML. Such a body is matched as text, so it has no
+//! What the lines above it say about a line of YAML. Such a body is matched as text, so it has no
 //! tree.
 
 use std::ops::Range;
 
 use super::assignments::{Assignment, Notation, is_name_byte};
 use crate::secrets::detect::names::{self, Naming, judge_label};
-use crate::syntax::{run_end, run_start};
+use crate::syntax::{find, run_end, run_start};
 
-/// A line of the form `name: value`.
-struct Line<'t> {
-    /// The column of the name.
-    indent: usize,
-    /// It is empty for a list's item.
-    name: &'t [u8],
-    /// Without quotes. It is empty if a block follows.
-    value: Range<usize>,
-}
-
-/// The values whose names are on another line: beside them under `name`, or above them.
+/// The values whose names are on another line: above them, or beside them under `name`.
 pub(super) fn labelled(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
     let mut found = Vec::new();
-    if text.contains(&b'\n') && text.contains(&b':') && names::may_be_in(text) {
-        for document in documents(text) {
-            label_lines(text, &document, &mut found);
+    let (mut start, mut is_cluster_secret) = (0, None);
+    // The column and the name of the secret whose lines these are, and the line before's value.
+    let (mut above, mut label) = (None::<(usize, &[u8], Naming)>, &text[..0]);
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        let (rest, offset) = (&text[start..], start);
+        start += line.len();
+        is_cluster_secret.take_if(|_| line.starts_with(b"---"));
+        let is_cluster_secret = *is_cluster_secret.get_or_insert_with(|| {
+            let document = &rest[..find(rest, b"\n---").unwrap_or(rest.len())];
+            let mut lines = document.split(|byte| *byte == b'\n');
+            lines.any(|own| own.trim_ascii() == b"kind: Secret")
+        });
+        let Some((indent, name, value)) = split_line(line.trim_ascii_end()) else {
+            continue;
+        };
+        above.take_if(|(column, ..)| *column >= indent);
+        let (own, naming) = match (name, above) {
+            (b"value", _) if !label.is_empty() => (label, judge_label(label)),
+            (b"data" | b"stringData", None) if is_cluster_secret => (&name[..0], Naming::Password),
+            (_, None) if value.is_empty() => (name, judge_label(name)),
+            (_, Some((_, b"", naming))) => (name, naming),
+            (b"", Some((_, parent, naming))) => (parent, naming),
+            (_, Some(_)) if !names::is_description(name) => (name, Naming::Hint),
+            _ => (name, Naming::Harmless),
+        };
+        label = &line[if matches!(name, b"name" | b"key") {
+            value.clone()
+        } else {
+            0..0
+        }];
+        if value.is_empty() {
+            above = above.or((naming >= Naming::Hint).then_some((indent, own, naming)));
+        } else if naming > Naming::Harmless {
+            let value = offset + value.start..offset + value.end;
+            found.push((Assignment::new(own, value, Notation::Line), naming));
         }
     }
     found
 }
 
-fn label_lines<'t>(text: &'t [u8], lines: &[Line<'t>], found: &mut Vec<(Assignment<'t>, Naming)>) {
-    let value = |line: &Line<'t>| &text[line.value.clone()];
-    let is_secret_kind = |line: &Line<'t>| value(line) == b"Secret" && line.name == b"kind";
-    let is_cluster_secret = lines.iter().any(is_secret_kind);
-    let mut parents = Vec::<&Line<'_>>::new();
-    let mut previous = None::<&Line<'_>>;
-    for line in lines {
-        parents.truncate(parents.partition_point(|parent| parent.indent < line.indent));
-        let parent = parents.last().map_or(&b""[..], |parent| parent.name);
-        let label = previous
-            .filter(|own| own.indent == line.indent && matches!(own.name, b"name" | b"key"));
-        let (name, naming) = match (line.name, label) {
-            (b"value", Some(label)) => (value(label), judge_label(value(label))),
-            (b"", _) => (parent, judge_label(parent)),
-            (name, _) if is_cluster_secret && matches!(parent, b"data" | b"stringData") => {
-                (name, Naming::Password)
-            }
-            (name, _) if judge_label(parent) >= Naming::Hint && !names::is_description(name) => {
-                (name, Naming::Hint)
-            }
-            (name, _) => (name, Naming::Harmless),
-        };
-        if line.value.is_empty() {
-            parents.push(line);
-        } else if naming > Naming::Harmless {
-            let assignment = Assignment::new(name, line.value.clone(), Notation::Line);
-            found.push((assignment, naming));
-        }
-        previous = Some(line);
-    }
-}
-
-/// The lines with names, for each document of a stream.
-fn documents(text: &[u8]) -> Vec<Vec<Line<'_>>> {
-    let mut documents = Vec::new();
-    let mut lines = Vec::new();
-    let mut start = 0;
-    while start < text.len() {
-        let end = run_end(text, start, |byte| byte != b'\n');
-        if text[start..end].trim_ascii_end() == b"---" {
-            documents.push(std::mem::take(&mut lines));
-        }
-        lines.extend(last_line(&text[..end], start));
-        start = end + 1;
-    }
-    documents.push(lines);
-    documents
-}
-
-/// The line that goes from `start` to the end of `text`, if it has a name or is a list's item.
-fn last_line(text: &[u8], start: usize) -> Option<Line<'_>> {
-    let first = run_end(text, start, |byte| byte == b' ' || byte == b'-');
-    let colon = run_end(text, first, |byte| is_name_byte(byte) || byte == b'.');
-    let (name, after) = match text[colon..] {
-        [b':'] | [b':', b' ' | b'\r', ..] => (&text[first..colon], colon + 1),
-        _ if text[start..first].ends_with(b"- ") => (&text[..0], first),
+/// The column of a line's name, the name unless it is a list's item, and the value without quotes.
+fn split_line(line: &[u8]) -> Option<(usize, &[u8], Range<usize>)> {
+    let first = run_end(line, 0, |byte| byte == b' ' || byte == b'-');
+    let colon = run_end(line, first, |byte| is_name_byte(byte) || byte == b'.');
+    let (name, after) = match line[colon..] {
+        [b':'] | [b':', b' ', ..] => (&line[first..colon], colon + 1),
+        _ if line[..first].ends_with(b"- ") => (&line[..0], first),
         _ => return None,
     };
-    let opening = run_end(text, after, |byte| byte.is_ascii_whitespace());
-    let end = text.trim_ascii_end().len().max(opening);
-    let value = match text[opening..end] {
-        [b'"', .., b'"'] | [b'\'', .., b'\''] => opening + 1..end - 1,
-        _ => opening..end,
-    };
-    Some(Line {
-        indent: first - start,
-        name,
-        value,
-    })
+    let opening = run_end(line, after, |byte| byte == b' ');
+    let has_quotes = matches!(line[opening..], [b'"', .., b'"'] | [b'\'', .., b'\'']);
+    let quotes = usize::from(has_quotes);
+    Some((first, name, opening + quotes..line.len() - quotes))
 }
 
 /// The lines of a YAML block scalar, if `value` is the `|` or `>-` that starts one.
-pub(crate) fn block_scalar(text: &[u8], value: &Range<usize>) -> Option<Range<usize>> {
+pub(super) fn block_scalar(text: &[u8], value: &Range<usize>) -> Option<Range<usize>> {
     let ([b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']) = text[value.clone()] else {
         return None;
     };
