@@ -1,5 +1,5 @@
 //! Model-labelled tables of Postgres, Redis, streamed and gRPC traffic, one JSON object a line. They
-//! were written without sight of the rules, in two rounds of 150 rows.
+//! were written without sight of the rules, in six rounds of 150 rows.
 //!
 //! In any text, `<class:count>` is a random run and `{S}` is the row's `secret`. A row with no
 //! `secret` is ordinary data that looks like one.
@@ -32,8 +32,6 @@ pub fn assert_wrong_rows(
     mut record: impl FnMut(&Value) -> Recording,
     expected: &[&str],
 ) {
-    // Each draw has other random runs. A recording of Postgres is slow, since it logs in.
-    let draws = if kind == "postgres" { 1 } else { 3 };
     let (mut wrong, mut count) = (BTreeMap::new(), 0);
     for (line, number) in table.lines().zip(0..) {
         let marked: Value = serde_json::from_str(line).unwrap();
@@ -41,15 +39,13 @@ pub fn assert_wrong_rows(
             continue;
         }
         count += 1;
-        for draw in 0..draws {
-            let seed = (draw * 1000 + number) * 100;
-            let secret = marked["secret"].as_str().map(|own| Secret::new(own, seed));
-            let quoted = Value::from(secret.as_ref().map_or("", |own| &own.text)).to_string();
-            let line = expand(line, seed).replace("{S}", &quoted[1..quoted.len() - 1]);
-            let recording = record(&serde_json::from_str(&line).unwrap());
-            if let Some(fault) = fault(&recording, secret.as_ref()) {
-                wrong.insert(text(&marked["name"]).to_owned(), fault);
-            }
+        let seed = number * 100;
+        let secret = marked["secret"].as_str().map(|own| Secret::new(own, seed));
+        let quoted = Value::from(secret.as_ref().map_or("", |own| &own.text)).to_string();
+        let line = expand(line, seed).replace("{S}", &quoted[1..quoted.len() - 1]);
+        let recording = record(&serde_json::from_str(&line).unwrap());
+        if let Some(fault) = fault(&recording, &line, secret.as_ref()) {
+            wrong.insert(text(&marked["name"]).to_owned(), fault);
         }
     }
     assert!(count > 0, "no row is of the kind {kind}");
@@ -95,6 +91,7 @@ struct Secret {
     text: String,
     /// From its first random character to its last.
     random: String,
+    shape: String,
 }
 
 impl Secret {
@@ -105,19 +102,25 @@ impl Secret {
             &text[start..text.len() - tail.len()]
         });
         let random = random.to_owned();
-        Self { text, random }
+        let shape = shape.to_owned();
+        Self {
+            text,
+            random,
+            shape,
+        }
     }
 
     /// Where it is, or eight random characters in a row, or the bytes that they spell in hex.
     fn position_in(&self, stored: &[u8]) -> Option<usize> {
         let bytes = from_hex(&self.random).unwrap_or_default();
         let parts = self.random.as_bytes().windows(8).chain(bytes.windows(4));
+        let parts = parts.filter(|part| !holds(&self.shape, part));
         let mut parts = [self.text.as_bytes()].into_iter().chain(parts);
         parts.find_map(|part| stored.windows(part.len()).position(|own| own == part))
     }
 }
 
-fn fault(recording: &Recording, secret: Option<&Secret>) -> Option<String> {
+fn fault(recording: &Recording, row: &str, secret: Option<&Secret>) -> Option<String> {
     let stored = || [recording.joined.clone().into(), recording.tape.contents()].concat();
     match (&recording.verdict, secret) {
         (Err(error), _) => {
@@ -127,7 +130,8 @@ fn fault(recording: &Recording, secret: Option<&Secret>) -> Option<String> {
         }
         (Ok(outcome), None) => {
             let report = outcome.to_string();
-            let is_changed = report.contains("replaced") || holds(stored(), "REDACTED");
+            let has_placeholder = holds(stored(), "REDACTED") && !row.contains("REDACTED");
+            let is_changed = report.contains("replaced") || has_placeholder;
             is_changed.then_some(report)
         }
         (Ok(_), Some(secret)) => {

@@ -116,6 +116,17 @@ pub(crate) fn edit_request<'r>(
     Ok(edited)
 }
 
+pub(crate) fn edit_request_headers<'r>(
+    request: &'r Request,
+    editor: Editor<'_>,
+) -> Result<Cow<'r, Request>, Error> {
+    let mut edited = Cow::Borrowed(request);
+    if let Some(headers) = edit_headers(&request.headers, editor)? {
+        edited.to_mut().headers = headers;
+    }
+    Ok(edited)
+}
+
 /// Edits in place. The caller makes `content-length` fit.
 pub(crate) fn edit_response(response: &mut Response, editor: Editor<'_>) -> Result<(), Error> {
     if let Some(headers) = edit_headers(&response.headers, editor)? {

@@ -65,6 +65,16 @@ fn an_archive_with_a_known_or_a_vendors_secret_is_refused() {
 }
 
 #[test]
+fn an_archive_with_a_named_secret_is_refused() {
+    for download in downloads(&format!("DB_PASSWORD={}", opaque(3))) {
+        let run = Tape::new().play(Mode::Record, [(get("/"), download)]);
+        let report = run.failed(ErrorKind::Secret);
+        assert_mentions(&report, &["DB_PASSWORD", "public"]);
+        assert_hidden(report, &opaque(3), "the report");
+    }
+}
+
+#[test]
 fn any_other_archive_is_stored_unchanged_even_if_it_is_damaged() {
     let archive = zip(&[opaque(2).as_bytes()]);
     let cut = (0..archive.len()).map(|end| typed("application/zip", &archive[..end]));

@@ -23,9 +23,9 @@ fn postgres_secrets_are_replaced_or_refused() {
         "postgres",
         record,
         &[
-            "backup code",
-            "django-otp device",
-            "oban reset mail",
+            "Grafana contact point",
+            "Terraform pg state",
+            "ThingsBoard device credentials",
             "one setting by name",
         ],
     );
@@ -38,7 +38,13 @@ fn ordinary_postgres_rows_are_stored_unchanged() {
         ORDINARY,
         "postgres",
         record,
-        &["Active Storage blob", "active storage key"],
+        &[
+            "card authorisation record",
+            "dbt surrogate keys",
+            "satellite passes",
+            "text search tokens 2",
+            "translations 3",
+        ],
     );
 }
 
@@ -48,15 +54,11 @@ fn redis_secrets_are_replaced_or_refused() {
         SECRETS,
         "redis",
         with_redis::recorder(),
-        &[
-            "connect-redis id",
-            "session id in the key",
-            "sidekiq devise mail",
-        ],
+        &["LoRaWAN session", "Sidekiq Devise mail"],
     );
 }
 
 #[test]
 fn ordinary_redis_values_are_stored_unchanged() {
-    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &["otp cooldown"]);
+    assert_wrong_rows(ORDINARY, "redis", with_redis::recorder(), &[]);
 }

@@ -37,8 +37,6 @@ pub(crate) fn find(
     if let Some(request) = with_recorded_ids(run, state, &substituted, last_turn)? {
         substituted.request = Cow::Owned(request);
     }
-    let prepared = prepare(state, decoded, &substituted, policy)?;
-    let request = prepared.request();
     let call = SentCall::new(&substituted, last_turn, state.calls);
     let by_key = |state: &mut RunState, call: &Prepared<'_>| closest(run, state, call, last_turn);
     let search = Search {
@@ -46,7 +44,16 @@ pub(crate) fn find(
         call: &call,
         by_key: &by_key,
     };
-    let found = match search_and_learn(&search, state, &prepared)? {
+    let (prepared, lookup) = match find_as_stored(&search, state, &substituted)? {
+        Some(found) => found,
+        None => {
+            let prepared = prepare(state, decoded, &substituted, policy)?;
+            let lookup = search_and_learn(&search, state, &prepared)?;
+            (prepared, lookup)
+        }
+    };
+    let request = prepared.request();
+    let found = match lookup {
         Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
         _ if state.is_past_injection() => return Ok(None),
@@ -77,6 +84,27 @@ pub(crate) fn find(
         entry: found.entry,
         is_first_use: found.is_first_use,
     }))
+}
+
+/// The first unused entry, if the call is spelled as its request is, apart from its headers.
+fn find_as_stored<'r>(
+    among: &Search<'r>,
+    state: &mut RunState,
+    sent: &'r Substituted<'_>,
+) -> Result<Option<(Prepared<'r>, Lookup)>, Error> {
+    let (due, policy) = (state.index.first_unused(), &among.run.policy);
+    let is_literal = state.learning.is_none() && state.older_keys.is_none() && sent.fresh.is_none();
+    let entry = among.run.entries().get(due).filter(|_| is_literal);
+    let Some(stored) = entry.and_then(|entry| entry.request.as_open()) else {
+        return Ok(None);
+    };
+    let matcher = &mut state.matcher;
+    let Some(prepared) = matcher.prepare_like(stored, state.calls, &sent.request, policy)? else {
+        return Ok(None);
+    };
+    let lookup = search(among, state, &prepared)?;
+    let is_due = matches!(&lookup, Lookup::Found(found) if found.entry == due);
+    Ok(is_due.then_some((prepared, lookup)))
 }
 
 fn search(

@@ -150,6 +150,23 @@ impl Matcher {
         Ok(prepared)
     }
 
+    /// The third step, if a request has the target and the body of one that is `stored`.
+    ///
+    /// A speed-up: looking for secrets in those is a quarter of a replay in the recorded order.
+    pub(crate) fn prepare_like<'r>(
+        &mut self,
+        stored: &Request,
+        call: usize,
+        substituted: &'r Request,
+        policy: &'r Policy,
+    ) -> Result<Option<Prepared<'r>>, Error> {
+        if stored.target != substituted.target || stored.body != substituted.body {
+            return Ok(None);
+        }
+        let redacted = self.registry.redact_headers(call, substituted, policy)?;
+        Ok(Some(Prepared::new(redacted, KeyRules::Strict, policy)))
+    }
+
     /// The third step, once every secret of the run has been learned. `log` gets what was replaced.
     pub(crate) fn prepare_learned<'r>(
         &mut self,

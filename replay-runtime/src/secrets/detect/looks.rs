@@ -78,6 +78,7 @@ impl Looks {
             _ if is_location(value) && of_word(value) >= Self::Random => Self::Text,
             _ if is_location(value) => Self::Data,
             _ if is_pin(value) && is_code() => Self::Mixed,
+            _ if is_grouped(value) && ends_in(words!(code codes), name) => Self::Mixed,
             _ if is_label(name, value) => Self::Label,
             _ => of_word(value),
         }
@@ -126,6 +127,15 @@ fn is_type(value: &[u8]) -> bool {
 
 pub(super) fn is_pin(value: &[u8]) -> bool {
     (4..=12).contains(&value.len()) && value.iter().all(u8::is_ascii_digit)
+}
+
+/// `K7QD-M2XA-9TLB`, as a code is written for a person to type.
+fn is_grouped(value: &[u8]) -> bool {
+    let mut lengths = value.split(|byte| *byte == b'-').map(<[u8]>::len);
+    let first = lengths
+        .next()
+        .filter(|length| (4..value.len()).contains(length));
+    first.is_some() && lengths.all(|length| Some(length) == first)
 }
 
 /// `^5.0.2`, `v1.2`, `>=1.0.0-beta.1 <2`
@@ -218,7 +228,7 @@ fn is_type_name(value: &[u8]) -> bool {
         && value[0].is_ascii_uppercase()
         && numbers.count() <= 1
         && pieces.iter().all(|piece| !piece[0].is_ascii_lowercase())
-        && of_word(value) < Looks::Random
+        && oddness(value) < 6
         && matches!(pieces[..], [.., last] if is_pronounceable(last) && last[1].is_ascii_lowercase())
 }
 

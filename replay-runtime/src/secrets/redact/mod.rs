@@ -104,6 +104,18 @@ impl SecretRegistry {
         self.redact_request(call, request, policy, None)
     }
 
+    /// Redacts a request whose target and body are known to hold no secret.
+    pub(crate) fn redact_headers<'r>(
+        &mut self,
+        call: usize,
+        request: &'r Request,
+        policy: &Policy,
+    ) -> Result<Cow<'r, Request>, Error> {
+        parts::edit_request_headers(request, &mut |part| {
+            self.edits(part, Moment::request(call), policy, None)
+        })
+    }
+
     /// Replaces only what needs no detector: the values of `secret`, and stand-ins.
     pub(crate) fn redact_variables<'r>(
         &self,

@@ -7,7 +7,7 @@ pub(crate) mod wrapped;
 use std::ops::Range;
 
 use self::tokens as shapes;
-use super::detect::{self, secret_name_in};
+use super::detect::{self, Detection, secret_name_in};
 use super::finding::Finding;
 use super::moment::{Moment, Side};
 use super::place::Place;
@@ -19,6 +19,7 @@ use crate::settings::Policy;
 use crate::syntax::archives;
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::escapes::{self, Escape};
+use crate::syntax::is_text;
 use crate::syntax::tree::{Node, NodeKind, NodeRole, Tree};
 use crate::values::placeholder::redacted;
 
@@ -83,7 +84,7 @@ impl SecretRegistry {
         if self.memos(moment.side).clean.get(part).is_some() {
             return Ok(Vec::new());
         }
-        let outer_hits = self.hits(part.text);
+        let outer_hits = self.hits(part.text, policy);
         let is_body = matches!(part.role, Role::Body { .. } | Role::Opaque(_));
         if outer_hits.is_empty() && !is_body {
             self.memos(moment.side).clean.set(part, ());
@@ -95,7 +96,7 @@ impl SecretRegistry {
         for buffer in tree.buffers() {
             let own = outer_hits
                 .take()
-                .unwrap_or_else(|| self.hits(buffer.text()));
+                .unwrap_or_else(|| self.hits(buffer.text(), policy));
             hits.extend(
                 own.into_iter()
                     .map(|(span, hit)| (buffer.node_at(span.start), hit)),
@@ -176,7 +177,7 @@ impl SecretRegistry {
     }
 
     /// The hits in a text, and in the archives that it holds.
-    fn hits(&mut self, text: &[u8]) -> Vec<(Range<usize>, Hit)> {
+    fn hits(&mut self, text: &[u8], policy: &Policy) -> Vec<(Range<usize>, Hit)> {
         let mut hits = self.plain_hits(text);
         let Ok(contents) = archives::contents(text) else {
             hits.push((0..0, Hit::Hidden("an archive past the limits".into())));
@@ -184,7 +185,13 @@ impl SecretRegistry {
         };
         for (at, content) in contents {
             let inner = self.plain_hits(&content).into_iter();
-            hits.extend(inner.map(|(_, hit)| (at..at, hit)));
+            let named = name_in_file(&content, policy).map(Hit::Name);
+            hits.extend(
+                inner
+                    .map(|(_, hit)| hit)
+                    .chain(named)
+                    .map(|hit| (at..at, hit)),
+            );
         }
         hits
     }
@@ -236,6 +243,13 @@ impl SecretRegistry {
             .map(|id| self.secret(id).name.clone())
             .collect())
     }
+}
+
+/// The name of a secret in a text file.
+fn name_in_file(content: &[u8], policy: &Policy) -> Option<Vec<u8>> {
+    let tree = is_text(content).then(|| Tree::of_value(content))?.ok()?;
+    let mut found = detect::find(&tree, Role::Message, Side::Response, policy).into_iter();
+    Some(found.find(Detection::is_real)?.secret.name)
 }
 
 /// The parts of a body that redaction could not read or edit, and that may hold a secret.

@@ -13,21 +13,29 @@ fn streamed_secrets_are_replaced_or_refused() {
         "stream",
         streams::record,
         &[
-            "Spring XML property",
-            "browser type tool",
-            "credentials table",
-            "discord bot run",
-            "edit removes key",
-            "mail summary code",
-            "smtplib login",
-            "spring properties",
+            "FIX logon decoded",
+            "Magento env.php",
+            "OTel exporter header",
+            "ipmitool power cycle",
+            "smtplib login 2",
+            "unlock door tool",
         ],
     );
 }
 
 #[test]
 fn ordinary_streams_are_stored_unchanged() {
-    assert_wrong_rows(ORDINARY, "stream", streams::record, &["file citation"]);
+    assert_wrong_rows(
+        ORDINARY,
+        "stream",
+        streams::record,
+        &[
+            "ISO checksum",
+            "Java stack trace",
+            "Key Vault reference",
+            "go test output",
+        ],
+    );
 }
 
 #[test]
@@ -36,16 +44,7 @@ fn grpc_secrets_are_replaced_or_refused() {
         SECRETS,
         "grpc",
         grpc::record,
-        &[
-            "SNMP community",
-            "card number",
-            "livekit ingress",
-            "notify template code",
-            "oauth exchange",
-            "payment intent",
-            "spire join token",
-            "zitadel totp",
-        ],
+        &["card number", "gNMI BGP auth"],
     );
 }
 
@@ -56,10 +55,9 @@ fn ordinary_grpc_messages_are_stored_unchanged() {
         "grpc",
         grpc::record,
         &[
-            "SpiceDB ZedToken",
-            "client request token",
-            "client token for idempotency",
-            "spicedb zedtoken",
+            "Cosmos account pubkey",
+            "Places session token",
+            "etcd leader key 2",
         ],
     );
 }

@@ -296,7 +296,9 @@ pub(crate) fn judge_key_at(target: &[u8]) -> Naming {
             ends_in(words!(key keys), name).then_some(Naming::Harmless)
         }
         _ if has_word(BOOKKEEPING, name) => None,
-        _ if has_word(topics, name) || ends_in(words!(token), name) && names_a_secret(name) => {
+        _ if has_word(topics, name)
+            || ends_in(words!(codes token), name) && names_a_secret(name) =>
+        {
             Some(Naming::Hint)
         }
         _ => names_a_secret(name).then_some(Naming::Generic),

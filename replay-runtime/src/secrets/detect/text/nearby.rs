@@ -74,6 +74,10 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'+')
 }
 
+fn is_value_byte(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !b"\"'`|,;:=&()[]{}<>\\".contains(&byte)
+}
+
 fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
     let rest = &text[word.span.end..text.len().min(word.span.end + 200)];
     // What follows these is as often a port, a package or a host.
@@ -81,11 +85,17 @@ fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
     let name = match (word.own, rest) {
         ([.., b'.' | b'-'], _) => return None,
         (b"PASS", _) if word.before == b"---" => return None,
-        (b"-p" | b"-P", _) => return weak(1),
+        (b"-a" | b"-p" | b"-P", _) => return weak(1),
         (b"echo", _) if find(rest, b"-stdin").is_some() => return weak(1),
         (own, [b'(', ..]) if ends_in(LOGINS, own) => return weak(REACH),
-        (own, [b'/' | b':', b'-'..=b'z', ..]) if ends_in(GRANTS, own) => {
-            return Some(Cue(b"link", Naming::Generic, 1, true));
+        (own, [sign @ (b'/' | b':'), b'-'..=b'z', ..]) if ends_in(GRANTS, own) => {
+            // A UUID in a path is more often a record's id.
+            let naming = if *sign == b':' {
+                Naming::Hint
+            } else {
+                Naming::Generic
+            };
+            return Some(Cue(b"link", naming, 1, true));
         }
         (b"BY", _) if word.before == b"IDENTIFIED" => b"password",
         (own, _) if names::judge(own) == Naming::Harmless => return None,
@@ -119,7 +129,9 @@ fn value_of<'t>(cue: Cue<'t>, text: &[u8], word: &Word<'_>) -> Option<(Assignmen
     let Cue(name, naming, _, is_next) = cue;
     let found = |span, notation, naming| Some((Assignment::new(name, span, notation), naming));
     // It is in the middle of a path, an address or a qualified name, or is a pattern.
-    if matches!(word.link, [own] if b"/:|@#$%!*".contains(own)) || word.link.ends_with(b"<") {
+    if word.link.iter().all(|byte| is_value_byte(*byte))
+        || matches!(word.link, b":" | b"|" | [.., b'<'])
+    {
         return found(word.span.clone(), Notation::Nearby, naming).filter(|_| name == b"link");
     }
     let (span, is_quoted) = extent(text, word.span.start);
@@ -135,11 +147,14 @@ fn value_of<'t>(cue: Cue<'t>, text: &[u8], word: &Word<'_>) -> Option<(Assignmen
         return found(span, Notation::Nearby, Naming::Ambiguous);
     }
     let is_phrase_name = names::is_password(name) || ends_in(words!(mnemonic phrase), name);
-    if stands_out(value, is_marked || is_next, is_marked && is_phrase_name) {
+    let is_odd_literal = is_next && is_quoted && value.len() >= 12 && oddness(value) >= 2;
+    if is_odd_literal && !value.contains(&b' ')
+        || stands_out(value, is_marked || is_next, is_marked && is_phrase_name)
+    {
         return found(span, Notation::Nearby, naming);
     }
     let is_given = is_marked || word.before.starts_with(b"--") || word.before == b"Bearer";
-    let is_name = names::judge(value) > Naming::Harmless || is_listed(GIVERS, value);
+    let is_name = names::judge(value) > Naming::Harmless || is_listed(GIVERS, word.own);
     let is_value = is_next && is_given && !is_name && text.get(span.end) != Some(&b'(');
     found(span, Notation::Prose, naming).filter(|_| is_value)
 }
@@ -152,9 +167,9 @@ fn extent(text: &[u8], word: usize) -> (Range<usize>, bool) {
         return (value, true);
     }
     let mark = text[..start].last().copied();
-    let is_inside = |byte: u8| byte.is_ascii_graphic() || (byte == b' ' && mark == Some(b'`'));
-    let is_part = |byte| is_inside(byte) && !b"\"'`|,;:=&()[]{}<>\\".contains(&byte);
-    let end = run_end(text, word, is_part);
+    let end = run_end(text, word, |byte| {
+        is_value_byte(byte) || (byte, mark) == (b' ', Some(b'`'))
+    });
     let is_ending = |byte| b".? ".contains(&byte) || (byte == b'*' && mark == Some(b'*'));
     let end = run_start(text, end, is_ending).max(start);
     let padding = run_end(text, end, |byte| byte == b'=');
@@ -190,9 +205,9 @@ fn attached<'t>(text: &[u8], word: &Word<'_>) -> Option<(Assignment<'t>, Naming)
     let span = match (word.own, rest) {
         ([b'-', b'p', _, ..], _) if find(line, b"mysql").is_some() => extent(text, start + 2).0,
         // `docker run -u 1000:1000` gives a group, and `git push -u https://…` a URL.
-        ([b'A'..=b'z', ..], [b':', next, ..]) if matches!(word.before, b"-u" | b"--user") => {
-            (*next != b'/').then(|| extent(text, end + 1).0)?
-        }
+        (user, [b':', next, ..]) if matches!(word.before, b"-u" | b"--user") => (*next != b'/'
+            && !user.iter().all(u8::is_ascii_digit))
+        .then(|| extent(text, end + 1).0)?,
         _ if rest.starts_with(b"@tcp(") || rest.starts_with(b"@//") => {
             (word.link.len() == 1 && word.link != b"\"").then_some(start..end)?
         }

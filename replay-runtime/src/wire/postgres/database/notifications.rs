@@ -7,7 +7,7 @@ use futures_util::future::{Either, select};
 use futures_util::stream::{self, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use crate::broker::{Answer, Broker, Mode};
+use crate::broker::{Answer, Broker};
 use crate::exchange::{
     Error, Request, Response, ResponseChunk, TransportError, TransportErrorKind,
 };
@@ -53,7 +53,7 @@ impl Notifications {
     /// Notes a statement that may have run a LISTEN. Only a notification shows that it has.
     pub(super) fn suspect(&mut self, broker: &Broker, request: Request) -> Result<(), Error> {
         match self.receiver {
-            Some(_) if broker.mode() == Mode::Record => self.suspected = Some(request),
+            Some(_) if !broker.mode().replays() => self.suspected = Some(request),
             Some(_) if broker.peek(&request).is_some() => self.open(broker, &request)?,
             _ => {}
         }
