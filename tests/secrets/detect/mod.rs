@@ -5,6 +5,7 @@ mod context;
 mod embedded;
 mod look_alikes;
 mod named;
+mod nearby;
 mod neighbours;
 mod services;
 mod table;

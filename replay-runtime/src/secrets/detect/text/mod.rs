@@ -18,6 +18,9 @@ use crate::syntax::tree::{Node, NodeKind};
 /// No name with a value is shorter.
 const SHORTEST: usize = "pwd=x".len();
 
+/// Of a long value that is no secret, only this much of the end is searched for other names.
+const REREAD: usize = 128;
+
 impl<'t> Finder<'t, '_> {
     /// `text` is the value of `node`, and `around` the context of that.
     pub(super) fn free_text(&mut self, node: Node<'t>, text: &[u8], around: Context) {
@@ -65,7 +68,11 @@ impl<'t> Finder<'t, '_> {
                 }),
                 _ => names::judge(found.name),
             };
-            take(found, naming)
+            // Weighing the rest of `key=key=key=…` again at each sign would take minutes.
+            let has_quotes = matches!(text[..found.value.start], [.., b'"' | b'\'' | b'>']);
+            let is_long = found.value.len() > 2 * REREAD && !has_quotes;
+            let resumed = is_long.then(|| found.value.end - REREAD);
+            take(found, naming).or(resumed)
         });
         let has_name = names::may_be_in(text);
         let has_cue = |byte: &u8| matches!(byte, b' ' | b'(' | b':' | 0x80..);
