@@ -3,7 +3,8 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, exec, export, faults, import, list, prune, scrub, serve, show, trust,
+    check, completions, diff, exec, export, faults, import, list, prune, review, scrub, serve,
+    show, trust,
 };
 use crate::failure::{Result, Status};
 
@@ -14,7 +15,7 @@ Examples:
   cargo cassette check
 
 Environment:
-  RECORD        replay (the default), 1 or record, auto, or verify; read by serve and exec
+  RECORD        replay (the default), 1 or record, auto, verify or live; read by serve and exec
   CASSETTE_DIR  where a package keeps its cassettes, instead of tests/cassettes
   NO_COLOR      turns colour off
 
@@ -30,6 +31,7 @@ enum Command {
     List(list::List),
     Show(show::Show),
     Diff(diff::Diff),
+    Review(review::Review),
     Check(check::Check),
     Scrub(scrub::Scrub),
     Prune(prune::Prune),
@@ -67,6 +69,7 @@ impl Command {
             Self::List(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Diff(command) => command.run(),
+            Self::Review(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Scrub(command) => command.run(),
             Self::Prune(command) => command.run(),

@@ -10,10 +10,12 @@ mod limits;
 mod output;
 mod program;
 mod project;
+mod review;
 mod session;
 mod signals;
 mod stored_body;
 mod sweep;
+mod transcript;
 mod trust;
 
 use std::process::ExitCode;

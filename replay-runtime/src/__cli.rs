@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use crate::broker::Broker;
 pub use crate::broker::InjectionPlan;
 pub use crate::broker::event::{Answer, Event, LoggedCall, Panic, Silence, SourceLine, Start};
+pub use crate::broker::review::proposal::{Proposal, ProposalKind, Proposals};
+pub use crate::cassette::compare::edits::{CallEdits, FieldEdit, Pairing, edits};
+pub use crate::cassette::compare::stream::{StreamField, stream_fields};
 use crate::cassette::{Cassette, FileStore};
 pub use crate::cassette::{
     is_set_up_file, leftovers, prune_set_up_file, remove_leftover, remove_side_files,
@@ -15,6 +18,9 @@ pub use crate::harness::rerun::program::{Variables, missing_variables, rehearse_
 pub use crate::harness::{
     LOG_VARIABLE, Marker, OWN_SERVERS_VARIABLE, PATIENCE_VARIABLE, PLAN_VARIABLE, cassette_file,
 };
+pub use crate::harness::review::{REVIEW_VARIABLE, pending_recordings, project_of, reviewed};
+#[cfg(feature = "websocket")]
+pub use crate::http::websocket::captured::{CapturedMessage, socket_turns};
 #[cfg(feature = "intercept")]
 pub use crate::intercept::{intercepts, run_program};
 #[cfg(feature = "intercept")]
@@ -98,9 +104,25 @@ pub fn authority_root(key_file: &std::path::Path) -> Result<AuthorityRoot, Error
     })
 }
 
-/// Ends a run whose program has failed. It gives the run's faults, and writes nothing.
+/// A call, and the number of its conversation if it is a turn of one.
+pub type Turn = (crate::Request, crate::Response, Option<usize>);
+
+/// Like [`Cassette::from_exchanges`], for calls that may be turns.
+pub fn from_turns(
+    turns: Vec<Turn>,
+    settings: &crate::Settings,
+) -> Result<(Cassette, Vec<crate::Finding>), Error> {
+    Cassette::from_turns(turns, settings)
+}
+
+/// What to tell the user of a recording that has failed.
+pub fn pending_news(broker: &Broker) -> Vec<String> {
+    broker.pending_news()
+}
+
+/// Ends a run whose program has failed. It gives the run's faults, and leaves the cassette alone.
 pub fn finish_without_saving(broker: &Broker) -> Result<(), Error> {
-    if broker.mode().records() {
+    if broker.mode().records() || broker.is_under_review() {
         broker.abandon()
     } else {
         broker.finish().map(drop)

@@ -1,13 +1,13 @@
 //! `cargo cassette exec`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use clap::Args;
 use replay_runtime::__cli::{
     Variables, finish_without_saving, intercepting_by_default, intercepts, missing_variables,
-    rehearse_program, run_program,
+    pending_news, rehearse_program, reviewed, run_program,
 };
 use replay_runtime::http::Listen;
 use replay_runtime::{Broker, BrokerBuilder, Mode};
@@ -62,7 +62,7 @@ impl Exec {
         }
         let exit = run_behind(&broker, self.command(missing_variables(&broker)))?;
         if exit.success() {
-            return session::finish(&broker);
+            return session::finish(&broker).inspect_err(|_| tell_of_pending(&broker));
         }
         if let Err(fault) = finish_without_saving(&broker) {
             terminal::error(fault);
@@ -73,6 +73,7 @@ impl Exec {
                 self.file.display()
             ));
         }
+        tell_of_pending(&broker);
         Ok(Status::Child(program::exit_code(exit)))
     }
 
@@ -96,7 +97,7 @@ impl Exec {
         if self.intercept || self.no_intercept {
             builder = builder.intercept(self.intercept);
         }
-        Ok(builder)
+        Ok(reviewed(builder, Path::new("."), &self.file))
     }
 
     fn command(&self, variables: Variables) -> Command {
@@ -117,6 +118,10 @@ impl Exec {
             .then_some(())
             .ok_or_else(|| format!("the program ended with {exit}"))
     }
+}
+
+fn tell_of_pending(broker: &Broker) {
+    pending_news(broker).into_iter().for_each(terminal::log);
 }
 
 /// Runs a program whose calls go to `broker`.

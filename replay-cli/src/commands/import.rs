@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{self, Path, PathBuf};
 
 use clap::Args;
-use replay_runtime::{Cassette, CassetteStore, FileStore, Finding};
+use replay_runtime::__cli::from_turns;
+use replay_runtime::{CassetteStore, FileStore, Finding};
 
 use crate::batch;
 use crate::document::{self, Document, Remark};
@@ -176,8 +177,8 @@ fn convert(source: &Path, document: &Document, output: PathBuf) -> Result<Import
     }
     let in_source = |error| Failure::from(error).in_file(source);
     let settings = files::settings_for(&output)?;
-    let exchanges = recording.exchanges.drain(..);
-    let (cassette, replaced) = Cassette::from_exchanges(exchanges, &settings).map_err(in_source)?;
+    let exchanges = std::mem::take(&mut recording.exchanges);
+    let (cassette, replaced) = from_turns(exchanges, &settings).map_err(in_source)?;
     FileStore::new(&output).save(&cassette).map_err(in_source)?;
     Ok(Imported {
         recording,

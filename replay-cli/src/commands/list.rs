@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::batch;
 use crate::failure::{Result, Status};
-use crate::output::summary::EntrySummary;
-use crate::output::terminal::{self, BOLD, DIM, PLAIN};
+use crate::output::summary::{ACCEPTED, EntrySummary};
+use crate::output::terminal::{self, BOLD, DIM, PLAIN, YELLOW};
 use crate::project::files;
 
 const EXAMPLES: &str = "\
@@ -73,12 +73,18 @@ fn print(Listing { file, entries }: &Listing) -> Result<()> {
     ])?;
     entries.iter().try_for_each(|entry| {
         let (style, outcome) = entry.outcome();
+        let mark = if entry.accepted {
+            format!(" {ACCEPTED}")
+        } else {
+            String::new()
+        };
         let call = format!("  {}  ", entry.call());
         terminal::line(&[
             (PLAIN, "  "),
             (style, &format!("{outcome:3}")),
             (PLAIN, &call),
             (DIM, &entry.size()),
+            (YELLOW, &mark),
         ])
     })
 }

@@ -9,6 +9,7 @@ pub(crate) mod faults;
 pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod prune;
+pub(crate) mod review;
 pub(crate) mod scrub;
 pub(crate) mod serve;
 pub(crate) mod show;

@@ -78,6 +78,12 @@ pub(crate) fn open(path: &Path) -> Result<Document, Failure> {
     })
 }
 
+/// `None` unless the text is one JSON object or list.
+pub(crate) fn parse_json(text: &str) -> Option<Node> {
+    let is_container = text.trim_start().starts_with(['{', '[']);
+    is_container.then(|| json::parse(text).ok())?
+}
+
 fn parse(bytes: &[u8]) -> Result<Node, Remark> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {

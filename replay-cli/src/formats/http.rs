@@ -6,8 +6,8 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use replay_runtime::__cli::is_checksum;
 use replay_runtime::{Headers, Request, Response, TransportError, TransportErrorKind};
 
-use super::losses;
 use super::reader::{Context, Exchange, Rejection};
+use super::{losses, origin};
 use crate::document::Node;
 use crate::limits::{BODY_LIMIT, MIB};
 use crate::stored_body::{self, Undecodable};
@@ -33,6 +33,8 @@ pub(super) struct StoredCall<'a> {
     pub(super) response: StoredMessage,
     pub(super) trailers: Headers,
     pub(super) error: Option<TransportError>,
+    /// It is the handshake of a WebSocket whose messages the file has.
+    pub(super) opens_socket: bool,
     /// The lengths of the response's chunks. Only `export` records them, and its bodies are exactly
     /// as served.
     pub(super) exact_chunks: Option<Vec<usize>>,
@@ -63,7 +65,7 @@ impl StoredCall<'_> {
             let remark = item.remark("this request's method is not an HTTP method");
             return Err(remark.into());
         }
-        if method == "CONNECT" || (100..200).contains(&self.status) {
+        if method == "CONNECT" || ((100..200).contains(&self.status) && !self.opens_socket) {
             let reason = "a tunnel or a protocol upgrade can't be replayed";
             return Err(Rejection::Skipped(reason));
         }
@@ -81,7 +83,18 @@ impl StoredCall<'_> {
             let advice = "record it again, or give its test `ignore = [\"$\"]`";
             context.warn(item, &format!("{loss}, so the call will miss; {advice}"));
         }
-        Ok(Request::new("http", &method, target(self.url)?)
+        let named = origin::named(self.url);
+        if let Some(name) = named.as_ref().map(|own| &own.name)
+            && context.named_origins.insert(name.clone())
+        {
+            let warning = format!(
+                "this URL's origin is a placeholder, and is stored as http://{name}.invalid; give \
+                 the real one in cassette.toml: origin_names = {{ {name} = \"https://…\" }}"
+            );
+            context.warn(item, &warning);
+        }
+        let url = named.as_ref().map_or(self.url, |own| &own.url);
+        Ok(Request::new("http", &method, target(url)?)
             .with_headers(sendable(headers, item, context))
             .with_body(body.clone()))
     }

@@ -7,12 +7,13 @@ pub(crate) mod har;
 mod http;
 mod interposition;
 mod losses;
+mod origin;
 mod reader;
 mod ruby_vcr;
 mod vcrpy;
 
 use bytes::Bytes;
-use replay_runtime::{Request, Response};
+use replay_runtime::__cli::{Turn, socket_turns};
 
 use self::reader::{Context, ItemReader, Rejection};
 use crate::document::{Document, Node, Remark};
@@ -21,7 +22,7 @@ use crate::limits::{FILE_LIMIT, MIB};
 /// What a file held.
 pub(crate) struct ForeignRecording {
     pub(crate) format: &'static str,
-    pub(crate) exchanges: Vec<(Request, Response)>,
+    pub(crate) exchanges: Vec<Turn>,
     /// The line on which each exchange starts.
     pub(crate) lines: Vec<usize>,
     /// What was skipped or could not be carried over.
@@ -38,17 +39,27 @@ pub(crate) fn read(document: &Document) -> Result<ForeignRecording, Remark> {
     let mut context = Context {
         document,
         warnings: Vec::new(),
+        named_origins: Default::default(),
     };
     let mut exchanges = Vec::new();
     let mut lines = Vec::new();
     let mut size = 0;
     for item in items {
         match reader(item, &mut context) {
-            Ok((request, response)) => {
-                size += request.body().len();
-                size += response.chunks().iter().map(Bytes::len).sum::<usize>();
-                exchanges.push((request, response));
-                lines.push(item.line);
+            Ok(exchange) => {
+                let (calls, conversation) = match har::socket::list(item) {
+                    Some(list) => (
+                        socket_turns(exchange, har::socket::messages(list)?),
+                        Some(exchanges.len() + 1),
+                    ),
+                    None => (vec![exchange], None),
+                };
+                for (request, response) in calls {
+                    size += request.body().len();
+                    size += response.chunks().iter().map(Bytes::len).sum::<usize>();
+                    exchanges.push((request, response, conversation));
+                    lines.push(item.line);
+                }
             }
             Err(Rejection::Skipped(reason)) => context.warn(item, &format!("skipped: {reason}")),
             Err(Rejection::Malformed(remark)) => return Err(remark),

@@ -1,5 +1,7 @@
 //! What the reader of every format is given, and what it gives back.
 
+use std::collections::BTreeSet;
+
 use replay_runtime::{Request, Response};
 
 use crate::document::{Document, Node, Remark};
@@ -14,6 +16,8 @@ pub(super) type Exchange = Result<(Request, Response), Rejection>;
 pub(super) struct Context<'a> {
     pub(super) document: &'a Document,
     pub(super) warnings: Vec<Remark>,
+    /// The placeholders for origins that have been warned of.
+    pub(super) named_origins: BTreeSet<String>,
 }
 
 impl Context<'_> {

@@ -7,6 +7,9 @@ use serde::Serialize;
 use crate::limits::MIB;
 use crate::output::terminal::{GREEN, PLAIN, RED, YELLOW};
 
+/// Marks an entry whose answer is that of an older request.
+pub(crate) const ACCEPTED: &str = "(accepted, not recorded)";
+
 /// One line of `list`, and one object of `list --json`.
 #[derive(Serialize)]
 pub(crate) struct EntrySummary {
@@ -19,6 +22,7 @@ pub(crate) struct EntrySummary {
     error: Option<&'static str>,
     bytes: usize,
     chunks: usize,
+    pub(crate) accepted: bool,
 }
 
 impl EntrySummary {
@@ -34,6 +38,7 @@ impl EntrySummary {
             error: response.error().map(|error| error.kind().as_str()),
             bytes: response.chunks().iter().map(|chunk| chunk.len()).sum(),
             chunks: response.chunks().len(),
+            accepted: entry.is_accepted(),
         }
     }
 

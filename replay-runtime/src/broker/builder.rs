@@ -8,6 +8,7 @@ use super::handle::Broker;
 use super::handover;
 use super::hooks::Hooks;
 use super::mode::Mode;
+use super::review::state::Review;
 use super::run::Run;
 use crate::cassette::{Cassette, CassetteStore, Storage};
 use crate::exchange::{Error, Request, Response, ResponseChunk, TransportError};
@@ -26,6 +27,7 @@ pub struct BrokerBuilder {
     label: Option<String>,
     rerun: String,
     set_up: Option<String>,
+    review: Option<Review>,
 }
 
 /// A cassette that is tried before it is saved.
@@ -115,6 +117,7 @@ impl Broker {
             label: None,
             rerun: "cargo test".into(),
             set_up: None,
+            review: None,
         }
     }
 }
@@ -237,8 +240,16 @@ impl BrokerBuilder {
         self
     }
 
+    /// Lets `cargo cassette review` reach the cassette. `describe` is given the mode, and may
+    /// choose another.
+    pub(crate) fn reviewed(mut self, describe: impl FnOnce(&mut Mode) -> Option<Review>) -> Self {
+        self.review = describe(&mut self.mode);
+        self
+    }
+
     /// Takes this cassette for what the store holds.
     pub(crate) fn replaying(mut self, cassette: Cassette) -> Self {
+        self.review = None;
         self.store = Storage::new(Unsaved {
             cassette,
             location: self.store.location(),
@@ -287,8 +298,9 @@ impl BrokerBuilder {
             label: self.label,
             location: self.store.location(),
             rerun: self.rerun,
+            is_reviewable: self.review.is_some(),
         };
-        let mut run = Run::start(self.mode, policy, self.hooks, self.store, info)?;
+        let mut run = Run::start(self.mode, policy, self.hooks, self.store, info, self.review)?;
         if let Some(name) = self.set_up {
             handover::begin(&mut run, name);
         }

@@ -6,20 +6,24 @@ use bytes::Bytes;
 
 use super::conversation::history::ConversationId;
 use super::handover;
+use super::mode::Mode;
 use super::outcome::Outcome;
 use super::record::journal::{Journal, JournalCall, ResultReader};
 use super::record::reuse;
 use super::record::{placing, save};
+use super::rehearsal::Stage;
 use super::rehearsal::proof::Rehearsal;
+use super::review::{changed, pending};
 use super::run::{Run, RunState};
 use super::servers;
 use super::verify::drift;
 use crate::broker::record::logins;
 use crate::cassette::renew;
-use crate::cassette::{Cassette, Change, Exchange, Recording, Usage, stored_placeholders};
+use crate::cassette::{Cassette, Change, Recording, Usage, stored_placeholders};
 use crate::exchange::{Error, shorten};
 use crate::report::Fault;
 use crate::report::rehearsal::list_learned;
+use crate::secrets::Finding;
 use crate::values::placeholder;
 
 pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
@@ -27,35 +31,83 @@ pub(super) fn finish(run: &Run) -> Result<Outcome, Error> {
     for action in last_actions {
         action();
     }
-    #[cfg(feature = "_wire")]
-    if run.mode.records() {
-        super::conditions::store(run, &mut run.state());
+    let (journal, verdict) = close(run)?;
+    if let Err(fault) = verdict {
+        fail(run, journal, Some(&fault));
+        return Err(fault);
     }
-    let tasks = run.mode.records().then(|| run.sample().tasks);
-    let mut journal = close(run)?;
-    journal.tasks_at_the_end = tasks.unwrap_or(0);
+    let outcome = conclude(run, journal);
+    if let Some(fault) = outcome.as_ref().err().filter(|_| run.is_under_review()) {
+        changed::note_failure(run, Some(fault));
+    }
+    outcome
+}
+
+/// Ends a run whose test has failed. Gives the faults that may have caused that.
+pub(super) fn abandon(run: &Run) -> Result<(), Error> {
+    let (journal, verdict) = close(run)?;
+    fail(run, journal, verdict.as_ref().err());
+    verdict
+}
+
+/// Leaves for review what a failed run has.
+fn fail(run: &Run, journal: Journal, fault: Option<&Error>) {
+    if run.is_under_review() {
+        changed::note_failure(run, fault);
+    } else if pending::is_wanted(run) && has_live_answer(&journal) {
+        let mut recording = start_recording(run);
+        let stage = run.state().stage.take();
+        let report = fault.map_or("the test failed".into(), Error::to_string);
+        if let Ok((draft, _)) = redact(run, journal, &mut recording, &mut Vec::new()) {
+            pending::keep(run, &mut recording, draft, stage.as_deref(), &report);
+        }
+    }
+}
+
+fn has_live_answer(journal: &Journal) -> bool {
+    journal.calls.iter().any(|call| {
+        let exchange = &call.exchange;
+        let is_call = call.is_stored && exchange.placement.usage == Usage::Once;
+        is_call && exchange.is_live() && !exchange.response.is_blank()
+    })
+}
+
+fn start_recording(run: &Run) -> Recording<'_> {
+    let mut recording = handover::start_recording(run);
+    recording.logins = logins::of_variables(run);
+    recording
+}
+
+/// The verdict on a run whose calls had no fault.
+fn conclude(run: &Run, journal: Journal) -> Result<Outcome, Error> {
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     outcome.is_intercepted = run.policy.settings.intercept == Some(true);
     outcome.unused = check_unused(run, &mut run.state())?;
-    outcome.was_idle = run.entries().is_empty() && run.state().calls == 0;
-    let mut recording = handover::start_recording(run);
-    recording.logins = logins::of_variables(run);
+    outcome.was_idle = run.mode != Mode::Live && run.entries().is_empty() && run.state().calls == 0;
+    let mut recording = start_recording(run);
     if run.mode.verifies() {
         outcome.calls = journal.calls.len();
         outcome.changes = check_drift(run, journal.calls, &mut recording)?;
     } else if run.mode.records() {
-        let cassette = record(run, journal, &mut recording, &mut outcome)?;
-        match run.set_up {
-            Some(_) => run.state().unsaved = Some(cassette),
-            None => save::save(run, cassette, &mut outcome)?,
+        record(run, journal, &mut recording, &mut outcome)?;
+    } else if run.is_under_review() {
+        let in_run = |error| Fault::Other { call: None, error }.into_error(&run.info);
+        match changed::prove(run, &mut start_recording(run)).map_err(in_run)? {
+            Some(cassette) if run.set_up.is_none() => changed::propose(run, &cassette)?,
+            cassette => run.state().unsaved = cassette,
         }
     }
     handover::publish(run, recording.matcher.registry);
     Ok(outcome)
 }
 
-/// Refuses further calls and stops the listeners. Gives the journal, or the faults.
-pub(super) fn close(run: &Run) -> Result<Journal, Error> {
+/// Refuses further calls and stops the listeners. Gives the journal and the faults.
+fn close(run: &Run) -> Result<(Journal, Result<(), Error>), Error> {
+    #[cfg(feature = "_wire")]
+    if run.mode.records() {
+        super::conditions::store(run, &mut run.state());
+    }
+    let tasks = run.mode.records().then(|| run.sample().tasks);
     let mut state = run.state();
     if mem::replace(&mut state.is_finished, true) {
         return Err(Fault::Ended.into_error(&run.info));
@@ -66,6 +118,7 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     }
     let verdict = state.ledger.verdict().and(received);
     let mut journal = mem::take(&mut state.journal);
+    journal.tasks_at_the_end = tasks.unwrap_or(0);
     state.field_names.add_to(&mut journal, run);
     let resources = mem::take(&mut state.resources);
     let last_actions = mem::take(&mut state.last_actions);
@@ -74,13 +127,13 @@ pub(super) fn close(run: &Run) -> Result<Journal, Error> {
     run.pacer.close();
     drop(resources);
     drop(last_actions);
-    verdict.map(|()| journal)
+    Ok((journal, verdict))
 }
 
 /// Gives the titles of the entries that `allow_unused` has let pass.
 fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
     let is_needed = |entry: &usize| run.entries()[*entry].placement.usage == Usage::Once;
-    let unused: Vec<usize> = state.index.unused().filter(is_needed).collect();
+    let unused = Vec::from_iter(unused_entries(state).filter(is_needed));
     let application = application_behind(&unused, run, state);
     let is_past_injection = state.is_past_injection();
     let mut evidence = run.evidence(state);
@@ -94,6 +147,12 @@ fn check_unused(run: &Run, state: &mut RunState) -> Result<Vec<String>, Error> {
         return Ok(Vec::new());
     }
     Err(evidence.unused(&unused, application).into_error(&run.info))
+}
+
+/// The cassette's own entries that no call has asked for.
+fn unused_entries(state: &RunState) -> impl Iterator<Item = usize> {
+    let unused = state.index.unused();
+    unused.filter(|own| !state.pending_answers.holds(*own))
 }
 
 /// The loopback host that was answering a call for all the time that the first unused one took.
@@ -135,15 +194,47 @@ struct LiveResult {
     body: Bytes,
 }
 
-/// The cassette that should be stored, which may be the old one.
+/// Saves a recording, or keeps it as pending if it can't be saved.
 fn record(
+    run: &Run,
+    journal: Journal,
+    recording: &mut Recording<'_>,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    outcome.reused = run.state().pending_answers.taken;
+    let is_new = |call: &JournalCall| call.is_stored && call.exchange.is_live();
+    let has_new_calls = outcome.reused > 0 || journal.calls.iter().any(is_new);
+    let is_worth_keeping = pending::is_wanted(run) && has_live_answer(&journal);
+    let stage = run.state().stage.take().filter(|_| has_new_calls);
+    let (draft, results) = redact(run, journal, recording, &mut outcome.replaced)?;
+    let kept = is_worth_keeping.then(|| draft.clone());
+    let saved =
+        prove(run, draft, &results, stage.as_deref(), recording, outcome).and_then(|cassette| {
+            match run.set_up {
+                Some(_) => run.state().unsaved = Some(cassette),
+                None => save::save(run, cassette, outcome)?,
+            }
+            Ok(())
+        });
+    match (&saved, kept) {
+        (Ok(()), _) => pending::settle(run),
+        (Err(fault), Some(draft)) => {
+            pending::keep(run, recording, draft, stage.as_deref(), &fault.to_string())
+        }
+        (Err(_), None) => {}
+    }
+    saved
+}
+
+/// The run's calls as a cassette that has not been scanned. `replaced` gets what was replaced.
+fn redact(
     run: &Run,
     mut journal: Journal,
     recording: &mut Recording<'_>,
-    outcome: &mut Outcome,
-) -> Result<Cassette, Error> {
+    replaced: &mut Vec<Finding>,
+) -> Result<(Cassette, Vec<LiveResult>), Error> {
     let keeps_unused = run.policy.settings.allow_unused == Some(true);
-    for entry in run.state().index.unused() {
+    for entry in unused_entries(&run.state()) {
         let entry = &run.entries()[entry];
         if keeps_unused || entry.placement.usage != Usage::Once {
             let mut call = JournalCall::ended(entry.clone().into());
@@ -173,10 +264,8 @@ fn record(
         reuse::keep(&run.info.location, &exchanges);
     }
     let in_run = |error| Fault::Other { call: None, error }.into_error(&run.info);
-    let has_new_calls = exchanges.iter().any(Exchange::is_live);
-    let stage = run.state().stage.take().filter(|_| has_new_calls);
     let mut cassette = recording
-        .redact(exchanges, Some(&mut outcome.replaced))
+        .redact(exchanges, Some(replaced))
         .map_err(in_run)?;
     if run.mode.mixes() {
         cassette.surroundings = run.cassette.surroundings.clone();
@@ -187,18 +276,30 @@ fn record(
             stored.push(server);
         }
     }
+    Ok((cassette, results))
+}
+
+/// The cassette that should be stored, which may be the old one.
+fn prove(
+    run: &Run,
+    mut cassette: Cassette,
+    results: &[LiveResult],
+    stage: Option<&dyn Stage>,
+    recording: &mut Recording<'_>,
+    outcome: &mut Outcome,
+) -> Result<Cassette, Error> {
+    let in_run = |error| Fault::Other { call: None, error }.into_error(&run.info);
     if stage.is_none() {
         cassette = recording.approve(cassette).map_err(in_run)?;
     }
-    for result in &results {
+    for result in results {
         check_readable(run, recording, &cassette, result)?;
     }
     cassette.gather_repeatables();
-    let old = run.cassette.beside(&cassette, &run.policy);
+    let old = run.stored().beside(&cassette, &run.policy);
     if let Some(stage) = stage {
-        let asked = run.state().variables.clone();
-        let asked: Vec<&str> = asked.iter().map(|(name, _)| &name[..]).collect();
-        let mut rehearsal = Rehearsal::new(&*stage, recording);
+        let asked = run.asked_variables();
+        let mut rehearsal = Rehearsal::new(stage, recording);
         let proved = rehearsal.run(cassette, &old, &asked).map_err(in_run)?;
         outcome.learned = list_learned(&proved, !rehearsal.moves_clock);
         return Ok(proved);

@@ -85,9 +85,9 @@ impl Broker {
         self.run.was_stored
     }
 
-    /// Ends a test that has failed, writes nothing, and gives the faults that may have caused it.
+    /// Ends a test that has failed, and gives the faults that may have caused it. Its cassette stays.
     pub(crate) fn abandon(&self) -> Result<(), Error> {
-        finish::close(&self.run).map(drop)
+        finish::abandon(&self.run)
     }
 
     /// Whether calls may be sent before they are routed: each will go live, and no guard counts
@@ -95,7 +95,7 @@ impl Broker {
     #[cfg(feature = "redis")]
     pub(crate) fn may_send_ahead(&self) -> bool {
         let hooks = &self.run.hooks;
-        self.run.mode == Mode::Record
+        !self.run.mode.replays()
             && self.run.policy.settings.max_calls.is_none()
             && hooks.admit.is_empty()
             && hooks.checkpoint.is_none()
@@ -168,14 +168,15 @@ impl Broker {
         address: Option<String>,
         names: &[String],
     ) -> KnownServer {
-        let recorded = match self.run.mode {
-            Mode::Record => &[][..],
-            _ => &self.run.cassette.surroundings.servers,
+        let recorded = match self.run.mode.replays() {
+            false => &[][..],
+            true => &self.run.cassette.surroundings.servers,
         };
         let seen = &mut self.run.state().servers;
         let position = servers::see(seen, recorded, protocol, address, names);
-        let is_told_apart =
-            self.run.mode.records() || recorded.iter().any(|own| own.protocol == protocol);
+        let is_told_apart = self.run.mode.records()
+            || self.run.mode == Mode::Live
+            || recorded.iter().any(|own| own.protocol == protocol);
         KnownServer {
             position,
             label: seen[position].label.clone().filter(|_| is_told_apart),
@@ -345,16 +346,16 @@ impl Broker {
     /// The entries that may answer a call of this run.
     #[cfg(any(feature = "intercept", feature = "_sql"))]
     pub(crate) fn replayable_entries(&self) -> &[crate::cassette::Entry] {
-        match self.run.mode {
-            Mode::Record => &[],
-            _ => self.run.entries(),
+        match self.run.mode.replays() {
+            false => &[],
+            true => self.run.entries(),
         }
     }
 
     /// The cassette that answers come from. A recording has none.
     #[cfg(feature = "_wire")]
     pub(crate) fn replayed_cassette(&self) -> Option<&crate::cassette::Cassette> {
-        (self.run.mode != Mode::Record).then(|| &self.run.cassette)
+        self.run.mode.replays().then(|| &self.run.cassette)
     }
 
     /// Whether this is a rehearsal, in which a call may find an entry that differs from it.

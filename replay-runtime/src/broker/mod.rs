@@ -18,6 +18,7 @@ mod outcome;
 pub(crate) mod record;
 pub(crate) mod rehearsal;
 pub(crate) mod replay;
+pub(crate) mod review;
 mod route;
 mod run;
 pub(crate) mod servers;

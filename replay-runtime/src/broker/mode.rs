@@ -18,13 +18,15 @@ pub enum Mode {
     Auto,
     /// Recorded calls, mutating ones too, go live and are compared with the cassette. Never writes.
     Verify,
+    /// Every call goes live. No cassette is read or written.
+    Live,
 }
 
 /// The rest of the broker asks these questions, and names no mode.
 impl Mode {
     /// Whether calls are looked up in the cassette.
     pub(crate) fn replays(self) -> bool {
-        self != Self::Record
+        !matches!(self, Self::Record | Self::Live)
     }
 
     /// Whether a call that is not recorded goes live, and the cassette is saved.
@@ -57,6 +59,7 @@ impl FromStr for Mode {
             "1" | "true" | "record" => Ok(Self::Record),
             "auto" => Ok(Self::Auto),
             "verify" => Ok(Self::Verify),
+            "live" => Ok(Self::Live),
             other => Err(Error::new(
                 ErrorKind::Settings,
                 format!(
@@ -64,9 +67,10 @@ impl FromStr for Mode {
                      0, false, replay (or unset)  answer from the cassette\n  \
                      1, true, record              go live and replace the cassette\n  \
                      auto                         go live only for calls that are not recorded\n  \
-                     verify                       go live and compare with the cassette",
+                     verify                       go live and compare with the cassette\n  \
+                     live                         go live, with no cassette",
                     shorten(text.trim(), 40),
-                    did_you_mean(other, &["replay", "record", "auto", "verify"]),
+                    did_you_mean(other, &["replay", "record", "auto", "verify", "live"]),
                 ),
             )),
         }
@@ -80,6 +84,7 @@ impl fmt::Display for Mode {
             Self::Record => "record",
             Self::Auto => "auto",
             Self::Verify => "verify",
+            Self::Live => "live",
         })
     }
 }

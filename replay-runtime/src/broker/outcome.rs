@@ -27,6 +27,8 @@ pub struct Outcome {
     /// No call can have gone unnoticed.
     pub(super) is_intercepted: bool,
     pub(super) saved: bool,
+    /// How many answers came from a pending recording.
+    pub(super) reused: usize,
     /// The format of the old file, if it was an older one.
     pub(super) upgraded_from: Option<Format>,
     pub(super) unused: Vec<String>,
@@ -46,6 +48,7 @@ impl Outcome {
             was_idle: false,
             is_intercepted: false,
             saved: false,
+            reused: 0,
             upgraded_from: None,
             unused: Vec::new(),
             changes: Vec::new(),
@@ -94,6 +97,10 @@ impl fmt::Display for Outcome {
                 write!(f, ", with changes{changes}\n{CHANGED_SET_UP}")?;
             } else if self.calls == 0 && !self.is_intercepted {
                 write!(f, ". {NOT_ROUTED}")?;
+            }
+            if self.reused > 0 {
+                let answers = counted(self.reused, "answer");
+                write!(f, "\n  {answers} came from its pending recording")?;
             }
             f.write_str(&self.learned)?;
             f.write_str(&list_replaced(&self.replaced))?;

@@ -188,6 +188,9 @@ impl AdmittedCall<'_> {
 
         let mut position = None;
         if run.mode.records() {
+            state
+                .pending_answers
+                .note_call(self.call.request, Some(hit.entry));
             state.outbound.add_placeholders(&entry.response)?;
             position = Some(self.add_to_journal(state, JournalCall::ended(entry.clone().into())));
         }
@@ -257,6 +260,9 @@ impl AdmittedCall<'_> {
             let position = self.add_to_journal(state, JournalCall::ended(exchange));
             state.journal.arrive(position, AnswerPart::Start);
             return Ok(Route::Replay(Playback::new(response)));
+        }
+        if run.mode.records() && self.call.caller == Caller::Test {
+            state.pending_answers.note_call(request, None);
         }
         let mut call = JournalCall::waiting(exchange);
         call.is_stored = self.call.caller == Caller::Test;

@@ -11,6 +11,8 @@ use super::mode::Mode;
 use super::outbound::OutboundSecretGuard;
 use super::record::journal::Journal;
 use super::record::reuse::EarlierAnswers;
+use super::review::reuse::PendingAnswers;
+use super::review::state::{Review, ReviewState};
 use super::servers::SeenServer;
 use super::stub::Stub;
 use super::sweep::Injector;
@@ -37,8 +39,11 @@ pub(crate) struct Run {
     pub(super) hooks: Hooks,
     pub(super) store: Storage,
     pub(super) info: RunInfo,
-    /// What the store held at the start, or an empty cassette.
+    /// What answers calls. It is [`Self::stored`], unless a pending recording has a part in it.
     pub(super) cassette: Cassette,
+    /// What the store held, if `cassette` has pending answers besides.
+    without_pending: Option<Cassette>,
+    pub(super) review: Option<Review>,
     /// Whether the store held one.
     pub(super) was_stored: bool,
     /// An entry that was recorded under other settings. They may have changed its key, so a miss
@@ -74,6 +79,8 @@ pub(crate) struct RunState {
     /// A set-up's recording, until it is known to be good.
     pub(super) unsaved: Option<Cassette>,
     pub(super) earlier_answers: EarlierAnswers,
+    pub(super) pending_answers: PendingAnswers,
+    pub(super) review: ReviewState,
     pub(super) calls: usize,
     /// The entries that the test needs, in the order in which it has asked for them.
     pub(super) asked: Vec<usize>,
@@ -131,15 +138,34 @@ impl Run {
         hooks: Hooks,
         store: Storage,
         info: RunInfo,
+        review: Option<Review>,
     ) -> Result<Self, Error> {
-        let loaded = match load(&store, mode) {
-            Ok(None) if !mode.records() => return Err(Fault::MissingCassette.into_error(&info)),
+        let is_under_review = is_under_review(mode, review.as_ref());
+        let pending = review.as_ref().filter(|_| is_under_review || mode.mixes());
+        let mut pending = pending.and_then(Review::load_pending);
+        let tries_pending = is_under_review && pending.is_some();
+        let loaded = match mode {
+            Mode::Live => Ok(None),
+            _ if tries_pending => Ok(pending.take().map(|(own, _)| own)),
+            _ if is_under_review => store.load(),
+            _ => load(&store, mode),
+        };
+        let loaded = match loaded {
+            Ok(None) if mode.replays() && !mode.records() => {
+                let error = Fault::MissingCassette.into_error(&info);
+                review.inspect(|own| own.note_failure(&info, &error.to_string()));
+                return Err(error);
+            }
             // A file that is only going to be replaced need not be readable.
             Err(_) if !mode.replays() => None,
             loaded => loaded?,
         };
         let was_stored = loaded.is_some();
-        let cassette = loaded.unwrap_or_default();
+        let mut cassette = loaded.unwrap_or_default();
+        let without_pending = pending.is_some().then(|| cassette.clone());
+        let pending_answers = pending.map(|(own, earlier)| {
+            PendingAnswers::add(&mut cassette, &[own.entries, earlier].concat(), &policy)
+        });
         let empty = Cassette::default();
         let replayed = if mode.replays() { &cassette } else { &empty };
         let entries = replayed.entries();
@@ -152,6 +178,8 @@ impl Run {
         }
         let needs_all = policy.settings.allow_unused != Some(true) && !mode.records();
         let mut state = RunState::new(entries, &policy)?;
+        state.pending_answers = pending_answers.unwrap_or_default();
+        state.review.tries_pending = tries_pending;
         if !mode.goes_live() {
             state.swaps = swaps(entries, &policy).map(Box::new);
         }
@@ -173,6 +201,8 @@ impl Run {
             store,
             info,
             cassette,
+            without_pending,
+            review,
             was_stored,
             set_up: None,
         })
@@ -180,6 +210,23 @@ impl Run {
 
     pub(super) fn state(&self) -> MutexGuard<'_, RunState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What the store held at the start, or an empty cassette.
+    pub(super) fn stored(&self) -> &Cassette {
+        self.without_pending.as_ref().unwrap_or(&self.cassette)
+    }
+
+    /// Whether this is a replay in which a changed request takes its old answer.
+    pub(super) fn is_under_review(&self) -> bool {
+        is_under_review(self.mode, self.review.as_ref())
+    }
+
+    /// The variables that the test has got from `secret`.
+    pub(super) fn asked_variables(&self) -> Vec<String> {
+        let state = self.state();
+        let given = state.variables.iter().map(|(name, _)| name);
+        given.chain(&state.absent_variables).cloned().collect()
     }
 
     pub(super) fn entries(&self) -> &[Entry] {
@@ -291,6 +338,10 @@ impl Run {
     }
 }
 
+fn is_under_review(mode: Mode, review: Option<&Review>) -> bool {
+    !mode.goes_live() && review.is_some_and(|own| own.session.is_some())
+}
+
 /// `needs_all` says that the test must ask for every entry that is not optional.
 fn scheduler(entries: &[Entry], needs_all: bool) -> Scheduler {
     let answers = entries.iter().map(|it| (&it.placement, &it.response));
@@ -347,6 +398,8 @@ impl RunState {
             handovers: 0,
             unsaved: None,
             earlier_answers: EarlierAnswers::default(),
+            pending_answers: PendingAnswers::default(),
+            review: ReviewState::default(),
             calls: 0,
             asked: Vec::new(),
             constraints: None,

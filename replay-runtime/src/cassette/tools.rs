@@ -43,9 +43,20 @@ impl Cassette {
         exchanges: impl IntoIterator<Item = (Request, Response)>,
         settings: &Settings,
     ) -> Result<(Self, Vec<Finding>), Error> {
+        let turns = exchanges
+            .into_iter()
+            .map(|(request, response)| (request, response, None));
+        Self::from_turns(turns, settings)
+    }
+
+    /// Like [`Self::from_exchanges`]. A call that is a turn comes with the number of its conversation.
+    pub(crate) fn from_turns(
+        turns: impl IntoIterator<Item = (Request, Response, Option<usize>)>,
+        settings: &Settings,
+    ) -> Result<(Self, Vec<Finding>), Error> {
         let policy = Policy::new(settings.clone(), &[])?;
         let mut calls = Vec::new();
-        for (request, mut response) in exchanges {
+        for (request, mut response, conversation) in turns {
             if response.body_len() > MAX_BODY {
                 return Err(too_large());
             }
@@ -53,6 +64,7 @@ impl Cassette {
             let decoded = matching::decode(&request, &[])?;
             let mut call = Exchange::new(decoded.into_owned());
             call.provenance = Provenance::Imported;
+            call.placement.conversation = conversation;
             call.response = response;
             call.filter(&policy)?;
             calls.push(call);

@@ -34,7 +34,7 @@ impl Settings {
 }
 
 /// The root of the workspace, or else the nearest folder that has a package or settings.
-fn outermost_folder(start: &Path) -> &Path {
+pub(super) fn outermost_folder(start: &Path) -> &Path {
     let has = |folder: &Path, name: &str| folder.join(name).is_file();
     let is_project = |folder: &&Path| has(folder, "Cargo.toml") || has(folder, "cassette.toml");
     let workspace = start.ancestors().find(|folder| is_workspace_root(folder));

@@ -91,7 +91,7 @@ pub(crate) const PROXY_VARIABLES: [[&str; 2]; 4] = [
 #[cfg(feature = "_listener")]
 pub(crate) const OUTBOUND_PREFIX: &str = "CASSETTE_OUTBOUND_";
 
-fn path_in(variable: &str) -> Option<PathBuf> {
+pub(super) fn path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable)
         .filter(|path| !path.is_empty())
         .map(PathBuf::from)

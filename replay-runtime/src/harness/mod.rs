@@ -10,6 +10,7 @@ pub(crate) mod environment;
 mod file_name;
 mod markers;
 pub(crate) mod rerun;
+pub(crate) mod review;
 mod shared;
 mod sweep;
 mod test;

@@ -10,7 +10,7 @@ use super::announce::announce;
 use super::current::InnerRun;
 use super::environment::{self, cassette_dir};
 use super::file_name::{cassette_file, check_name};
-use super::{claims, current};
+use super::{claims, current, review};
 use crate::broker::{Broker, Mode, WeakBroker};
 use crate::cassette::{Cassette, FileStore};
 use crate::exchange::Error;
@@ -123,7 +123,7 @@ impl SetUp {
 
     fn try_finish(&self) -> Result<(), Error> {
         let mut outcome = self.broker.finish()?;
-        if self.broker.mode().records() {
+        if self.broker.mode().records() || self.broker.unsaved().is_some() {
             // The process that made the calls has seen to the file.
             if self.broker.was_answered_before() {
                 keep_unsaved(self.broker.unsaved().map(|own| (self.file.clone(), own)));
@@ -173,7 +173,8 @@ fn open(
         Some(test) => test.mode(),
         None => environment::test_mode()?,
     };
-    let mut builder = Broker::builder(FileStore::new(&file).shown_from(&enclosing.package));
+    let builder = Broker::builder(FileStore::new(&file).shown_from(&enclosing.package));
+    let mut builder = review::reviewed_with(builder, starter, &file);
     if let Some(cassette) = lock(&UNSAVED)
         .get(&file)
         .filter(|_| environment::is_rerun())

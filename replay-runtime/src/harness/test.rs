@@ -12,7 +12,7 @@ use super::environment::{self, cassette_dir};
 use super::file_name::{cassette_file, rename_command};
 use super::markers::Marker;
 use super::shared::EnclosingTest;
-use super::{claims, sweep};
+use super::{claims, review, sweep};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::cassette::FileStore;
 use crate::exchange::{Error, ErrorKind};
@@ -127,10 +127,15 @@ impl Test {
             })
         } else {
             if matches!(broker.mode(), Mode::Record | Mode::Auto) {
-                eprintln!("cassette: nothing was written, since the test failed");
+                eprintln!("cassette: nothing was written to the cassette, since the test failed");
             }
             broker.abandon().map(|()| String::new())
         };
+        if !has_passed || verdict.is_err() {
+            for news in broker.pending_news() {
+                eprintln!("{news}");
+            }
+        }
         match (verdict, ending) {
             (Err(fault), Err(payload)) if self.expected_panic.is_none() => {
                 if !panic_message(&*payload).contains(&fault.to_string()) {
@@ -155,7 +160,7 @@ impl Test {
     /// A builder with the test's mode and the settings of its `cassette.toml`.
     pub(crate) fn builder(&self) -> Result<BrokerBuilder, Error> {
         let (package, file) = self.package_and_cassette();
-        Ok(Broker::builder(FileStore::new(file).shown_from(&package))
+        let builder = Broker::builder(FileStore::new(&file).shown_from(&package))
             .mode(environment::test_mode()?)
             .settings(Settings {
                 rehearse: Some(true),
@@ -164,7 +169,8 @@ impl Test {
             })
             .settings(Settings::discover(&package)?)
             .label(self.path)
-            .rerun(self.command()))
+            .rerun(self.command());
+        Ok(review::reviewed(builder, &package, &file))
     }
 
     pub(crate) fn broker(&self, builder: BrokerBuilder) -> Result<Broker, Error> {

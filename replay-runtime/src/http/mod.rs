@@ -27,7 +27,7 @@ mod middleware;
 mod received;
 mod respond;
 #[cfg(feature = "websocket")]
-mod websocket;
+pub(crate) mod websocket;
 
 #[cfg(feature = "tower")]
 pub use body::Body;

@@ -8,6 +8,7 @@ use super::miss::{Comparison, DifferenceLines, Miss, NearEntry};
 use super::nearest::{Candidate, THOROUGH_FAULTS, shortlist};
 use super::order::{Disorder, excerpt};
 use super::refusal::Refusal;
+use crate::cassette::compare::edited::operation;
 use crate::cassette::{Cassette, Usage};
 use crate::exchange::{Error, Request, shorten};
 use crate::matching::KeyRules;
@@ -107,6 +108,10 @@ impl Evidence<'_> {
         Ok(Fault::Miss(Miss {
             call,
             allows_auto: sent.rules().allows_auto(),
+            is_edit: candidates.first().is_some_and(|own| {
+                let stored = self.cassette.entries()[own.entry].request();
+                !own.is_used && stored.is_some_and(|stored| operation(stored) == operation(&sent))
+            }),
             new_host: self.new_host(made, &sent),
             comparison: self.comparison(&sent, &candidates),
             cause,
@@ -136,6 +141,7 @@ impl Evidence<'_> {
         Fault::Miss(Miss {
             call: self.title(&without_body),
             allows_auto: request.rules().allows_auto(),
+            is_edit: false,
             new_host: None,
             comparison: Comparison::Skipped,
             cause: None,

@@ -16,11 +16,13 @@ pub(crate) struct RunInfo {
     pub(crate) location: String,
     /// The command that runs the test.
     pub(crate) rerun: String,
+    /// Whether `cargo cassette review` can reach the cassette.
+    pub(crate) is_reviewable: bool,
 }
 
 impl RunInfo {
     /// The command that runs the test with `RECORD` set to `mode`.
-    pub(super) fn command(&self, mode: &str) -> String {
+    pub(crate) fn command(&self, mode: &str) -> String {
         format!("RECORD={mode} {}", self.rerun)
     }
 
@@ -37,6 +39,8 @@ pub(super) struct Report {
     call: Option<String>,
     /// The evidence, and then what to do.
     paragraphs: Vec<String>,
+    /// All that follows the headline, in the place of the usual layout.
+    brief: Option<String>,
 }
 
 impl Report {
@@ -46,6 +50,15 @@ impl Report {
             headline: headline.into(),
             call: None,
             paragraphs: Vec::new(),
+            brief: None,
+        }
+    }
+
+    /// A report whose `lines` name the cassette and the test themselves.
+    pub(super) fn brief(kind: ErrorKind, headline: &str, lines: String) -> Self {
+        Self {
+            brief: Some(lines),
+            ..Self::new(kind, headline)
         }
     }
 
@@ -65,6 +78,9 @@ impl Report {
     }
 
     pub(super) fn into_error(self, run: &RunInfo) -> Error {
+        if let Some(lines) = self.brief {
+            return Error::new(self.kind, self.headline).with_detail(lines);
+        }
         let rows = [
             ("test", run.label.as_ref()),
             ("cassette", Some(&run.location)),
@@ -143,12 +159,16 @@ pub(crate) struct Citation {
     pub(super) title: String,
 }
 
+impl Citation {
+    /// `entry 3 (line 41)`.
+    pub(super) fn place(&self) -> String {
+        let line = self.line.map(|line| format!(" (line {line})"));
+        format!("entry {}{}", self.entry + 1, line.unwrap_or_default())
+    }
+}
+
 impl fmt::Display for Citation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "entry {}", self.entry + 1)?;
-        if let Some(line) = self.line {
-            write!(f, " (line {line})")?;
-        }
-        write!(f, "  {}", self.title)
+        write!(f, "{}  {}", self.place(), self.title)
     }
 }

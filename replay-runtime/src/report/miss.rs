@@ -18,6 +18,8 @@ pub(crate) struct Miss {
     pub(super) cause: Option<Cause>,
     pub(super) advice: Option<Advice>,
     pub(super) allows_auto: bool,
+    /// It looks like an edit of an entry that is still unused.
+    pub(super) is_edit: bool,
     /// Under `intercept`, the call's host if the cassette has none of its calls.
     pub(super) new_host: Option<String>,
 }
@@ -48,8 +50,37 @@ pub(super) struct NearEntry {
 pub(super) struct DifferenceLines(pub(super) Excerpt);
 
 impl Miss {
+    /// One edit to a prompt fails a whole suite, so a plain edit gets only a few lines.
+    fn as_edit(&self, run: &RunInfo) -> Option<String> {
+        let is_plain = self.cause.is_none() && self.advice.is_none() && self.new_host.is_none();
+        let Comparison::Nearest(entries) = &self.comparison else {
+            return None;
+        };
+        let ([nearest], true) = (&entries[..], is_plain && self.is_edit && run.is_reviewable)
+        else {
+            return None;
+        };
+        let auto = if self.allows_auto {
+            " (or RECORD=auto)"
+        } else {
+            ""
+        };
+        Some(format!(
+            "  {}\n  differs from {} of {}, recorded → sent:{}\n  \
+             To accept it with its old answer: cargo cassette review\n  \
+             To record again{auto}: {}",
+            self.call,
+            nearest.citation.place(),
+            run.location,
+            nearest.differences.lines("difference"),
+            run.command("1")
+        ))
+    }
     pub(super) fn report(self, run: &RunInfo) -> Report {
         let headline = "cassette miss: no recorded call matches this request";
+        if let Some(detail) = self.as_edit(run) {
+            return Report::brief(ErrorKind::Miss, headline, detail);
+        }
         let report = Report::new(ErrorKind::Miss, headline).about(&self.call);
         let report = self
             .comparison

@@ -45,6 +45,20 @@ impl Candidate {
         candidates.sort_by_key(Self::distance);
         let best = candidates.first().map_or(0, Self::distance);
         candidates.retain(|candidate| candidate.distance() <= best + 1);
+        // Entries that differ in the same ways and in more, as a chat's later calls do, add nothing.
+        if let Some((first, others)) = candidates.split_first() {
+            let is_news = |other: &Self| {
+                first.mismatches.is_empty()
+                    || !first
+                        .mismatches
+                        .iter()
+                        .all(|own| other.mismatches.iter().any(|it| is_same(it, own)))
+            };
+            let mut is_news = [true]
+                .into_iter()
+                .chain(Vec::from_iter(others.iter().map(is_news)));
+            candidates.retain(|_| is_news.next() == Some(true));
+        }
         candidates.truncate(MOST_SHOWN);
         candidates
     }
@@ -63,6 +77,11 @@ impl Candidate {
         }
         distance + fields.min(4) * 2
     }
+}
+
+fn is_same(one: &Mismatch, other: &Mismatch) -> bool {
+    let (one, other) = (&one.difference, &other.difference);
+    (&one.place, &one.old) == (&other.place, &other.old)
 }
 
 /// How many segments of a path, or words of a statement, differ.

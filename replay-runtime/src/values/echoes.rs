@@ -69,6 +69,12 @@ pub(crate) fn mark(
     edit_ids(stored, &mut |_, place| placeholders.get(&place).copied())
 }
 
+/// The placeholders that [`mark`] has put in a stored request.
+pub(crate) fn marks(stored: &Request) -> Result<BTreeMap<String, Placeholder>, Error> {
+    let marked = |id: CallId| Some((id.place, Placeholder::parse(&id.value)?));
+    Ok(ids(stored)?.into_iter().filter_map(marked).collect())
+}
+
 /// Binds the placeholders of an entry's ids to those that were sent. A sealed entry has no request,
 /// so its ids are numbered by their places.
 pub(crate) fn bind(

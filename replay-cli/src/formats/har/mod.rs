@@ -2,6 +2,7 @@
 
 mod body;
 mod read;
+pub(super) mod socket;
 mod write;
 
 pub(super) use read::read;

@@ -5,7 +5,7 @@ use replay_runtime::TransportErrorKind::{
 };
 use replay_runtime::{Headers, TransportError, TransportErrorKind};
 
-use super::body;
+use super::{body, socket};
 use crate::document::{Node, NodeValue, Remark};
 use crate::formats::http::{StoredCall, StoredMessage, has_no_body};
 use crate::formats::reader::{Context, Exchange, Rejection};
@@ -28,7 +28,12 @@ const CLUES: [(&str, TransportErrorKind); 10] = [
 pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchange {
     let request = item.require("request")?;
     let method = request.require("method")?.text()?;
+    let opens_socket = socket::list(item).is_some();
     let url = url(request)?;
+    let url = match url.strip_prefix("ws").filter(|_| opens_socket) {
+        Some(rest) => format!("http{rest}"),
+        None => url,
+    };
     let unanswered = || Rejection::Skipped("the file was saved before its response came");
     let response = item.get("response").ok_or_else(unanswered)?;
     let status = response.get("status").ok_or_else(unanswered)?;
@@ -61,6 +66,7 @@ pub(in crate::formats) fn read(item: &Node, context: &mut Context<'_>) -> Exchan
         response: received,
         trailers: headers(response.list_of("_trailers")?)?,
         error: error(response, status),
+        opens_socket,
         exact_chunks,
     };
     call.into_exchange(item, context)

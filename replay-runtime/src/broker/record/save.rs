@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::broker::handover;
 use crate::broker::outcome::Outcome;
+use crate::broker::review::changed;
 use crate::broker::run::{Run, load};
 use crate::cassette::renew;
 use crate::cassette::{Cassette, Entry, Exchange, Usage};
@@ -15,13 +16,13 @@ use crate::settings::Settings;
 /// Stores `cassette`, unless the store says the same already.
 pub(crate) fn save(run: &Run, mut cassette: Cassette, outcome: &mut Outcome) -> Result<(), Error> {
     outcome.calls = count_calls(&cassette);
-    if run.was_stored && cassette == *run.cassette.beside(&cassette, &run.policy) {
+    if run.was_stored && cassette == *run.stored().beside(&cassette, &run.policy) {
         return Ok(());
     }
     let lock = run.store.lock_for_update();
     let latest = lock.as_ref().and_then(|_| load(&run.store, run.mode).ok()?);
     if let Some(latest) = &latest {
-        let has_changed = *latest != run.cassette;
+        let has_changed = latest != run.stored();
         let latest = latest.beside(&cassette, &run.policy);
         if has_changed {
             cassette = reconcile(run, &latest, cassette)?;
@@ -74,7 +75,9 @@ fn check_not_emptied(run: &Run, new: &Cassette) -> Result<(), Error> {
 pub(crate) fn save_set_up(run: &Run, test: Option<&Run>) -> Result<Outcome, Error> {
     let mut outcome = Outcome::new(run.mode, &run.info.location);
     let unsaved = run.state().unsaved.take();
-    if let Some(cassette) = unsaved {
+    if let Some(cassette) = unsaved.as_ref().filter(|_| run.is_under_review()) {
+        changed::propose(run, cassette)?;
+    } else if let Some(cassette) = unsaved {
         if let Some(test) = test {
             check_redacted(run, &cassette, &test.policy.settings.redact)?;
         }
@@ -109,7 +112,7 @@ fn check_redacted(run: &Run, cassette: &Cassette, selectors: &[String]) -> Resul
 fn reconcile(run: &Run, theirs: &Cassette, mut ours: Cassette) -> Result<Cassette, Error> {
     let mut recording = handover::start_recording(run);
     let added = if run.mode.replays() {
-        added_by_them(&run.cassette, theirs, &ours)
+        added_by_them(run.stored(), theirs, &ours)
     } else {
         // `RECORD=1` replaces whatever is there.
         Vec::new()

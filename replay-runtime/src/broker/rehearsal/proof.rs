@@ -61,7 +61,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
         &mut self,
         draft: Cassette,
         old: &Cassette,
-        asked: &[&str],
+        asked: &[String],
     ) -> Result<Cassette, Error> {
         self.try_run(draft, old, asked)
             .map_err(|refused| match refused {
@@ -73,23 +73,35 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
             })
     }
 
-    /// `asked` are the variables that the test gets from `secret`.
+    /// Gives `draft` the variables and the holes that are known without a trial. `asked` are the
+    /// variables that the test gets from `secret`.
+    pub(crate) fn prepare(
+        &self,
+        draft: &mut Cassette,
+        old: &Cassette,
+        asked: &[String],
+    ) -> Result<(), Error> {
+        self.name_variables(draft, asked);
+        let policy = self.recording.policy;
+        if policy.settings.sealed == Some(true) {
+            return Ok(());
+        }
+        let run = (&self.recording.matcher.table, &self.recorded);
+        draft::add_known_holes(draft, old, run, policy)
+    }
     fn try_run(
         &mut self,
         mut new: Cassette,
         old: &Cassette,
-        asked: &[&str],
+        asked: &[String],
     ) -> Result<Cassette, Refusal> {
-        self.name_variables(&mut new, asked);
-        let policy = self.recording.policy;
-        if policy.settings.sealed != Some(true) {
-            let run = (&self.recording.matcher.table, &self.recorded);
-            draft::add_known_holes(&mut new, old, run, policy)?;
-            if let Err(refusal) = self.learn(&mut new) {
-                // A secret that can't be stored is the graver matter, and may be the cause.
-                self.recording.approve(new)?;
-                return Err(refusal);
-            }
+        self.prepare(&mut new, old, asked)?;
+        if self.recording.policy.settings.sealed != Some(true)
+            && let Err(refusal) = self.learn(&mut new)
+        {
+            // A secret that can't be stored is the graver matter, and may be the cause.
+            self.recording.approve(new)?;
+            return Err(refusal);
         }
         new.sort_repeatables();
         let mut new = self.recording.approve(new)?;
@@ -123,7 +135,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
         self.prove(new)
     }
 
-    fn name_variables(&self, cassette: &mut Cassette, asked: &[&str]) {
+    fn name_variables(&self, cassette: &mut Cassette, asked: &[String]) {
         let brought = self.recording.matcher.registry.brought();
         let secrets: Vec<_> = brought.map(|(_, value)| value).collect();
         let requests = cassette.entries.iter().filter_map(Entry::request);
@@ -132,7 +144,7 @@ impl<'a, 'p> Rehearsal<'a, 'p> {
         // A stand-in server takes the placeholder of `secret` for a URL, and a driver does not.
         let is_intercepted = self.recording.policy.settings.intercept == Some(true);
         variables.retain(|name, value| {
-            !asked.contains(&&name[..]) || (is_intercepted && value.contains("://"))
+            !asked.contains(name) || (is_intercepted && value.contains("://"))
         });
         cassette.surroundings.variables.extend(variables);
     }

@@ -7,6 +7,7 @@ use super::patterns::{Search, SentCall, may_repeat};
 use crate::broker::conversation::history::{LastTurn, Likeness};
 use crate::broker::guards;
 use crate::broker::rehearsal::learning::{self, Scope};
+use crate::broker::review::changed;
 use crate::broker::run::{Run, RunState};
 use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
@@ -44,7 +45,7 @@ pub(crate) fn find(
         call: &call,
         by_key: &by_key,
     };
-    let (prepared, lookup) = match find_as_stored(&search, state, &substituted)? {
+    let (prepared, mut lookup) = match find_as_stored(&search, state, &substituted)? {
         Some(found) => found,
         None => {
             let prepared = prepare(state, decoded, &substituted, policy)?;
@@ -53,7 +54,24 @@ pub(crate) fn find(
         }
     };
     let request = prepared.request();
+    if run.is_under_review() {
+        changed::note_call(state, decoded);
+        // An entry that has been given a new request no longer has its old one.
+        if matches!(&lookup, Lookup::Found(own) if state.review.changed.contains_key(&own.entry)) {
+            lookup = Lookup::Absent;
+        }
+        if matches!(lookup, Lookup::Absent) {
+            lookup = changed::adopt(&search, state)?.map_or(lookup, Lookup::Found);
+        }
+    }
     let found = match lookup {
+        Lookup::Found(found)
+            if state
+                .pending_answers
+                .is_outdated(found.entry, &run.entries()[found.entry]) =>
+        {
+            return Ok(None);
+        }
         Lookup::Found(found) => found,
         _ if run.mode.records() && run.stale_entry.is_none() => return Ok(None),
         _ if state.is_past_injection() => return Ok(None),

@@ -110,7 +110,7 @@ impl Drop for EarlyCall {
 }
 
 /// The first entry that must come before this one, and has not been asked for.
-pub(super) fn first_missing(run: &Run, state: &mut RunState, entry: usize) -> Option<usize> {
+pub(crate) fn first_missing(run: &Run, state: &mut RunState, entry: usize) -> Option<usize> {
     let settings = &run.policy.settings;
     let is_checked = state.index.first_unused() < entry
         && settings.ordered.is_none()

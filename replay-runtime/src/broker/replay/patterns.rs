@@ -302,6 +302,21 @@ impl Search<'_> {
         Ok(fitting.into_iter().min_by_key(|own| own.0).map(|own| own.1))
     }
 
+    /// The call with the placeholders of a stored request, wherever its values fit them.
+    pub(crate) fn in_terms_of(
+        &self,
+        state: &RunState,
+        stored: &Request,
+        learned: &Learned,
+    ) -> Result<Request, Error> {
+        let (table, policy) = (&state.matcher.table, &self.run.policy);
+        let sent = self.call.normal(policy)?;
+        let filled = Fit::new(table, learned)
+            .lenient()
+            .request(&spelled(stored, policy)?, sent);
+        with_holes(filled.as_ref().map_or(sent, |own| &own.request), table)
+    }
+
     /// A call that no entry answers, with a placeholder for each value that is as it should be. A
     /// report then shows only what is wrong.
     pub(crate) fn as_shown(&self, state: &RunState) -> Result<Request, Error> {

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::edited::edited_calls;
+use super::edited::{edited_calls, request_differences};
 use super::pairing::partners;
 use super::rename::in_old_terms;
 use crate::cassette::entry::Entry;
 use crate::cassette::model::Cassette;
-use crate::exchange::{Response, shorten};
+use crate::exchange::{Response, digest, shorten};
 use crate::matching::Excerpt;
 use crate::matching::diff::response_diff::{Difference, differences};
 use crate::secrets::SecretRegistry;
@@ -72,51 +72,95 @@ impl fmt::Display for Change {
     }
 }
 
-pub(crate) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Change> {
+/// One call, by its positions in the old cassette and in the new.
+#[derive(Clone, Copy)]
+pub(super) enum Pair {
+    /// Its request is the same.
+    Same(usize, usize),
+    Edited(usize, usize),
+    Added(usize),
+    Removed(usize),
+}
+
+/// Either side may have been edited by hand.
+pub(super) fn learn_secrets(old: &Cassette, new: &Cassette, policy: &Policy) -> SecretRegistry {
     let mut registry = SecretRegistry::default();
     for (index, entry) in old.entries.iter().chain(&new.entries).enumerate() {
-        // Either side may have been edited by hand.
         let _ = registry.learn_from(index, entry.request(), &entry.response, policy);
     }
+    registry
+}
 
-    let renamed = in_old_terms(old, new, Issued::default(), None, policy);
-    let new = renamed.as_ref().unwrap_or(new);
-    let mut changes = Vec::new();
+/// `new` with the ids and the polls of `old`, and the calls of the two.
+pub(super) fn pair_calls(old: &Cassette, new: &Cassette, policy: &Policy) -> (Cassette, Vec<Pair>) {
+    // Polls are known by their digests, which an entry that was written by hand lacks.
+    let [old, new] = [old, new].map(|cassette| {
+        let mut cassette = cassette.clone();
+        for entry in cassette
+            .entries
+            .iter_mut()
+            .filter(|own| own.match_digest.is_empty())
+        {
+            entry.match_digest = digest(&entry.key(policy).unwrap_or_default());
+        }
+        cassette
+    });
+    let (renamed, is_new) = in_old_terms(&old, &new, Issued::default(), None, policy)
+        .unwrap_or_else(|_| (new.clone(), vec![false; new.entries.len()]));
+    let positions = Vec::from_iter((0..is_new.len()).filter(|own| !is_new[*own]));
+    let known = Vec::from_iter(positions.iter().map(|own| renamed.entries[*own].clone()));
+    let equal = partners(&old.entries, &known, policy);
+    let edited = edited_calls(&old.entries, &known, &equal, policy);
+    let mut pairs = Vec::from_iter((0..is_new.len()).map(Pair::Added));
     let mut is_paired = vec![false; old.entries.len()];
-    let partners = partners(&old.entries, &new.entries, policy);
-    let mut edited = edited_calls(&old.entries, &new.entries, &partners, policy);
-    for (index, entry) in new.entries.iter().enumerate() {
-        let mut partner = partners[index];
-        if let Some(call) = edited.remove(&index) {
-            partner = Some(call.old);
-            for mut difference in call.differences {
-                difference.place.insert_str(0, "request ");
-                changes.extend(Change::of(entry, &difference, &mut registry));
-            }
-        }
-        let Some(partner) = partner else {
-            changes.push(Change::new(entry, "call added", &mut registry));
-            continue;
+    for (rank, position) in positions.into_iter().enumerate() {
+        let (partner, pair) = match (equal[rank], edited.get(&rank)) {
+            (Some(partner), _) => (partner, Pair::Same(partner, position)),
+            (None, Some(partner)) => (*partner, Pair::Edited(*partner, position)),
+            (None, None) => continue,
         };
-        is_paired[partner] = true;
-        let old_entry = &old.entries[partner];
-        let old_version = old_entry.provider_version().map(str::as_bytes);
-        let new_version = entry.provider_version().map(str::as_bytes);
-        if old_version != new_version {
-            let difference = Difference::new("version", old_version, new_version);
-            changes.extend(Change::of(entry, &difference, &mut registry));
-        }
-        changes.extend(Change::between(
-            old_entry,
-            &entry.response,
-            policy,
-            &mut registry,
-        ));
+        (pairs[position], is_paired[partner]) = (pair, true);
     }
-    for (entry, is_paired) in old.entries.iter().zip(is_paired) {
-        if !is_paired {
-            changes.push(Change::new(entry, "call removed", &mut registry));
+    pairs.extend(
+        (0..is_paired.len())
+            .filter(|own| !is_paired[*own])
+            .map(Pair::Removed),
+    );
+    (renamed, pairs)
+}
+
+pub(crate) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy) -> Vec<Change> {
+    let registry = &mut learn_secrets(old, new, policy);
+    let (new, pairs) = pair_calls(old, new, policy);
+    let mut changes = Vec::new();
+    for pair in pairs {
+        let (before, now) = match pair {
+            Pair::Same(before, now) | Pair::Edited(before, now) => {
+                (&old.entries[before], &new.entries[now])
+            }
+            Pair::Added(now) => {
+                changes.push(Change::new(&new.entries[now], "call added", registry));
+                continue;
+            }
+            Pair::Removed(before) => {
+                changes.push(Change::new(&old.entries[before], "call removed", registry));
+                continue;
+            }
+        };
+        let is_edited = matches!(pair, Pair::Edited(..));
+        for mut difference in is_edited
+            .then(|| request_differences(before, now, policy))
+            .unwrap_or_default()
+        {
+            difference.place.insert_str(0, "request ");
+            changes.extend(Change::of(now, &difference, registry));
         }
+        let versions = [before, now].map(|own| own.provider_version().map(str::as_bytes));
+        if versions[0] != versions[1] {
+            let difference = Difference::new("version", versions[0], versions[1]);
+            changes.extend(Change::of(now, &difference, registry));
+        }
+        changes.extend(Change::between(before, &now.response, policy, registry));
     }
     changes
 }

@@ -14,12 +14,6 @@ use crate::settings::Policy;
 const BUDGET: usize = 2_000_000;
 const LEAST_REACH: usize = 4;
 
-/// The old entry of a call, and how its request has changed.
-pub(super) struct Edited {
-    pub(crate) old: usize,
-    pub(super) differences: Vec<Difference>,
-}
-
 /// An entry that has no partner, with its request in today's spelling.
 struct Leftover {
     entry: usize,
@@ -33,14 +27,13 @@ struct Group {
     new: Vec<Leftover>,
 }
 
-/// The edited calls, by the position of the new entry. `partners` are the calls that have the
-/// same key.
+/// For the position of each edited call, that of its old entry. `partners` have the same keys.
 pub(super) fn edited_calls(
     old: &[Entry],
     new: &[Entry],
     partners: &[Option<usize>],
     policy: &Policy,
-) -> BTreeMap<usize, Edited> {
+) -> BTreeMap<usize, usize> {
     let paired: BTreeSet<usize> = partners.iter().flatten().copied().collect();
     let mut groups = BTreeMap::<String, Group>::new();
     for leftover in leftovers(old, policy, |entry| !paired.contains(&entry)) {
@@ -54,29 +47,31 @@ pub(super) fn edited_calls(
 
     let mut edited = BTreeMap::new();
     for (old, new) in groups.values().flat_map(Group::pairs) {
-        let mismatches = policy.mismatches(&old.request, &new.request);
-        if !mismatches.is_empty() {
-            let differences = mismatches
-                .into_iter()
-                .map(|found| found.difference)
-                .collect();
-            edited.insert(
-                new.entry,
-                Edited {
-                    old: old.entry,
-                    differences,
-                },
-            );
+        if !policy.mismatches(&old.request, &new.request).is_empty() {
+            edited.insert(new.entry, old.entry);
         }
     }
     edited
 }
 
+/// Where the keys of two entries differ.
+pub(super) fn request_differences(old: &Entry, new: &Entry, policy: &Policy) -> Vec<Difference> {
+    let (Some(old), Some(new)) = (compared(old, policy), compared(new, policy)) else {
+        return Vec::new();
+    };
+    let mismatches = policy.mismatches(&old, &new).into_iter();
+    mismatches.map(|found| found.difference).collect()
+}
+
+/// An entry's request in today's spelling.
+pub(super) fn compared(entry: &Entry, policy: &Policy) -> Option<Request> {
+    let prepared = Prepared::from_stored(entry.request()?, entry.key_rules(), policy);
+    prepared.and_then(|own| own.to_compared()).ok()
+}
+
 fn leftovers(entries: &[Entry], policy: &Policy, is_left: impl Fn(usize) -> bool) -> Vec<Leftover> {
     let leftover = |entry: usize| {
-        let stored = &entries[entry];
-        let prepared = Prepared::from_stored(stored.request()?, stored.key_rules(), policy).ok()?;
-        let request = prepared.to_compared().ok()?;
+        let request = compared(&entries[entry], policy)?;
         Some(Leftover { entry, request })
     };
     (0..entries.len())
@@ -87,7 +82,7 @@ fn leftovers(entries: &[Entry], policy: &Policy, is_left: impl Fn(usize) -> bool
 
 /// What an edit leaves as it is: the action, and the path without its ids and versions, or the
 /// first word of a statement.
-fn operation(request: &Request) -> String {
+pub(crate) fn operation(request: &Request) -> String {
     let target = request.target_parts();
     let words: Vec<&str> = if target.is_url {
         let has_digit = |segment: &str| segment.bytes().any(|byte| byte.is_ascii_digit());
@@ -128,15 +123,15 @@ impl Group {
 
     /// The ranks of an old and a new request, from the fewest differing words to the most.
     fn candidates(&self) -> Vec<(usize, usize)> {
-        let old: Vec<_> = self.old.iter().map(Leftover::words).collect();
-        let new: Vec<_> = self.new.iter().map(Leftover::words).collect();
-        let word_count: usize = old.iter().chain(&new).map(BTreeSet::len).sum();
+        let [old, new] = [&self.old, &self.new]
+            .map(|all| Vec::from_iter(all.iter().map(|own| Wording::of(&own.request))));
+        let word_count: usize = old.iter().chain(&new).map(|own| own.words.len()).sum();
         let reach = (BUDGET / word_count.max(1)).max(LEAST_REACH);
         let mut ranked = Vec::new();
         for (new_rank, words) in new.iter().enumerate() {
             let near = new_rank.saturating_sub(reach)..old.len().min(new_rank + reach + 1);
             for old_rank in near {
-                let distance = words.symmetric_difference(&old[old_rank]).count();
+                let distance = words.distance(&old[old_rank]);
                 ranked.push((distance, old_rank.abs_diff(new_rank), (old_rank, new_rank)));
             }
         }
@@ -145,12 +140,28 @@ impl Group {
     }
 }
 
-impl Leftover {
-    fn words(&self) -> BTreeSet<&[u8]> {
-        let request = &self.request;
+/// What tells how much two requests are alike.
+pub(crate) struct Wording<'r> {
+    words: BTreeSet<&'r [u8]>,
+    /// The calls of a chat share most words, and differ in how many messages they have.
+    objects: usize,
+}
+
+impl<'r> Wording<'r> {
+    const WORDS_PER_OBJECT: usize = 16;
+
+    pub(crate) fn of(request: &'r Request) -> Self {
         let headers = request.headers.iter().map(|(_, value)| value);
         let texts = headers.chain([request.target.as_bytes(), &request.body[..]]);
         let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
-        texts.flat_map(|text| text.split(is_separator)).collect()
+        Self {
+            words: texts.flat_map(|text| text.split(is_separator)).collect(),
+            objects: memchr::memchr_iter(b'{', &request.body).count(),
+        }
+    }
+
+    pub(crate) fn distance(&self, other: &Self) -> usize {
+        self.words.symmetric_difference(&other.words).count()
+            + Self::WORDS_PER_OBJECT * self.objects.abs_diff(other.objects)
     }
 }

@@ -1,14 +1,15 @@
 //! Taking out of a new recording what differs from the old one by chance: issued and random ids,
 //! the times of the run, and how often a poll was repeated.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::pairing::unnumbered_key;
+use super::edited::edited_calls;
+use super::pairing::{self, unnumbered_key};
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::model::Cassette;
-use crate::exchange::Error;
+use crate::exchange::{Error, Response};
 use crate::settings::Policy;
-use crate::values::issued::{Issued, Renaming, State};
+use crate::values::issued::{Issued, Obstacle, Renaming, State};
 
 use super::polls::{request_of, series, waits};
 
@@ -18,13 +19,25 @@ const LARGEST_BODY: usize = 4 << 20;
 /// `new`, with the ids, the times and the polls of `old` wherever they correspond.
 ///
 /// `issued` has the values that must stay. `started` is when `new` began, if it has just been made.
+///
+/// Each entry comes with whether it is about something that only `new` has made. Its id may be that
+/// of another thing in `old`.
 pub(super) fn in_old_terms(
     old: &Cassette,
     new: &Cassette,
     mut issued: Issued,
     started: Option<i64>,
     policy: &Policy,
-) -> Result<Cassette, Error> {
+) -> Result<(Cassette, Vec<bool>), Error> {
+    // A recording with an edited or an added call replaces the old one in any case.
+    let follows_changes = started.is_none();
+    let mut edited = BTreeMap::new();
+    if follows_changes {
+        let equal = pairing::partners(&old.entries, &new.entries, policy);
+        edited = edited_calls(&old.entries, &new.entries, &equal, policy);
+    }
+    let mut added_writes = BTreeSet::new();
+    let mut is_new = vec![false; new.entries.len()];
     let mut old_series = BTreeMap::<String, VecDeque<Vec<usize>>>::new();
     for series in series(&old.entries) {
         let entry = &old.entries[series[0]];
@@ -40,6 +53,13 @@ pub(super) fn in_old_terms(
         let mut translations = Vec::new();
         for index in &series {
             translations.push(issued.send(*index, &request_of(&new.entries[*index]), policy)?);
+        }
+        let is_about_new = translations[0].worst.as_ref().is_some_and(|own| {
+            own.obstacle == Some(Obstacle::Missing) && added_writes.contains(&own.source)
+        });
+        if is_about_new {
+            series.iter().for_each(|index| is_new[*index] = true);
+            continue;
         }
         // Where it is not sure that a number is an id, the old requests tell.
         let key = |request| unnumbered_key(first, first.request().and(Some(request)), policy);
@@ -98,6 +118,34 @@ pub(super) fn in_old_terms(
                 };
             }
         }
+        for index in series
+            .iter()
+            .skip(old_entries.len())
+            .filter(|_| follows_changes)
+        {
+            let (request, response) = (
+                request_of(&new.entries[*index]),
+                &new.entries[*index].response,
+            );
+            // A stream has many fields, and is seldom what makes something.
+            if !request.rules().mutates(&request)
+                || response.chunks.len() > 1
+                || response.body_len() > LARGEST_BODY
+            {
+                continue;
+            }
+            match edited.get(index).map(|own| &old.entries[*own].response) {
+                Some(partner) if partner.body_len() > LARGEST_BODY => {}
+                Some(partner) => {
+                    partners.insert(*index, partner);
+                    issued.learn(*index, response, partner, policy);
+                }
+                None => {
+                    added_writes.insert(request.title());
+                    issued.learn(*index, response, &Response::new(), policy);
+                }
+            }
+        }
         let answered = both_waits.map_or(0, |(_, new_waits)| new_waits);
         for (rank, (index, partner)) in series.into_iter().zip(old_entries).enumerate() {
             let (entry, partner) = (&mut renamed.entries[index], &old.entries[partner]);
@@ -119,7 +167,14 @@ pub(super) fn in_old_terms(
     for (index, own, other) in answers {
         renamed.entries[index].response = renaming.apply(index, own, other);
     }
-    Ok(with_old_polls(old, renamed, &polls, policy))
+    let slots = with_old_polls(old, std::mem::take(&mut renamed.entries), &polls, policy);
+    let is_new = slots
+        .iter()
+        .zip(is_new)
+        .flat_map(|(slot, own)| vec![own; slot.len()])
+        .collect();
+    renamed.entries = slots.concat();
+    Ok((renamed, is_new))
 }
 
 /// One poll in both cassettes.
@@ -132,8 +187,14 @@ struct Poll {
 }
 
 /// Puts the old answers of a poll, before its last, for new ones that say the same.
-fn with_old_polls(old: &Cassette, mut new: Cassette, polls: &[Poll], policy: &Policy) -> Cassette {
-    let mut slots: Vec<Vec<Entry>> = new.entries.drain(..).map(|entry| vec![entry]).collect();
+/// Gives what takes the place of each new entry.
+fn with_old_polls(
+    old: &Cassette,
+    new: Vec<Entry>,
+    polls: &[Poll],
+    policy: &Policy,
+) -> Vec<Vec<Entry>> {
+    let mut slots: Vec<Vec<Entry>> = new.into_iter().map(|entry| vec![entry]).collect();
     for Poll {
         old_waiting,
         new_waiting,
@@ -160,6 +221,5 @@ fn with_old_polls(old: &Cassette, mut new: Cassette, polls: &[Poll], policy: &Po
             slots[*awaited].splice(0..0, kept);
         }
     }
-    new.entries = slots.into_iter().flatten().collect();
-    new
+    slots
 }

@@ -40,6 +40,16 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette
     if old.entries.is_empty() || *old == new {
         return new;
     }
+    // An answer that the service has given again is no longer one to an older request.
+    let has_marks = |cassette: &Cassette| cassette.entries.iter().any(Entry::is_accepted);
+    if has_marks(old) && !has_marks(&new) {
+        let mut unmarked = old.clone();
+        unmarked
+            .entries
+            .iter_mut()
+            .for_each(|own| own.is_accepted = false);
+        return renew(recording, &unmarked, new);
+    }
     let policy = recording.policy;
     let table = &recording.matcher.table;
     // Tests are recorded with the ids that a shared set-up got today.
@@ -54,7 +64,8 @@ pub(crate) fn renew(recording: &mut Recording<'_>, old: &Cassette, new: Cassette
             table.issued.clone(),
             Some(table.started),
             policy,
-        ),
+        )
+        .map(|(renamed, _)| renamed),
     };
     if let Ok(renamed) = renamed {
         let is_renamed = renamed != new;

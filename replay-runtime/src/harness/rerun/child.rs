@@ -52,6 +52,7 @@ fn replay(
     let broker = test.broker(builder)?;
     test.enlist(&broker)?;
     broker.set_clock(0);
+    super::parent::offer_rehearsal(test, &broker)?;
     Ok(match judge(&broker)? {
         Verdict::Passed => Ending::Passed(Lessons::default()),
         Verdict::Panicked(payload) => Ending::Panicked(panic_message(&*payload).to_owned()),

@@ -11,9 +11,6 @@ pub(crate) mod runner;
 pub(crate) mod selection;
 mod variables;
 
-use std::sync::Arc;
-
-use self::parent::Reruns;
 use super::test::{Test, Verdict};
 use crate::broker::{Broker, BrokerBuilder, Mode};
 use crate::exchange::Error;
@@ -32,8 +29,6 @@ pub(crate) fn run(
         return parent::replay(test, broker.surroundings());
     }
     test.enlist(&broker)?;
-    if broker.mode().records() && broker.settings().rehearse == Some(true) {
-        broker.rehearse_on(Arc::new(Reruns::new(test)?));
-    }
+    parent::offer_rehearsal(test, &broker)?;
     judge(&broker)
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
 use super::job::{Ending, Job};
 use super::output;
 use super::selection::{Selection, Start, cannot_start};
 use super::variables::{self, unset};
+use crate::broker::Broker;
 use crate::broker::rehearsal::{Failure, Lessons, Stage, Trial};
 use crate::cassette::Surroundings;
 use crate::exchange::Error;
@@ -28,7 +29,7 @@ struct Rerun {
 }
 
 /// Rehearses one test.
-pub(super) struct Reruns {
+struct Reruns {
     rerun: Rerun,
     /// To a thread that began before the test did. A process inherits the system call filter of the
     /// thread that starts it, and the test's own ends with the test.
@@ -38,6 +39,15 @@ pub(super) struct Reruns {
 /// Whether a replay needs what this process does not have.
 pub(super) fn needs_process(surroundings: &Surroundings) -> bool {
     (surroundings.clock.is_some() && clock::IS_MOVABLE) || unset(surroundings).next().is_some()
+}
+
+/// Lets a run that may change its cassette rehearse the result.
+pub(super) fn offer_rehearsal(test: &Test, broker: &Broker) -> Result<(), Error> {
+    let may_change = broker.mode().records() || broker.is_under_review();
+    if may_change && broker.settings().rehearse == Some(true) {
+        broker.rehearse_on(Arc::new(Reruns::new(test)?));
+    }
+    Ok(())
 }
 
 pub(super) fn replay(test: &Test, surroundings: &Surroundings) -> Result<Verdict, Error> {
@@ -119,7 +129,7 @@ impl Rerun {
 }
 
 impl Reruns {
-    pub(super) fn new(test: &Test) -> Result<Self, Error> {
+    fn new(test: &Test) -> Result<Self, Error> {
         let (starter, starts) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
         let serve = move || starts.into_iter().for_each(|start| start());
         thread::Builder::new().spawn(serve).map_err(cannot_start)?;

@@ -42,7 +42,7 @@ pub(super) async fn serve(
     let was_conversation = broker
         .peek(&conversation::opening(&received.request))
         .is_some();
-    let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto);
+    let may_be_new = matches!(broker.mode(), Mode::Record | Mode::Auto | Mode::Live);
     let patience = if was_conversation || may_be_new {
         durations::GRPC_REQUEST
     } else {

@@ -91,7 +91,7 @@ pub(in crate::http) async fn serve(
 }
 
 /// Leaves what a handshake asks of the service, without what is only about this connection.
-fn reduce(handshake: &mut Request) {
+pub(super) fn reduce(handshake: &mut Request) {
     remove_hop_by_hop(&mut handshake.headers);
     handshake.headers.remove(KEY);
     // No extension is agreed on, so messages are never compressed.

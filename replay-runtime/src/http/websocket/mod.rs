@@ -3,6 +3,7 @@
 //! The turns are the HTTP handshake, the opening of the socket, and each message of the client.
 //! Masks, fragments, pings and an ordinary goodbye are handled here, and are not stored.
 
+pub(crate) mod captured;
 mod handshake;
 mod link;
 mod message;

@@ -240,7 +240,7 @@ impl Comparer<'_> {
     }
 }
 
-fn plain_body(response: &Response) -> Bytes {
+pub(crate) fn plain_body(response: &Response) -> Bytes {
     match parts::decode(&response.headers, response.body(), true) {
         Ok((plain, _)) => plain,
         Err(_) => response.body(),

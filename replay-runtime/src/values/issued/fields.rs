@@ -166,8 +166,10 @@ impl<'a> Walker<'a> {
     fn leaf(&mut self, node: Node<'_>) {
         let value = node.value();
 
+        // A job has an `id` beside its `result` too.
+        let is_job = || node.own_name() == Some(b"id") && node.sibling(b"jsonrpc").is_none();
         let is_call_id = self.protocol.carries_json_rpc()
-            && (json_rpc::is_request_id(node) || json_rpc::is_response_id(node));
+            && (json_rpc::is_request_id(node) || (json_rpc::is_response_id(node) && !is_job()));
         if is_call_id || matches!(node.kind(), NodeKind::Bytes | NodeKind::Opaque) {
             return;
         }
