@@ -15,10 +15,10 @@ pub use crate::cassette::{
 use crate::exchange::Error;
 pub use crate::exchange::{FileFlaw, file_flaw};
 pub use crate::harness::rerun::program::{Variables, missing_variables, rehearse_program};
+pub use crate::harness::review::{REVIEW_VARIABLE, pending_recordings, project_of, reviewed};
 pub use crate::harness::{
     LOG_VARIABLE, Marker, OWN_SERVERS_VARIABLE, PATIENCE_VARIABLE, PLAN_VARIABLE, cassette_file,
 };
-pub use crate::harness::review::{REVIEW_VARIABLE, pending_recordings, project_of, reviewed};
 #[cfg(feature = "websocket")]
 pub use crate::http::websocket::captured::{CapturedMessage, socket_turns};
 #[cfg(feature = "intercept")]

@@ -51,7 +51,7 @@ signatures! {
     Builder::filter => fn(Builder, &str, fn(&Request, Response) -> Response) -> Builder;
     Builder::build => fn(Builder) -> Result<Broker, Error>;
 
-    [Mode::Replay, Mode::Record, Mode::Auto, Mode::Verify] => [Mode; 4];
+    [Mode::Replay, Mode::Record, Mode::Auto, Mode::Verify, Mode::Live] => [Mode; 5];
     Mode::from_env => fn() -> Result<Mode, Error>;
     Outcome::saved => fn(&Outcome) -> bool;
     Outcome::unused => fn(&Outcome) -> &[String];

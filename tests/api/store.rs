@@ -24,6 +24,7 @@ signatures! {
     Entry::response => fn(&Entry) -> &Response;
     [Entry::action, Entry::match_digest] => [fn(&Entry) -> &str; 2];
     [Entry::policy_digest, Entry::provider_version] => [fn(&Entry) -> Option<&str>; 2];
+    Entry::is_accepted => fn(&Entry) -> bool;
     Entry::line => fn(&Entry) -> Option<usize>;
 
     Finding::is_credential_header => fn(&Finding) -> bool;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use replay_runtime::__cli::{CallEdits, Pairing, edits, load_without_side_files};
+use replay_runtime::__cli::{CallEdits, Pairing, edits, is_set_up_file, load_without_side_files};
 use replay_runtime::{Cassette, Settings};
 
 use crate::batch;
@@ -79,6 +79,8 @@ impl Diff {
         for folder in [old, new] {
             for file in paths::json_files(folder) {
                 match file {
+                    // Each cassette that names it is compared with what it holds.
+                    Ok(file) if is_set_up_file(&file) => {}
                     Ok(file) => names.extend(file.strip_prefix(folder).map(Path::to_owned)),
                     failure => unreadable.push(failure),
                 }

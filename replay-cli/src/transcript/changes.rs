@@ -86,9 +86,15 @@ impl Item<'_> {
             Some(Hunk { removed, added, .. }) => {
                 [removed, added].map(|own| Some(own.trim().to_owned()))
             }
+            None if self.is_whole_call() => [Some(self.call.title.clone()), None],
             None => self.values.clone(),
         };
         (self.edit.is_sent, without_indexes(&self.edit.place), words)
+    }
+
+    /// Whether it says that its call was added or removed.
+    fn is_whole_call(&self) -> bool {
+        self.values == [None, None] && self.edit.place.starts_with("call ")
     }
 
     /// Whether it is a change of an answer's id, count or time.
@@ -253,9 +259,7 @@ pub(crate) fn lay_out(items: &[Item<'_>], is_full: bool) -> Diff {
                     number,
                 )
             });
-            let is_remark =
-                change[0].values == [None, None] && change[0].edit.place.starts_with("call ");
-            if !is_remark && repeats.len() >= if change[0].edit.is_sent { 2 } else { MANY } {
+            if repeats.len() >= if change[0].edit.is_sent { 2 } else { MANY } {
                 shared.extend(self::shared(&change));
             } else {
                 own.extend(repeats.iter().map(|all| (all[0], all.len() - 1)));
@@ -281,10 +285,10 @@ pub(crate) fn lay_out(items: &[Item<'_>], is_full: bool) -> Diff {
             .iter()
             .any(|(item, _)| item.call.number != run[0].0.call.number);
         for (item, repeats) in run {
-            let prefix = match (has_several, repeats) {
-                (false, 0) => String::new(),
-                (_, 0) => format!("call {}, ", item.call.number),
-                (_, more) => format!("call {} and {more} more, ", item.call.number),
+            let prefix = match repeats {
+                0 if !has_several || item.is_whole_call() => String::new(),
+                0 => format!("call {}, ", item.call.number),
+                more => format!("call {} and {more} more, ", item.call.number),
             };
             lines.extend(item.lines(&prefix, most, false));
         }

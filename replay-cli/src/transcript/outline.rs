@@ -27,7 +27,7 @@ fn is_container(node: &Node) -> bool {
     matches!(node.value, NodeValue::List(_) | NodeValue::Map(_))
 }
 
-/// The text that a list of lines makes, each with its own end, as a mail's body is stored.
+/// The text that a list of lines makes, as a mail's body is stored.
 fn joined_lines(node: &Node) -> Option<String> {
     let lines = node
         .list()
@@ -35,8 +35,7 @@ fn joined_lines(node: &Node) -> Option<String> {
         .iter()
         .map(|own| matches!(own.value, NodeValue::Text(_)).then(|| own.text().ok())?);
     let lines = lines.collect::<Option<Vec<_>>>()?;
-    let (_, first) = lines.split_last()?;
-    (!first.is_empty() && first.iter().all(|line| line.ends_with('\n'))).then(|| lines.concat())
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// The lines of a whole document.
@@ -105,7 +104,7 @@ fn labelled(label: &str, value: &Node) -> Vec<String> {
     if let (NodeValue::Text(_), Ok(own)) = (&value.value, value.text()) {
         return text(label, own);
     }
-    if let Some(own) = joined_lines(value) {
+    if let Some(own) = joined_lines(value).filter(|_| label == "text:") {
         return text(label, &own);
     }
     let inline = compact(value);
@@ -120,7 +119,10 @@ fn labelled(label: &str, value: &Node) -> Vec<String> {
         .is_ok_and(|all| all.len() > 1 && matches!(all[0].value, NodeValue::Map(_)));
     if is_container(value)
         && !is_numbers
-        && (inline.len() > LONGEST_INLINE || is_rows || suits(value))
+        && (inline.len() > LONGEST_INLINE
+            || is_rows
+            || suits(value)
+            || value.get("text").is_some_and(is_container))
     {
         return under(label, of(value));
     }

@@ -9,7 +9,7 @@ use crate::support::running::Running;
 use crate::support::{Project, fixture, get};
 
 /// Each of these succeeds, in this order, and says the text beside it.
-const RUNS: [(&str, &str); 21] = [
+const RUNS: &[(&str, &str)] = &[
     (
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
@@ -20,7 +20,17 @@ const RUNS: [(&str, &str); 21] = [
     ("exec empty.json --rehearse -- echo ran", "ran"),
     ("list --json a.json", "\"status\": 200"),
     ("show a.json", "> GET https://api.test/"),
+    ("show --full --markdown a.json", "```text"),
     ("diff a.json a.json", ""),
+    ("diff --full --markdown a.json a.json", ""),
+    (
+        "review --accept -p shop --test needs_b -F a --features b --no-default-features has",
+        "nothing to review",
+    ),
+    (
+        "review --reject --workspace --package shop --all-features",
+        "nothing to review",
+    ),
     ("check --json a.json", "\"files\": 1"),
     ("scrub a.json", "rewrote 0 of 1"),
     (
@@ -92,7 +102,7 @@ fn every_command_and_flag_in_the_help_is_used() {
     for file in ["src/lib.rs", "src/main.rs", "examples/demo.rs"] {
         project.write(file, "pub fn main() {}");
     }
-    for (words, text) in RUNS {
+    for &(words, text) in RUNS {
         let ran = match command_of(words) {
             "serve" => Running::start(&mut project.command(words)).stop(Signal::TERM),
             _ => project.run(words),

@@ -56,7 +56,7 @@ fn list_as_json_stays_valid_beside_a_bad_file() {
     let line = project.cassette("b.json").entries()[0].line();
     let entry = json!({
         "line": line, "protocol": "http", "action": "GET", "target": "https://api.test/a",
-        "status": 200, "error": null, "bytes": 3, "chunks": 1,
+        "status": 200, "error": null, "bytes": 3, "chunks": 1, "accepted": false,
     });
     assert_eq!(listed, json!([{"file": "b.json", "entries": [entry]}]));
 }

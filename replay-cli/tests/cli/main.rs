@@ -14,8 +14,11 @@ mod import_files;
 mod import_formats;
 mod import_limits;
 mod import_losses;
+mod import_replays;
 mod list_and_show;
 mod prune;
+#[cfg(unix)]
+mod review;
 #[cfg(unix)]
 mod serve;
 mod set_up;
@@ -23,5 +26,6 @@ mod side_files;
 #[cfg(unix)]
 mod sockets;
 mod support;
+mod transcripts;
 #[cfg(unix)]
 mod trust;

@@ -255,3 +255,17 @@ fn four_servers_that_add_to_one_cassette_all_keep_their_calls() {
     let replayed = server.stop(Signal::TERM).exits(0);
     assert!(!replayed.stderr.contains("unused"), "{}", replayed.stderr);
 }
+
+/// `nohup`, and a script's `&`, leave signals ignored in all that they start.
+#[test]
+fn our_own_tests_of_signals_end_where_those_are_ignored() {
+    let mut shell = Project::new().program("sh");
+    shell.current_dir(".").args([
+        "-c",
+        "trap '' HUP INT QUIT; exec \"$0\" records_on_each_signal",
+    ]);
+    let output = shell.arg(std::env::current_exe().unwrap()).output();
+    crate::support::Ran::from(output.unwrap())
+        .exits(0)
+        .says("1 passed");
+}
