@@ -95,15 +95,17 @@ fn spans_within(whole: &Span, old: &[&str], new: &[&str]) -> Option<Vec<Span>> {
         Vec::from_iter(starts.windows(2).map(|own| &tokens[own[0]..own[1]]))
     });
     let mut spans = Vec::<Span>::new();
+    let mut at = [0, 0];
     for change in capture_diff_slices(Algorithm::Myers, &old_items, &new_items) {
         let (tag, removed, added) = change.as_tag_tuple();
-        let removed = starts[0][removed.start]..starts[0][removed.end];
-        let added = starts[1][added.start]..starts[1][added.end];
+        // Only the lengths are sure: `similar` may misplace an empty range.
+        let ends = [at[0] + removed.len(), at[1] + added.len()];
+        let [removed, added] = [0, 1].map(|side| starts[side][at[side]]..starts[side][ends[side]]);
+        at = ends;
         match spans.last_mut() {
             _ if tag == DiffTag::Equal => {}
             Some(last) if added.start < last[1].end + SHORTEST_GAP => {
-                (last[0].end, last[1].end) =
-                    (removed.end.max(last[0].end), added.end.max(last[1].end));
+                (last[0].end, last[1].end) = (removed.end, added.end);
             }
             _ => spans.push([removed, added]),
         }

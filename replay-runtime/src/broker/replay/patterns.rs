@@ -314,7 +314,15 @@ impl Search<'_> {
         let filled = Fit::new(table, learned)
             .lenient()
             .request(&spelled(stored, policy)?, sent);
-        with_holes(filled.as_ref().map_or(sent, |own| &own.request), table)
+        let Some(Filled { request, bindings }) = filled else {
+            return with_holes(sent, table);
+        };
+        // A value that this call is the first to send may be in a new place of it too.
+        let mut table = table.clone();
+        bindings
+            .iter()
+            .for_each(|own| table.bind(own.placeholder, own));
+        with_holes(&request, &table)
     }
 
     /// A call that no entry answers, with a placeholder for each value that is as it should be. A

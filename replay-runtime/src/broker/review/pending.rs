@@ -4,6 +4,7 @@ use super::proposal::ProposalKind;
 use crate::broker::rehearsal::Stage;
 use crate::broker::rehearsal::proof::Rehearsal;
 use crate::broker::run::Run;
+use crate::cassette::record::scan;
 use crate::cassette::{Cassette, Recording};
 use crate::exchange::{Error, counted};
 
@@ -60,7 +61,7 @@ fn try_keep(
         let mut with_older = draft.clone();
         with_older.entries.extend(left);
         // Today's run may know of a secret in them.
-        if crate::cassette::record::scan::approve(
+        if scan::approve(
             &with_older.entries[calls..],
             &mut recording.matcher.registry,
             &run.policy,

@@ -43,12 +43,12 @@ impl PendingAnswers {
         };
         let mut stored =
             Vec::from_iter(cassette.entries.iter().map(|own| own.match_digest.clone()));
-        let mut writes = 0;
+        let (mut writes, calls) = (0, Calls::of(pending));
         for entry in pending {
             let is_write = is_write(&entry.known_request());
             if let Some(at) = stored.iter().position(|own| *own == entry.match_digest) {
                 stored.swap_remove(at);
-            } else if entry.is_current(policy) && is_reusable(entry, pending) {
+            } else if entry.is_current(policy) && calls.is_reusable(entry) {
                 answers.writes_before.push((!is_write).then_some(writes));
                 cassette.entries.push(unplaced(entry));
             }
@@ -133,48 +133,67 @@ fn has_failed(entry: &Entry) -> bool {
     entry.rules().is_failure(&entry.response)
 }
 
-fn is_reusable(entry: &Entry, all: &[Entry]) -> bool {
-    entry.placement.usage == Usage::Once
-        && entry.placement.conversation.is_none()
-        && entry.rules().allows_auto()
-        && !has_failed(entry)
-        && !leaves_state(entry, all)
-        && !issues_secret(&entry.response, all)
+/// What the calls of a pending recording show of each other.
+#[derive(Default)]
+struct Calls {
+    /// The service and the path of each thing that a call reads, or names a part of.
+    collections: BTreeSet<(String, String)>,
+    /// The placeholders of the issued secrets that calls send.
+    sent_secrets: BTreeSet<Vec<u8>>,
 }
 
-/// Whether an HTTP call shows that it changed something. That may be gone by now, and its id be
-/// another's.
-fn leaves_state(entry: &Entry, all: &[Entry]) -> bool {
-    let (request, response) = (entry.known_request(), &entry.response);
-    if !request.rules().is_http() || !is_write(&request) {
-        return false;
-    }
-    let path = request.target_parts().path;
-    let is_about_it = |other: &Request| match other.target_parts().path.strip_prefix(path) {
-        Some("") => !is_write(other),
-        Some(rest) => rest.starts_with('/') || path.ends_with('/'),
-        None => false,
-    };
-    let mut others = all.iter().filter_map(Entry::request);
-    request.action != "POST"
-        || response.status != Some(200)
-        || response.headers.get("location").is_some()
-        || others.any(|other| other.service() == request.service() && is_about_it(other))
-}
-
-/// A live call would need the real secret. One in a header, such as a CDN's cookie, may go unused.
-fn issues_secret(response: &Response, all: &[Entry]) -> bool {
-    fn issued(text: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
-        let secrets = placeholder::secrets(text).into_iter().map(|own| own.plain);
-        secrets.filter(|own| placeholder::redacted::is_numbered(own))
-    }
-    let is_sent = |secret: Vec<u8>| {
-        all.iter().filter_map(Entry::request).any(|request| {
+impl Calls {
+    fn of(entries: &[Entry]) -> Self {
+        let mut calls = Self::default();
+        for request in entries.iter().filter_map(Entry::request) {
+            let path = request.target_parts().path.trim_end_matches('/');
+            let parents = path.match_indices('/').map(|(end, _)| &path[..end]);
+            let paths = parents.chain((!is_write(request)).then_some(path));
+            calls
+                .collections
+                .extend(paths.map(|own| (request.service(), own.to_owned())));
             let headers = request.headers.iter().map(|(_, value)| value);
-            let mut texts = headers.chain([request.target.as_bytes(), &request.body]);
-            texts.any(|text| issued(text).any(|own| own == secret))
-        })
-    };
-    let mut in_headers = response.headers.iter().flat_map(|(_, value)| issued(value));
-    issued(&response.body()).next().is_some() || in_headers.any(is_sent)
+            let texts = headers.chain([request.target.as_bytes(), &request.body]);
+            calls.sent_secrets.extend(texts.flat_map(issued_secrets));
+        }
+        calls
+    }
+
+    fn is_reusable(&self, entry: &Entry) -> bool {
+        entry.placement.usage == Usage::Once
+            && entry.placement.conversation.is_none()
+            && entry.rules().allows_auto()
+            && !has_failed(entry)
+            && !self.leaves_state(&entry.known_request(), &entry.response)
+            && !self.issues_secret(&entry.response)
+    }
+
+    /// Whether an HTTP call shows that it changed something. That may be gone by now, and its id be
+    /// another's.
+    fn leaves_state(&self, request: &Request, response: &Response) -> bool {
+        let path = request.target_parts().path.trim_end_matches('/');
+        request.rules().is_http()
+            && is_write(request)
+            && (request.action != "POST"
+                || response.status != Some(200)
+                || response.headers.get("location").is_some()
+                || self
+                    .collections
+                    .contains(&(request.service(), path.to_owned())))
+    }
+
+    /// A live call would need the real secret. One in a header, such as a CDN's cookie, may go unused.
+    fn issues_secret(&self, response: &Response) -> bool {
+        let mut in_headers = response
+            .headers
+            .iter()
+            .flat_map(|(_, value)| issued_secrets(value));
+        issued_secrets(&response.body()).next().is_some()
+            || in_headers.any(|own| self.sent_secrets.contains(&own))
+    }
+}
+
+fn issued_secrets(text: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let secrets = placeholder::secrets(text).into_iter().map(|own| own.plain);
+    secrets.filter(|own| placeholder::redacted::is_numbered(own))
 }
