@@ -100,7 +100,8 @@ impl Review {
             let mut own = question.proposals.iter();
             let is_settled = own.all(|own| answers[*own] >= Answer::Reject);
             let mut answer = Answer::Skip;
-            if !has_quit && !(is_asking && is_settled) {
+            let is_passed_over = has_quit || (is_asking && is_settled);
+            if !is_passed_over {
                 let title = format!("[{}/{}] {}", index + 1, questions.len(), question.title);
                 Layout::default().print(Some(&title), "", &question.lines)?;
                 if is_asking {

@@ -147,11 +147,11 @@ pub(crate) fn between_cassettes(old: &Cassette, new: &Cassette, policy: &Policy)
                 continue;
             }
         };
-        let is_edited = matches!(pair, Pair::Edited(..));
-        for mut difference in is_edited
-            .then(|| request_differences(before, now, policy))
-            .unwrap_or_default()
-        {
+        let edits = match pair {
+            Pair::Edited(..) => request_differences(before, now, policy),
+            _ => Vec::new(),
+        };
+        for mut difference in edits {
             difference.place.insert_str(0, "request ");
             changes.extend(Change::of(now, &difference, registry));
         }
