@@ -6,8 +6,10 @@ pub(crate) const PLACE_HEADERS: [&str; 4] = ["database", "options", "server", "s
 /// What a statement does in a migration. `table` is the one in which a tool lists what it has done.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum MigrationPart {
-    /// It makes the database, asks for its name, or takes a lock.
+    /// It makes the database, takes a lock, or asks for the database's name or search path.
     Preparation,
+    /// It sets the search path again, which a migration may have changed.
+    SearchPath,
     Unlock,
     /// It begins a transaction.
     Begin,
@@ -45,7 +47,7 @@ impl MigrationPart {
     pub(crate) fn is_frame(&self) -> bool {
         matches!(
             self,
-            Self::Preparation | Self::Unlock | Self::Begin | Self::End
+            Self::Preparation | Self::SearchPath | Self::Unlock | Self::Begin | Self::End
         )
     }
 }

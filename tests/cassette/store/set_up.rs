@@ -354,3 +354,30 @@ fn a_side_file_stays_with_its_entry() {
     assert_mentions(suite.text("test"), &["set_up", "side_file"]);
     assert!(suite.play("test", Mode::Replay, calls).texts().last() == Some(&large));
 }
+
+fn frozen(name: &str) -> PathBuf {
+    [
+        env!("CARGO_MANIFEST_DIR"),
+        "tests/frozen/format3/shared",
+        name,
+    ]
+    .iter()
+    .collect()
+}
+
+#[test]
+fn a_frozen_cassette_replays_from_its_frozen_set_up() {
+    let broker = Broker::builder(FileStore::new(frozen("blanks.json")))
+        .build()
+        .unwrap();
+    let run = Run::of(&broker, calls("orders", 2));
+    assert_mentions(&run.texts()[1], &["orders"]);
+    assert_eq!(run.sent, []);
+}
+
+/// refinery's real statements, with placeholders that have other numbers in the shared file.
+#[test]
+fn a_frozen_cassette_says_what_it_would_with_its_set_up_inside() {
+    let load = |name| FileStore::new(frozen(name)).load().unwrap().unwrap();
+    assert!(load("refinery.json") == load("refinery_whole.json"));
+}

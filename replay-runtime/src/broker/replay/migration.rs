@@ -7,6 +7,7 @@
 use super::lookup::{self, Hit};
 use crate::broker::conversation::history::LastTurn;
 use crate::broker::run::{Run, RunState};
+use crate::cassette::Entry;
 use crate::cassette::set_up::{part_of, set_ups};
 use crate::exchange::{Error, ErrorKind, Request, shorten};
 use crate::protocol::migration::MigrationPart;
@@ -15,7 +16,7 @@ use crate::protocol::migration::MigrationPart;
 pub(in crate::broker) struct MissedMigration {
     /// Its one fault in the ledger.
     fault: Error,
-    /// The fault is only about the start of its transaction, so the next one says more.
+    /// The fault is only about what the tool sends before it, so the next one says more.
     is_vague: bool,
     is_named: bool,
 }
@@ -50,7 +51,7 @@ pub(in crate::broker) fn find(
             if let Some(earlier) = earlier.filter(|own| own.fault != *miss) {
                 state.ledger.retract(&earlier.fault);
             }
-            let is_vague = part == Some(MigrationPart::Begin);
+            let is_vague = part.as_ref().is_some_and(MigrationPart::is_frame);
             MissedMigration {
                 fault: miss.clone(),
                 is_vague,
@@ -110,19 +111,22 @@ fn is_migrating(run: &Run, state: &RunState, part: Option<&MigrationPart>) -> bo
 
 /// An entry whose answer lets the tool go on.
 fn stand_in(run: &Run, request: &Request, part: Option<MigrationPart>) -> Option<Hit> {
-    let is_like = |other: MigrationPart| match &part {
-        Some(own @ (MigrationPart::Begin | MigrationPart::End)) => other == *own,
+    let is_like = |entry: &Entry| match &part {
+        Some(own) if own.is_frame() => entry
+            .request()
+            .is_some_and(|own| own.target == request.target),
         // What a statement reads can't be made up.
         None if !request.rules().mutates(request) => false,
         _ => matches!(
-            other,
-            MigrationPart::Changes(_) | MigrationPart::Start { .. }
+            part_of(entry),
+            Some(MigrationPart::Changes(_) | MigrationPart::Start { .. })
         ),
     };
+    let has_action =
+        |own: &Request| own.protocol == request.protocol && own.action == request.action;
     let entry = run.entries().iter().position(|own| {
-        own.request()
-            .is_some_and(|own| own.protocol == request.protocol && own.action == request.action)
-            && part_of(own).is_some_and(is_like)
+        own.request().is_some_and(has_action)
+            && is_like(own)
             && !own.rules().is_failure(own.response())
     })?;
     Some(Hit {

@@ -38,7 +38,7 @@ pub(crate) fn set_ups(entries: &[Entry]) -> Vec<Range<usize>> {
 }
 
 fn runs(parts: &[Option<MigrationPart>]) -> Vec<Range<usize>> {
-    use MigrationPart::{Begin, Changes, End, Preparation, Start, Unlock};
+    use MigrationPart::{Begin, Changes, End, Preparation, SearchPath, Start, Unlock};
 
     let mut runs: Vec<Range<usize>> = Vec::new();
     let mut at = 0;
@@ -55,7 +55,8 @@ fn runs(parts: &[Option<MigrationPart>]) -> Vec<Range<usize>> {
                 .rev()
                 .take_while(|own| matches!(own, Some(Begin | Preparation)));
             let after = parts[end..].iter();
-            let after = after.take_while(|own| matches!(own, Some(End | Preparation | Unlock)));
+            let after = after
+                .take_while(|own| matches!(own, Some(End | Preparation | SearchPath | Unlock)));
             let closing = after.zip(1..).filter(|(own, _)| **own != Some(Preparation));
             end += closing.last().map_or(0, |(_, count)| count);
             runs.push(at - opening.count()..end);

@@ -15,13 +15,11 @@ use super::runs::part_of;
 use crate::cassette::entry::{Entry, StoredRequest};
 use crate::cassette::migrate::Provenance;
 use crate::exchange::{Error, digest};
-use crate::protocol::migration::PLACE_HEADERS;
+use crate::protocol::migration::{MigrationPart, PLACE_HEADERS};
 use crate::settings::{Policy, Settings};
 use crate::syntax::edit::{self, Edit};
 use crate::syntax::{find, run_end};
 use crate::values::placeholder::{self, Form, Occurrence, Placeholder};
-
-const LOCK: &str = "lock";
 
 /// What one cassette has in the place of a shared file's blanks and placeholders.
 #[derive(Clone, Default)]
@@ -109,11 +107,17 @@ impl Values {
         {
             self.add_blank(name, &String::from_utf8_lossy(value));
         }
-        if is_frame(entry) {
-            let parameters: Map<String, Value> =
-                serde_json::from_slice(&request.body).unwrap_or_default();
-            for parameter in parameters.values() {
-                self.add_blank(LOCK, parameter.to_string().trim_matches('"'));
+        let stem = match part_of(entry) {
+            Some(MigrationPart::Preparation | MigrationPart::Unlock) => "lock",
+            Some(MigrationPart::SearchPath) => "search_path",
+            _ => return,
+        };
+        let parameters: Map<String, Value> =
+            serde_json::from_slice(&request.body).unwrap_or_default();
+        for parameter in parameters.values().map(Value::to_string) {
+            let word = parameter.trim_matches('"');
+            if word.bytes().all(is_in_word) {
+                self.add_blank(stem, word);
             }
         }
     }
@@ -147,7 +151,7 @@ impl Values {
 
     /// A migration's own text stays as it is, even if a table has the name of its database.
     fn blank_out(&self, entry: &mut Entry) {
-        let is_frame = is_frame(entry);
+        let is_frame = part_of(entry).is_some_and(|part| part.is_frame());
         if let StoredRequest::Open(request) = &mut entry.request {
             for (name, value) in &mut request.headers.0 {
                 if let Some(blank) = self
@@ -164,7 +168,6 @@ impl Values {
     }
 
     fn blankings(&self, text: &[u8]) -> Vec<Edit> {
-        let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
         let mut edits = Vec::new();
         let mut at = 0;
         while at < text.len() {
@@ -200,8 +203,8 @@ impl Values {
     }
 }
 
-fn is_frame(entry: &Entry) -> bool {
-    part_of(entry).is_some_and(|part| part.is_frame())
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-".contains(&byte)
 }
 
 fn placeholders(text: &[u8]) -> Vec<Occurrence> {

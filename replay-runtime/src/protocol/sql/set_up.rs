@@ -30,14 +30,24 @@ fn framing(statement: &[Token<'_>]) -> Option<MigrationPart> {
     let starts = |first: &str, seconds: &[&str]| {
         verb.is(first) && next.is_some_and(|own| own.is_any(seconds))
     };
+    let is_about_path = matches!(
+        statement.get(3),
+        Some(Token::Text {
+            written: "search_path",
+            ..
+        })
+    );
     if verb.is_any(&["begin", "savepoint", "start"]) {
         Some(MigrationPart::Begin)
     } else if verb.is_any(&["abort", "commit", "end", "release", "rollback"]) {
         Some(MigrationPart::End)
     } else if starts("select", UNLOCKS) {
         Some(MigrationPart::Unlock)
+    } else if is_about_path && starts("select", &["set_config"]) {
+        Some(MigrationPart::SearchPath)
     } else {
-        let prepares = starts("select", LOCKS)
+        let prepares = (is_about_path && starts("select", &["current_setting"]))
+            || starts("select", LOCKS)
             || starts("select", DATABASE_NAMES)
             || starts("create", &["database"]);
         prepares.then_some(MigrationPart::Preparation)
