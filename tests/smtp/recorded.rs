@@ -50,10 +50,25 @@ fn with_tls_from_the_start() {
 #[cassette]
 #[test]
 fn through_a_server_of_the_tests_own() {
-    let server = Server::start(&secret("SMTP_URL")).unwrap();
-    transport(server.url())
-        .send(&welcome("ada@example.com"))
-        .unwrap();
+    for variable in ["SMTP_URL", "SMTPS_URL"] {
+        let server = Server::start(&secret(variable)).unwrap();
+        transport(server.url())
+            .send(&welcome("ada@example.com"))
+            .unwrap();
+    }
+}
+
+#[cassette]
+#[test]
+fn two_servers_stay_apart() {
+    for (variable, recipient) in [
+        ("SMTP_URL", "ada@example.com"),
+        ("SMTPS_URL", "grace@example.com"),
+    ] {
+        transport(&env::var(variable).unwrap())
+            .send(&welcome(recipient))
+            .unwrap();
+    }
 }
 
 #[cassette]
