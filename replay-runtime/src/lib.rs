@@ -32,6 +32,7 @@
 //! | a base URL | `http::Server` | `server` |
 //! | a proxy, or is a child process | `http::Proxy` | `proxy` |
 //! | a Postgres driver | `postgres::Server` | `postgres` |
+//! | a MySQL or MariaDB driver | `mysql::Server` | `mysql` |
 //! | a WebSocket URL | `http::Server`, `http::Proxy` | `websocket` |
 //! | a Redis URL | `redis::Server` | `redis` |
 //! | a mail server's URL | `smtp::Server` | `smtp` |
@@ -103,6 +104,8 @@ pub use crate::harness::{
 };
 pub use crate::secrets::Finding;
 pub use crate::settings::Settings;
+#[cfg(feature = "mysql")]
+pub use crate::wire::mysql;
 #[cfg(feature = "postgres")]
 pub use crate::wire::postgres;
 #[cfg(feature = "redis")]

@@ -16,6 +16,10 @@ pub(crate) const VALID_AT: &str = "x-cassette-valid-at";
 pub(crate) const OTHER_HOST: &str = "x-cassette-host";
 /// Tells apart the servers of a protocol whose targets name none. The first server has none.
 pub(crate) const SERVER: &str = "server";
+/// The names and types of a result's columns, once for each result. A name there has no value
+/// beside it, whatever follows.
+pub(crate) const COLUMNS: &str = "columns";
+
 /// How many milliseconds an answer took, if its client sent more meanwhile.
 pub(crate) const TOOK: &str = "x-cassette-took";
 

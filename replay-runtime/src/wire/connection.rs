@@ -97,6 +97,13 @@ impl Connection {
         Ok(self.disconnect())
     }
 
+    /// Likewise, for a client that starts its TLS without waiting for a reply.
+    #[cfg(feature = "_starttls")]
+    pub(crate) fn take_stream_with_input(&mut self) -> Stream {
+        let input = self.input.split().to_vec();
+        crate::net::rewind(self.disconnect(), input)
+    }
+
     /// Leaves a connection whose peer has left.
     pub(crate) fn disconnect(&mut self) -> Stream {
         std::mem::replace(self, Self::new(Box::new(tokio::io::empty()))).io

@@ -4,7 +4,7 @@ use std::io;
 
 use super::connection::{Malformed, WireError};
 use super::stand_in::StandIn;
-use crate::exchange::{Error, ErrorKind};
+use crate::exchange::{Error, ErrorKind, TransportError, TransportErrorKind};
 use crate::syntax::too_large;
 
 /// What ends a client's session.
@@ -66,10 +66,15 @@ impl From<Error> for End {
     }
 }
 
+/// The error for a real server that can't be reached.
+pub(super) fn refused(cause: impl ToString) -> Error {
+    TransportError::new(TransportErrorKind::Refused, cause.to_string()).into()
+}
+
 /// The error for what is read from a real server. One that is not its connection's fails the test.
 pub(super) fn from_server(error: WireError, protocol: &str) -> Error {
     match error {
-        WireError::Io(error) => crate::exchange::TransportError::from(error).into(),
+        WireError::Io(error) => TransportError::from(error).into(),
         WireError::TooLarge(_) => too_large(),
         WireError::Malformed(problem) => {
             let report = format!(

@@ -16,6 +16,7 @@
 #![cfg_attr(
     not(all(
         feature = "intercept",
+        feature = "mysql",
         feature = "postgres",
         feature = "redis",
         feature = "smtp"
@@ -40,6 +41,8 @@ mod starttls;
 pub(crate) mod tls;
 mod url;
 
+#[cfg(feature = "mysql")]
+pub mod mysql;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 #[cfg(feature = "redis")]
@@ -56,6 +59,8 @@ use crate::net::Endpoint;
 
 /// The list of socket protocols, which `intercept` and the command line read.
 pub(crate) const PROTOCOLS: &[&SocketProtocol] = &[
+    #[cfg(feature = "mysql")]
+    &mysql::PROTOCOL,
     #[cfg(feature = "postgres")]
     &postgres::PROTOCOL,
     #[cfg(feature = "redis")]

@@ -1,7 +1,7 @@
 //! The rules of SQL databases. The target is the SQL, and the body is its parameters.
 
 #![cfg_attr(
-    not(feature = "postgres"),
+    not(all(feature = "mysql", feature = "postgres")),
     allow(dead_code, unused_imports, reason = "each adapter uses its own part")
 )]
 
@@ -23,7 +23,7 @@ pub(crate) use effects::runs_unknown_code;
 pub(crate) use naming::{name_list, named_strings, parameter_inputs, parameter_names};
 pub(crate) use results::{secret_sources, selected};
 pub(crate) use spelling::{with_columns, without_columns, without_strings};
-pub(crate) use tables::{Table, created, identifier, unlisted};
+pub(crate) use tables::{Table, created, identifier, list_items, unlisted};
 pub(crate) use tokens::{Dialect, Token, statements};
 pub(crate) use vocabulary::{action, header};
 pub(crate) use writes::writes;

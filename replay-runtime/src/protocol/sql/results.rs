@@ -22,7 +22,7 @@ const ENDS: &[&str] = &[
 ];
 /// The functions whose result has an argument in it, and the keywords that a bracket may follow.
 const PASSING: &str = "\
-    any_value array array_agg array_to_string btrim cast coalesce concat concat_ws convert_from \
+    any_value array group_concat if ifnull array_agg array_to_string btrim cast coalesce concat concat_ws convert_from \
     convert_to decode decrypt distinct else encode first_value format greatest json_agg jsonb_agg \
     lag last_value lead least lower ltrim max min nullif pgp_sym_decrypt pgp_sym_decrypt_bytea \
     replace rtrim select string_agg then to_json to_jsonb trim unnest upper";

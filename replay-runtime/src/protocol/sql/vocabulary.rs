@@ -26,8 +26,7 @@ pub(crate) mod action {
 
 /// The headers of a response that give its shape and its effect.
 pub(crate) mod header {
-    /// The names and types of a result's columns, once for each result.
-    pub(crate) const COLUMNS: &str = "columns";
+    pub(crate) use crate::protocol::names::COLUMNS;
     /// The types of a statement's parameters.
     pub(crate) const PARAMETERS: &str = "parameters";
     /// The state of the transaction afterwards, unless it is the one that would be expected.

@@ -13,6 +13,7 @@ use super::names::{self, Naming};
 use super::table::Context;
 use super::text::spans::{ends_with, scheme_length};
 use super::treatment::StatedEncoding;
+use crate::protocol::names::COLUMNS;
 use crate::protocol::parts::{MessagePart, Role};
 use crate::secrets::moment::Side;
 use crate::secrets::registry::candidate::{Candidate, Spread};
@@ -134,7 +135,7 @@ impl<'t> Finder<'t, '_> {
     fn whole_header(&mut self, node: Node<'t>, name: &str) {
         if self.policy.redact.has_header(name) {
             self.header(node, name.as_bytes(), Some(Reason::Selected));
-        } else if !self.policy.public.has_header(name) {
+        } else if !self.policy.public.has_header(name) && name != COLUMNS {
             self.header(node, name.as_bytes(), None);
         } else {
             return;

@@ -6,10 +6,10 @@ use std::net::SocketAddr;
 use std::{env, fs};
 
 use crate::broker::Broker;
-use crate::exchange::{Error, ErrorKind, Request, Response};
+use crate::exchange::{Error, ErrorKind};
 use crate::net::Endpoint;
 use crate::protocol::postgres::NAME;
-use crate::wire::call;
+
 use crate::wire::real_server::{RealServer, Tls};
 use crate::wire::sql::login::{self, UNKNOWN_NAME};
 use crate::wire::stand_in::StandIn;
@@ -122,37 +122,8 @@ pub(super) fn own_url(
         (None, _) => [recorded_user, recorded_database].map(|it| it.or(Some(UNKNOWN_NAME.into()))),
     };
     let place = login::in_url(names, address);
-    let options = passed_on(broker, stand_in, written)?;
+    let options = login::passed_on(broker, stand_in, (NAME, WITHHELD), written)?;
     Ok(format!("postgres://{place}?sslmode=disable{options}"))
-}
-
-/// The parameters that the client gets, each after a `&`. It may send them, and replay may have no
-/// URL to take them from. So they are stored, under the placeholder of a URL that is a secret.
-fn passed_on(broker: &Broker, stand_in: &StandIn, written: &str) -> Result<String, Error> {
-    let name = broker.mask(written);
-    let request = stand_in.labelled(Request::new(
-        NAME,
-        "URL",
-        if name.contains("://") { "" } else { &name },
-    ));
-    let Some(url) = &stand_in.url else {
-        let stored = broker.peek(&request).map(|own| own.body());
-        return Ok(stored.map_or(String::new(), |own| {
-            format!("&{}", String::from_utf8_lossy(&own))
-        }));
-    };
-    let is_passed =
-        |own: &(&str, &str)| !own.1.is_empty() && !WITHHELD.split(' ').any(|name| name == own.0);
-    let pairs = url
-        .parameters()
-        .filter(is_passed)
-        .map(|(name, value)| format!("&{name}={value}"));
-    let options: String = pairs.collect();
-    if broker.mode().records() && !options.is_empty() {
-        let form = Response::new().with_header("content-type", "application/x-www-form-urlencoded");
-        call::store_once(broker, &request, form.with_chunk(options[1..].to_owned()))?;
-    }
-    Ok(options)
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -6,11 +6,11 @@ use base64::engine::general_purpose::STANDARD;
 use super::reply::Reply;
 use super::url::{OPPORTUNISTIC, TLS};
 use crate::broker::Broker;
-use crate::exchange::{Error, TransportError, TransportErrorKind};
+use crate::exchange::Error;
 use crate::net::Stream;
 use crate::wire::call::Admitted;
 use crate::wire::connection::Connection;
-use crate::wire::end::from_server;
+use crate::wire::end::{from_server, refused};
 use crate::wire::real_server::{RealServer, Tls};
 
 pub(super) const STARTTLS: &str = "STARTTLS";
@@ -182,8 +182,4 @@ pub(super) fn offers<'r>(hello: &'r Reply, extension: &str) -> Option<&'r str> {
         let (name, parameters) = line.split_once(' ').unwrap_or((line, ""));
         name.eq_ignore_ascii_case(extension).then_some(parameters)
     })
-}
-
-fn refused(cause: impl ToString) -> Error {
-    TransportError::new(TransportErrorKind::Refused, cause.to_string()).into()
 }

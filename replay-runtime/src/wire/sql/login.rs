@@ -3,8 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::broker::Broker;
-use crate::exchange::{Headers, Request};
+use crate::exchange::{Error, Headers, Request, Response};
 use crate::protocol::sql::action;
+use crate::wire::call;
 use crate::wire::stand_in::StandIn;
 
 pub(crate) const USER: &str = "user";
@@ -82,4 +83,35 @@ pub(crate) fn in_url([user, database]: Names, address: std::net::SocketAddr) -> 
         "{user}{address}/{}",
         database.map(encoded).unwrap_or_default()
     )
+}
+
+/// The parameters of the real server's URL that the client gets, each after a `&`: all but the
+/// words of `withheld`. It may send them, and replay may have no URL to take them from. So they are
+/// stored, under the placeholder of a URL that is a secret.
+pub(crate) fn passed_on(
+    broker: &Broker,
+    stand_in: &StandIn,
+    (protocol, withheld): (&str, &str),
+    written: &str,
+) -> Result<String, Error> {
+    let name = broker.mask(written);
+    let name = if name.contains("://") { "" } else { &name };
+    let request = stand_in.labelled(Request::new(protocol, "URL", name));
+    let Some(url) = &stand_in.url else {
+        let stored = broker.peek(&request).map(|own| own.body());
+        return Ok(stored.map_or(String::new(), |own| {
+            format!("&{}", String::from_utf8_lossy(&own))
+        }));
+    };
+    let is_passed =
+        |own: &(&str, &str)| !own.1.is_empty() && !withheld.split(' ').any(|name| name == own.0);
+    let pairs = url.parameters().filter(is_passed);
+    let options: String = pairs
+        .map(|(name, value)| format!("&{name}={value}"))
+        .collect();
+    if broker.mode().records() && !options.is_empty() {
+        let form = Response::new().with_header("content-type", "application/x-www-form-urlencoded");
+        call::store_once(broker, &request, form.with_chunk(options[1..].to_owned()))?;
+    }
+    Ok(options)
 }

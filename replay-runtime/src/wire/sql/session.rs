@@ -19,6 +19,8 @@ pub(crate) enum Change {
     Setting(SettingChange),
     /// Makes a temporary table, a prepared statement or a cursor of this name.
     Make(String),
+    /// Gives a variable or the like of this name a value, whether or not it had one.
+    Assign(String),
     Drop(String),
     Lock {
         key: String,
@@ -78,8 +80,11 @@ impl SessionState {
         }
         // With `IF EXISTS` or `IF NOT EXISTS`, a statement is meant for any connection.
         let tokens = dialect.tokens(sql);
-        let is_own =
-            |token: &Token<'_>| name_of(token).is_some_and(|name| self.names.contains(&name));
+        let is_own = |token: &Token<'_>| {
+            name_of(token).is_some_and(|name| {
+                self.names.contains(&name) && !changes.contains(&Change::Assign(name))
+            })
+        };
         if tokens.iter().any(is_own) && !tokens.iter().any(|token| token.is("if")) {
             headers.append(SESSION, "has made what it names");
         }
@@ -93,7 +98,7 @@ impl SessionState {
             }
             Change::Setting(SettingChange::Reset(name)) => drop(self.settings.remove(name)),
             Change::Setting(SettingChange::ResetAll) => self.settings.clear(),
-            Change::Make(name) => drop(self.names.insert(name.clone())),
+            Change::Make(name) | Change::Assign(name) => drop(self.names.insert(name.clone())),
             Change::Drop(name) => drop(self.names.remove(name)),
             Change::Lock { key, is_attempt } if is_true || !is_attempt => {
                 self.locks.push(key.clone())
@@ -109,6 +114,15 @@ impl SessionState {
         }
     }
 
+    /// Forgets all but one setting.
+    pub(crate) fn reset_but_for(&mut self, kept: &str) {
+        let settings = self.settings.remove_entry(kept).into_iter().collect();
+        *self = Self {
+            settings,
+            ..Self::default()
+        };
+    }
+
     /// Undoes what a transaction has done since `before`. A session's locks outlast that.
     pub(crate) fn roll_back_to(&mut self, before: Self) {
         (self.settings, self.names) = (before.settings, before.names);
@@ -116,7 +130,15 @@ impl SessionState {
 }
 
 pub(crate) fn of_definition(statement: &[Token<'_>]) -> Option<Change> {
-    const FILLERS: &[&str] = &["exists", "if", "not", "sequence", "table", "view"];
+    const FILLERS: &[&str] = &[
+        "exists",
+        "if",
+        "not",
+        "sequence",
+        "table",
+        "temporary",
+        "view",
+    ];
     let name_after = |at: usize| {
         let mut rest = statement[at + 1..].iter();
         name_of(rest.find(|own| !own.is_any(FILLERS) && **own != Token::Symbol("."))?)
