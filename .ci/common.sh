@@ -151,6 +151,37 @@ stop_postgres() {
   postgres_folder=
 }
 
+# start_mysql mariadb|mysql starts a new server on loopback, with TLS, and exports MYSQL_URL.
+start_mysql() {
+  local folder port options
+  folder=$(mktemp -d -p "$scratch")
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  mysql_password=$(openssl rand -hex 16)
+  need mariadb mariadb-client
+  [ -f "$scratch/cert.pem" ] || make_certificates
+  cat >"$folder/init.sql" <<SQL
+CREATE DATABASE shop;
+CREATE USER 'app'@'%' IDENTIFIED BY '$mysql_password';
+GRANT ALL ON *.* TO 'app'@'%' WITH GRANT OPTION;
+SQL
+  options=(--no-defaults --datadir="$folder/data" --user="$(id -un)" --innodb-flush-log-at-trx-commit=0)
+  if [ "$1" = mariadb ]; then
+    need mariadbd mariadb-server
+    quietly mariadb-install-db "${options[@]}" --skip-test-db
+    options=(mariadbd "${options[@]}" --character-set-server=utf8mb4)
+  else
+    [ -x "$tools/mysql/bin/mysqld" ] ||
+      micromamba create --quiet --yes --prefix "$tools/mysql" --channel conda-forge mysql-server
+    options=("$tools/mysql/bin/mysqld" "${options[@]}" --mysqlx=OFF --skip-log-bin)
+    quietly "${options[@]}" --initialize-insecure
+  fi
+  start_server mysql "${options[@]}" --bind-address=127.0.0.1 --port="$port" --skip-name-resolve \
+    --socket="$folder/socket" --pid-file="$folder/pid" --init-file="$folder/init.sql" \
+    --default-time-zone=+00:00 --ssl-cert="$scratch/cert.pem" --ssl-key="$scratch/key.pem"
+  wait_for mysql grep "port: $port" "$scratch/mysql.log"
+  export MYSQL_URL=mysql://app:$mysql_password@127.0.0.1:$port/shop
+}
+
 # start_mail_server starts aiosmtpd on loopback, and exports SMTP_URL (with STARTTLS) and SMTPS_URL.
 start_mail_server() {
   need aiosmtpd python3-aiosmtpd
@@ -184,23 +215,23 @@ expect_untouched() {
   diff -ru "$scratch/before" "$CASSETTE_DIR"
 }
 
-# replay_on_pools COMMAND... runs it 100 times, with POOL_SIZE at 1, 5 and 12. Four run at a time,
+# replay_on_pools COUNT COMMAND... runs it so often, with POOL_SIZE at 1, 5 and 12. Four run at once,
 # which is quicker and loads the machine.
 replay_on_pools() {
   local size lanes=() passed
   : >"$scratch/passed"
   for size in 5 5 1 12; do
-    for _ in {1..25}; do
+    for _ in $(seq $(($1 / 4))); do
       log=$scratch/replay-$BASHPID
-      POOL_SIZE=$size "$@" >"$log" 2>&1 || { cat "$log"; break; }
+      POOL_SIZE=$size "${@:2}" >"$log" 2>&1 || { cat "$log"; break; }
       echo >>"$scratch/passed"
     done &
     lanes+=($!)
   done
   wait "${lanes[@]}"
   passed=$(wc -l <"$scratch/passed")
-  echo "$passed of 100 replays passed"
-  [ "$passed" = 100 ]
+  echo "$passed of $1 replays passed"
+  [ "$passed" = "$1" ]
 }
 
 # expect_unsafe_retries 'TEST FAULT...' SWEEP_OPTION... fails unless a sweep finds just those.

@@ -33,3 +33,6 @@ mod websocket {}
 
 #[doc = include_str!("../docs/smtp.md")]
 mod smtp {}
+
+#[doc = include_str!("../docs/mysql.md")]
+mod mysql {}

@@ -1,4 +1,6 @@
-//! What must hold for any body, in any format.
+//! What must hold for any body, in any format, and a rig for socket protocols.
+
+pub mod sockets;
 
 use replay_runtime::{
     Broker, BrokerBuilder, Cassette, Error, MemoryStore, Mode, Outcome, Request, Response,

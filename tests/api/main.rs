@@ -7,6 +7,7 @@
 mod broker;
 mod exchange;
 mod http;
+mod mysql;
 mod postgres;
 mod redis;
 mod smtp;

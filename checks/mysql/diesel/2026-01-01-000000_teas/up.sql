@@ -1,0 +1,6 @@
+CREATE TABLE teas (
+    id bigint PRIMARY KEY AUTO_INCREMENT,
+    name varchar(40) NOT NULL UNIQUE,
+    price double,
+    leaf blob
+);
