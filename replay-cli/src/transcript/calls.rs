@@ -170,6 +170,9 @@ fn chunks(response: &Response) -> Vec<Bytes> {
 fn text_of(body: String, document: Option<&Node>, is_web: bool) -> Vec<String> {
     match document.filter(|own| outline::suits(own) || (!is_web && outline::has_parts(own))) {
         Some(document) => outline::of(document),
+        None if document.is_some() && !is_web => {
+            vec![Vec::from_iter(body.lines().map(str::trim)).join(" ")]
+        }
         None => body.lines().map(str::to_owned).collect(),
     }
 }

@@ -228,7 +228,7 @@ pub(crate) fn lay_out(items: &[Item<'_>], is_full: bool) -> Diff {
     if !is_full {
         let news = items.iter().filter(|item| !item.edit.is_echo);
         let (incidental, mut rest): (Vec<_>, Vec<_>) = news.partition(|item| item.is_incidental());
-        let mut varying = Vec::new();
+        let (mut varying, mut streamed) = (Vec::new(), Vec::new());
         for place in grouped(incidental, |item| without_indexes(&item.edit.place)) {
             if place.iter().filter(|own| own.is_first).count() > MANY
                 && place
@@ -240,6 +240,11 @@ pub(crate) fn lay_out(items: &[Item<'_>], is_full: bool) -> Diff {
                     .each_ref()
                     .map(|own| cut(own.as_deref().unwrap_or_default(), SHORT / 4));
                 let name = without_indexes(&place[0].edit.place);
+                // Each answer of a model has such values, so their names are enough.
+                if let Some(name) = name.strip_prefix("streamed ") {
+                    streamed.push(name.to_owned());
+                    continue;
+                }
                 varying.push(styled(
                     DIM,
                     format!("  {name}: {}, such as {old} → {new}", count(&place)),
@@ -264,6 +269,13 @@ pub(crate) fn lay_out(items: &[Item<'_>], is_full: bool) -> Diff {
             } else {
                 own.extend(repeats.iter().map(|all| (all[0], all.len() - 1)));
             }
+        }
+        if !streamed.is_empty() {
+            let names = streamed.join(", ");
+            shared.push(styled(
+                DIM,
+                format!("Ids and numbers that differ from stream to stream: {names}"),
+            ));
         }
         if !varying.is_empty() {
             shared.push(styled(

@@ -201,3 +201,50 @@ fn a_review_stays_offline_whatever_record_says() {
         .exits(0);
     assert_eq!((suite.marks("cats"), suite.live_calls().len()), (2, 0));
 }
+
+#[test]
+fn an_entry_of_an_older_format_can_be_accepted_and_the_others_still_answer() {
+    for format in [1, 2] {
+        let mut suite = Suite::of("script");
+        suite.set("STEPS", "call ada; call bob").test("1").exits(0);
+        let older = format!("\"format\": {format}");
+        suite
+            .project
+            .edit("tests/cassettes/script.json", "\"format\": 3", &older);
+        suite
+            .set("STEPS", "call ada; call cy")
+            .review("--accept")
+            .exits(0);
+        assert_eq!(suite.marks("script"), 1);
+        suite.test("").exits(0);
+    }
+}
+
+#[test]
+fn a_program_under_exec_is_kept_pending_and_reviewed_too() {
+    let mut suite = Suite::of("program");
+    let exec = "exec api.json --";
+    suite
+        .set("EXPECTED", "more")
+        .set("RECORD", "1")
+        .around(exec)
+        .exits(101)
+        .says("1 call as pending");
+    suite
+        .set("EXPECTED", "")
+        .set("RECORD", "auto")
+        .around(exec)
+        .exits(0);
+    suite
+        .set("RECORD", "")
+        .set("PROMPT", EDITED)
+        .around(exec)
+        .exits(101);
+    let review = format!(
+        "review --accept -- {} {exec}",
+        env!("CARGO_BIN_EXE_cargo-cassette")
+    );
+    suite.around(&review).exits(0).says("{+Never lie. +}");
+    suite.around(exec).exits(0);
+    assert_eq!(suite.live_calls().len(), 1);
+}

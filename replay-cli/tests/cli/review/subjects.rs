@@ -114,6 +114,14 @@ fn script() {
     }
 }
 
+/// A program for `cargo cassette exec`, which knows nothing of cassettes.
+#[test]
+#[ignore = "run in a child process"]
+fn program() {
+    let (status, _) = send("POST", "/chat", "", &variable("PROMPT"));
+    assert_eq!((status, &variable("EXPECTED")[..]), (200, ""));
+}
+
 #[cassette("guarded", read_only)]
 #[test]
 #[ignore = "run in a child process"]

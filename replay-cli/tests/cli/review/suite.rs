@@ -100,6 +100,13 @@ impl Suite {
         Ran::from(self.review_command(flags).output().unwrap()).never_says(KEY)
     }
 
+    /// Runs `cargo cassette` with these words, and then the tests as its program.
+    pub(super) fn around(&self, words: &str) -> Ran {
+        let mut command = self.project.command(words);
+        command.arg(env::current_exe().unwrap());
+        self.prepared(command).output().unwrap().into()
+    }
+
     /// The text of each file below a folder of the package.
     pub(super) fn files(&self, folder: &str) -> BTreeMap<PathBuf, String> {
         let all = walkdir::WalkDir::new(self.project.path(folder))
