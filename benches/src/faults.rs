@@ -1,4 +1,4 @@
-//! How long `cargo cassette faults` takes over a suite of 100 calls.
+//! How long `cargo cassette faults` takes over suites of 10 and 100 calls.
 
 use std::fs;
 use std::path::PathBuf;
@@ -31,18 +31,23 @@ pub fn run(options: &FaultsOptions) -> Result<()> {
     stdout_of(cargo(cargo::package_dir()).args(["test", "--test=faults", "--no-run"]))?;
     stdout_of(command_line(options).arg("--version"))?;
 
-    let mut sweep = command_line(options);
-    sweep.args(["faults", "--test=faults", "--include-ignored", "--json"]);
-    sweep.env("CASSETTE_DIR", write_cassette()?);
-    let start = Instant::now();
-    let results: Value = serde_json::from_str(&stdout_of(&mut sweep)?)?;
-    let seconds = start.elapsed().as_secs_f64();
-
-    let calls = TESTS * CALLS;
-    let runs = calls * FAULTS;
-    ensure!(results["runs"] == runs, "{results}");
     print_head(&["Calls", "Runs", "Time"]);
-    println!("| {calls} | {runs} | {seconds:.0} s |");
+    for tests in [TESTS / 10, TESTS] {
+        let mut sweep = command_line(options);
+        sweep.args(["faults", "--test=faults", "--include-ignored", "--json"]);
+        // The tests are all alike, and their client has no timeout to wait for.
+        sweep.args(["--every-call", "--patience=0", "--exact"]);
+        sweep.args((0..tests).map(|test| format!("fetches_{test}")));
+        sweep.env("CASSETTE_DIR", write_cassette()?);
+        let start = Instant::now();
+        let results: Value = serde_json::from_str(&stdout_of(&mut sweep)?)?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        let calls = tests * CALLS;
+        let runs = calls * FAULTS;
+        ensure!(results["runs"] == runs, "{results}");
+        println!("| {calls} | {runs} | {seconds:.1} s |");
+    }
     Ok(())
 }
 

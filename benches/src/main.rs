@@ -39,7 +39,7 @@ enum BenchCommand {
     /// Count the crates that each tool adds to a reqwest project, and time cold builds and 500
     /// annotated tests
     BuildCost(build_cost::BuildCostOptions),
-    /// Time `cargo cassette faults` over a suite of 100 calls
+    /// Time `cargo cassette faults` over suites of 10 and 100 calls
     Faults(faults::FaultsOptions),
 
     /// Time the replay of calls that overlapped
