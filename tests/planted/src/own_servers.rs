@@ -7,7 +7,8 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use replay_runtime::cassette;
 use reqwest::{Client, ClientBuilder, Method};
-use tokio::net::TcpListener;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
 
 use crate::Result;
 use crate::shop::Shop;
@@ -46,6 +47,25 @@ async fn retries_with_a_new_key() -> Result {
 #[tokio::test]
 async fn retries_with_the_same_key() -> Result {
     mock(with_timeout()).await?.charge().await.map(drop)
+}
+
+#[cassette("none")]
+#[tokio::test]
+async fn panics_over_http2() -> Result {
+    let shop = mock(with_timeout().http2_prior_knowledge()).await?;
+    shop.price_trusting_the_body().await.map(drop)
+}
+
+/// It accepts only once, and its client's message could be the start of an HTTP request.
+#[cassette("none")]
+#[tokio::test]
+async fn speaks_another_protocol() -> Result {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let mut client = TcpStream::connect(listener.local_addr()?).await?;
+    let (mut server, _) = listener.accept().await?;
+    client.write_all(b"PING").await?;
+    assert_eq!(server.read_u32().await?.to_be_bytes(), *b"PING");
+    Ok(())
 }
 
 #[cassette("none")]

@@ -199,7 +199,11 @@ impl<'a> SweptCall<'a> {
     }
 
     fn log(&self, state: &mut RunState, id: TurnId, outcome: &Outcome) {
-        let title = self.run.evidence(state).title(self.request);
+        // Each run replays the calls before its own, and no report names those.
+        let is_named = outcome.answer != Answer::Recorded || injector(state).orders.plan.is_none();
+        let title = is_named
+            .then(|| self.run.evidence(state).title(self.request))
+            .unwrap_or_default();
         let injector = injector(state);
         let mut keys = Vec::new();
         for turn in injector.conversation(id) {

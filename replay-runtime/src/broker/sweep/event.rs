@@ -64,7 +64,7 @@ pub struct Start {
 pub struct LoggedCall {
     /// Equal for a call and its retries within one run.
     pub identity: String,
-    /// What reports call it.
+    /// What reports call it. In a run with an injection, only a call that failed has one.
     pub title: String,
     /// The number of its entry, if this is that entry's first use.
     pub number: Option<usize>,
