@@ -201,9 +201,10 @@ impl<'a> SweptCall<'a> {
     fn log(&self, state: &mut RunState, id: TurnId, outcome: &Outcome) {
         // Each run replays the calls before its own, and no report names those.
         let is_named = outcome.answer != Answer::Recorded || injector(state).orders.plan.is_none();
-        let title = is_named
-            .then(|| self.run.evidence(state).title(self.request))
-            .unwrap_or_default();
+        let title = match is_named {
+            true => self.run.evidence(state).title(self.request),
+            false => String::new(),
+        };
         let injector = injector(state);
         let mut keys = Vec::new();
         for turn in injector.conversation(id) {
