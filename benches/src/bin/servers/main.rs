@@ -100,6 +100,7 @@ async fn measure(
     let listen = Listen::new().with_broker(broker.clone());
     let stand_in = match url.split(':').next() {
         Some("postgres") => listen.postgres(url)?.url().to_owned(),
+        Some("mysql") => listen.mysql(url)?.url().to_owned(),
         Some("redis") => listen.redis(url)?.url().to_owned(),
         _ => listen.server(url)?.url().to_owned(),
     };

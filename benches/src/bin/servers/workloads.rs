@@ -5,6 +5,7 @@ use std::env;
 use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 use futures_util::{SinkExt, StreamExt};
+use mysql_async::prelude::Queryable;
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncCommands, AsyncConnectionConfig};
 use tokio_postgres::NoTls;
@@ -34,6 +35,7 @@ macro_rules! workloads {
 pub const WORKLOADS: &[Workload] = workloads! {
     postgres_statements: 500, || variable("DATABASE_URL");
     postgres_rows: 10_000, || variable("DATABASE_URL");
+    mysql_statements: 500, || variable("MYSQL_URL");
     redis_commands: 500, || variable("REDIS_URL");
     redis_pipeline: 500, || variable("REDIS_URL");
     websocket_messages: 100, echo::websocket;
@@ -67,6 +69,16 @@ async fn postgres_rows(url: String, count: i32) -> Result<()> {
     let rows = postgres(&url).await?.query(sql, &[&count]).await?;
     ensure!(rows.iter().map(|row| row.get::<_, i32>(0)).eq(1..=count));
     Ok(())
+}
+
+async fn mysql_statements(url: String, count: i32) -> Result<()> {
+    let options = mysql_async::OptsBuilder::from_opts(&*url).prefer_socket(false);
+    let mut connection = mysql_async::Conn::new(options).await?;
+    let statement = connection.prep("SELECT ? * 2 AS twice").await?;
+    for number in 0..count {
+        ensure!(connection.exec_first(&statement, (number,)).await? == Some(number * 2));
+    }
+    Ok(connection.disconnect().await?)
 }
 
 async fn redis(url: String) -> Result<MultiplexedConnection> {
