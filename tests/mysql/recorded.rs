@@ -255,7 +255,7 @@ fn secrets() {
         .unwrap();
     // Only the server knows this one, and says it under other names.
     client
-        .query("UPDATE members SET password = MD5(name) WHERE name = 'bob'")
+        .query("UPDATE members SET password = SHA2(name, 256) WHERE name = 'bob'")
         .unwrap();
     client
         .query("SELECT password AS p, IFNULL(password, '') FROM members WHERE name = 'bob'")

@@ -37,8 +37,8 @@ fn no_secret_is_stored() {
     for secret in (0..SECRETS).map(opaque) {
         assert_hidden(&contents, &secret, "a statement");
     }
-    // The MD5 of `bob`.
-    assert_omits(contents, &["9f9d51bc70ef21ca5c14f307980a29d8"]);
+    // The SHA-256 of `bob`.
+    assert_omits(contents, &["81b637d8fcd2c6da6359e6963113a117"]);
 }
 
 #[rstest]
