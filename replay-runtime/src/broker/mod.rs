@@ -32,7 +32,7 @@ pub(crate) use self::answer::Source;
 #[cfg(feature = "_http")]
 pub(crate) use self::answer::ready_answer;
 pub use self::builder::BrokerBuilder;
-#[cfg(feature = "_conversations")]
+#[cfg(any(feature = "_duplex", feature = "_sql"))]
 pub(crate) use self::conversation::handle::Conversation;
 pub use self::handle::Broker;
 pub(crate) use self::handle::WeakBroker;

@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub(crate) enum Endpoint {
     /// The host is a name or an IP address, with or without brackets.
     Tcp { host: String, port: u16 },
-    #[cfg_attr(not(feature = "_wire"), allow(dead_code))]
+    #[cfg_attr(not(feature = "intercept"), allow(dead_code))]
     Unix(PathBuf),
 }
 

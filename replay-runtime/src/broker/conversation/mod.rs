@@ -3,5 +3,9 @@
 #[cfg(feature = "_duplex")]
 pub(crate) mod duplex;
 #[cfg(feature = "_conversations")]
+#[cfg_attr(
+    not(any(feature = "_duplex", feature = "_sql")),
+    allow(dead_code, reason = "a protocol may only peek")
+)]
 pub(crate) mod handle;
 pub(crate) mod history;
