@@ -8,6 +8,8 @@ use replay_runtime::cassette;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+type Tea = (i64, String, Option<f64>, Option<Vec<u8>>);
+
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("diesel");
 
 diesel::table! {
@@ -49,8 +51,7 @@ fn a_transaction_that_is_nested_fails_alone() -> Result {
         ));
         add(connection, "Oolong")
     })?;
-    let all: Vec<(i64, String, Option<f64>, Option<Vec<u8>>)> =
-        teas::table.order(teas::id).load(&mut pool.get()?)?;
+    let all: Vec<Tea> = teas::table.order(teas::id).load(&mut pool.get()?)?;
     assert_eq!(all[0], (1, tea(), Some(2.5), Some(vec![0xff; 3])));
     assert_eq!(all.len(), 2);
     Ok(())
