@@ -17,6 +17,14 @@ use crate::settings::{Policy, Settings};
 
 /// Describes a [`Broker`]. Each setting of `cassette.toml` is a method of the same name, and lists
 /// add up.
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode};
+///
+/// let builder = Broker::builder(MemoryStore::new()).mode(Mode::Record);
+/// let broker = builder.ignore(["query:nonce"]).max_calls(10).build()?;
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[must_use]
 pub struct BrokerBuilder {
     store: Storage,
@@ -153,6 +161,14 @@ impl BrokerBuilder {
 
     /// Makes the live calls of a [`Client`](crate::Client) that has no responder of its own. Replay
     /// never runs it.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// use replay_runtime::ResponseChunk;
+    ///
+    /// builder.responder(|request| Ok([ResponseChunk::data(request.body().clone())]));
+    /// ```
     pub fn responder<F, I>(mut self, responder: F) -> Self
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
@@ -176,6 +192,15 @@ impl BrokerBuilder {
     }
 
     /// Adds a guard that refuses a call, in every mode, by giving a reason.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// builder.admit(|request| match request.target().contains("/admin") {
+    ///     true => Err("tests keep out of /admin".into()),
+    ///     false => Ok(()),
+    /// });
+    /// ```
     pub fn admit(
         mut self,
         guard: impl Fn(&Request) -> Result<(), String> + Send + Sync + 'static,
@@ -186,6 +211,13 @@ impl BrokerBuilder {
 
     /// Refuses a mutating call, in every mode, unless it has an idempotency key and `is_persisted`
     /// confirms it.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// let persisted = ["order-1"];
+    /// builder.checkpoint(move |key| persisted.contains(&key));
+    /// ```
     pub fn checkpoint(
         mut self,
         is_persisted: impl Fn(&str) -> bool + Send + Sync + 'static,
@@ -198,6 +230,12 @@ impl BrokerBuilder {
     ///
     /// Without it, HTTP calls do by their method, [`call`](crate::call)s never do, and other
     /// protocols' always do.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// builder.mutating(|request| request.action() != "GET" && !request.target().ends_with("/search"));
+    /// ```
     pub fn mutating(mut self, mutates: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Self {
         self.hooks.mutating = Some(Box::new(mutates));
         self
@@ -205,6 +243,15 @@ impl BrokerBuilder {
 
     /// Adds a change to each request before it is matched and stored. The service gets the request
     /// as it was.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// builder.normalize(|request| {
+    ///     let target = request.target().replace("/eu/", "/us/");
+    ///     request.with_target(target)
+    /// });
+    /// ```
     pub fn normalize(
         mut self,
         normalizer: impl Fn(Request) -> Request + Send + Sync + 'static,
@@ -217,6 +264,16 @@ impl BrokerBuilder {
     ///
     /// `label` is part of the policy digest: change it when the closure changes, and old entries
     /// are refused.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore};
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// use replay_runtime::Response;
+    ///
+    /// builder.filter("status only", |_request, response| {
+    ///     Response::new().with_status(response.status().unwrap_or(200))
+    /// });
+    /// ```
     pub fn filter(
         mut self,
         label: &str,

@@ -6,6 +6,13 @@ use std::str::FromStr;
 use crate::exchange::{Error, ErrorKind, did_you_mean, shorten};
 
 /// What a run does with its calls. The `RECORD` variable chooses it.
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode};
+///
+/// let builder = Broker::builder(MemoryStore::new()).mode(Mode::from_env()?);
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {

@@ -17,6 +17,19 @@ const NOT_ROUTED: &str = "A client that is not routed through replay_runtime is 
 
 /// How a run that passed has ended. `Display` gives what to tell the user, which is nothing after
 /// an ordinary replay.
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode, call};
+///
+/// let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+/// let entered = broker.enter();
+/// call("price", "tea", || 250);
+/// drop(entered);
+/// let outcome = broker.finish()?;
+/// assert!(outcome.saved());
+/// println!("{outcome}");
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Outcome {
     mode: Mode,

@@ -20,6 +20,15 @@ use std::borrow::Cow;
 use bytes::Bytes;
 
 /// One recorded call.
+///
+/// ```
+/// # let request = replay_runtime::Request::new("http", "GET", "https://shop.test/tea");
+/// # let response = replay_runtime::Response::new().with_status(200).with_chunk(r#"{"price":250}"#);
+/// # let (cassette, _) = replay_runtime::Cassette::from_exchanges([(request, response)], &Default::default())?;
+/// let entry = &cassette.entries()[0];
+/// assert_eq!((entry.action(), entry.response().status()), ("GET", Some(200)));
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub(crate) match_digest: String,

@@ -16,6 +16,16 @@ use crate::values::placeholder::redacted;
 use crate::values::placeholder::{self, Placeholder};
 
 /// The recorded calls of one test.
+///
+/// ```
+/// use replay_runtime::{Cassette, Request, Response, Settings};
+///
+/// let call = (Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(204));
+/// let (cassette, _replaced) = Cassette::from_exchanges([call], &Settings::default())?;
+/// let file = cassette.to_bytes()?;
+/// assert_eq!(Cassette::from_bytes(file)?.entries().len(), 1);
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Cassette {
     pub(crate) entries: Vec<Entry>,

@@ -55,6 +55,13 @@ where
 }
 
 /// Like [`call`], for a future. In replay it is never polled.
+///
+/// ```no_run
+/// # async fn fetch_price(_item: &str) -> u32 { 250 }
+/// # async fn test() {
+/// let price: u32 = replay_runtime::call_async("price", "tea", fetch_price("tea")).await;
+/// # }
+/// ```
 pub fn call_async<T, A, F>(name: &str, args: &A, real: F) -> impl Future<Output = T> + use<T, A, F>
 where
     T: Serialize + DeserializeOwned,

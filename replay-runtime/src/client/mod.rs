@@ -168,9 +168,30 @@ impl fmt::Debug for Client {
 
 /// The chunks of an answer, as they arrive. If it is dropped early, the answer is recorded as
 /// incomplete.
+///
+/// ```no_run
+/// # use replay_runtime::{Client, Error, Request};
+/// # fn test(client: Client) -> Result<(), Error> {
+/// for chunk in client.stream(Request::new("scores", "WATCH", "final"))? {
+///     println!("{:?}", chunk?);
+/// }
+/// # Ok(()) }
+/// ```
 pub struct Chunks(Answer);
 
 /// Like [`Chunks`], as a stream.
+///
+/// ```no_run
+/// # use replay_runtime::{Client, Error, Request};
+/// # async fn test(client: Client) -> Result<(), Error> {
+/// use futures_util::StreamExt;
+///
+/// let mut chunks = client.stream_async(Request::new("scores", "WATCH", "final"))?;
+/// while let Some(chunk) = chunks.next().await {
+///     println!("{:?}", chunk?);
+/// }
+/// # Ok(()) }
+/// ```
 pub struct ChunkStream(Answer);
 
 impl Iterator for Chunks {

@@ -7,6 +7,14 @@ use super::{TransportError, printable};
 /// Why a call, a cassette or a test was refused.
 ///
 /// `Display` and `Debug` both give the full report, with secrets replaced.
+///
+/// ```
+/// use replay_runtime::{Broker, ErrorKind, MemoryStore};
+///
+/// let error = Broker::builder(MemoryStore::new()).build().unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::MissingCassette);
+/// assert!(error.to_string().contains("RECORD=1"));
+/// ```
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
@@ -36,6 +44,10 @@ pub fn file_flaw(error: &Error) -> Option<&FileFlaw> {
 }
 
 /// The class of an [`Error`].
+///
+/// ```
+/// assert_eq!(replay_runtime::ErrorKind::Miss.as_str(), "miss");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {

@@ -4,6 +4,12 @@ use std::fmt;
 
 /// Header names and values, in order. Names are kept in lower case and may repeat; values are
 /// bytes.
+///
+/// ```
+/// let mut headers = replay_runtime::Headers::new();
+/// headers.append("Accept", "text/csv");
+/// assert_eq!(headers.get("accept"), Some(&b"text/csv"[..]));
+/// ```
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Headers(pub(crate) Vec<(String, Vec<u8>)>);
 

@@ -4,6 +4,10 @@ use std::borrow::Cow;
 
 /// Escapes the characters that a terminal would act on: controls other than `\n` and `\t`, and
 /// bidirectional overrides.
+///
+/// ```
+/// assert!(!replay_runtime::printable("\x1b[2Jtea").contains('\x1b'));
+/// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')

@@ -8,6 +8,11 @@ use super::headers::Headers;
 use super::transport::{TransportError, TransportErrorKind};
 
 /// A whole answer: the head, the chunks, and the trailers or the failure that ended it.
+///
+/// ```
+/// let response = replay_runtime::Response::new().with_status(200).with_chunk("25").with_chunk("0");
+/// assert_eq!(response.body(), "250");
+/// ```
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Response {
     pub(crate) status: Option<u16>,
@@ -18,6 +23,15 @@ pub struct Response {
 }
 
 /// One piece of an answer, as a live responder yields it and a caller receives it.
+///
+/// ```
+/// use replay_runtime::{Client, Headers, ResponseChunk};
+///
+/// let client = Client::new(|_request| {
+///     let head = ResponseChunk::Head { status: Some(200), headers: Headers::new() };
+///     Ok([head, ResponseChunk::data("250")])
+/// });
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ResponseChunk {

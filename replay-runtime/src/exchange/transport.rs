@@ -3,6 +3,13 @@
 use std::{fmt, io};
 
 /// A failure of the service or of the way to it. It is recorded and replayed like any other answer.
+///
+/// ```
+/// use replay_runtime::{Response, TransportError, TransportErrorKind};
+///
+/// let failure = TransportError::new(TransportErrorKind::CutShort, "the peer left");
+/// let response = Response::new().with_chunk("half of a").with_error(failure);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TransportError {
     kind: TransportErrorKind,
@@ -12,6 +19,10 @@ pub struct TransportError {
 }
 
 /// The class of a [`TransportError`].
+///
+/// ```
+/// assert_eq!(replay_runtime::TransportErrorKind::Refused.as_str(), "refused");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TransportErrorKind {

@@ -96,6 +96,17 @@ fn runtimes() -> MutexGuard<'static, Vec<RuntimeClaim>> {
 }
 
 /// Keeps a broker current. See [`Broker::enter`].
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode};
+///
+/// let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+/// let entered = broker.enter();
+/// assert!(Broker::current().is_some());
+/// drop(entered);
+/// assert!(Broker::current().is_none());
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[must_use = "the broker is current only until this is dropped"]
 pub struct Entered {
     broker: WeakBroker,
@@ -137,6 +148,15 @@ pub fn bind<T>(closure: impl FnOnce() -> T) -> impl FnOnce() -> T {
 }
 
 /// Ties a future to the current broker, whichever runtime polls it.
+///
+/// ```no_run
+/// # async fn refresh_prices() {}
+/// # fn test(other_runtime: tokio::runtime::Handle) {
+/// use replay_runtime::InCassette;
+///
+/// other_runtime.spawn(refresh_prices().in_cassette());
+/// # }
+/// ```
 pub trait InCassette: Future + Sized {
     /// This future, with the broker that is current now entered for each poll.
     fn in_cassette(self) -> Bound<Self> {

@@ -59,6 +59,11 @@ impl FileStore {
 
 /// Where a package keeps its cassettes: `tests/cassettes`, or `CASSETTE_DIR`, which may be relative
 /// to the package.
+///
+/// ```
+/// let folder = replay_runtime::cassette_dir(env!("CARGO_MANIFEST_DIR"));
+/// let store = replay_runtime::FileStore::new(folder.join("checkout.json"));
+/// ```
 pub fn cassette_dir(package_folder: impl AsRef<Path>) -> PathBuf {
     package_folder
         .as_ref()
@@ -100,6 +105,10 @@ pub(super) fn path_in(variable: &str) -> Option<PathBuf> {
 /// The environment variable `name` when the test goes live, and a placeholder in replay.
 ///
 /// Its value is replaced wherever it appears in the cassette.
+///
+/// ```no_run
+/// let authorization = format!("Bearer {}", replay_runtime::secret("SHOP_TOKEN"));
+/// ```
 ///
 /// # Panics
 ///

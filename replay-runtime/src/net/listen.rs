@@ -23,6 +23,16 @@ pub(crate) struct Listening {
 ///
 /// A listener binds 127.0.0.1 only and runs on a thread of its own. It stops when its broker
 /// finishes or is dropped, whether or not its handle is kept.
+///
+/// ```no_run
+/// # #[cfg(feature = "server")] {
+/// use replay_runtime::http::Listen;
+///
+/// let listen = Listen::new().port(8080).on_exchange(|line| eprintln!("{line}"));
+/// let server = listen.server("https://api.github.com")?;
+/// # }
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Listen {
     broker: Option<Broker>,

@@ -21,6 +21,16 @@ pub(crate) enum Cause {
 
 /// A place in a cassette that holds a secret, or held one until it was replaced. It never has the
 /// value.
+///
+/// ```
+/// use replay_runtime::{Cassette, Request, Response, Settings};
+///
+/// let request = Request::new("http", "POST", "https://shop.test/login");
+/// let response = Response::new().with_chunk(r#"{"password":"hunter2"}"#);
+/// let (_, replaced) = Cassette::from_exchanges([(request, response)], &Settings::default())?;
+/// assert_eq!(replaced[0].place(), "response $.password");
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub(crate) entry: usize,

@@ -102,6 +102,14 @@ macro_rules! define_settings {
     ({} $($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
         /// The settings that `cassette.toml` files give. [`BrokerBuilder`](crate::BrokerBuilder)
         /// has a method for each.
+        ///
+        /// ```
+        /// use replay_runtime::{Broker, MemoryStore, Settings};
+        ///
+        /// let settings = Settings::discover(env!("CARGO_MANIFEST_DIR"))?;
+        /// let builder = Broker::builder(MemoryStore::new()).settings(settings);
+        /// # Ok::<(), replay_runtime::Error>(())
+        /// ```
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct Settings {
             $(pub(crate) $name: field_type!($kind),)*

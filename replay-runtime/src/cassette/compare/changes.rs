@@ -15,6 +15,19 @@ use crate::settings::Policy;
 use crate::values::issued::Issued;
 
 /// One difference in meaning between two recordings of a call.
+///
+/// ```
+/// # let request = replay_runtime::Request::new("http", "GET", "https://shop.test/tea");
+/// # let response = replay_runtime::Response::new().with_status(200).with_chunk(r#"{"price":250}"#);
+/// # let (old, _) = replay_runtime::Cassette::from_exchanges([(request, response)], &Default::default())?;
+/// # let request = replay_runtime::Request::new("http", "GET", "https://shop.test/tea");
+/// # let response = replay_runtime::Response::new().with_status(200).with_chunk(r#"{"price":"free"}"#);
+/// # let (new, _) = replay_runtime::Cassette::from_exchanges([(request, response)], &Default::default())?;
+/// let changes = old.diff(&new, &replay_runtime::Settings::default());
+/// assert_eq!(changes[0].call(), "GET https://shop.test/tea");
+/// assert!(changes[0].is_breaking());
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     call: String,

@@ -32,6 +32,13 @@ pub(super) fn stores_reached<T>(call: impl FnOnce() -> T) -> (T, Vec<FileStore>)
 /// `set-up`. That is in `tests/cassettes` for a cassette below there, and otherwise beside it.
 ///
 /// A save is atomic: whatever happens, the old cassette or the new one is there, whole.
+///
+/// ```no_run
+/// use replay_runtime::{Broker, FileStore};
+///
+/// let broker = Broker::builder(FileStore::new("tests/cassettes/checkout.json")).build()?;
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct FileStore {
     path: PathBuf,

@@ -11,6 +11,19 @@ use crate::cassette::model::Cassette;
 use crate::exchange::Error;
 
 /// A cassette's file, held in memory. Clones share it.
+///
+/// ```
+/// use replay_runtime::{Broker, MemoryStore, Mode, call};
+///
+/// let store = MemoryStore::new();
+/// for (mode, real_price) in [(Mode::Record, 250), (Mode::Replay, 0)] {
+///     let broker = Broker::builder(store.clone()).mode(mode).build()?;
+///     let _entered = broker.enter();
+///     assert_eq!(call("price", "tea", || real_price), 250);
+///     broker.finish()?;
+/// }
+/// # Ok::<(), replay_runtime::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct MemoryStore(Arc<Mutex<Option<Bytes>>>);
 

@@ -13,6 +13,12 @@ use crate::net::loopback_tls;
 /// Tests may share one. A call from a thread that belongs to no test then can't be placed, and is
 /// refused.
 ///
+/// ```no_run
+/// # async fn test() -> reqwest::Result<()> {
+/// let response = replay_runtime::http::client().get("https://shop.test/tea").send().await?;
+/// # Ok(()) }
+/// ```
+///
 /// # Panics
 ///
 /// Outside a test with a cassette, and if the proxy behind it can't start.
@@ -22,6 +28,11 @@ pub fn client() -> reqwest::Client {
 }
 
 /// Like [`client`], to add options of your own. Leave its proxy, pool and TLS options as they are.
+///
+/// ```no_run
+/// let client = replay_runtime::http::client_builder().user_agent("shop-tests").build()?;
+/// # Ok::<(), reqwest::Error>(())
+/// ```
 ///
 /// # Panics
 ///
