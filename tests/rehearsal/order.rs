@@ -35,3 +35,10 @@ fn writes_in_the_order_of_a_set_race_and_the_write_after_them_does_not() {
         .holds(&["early"])
         .says("in any order: 9 calls");
 }
+
+#[test]
+fn requests_to_the_tests_own_server_keep_their_order_on_a_connection_each() {
+    Project::of("unordered::a_client_for_each_request")
+        .holds(&["late"])
+        .omits("in any order");
+}

@@ -133,3 +133,10 @@ fn a_number_made_from_an_issued_id_is_no_reason_to_rewrite_the_file() {
 fn what_two_runs_have_in_common_by_chance_is_part_of_the_value() {
     Project::of("made_up::coincidence").holds(&["town"]);
 }
+
+#[test]
+fn secrets_that_are_joined_into_one_word_are_replaced_and_replay() {
+    let project = Project::of("secrets::joined_in_a_comment");
+    project.holds(&[]);
+    assert!(project.cassette().contains("hash(REDACTEDREDACTED)"));
+}

@@ -155,6 +155,11 @@ impl Broker {
         self.run.pacer.expect_call();
     }
 
+    #[cfg(feature = "intercept")]
+    pub(crate) fn note_own_connection(&self) {
+        self.run.pacer.note_own_connection();
+    }
+
     #[cfg(feature = "_net")]
     pub(crate) fn note_closed_connection(&self) {
         self.run.pacer.note_closed_connection();

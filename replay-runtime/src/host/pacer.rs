@@ -19,6 +19,7 @@ pub(crate) struct Pacer {
     watcher: Watcher,
     opened_connections: AtomicUsize,
     closed_connections: AtomicUsize,
+    own_connections: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -45,6 +46,7 @@ impl Pacer {
             watcher: Watcher::default(),
             opened_connections: AtomicUsize::new(0),
             closed_connections: AtomicUsize::new(0),
+            own_connections: AtomicUsize::new(0),
             state: Mutex::new(State { scheduler, calls }),
         });
         pacer.see_thread();
@@ -100,6 +102,12 @@ impl Pacer {
         self.closed_connections.fetch_add(1, Ordering::Relaxed);
     }
 
+    /// Notes that the test connects to a server that it has started.
+    #[cfg(feature = "intercept")]
+    pub(crate) fn note_own_connection(&self) {
+        self.own_connections.fetch_add(1, Ordering::Relaxed);
+    }
+
     /// Threads count as tasks if the test `has_own_process`.
     pub(crate) fn sample(&self, has_own_process: bool) -> Sample {
         let activity = &self.watcher.activity;
@@ -113,6 +121,7 @@ impl Pacer {
         Sample {
             tasks: tasks + threads + closed,
             is_crowded: tasks + closed >= self.opened_connections.load(Ordering::Relaxed) + 2,
+            own_connections: self.own_connections.load(Ordering::Relaxed),
             sleeps: if tasks + threads > 0 {
                 activity.count_sleeps()
             } else {

@@ -201,6 +201,9 @@ impl Rules {
     pub(super) fn admit(&self, endpoint: &Endpoint, owner: Owner) -> Admission {
         if owner == Owner::Test {
             self.visit(endpoint, |visits| visits.is_own = true);
+            if let Some(broker) = self.broker.upgrade() {
+                broker.note_own_connection();
+            }
             return Admission::Pass;
         }
         if owner != Owner::Picked && self.is_random(endpoint) && !self.is_numbered(endpoint) {

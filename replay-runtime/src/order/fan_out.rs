@@ -6,6 +6,9 @@
 /// How many times the number of tasks must fall. Once is any task that ends.
 const LEAST_FALLS: usize = 2;
 
+/// A connection from the test to a server of its own has a task at each end.
+const TASKS_OF_A_CONNECTION: usize = 2;
+
 /// What the test's tasks were doing at one call.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
@@ -13,6 +16,8 @@ pub(crate) struct Sample {
     pub(crate) tasks: usize,
     /// There are at least two more tasks than connections.
     pub(crate) is_crowded: bool,
+    /// How many connections the test has made to servers of its own.
+    pub(crate) own_connections: usize,
     /// How often the test's own thread had gone to sleep, unless that thread made the call.
     pub(crate) sleeps: Option<u64>,
 }
@@ -20,6 +25,8 @@ pub(crate) struct Sample {
 /// For each call, whether it was made during a fan-out. `at_the_end` is the number of tasks once
 /// the test is over.
 pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
+    let (calls, at_the_end) = &without_own_connections(calls, at_the_end);
+    let at_the_end = *at_the_end;
     let mut counts = Vec::from_iter(calls.iter().map(|own| own.tasks));
     counts.extend(without_last_task(calls, at_the_end));
     let mut is_fanned_out = vec![false; calls.len()];
@@ -38,6 +45,27 @@ pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
         start += run.len();
     }
     is_fanned_out
+}
+
+/// The counts as if the tasks of a connection to the test's own server never ended. A test that
+/// makes a new one for each request would otherwise seem to have tasks that end one after another.
+fn without_own_connections(calls: &[Sample], at_the_end: usize) -> (Vec<Sample>, usize) {
+    let (mut added, mut serving, mut before) = (0, 0, None::<&Sample>);
+    let mut adjusted = Vec::with_capacity(calls.len());
+    for call in calls {
+        if call.own_connections > before.map_or(0, |own| own.own_connections) {
+            added += TASKS_OF_A_CONNECTION;
+            serving = TASKS_OF_A_CONNECTION;
+        } else if let Some(before) = before {
+            let ended = before.tasks.saturating_sub(call.tasks).min(serving);
+            serving -= ended;
+            added += ended;
+        }
+        let tasks = call.tasks + added;
+        adjusted.push(Sample { tasks, ..*call });
+        before = Some(call);
+    }
+    (adjusted, at_the_end + added)
 }
 
 /// Whether the calls before `end` are those of two tasks, and others were spawned as soon as the

@@ -85,3 +85,15 @@ fn parsed_key() {
     assert!(key.starts_with("vk"), "not a key: {key}");
     call("ask", &json!({"api_key": key}), || 42);
 }
+
+#[cassette]
+#[test]
+#[ignore]
+fn joined_in_a_comment() {
+    let (password, salt) = ("pswd1234", "Zk6A8YtC8q9pUIp62bv4PLwD7dF");
+    let note = format!("-- password: {password}, hash({password}{salt})");
+    super::put(
+        "admin",
+        serde_json::json!({"note": note, "password_salt": salt}),
+    );
+}

@@ -82,3 +82,29 @@ fn writes() {
         publish();
     }
 }
+
+#[cassette]
+#[tokio::test]
+#[ignore]
+async fn a_client_for_each_request() {
+    async fn handle(axum::extract::Path(user): axum::extract::Path<String>) {
+        let steps = if bug("late") { [2, 1] } else { [1, 2] };
+        for step in steps {
+            put(&user, json!(step));
+        }
+    }
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    let app = axum::Router::new().route("/{user}", axum::routing::get(handle));
+    tokio::spawn(axum::serve(listener, app).into_future());
+    for user in ["ada", "bo", "cy"] {
+        reqwest::get(format!("http://{address}/{user}"))
+            .await
+            .unwrap();
+    }
+    // Each turn ends a task of the last connection.
+    for turn in 0..4 {
+        put("audit", json!(turn));
+        tokio::task::yield_now().await;
+    }
+}

@@ -83,3 +83,17 @@ fn a_marker_that_a_test_sends_is_stored_and_matched() {
     assert!(tape.replay([audit("[FILTERED]")]).verdict.is_ok());
     assert!(tape.replay([audit("hunter2")]).verdict.is_err());
 }
+
+#[test]
+fn a_second_copy_in_the_text_that_names_a_secret_is_replaced_too() {
+    let (tape, secret) = (Tape::new(), opaque(1));
+    let text = format!("-- password: {secret}, hash({secret}salt)");
+    let verdict = tape
+        .play(
+            Mode::Record,
+            [(post("/", json!({"sql": text})), plain("in"))],
+        )
+        .verdict;
+    assert!(verdict.is_ok(), "{verdict:?}");
+    assert!(!tape.text().contains(&secret));
+}

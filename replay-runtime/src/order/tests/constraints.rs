@@ -66,6 +66,7 @@ fn tasks_that_end_one_after_another_are_a_fan_out_and_a_single_task_is_not() {
         let calls = Vec::from_iter(tasks.iter().map(|&tasks| Sample {
             tasks,
             is_crowded: tasks > 2,
+            own_connections: 0,
             sleeps: None,
         }));
         String::from_iter(
@@ -95,4 +96,26 @@ fn a_race_that_has_begun_has_a_tail_of_eight_calls() {
     assert!(!constraints.is_tail_of_race(2, 11, |own| own <= 1));
     assert!(!constraints.is_tail_of_race(1, 3, |own| own == 0));
     assert!(!constraints.is_tail_of_race(3, 4, |own| own <= 2));
+}
+
+#[test]
+fn requests_to_an_own_server_are_a_fan_out_only_if_they_began_together() {
+    let racing = |calls: &[(usize, usize)]| {
+        let calls = Vec::from_iter(calls.iter().map(|&(tasks, own_connections)| Sample {
+            tasks,
+            is_crowded: true,
+            own_connections,
+            sleeps: None,
+        }));
+        fanned_out(&calls, 0).iter().filter(|own| **own).count()
+    };
+    assert_eq!(racing(&[(2, 0), (6, 3), (7, 4), (7, 4), (7, 5), (6, 5)]), 0);
+    assert_eq!(
+        racing(&[(2, 0), (6, 1), (5, 1), (4, 1), (6, 2), (5, 2), (4, 2)]),
+        0
+    );
+    assert_eq!(
+        racing(&[(2, 0), (10, 4), (8, 4), (6, 4), (4, 4), (2, 4)]),
+        4
+    );
 }

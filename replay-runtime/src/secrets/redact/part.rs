@@ -22,7 +22,7 @@ use crate::values::placeholder::stand_in::StandIn;
 use crate::values::placeholder::stand_in::{Shape, plain_form, stand_ins};
 
 use crate::values::placeholder::stand_in::is_jwt;
-use crate::values::placeholder::{Form, Placeholder};
+use crate::values::placeholder::{self, Form, Placeholder};
 
 /// No value that is replaced only as a whole field is longer, even with escapes.
 const LONGEST_FIELD: usize = 128;
@@ -67,6 +67,8 @@ pub(crate) struct Redaction<'t, 'r> {
     patches: Vec<Patch>,
     /// The nodes that are replaced whole (`None`), or in which the secret with an id is named.
     replaced: BTreeSet<(Node<'t>, Option<usize>)>,
+    /// Where the last known value ended that no name announced.
+    last_end: Option<usize>,
 }
 
 impl<'t> Redaction<'t, '_> {
@@ -89,10 +91,13 @@ impl<'t> Redaction<'t, '_> {
             let text = &edit::apply(part.text, edits.clone());
             let edited = MessagePart { text, ..part };
             pass = Self::pass(registry, edited, moment, policy, log.as_deref_mut())?;
+            // It also has the other copies of a value, in a text that names one of them.
+            if !pass.edits.is_empty() {
+                edits = vec![Edit::new(0..part.text.len(), edit::apply(text, pass.edits))];
+            }
             if !pass.has_cut_text {
                 break;
             }
-            edits = vec![Edit::new(0..part.text.len(), edit::apply(text, pass.edits))];
         }
         Ok(edits)
     }
@@ -140,6 +145,7 @@ impl<'t> Redaction<'t, '_> {
             log,
             patches: Vec::new(),
             replaced: BTreeSet::new(),
+            last_end: None,
         };
         if !has_no_names {
             for found in redaction.registry.detect(&tree, part.role, moment, policy) {
@@ -216,6 +222,7 @@ impl<'t> Redaction<'t, '_> {
 
     /// Replaces a known value where no name announces it.
     fn occurrence(&mut self, buffer: Buffer<'t>, span: Range<usize>, id: usize) {
+        let follows_another = self.last_end.replace(span.end) == Some(span.start);
         let node = buffer.node_at(span.start);
         if !node.is_editable() || self.registry.may_be_key(id, node) {
             return;
@@ -228,6 +235,13 @@ impl<'t> Redaction<'t, '_> {
         let text = self
             .followed_number(id, node)
             .unwrap_or_else(|| self.placeholder(id, node));
+        // A number could not be read back from the middle of a word, as in `hash(PASSWORDSALT)`.
+        let next = buffer.text().get(span.end);
+        let is_joined = follows_another || next.is_some_and(u8::is_ascii_alphanumeric);
+        let text = match is_joined && !placeholder::brought(text.as_bytes()).is_empty() {
+            true => redacted::SUPPLIED.to_owned(),
+            false => text,
+        };
         self.patches.push(match node.kind() {
             NodeKind::Number => node.replace(text.as_bytes()),
             _ => buffer.replace_span(span, text.as_bytes()),
