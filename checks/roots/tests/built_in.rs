@@ -1,4 +1,4 @@
-//! Clients whose roots are built in, as their users write them. `.ci/steps/roots` runs these.
+//! Clients whose roots are built in, as their users write them. `.ci/full/roots` runs these.
 
 use replay_runtime::cassette;
 

@@ -1,4 +1,4 @@
-//! Which builds get the root. `.ci/steps/roots` has real clients use it.
+//! Which builds get the root. `.ci/full/roots` has real clients use it.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
