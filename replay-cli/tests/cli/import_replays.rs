@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, har};
+use crate::support::Project;
 
 fn vcr(url: &str) -> String {
     let item = json!({"request": {"method": "get", "uri": url}, "response": {"status": {"code": 200}, "body": {"string": "oolong"}}});
@@ -89,7 +89,7 @@ fn the_messages_of_a_websocket_replay_in_their_turns() {
     });
     let project = Project::new();
     project
-        .import(har(&[socket]))
+        .import(crate::support::har(&[socket]))
         .exits(0)
         .says("3 calls")
         .never_says("skipped");
