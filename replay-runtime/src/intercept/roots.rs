@@ -14,6 +14,7 @@ use super::variables::unwritable;
 use crate::exchange::Error;
 use crate::net::variables::ROOT_VARIABLES;
 use crate::net::{Authority, tls};
+use crate::syntax::{find, without_bom};
 
 /// Names a folder of roots, which clients read beside the file.
 const FOLDER_VARIABLE: &str = "SSL_CERT_DIR";
@@ -56,8 +57,8 @@ impl Roots {
         let mut pem = Vec::new();
         // A file that we can't read is of no use to clients either.
         for text in sources.iter().flat_map(fs::read) {
-            if crate::syntax::find(&text, b"-----BEGIN").is_some() {
-                pem.extend(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+            if find(&text, b"-----BEGIN").is_some() {
+                pem.extend(without_bom(&text));
                 pem.push(b'\n');
             }
         }

@@ -25,8 +25,8 @@ pub(crate) struct Sample {
 /// For each call, whether it was made during a fan-out. `at_the_end` is the number of tasks once
 /// the test is over.
 pub(crate) fn fanned_out(calls: &[Sample], at_the_end: usize) -> Vec<bool> {
-    let (calls, at_the_end) = &without_own_connections(calls, at_the_end);
-    let at_the_end = *at_the_end;
+    let (adjusted, at_the_end) = without_own_connections(calls, at_the_end);
+    let calls = &adjusted[..];
     let mut counts = Vec::from_iter(calls.iter().map(|own| own.tasks));
     counts.extend(without_last_task(calls, at_the_end));
     let mut is_fanned_out = vec![false; calls.len()];

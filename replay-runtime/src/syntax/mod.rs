@@ -27,3 +27,5 @@ pub use self::limits::MAX_BODY;
 pub(crate) use self::limits::{too_deep, too_large};
 pub(crate) use self::media::{Media, parameter, with_boundary};
 pub(crate) use self::search::{common_prefix, find, is_text, run_end, run_start};
+#[cfg(feature = "intercept")]
+pub(crate) use search::without_bom;

@@ -244,8 +244,8 @@ impl<'t> Labels<'t> {
     pub(super) fn get(&self, key: &[u8]) -> Option<Evidence<'t>> {
         let label = self.0.get(group(key))?.clone();
         let most = match key {
-            // Beside a name, these are more often a file or an id than the thing that it names.
             b"text" if names::is_password(&label.name) => Naming::Ambiguous,
+            // Beside a name, these are more often a file or an id than the thing that it names.
             b"data" | b"text" if label.members != Naming::Password => Naming::Common,
             b"key" | b"Key" => Naming::Generic,
             _ => return Some(label),
