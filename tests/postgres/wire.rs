@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpStream};
 
-use replay_runtime::Mode;
 use replay_runtime::postgres::Listen;
+use replay_runtime::{Broker, ErrorKind, Mode};
 
 use crate::rig::committed;
 use crate::support::tape::Tape;
@@ -19,7 +19,10 @@ fn message(tag: u8, body: &[u8]) -> Vec<u8> {
 
 /// All that the server says to a client that sends `bytes` and no more.
 fn answer_to(bytes: &[u8]) -> String {
-    let broker = committed("pipeline").broker(Mode::Replay);
+    answer_from(&committed("pipeline").broker(Mode::Replay), bytes)
+}
+
+fn answer_from(broker: &Broker, bytes: &[u8]) -> String {
     let listen = Listen::new().with_broker(broker.clone());
     let server = listen.on_exchange(|_| {}).postgres("").unwrap();
     let address = server.url().split(['@', '/']).nth(3).unwrap();
@@ -50,6 +53,22 @@ fn a_malformed_message_ends_the_session_with_its_cause() {
     for (bytes, cause) in cases {
         let answer = answer_to(&[STARTUP, bytes].concat());
         assert_mentions(answer, &["FATAL", "08P01", cause]);
+    }
+}
+
+#[test]
+fn a_session_that_is_refused_fails_the_test() {
+    let replication = b"\0\0\0\x1a\0\x03\0\0replication\0true\0\0".to_vec();
+    for (bytes, cause) in [
+        (replication, "replication connections"),
+        ([STARTUP, &message(b'Q', b"\xe9\0")].concat(), "not UTF-8"),
+        ([STARTUP, &message(b'p', b"x\0")].concat(), "no password"),
+    ] {
+        let broker = committed("pipeline").broker(Mode::Replay);
+        assert_mentions(answer_from(&broker, &bytes), &["FATAL", cause]);
+        let error = broker.finish().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Uninspectable);
+        assert_mentions(error.to_string(), &[cause]);
     }
 }
 

@@ -7,6 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 
 use crate::exchange::{Error, ErrorKind};
+use crate::syntax::too_large;
 use crate::wire::postgres::database::{Database, Reply, Step};
 use crate::wire::postgres::messages::{Backend, Connection, Frontend, WireError};
 
@@ -19,16 +20,29 @@ pub(super) enum End {
     Closed,
     /// The client is to get this error.
     Refused(Backend),
-    /// The client sent a message that is over the limit. It fails the test.
-    TooLarge(Backend),
+    /// The client sent what can't be recorded. It gets the first error, and the test the second.
+    Fault(Backend, Box<Error>),
+}
+
+impl End {
+    pub(super) fn unrecordable(code: &str, cause: &str) -> Self {
+        let report = format!(
+            "a Postgres session was refused: {cause}. If the client is right, wrap its code in \
+             `replay_runtime::call`, or use `pass_through`."
+        );
+        let error = Error::new(ErrorKind::Uninspectable, report);
+        Self::Fault(Backend::fatal(code, cause), error.into())
+    }
 }
 
 impl From<WireError> for End {
     fn from(error: WireError) -> Self {
         match error {
             WireError::Io(_) => Self::Closed,
-            WireError::TooLarge(problem) => Self::TooLarge(Backend::fatal("08P01", problem.0)),
-            WireError::Malformed(problem) => Self::Refused(Backend::fatal("08P01", problem.0)),
+            WireError::TooLarge(problem) => {
+                Self::Fault(Backend::fatal("08P01", problem.0), too_large().into())
+            }
+            WireError::Malformed(problem) => Self::unrecordable("08P01", &problem.0),
         }
     }
 }

@@ -48,12 +48,7 @@ async fn copy_in(
             Frontend::Flush | Frontend::Sync => {}
             last @ (Frontend::CopyDone | Frontend::CopyFail(_)) => break last,
             Frontend::Terminate => return Err(End::Closed),
-            _ => {
-                return Err(End::Refused(Backend::fatal(
-                    "08P01",
-                    "a COPY was left unfinished",
-                )));
-            }
+            _ => return Err(End::unrecordable("08P01", "a COPY was left unfinished")),
         }
     };
     let mut step = Step::new(action::COPY, sql, Vec::new());

@@ -11,7 +11,6 @@ use super::startup::open;
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind, printable};
 use crate::net::Stream;
-use crate::syntax::too_large;
 use crate::wire::postgres::database::{Cluster, Step, action};
 use crate::wire::postgres::messages::{Backend, Connection, Frontend, Object, Status};
 use crate::wire::protocol::Service;
@@ -24,11 +23,15 @@ pub(crate) fn service(broker: &Broker, stand_in: Arc<StandIn>) -> Service {
 
 async fn serve(stream: Stream, cluster: Arc<Cluster>) {
     let mut connection = Connection::new(stream);
-    let end = session(&mut connection, &cluster).await;
-    if let (Err(End::TooLarge(_)), Ok(broker)) = (&end, cluster.stand_in.broker()) {
-        broker.fault(too_large());
-    }
-    if let Err(End::Refused(error) | End::TooLarge(error)) = end {
+    let refusal = match session(&mut connection, &cluster).await {
+        Ok(()) | Err(End::Closed) => None,
+        Err(End::Refused(error)) => Some(error),
+        Err(End::Fault(error, fault)) => {
+            cluster.stand_in.fault(*fault);
+            Some(error)
+        }
+    };
+    if let Some(error) = refusal {
         if let Backend::Error(error) = &error {
             let message = printable(error.get(b'M').unwrap_or_default());
             cluster
@@ -91,10 +94,7 @@ async fn batch(client: &mut Client<'_>, extended: &mut Extended) -> Result<(), E
                 return client.send_reply(reply).await;
             }
             Frontend::Password(_) => {
-                return Err(End::Refused(Backend::fatal(
-                    "08P01",
-                    "no password was asked for",
-                )));
+                return Err(End::unrecordable("08P01", "no password was asked for"));
             }
             // Output is sent whenever the client is waited for. The rest follows a failed COPY.
             Frontend::Flush

@@ -134,7 +134,7 @@ fn agree_on_version(client: &mut Connection, startup: &mut Startup) -> Result<()
     }
     if startup.parameters.contains_key("replication") {
         let message = "replication connections can't be recorded";
-        return Err(End::Refused(Backend::fatal("0A000", message)));
+        return Err(End::unrecordable("0A000", message));
     }
     Ok(())
 }
