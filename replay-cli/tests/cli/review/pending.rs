@@ -93,6 +93,7 @@ fn only_what_is_new_or_had_failed_goes_live() {
         live_after("POST /chat a", "POST /chat a; POST /chat a"),
         ["POST /chat a"]
     );
+    assert_eq!(live_after("POST /search a", "POST /search a"), [""; 0]);
 }
 
 #[test]
@@ -101,7 +102,8 @@ fn a_call_that_made_something_or_got_a_token_is_made_again() {
         "POST /items",
         "PUT /count",
         "POST /login",
-        "POST /orders; GET /orders/1",
+        "POST /add 1",
+        "POST /chat a; GET /chat/1",
     ] {
         assert_eq!(live_after(steps, steps).join("; "), steps);
     }
@@ -118,8 +120,8 @@ fn an_answer_that_a_write_may_have_changed_is_not_taken() {
         ["GET /count"]
     );
     assert_eq!(
-        live_after("POST /add 1; POST /total", "POST /add 2; POST /total"),
-        ["POST /add 2", "POST /total"]
+        live_after("POST /add 1; POST /chat a", "POST /add 2; POST /chat a"),
+        ["POST /add 2", "POST /chat a"]
     );
 }
 

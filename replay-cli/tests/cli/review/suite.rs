@@ -158,7 +158,9 @@ fn answer(mut stream: &TcpStream, log: &Mutex<Vec<String>>) -> Option<()> {
         "POST /chat" if body == b"busy" => (429, "text/plain", "slow down".into()),
         "POST /chat" => {
             let pieces = ["This ", "is ", "answer ", &format!("{number}.")];
-            let events = pieces.map(|piece| format!("data: {}\n\n", json!({"delta": piece})));
+            let mut events = pieces.map(|piece| json!({"delta": piece}));
+            events[3]["finish_reason"] = "stop".into();
+            let events = events.map(|event| format!("data: {event}\n\n"));
             (200, "text/event-stream", events.concat())
         }
         "POST /items" => (201, "application/json", json!({"id": number}).to_string()),

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use crate::cassette::{Cassette, Entry, Usage};
 use crate::exchange::{Request, Response};
+use crate::matching::diff::response_diff::plain_body;
 use crate::order::Effect;
 use crate::order::placement::Placement;
 use crate::protocol::injection::Repetition;
@@ -15,6 +16,17 @@ use crate::settings::Policy;
 use crate::syntax::Media;
 use crate::syntax::tree::Tree;
 use crate::values::placeholder;
+
+/// Fields that mark the answer of a language model, which changes nothing at its service.
+const MODEL_FIELDS: [&str; 7] = [
+    "done_reason",
+    "finishReason",
+    "finish_reason",
+    "output_tokens",
+    "stopReason",
+    "stop_reason",
+    "total_tokens",
+];
 
 /// The pending answers of one run. They follow the cassette's own entries.
 #[derive(Default)]
@@ -116,6 +128,13 @@ fn may_read(request: &Request) -> bool {
         || tree.is_ok_and(|tree| tree.values().any(json_rpc::is_request_id))
 }
 
+fn is_from_a_model(response: &Response) -> bool {
+    let body = plain_body(response);
+    let is_known = |name: &[u8]| MODEL_FIELDS.iter().any(|own| own.as_bytes() == name);
+    Tree::of_body(&body, Media::of(&response.headers))
+        .is_ok_and(|tree| tree.values().any(|own| own.name().is_some_and(is_known)))
+}
+
 fn endpoint(request: &Request) -> (String, String) {
     (
         request.action.clone(),
@@ -168,14 +187,15 @@ impl Calls {
             && !self.issues_secret(&entry.response)
     }
 
-    /// Whether an HTTP call shows that it changed something. That may be gone by now, and its id be
-    /// another's.
+    /// Whether an HTTP call may have changed something. That may be gone by now, and its id be
+    /// another's. Of the writes, only a search and a prompt to a model are known not to.
     fn leaves_state(&self, request: &Request, response: &Response) -> bool {
         let path = request.target_parts().path.trim_end_matches('/');
         request.rules().is_http()
             && is_write(request)
             && (request.action != "POST"
                 || response.status != Some(200)
+                || !(path.ends_with("/search") || is_from_a_model(response))
                 || response.headers.get("location").is_some()
                 || self
                     .collections
