@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use replay_runtime::__cli::pending_news;
 use replay_runtime::{Broker, BrokerBuilder, Mode, Settings};
 
 use crate::failure::{Result, Status};
@@ -19,6 +20,10 @@ pub(crate) fn builder(file: &Path, command: &str, settings: Settings) -> Result<
 pub(crate) fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
     shlex::try_quote(&text).map_or_else(|_| "FILE".to_owned(), String::from)
+}
+
+pub(crate) fn tell_of_pending(broker: &Broker) {
+    pending_news(broker).into_iter().for_each(terminal::log);
 }
 
 /// Saves if recording, and says what became of the cassette.

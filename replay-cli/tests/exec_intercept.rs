@@ -42,9 +42,10 @@ fn catch_bash() {
     assert!(run("", "--intercept", request).stdout.ends_with("[1]"));
     assert_eq!(upstream.calls(), 1);
 
-    run("", "", request).exits(0);
+    // A call that gets past the proxy leaves its entry unused.
+    run("", "", request).exits(1).says("unused");
     assert_eq!(upstream.calls(), 2);
     project.write("cassette.toml", "");
-    run("", "--no-intercept", request).exits(0);
+    run("", "--no-intercept", request).exits(1);
     assert_eq!(upstream.calls(), 3);
 }

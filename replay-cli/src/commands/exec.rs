@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use clap::Args;
 use replay_runtime::__cli::{
     Variables, finish_without_saving, intercepting_by_default, intercepts, missing_variables,
-    pending_news, rehearse_program, reviewed, run_program,
+    rehearse_program, reviewed, run_program,
 };
 use replay_runtime::http::Listen;
 use replay_runtime::{Broker, BrokerBuilder, Mode};
@@ -20,21 +20,24 @@ use crate::{program, session, signals};
 const EXAMPLES: &str = "\
 Examples:
   RECORD=1 cargo cassette exec api.json -- curl https://api.example.com/users
-  cargo cassette exec api.json --strict -- python3 sync.py
+  cargo cassette exec api.json -- python3 sync.py
   cargo cassette exec api.json --rehearse -- node sync.js";
 
 /// Record or replay a program's calls, HTTPS included
 ///
 /// The cassette is saved only if the program succeeds. The exit code is the program's, or 1 if it
-/// succeeded although a call missed or was refused. Every connection is caught, and what can't be
-/// recorded is blocked (in full on Linux only).
+/// succeeded although a call missed, was refused or was left out. Every connection is caught, and
+/// what can't be recorded is blocked (in full on Linux only).
 #[derive(Clone, Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Exec {
     /// The cassette
     file: PathBuf,
-    /// Fail if the program leaves a recorded call unused
+    /// Let the program leave recorded calls out, and make the others in any order
     #[arg(long)]
+    allow_unused: bool,
+    /// Under RECORD=auto, remove the recorded calls that the program leaves out
+    #[arg(long, conflicts_with = "allow_unused")]
     strict: bool,
     /// Catch every connection, even if cassette.toml has `intercept = false`
     #[arg(long)]
@@ -62,7 +65,7 @@ impl Exec {
         }
         let exit = run_behind(&broker, self.command(missing_variables(&broker)))?;
         if exit.success() {
-            return session::finish(&broker).inspect_err(|_| tell_of_pending(&broker));
+            return session::finish(&broker).inspect_err(|_| session::tell_of_pending(&broker));
         }
         if let Err(fault) = finish_without_saving(&broker) {
             terminal::error(fault);
@@ -73,13 +76,14 @@ impl Exec {
                 self.file.display()
             ));
         }
-        tell_of_pending(&broker);
+        session::tell_of_pending(&broker);
         Ok(Status::Child(program::exit_code(exit)))
     }
 
     fn builder(&self) -> Result<BrokerBuilder> {
         // The program's arguments may hold a secret, so no report repeats them.
         let flags = [
+            (self.allow_unused, " --allow-unused"),
             (self.intercept, " --intercept"),
             (self.no_intercept, " --no-intercept"),
             (self.rehearse, " --rehearse"),
@@ -91,7 +95,8 @@ impl Exec {
         );
         let settings = intercepting_by_default(files::settings_for(&self.file)?);
         let mut builder = session::builder(&self.file, "exec", settings)?.rerun(rerun);
-        if !self.strict {
+        // Several programs may add to one cassette, and none should remove another's calls unasked.
+        if self.allow_unused || (Mode::from_env()? == Mode::Auto && !self.strict) {
             builder = builder.allow_unused(true);
         }
         if self.intercept || self.no_intercept {
@@ -118,10 +123,6 @@ impl Exec {
             .then_some(())
             .ok_or_else(|| format!("the program ended with {exit}"))
     }
-}
-
-fn tell_of_pending(broker: &Broker) {
-    pending_news(broker).into_iter().for_each(terminal::log);
 }
 
 /// Runs a program whose calls go to `broker`.

@@ -27,7 +27,8 @@ const SILENT_RUNS: usize = 100;
 ///
 /// Each #[cassette] test is replayed once for each call and fault, offline, and no cassette is
 /// written. The exit code is 1 for a panic in the package's own code, a hang, an endless retry or
-/// an unsafe retry, unless the setting `accept_findings` names it.
+/// an unsafe retry, unless the setting `accept_findings` names it. It is also 1 if a test fails
+/// even with no fault, and so can't be swept.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Faults {

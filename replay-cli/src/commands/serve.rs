@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use replay_runtime::__cli::{serve, socket_origin};
+use replay_runtime::__cli::{finish_without_saving, reviewed, serve, socket_origin};
 use replay_runtime::http::Listen;
 use replay_runtime::{Entry, Mode, Request};
 
 use crate::failure::{Failure, Result, Status};
 use crate::output::terminal;
 use crate::project::files;
+use crate::signals::Stop;
 use crate::{session, signals};
 
 const EXAMPLES: &str = "\
@@ -25,7 +26,7 @@ Examples:
 ///
 /// The first line of standard output is the server's URL, and the log goes to standard error. When
 /// stopped, it saves if recording, lists unused entries, and exits with 1 if a call missed or was
-/// refused.
+/// refused. After SIGHUP, a recording that would replace a cassette is kept as pending instead.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Serve {
@@ -37,6 +38,9 @@ pub(crate) struct Serve {
     /// The port to listen on [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
+    /// Fail if a recorded call is left out or reordered, as a test does
+    #[arg(long)]
+    strict: bool,
 }
 
 impl Serve {
@@ -45,8 +49,16 @@ impl Serve {
             "cargo cassette serve {} --upstream URL",
             session::quoted(&self.file)
         );
-        let builder = session::builder(&self.file, "serve", files::settings_for(&self.file)?)?;
-        let broker = builder.rerun(rerun).allow_unused(true).build()?;
+        let settings = files::settings_for(&self.file)?;
+        let mut builder = session::builder(&self.file, "serve", settings)?.rerun(rerun);
+        if !self.strict {
+            builder = builder.allow_unused(true);
+        }
+        let replaces = Mode::from_env()? == Mode::Record && self.file.exists();
+        if replaces {
+            builder = reviewed(builder, Path::new("."), &self.file);
+        }
+        let broker = builder.build()?;
         let upstream = match (self.upstream, broker.mode()) {
             (Some(upstream), _) => upstream,
             (None, Mode::Replay) => only_origin(&self.file)?,
@@ -66,22 +78,29 @@ impl Serve {
                 terminal::log(line);
             });
         let url = serve(listen.port(self.port.unwrap_or(0)), &upstream).map_err(Failure::misuse)?;
-        signals::catching(async |mut signals| {
+        let stop = signals::catching(async |mut signals| {
             terminal::text(&url)?;
             terminal::log(format!(
                 "serving {} in {} mode; stop with Ctrl-C",
                 self.file.display(),
                 broker.mode()
             ));
-            signals.next().await;
-            Ok(())
+            Ok(signals.next().await)
         })?;
         if broker.mode() == Mode::Record && !was_called.load(Ordering::SeqCst) {
             let file = self.file.display();
             terminal::warning(format!("no call was made, so {file} was not written"));
             return Ok(Status::Success);
         }
-        session::finish(&broker)
+        // A terminal that has closed is no sign that the recording is complete.
+        let result = if replaces && matches!(stop, Stop::Hangup) {
+            finish_without_saving(&broker)?;
+            let cause = "it was not replaced, since the server was stopped by a hangup";
+            Err(Failure::finding(cause).in_file(&self.file))
+        } else {
+            session::finish(&broker)
+        };
+        result.inspect_err(|_| session::tell_of_pending(&broker))
     }
 }
 

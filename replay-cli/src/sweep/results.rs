@@ -76,8 +76,9 @@ pub(super) struct Undecided {
 }
 
 impl Results {
+    /// A test that could not be swept may hide any finding.
     pub(crate) fn status(&self) -> Status {
-        if self.findings.iter().any(Finding::fails) {
+        if self.findings.iter().any(Finding::fails) || !self.skipped.is_empty() {
             Status::Findings
         } else {
             Status::Success

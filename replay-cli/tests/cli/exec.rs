@@ -71,14 +71,48 @@ fn a_miss_is_reported_whether_or_not_the_program_notices() {
 }
 
 #[test]
-fn an_unused_entry_is_listed_and_fails_only_a_strict_run() {
+fn an_unused_entry_fails_the_run_unless_that_is_allowed() {
     let project = Project::new();
     project.record("api.json", [get("http://api.test/spare", "1")]);
+    for (flags, code) in [("", 1), ("--strict", 1), ("--allow-unused", 0)] {
+        let ran = exec(&project, "", flags).answer("0");
+        ran.exits(code).says("/spare");
+    }
+    project.write("cassette.toml", "allow_unused = true");
     exec(&project, "", "").answer("0").exits(0).says("/spare");
-    exec(&project, "", "--strict")
-        .answer("0")
-        .exits(1)
-        .says("/spare");
+}
+
+#[test]
+fn reordered_writes_fail_the_run() {
+    let project = Project::new();
+    let upstream = Upstream::start("[1]");
+    let run = |mode: &str, paths: &str| {
+        let script = format!(
+            "for path in {paths}; do \
+               exec 3<>/dev/tcp/127.0.0.1/${{http_proxy##*:}}; \
+               printf 'DELETE {}/%s HTTP/1.0\\r\\n\\r\\n' $path >&3; cat <&3; \
+             done",
+            upstream.url
+        );
+        let mut command = project.command("exec api.json --no-intercept -- bash -c");
+        Ran::from(command.arg(script).env("RECORD", mode).output().unwrap())
+    };
+    run("1", "a b").exits(0);
+    run("", "a b").exits(0);
+    run("", "b a").exits(1).says("out of order");
+}
+
+#[test]
+fn auto_removes_an_unused_entry_only_if_it_is_strict() {
+    for (flags, entries) in [("", 2), ("--strict", 1)] {
+        let project = Project::new();
+        let upstream = Upstream::start("[1]");
+        project.record("api.json", [get("http://api.test/spare", "1")]);
+        let program = exec(&project, "auto", flags);
+        program.fetch(&upstream.url);
+        program.answer("0").exits(0);
+        assert_eq!(project.cassette("api.json").entries().len(), entries);
+    }
 }
 
 #[test]

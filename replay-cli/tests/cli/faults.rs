@@ -91,8 +91,8 @@ fn an_ignored_failure_is_shown_and_passes() {
 }
 
 #[test]
-fn a_test_that_fails_with_no_fault_is_skipped() {
-    let results = json_of(&package("broken", ""), "", 0);
+fn a_test_that_fails_with_no_fault_is_skipped_and_fails_the_sweep() {
+    let results = json_of(&package("broken", ""), "", 1);
     assert_eq!(results["skipped"], json!(["swept"]));
     assert_eq!(results["runs"], 0);
 }

@@ -14,6 +14,11 @@ const RUNS: &[(&str, &str)] = &[
         "serve a.json --upstream https://api.test --port 0",
         "unused: GET https://api.test/",
     ),
+    (
+        "serve empty.json --upstream https://api.test --strict",
+        "serving",
+    ),
+    ("exec a.json --allow-unused -- echo ran", "unused: GET"),
     ("exec empty.json --strict -- echo ran", "ran"),
     ("exec empty.json --intercept -- echo ran", "ran"),
     ("exec empty.json --no-intercept -- echo ran", "ran"),

@@ -75,6 +75,32 @@ fn unused_entries_are_only_listed() {
 }
 
 #[test]
+fn a_strict_server_fails_on_an_unused_entry() {
+    let project = Project::new();
+    project.record("api.json", [get("https://api.test/spare", "1")]);
+    let server = Running::start(&mut project.command("serve api.json --strict"));
+    server.stop(Signal::INT).exits(1).says("/spare");
+}
+
+#[test]
+fn a_hangup_replaces_no_cassette_and_keeps_its_calls_for_review() {
+    let project = Project::new();
+    let upstream = Upstream::start("1");
+    project.write("Cargo.toml", "[workspace]\n");
+    project.record("api.json", [get("https://api.test/old", "2")]);
+    let before = project.read("api.json");
+    let server = start(&project, "1", &upstream);
+    server.fetch("/user");
+    server.stop(Signal::HUP).exits(1).says("1 call as pending");
+    assert_eq!(project.read("api.json"), before);
+    project.run("review -- true").exits(1).says("/user");
+
+    serve_one_call(&project, "1", &upstream).exits(0);
+    assert!(project.read("api.json").contains("/user"));
+    project.run("review -- true").exits(0);
+}
+
+#[test]
 fn a_guard_in_cassette_toml_refuses_and_fails_the_run() {
     let project = Project::new();
     let upstream = Upstream::start("1");
