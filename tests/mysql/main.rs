@@ -8,6 +8,7 @@ mod support;
 
 mod client;
 mod fake;
+mod frozen;
 mod live;
 mod recorded;
 mod replayed;

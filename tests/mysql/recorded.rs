@@ -165,11 +165,8 @@ fn transaction() {
     add_teas(&start());
 }
 
-#[cassette]
-#[test]
-fn without_autocommit_a_transaction_that_is_left_open_is_rolled_back() {
-    let url = start();
-    let mut client = with_table(&url, "drafts", "name varchar(9)");
+pub fn leave_a_draft(url: &str) {
+    let mut client = with_table(url, "drafts", "name varchar(9)");
     client.query("SET autocommit = OFF").unwrap();
     assert_eq!(client.status & 3, 0);
     client
@@ -184,14 +181,24 @@ fn without_autocommit_a_transaction_that_is_left_open_is_rolled_back() {
 
 #[cassette]
 #[test]
-fn a_description_follows_the_schema() {
-    let mut client = with_table(&start(), "growing", "a int");
+fn without_autocommit_a_transaction_that_is_left_open_is_rolled_back() {
+    leave_a_draft(&start());
+}
+
+pub fn add_a_column(url: &str) {
+    let mut client = with_table(url, "growing", "a int");
     assert_eq!(
         client.execute("SELECT b FROM growing", &[]).unwrap_err().0,
         1054
     );
     client.query("ALTER TABLE growing ADD b int").unwrap();
     client.execute("SELECT b FROM growing", &[]).unwrap();
+}
+
+#[cassette]
+#[test]
+fn a_description_follows_the_schema() {
+    add_a_column(&start());
 }
 
 #[cassette]

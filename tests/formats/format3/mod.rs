@@ -1,4 +1,11 @@
 //! What format 3 adds, and how older entries live in it.
+//!
+//! Its other frozen files are replayed by `kinds`, `tests/rehearsal/frozen.rs`,
+//! `tests/mysql/frozen.rs`, `tests/postgres/made_up.rs` and `tests/cassette/store/set_up.rs`.
+
+mod protobuf;
+mod recorded;
+mod subjects;
 
 use replay_runtime::{BrokerBuilder, ErrorKind, Mode, Request};
 use rstest::rstest;

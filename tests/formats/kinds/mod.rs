@@ -4,16 +4,18 @@
 //!
 //! | File | Written by |
 //! |---|---|
-//! | `format1`, `format2` | A recording in that format |
+//! | `format1`, `format2`, `format3` | A recording in that format |
 //! | `carried` | `RECORD=auto` in format 2, which added a call to `format1` |
+//! | `carried_1_format3`, `carried_2_format3` | The same in format 3, to `format1` and to `format2` |
 //! | `imported` | `Cassette::from_exchanges` |
 //! | `scrubbed` | `Cassette::scrub`, from a recording with no settings |
 //! | `hand_written` | Taking the match digests out of `format2` |
 //! | Any of them with `_sealed` | The same under `sealed` |
 //!
 //! Each file is replayed as it was recorded, and then once for each change that its script can make.
-//! The snapshots hold the verdicts of the last release that wrote format 2. A change that passed
-//! there must always pass, and one that failed there must not come to pass by accident.
+//! The snapshots hold the verdicts of the last release that wrote format 2, and for files of format
+//! 3 those of the first that wrote it. A change that passed there must always pass, and one that
+//! failed there must not come to pass by accident.
 
 mod answers;
 mod conversations;
@@ -42,8 +44,13 @@ macro_rules! cases {
         $($(#[test]
         fn $name() {
             let case = $module::CASES.iter().find(|case| case.name == stringify!($name));
-            let verdicts = verdicts(case.unwrap());
-            insta::assert_snapshot!(stringify!($name), verdicts);
+            let case = case.unwrap();
+            let is_format3 = |file: &PathBuf| kind_of(file).contains("format3");
+            let (newer, older): (Vec<_>, Vec<_>) = files(case).into_iter().partition(is_format3);
+            insta::assert_snapshot!(case.name, verdicts(case, &older));
+            if !newer.is_empty() {
+                insta::assert_snapshot!(format!("{}_format3", case.name), verdicts(case, &newer));
+            }
         })+)+
     };
 }
@@ -73,13 +80,16 @@ fn replay(case: &Case, file: &Path, change: Option<&'static str>) -> (Result<(),
     (session.broker.finish().map(drop), session.log.into_inner())
 }
 
-/// Checks that each file replays as recorded, and lists what each change does to it.
-fn verdicts(case: &Case) -> String {
+fn files(case: &Case) -> Vec<PathBuf> {
     let folder = fs::read_dir(Path::new(FOLDER).join(case.name)).unwrap();
     let mut files: Vec<PathBuf> = folder.map(|file| file.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|end| end == "json"));
     files.sort();
+    files
+}
 
+/// Checks that each file replays as recorded, and lists what each change does to it.
+fn verdicts(case: &Case, files: &[PathBuf]) -> String {
     let logs = Vec::from_iter(files.iter().map(|file| {
         let (verdict, log) = replay(case, file, None);
         verdict.unwrap_or_else(|error| panic!("{}: {error}", file.display()));

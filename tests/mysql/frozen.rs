@@ -1,0 +1,38 @@
+//! Cassettes of MariaDB that are never recorded again. They pin how statements are keyed, and how
+//! logins, values, errors, sessions and revisions of the schema are stored.
+
+use replay_runtime::{ErrorKind, Mode};
+use rstest::rstest;
+
+use crate::client::run;
+use crate::recorded::{self, ADD};
+use crate::support::tape::Tape;
+
+fn frozen(name: &str) -> Tape {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/format3/mysql");
+    Tape::new().holding(std::fs::read(format!("{folder}/{name}.json")).unwrap())
+}
+
+#[rstest]
+#[case("types", recorded::read_each_type)]
+#[case("transaction", recorded::add_teas)]
+#[case("autocommit", recorded::leave_a_draft)]
+#[case("revisions", recorded::add_a_column)]
+fn each_replays(#[case] name: &str, #[case] test: fn(&str)) {
+    run(&frozen(name), Mode::Replay, "", test).unwrap();
+}
+
+#[rstest]
+#[case::another_value(&["SET time_zone = '+01:00'", "BEGIN"], "Ceylon")]
+#[case::outside_its_transaction(&["SET time_zone = '+01:00'"], "Assam")]
+fn a_changed_statement_is_a_miss(#[case] before: &[&str], #[case] name: &str) {
+    let test = |url: &str| {
+        let mut client = recorded::teas(url);
+        for sql in before {
+            client.query(sql).unwrap();
+        }
+        assert_eq!(client.execute(ADD, &[name]).unwrap_err().0, 1105);
+    };
+    let error = run(&frozen("transaction"), Mode::Replay, "", test).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Miss);
+}
