@@ -58,6 +58,8 @@ pub(crate) fn blank(sent: &Request, blanks: &[Blank]) -> Result<Option<Request>,
         let place = short_digest(&place);
         let blank = rest.next_if(|blank| blank.place == place)?;
         match (&blank.kept[..], field.node.kind()) {
+            // A secret that is gone is a miss, as it is for an entry that is not sealed.
+            _ if field.text.is_empty() => None,
             ([], NodeKind::Number) => Some(ZERO.into()),
             ([], _) => Some(SUPPLIED.into()),
             (kept, _) => blank_between(field.text, kept),
@@ -66,19 +68,24 @@ pub(crate) fn blank(sent: &Request, blanks: &[Blank]) -> Result<Option<Request>,
     Ok(rest.next().is_none().then_some(blanked))
 }
 
-/// Keeps texts of these lengths. Of several secrets, all but the last end with their word.
+/// Keeps texts of these lengths. Of several secrets, all but the last end with their word. None
+/// may be empty.
 fn blank_between(mut text: &[u8], kept: &[usize]) -> Option<Vec<u8>> {
     let (last, others) = kept.split_last()?;
     let mut blanked = Vec::new();
-    for length in others {
+    for (index, length) in others.iter().enumerate() {
         let (before, after) = text.split_at_checked(*length)?;
         blanked.extend_from_slice(before);
         blanked.extend_from_slice(SUPPLIED.as_bytes());
         let is_in_word = |byte: u8| byte.is_ascii_graphic() && !b"\"'&;,<>@".contains(&byte);
-        let end = run_end(after, 0, is_in_word).min(after.len().checked_sub(*last)?);
-        text = &after[end..];
+        let longest = after.len().checked_sub(*last)?;
+        let end = match index + 1 == others.len() {
+            true => longest,
+            false => run_end(after, 0, is_in_word).min(longest),
+        };
+        text = after.get(end..).filter(|_| end > 0)?;
     }
-    blanked.extend_from_slice(&text[text.len() - last..]);
+    blanked.extend_from_slice(&text[text.len().checked_sub(*last)?..]);
     Some(blanked)
 }
 

@@ -100,7 +100,9 @@ fn a_sealed_entry_blanks_what_is_no_longer_taken_for_a_secret() {
     let today = sealed_under(rules, with_secrets("first-secret-1", "x"));
     for tape in [today, Tape::new().with(sealed).holding(SEALED)] {
         tape.replay(with_secrets("another", "x")).passed();
-        for request in with_secrets("another", "y") {
+        let [whole, _, query, inside] = with_secrets("", "x").try_into().unwrap();
+        let emptied = [whole, query, inside];
+        for request in with_secrets("another", "y").into_iter().chain(emptied) {
             tape.replay([request]).failed(ErrorKind::Miss);
         }
     }
