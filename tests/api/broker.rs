@@ -36,7 +36,7 @@ signatures! {
     [Builder::origins, Builder::extra_roots, Builder::client_certificates]
         => [Setter<Vec<String>>; 3];
     [Builder::sealed, Builder::ordered, Builder::read_only] => [Setter<bool>; 3];
-    [Builder::intercept, Builder::record_in_parallel] => [Setter<bool>; 2];
+    [Builder::intercept, Builder::record_in_parallel, Builder::rehearse] => [Setter<bool>; 3];
     Builder::accept_findings => Setter<Vec<String>>;
     Builder::pass_through => Setter<Vec<String>>;
     [Builder::allow_unused, Builder::allow_repeats, Builder::allow_opaque] => [Setter<bool>; 3];

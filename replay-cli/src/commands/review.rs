@@ -31,10 +31,10 @@ const LINES_SHOWN: usize = 40;
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Review {
     /// Accept all, but replace no cassette with one that its test fails with
-    #[arg(long, alias = "accept-all")]
+    #[arg(long)]
     accept: bool,
     /// Reject all, which removes the pending recordings
-    #[arg(long, alias = "reject-all", conflicts_with = "accept")]
+    #[arg(long, conflicts_with = "accept")]
     reject: bool,
     #[command(flatten)]
     tests: Tests,
