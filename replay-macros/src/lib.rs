@@ -10,10 +10,17 @@ use proc_macro::TokenStream;
 /// Runs a test against a cassette: `RECORD=1 cargo test` records its calls, and `cargo test`
 /// replays them.
 ///
-/// ```text
-/// #[cassette("github/latest_release", ignore = ["query:ts"])]
-/// #[tokio::test]
-/// async fn finds_the_latest_release() { … }
+/// ```no_run
+/// use replay_runtime::cassette;
+/// # fn latest_tag(_repository: &str) -> String { String::new() }
+///
+/// #[cassette]
+/// # /*
+/// #[test]
+/// # */
+/// fn finds_the_latest_release() {
+///     assert_eq!(latest_tag("rust-lang/rust"), "1.95.0");
+/// }
 /// ```
 ///
 /// It goes above or below `#[test]`, `#[tokio::test]`, `#[should_panic]` and the attributes of
@@ -25,10 +32,10 @@ use proc_macro::TokenStream;
 ///
 /// # The name
 ///
-/// The name is a path under `tests/cassettes/`, without `.json`, and must be valid on Linux, macOS
-/// and Windows. `{test}` in it is replaced by the name of the test function, or of the case in a
-/// parameterised test. With no name, the test's module path and name are used, which gives every
-/// case a file of its own.
+/// A name, as in `#[cassette("github/latest_release")]`, is a path under `tests/cassettes/` without
+/// `.json`, and must be valid on Linux, macOS and Windows. `{test}` in it is replaced by the name of
+/// the test function, or of the case in a parameterised test. With no name, the test's module path
+/// and name are used, which gives every case a file of its own.
 ///
 /// # Options
 ///
@@ -52,13 +59,23 @@ pub fn cassette(args: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Generates a wrapper that implements a trait by recording and replaying each of its methods.
 ///
-/// ```text
+/// ```
+/// use replay_runtime::replayable;
+/// # use replay_runtime::{Broker, MemoryStore, Mode};
+/// # struct Database;
+/// # impl Database { fn connect() -> Self { Self } }
+/// # impl Users for Database { fn name_of(&self, _: u64) -> Option<String> { Some("Ada".into()) } }
+///
 /// #[replayable]
 /// trait Users {
 ///     fn name_of(&self, id: u64) -> Option<String>;
 /// }
 ///
+/// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+/// # let _entered = broker.enter();
 /// let users = ReplayableUsers::new(|| Database::connect());
+/// assert_eq!(users.name_of(7).as_deref(), Some("Ada"));
+/// # Ok::<(), replay_runtime::Error>(())
 /// ```
 ///
 /// The wrapper is named `Replayable` plus the trait's name. The closure runs at the first call that

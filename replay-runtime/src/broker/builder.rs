@@ -4,6 +4,7 @@ use std::fmt;
 
 use futures_util::Stream;
 
+use super::examples::{as_option, example, with_a_shop};
 use super::handle::Broker;
 use super::handover;
 use super::hooks::Hooks;
@@ -107,14 +108,25 @@ macro_rules! setter {
 macro_rules! setters {
     ({} $($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
         /// The settings.
+        ///
+        /// In these examples `builder()` is a builder for one cassette, and `file()` that cassette's
+        /// text. `record` and `replay` build a broker, send it the requests and finish it. The
+        /// service answers `{"seller": "Ada", "stock": 9}`, with one less in stock each time.
         impl BrokerBuilder {
-            $(setter!($(#[$doc])* $name: $kind);)*
+            $(setter!($(#[$doc])* #[doc = ""] #[doc = example!($name)] $name: $kind);)*
         }
     };
 }
 
 impl Broker {
     /// Starts to describe a broker for the cassette in `store`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// assert!(broker.finish()?.saved());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn builder(store: impl CassetteStore) -> BrokerBuilder {
         BrokerBuilder {
             store: Storage::new(store),
@@ -132,11 +144,25 @@ impl Broker {
 
 impl BrokerBuilder {
     /// The mode, which is [`Mode::Replay`] unless set. [`Mode::from_env`] reads `RECORD`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let broker = Broker::builder(MemoryStore::new()).mode(Mode::Auto).build()?;
+    /// assert_eq!(broker.mode(), Mode::Auto);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
     /// Settings from `cassette.toml`. This builder's own methods win over them.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let settings = Settings::discover(env!("CARGO_MANIFEST_DIR"))?;
+    /// let builder = Broker::builder(MemoryStore::new()).settings(settings).max_calls(3);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn settings(mut self, mut settings: Settings) -> Self {
         settings.lay_over(self.shared);
         self.shared = settings;
@@ -144,6 +170,19 @@ impl BrokerBuilder {
     }
 
     /// The test's name in reports.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// let broker = Broker::builder(store).label("shop::checkout").build()?;
+    /// assert!(broker.finish().unwrap_err().to_string().contains("shop::checkout"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn label(self, label: impl Into<String>) -> Self {
         Self {
             label: Some(label.into()),
@@ -152,6 +191,12 @@ impl BrokerBuilder {
     }
 
     /// The command that reports put after `RECORD=1`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let error = Broker::builder(MemoryStore::new()).rerun("make test").build().unwrap_err();
+    /// assert!(error.to_string().contains("RECORD=1 make test"));
+    /// ```
     pub fn rerun(self, command: impl Into<String>) -> Self {
         Self {
             rerun: command.into(),
@@ -182,6 +227,17 @@ impl BrokerBuilder {
     }
 
     /// Like [`responder`](Self::responder), for asynchronous calls.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let builder = Broker::builder(MemoryStore::new());
+    /// use futures_util::stream;
+    ///
+    /// let builder = builder.async_responder(|request| {
+    ///     let body = request.body().clone();
+    ///     stream::once(async { ResponseChunk::data(body) })
+    /// });
+    /// ```
     pub fn async_responder<F, S>(mut self, responder: F) -> Self
     where
         F: Fn(&Request) -> S + Send + Sync + 'static,
@@ -226,10 +282,9 @@ impl BrokerBuilder {
         self
     }
 
-    /// Says which calls mutate, for `read_only` and [`checkpoint`](Self::checkpoint).
-    ///
-    /// Without it, HTTP calls do by their method, [`call`](crate::call)s never do, and other
-    /// protocols' always do.
+    /// Says which calls mutate, for `read_only`, [`checkpoint`](Self::checkpoint) and the order that
+    /// calls keep. Without it, HTTP calls do by their method, a database's by their statement or
+    /// command, [`call`](crate::call)s never do, and other protocols' always do.
     ///
     /// ```
     /// # use replay_runtime::{Broker, MemoryStore};
@@ -342,6 +397,12 @@ impl BrokerBuilder {
     }
 
     /// Checks the settings and loads the cassette.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let builder = Broker::builder(MemoryStore::new()).ignore(["nonce"]);
+    /// assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::Settings);
+    /// ```
     pub fn build(mut self) -> Result<Broker, Error> {
         self.own.lay_over(self.shared);
         let labels: Vec<&str> = self

@@ -58,11 +58,27 @@ impl Broker {
     }
 
     /// The mode of this run.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// assert_eq!(broker.mode(), Mode::Record);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn mode(&self) -> Mode {
         self.run.mode
     }
 
     /// Adds a hand-written answer. Stubs are asked in the order they were added.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// broker.stub(Stub::new(|_| true, Response::new().with_status(429)));
+    /// let response = broker.client().send(Request::new("http", "GET", "https://shop.test/tea"))?;
+    /// assert_eq!(response.status(), Some(429));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn stub(&self, stub: Stub) {
         self.run.state().stubs.push(Arc::new(stub));
     }
@@ -71,6 +87,20 @@ impl Broker {
     /// drift. If there is none, a recording is scanned and saved.
     ///
     /// Later calls are refused. A broker that is dropped without this writes nothing.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// // The cassette has a call that this run does not make.
+    /// let broker = Broker::builder(store).build()?;
+    /// assert_eq!(broker.finish().unwrap_err().kind(), ErrorKind::Unused);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn finish(&self) -> Result<Outcome, Error> {
         finish::finish(&self.run)
     }

@@ -5,6 +5,7 @@ mod builder;
 #[cfg(feature = "_wire")]
 pub(crate) mod conditions;
 pub(crate) mod conversation;
+mod examples;
 pub(crate) mod field_names;
 mod finish;
 mod guards;

@@ -71,16 +71,51 @@ impl Outcome {
     }
 
     /// Whether the cassette was written. One that has not changed is left alone.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// assert!(broker.finish()?.saved());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn saved(&self) -> bool {
         self.saved
     }
 
     /// The recorded calls that were not made, under `allow_unused`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// let outcome = Broker::builder(store).allow_unused(true).build()?.finish()?;
+    /// assert!(outcome.unused()[0].contains("stock"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn unused(&self) -> &[String] {
         &self.unused
     }
 
     /// What `verify` found changed but not broken.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// let broker = Broker::builder(store).mode(Mode::Verify).build()?;
+    /// let _entered = broker.enter();
+    /// assert_eq!(call("stock", "tea", || [8]), [9]);
+    /// assert_eq!(broker.finish()?.changes().len(), 1);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }

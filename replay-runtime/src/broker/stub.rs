@@ -22,6 +22,12 @@ pub struct Stub {
 
 impl Stub {
     /// Gives `response` to every request for which `applies` is true.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let outage = Response::new().with_status(503);
+    /// let stub = Stub::new(|request| request.target().contains("/payments"), outage);
+    /// ```
     pub fn new(
         applies: impl Fn(&Request) -> bool + Send + Sync + 'static,
         response: Response,
@@ -34,6 +40,17 @@ impl Stub {
     }
 
     /// Answers only the first `count` such requests.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// broker.stub(Stub::new(|_| true, Response::new().with_chunk("BUSY")).times(1));
+    /// let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")]));
+    /// let ping = || client.send(Request::new("queue", "PING", ""));
+    /// assert_eq!([ping()?.body(), ping()?.body()], ["BUSY", "PONG"]);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn times(self, count: usize) -> Self {
         Self {

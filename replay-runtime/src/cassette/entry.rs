@@ -58,11 +58,27 @@ pub(crate) enum StoredRequest {
 
 impl Entry {
     /// The redacted, normalised request. A sealed entry has none.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let entry = &cassette.entries()[0];
+    /// assert_eq!(entry.request().unwrap().target(), "https://shop.test/tea");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn request(&self) -> Option<&Request> {
         self.request.as_open()
     }
 
     /// The request's action, which a sealed entry has too.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let entry = &cassette.entries()[0];
+    /// assert_eq!(entry.action(), "GET");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn action(&self) -> &str {
         match &self.request {
             StoredRequest::Open(request) => &request.action,
@@ -71,21 +87,64 @@ impl Entry {
     }
 
     /// The filtered, redacted response.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let entry = &cassette.entries()[0];
+    /// assert_eq!(entry.response().body(), r#"{"price":250}"#);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn response(&self) -> &Response {
         &self.response
     }
 
     /// The SHA-256 of the match key, as the file has it. Only a sealed entry is matched by it.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let entry = &cassette.entries()[0];
+    /// assert_eq!(entry.match_digest().len(), 64);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn match_digest(&self) -> &str {
         &self.match_digest
     }
 
     /// The digest of the response settings that it was recorded under, if there were any.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).redact(["$.owner"]).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// // It was recorded with `redact`.
+    /// let cassette = store.load()?.unwrap();
+    /// assert!(cassette.entries()[0].policy_digest().is_some());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn policy_digest(&self) -> Option<&str> {
         self.policy_digest.as_deref()
     }
 
     /// The `version` that it was recorded under.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).version("2026-01").build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// let cassette = store.load()?.unwrap();
+    /// assert_eq!(cassette.entries()[0].provider_version(), Some("2026-01"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn provider_version(&self) -> Option<&str> {
         self.provider_version.as_deref()
     }
@@ -108,6 +167,14 @@ impl Entry {
     }
 
     /// The line where it starts, if it was read from a file.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let read = Cassette::from_bytes(cassette.to_bytes()?)?;
+    /// assert_eq!(read.entries()[0].line(), Some(4));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn line(&self) -> Option<usize> {
         self.line
     }

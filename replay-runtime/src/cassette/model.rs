@@ -82,6 +82,14 @@ impl Surroundings {
 
 impl Cassette {
     /// The calls, in the order they began.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let actions = Vec::from_iter(cassette.entries().iter().map(Entry::action));
+    /// assert_eq!(actions, ["GET"]);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

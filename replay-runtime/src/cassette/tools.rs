@@ -18,6 +18,14 @@ use crate::syntax::{MAX_BODY, too_large};
 
 impl Cassette {
     /// Reads a cassette's file. CRLF, a BOM, spacing and the order of keys make no difference.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let cassette = Cassette::from_bytes(r#"{"format": 3, "entries": []}"#)?;
+    /// assert!(cassette.entries().is_empty());
+    /// assert_eq!(Cassette::from_bytes("{").unwrap_err().kind(), ErrorKind::Corrupt);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
         format::read(bytes.as_ref(), "the cassette")
     }
@@ -26,6 +34,13 @@ impl Cassette {
     /// size limit.
     ///
     /// It holds every body, however large. Only a [`FileStore`](crate::FileStore) has side files.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// assert_eq!(Cassette::from_bytes(cassette.to_bytes()?)?, cassette);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         Ok(self.write(LargeBodies::Inline)?.file)
     }
@@ -39,6 +54,15 @@ impl Cassette {
     }
 
     /// Makes the cassette that recording these calls would, and says what was replaced.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("http", "GET", "https://shop.test/tea?api_key=f3a91c07");
+    /// let call = (request, Response::new().with_status(204));
+    /// let (cassette, _replaced) = Cassette::from_exchanges([call], &Settings::default())?;
+    /// assert!(cassette.entries()[0].request().unwrap().target().ends_with("api_key=REDACTED"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn from_exchanges(
         exchanges: impl IntoIterator<Item = (Request, Response)>,
         settings: &Settings,
@@ -74,6 +98,17 @@ impl Cassette {
 
     /// Applies today's redaction and these settings, and says what was replaced. What the
     /// cassette's own test made `public` stays public.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let (clean, replaced) = cassette.scrub(&Settings::default())?;
+    /// assert_eq!(replaced[0].place(), "response $.password");
+    /// assert!(clean.check(&Settings::default()).is_empty());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn scrub(&self, settings: &Settings) -> Result<(Self, Vec<Finding>), Error> {
         let policy = self.policy_with(settings)?;
         let mut calls = self.exchanges();
@@ -101,6 +136,16 @@ impl Cassette {
 
     /// Every place that holds a secret: under a well-known name, selected by `redact`, or shaped
     /// like a token.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let findings = cassette.check(&Settings::default());
+    /// assert_eq!(findings[0].place(), "response $.password");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn check(&self, settings: &Settings) -> Vec<Finding> {
         self.try_check(settings)
             .unwrap_or_else(|error| vec![Finding::unchecked(&error)])
@@ -108,6 +153,15 @@ impl Cassette {
 
     /// How `new` differs from this cassette. Calls are paired by their match keys, and an edited
     /// request with the one most like it. Volatile fields are left out.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (old, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// # let (new, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":"free"}"#))], &Settings::default())?;
+    /// let changes = old.diff(&new, &Settings::default());
+    /// assert!(changes[0].to_string().contains("$.price"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn diff(&self, new: &Self, settings: &Settings) -> Vec<Change> {
         match Policy::new(settings.clone(), &[]) {
             Ok(policy) => changes::between_cassettes(self, new, &policy),

@@ -45,6 +45,15 @@ pub struct Client {
 
 impl Client {
     /// A client whose live responder returns the chunks of an answer, or a failure.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")]));
+    /// assert_eq!(client.send(Request::new("queue", "PING", ""))?.body(), "PONG");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn new<F, I>(responder: F) -> Self
     where
         F: Fn(&Request) -> Result<I, TransportError> + Send + Sync + 'static,
@@ -59,6 +68,19 @@ impl Client {
     }
 
     /// A client whose live responder returns a stream. Only the asynchronous methods can use it.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+    /// use futures_util::stream;
+    ///
+    /// let client = Client::new_async(|_request| stream::iter([ResponseChunk::data("PONG")]));
+    /// assert_eq!(client.send_async(Request::new("queue", "PING", "")).await?.body(), "PONG");
+    /// # Ok::<(), Error>(()) })?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn new_async<F, S>(responder: F) -> Self
     where
         F: Fn(&Request) -> S + Send + Sync + 'static,
@@ -70,6 +92,15 @@ impl Client {
     }
 
     /// Sends every call to this broker, whichever is current.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")]));
+    /// client.with_broker(broker.clone()).send(Request::new("queue", "PING", ""))?;
+    /// assert!(broker.finish()?.saved());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn with_broker(mut self, broker: Broker) -> Self {
         self.binding.given = Some(broker);
@@ -78,6 +109,14 @@ impl Client {
 
     /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
     /// client.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// // No test is running, as in production.
+    /// let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")])).allow_live();
+    /// assert_eq!(client.send(Request::new("queue", "PING", ""))?.body(), "PONG");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;
@@ -86,12 +125,34 @@ impl Client {
 
     /// Makes a call and gathers its answer. A failure of the service is an error of kind
     /// [`ErrorKind::Transport`].
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// # let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")]));
+    /// let response = client.send(Request::new("queue", "PING", ""))?;
+    /// assert_eq!(response.body(), "PONG");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn send(&self, request: Request) -> Result<Response, Error> {
         self.stream(request)?
             .try_fold(Response::new(), |response, chunk| Ok(response.with(chunk?)))
     }
 
     /// Like [`send`](Self::send), without blocking.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// # let client = Client::new(|_request| Ok([ResponseChunk::data("PONG")]));
+    /// # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+    /// let response = client.send_async(Request::new("queue", "PING", "")).await?;
+    /// assert_eq!(response.body(), "PONG");
+    /// # Ok::<(), Error>(()) })?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub async fn send_async(&self, request: Request) -> Result<Response, Error> {
         self.stream_async(request)?
             .try_fold(Response::new(), async |response, chunk| {
@@ -101,11 +162,35 @@ impl Client {
     }
 
     /// Makes a call and gives each chunk as it arrives.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// let client = Client::new(|_request| Ok(["1:0", "1:1"].map(ResponseChunk::data)));
+    /// let mut scores = client.stream(Request::new("scores", "WATCH", "final"))?;
+    /// assert_eq!(scores.next(), Some(Ok(ResponseChunk::data("1:0"))));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn stream(&self, request: Request) -> Result<Chunks, Error> {
         self.answer(&request, false).map(Chunks)
     }
 
     /// Like [`stream`](Self::stream), without blocking.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// # let client = Client::new(|_request| Ok(["1:0", "1:1"].map(ResponseChunk::data)));
+    /// # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+    /// use futures_util::StreamExt;
+    ///
+    /// let mut scores = client.stream_async(Request::new("scores", "WATCH", "final"))?;
+    /// assert_eq!(scores.next().await, Some(Ok(ResponseChunk::data("1:0"))));
+    /// # Ok::<(), Error>(()) })?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn stream_async(&self, request: Request) -> Result<ChunkStream, Error> {
         self.answer(&request, true).map(ChunkStream)
     }
@@ -146,6 +231,14 @@ impl Client {
 
 impl Broker {
     /// A client that sends its calls to this broker, and uses its responder.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let builder = Broker::builder(MemoryStore::new()).mode(Mode::Record);
+    /// let broker = builder.responder(|_| Ok([ResponseChunk::data("PONG")])).build()?;
+    /// assert_eq!(broker.client().send(Request::new("queue", "PING", ""))?.body(), "PONG");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn client(&self) -> Client {
         Client::default().with_broker(self.clone())
     }

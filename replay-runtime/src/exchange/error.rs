@@ -102,6 +102,11 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     /// The value that HTTP adapters put in `x-cassette-error`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(ErrorKind::OutOfOrder.as_str(), "out-of-order");
+    /// ```
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Miss => "miss",
@@ -133,6 +138,12 @@ impl ErrorKind {
 
 impl Error {
     /// An error with this report, for a custom [`CassetteStore`](crate::CassetteStore).
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let error = Error::new(ErrorKind::Io, "the bucket is gone");
+    /// assert_eq!(error.to_string(), "the bucket is gone");
+    /// ```
     pub fn new(kind: ErrorKind, report: impl AsRef<str>) -> Self {
         let report = printable(report.as_ref()).into_owned();
         Self {
@@ -179,11 +190,23 @@ impl Error {
     }
 
     /// The class of this error.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let error = Cassette::from_bytes("{").unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Corrupt);
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
     /// The service's failure, if the kind is [`ErrorKind::Transport`].
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let error = Error::from(TransportError::new(TransportErrorKind::Reset, "the peer left"));
+    /// assert_eq!(error.transport().unwrap().kind(), TransportErrorKind::Reset);
+    /// ```
     pub fn transport(&self) -> Option<&TransportError> {
         self.transport.as_ref()
     }

@@ -15,11 +15,23 @@ pub struct Headers(pub(crate) Vec<(String, Vec<u8>)>);
 
 impl Headers {
     /// No headers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert!(Headers::new().is_empty());
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Adds a value, keeping any others of that name.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let mut headers = Headers::from_iter([("Accept", "text/csv")]);
+    /// headers.append("Accept", "text/plain");
+    /// assert_eq!(headers.iter().count(), 2);
+    /// ```
     pub fn append(&mut self, name: impl Into<String>, value: impl AsRef<[u8]>) {
         let mut name = name.into();
         name.make_ascii_lowercase();
@@ -27,6 +39,12 @@ impl Headers {
     }
 
     /// The first value of `name`, in any letter case.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let headers = Headers::from_iter([("Accept", "text/csv")]);
+    /// assert_eq!(headers.get("ACCEPT"), Some(&b"text/csv"[..]));
+    /// ```
     pub fn get(&self, name: &str) -> Option<&[u8]> {
         self.0
             .iter()
@@ -35,16 +53,34 @@ impl Headers {
     }
 
     /// Removes every value of `name`, in any letter case.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let mut headers = Headers::from_iter([("Accept", "text/csv")]);
+    /// headers.remove("accept");
+    /// assert!(headers.is_empty());
+    /// ```
     pub fn remove(&mut self, name: &str) {
         self.0.retain(|(own, _)| !own.eq_ignore_ascii_case(name));
     }
 
     /// Every name and value.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let headers = Headers::from_iter([("Accept", "text/csv")]);
+    /// assert_eq!(Vec::from_iter(headers.iter()), [("accept", &b"text/csv"[..])]);
+    /// ```
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.0.iter().map(|(name, value)| (&name[..], &value[..]))
     }
 
     /// Whether there are no headers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert!(Response::new().trailers().is_empty());
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -24,6 +24,12 @@ pub struct Request {
 
 impl Request {
     /// A request with no headers and no body. The protocol `"http"` is matched by HTTP's rules.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("queue", "PUSH", "orders");
+    /// assert!(request.body().is_empty());
+    /// ```
     pub fn new(
         protocol: impl Into<String>,
         action: impl Into<String>,
@@ -39,6 +45,12 @@ impl Request {
     }
 
     /// Adds a header.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("http", "GET", "https://shop.test/tea").with_header("Accept", "text/csv");
+    /// assert_eq!(request.headers().get("accept"), Some(&b"text/csv"[..]));
+    /// ```
     #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
         self.headers.append(name, value);
@@ -46,12 +58,24 @@ impl Request {
     }
 
     /// Replaces all headers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("http", "GET", "https://shop.test/tea").with_header("Accept", "text/csv");
+    /// assert!(request.with_headers(Headers::new()).headers().is_empty());
+    /// ```
     #[must_use]
     pub fn with_headers(self, headers: Headers) -> Self {
         Self { headers, ..self }
     }
 
     /// Replaces the body.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("queue", "PUSH", "orders").with_body("tea");
+    /// assert_eq!(request.body(), "tea");
+    /// ```
     #[must_use]
     pub fn with_body(self, body: impl Into<Bytes>) -> Self {
         Self {
@@ -61,6 +85,12 @@ impl Request {
     }
 
     /// Replaces the target.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("queue", "POP", "orders-17").with_target("orders");
+    /// assert_eq!(request.target(), "orders");
+    /// ```
     #[must_use]
     pub fn with_target(self, target: impl Into<String>) -> Self {
         Self {
@@ -70,26 +100,53 @@ impl Request {
     }
 
     /// The protocol, such as `http`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(Request::new("queue", "POP", "orders").protocol(), "queue");
+    /// ```
     pub fn protocol(&self) -> &str {
         &self.protocol
     }
 
     /// What is done: HTTP's method, or a command.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(Request::new("queue", "POP", "orders").action(), "POP");
+    /// ```
     pub fn action(&self) -> &str {
         &self.action
     }
 
     /// What it is done to: a URL, a key, a statement.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(Request::new("queue", "POP", "orders").target(), "orders");
+    /// ```
     pub fn target(&self) -> &str {
         &self.target
     }
 
     /// The headers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let is_ranged = |request: &Request| request.headers().get("range").is_some();
+    /// assert!(!is_ranged(&Request::new("http", "GET", "https://shop.test/tea")));
+    /// ```
     pub fn headers(&self) -> &Headers {
         &self.headers
     }
 
     /// The body.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("queue", "PUSH", "orders").with_body("2 teas");
+    /// assert!(request.body().ends_with(b"teas"));
+    /// ```
     pub fn body(&self) -> &Bytes {
         &self.body
     }

@@ -50,6 +50,11 @@ pub enum ResponseChunk {
 
 impl ResponseChunk {
     /// A [`Data`](Self::Data) chunk.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(ResponseChunk::data("250"), ResponseChunk::Data("250".into()));
+    /// ```
     pub fn data(bytes: impl Into<Bytes>) -> Self {
         Self::Data(bytes.into())
     }
@@ -64,11 +69,22 @@ impl From<ResponseChunk> for Result<ResponseChunk, TransportError> {
 
 impl Response {
     /// An empty answer.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new();
+    /// assert_eq!((response.status(), response.chunks().len()), (None, 0));
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Sets the status code.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(Response::new().with_status(404).status(), Some(404));
+    /// ```
     #[must_use]
     pub fn with_status(self, status: u16) -> Self {
         Self {
@@ -78,6 +94,12 @@ impl Response {
     }
 
     /// Adds a header.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new().with_status(429).with_header("Retry-After", "2");
+    /// assert_eq!(response.headers().get("retry-after"), Some(&b"2"[..]));
+    /// ```
     #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
         self.headers.append(name, value);
@@ -85,6 +107,12 @@ impl Response {
     }
 
     /// Adds a chunk to the body.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new().with_chunk("data: 1\n\n").with_chunk("data: 2\n\n");
+    /// assert_eq!(response.chunks().len(), 2);
+    /// ```
     #[must_use]
     pub fn with_chunk(mut self, chunk: impl Into<Bytes>) -> Self {
         self.chunks.push(chunk.into());
@@ -92,6 +120,12 @@ impl Response {
     }
 
     /// Adds a trailer.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new().with_trailer("grpc-status", "14");
+    /// assert_eq!(response.trailers().get("grpc-status"), Some(&b"14"[..]));
+    /// ```
     #[must_use]
     pub fn with_trailer(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
         self.trailers.append(name, value);
@@ -99,6 +133,13 @@ impl Response {
     }
 
     /// Ends the answer with a failure, after whatever else it holds.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let failure = TransportError::new(TransportErrorKind::CutShort, "the peer left");
+    /// let response = Response::new().with_chunk("half of a").with_error(failure.clone());
+    /// assert_eq!(response.error(), Some(&failure));
+    /// ```
     #[must_use]
     pub fn with_error(self, error: TransportError) -> Self {
         Self {
@@ -108,21 +149,44 @@ impl Response {
     }
 
     /// The status code, if the protocol has one and it arrived.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let is_server_error = |response: Response| matches!(response.status(), Some(500..));
+    /// assert!(is_server_error(Response::new().with_status(503)));
+    /// ```
     pub fn status(&self) -> Option<u16> {
         self.status
     }
 
     /// The headers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new().with_header("ETag", "v7");
+    /// assert_eq!(response.headers().get("etag"), Some(&b"v7"[..]));
+    /// ```
     pub fn headers(&self) -> &Headers {
         &self.headers
     }
 
     /// The body, a chunk at a time.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let response = Response::new().with_chunk("1:0").with_chunk("1:1");
+    /// assert_eq!(response.chunks(), ["1:0", "1:1"]);
+    /// ```
     pub fn chunks(&self) -> &[Bytes] {
         &self.chunks
     }
 
     /// The chunks, joined.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(Response::new().with_chunk("Sen").with_chunk("cha").body(), "Sencha");
+    /// ```
     pub fn body(&self) -> Bytes {
         match &self.chunks[..] {
             [only] => only.clone(),
@@ -131,11 +195,22 @@ impl Response {
     }
 
     /// The trailers.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let succeeded = |response: Response| response.trailers().get("grpc-status") == Some(b"0");
+    /// assert!(succeeded(Response::new().with_trailer("grpc-status", "0")));
+    /// ```
     pub fn trailers(&self) -> &Headers {
         &self.trailers
     }
 
     /// The failure that ended the answer.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert!(Response::new().with_status(500).error().is_none());
+    /// ```
     pub fn error(&self) -> Option<&TransportError> {
         self.error.as_ref()
     }

@@ -54,6 +54,11 @@ impl TransportErrorKind {
     ];
 
     /// The name that a cassette gives this kind.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(TransportErrorKind::CutShort.as_str(), "cut-short");
+    /// ```
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Refused => "refused",
@@ -81,6 +86,12 @@ impl TransportErrorKind {
 
 impl TransportError {
     /// A failure of this kind. The message is stored, after redaction.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let failure = TransportError::new(TransportErrorKind::TimedOut, "no answer in 5 s");
+    /// assert_eq!(std::io::Error::from(failure).kind(), std::io::ErrorKind::TimedOut);
+    /// ```
     pub fn new(kind: TransportErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -97,11 +108,23 @@ impl TransportError {
     }
 
     /// The class of this failure.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let failure = TransportError::from(std::io::Error::from(std::io::ErrorKind::ConnectionRefused));
+    /// assert_eq!(failure.kind(), TransportErrorKind::Refused);
+    /// ```
     pub fn kind(&self) -> TransportErrorKind {
         self.kind
     }
 
     /// What the transport said.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let failure = TransportError::new(TransportErrorKind::Reset, "the peer left");
+    /// assert_eq!(failure.message(), "the peer left");
+    /// ```
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -34,11 +34,28 @@ struct RuntimeClaim {
 impl Broker {
     /// The broker that this thread or task entered, or else that of the test which owns the current
     /// tokio runtime.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// let is_replay = Broker::current().is_some_and(|broker| broker.mode() == Mode::Replay);
+    /// assert!(!is_replay);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn current() -> Option<Self> {
         entered_here().or_else(owner_of_runtime)
     }
 
     /// Makes this the current broker of this thread or task, until the guard is dropped.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// let _entered = broker.enter();
+    /// assert_eq!(call("price", "tea", || 250), 250);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn enter(&self) -> Entered {
         self.see_thread();
         ENTERED.with_borrow_mut(|entered| entered.push((self.clone(), task::try_id())));
@@ -159,6 +176,16 @@ pub fn bind<T>(closure: impl FnOnce() -> T) -> impl FnOnce() -> T {
 /// ```
 pub trait InCassette: Future + Sized {
     /// This future, with the broker that is current now entered for each poll.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// # let _entered = broker.enter();
+    /// let price = async { call("price", "tea", || 250) }.in_cassette();
+    /// let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    /// assert_eq!(std::thread::spawn(move || runtime.block_on(price)).join().unwrap(), 250);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     fn in_cassette(self) -> Bound<Self> {
         Bound {
             future: Box::pin(self),
@@ -170,6 +197,13 @@ pub trait InCassette: Future + Sized {
 impl<F: Future> InCassette for F {}
 
 /// The future of [`InCassette::in_cassette`].
+///
+/// ```
+/// # use replay_runtime::*;
+/// fn in_this_test<F: Future>(work: F) -> Bound<F> {
+///     work.in_cassette()
+/// }
+/// ```
 #[must_use = "futures do nothing unless polled"]
 pub struct Bound<F> {
     future: Pin<Box<F>>,

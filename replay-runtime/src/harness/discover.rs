@@ -11,6 +11,16 @@ impl Settings {
     /// workspace.
     ///
     /// Lists add up. Of two single values, the nearer file's counts.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let folder = folder.path();
+    /// # std::fs::write(folder.join("Cargo.toml"), "[workspace]")?;
+    /// std::fs::write(folder.join("cassette.toml"), "read_only = true")?;
+    /// assert_ne!(Settings::discover(folder)?, Settings::default());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn discover(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let start = std::path::absolute(Path::new(".").join(folder))
             .map_err(|error| unreadable(Path::new("."), &error))?;

@@ -11,6 +11,12 @@ use crate::exchange::{Error, ErrorKind, shorten};
 
 impl Mode {
     /// The mode that `RECORD` names.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let builder = Broker::builder(FileStore::new("checkout.json")).mode(Mode::from_env()?);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn from_env() -> Result<Self, Error> {
         env::var_os("RECORD")
             .unwrap_or_default()
@@ -51,6 +57,15 @@ pub(super) fn cargo_test() -> &'static str {
 
 impl FileStore {
     /// The cassette at `path`. Its folder is made when it is saved.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let folder = tempfile::tempdir()?;
+    /// let file = folder.path().join("shop/checkout.json");
+    /// Broker::builder(FileStore::new(&file)).mode(Mode::Record).build()?.finish()?;
+    /// assert!(file.exists());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self::logging_to(path_in("CASSETTE_USAGE_LOG"), path.into())
             .sharing_within(&cassette_dir(""))
@@ -124,6 +139,16 @@ pub fn secret(name: &str) -> String {
 
 impl Broker {
     /// Like [`secret`], for this broker.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// // In replay:
+    /// assert_eq!(broker.secret("SHOP_TOKEN")?, "REDACTED_SHOP_TOKEN");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn secret(&self, name: &str) -> Result<String, Error> {
         // Under `intercept` a driver reads the value itself, so it must be a URL.
         let url = self.surroundings().variables.get(name);

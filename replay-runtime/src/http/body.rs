@@ -17,6 +17,16 @@ use crate::syntax::MAX_BODY;
 pub(super) type Frames = BoxStream<'static, Result<Frame<Bytes>, BoxError>>;
 
 /// The body of the requests that a `Layer` passes on, and of the responses that it returns.
+///
+/// ```
+/// use replay_runtime::http::Body;
+///
+/// /// What a `Layer` gives the service inside it.
+/// fn is_upload(request: &http::Request<Body>) -> bool {
+///     !http_body::Body::is_end_stream(request.body())
+/// }
+/// assert!(!is_upload(&http::Request::new(Body::default())));
+/// ```
 #[derive(Default)]
 #[cfg_attr(not(feature = "tower"), allow(unreachable_pub))]
 pub struct Body {

@@ -36,11 +36,33 @@ pub struct Layer {
 
 impl Layer {
     /// A layer that sends each call to the current test's broker.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use hyper_util::{client::legacy::Client, rt::TokioExecutor};
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::{Body, Layer, Service}};
+    /// # use tower_layer::Layer as _;
+    /// # let hyper = Client::builder(TokioExecutor::new()).build_http::<Body>();
+    /// let client = Layer::new().layer(hyper);
+    /// # }
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Sends every call to this broker, whichever is current.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use hyper_util::{client::legacy::Client, rt::TokioExecutor};
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::{Body, Layer, Service}};
+    /// # use tower_layer::Layer as _;
+    /// # let hyper = Client::builder(TokioExecutor::new()).build_http::<Body>();
+    /// let broker = Broker::builder(MemoryStore::new()).mode(Mode::Record).build()?;
+    /// let client = Layer::new().with_broker(broker).layer(hyper);
+    /// # }
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn with_broker(mut self, broker: Broker) -> Self {
         self.binding.given = Some(broker);
@@ -49,6 +71,17 @@ impl Layer {
 
     /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
     /// layer.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use hyper_util::{client::legacy::Client, rt::TokioExecutor};
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::{Body, Layer, Service}};
+    /// # use tower_layer::Layer as _;
+    /// # let hyper = Client::builder(TokioExecutor::new()).build_http::<Body>();
+    /// // One client for production and for tests.
+    /// let client = Layer::new().allow_live().layer(hyper);
+    /// # }
+    /// ```
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;
@@ -69,6 +102,14 @@ impl<S> tower_layer::Layer<S> for Layer {
 
 /// The service that a [`Layer`] makes. A transport failure is an [`io::Error`], or for gRPC a
 /// status.
+///
+/// ```
+/// use replay_runtime::http::{Layer, Service};
+///
+/// fn recorded<S>(channel: S) -> Service<S> {
+///     tower_layer::Layer::layer(&Layer::new(), channel)
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Service<S> {
     binding: Binding,

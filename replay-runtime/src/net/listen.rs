@@ -43,11 +43,33 @@ pub struct Listen {
 
 impl Listen {
     /// For the current test's broker, on a free port.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Listen::new().server("https://shop.test")?;
+    /// # }
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Serves this broker, whichever is current.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Listen::new().with_broker(broker).server("https://shop.test")?;
+    /// # }
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn with_broker(self, broker: Broker) -> Self {
         Self {
@@ -57,6 +79,18 @@ impl Listen {
     }
 
     /// Listens on this port. `0` means any free one.
+    ///
+    /// ```no_run
+    /// # #[cfg(feature = "server")] {
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Listen::new().port(8080).server("https://shop.test")?;
+    /// assert_eq!(server.url(), "http://127.0.0.1:8080");
+    /// # }
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn port(self, port: u16) -> Self {
         Self { port, ..self }
@@ -64,6 +98,18 @@ impl Listen {
 
     /// Trusts these PEM certificates upstream, besides the system's and those of the setting
     /// `extra_roots`.
+    ///
+    /// ```no_run
+    /// # #[cfg(feature = "server")] {
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let root = std::fs::read_to_string("tests/private-ca.pem")?;
+    /// let server = http::Listen::new().extra_root(root).server("https://shop.test")?;
+    /// # }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn extra_root(mut self, pem: impl Into<String>) -> Self {
         self.extra_roots.push(pem.into());
@@ -72,6 +118,18 @@ impl Listen {
 
     /// Calls `log` with a line about each exchange. The line holds no secret and no control
     /// character.
+    ///
+    /// ```
+    /// # #[cfg(feature = "server")] {
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let listen = http::Listen::new().on_exchange(|line| eprintln!("{line}"));
+    /// let server = listen.server("https://shop.test")?;
+    /// # }
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     #[must_use]
     pub fn on_exchange(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self {

@@ -81,27 +81,76 @@ impl Finding {
     }
 
     /// The index of the entry.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let findings = cassette.check(&Settings::default());
+    /// assert_eq!(cassette.entries()[findings[0].entry()].action(), "GET");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn entry(&self) -> usize {
         self.entry
     }
 
     /// The message and the selector, such as `response $.note`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let findings = cassette.check(&Settings::default());
+    /// assert_eq!(findings[0].place(), "response $.password");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn place(&self) -> &str {
         &self.place
     }
 
     /// What was found, such as `a GitHub token`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let findings = cassette.check(&Settings::default());
+    /// assert!(!findings[0].what().contains("hunter2"));
+    /// eprintln!("{} holds {}", findings[0].place(), findings[0].what());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn what(&self) -> &str {
         &self.what
     }
 
     /// Whether the place is one of the usual credential headers, such as `Authorization`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let request = Request::new("http", "GET", "https://shop.test/tea").with_header("authorization", "Bearer f3a91c07");
+    /// let (_, replaced) = Cassette::from_exchanges([(request, Response::new())], &Settings::default())?;
+    /// assert!(replaced[0].is_credential_header());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn is_credential_header(&self) -> bool {
         self.cause == Cause::CredentialHeader
     }
 
     /// The selector to list under `public`, if the value only looks like a secret. There is none
     /// for a usual credential header, for what `redact` selects, or for a secret from elsewhere.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let file = r#"{"format": 3, "entries": [{"request": {"protocol": "http", "action": "GET", "target": "https://shop.test/me"},
+    /// #     "response": {"chunks": [{"json": {"password": "hunter2"}}]}}]}"#;
+    /// # let cassette = Cassette::from_bytes(file)?;
+    /// let findings = cassette.check(&Settings::default());
+    /// assert_eq!(findings[0].public_selector(), Some("$.password"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn public_selector(&self) -> Option<&str> {
         self.public_selector.as_deref()
     }

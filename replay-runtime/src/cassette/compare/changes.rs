@@ -37,11 +37,29 @@ pub struct Change {
 
 impl Change {
     /// The call, such as `GET https://api.example.com/users`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (old, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// # let (new, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":"free"}"#))], &Settings::default())?;
+    /// let changes = old.diff(&new, &Settings::default());
+    /// assert_eq!(changes[0].call(), "GET https://shop.test/tea");
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn call(&self) -> &str {
         &self.call
     }
 
     /// Whether the status changed, or a JSON field is gone or has another type.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (old, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// # let (new, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":"free"}"#))], &Settings::default())?;
+    /// // The price was a number, and is now a string.
+    /// assert!(old.diff(&new, &Settings::default()).iter().any(Change::is_breaking));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn is_breaking(&self) -> bool {
         self.is_breaking
     }

@@ -34,11 +34,37 @@ use crate::exchange::Error;
 /// ```
 pub trait CassetteStore: Send + Sync + 'static {
     /// The cassette, or `None` if there is none yet.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// assert_eq!(store.load()?.unwrap().entries().len(), 1);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     fn load(&self) -> Result<Option<Cassette>, Error>;
 
     /// Replaces the cassette. If that fails, the old one must still be there.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let (cassette, _) = Cassette::from_exchanges([(Request::new("http", "GET", "https://shop.test/tea"), Response::new().with_status(200).with_chunk(r#"{"price":250}"#))], &Settings::default())?;
+    /// let store = MemoryStore::new();
+    /// store.save(&cassette)?;
+    /// assert_eq!(store.load()?, Some(cassette));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     fn save(&self, cassette: &Cassette) -> Result<(), Error>;
 
     /// What reports call this store.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert_eq!(MemoryStore::new().location(), "(in memory)");
+    /// ```
     fn location(&self) -> String;
 }

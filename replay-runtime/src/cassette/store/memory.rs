@@ -29,16 +29,42 @@ pub struct MemoryStore(Arc<Mutex<Option<Bytes>>>);
 
 impl MemoryStore {
     /// A store with no cassette yet.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// assert!(MemoryStore::new().load()?.is_none());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// A store that holds this file.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// assert!(store.load()?.is_some());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
         Self(Arc::new(Mutex::new(Some(bytes.into()))))
     }
 
     /// The file, if there is one.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::new();
+    /// # let broker = Broker::builder(store.clone()).mode(Mode::Record).build()?;
+    /// # let entered = broker.enter();
+    /// # call("stock", "tea", || [9]);
+    /// # drop(entered);
+    /// # broker.finish()?;
+    /// let file = store.bytes().unwrap();
+    /// assert_eq!(Cassette::from_bytes(file)?.entries().len(), 1);
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn bytes(&self) -> Option<Bytes> {
         self.file().clone()
     }

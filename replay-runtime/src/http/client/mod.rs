@@ -47,12 +47,22 @@ pub fn client_builder() -> reqwest::ClientBuilder {
 /// Its calls go to the test that built the client, so build one in each test.
 pub mod blocking {
     /// The blocking version of [`client`](super::client), which says when it panics.
+    ///
+    /// ```no_run
+    /// let response = replay_runtime::http::blocking::client().get("https://shop.test/tea").send()?;
+    /// # Ok::<(), reqwest::Error>(())
+    /// ```
     #[track_caller]
     pub fn client() -> reqwest::blocking::Client {
         super::or_panic(client_builder().build())
     }
 
     /// The blocking version of [`client_builder`](super::client_builder), which says when it panics.
+    ///
+    /// ```no_run
+    /// let client = replay_runtime::http::blocking::client_builder().user_agent("shop-tests").build()?;
+    /// # Ok::<(), reqwest::Error>(())
+    /// ```
     #[track_caller]
     pub fn client_builder() -> reqwest::blocking::ClientBuilder {
         super::client_builder().into()

@@ -36,22 +36,62 @@ pub struct Proxy {
 
 impl Proxy {
     /// Starts a proxy for the current test's broker.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let proxy = http::Proxy::start()?;
+    /// println!("HTTPS_PROXY={}", proxy.url());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn start() -> Result<Self, Error> {
         Listen::new().proxy()
     }
 
     /// `http://127.0.0.1:PORT`, for both HTTP and HTTPS.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// assert!(http::Proxy::start()?.url().starts_with("http://127.0.0.1:"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn url(&self) -> &str {
         &self.url
     }
 
     /// The root certificate that a client must trust. Its key exists only in this process's memory.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// assert!(http::Proxy::start()?.ca_pem().starts_with("-----BEGIN CERTIFICATE-----"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn ca_pem(&self) -> &str {
         self.ca_pem
     }
 
     /// The environment variables that send a child process through this proxy and make it trust the
     /// certificate.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let proxy = http::Proxy::start()?;
+    /// assert!(proxy.env().contains(&("HTTPS_PROXY", proxy.url().to_owned())));
+    /// let mut program = std::process::Command::new("python3");
+    /// program.arg("sync.py").envs(proxy.env());
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn env(&self) -> Vec<(&'static str, String)> {
         let roots = ROOT_VARIABLES.map(|name| (name, &*self.ca_file));
         proxy_variables(&self.url)
@@ -65,6 +105,15 @@ impl Proxy {
 
 impl Listen {
     /// Starts a [`Proxy`].
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let proxy = http::Listen::new().on_exchange(|line| eprintln!("{line}")).proxy()?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn proxy(self) -> Result<Proxy, Error> {
         let ca_pem = &*Authority::get()?.pem;
         let (broker, url) = self.start_proxy()?;

@@ -45,6 +45,16 @@ struct ReverseProxy {
 
 impl Server {
     /// Starts a server for the current test's broker.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Server::start("https://shop.test")?;
+    /// assert!(server.url().starts_with("http://127.0.0.1:"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn start(upstream_url: &str) -> Result<Self, Error> {
         Listen::new().server(upstream_url)
     }
@@ -54,6 +64,16 @@ impl Server {
     ///
     /// `Url::join` replaces the last segment of such a path. To keep it, add the slash:
     /// `format!("{}/", server.url())`.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Server::start("https://shop.test/v2/")?;
+    /// assert!(server.url().ends_with("/v2"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -62,6 +82,16 @@ impl Server {
 impl Listen {
     /// Starts a [`Server`]. An empty `upstream_url` replays a cassette whose targets are only
     /// paths.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = http::Listen::new().with_broker(broker).server("https://shop.test")?;
+    /// assert!(server.url().starts_with("http://127.0.0.1:"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn server(self, upstream_url: &str) -> Result<Server, Error> {
         let (broker, listener, relay) = bind(self)?;
         let address = listener.address();

@@ -39,11 +39,27 @@ pub struct Middleware {
 
 impl Middleware {
     /// A middleware that sends each call to the current test's broker.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::Middleware};
+    /// # use reqwest_middleware::{ClientBuilder, reqwest};
+    /// # fn build(client: reqwest::Client, broker: Broker) {
+    /// let client = ClientBuilder::new(client).with(Middleware::new()).build();
+    /// # }
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Sends every call to this broker, whichever is current.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::Middleware};
+    /// # use reqwest_middleware::{ClientBuilder, reqwest};
+    /// # fn build(client: reqwest::Client, broker: Broker) {
+    /// let client = ClientBuilder::new(client).with(Middleware::new().with_broker(broker)).build();
+    /// # }
+    /// ```
     #[must_use]
     pub fn with_broker(mut self, broker: Broker) -> Self {
         self.binding.given = Some(broker);
@@ -52,6 +68,15 @@ impl Middleware {
 
     /// Lets calls go to the real service, unrecorded, as long as no test has built or used this
     /// middleware.
+    ///
+    /// ```
+    /// # use replay_runtime::{Broker, MemoryStore, Mode, http::Middleware};
+    /// # use reqwest_middleware::{ClientBuilder, reqwest};
+    /// # fn build(client: reqwest::Client, broker: Broker) {
+    /// // One client for production and for tests.
+    /// let client = ClientBuilder::new(client).with(Middleware::new().allow_live()).build();
+    /// # }
+    /// ```
     #[must_use]
     pub fn allow_live(mut self) -> Self {
         self.binding.allows_live = true;

@@ -53,11 +53,30 @@ impl Server {
     /// `upstream_url` is `postgres://user:password@host:port/database?sslmode=…`, and libpq's
     /// variables fill its gaps. In replay it may be empty, or the placeholder that
     /// [`secret`](crate::secret) gives.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = postgres::Server::start(&secret("DATABASE_URL"))?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn start(upstream_url: &str) -> Result<Self, Error> {
         Listen::new().postgres(upstream_url)
     }
 
     /// What to use in place of the upstream's URL. It needs no password and no TLS.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = postgres::Server::start("postgres://app@localhost/shop")?;
+    /// assert!(server.url().starts_with("postgres://app@127.0.0.1:"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -65,6 +84,16 @@ impl Server {
 
 impl Listen {
     /// Starts a [`postgres::Server`](Server).
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let listen = postgres::Listen::new().on_exchange(|line| eprintln!("{line}"));
+    /// let server = listen.postgres("postgres://app@localhost/shop")?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn postgres(self, upstream_url: &str) -> Result<Server, Error> {
         PROTOCOL
             .listen(self, upstream_url)

@@ -60,12 +60,31 @@ impl Server {
     /// `upstream_url` is `redis://[[user]:password@]host[:port][/database][?protocol=resp3]`,
     /// `rediss://…` for TLS, or `redis+unix:///path`. In replay it may be empty, or the
     /// placeholder that [`secret`](crate::secret) gives.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = redis::Server::start(&secret("REDIS_URL"))?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn start(upstream_url: &str) -> Result<Self, Error> {
         Listen::new().redis(upstream_url)
     }
 
     /// What to use in place of the upstream's URL. It has that URL's database and version of RESP,
     /// and needs no password.
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let server = redis::Server::start("redis://localhost/2")?;
+    /// assert!(server.url().starts_with("redis://127.0.0.1:") && server.url().ends_with("/2"));
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -73,6 +92,16 @@ impl Server {
 
 impl Listen {
     /// Starts a [`redis::Server`](Server).
+    ///
+    /// ```
+    /// # use replay_runtime::*;
+    /// # let store = MemoryStore::from_bytes(r#"{"format": 3, "entries": []}"#);
+    /// # let broker = Broker::builder(store).build()?;
+    /// # let _entered = broker.enter();
+    /// let listen = redis::Listen::new().on_exchange(|line| eprintln!("{line}"));
+    /// let server = listen.redis("redis://localhost")?;
+    /// # Ok::<(), replay_runtime::Error>(())
+    /// ```
     pub fn redis(self, upstream_url: &str) -> Result<Server, Error> {
         PROTOCOL
             .listen(self, upstream_url)
