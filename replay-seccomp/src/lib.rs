@@ -17,8 +17,12 @@ pub mod clock;
 mod filter;
 pub mod hooks;
 mod lookup;
+#[cfg(target_os = "linux")]
+mod variables;
 
 pub use address::Address;
 #[cfg(target_os = "linux")]
 pub use filter::{Call, Filter, Notification};
 pub use lookup::{LookupError, look_up};
+#[cfg(target_os = "linux")]
+pub use variables::take_variables;

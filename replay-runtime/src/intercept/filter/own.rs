@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use replay_seccomp::Notification;
 
 use super::socket::inode;
-use crate::intercept::network::{OwnPorts, covers, local_address};
+use crate::intercept::network::{DNS_PORT, OwnPorts, covers, local_address};
 use crate::intercept::rules::Owner;
 use crate::intercept::table;
 
@@ -20,6 +20,8 @@ pub(super) struct OwnSockets {
     listeners: HashMap<u16, Vec<OwnListener>>,
     /// Some listener's address could not be read, so only the kernel's table has it.
     has_unplaced_listener: bool,
+    /// Some socket has been given a port. Any other has one from the system's high range.
+    has_bound_socket: bool,
     /// Where UDP sockets have been found. They may have been closed since.
     receivers: HashSet<SocketAddr>,
 }
@@ -38,6 +40,11 @@ impl OwnSockets {
         let inode = inode(&call.socket_path())?;
         self.inodes.insert(inode);
         Ok(inode)
+    }
+
+    pub(super) fn add_bound(&mut self, call: &Notification) -> io::Result<u64> {
+        self.has_bound_socket = true;
+        self.add(call)
     }
 
     pub(super) fn add_listener(&mut self, call: &Notification) -> io::Result<()> {
@@ -63,6 +70,10 @@ impl OwnSockets {
 
     /// Whether a datagram for `address` stays within the test.
     pub(super) fn receives_at(&mut self, address: SocketAddr) -> bool {
+        // Each look-up of a name asks this, and the kernel's table is slow to read.
+        if address.port() == DNS_PORT && !self.has_bound_socket {
+            return false;
+        }
         if !self.receivers.contains(&address) && self.holds_any(&table::receivers_at(address)) {
             self.receivers.insert(address);
         }

@@ -59,7 +59,7 @@ impl Supervisor {
                 self.network.unix.bind(&call.working_folder()?, &path)
             }
             // If the socket can't be noted, the kernel has its own error for the caller.
-            Call::Bind(_) => drop(self.own.add(call)),
+            Call::Bind(_) => drop(self.own.add_bound(call)),
             Call::Listen => drop(self.own.add_listener(call)),
             Call::Connect(Address::Unix(path)) => return self.connect_unix(call, &path),
             Call::Connect(Address::Unspecified(_)) => {}

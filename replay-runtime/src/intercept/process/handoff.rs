@@ -57,7 +57,6 @@ impl Assignment {
     }
 
     /// Whether this process has the variables of an assignment, its own or another's.
-    #[cfg(unix)]
     pub(super) fn is_inherited() -> bool {
         env::var_os(FOLDER).is_some()
     }

@@ -39,7 +39,10 @@ pub(crate) fn run_test(
             rerun::run(test, builder, |broker| Ok(test.judge(broker, body)))
         }
         Some(assignment) => child::run(test, &assignment, builder, body),
-        None => parent::run(test, &builder),
+        None => match parent::take_own_process(test, &builder)? {
+            Some(launch) => child::run(test, &launch.assignment, builder, body),
+            None => parent::run(test, &builder),
+        },
     }
 }
 

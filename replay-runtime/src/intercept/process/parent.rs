@@ -1,11 +1,14 @@
 //! The test runner's side: starting a test's process, and taking over its verdict.
 
 use std::cell::Cell;
+use std::env;
 use std::fs::{self, File};
 use std::net::SocketAddr;
 use std::process::Command;
 use std::sync::Mutex;
 
+#[cfg(target_os = "linux")]
+use replay_seccomp::take_variables;
 use tempfile::TempDir;
 
 use super::handoff::{Assignment, BODY_ENDED, Ending};
@@ -31,12 +34,42 @@ static TURN: Mutex<()> = Mutex::new(());
 static SET_UPS: Mutex<String> = Mutex::new(String::new());
 
 /// A child that is ready to start.
-struct Launch {
-    assignment: Assignment,
+pub(super) struct Launch {
+    pub(super) assignment: Assignment,
     roots: Roots,
     proxy: Option<SocketAddr>,
     /// Removed when this is dropped.
     _folder: TempDir,
+}
+
+/// Makes this process the test's own, if it runs no other test and can still change its variables.
+pub(super) fn take_own_process(
+    test: &Test,
+    builder: &BrokerBuilder,
+) -> Result<Option<Launch>, Error> {
+    if !is_alone_under_nextest(test) || !has_filter() {
+        return Ok(None);
+    }
+    let launch = Launch::new(test, builder)?;
+    let mut variables = Command::new("");
+    launch.prepare(&mut variables);
+    Ok(take_variables(&variables, test.name_in_crate()).then_some(launch))
+}
+
+/// Only Linux has the filter, so no other system gets here.
+#[cfg(not(target_os = "linux"))]
+fn take_variables(_: &Command, _: &str) -> bool {
+    false
+}
+
+fn is_alone_under_nextest(test: &Test) -> bool {
+    let mode = env::var_os("NEXTEST_EXECUTION_MODE");
+    let name = env::var_os("NEXTEST_TEST_NAME");
+    // The variables are inherited, so they may be about a test that has started this one.
+    !Assignment::is_inherited()
+        && mode.is_some_and(|mode| mode == "process-per-test")
+        && name.is_some_and(|name| name == test.name_in_crate())
+        && env::args_os().any(|word| word == "--exact")
 }
 
 pub(super) fn run(test: &Test, builder: &BrokerBuilder) -> Result<Verdict, Error> {
@@ -144,27 +177,20 @@ mod in_place {
     use std::env;
     use std::os::unix::process::CommandExt;
 
-    use super::{Assignment, Error, Launch, Test};
+    use super::{Assignment, Error, Launch, Test, is_alone_under_nextest};
     use crate::harness::rerun::runner;
     use crate::harness::rerun::selection::{cannot_start, selected_tests};
 
     impl Launch {
         /// nextest has given the test a process already, and a debugger would not follow a child.
         pub(super) fn needs_no_child(&self, test: &Test) -> bool {
-            // The variables are inherited, so they may be about a test that has started this one.
-            if Assignment::is_inherited() {
-                return false;
-            }
-            let mode = env::var_os("NEXTEST_EXECUTION_MODE");
-            let name = env::var_os("NEXTEST_TEST_NAME");
-            let is_from_nextest = mode.is_some_and(|mode| mode == "process-per-test")
-                && name.is_some_and(|name| name == test.name_in_crate())
-                && env::args_os().any(|word| word == "--exact");
-            (is_from_nextest && self.proxy.is_none())
-                || (runner::is_traced() && selected_tests().is_ok_and(|all| all.len() <= 1))
+            let is_debugged =
+                || runner::is_traced() && selected_tests().is_ok_and(|all| all.len() <= 1);
+            (is_alone_under_nextest(test) && self.proxy.is_none())
+                || (!Assignment::is_inherited() && is_debugged())
         }
 
-        /// A running process can't safely change its variables, so it starts again with them.
+        /// A process with other threads can't safely change its variables, so it starts again.
         pub(super) fn start_again(&self) -> Error {
             cannot_start(runner::in_place().map_or_else(
                 |error| error,
