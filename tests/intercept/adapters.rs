@@ -58,6 +58,18 @@ fn a_cassette_of_the_explicit_client_replays_under_intercept_and_the_reverse() {
 }
 
 #[test]
+fn a_long_replay_keeps_the_clients_connection_and_set_ups_still_get_their_calls() {
+    let (package, upstream) = (Package::new(), Upstream::counter());
+    let steps = format!("many {}", upstream.url(""));
+    for (mode, connections) in [(RECORD, "new"), (REPLAY, "kept")] {
+        let answer = format!("many gave 1 and 102, on {connections} connections.");
+        package.script(mode, &steps).passes().says(&answer);
+    }
+    assert_eq!(package.recorded_in("last"), ["GET /last"]);
+    assert_eq!(upstream.seen().len(), 102);
+}
+
+#[test]
 fn the_http_calls_of_a_recorded_function_are_not_recorded_again() {
     let package = Package::new();
     let upstream = Upstream::counter();

@@ -311,7 +311,7 @@ impl Drop for InnerRun {
 }
 
 /// The broker of the [`InnerRun`] that began last.
-#[cfg(feature = "intercept")]
+#[cfg(feature = "proxy")]
 pub(crate) fn innermost() -> Option<Broker> {
     lock(&INNER_RUNS).last()?.upgrade()
 }

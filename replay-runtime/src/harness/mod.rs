@@ -19,10 +19,12 @@ pub(crate) use announce::panic_message;
 #[cfg(feature = "intercept")]
 pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
-pub(crate) use current::LiveFunction;
-pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 #[cfg(feature = "intercept")]
-pub(crate) use current::{InnerRun, innermost};
+pub(crate) use current::InnerRun;
+pub(crate) use current::LiveFunction;
+#[cfg(feature = "proxy")]
+pub(crate) use current::innermost;
+pub use current::{Bound, Entered, InCassette, bind, own_runtime};
 pub use environment::{cassette_dir, secret};
 pub use file_name::cassette_file;
 pub use markers::Marker;

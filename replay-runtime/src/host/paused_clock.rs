@@ -50,7 +50,7 @@ impl ClockHold {
 }
 
 /// tokio has no query for this. A paused clock stays where it is while the real one ticks.
-fn is_paused() -> bool {
+pub(crate) fn is_paused() -> bool {
     let before = tokio::time::Instant::now();
     let start = std::time::Instant::now();
     while start.elapsed().is_zero() {

@@ -1,5 +1,6 @@
 //! Does what `STEPS` says, such as `get URL, udp ADDRESS`, and swallows every error.
 
+use std::collections::HashSet;
 use std::env;
 use std::error::Error;
 use std::io::{Read, Write};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpInfo;
 use hyper_util::rt::TokioExecutor;
 use replay_runtime::http::{Layer, Middleware, Server};
 use replay_runtime::{Request, ResponseChunk};
@@ -64,6 +66,7 @@ fn take(action: &str, target: &str) -> Outcome {
         "named" => exchange(&(dns::look_up(target)? + ":80"), &http_request(target)),
 
         "client" => block_on(get(replay_runtime::http::client(), target)),
+        "many" => block_on(get_many(target)),
         "server" => block_on(get(reqwest::Client::new(), Server::start(target)?.url())),
         "middleware" => block_on(get_by_middleware(target)),
         "layer" => block_on(get_by_layer(target)),
@@ -107,6 +110,35 @@ pub fn block_on(future: impl Future<Output = Outcome>) -> Outcome {
 
 async fn get(client: reqwest::Client, url: &str) -> Outcome {
     Ok(client.get(url).send().await?.text().await?)
+}
+
+/// Makes 100 calls between two shared set-ups, all with one client. Counts their connections.
+async fn get_many(url: &str) -> Outcome {
+    let client = replay_runtime::http::client();
+    let set_up = async |name| {
+        let url = format!("{url}/{name}");
+        replay_runtime::shared_async(name, get(client.clone(), &url)).await
+    };
+    let first = set_up("first").await?;
+    let mut connections = HashSet::new();
+    for number in 0..100 {
+        let response = client.get(format!("{url}/{number}")).send().await?;
+        connections.insert(
+            response
+                .extensions()
+                .get::<HttpInfo>()
+                .unwrap()
+                .local_addr(),
+        );
+        assert_eq!(response.text().await?, (number + 2).to_string());
+    }
+    let last = set_up("last").await?;
+    let kept = if connections.len() < 50 {
+        "kept"
+    } else {
+        "new"
+    };
+    Ok(format!("{first} and {last}, on {kept} connections"))
 }
 
 async fn get_by_http2(url: &str) -> Outcome {

@@ -1,5 +1,6 @@
 //! Plain reqwest clients. reqwest has no hook of its own, so they go by way of the proxy.
 
+mod pool;
 mod routing;
 
 use self::routing::RoutingLayer;
@@ -71,12 +72,17 @@ pub mod blocking {
 
 fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
     let broker = Broker::current().ok_or_else(|| no_broker("this client"))?;
-    routing::proxy_for(&broker)?;
+    let (routing, idle_connections) = if pool::may_keep_connections(&broker) {
+        (RoutingLayer::for_kept_connections(&broker)?, usize::MAX)
+    } else {
+        routing::proxy_for(&broker)?;
+        // A call passes the layer only if it needs a connection.
+        (RoutingLayer::default(), 0)
+    };
     Ok(reqwest::Client::builder()
         .proxy(routing::proxy())
-        .connector_layer(RoutingLayer::default())
-        // A call passes the layer only if it needs a connection.
-        .pool_max_idle_per_host(0)
+        .connector_layer(routing)
+        .pool_max_idle_per_host(idle_connections)
         .tls_backend_preconfigured(loopback_tls::client_config()?))
 }
 
