@@ -375,7 +375,9 @@ fn miss(
         LastTurn::Entry(entry) => Some(entry),
         LastTurn::None | LastTurn::Live => None,
     };
-    state.index.count_miss();
+    if let Err(error) = state.index.note_miss(run.entries(), &run.policy) {
+        return error;
+    }
     run.fault_of(request, state, |evidence| match (run.stale_entry, lookup) {
         (Some(entry), _) => evidence.stale(request, entry),
         (None, Lookup::UsedUp { last, recorded }) => evidence.used_up(request, last, recorded),

@@ -39,7 +39,8 @@ impl Playback {
         position: Option<usize>,
     ) -> Self {
         let placement = &run.entries()[entry].placement;
-        let is_early = order::first_missing(run, state, entry).is_some();
+        let is_early = placement.usage != Usage::Repeatable
+            && order::first_missing(run, state, entry).is_some();
         let ticket = match placement.usage {
             Usage::Repeatable => None,
             _ => run.pacer.begin_replayed(entry, is_early).map(Arc::new),

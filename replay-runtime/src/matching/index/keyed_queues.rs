@@ -1,7 +1,8 @@
 //! The queues of the entries that share their rules for a key, and the ways from a request to them.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque, btree_map};
+use std::mem;
 use std::ops::Bound;
 
 use super::headers::Binding;
@@ -27,6 +28,8 @@ pub(super) struct KeyedQueues {
     queues: Vec<Queue>,
     /// Keys are made from the stored requests, so that an edit or a new `ignore` counts.
     by_key: BTreeMap<Vec<u8>, usize>,
+    /// The entries that are not in `by_key` yet, by action. A call can only match those of its own.
+    unkeyed: BTreeMap<String, Vec<usize>>,
     /// The queues of sealed entries.
     by_digest: BTreeMap<String, usize>,
     /// Each `Vary` of a sealed entry, which its digest depends on.
@@ -52,6 +55,7 @@ impl KeyedQueues {
                 && entries.iter().any(|own| own.binding() == Binding::Choosing),
             queues: Vec::new(),
             by_key: BTreeMap::new(),
+            unkeyed: BTreeMap::new(),
             by_digest: BTreeMap::new(),
             varies: BTreeSet::new(),
             blanks: BTreeSet::new(),
@@ -62,28 +66,55 @@ impl KeyedQueues {
             if entry.key_rules() != rules {
                 continue;
             }
-            let new_queue = keyed.queues.len();
-            let queue = match entry.request() {
-                Some(request) => {
-                    let key = Prepared::from_stored(request, rules, policy)?.key()?;
-                    *keyed.by_key.entry(key).or_insert(new_queue)
-                }
-                None => {
-                    let response = entry.response();
-                    keyed
-                        .varies
-                        .insert(protocol::guess(response).varies_on(response));
-                    keyed.blanks.extend(entry.blanks().map(<[Blank]>::to_vec));
-                    let digest = entry.match_digest().to_owned();
-                    *keyed.by_digest.entry(digest).or_insert(new_queue)
-                }
-            };
-            if queue == new_queue {
-                keyed.queues.push(Queue::default());
+            if let Some(request) = entry.request() {
+                keyed
+                    .unkeyed
+                    .entry(request.action.clone())
+                    .or_default()
+                    .push(position);
+                continue;
             }
-            keyed.queues[queue].entries.push(position);
+            let response = entry.response();
+            keyed
+                .varies
+                .insert(protocol::guess(response).varies_on(response));
+            keyed.blanks.extend(entry.blanks().map(<[Blank]>::to_vec));
+            let queue = keyed.by_digest.entry(entry.match_digest().to_owned());
+            enqueue(&mut keyed.queues, queue, position);
+        }
+        // A person may have written these, and a mistake in one should show at once.
+        if rules != KeyRules::Strict {
+            keyed.key_all(entries, policy)?;
         }
         Ok(keyed)
+    }
+
+    /// Makes every key that has not been needed so far.
+    pub(super) fn key_all(
+        &mut self,
+        entries: &[impl Indexed],
+        policy: &Policy,
+    ) -> Result<(), Error> {
+        let positions = Vec::from_iter(mem::take(&mut self.unkeyed).into_values().flatten());
+        self.key(positions, entries, policy)
+    }
+
+    fn key(
+        &mut self,
+        mut positions: Vec<usize>,
+        entries: &[impl Indexed],
+        policy: &Policy,
+    ) -> Result<(), Error> {
+        // Loose keys fold actions together, and a queue has its entries in order.
+        positions.sort_unstable();
+        for position in positions {
+            if let Some(request) = entries[position].request() {
+                let key = Prepared::from_stored(request, self.rules, policy)?.key()?;
+                enqueue(&mut self.queues, self.by_key.entry(key), position);
+                self.by_shape = None;
+            }
+        }
+        Ok(())
     }
 
     /// Up to `reach` keys on each side of `key`, each with its queue.
@@ -110,6 +141,9 @@ impl KeyedQueues {
     ) -> Result<Option<Choice<'a>>, Error> {
         let key = sent.key()?;
         let request = sent.request();
+        if let Some(positions) = self.unkeyed.remove(&request.action) {
+            self.key(positions, search.entries, search.policy)?;
+        }
         let open = Unifier::new(search.table, &sent.fresh);
         let as_numbered = Unifier::as_numbered(search.table, &sent.fresh);
 
@@ -245,6 +279,15 @@ impl KeyedQueues {
         }
         Ok(calls)
     }
+}
+
+/// Adds an entry to the queue of a key, which is made if there is none.
+fn enqueue<K: Ord>(queues: &mut Vec<Queue>, queue: btree_map::Entry<'_, K, usize>, entry: usize) {
+    let queue = *queue.or_insert_with(|| {
+        queues.push(Queue::default());
+        queues.len() - 1
+    });
+    queues[queue].entries.push(entry);
 }
 
 fn templates_among(rules: KeyRules, search: &Search<'_, impl Indexed>) -> Result<Templates, Error> {

@@ -157,9 +157,16 @@ impl ReplayIndex {
         }
     }
 
-    /// Notes a call that has failed the run for want of an entry.
-    pub(crate) fn count_miss(&mut self) {
+    /// Notes a call that has failed the run for want of an entry. Its report may show any other.
+    pub(crate) fn note_miss(
+        &mut self,
+        entries: &[impl Indexed],
+        policy: &Policy,
+    ) -> Result<(), Error> {
         self.misses += 1;
+        self.keyed
+            .iter_mut()
+            .try_for_each(|keyed| keyed.key_all(entries, policy))
     }
 
     pub(crate) fn first_unused(&self) -> usize {
