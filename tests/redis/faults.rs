@@ -16,9 +16,11 @@ use crate::support::text::assert_mentions;
 #[case::too_long(b"*1\r\n$1\r\nabc\r\n")]
 #[case::tls(b"\x16\x03\x01\x02\x00")]
 #[case::http(b"POST / HTTP/1.1\r\n\r\nFLUSHALL\r\n")]
-fn a_malformed_command_gets_an_error_and_ends_the_connection(#[case] bytes: &[u8]) {
+fn a_malformed_command_fails_the_test_and_ends_the_connection(#[case] bytes: &[u8]) {
     let fake = Fake::answering(OK);
-    let replies = record(&Tape::new(), &fake, writing(bytes));
+    let refused = run(&Tape::new(), Mode::Record, &fake.url(), writing(bytes));
+    let (replies, report) = failed(ErrorKind::Uninspectable, refused);
+    assert_mentions(report, &["broken the Redis protocol"]);
     assert!(replies.starts_with("-ERR Protocol error: "), "{replies}");
     assert_eq!(replies.lines().count(), 1);
     assert_eq!(fake.seen(), [""; 0]);

@@ -76,6 +76,14 @@ fn a_change_does_not_count(#[case] before: &str, #[case] after: &str) {
 }
 
 #[test]
+fn each_look_at_the_keyspace_counts() {
+    miss(
+        &recorded("INFO keyspace"),
+        sending("INFO keyspace; INFO keyspace"),
+    );
+}
+
+#[test]
 fn the_version_of_resp_counts() {
     miss(&recorded("GET a"), writing("HELLO 3\r\nGET a\r\n"));
 }

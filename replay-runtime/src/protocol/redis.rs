@@ -149,6 +149,9 @@ impl Protocol for Redis {
     }
 
     fn waits_for_others(&self, request: &Request) -> bool {
+        if !may_wait(&request.action) {
+            return false;
+        }
         let has_block_option = || {
             request
                 .body
@@ -209,6 +212,12 @@ impl Protocol for Redis {
             Repetition::Harmless
         }
     }
+}
+
+/// Whether a command's name leaves it open that it waits for others. This is asked several times
+/// for each call, so it is quick.
+pub(crate) fn may_wait(command: &str) -> bool {
+    matches!(command.as_bytes(), [b'B' | b'W' | b'X', ..])
 }
 
 fn accumulates(command: &str) -> bool {

@@ -123,9 +123,12 @@ impl<R: AsyncRead + Unpin + Send> Reader<R> {
 
     /// The next line, without its end.
     async fn line(&mut self) -> Result<Vec<u8>, ReadError> {
-        let mut line = Vec::new();
-        let mut limited = (&mut self.input).take(MAX_LINE as u64);
-        limited.read_until(b'\n', &mut line).await?;
+        let end = run_end(self.input.buffer(), 0, |byte| byte != b'\n');
+        let mut line = self.buffered(end + 1);
+        if line.is_empty() {
+            let mut limited = (&mut self.input).take(MAX_LINE as u64);
+            limited.read_until(b'\n', &mut line).await?;
+        }
         self.reserve_bytes(line.len())?;
         if line.pop_if(|last| *last == b'\n').is_none() {
             return Err(match line.len() {
@@ -140,16 +143,31 @@ impl<R: AsyncRead + Unpin + Send> Reader<R> {
     /// The next `size` bytes, which a line end follows. Memory is taken only as they arrive.
     async fn sized(&mut self, size: usize) -> Result<Bytes, ReadError> {
         self.reserve_bytes(size)?;
-        let mut bytes = Vec::new();
-        let mut limited = (&mut self.input).take(size as u64 + 2);
-        if limited.read_to_end(&mut bytes).await? < size + 2 {
-            return Err(closed());
+        let mut bytes = self.buffered(size + 2);
+        if bytes.is_empty() {
+            let mut limited = (&mut self.input).take(size as u64 + 2);
+            if limited.read_to_end(&mut bytes).await? < size + 2 {
+                return Err(closed());
+            }
         }
         if !bytes.ends_with(b"\r\n") {
             return Err(ReadError::Malformed("a string is longer than it declares"));
         }
         bytes.truncate(size);
         Ok(bytes.into())
+    }
+
+    /// Takes so many bytes if they have all come, and otherwise none. Unoptimised, an async read of
+    /// them costs ten times as much.
+    fn buffered(&mut self, count: usize) -> Vec<u8> {
+        let bytes = self
+            .input
+            .buffer()
+            .get(..count)
+            .unwrap_or_default()
+            .to_vec();
+        self.input.consume(bytes.len());
+        bytes
     }
 
     fn reserve_bytes(&mut self, count: usize) -> Result<(), ReadError> {

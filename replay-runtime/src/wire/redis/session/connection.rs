@@ -1,5 +1,6 @@
 //! Serving one client. Its commands are answered one at a time, so pipelining changes no entry.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::pin::pin;
 use std::sync::Arc;
@@ -19,8 +20,10 @@ use super::subscription::{Subscriber, Subscription};
 use crate::broker::{Broker, Conversation};
 use crate::exchange::{Error, ErrorKind, Request};
 use crate::net::Stream;
-use crate::protocol::redis::{NAME, TRANSACTION};
+use crate::protocol::redis::{NAME, TRANSACTION, may_wait};
 use crate::wire::call;
+use crate::wire::connection::Malformed;
+use crate::wire::end::End;
 use crate::wire::protocol::Service;
 use crate::wire::redis::entry::{Form, reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
@@ -122,6 +125,7 @@ impl Connection {
                 }
                 Err(ReadError::Io(_)) => {}
                 Err(ReadError::Malformed(problem)) => {
+                    End::Malformed(Malformed::new(problem)).report(&self.stand_in, "Redis");
                     self.reply(&Frame::error(&format!("ERR Protocol error: {problem}")));
                 }
                 Err(ReadError::Limit(error)) => {
@@ -265,16 +269,16 @@ impl Connection {
     ) -> ControlFlow<()> {
         let call = self.request(&operation);
         let may_block = call.rules().waits_for_others(&call);
-        let mut departure = self.departure.clone();
-        let given_up = async move {
-            if !may_block {
-                pending::<()>().await;
+        let departure = may_block.then(|| self.departure.clone());
+        let outcome = {
+            let answering = pin!(self.call(operation, &call, broker));
+            match departure {
+                None => answering.await,
+                Some(mut departure) => match select(answering, pin!(departure.changed())).await {
+                    Either::Left((outcome, _)) => outcome,
+                    Either::Right(_) => return ControlFlow::Break(()),
+                },
             }
-            let _ = departure.changed().await;
-        };
-        let outcome = match select(pin!(self.call(operation, broker)), pin!(given_up)).await {
-            Either::Left((outcome, _)) => outcome,
-            Either::Right(_) => return ControlFlow::Break(()),
         };
         match outcome {
             Ok(reply) => {
@@ -296,25 +300,33 @@ impl Connection {
         }
     }
 
-    async fn call(&mut self, operation: Operation, broker: &Broker) -> Result<Frame, Error> {
+    /// `call` is the operation's request.
+    async fn call(
+        &mut self,
+        operation: Operation,
+        call: &Request,
+        broker: &Broker,
+    ) -> Result<Frame, Error> {
         let mut caller = Caller {
             broker,
             upstream: &mut self.upstream,
             setup: &self.session.setup,
         };
-        let operation = match operation {
-            Operation::Single(command) => match self.scripts.fold(command, &mut caller).await? {
-                Folded::Reply(reply) => return Ok(reply),
-                Folded::Call(command) => Operation::Single(command),
-            },
-            transaction => transaction,
+        let (operation, call) = match operation {
+            Operation::Single(command) if Scripts::covers(&command) => {
+                let operation = match Box::pin(self.scripts.fold(command, &mut caller)).await? {
+                    Folded::Reply(reply) => return Ok(reply),
+                    Folded::Call(command) => Operation::Single(command),
+                };
+                let call = self.request(&operation);
+                (operation, Cow::Owned(call))
+            }
+            other => (other, Cow::Borrowed(call)),
         };
-        let call = self.request(&operation);
         let has_login = !self.session.setup.credentials.is_empty();
         broker.see_login(&self.stand_in.server, &call, has_login)?;
         let route = match (call.action(), &mut self.watch) {
-            // Clients ask these of each new connection, so their number depends on the pool.
-            ("COMMAND" | "COMMAND DOCS" | "INFO", _) => broker.route_repeatable(&call),
+            _ if is_asked_by_drivers(&call) => broker.route_repeatable(&call),
             ("UNWATCH", None) => return Ok(Frame::status("OK")),
             ("WATCH", watch) => watch
                 .get_or_insert_with(|| broker.conversation())
@@ -384,8 +396,26 @@ impl Connection {
     }
 }
 
+/// Whether clients ask this of each new connection, so that its number depends on the pool.
+fn is_asked_by_drivers(call: &Request) -> bool {
+    match call.action() {
+        "COMMAND" | "COMMAND DOCS" => true,
+        // The other sections count keys, memory and the like, which a test may be watching.
+        "INFO" => {
+            let sections = ["", "cluster", "persistence", "replication", "server"];
+            sections
+                .iter()
+                .any(|section| call.target.eq_ignore_ascii_case(section))
+        }
+        _ => false,
+    }
+}
+
 /// Whether the server may hold a command's reply back until another client acts.
 fn may_block(command: &Command) -> bool {
+    if !may_wait(&command.name) {
+        return false;
+    }
     let request = request::encode_command(command);
     request.rules().waits_for_others(&request)
 }

@@ -77,6 +77,11 @@ impl Scripts {
         scripts
     }
 
+    /// Whether a command is about scripts, so that [`fold`](Self::fold) may change it.
+    pub(super) fn covers(command: &Command) -> bool {
+        command.name.starts_with("EVAL") || command.name.starts_with("SCRIPT")
+    }
+
     pub(super) async fn fold(
         &self,
         command: Command,
