@@ -37,10 +37,18 @@ pub(super) async fn follow(
     queue: &Queue,
     send: impl AsyncFnOnce(Admitted, &Request) -> Result<Response, Error>,
 ) -> Result<Response, Error> {
-    let live_call = match route {
-        Route::Replay(playback) => return replay(playback, queue, pending()).await,
-        Route::Live(live_call) => live_call,
-    };
+    match route {
+        Route::Replay(playback) => replay(playback, queue, pending()).await,
+        // Boxed, so that a replayed call does not pay for the size of a live one's future.
+        Route::Live(live_call) => Box::pin(go_live(live_call, queue, send)).await,
+    }
+}
+
+async fn go_live(
+    live_call: Box<LiveCall>,
+    queue: &Queue,
+    send: impl AsyncFnOnce(Admitted, &Request) -> Result<Response, Error>,
+) -> Result<Response, Error> {
     let (ticket, was_alone) = (live_call.ticket.clone(), queue.is_empty());
     let mut response = with_failure(send(Admitted(()), &live_call.request).await)?;
     // A client that gives up on a call can't take it back. All that shows is its next one.
@@ -73,6 +81,9 @@ pub(super) async fn replay(
 ) -> Result<Response, Error> {
     if let Ok(millis) = playback.response().headers.text(TOOK).parse() {
         timeout(Duration::from_millis(millis).min(GIVE_UP), queue.filled()).await;
+    }
+    if playback.is_due() && playback.response().error.is_none() {
+        return Ok(playback.into_response());
     }
     let Some(ticket) = playback.ticket() else {
         return collect(playback.into_answer()).await;

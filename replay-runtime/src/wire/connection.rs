@@ -32,12 +32,6 @@ impl fmt::Display for Malformed {
     }
 }
 
-impl From<bytes::TryGetError> for Malformed {
-    fn from(_: bytes::TryGetError) -> Self {
-        Self::new("it ends in the middle of a field")
-    }
-}
-
 /// Why no message could be read.
 #[derive(Debug)]
 pub(crate) enum WireError {

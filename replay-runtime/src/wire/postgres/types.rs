@@ -17,11 +17,14 @@ pub(super) const STABLE_OIDS: Range<u32> = 1_000_000_000..2_000_000_000;
 /// The OIDs that are fixed in Postgres's source.
 const BUILT_IN_OIDS: Range<u32> = 0..10_000;
 
-static BUILT_IN: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
-    BUILT_IN_OIDS
-        .filter_map(|oid| Some((built_in_name(oid)?, oid)))
-        .collect()
-});
+/// The OIDs of the types that most tables have. Going through all takes milliseconds.
+const USUAL_OIDS: [u32; 22] = [
+    16, 17, 18, 19, 20, 21, 23, 25, 26, 114, 700, 701, 1009, 1042, 1043, 1082, 1114, 1184, 1700,
+    2278, 2950, 3802,
+];
+
+static USUAL: LazyLock<HashMap<String, u32>> = LazyLock::new(|| by_name(USUAL_OIDS));
+static BUILT_IN: LazyLock<HashMap<String, u32>> = LazyLock::new(|| by_name(BUILT_IN_OIDS));
 
 /// A type, such as `int4`, `text[]` or `public.mood`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +41,8 @@ impl Type {
     }
 
     pub(super) fn named(name: &str) -> Self {
-        let known = BUILT_IN.get(name).copied().or_else(|| name.parse().ok());
+        let built_in = USUAL.get(name).or_else(|| BUILT_IN.get(name));
+        let known = built_in.copied().or_else(|| name.parse().ok());
         Self {
             name: name.to_owned(),
             oid: known.unwrap_or_else(|| stable_oid(name)),
@@ -77,6 +81,11 @@ impl Type {
 pub(super) fn stable_oid(name: &str) -> u32 {
     let hash = Sha256::digest(name).as_slice().get_u32();
     STABLE_OIDS.start + hash % (STABLE_OIDS.end - STABLE_OIDS.start)
+}
+
+fn by_name(oids: impl IntoIterator<Item = u32>) -> HashMap<String, u32> {
+    let named = |oid| Some((built_in_name(oid)?, oid));
+    oids.into_iter().filter_map(named).collect()
 }
 
 fn built_in_name(oid: u32) -> Option<String> {

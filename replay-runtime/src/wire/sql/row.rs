@@ -1,6 +1,6 @@
 //! Values with names as one JSON object: a row, or a statement's parameters.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
@@ -61,14 +61,14 @@ impl<C: ValueCodec> Cell<C> {
 /// The names and types of a row's values.
 pub(crate) struct RowLayout<C> {
     cells: Vec<Cell<C>>,
-    indexes: HashMap<Vec<u8>, usize>,
+    indexes: BTreeMap<Vec<u8>, usize>,
 }
 
 impl<C> Default for RowLayout<C> {
     fn default() -> Self {
         Self {
             cells: Vec::new(),
-            indexes: HashMap::new(),
+            indexes: BTreeMap::new(),
         }
     }
 }
@@ -76,9 +76,9 @@ impl<C> Default for RowLayout<C> {
 impl<C: ValueCodec> RowLayout<C> {
     pub(crate) fn new(columns: impl Iterator<Item = (String, C)>) -> Self {
         let mut layout = Self::default();
-        let mut seen = HashSet::new();
+
         for (index, (name, codec)) in columns.enumerate() {
-            let is_key = !name.starts_with('#') && seen.insert(name.clone());
+            let is_key = !name.starts_with('#') && !layout.indexes.contains_key(name.as_bytes());
             let (key, repeated_name) = if is_key {
                 (name, None)
             } else {
@@ -142,9 +142,9 @@ impl<C: ValueCodec> RowLayout<C> {
                 absent.key
             ));
         }
-        for (key, mut json) in members {
+        for (place, (key, mut json)) in members.into_iter().enumerate() {
             let name = || String::from_utf8_lossy(&key);
-            let Some(&index) = self.indexes.get(&*key) else {
+            let Some(index) = self.index_of(&key, place) else {
                 return Err(format!("`{}` is not among the columns", name()));
             };
             let cell = &self.cells[index];
@@ -158,5 +158,13 @@ impl<C: ValueCodec> RowLayout<C> {
             })?;
         }
         Ok(values)
+    }
+
+    /// A value is at its column's `place` unless a person has moved it.
+    fn index_of(&self, key: &[u8], place: usize) -> Option<usize> {
+        match self.cells.get(place) {
+            Some(cell) if cell.key.as_bytes() == key => Some(place),
+            _ => self.indexes.get(key).copied(),
+        }
     }
 }

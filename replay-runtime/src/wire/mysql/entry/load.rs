@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::columns;
-use super::value::layout_of;
+use super::value::{Codec, layout_of};
 use super::vocabulary::{
     AFFECTED, CONTINUES, ERROR, FLAGS, GREETING, INFO, LAST_INSERT_ID, OUT_PARAMETERS, ROWS,
     WARNINGS,
@@ -13,8 +13,11 @@ use crate::cassette::{Cassette, Entry};
 use crate::exchange::Response;
 use crate::protocol::sql::{MYSQL, action, header};
 use crate::wire::json;
+use crate::wire::mysql::packets::Column;
 use crate::wire::mysql::packets::{Description, Done, Failure, Format, Greeting, Part, status};
-use crate::wire::sql::Tolerance;
+use crate::wire::sql::{self, ResultLayout, Tolerance};
+
+pub(crate) type Layouts = sql::Layouts<Format, Column, Codec>;
 
 /// The members of a chunk, or of an object in one.
 struct Members<'j>(Vec<(Cow<'j, [u8]>, &'j [u8])>);
@@ -92,6 +95,7 @@ pub(crate) fn load_answer(
     format: Format,
     mut session: u16,
     tolerance: Tolerance,
+    layouts: &mut Layouts,
 ) -> Result<(Vec<Part>, u16), String> {
     let mut headers = response
         .headers
@@ -111,17 +115,14 @@ pub(crate) fn load_answer(
                     let text = headers
                         .next()
                         .map(|(_, text)| String::from_utf8_lossy(text));
-                    let columns = columns::parse(&text.unwrap_or_default())?;
-                    if columns.is_empty() {
-                        return Err("some rows have no header `columns`".into());
-                    }
-                    let layout = layout_of(&columns, format);
-                    parts.push(Part::Columns(columns));
+                    let text = text.unwrap_or_default().into_owned();
+                    let layout = layouts.get(text, format, |text| read_layout(text, format))?;
+                    parts.push(Part::Columns(layout.columns.clone()));
                     layout
                 }
             };
             for row in json::items(rows).ok_or("`rows` is not a list")? {
-                parts.push(Part::Row(layout.decode(row, tolerance)?));
+                parts.push(Part::Row(layout.rows.decode(row, tolerance)?));
             }
             if members.get(CONTINUES).is_some() {
                 open = Some(layout);
@@ -156,6 +157,15 @@ pub(crate) fn load_answer(
     Ok((parts, session))
 }
 
+fn read_layout(text: &str, format: Format) -> Result<ResultLayout<Column, Codec>, String> {
+    let columns = columns::parse(text)?;
+    if columns.is_empty() {
+        return Err("some rows have no header `columns`".into());
+    }
+    let rows = layout_of(&columns, format);
+    Ok(ResultLayout { columns, rows })
+}
+
 /// What a cassette's own settings explain.
 pub(crate) fn tolerance_for(cassette: &Cassette) -> Tolerance {
     Tolerance {
@@ -167,13 +177,14 @@ pub(crate) fn tolerance_for(cassette: &Cassette) -> Tolerance {
 /// The index of each entry that can't be replayed, and why.
 pub(crate) fn flaws(cassette: &Cassette) -> Vec<(usize, String)> {
     let tolerance = tolerance_for(cassette);
+    let mut layouts = Layouts::default();
     let flaw = |(index, entry): (usize, &Entry)| {
         let request = entry.request().filter(|own| own.protocol == MYSQL)?;
         let response = cassette
             .response(index)
             .ok()
             .filter(|own| own.error.is_none())?;
-        let answer = |format| load_answer(&response, format, 0, tolerance).err();
+        let mut answer = |format| load_answer(&response, format, 0, tolerance, &mut layouts).err();
         let problem = match request.action() {
             GREETING => load_greeting(&response).err(),
             action::DESCRIBE => load_description(&response).err(),

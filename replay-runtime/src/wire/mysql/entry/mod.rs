@@ -8,7 +8,9 @@ mod time;
 mod value;
 mod vocabulary;
 
-pub(super) use load::{flaws, load_answer, load_description, load_greeting, tolerance_for};
+pub(super) use load::{
+    Layouts, flaws, load_answer, load_description, load_greeting, tolerance_for,
+};
 pub(super) use parameters::Parameters;
 pub(super) use store::{store_answer, store_description, store_greeting};
 pub(super) use vocabulary::GREETING;

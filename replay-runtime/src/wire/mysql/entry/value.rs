@@ -13,7 +13,7 @@ use crate::wire::sql::{RowLayout, Tolerance, ValueCodec};
 const HEX: &str = "\\x";
 
 /// Turns the values of one type, in one format, into JSON and back.
-pub(super) struct Codec {
+pub(crate) struct Codec {
     ty: Type,
     kind: Kind,
     format: Format,

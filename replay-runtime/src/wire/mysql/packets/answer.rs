@@ -9,6 +9,7 @@ use super::fields::{
 use super::framing::Packets;
 use crate::syntax::MAX_BODY;
 use crate::wire::connection::{Malformed, WireError};
+use crate::wire::sql::FixedFields;
 
 const OK: u8 = 0;
 const END: u8 = 0xfe;
@@ -57,7 +58,7 @@ pub(crate) struct Failure {
 }
 
 /// One column of a result.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Column {
     pub(crate) name: String,
     pub(crate) table: String,
@@ -185,12 +186,18 @@ fn parse_row(mut packet: Bytes, types: &[Type], format: Format) -> Result<Values
 impl Done {
     pub(crate) fn parse(mut packet: Bytes) -> Result<Self, Malformed> {
         let mut done = Self::default();
-        if packet.try_get_u8()? == END {
-            (done.warnings, done.status) = (packet.try_get_u16_le()?, packet.try_get_u16_le()?);
+        if packet.byte()? == END {
+            (done.warnings, done.status) = (
+                u16::from_le_bytes(packet.array()?),
+                u16::from_le_bytes(packet.array()?),
+            );
             return Ok(done);
         }
         (done.affected, done.last_insert_id) = (packet.number()?, packet.number()?);
-        (done.status, done.warnings) = (packet.try_get_u16_le()?, packet.try_get_u16_le()?);
+        (done.status, done.warnings) = (
+            u16::from_le_bytes(packet.array()?),
+            u16::from_le_bytes(packet.array()?),
+        );
         // The manual gives it no length, and both servers do.
         done.info = to_text(&packet.clone().counted().unwrap_or(packet));
         Ok(done)
@@ -232,7 +239,7 @@ impl Failure {
 
     pub(crate) fn parse(mut packet: Bytes) -> Result<Self, Malformed> {
         packet.bytes(1)?;
-        let code = packet.try_get_u16_le()?;
+        let code = u16::from_le_bytes(packet.array()?);
         let state = if packet.starts_with(b"#") {
             packet.bytes(6)?.slice(1..)
         } else {
@@ -288,11 +295,11 @@ impl Column {
             table,
             real_name,
             real_table,
-            collation: packet.try_get_u16_le()?,
-            length: packet.try_get_u32_le()?,
-            code: packet.try_get_u8()?,
-            flags: packet.try_get_u16_le()?,
-            decimals: packet.try_get_u8()?,
+            collation: u16::from_le_bytes(packet.array()?),
+            length: u32::from_le_bytes(packet.array()?),
+            code: packet.byte()?,
+            flags: u16::from_le_bytes(packet.array()?),
+            decimals: packet.byte()?,
         })
     }
 

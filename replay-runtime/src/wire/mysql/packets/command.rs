@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{BufMut, Bytes};
 
 use super::fields::{Fields, Type, Values, is_null, put_binary_values, put_nulls, types};
 use crate::wire::connection::Malformed;
+use crate::wire::sql::FixedFields;
 
 /// The first byte of each command.
 pub(crate) mod code {
@@ -54,23 +55,25 @@ pub(crate) struct Bound {
 
 impl Command {
     pub(crate) fn parse(mut packet: Bytes) -> Result<Self, Malformed> {
-        Ok(match packet.try_get_u8()? {
+        Ok(match packet.byte()? {
             code::QUIT => Self::Quit,
             code::USE => Self::Use(packet),
             code::QUERY => Self::Query(packet),
             code::PING => Self::Ping,
             code::PREPARE => Self::Prepare(packet),
             code::EXECUTE => {
-                let statement = packet.try_get_u32_le()?;
+                let statement = u32::from_le_bytes(packet.array()?);
                 // A server may send all rows to a client that has asked for a cursor.
                 packet.bytes(5)?;
                 Self::Execute(statement, packet)
             }
-            code::LONG_DATA => {
-                Self::LongData(packet.try_get_u32_le()?, packet.try_get_u16_le()?, packet)
-            }
-            code::CLOSE => Self::Close(packet.try_get_u32_le()?),
-            code::RESET_STATEMENT => Self::ResetStatement(packet.try_get_u32_le()?),
+            code::LONG_DATA => Self::LongData(
+                u32::from_le_bytes(packet.array()?),
+                u16::from_le_bytes(packet.array()?),
+                packet,
+            ),
+            code::CLOSE => Self::Close(u32::from_le_bytes(packet.array()?)),
+            code::RESET_STATEMENT => Self::ResetStatement(u32::from_le_bytes(packet.array()?)),
             code::SET_OPTION => Self::SetOption(packet.bytes(2)?),
             code::RESET_SESSION => Self::ResetSession,
             17 => Self::Unsupported("a change of user"),
@@ -94,7 +97,7 @@ impl Bound {
             return Ok(());
         }
         let nulls = packet.bytes(count.div_ceil(8))?;
-        if packet.try_get_u8()? != 0 {
+        if packet.byte()? != 0 {
             let read = |own: &[u8]| Type {
                 code: own[0],
                 is_unsigned: own[1] & UNSIGNED != 0,

@@ -3,6 +3,7 @@
 use bytes::{Buf, BufMut, Bytes};
 
 use crate::wire::connection::Malformed;
+use crate::wire::sql::FixedFields;
 
 /// The codes of the types that have a form of their own.
 pub(crate) mod types {
@@ -32,7 +33,7 @@ const NULL_VALUE: u8 = 0xfb;
 pub(crate) type Values = Vec<Option<Bytes>>;
 
 /// How values are written: as text for a query, and in binary for a prepared statement.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Format {
     Text,
     Binary,
@@ -94,10 +95,10 @@ impl Fields for Bytes {
     }
 
     fn number(&mut self) -> Result<u64, Malformed> {
-        Ok(match self.try_get_u8()? {
-            0xfc => self.try_get_uint_le(2)?,
-            0xfd => self.try_get_uint_le(3)?,
-            0xfe => self.try_get_u64_le()?,
+        Ok(match self.byte()? {
+            0xfc => self.bytes(2)?.get_uint_le(2),
+            0xfd => self.bytes(3)?.get_uint_le(3),
+            0xfe => u64::from_le_bytes(self.array()?),
             NULL_VALUE | 0xff => {
                 return Err(Malformed::new("a length starts with no length's byte"));
             }

@@ -1,10 +1,11 @@
 //! The packets that open a session.
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{BufMut, Bytes};
 
 use super::answer::status;
 use super::fields::{Fields, put_counted, put_terminated};
 use crate::wire::connection::Malformed;
+use crate::wire::sql::FixedFields;
 
 const PROTOCOL_VERSION: u8 = 10;
 
@@ -92,14 +93,17 @@ pub(crate) fn is_greeting(bytes: &[u8]) -> Option<bool> {
 
 impl Greeting {
     pub(crate) fn parse(mut packet: Bytes) -> Result<Self, Malformed> {
-        if packet.try_get_u8()? != PROTOCOL_VERSION {
+        if packet.byte()? != PROTOCOL_VERSION {
             return Err(Malformed::new("its greeting is not of version 10"));
         }
-        let (version, session_id) = (packet.terminated(), packet.try_get_u32_le()?);
+        let (version, session_id) = (packet.terminated(), u32::from_le_bytes(packet.array()?));
         let start = packet.bytes(9)?.slice(..8);
-        let (capabilities, collation) = (u32::from(packet.try_get_u16_le()?), packet.try_get_u8()?);
+        let (capabilities, collation) = (
+            u32::from(u16::from_le_bytes(packet.array()?)),
+            packet.byte()?,
+        );
         packet.bytes(4)?;
-        let length = usize::from(packet.try_get_u8()?).saturating_sub(8).max(13);
+        let length = usize::from(packet.byte()?).saturating_sub(8).max(13);
         packet.bytes(10)?;
         let end = packet.bytes(length)?;
         Ok(Self {
@@ -138,9 +142,9 @@ impl Login {
 
     pub(crate) fn parse(mut packet: Bytes) -> Result<Self, Malformed> {
         let mut login = Self {
-            capabilities: packet.try_get_u32_le()?,
-            largest_packet: packet.try_get_u32_le()?,
-            collation: packet.try_get_u8()?,
+            capabilities: u32::from_le_bytes(packet.array()?),
+            largest_packet: u32::from_le_bytes(packet.array()?),
+            collation: packet.byte()?,
             ..Self::default()
         };
         if !login.has(capability::PROTOCOL_41) {
@@ -153,7 +157,7 @@ impl Login {
         login.user = packet.terminated();
         let length = match login.has(capability::LONG_AUTH_DATA) {
             true => packet.number()?.try_into().unwrap_or(usize::MAX),
-            false => packet.try_get_u8()?.into(),
+            false => packet.byte()?.into(),
         };
         login.proof = packet.bytes(length)?;
         if login.has(capability::WITH_DATABASE) {

@@ -18,13 +18,14 @@ use crate::protocol::sql::Dialect::MySql;
 use crate::protocol::sql::{MYSQL, action, without_columns, without_strings};
 use crate::wire::call::{self, Admitted};
 use crate::wire::mysql::entry::{
-    Parameters, load_answer, load_description, store_answer, store_description, tolerance_for,
+    Layouts, Parameters, load_answer, load_description, store_answer, store_description,
+    tolerance_for,
 };
 use crate::wire::mysql::packets::{Bound, Description, Done, Failure, Format, Part, code, status};
 use crate::wire::mysql::upstream::Upstream;
 use crate::wire::queue::Queue;
 use crate::wire::sql::session::{Change, SessionState};
-use crate::wire::sql::{Member, Sessions, Tolerance};
+use crate::wire::sql::{Listing, Member, Sessions, Tolerance};
 use crate::wire::stand_in::StandIn;
 
 const ROLLBACK: &str = "ROLLBACK";
@@ -37,6 +38,7 @@ pub(super) struct Database {
     /// The headers that say whose session it is.
     identity: Headers,
     state: SessionState,
+    layouts: Layouts,
     pub(super) status: u16,
     status_at_login: u16,
     /// Set if calls go live.
@@ -122,6 +124,7 @@ impl Database {
             sessions,
             identity,
             state: SessionState::default(),
+            layouts: Layouts::default(),
             status,
             status_at_login: status,
             upstream,
@@ -219,12 +222,10 @@ impl Database {
             self.close_statement(real_id);
             known.extend(description.ok().map(|own| (*at, own.columns)));
         }
-        if !known.is_empty() {
-            let lists = known
-                .iter()
-                .map(|(at, columns)| (*at, columns.iter().map(|own| &*own.name).collect()));
-            sql.list(&Vec::from_iter(lists));
-        }
+        let lists = known
+            .iter()
+            .map(|(at, columns)| (*at, columns.iter().map(|own| &*own.name).collect()));
+        sql.listing = Listing::new(MySql, &sql.text, &Vec::from_iter(lists));
         Ok(sql)
     }
 
@@ -293,7 +294,15 @@ impl Database {
         };
         self.log(request, &result);
         let response = self.whole(result?)?;
-        let load = |tolerance| load_answer(&response, step.format(), self.status, tolerance);
+        let mut load = |tolerance| {
+            load_answer(
+                &response,
+                step.format(),
+                self.status,
+                tolerance,
+                &mut self.layouts,
+            )
+        };
         let loaded = load(Tolerance::default()).or_else(|_| {
             load(
                 broker

@@ -4,9 +4,8 @@ use bytes::Bytes;
 
 use super::changes::{USE, changes, outer_statements};
 use crate::protocol::sql::Dialect::MySql;
-use crate::protocol::sql::{
-    Token, named_strings, runs_unknown_code, statements, with_columns, writes,
-};
+use crate::protocol::sql::{Token, runs_unknown_code, statements, writes};
+use crate::wire::sql::Listing;
 use crate::wire::sql::session::Change;
 
 /// The first words of statements after which another may have a different description.
@@ -44,11 +43,8 @@ pub(super) struct Sql {
     pub(super) bytes: Bytes,
     /// A byte that is not UTF-8, as in a binary string, is written `\xff`.
     pub(super) text: String,
-    /// The text with the columns that its INSERTs don't list, if the server has told of any.
-    listed: Option<String>,
-    /// Whether that names a string, so that it is the request's target.
-    is_stored_listed: bool,
-    /// Each such INSERT's table, and where in the text the list would be.
+    pub(super) listing: Listing,
+    /// The table of each INSERT that lists no columns, and where in the text the list would be.
     pub(super) unlisted: Vec<(String, usize)>,
     pub(super) purpose: Purpose,
     pub(super) changes_schema: bool,
@@ -89,8 +85,7 @@ impl Sql {
             pair[0].is_any(&["benchmark", "sleep"]) && pair[1] == Token::Symbol("(")
         };
         Self {
-            listed: None,
-            is_stored_listed: false,
+            listing: Listing::default(),
             unlisted: all.iter().filter_map(|own| unlisted(&text, own)).collect(),
             purpose,
             changes_schema: all.iter().any(|own| own[0].is_any(SCHEMA_VERBS)),
@@ -106,25 +101,13 @@ impl Sql {
         }
     }
 
-    /// Takes the columns for each of `unlisted` that the server knows.
-    pub(super) fn list(&mut self, lists: &[(usize, Vec<&str>)]) {
-        let listed = with_columns(&self.text, lists);
-        self.is_stored_listed =
-            named_strings(MySql, &listed).len() > named_strings(MySql, &self.text).len();
-        self.listed = Some(listed);
-    }
-
     /// The text that says most about its values.
     pub(super) fn listed(&self) -> &str {
-        self.listed.as_ref().unwrap_or(&self.text)
+        self.listing.text(&self.text)
     }
 
     pub(super) fn target(&self) -> &str {
-        if self.is_stored_listed {
-            self.listed()
-        } else {
-            &self.text
-        }
+        self.listing.target(&self.text)
     }
 }
 

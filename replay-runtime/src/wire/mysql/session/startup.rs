@@ -233,8 +233,14 @@ impl Startup<'_> {
             self.upstream = Some(upstream);
         }
         let (parts, status) = match self.respond(request.clone(), live).await? {
-            Ok(response) => load_answer(&response, Format::Text, status::USUAL, Tolerance::ALL)
-                .map_err(corrupt)?,
+            Ok(response) => load_answer(
+                &response,
+                Format::Text,
+                status::USUAL,
+                Tolerance::ALL,
+                &mut Default::default(),
+            )
+            .map_err(corrupt)?,
             Err(error) => (vec![Part::Failed(unreachable(&error, "08S01"))], 0),
         };
         let is_in = matches!(parts[..], [Part::Done(_)]);

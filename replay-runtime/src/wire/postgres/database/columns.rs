@@ -9,10 +9,11 @@ use super::tables;
 use crate::exchange::Request;
 use crate::protocol::postgres::NAME;
 use crate::protocol::sql::Dialect::Postgres;
-use crate::protocol::sql::{Table, named_strings, with_columns};
+use crate::protocol::sql::Table;
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{Column, Quotable, shows_row};
 use crate::wire::postgres::messages::Backend;
+use crate::wire::sql::Listing;
 
 impl Database {
     /// Reads SQL, and finds the columns that it does not list.
@@ -40,12 +41,7 @@ impl Database {
                 .collect();
             lists.extend((!names.is_empty()).then_some((*at, names)));
         }
-        if !lists.is_empty() {
-            let listed = with_columns(&sql.text, &lists);
-            sql.is_stored_listed =
-                named_strings(Postgres, &listed).len() > named_strings(Postgres, &sql.text).len();
-            sql.listed = Some(listed);
-        }
+        sql.listing = Listing::new(Postgres, &sql.text, &lists);
         sql.copied = sql
             .tables
             .copied

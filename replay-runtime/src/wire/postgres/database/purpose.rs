@@ -5,6 +5,7 @@ use crate::protocol::postgres::catalog::{TYPE_TABLES, sources};
 use crate::protocol::postgres::{TableUses, tokens};
 use crate::protocol::sql::{Token, runs_unknown_code, statements, writes};
 use crate::wire::postgres::entry::Column;
+use crate::wire::sql::Listing;
 use crate::wire::sql::session::SettingChange;
 
 /// The first words of statements after which another may have a different description.
@@ -32,10 +33,7 @@ pub(super) enum Purpose {
 /// SQL, and what its text shows.
 pub(crate) struct Sql {
     pub(crate) text: String,
-    /// The text with the columns that its INSERTs don't list, if the server has told of any.
-    pub(super) listed: Option<String>,
-    /// Whether that names a string, so that it is the request's target.
-    pub(super) is_stored_listed: bool,
+    pub(super) listing: Listing,
     /// The table of its COPY, if the server was asked about that.
     pub(crate) copied: Option<Vec<Column>>,
     pub(super) tables: TableUses,
@@ -73,8 +71,7 @@ impl Sql {
         let has_tables = may_write || all.iter().any(|statement| statement[0].is("copy"));
         Self {
             purpose,
-            listed: None,
-            is_stored_listed: false,
+            listing: Listing::default(),
             copied: None,
             tables: if has_tables {
                 TableUses::of(&text)
@@ -101,8 +98,7 @@ impl Sql {
     pub(crate) fn label(text: String) -> Self {
         Self {
             text,
-            listed: None,
-            is_stored_listed: false,
+            listing: Listing::default(),
             copied: None,
             tables: TableUses::default(),
             purpose: Purpose::Ordinary,
@@ -117,15 +113,11 @@ impl Sql {
 
     /// The text that says most about its values.
     pub(crate) fn listed(&self) -> &str {
-        self.listed.as_ref().unwrap_or(&self.text)
+        self.listing.text(&self.text)
     }
 
     pub(super) fn target(&self) -> &str {
-        if self.is_stored_listed {
-            self.listed()
-        } else {
-            &self.text
-        }
+        self.listing.target(&self.text)
     }
 
     pub(crate) fn is_copy(&self) -> bool {

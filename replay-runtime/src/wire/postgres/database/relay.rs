@@ -22,7 +22,7 @@ use crate::protocol::sql::Dialect::Postgres;
 use crate::protocol::sql::without_strings;
 use crate::wire::call::{self, Admitted};
 use crate::wire::postgres::entry::{
-    Formats, Loader, Recorder, TRANSACTION, Tolerance, tolerance_for,
+    Formats, Layouts, Loader, Recorder, TRANSACTION, Tolerance, tolerance_for,
 };
 use crate::wire::postgres::messages::{Backend, Frontend, Object, Status};
 use crate::wire::postgres::upstream::{Login, Upstream};
@@ -60,6 +60,7 @@ pub(crate) struct Database {
     identity: Headers,
     state: SessionState,
     reported: Reported,
+    layouts: Layouts,
     pub(crate) queue: Arc<Queue>,
     /// Set if calls go live.
     pub(super) upstream: Option<Upstream>,
@@ -93,6 +94,7 @@ impl Database {
             identity,
             state: SessionState::default(),
             reported: Reported::default(),
+            layouts: Layouts::default(),
             queue: Arc::default(),
             upstream,
             notifications,
@@ -123,7 +125,7 @@ impl Database {
         let Some(query) = lookup.and_then(|sql| TypeQuery::parse(&sql.text)) else {
             return self.single_call(step).await;
         };
-        self.look_up_types(query).await
+        Box::pin(self.look_up_types(query)).await
     }
 
     pub(crate) async fn sync(&mut self) -> Reply {
@@ -343,7 +345,7 @@ impl Database {
         messages: Vec<Backend>,
     ) -> Result<Response, Error> {
         let admitted = call::admit_unstored(broker, &step.request(&self.identity))?;
-        self.ask(&admitted, step).await?;
+        Box::pin(self.ask(&admitted, step)).await?;
         Ok(Recorder::new(&step.sql.text, step.formats, self.status).record(messages))
     }
 
@@ -355,7 +357,7 @@ impl Database {
         };
         let mut live = None;
         if self.upstream.is_some() {
-            let response = self.ask(&call::admit(broker, &request)?, step).await?;
+            let response = Box::pin(self.ask(&call::admit(broker, &request)?, step)).await?;
             // The status depends on when it is asked, and it changes none.
             live.insert(response).headers.remove(TRANSACTION);
         }
@@ -424,7 +426,9 @@ impl Database {
 
     /// Turns a response into messages, and follows the transaction's status.
     async fn read(&mut self, response: &Response, sql: &str, formats: Formats<'_>) -> Reply {
-        let load = |tolerance| Loader::new(sql, formats, self.process.id, tolerance).load(response);
+        let mut load = |tolerance| {
+            Loader::new(sql, formats, self.process.id, tolerance, &mut self.layouts).load(response)
+        };
         let loaded = load(Tolerance::default()).or_else(|problem| {
             let broker = self.cluster.stand_in.broker().map_err(|_| problem)?;
             load(

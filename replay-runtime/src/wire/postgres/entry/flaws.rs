@@ -1,6 +1,6 @@
 //! Finding the entries that a hand edit has broken, before any client meets them.
 
-use super::load::{Formats, Loader};
+use super::load::{Formats, Layouts, Loader};
 use super::row::Tolerance;
 use crate::cassette::{Cassette, Entry};
 use crate::protocol::postgres::NAME;
@@ -9,9 +9,10 @@ use crate::syntax::find;
 /// The index of each entry that can't be replayed, and why.
 pub(crate) fn flaws(cassette: &Cassette) -> Vec<(usize, String)> {
     let tolerance = tolerance_for(cassette);
+    let mut layouts = Layouts::default();
     let flaw = |(index, entry): (usize, &Entry)| {
         let request = entry.request().filter(|request| request.protocol == NAME)?;
-        let loader = Loader::new(&request.target, Formats::Stored, 0, tolerance);
+        let loader = Loader::new(&request.target, Formats::Stored, 0, tolerance, &mut layouts);
         Some((index, loader.load(&cassette.response(index).ok()?).err()?))
     };
     cassette

@@ -1,6 +1,7 @@
 //! From a stored response to the messages that a client gets.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use bytes::BytesMut;
 
@@ -11,10 +12,15 @@ use super::row::{RowLayout, Tolerance};
 use super::vocabulary::{self as key, format_name, status_name};
 use crate::exchange::Response;
 use crate::protocol::sql::header;
-use crate::wire::json;
 use crate::wire::postgres::messages::{
-    Backend, CopyShape, FieldWriter, Format, Status, put_message,
+    Backend, CopyShape, Field, FieldWriter, Format, Status, put_message,
 };
+use crate::wire::postgres::value::Codec;
+use crate::wire::sql::ResultLayout;
+use crate::wire::{json, sql};
+
+/// The formats are absent where the server has chosen them.
+pub(crate) type Layouts = sql::Layouts<Option<Vec<Format>>, Field, Codec>;
 
 /// Who decides whether a result's values are text or binary.
 #[derive(Clone, Copy)]
@@ -37,7 +43,8 @@ pub(crate) struct Loader<'a> {
     /// The columns of the results that have not started yet.
     columns: VecDeque<String>,
     /// Set from a result's first rows to its end.
-    rows: Option<RowLayout>,
+    rows: Option<Arc<ResultLayout<Field, Codec>>>,
+    layouts: &'a mut Layouts,
     /// Set from the start of a COPY's data to its end.
     copy: Option<(CopyLayout, CopyShape)>,
     /// The rows of a binary COPY.
@@ -51,6 +58,7 @@ impl<'a> Loader<'a> {
         formats: Formats<'a>,
         process: u32,
         tolerance: Tolerance,
+        layouts: &'a mut Layouts,
     ) -> Self {
         Self {
             sql,
@@ -59,6 +67,7 @@ impl<'a> Loader<'a> {
             messages: Vec::new(),
             columns: VecDeque::new(),
             rows: None,
+            layouts,
             copy: None,
             copied_rows: None,
             tolerance,
@@ -129,7 +138,7 @@ impl<'a> Loader<'a> {
         let layout = self.rows.take().map_or_else(|| self.start_result(), Ok)?;
         let mut framed = BytesMut::new();
         for row in json::items(value).ok_or_else(unreadable)? {
-            let values = layout.decode(row, self.tolerance)?;
+            let values = layout.rows.decode(row, self.tolerance)?;
             put_message(&mut framed, b'D', |out| {
                 out.put_list(&values, |out, value| out.put_value(value.as_deref()));
             });
@@ -139,16 +148,28 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn start_result(&mut self) -> Result<RowLayout, String> {
+    fn start_result(&mut self) -> Result<Arc<ResultLayout<Field, Codec>>, String> {
         let columns = self.columns.pop_front().ok_or("rows have no `columns`")?;
-        let mut fields = parse_columns(&columns).ok_or("`columns` is not names with types")?;
-        if let Formats::Binding(formats) | Formats::Bound(formats) = self.formats {
+        let formats = match self.formats {
+            Formats::Binding(formats) | Formats::Bound(formats) => Some(formats),
+            Formats::Stored => None,
+        };
+        let parse = |columns: &str| {
+            let mut fields = parse_columns(columns).ok_or("`columns` is not names with types")?;
             for (index, field) in fields.iter_mut().enumerate() {
-                field.format = Format::at(formats, index);
+                field.format = formats.map_or(field.format, |formats| Format::at(formats, index));
             }
-        }
-        let layout = RowLayout::of_columns(&fields);
-        self.messages.push(Backend::RowDescription(fields));
+            let rows = RowLayout::of_columns(&fields);
+            Ok(ResultLayout {
+                columns: fields,
+                rows,
+            })
+        };
+        let layout = self
+            .layouts
+            .get(columns, formats.map(<[_]>::to_vec), parse)?;
+        self.messages
+            .push(Backend::RowDescription(layout.columns.clone()));
         Ok(layout)
     }
 

@@ -14,7 +14,7 @@ mod vocabulary;
 pub(super) use columns::{Column, columns_text, parse_columns, types_text};
 pub(super) use copy::CopyLayout;
 pub(super) use flaws::{flaws, tolerance_for};
-pub(super) use load::{Formats, Loader};
+pub(super) use load::{Formats, Layouts, Loader};
 pub(super) use parameters::Parameters;
 pub(super) use quoted::{Quotable, shows_row};
 pub(super) use row::Tolerance;

@@ -3,9 +3,10 @@
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 
 pub(super) use crate::wire::connection::Malformed;
+use crate::wire::sql::FixedFields;
 
 /// How a value is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Format {
     Text = 0,
     Binary = 1,
@@ -26,19 +27,19 @@ pub(crate) struct FieldReader(pub(crate) Bytes);
 
 impl FieldReader {
     pub(crate) fn u8(&mut self) -> Result<u8, Malformed> {
-        Ok(self.0.try_get_u8()?)
+        self.0.byte()
     }
 
     pub(crate) fn u16(&mut self) -> Result<u16, Malformed> {
-        Ok(self.0.try_get_u16()?)
+        Ok(u16::from_be_bytes(self.0.array()?))
     }
 
     pub(crate) fn u32(&mut self) -> Result<u32, Malformed> {
-        Ok(self.0.try_get_u32()?)
+        Ok(u32::from_be_bytes(self.0.array()?))
     }
 
     pub(crate) fn i32(&mut self) -> Result<i32, Malformed> {
-        Ok(self.0.try_get_i32()?)
+        Ok(i32::from_be_bytes(self.0.array()?))
     }
 
     pub(crate) fn format(&mut self) -> Result<Format, Malformed> {

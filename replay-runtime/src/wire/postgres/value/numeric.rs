@@ -1,6 +1,8 @@
 //! `numeric`, whose binary form has digits in base 10,000.
 
-use bytes::{Buf, BufMut};
+use bytes::BufMut;
+
+use crate::wire::sql::FixedFields;
 
 const NEGATIVE: u16 = 0x4000;
 
@@ -12,16 +14,16 @@ const SPECIAL: [(&str, u16, u16); 3] = [
 ];
 
 pub(super) fn to_text(mut bytes: &[u8]) -> Option<String> {
-    let _count = bytes.try_get_u16().ok()?;
-    let weight = i32::from(bytes.try_get_i16().ok()?);
-    let sign = bytes.try_get_u16().ok()?;
-    let scale = bytes.try_get_u16().ok()?;
+    let _count = u16::from_be_bytes(bytes.array().ok()?);
+    let weight = i32::from(i16::from_be_bytes(bytes.array().ok()?));
+    let sign = u16::from_be_bytes(bytes.array().ok()?);
+    let scale = u16::from_be_bytes(bytes.array().ok()?);
     if let Some((name, ..)) = SPECIAL.iter().find(|special| special.1 == sign) {
         return Some((*name).to_owned());
     }
     let group = |power: i32| {
         let start = usize::try_from(weight - power).ok()? * 2;
-        bytes.get(start..)?.try_get_u16().ok()
+        bytes.get(start..)?.array().ok().map(u16::from_be_bytes)
     };
     let digits = |power| format!("{:04}", group(power).unwrap_or(0));
     let whole: String = (0..=weight).rev().map(digits).collect();

@@ -2,11 +2,12 @@
 
 use std::net::IpAddr;
 
-use bytes::{Buf, BufMut};
+use bytes::BufMut;
 
 use super::numeric;
 use super::time::{self, Interval};
 use crate::wire::json;
+use crate::wire::sql::FixedFields;
 
 /// The byte before the text of a `jsonb`.
 const JSONB_VERSION: u8 = 1;
@@ -117,12 +118,12 @@ impl Scalar {
         Some(match self {
             Self::Bool if bytes == [0] => "f".into(),
             Self::Bool => "t".into(),
-            Self::Int2 => bytes.try_get_i16().ok()?.to_string(),
-            Self::Int4 => bytes.try_get_i32().ok()?.to_string(),
-            Self::Int8 => bytes.try_get_i64().ok()?.to_string(),
-            Self::Oid => bytes.try_get_u32().ok()?.to_string(),
-            Self::Float4 => float_text(bytes.try_get_f32().ok()?),
-            Self::Float8 => float_text(bytes.try_get_f64().ok()?),
+            Self::Int2 => i16::from_be_bytes(bytes.array().ok()?).to_string(),
+            Self::Int4 => i32::from_be_bytes(bytes.array().ok()?).to_string(),
+            Self::Int8 => i64::from_be_bytes(bytes.array().ok()?).to_string(),
+            Self::Oid => u32::from_be_bytes(bytes.array().ok()?).to_string(),
+            Self::Float4 => float_text(f32::from_be_bytes(bytes.array().ok()?)),
+            Self::Float8 => float_text(f64::from_be_bytes(bytes.array().ok()?)),
             Self::Numeric => numeric::to_text(bytes)?,
             Self::Text | Self::Json => str::from_utf8(bytes).ok()?.into(),
             Self::Jsonb => Self::Json.to_text(bytes.strip_prefix(&[JSONB_VERSION])?)?,
@@ -132,15 +133,17 @@ impl Scalar {
                 let groups = [0..8, 8..12, 12..16, 16..20, 20..32];
                 groups.map(|group| &digits[group]).join("-")
             }
-            Self::Date => time::date_text(bytes.try_get_i32().ok()?)?,
-            Self::Time => time::clock_text(bytes.try_get_i64().ok()?),
-            Self::Timestamp => time::timestamp_text(bytes.try_get_i64().ok()?, "")?,
-            Self::Timestamptz => time::timestamp_text(bytes.try_get_i64().ok()?, "+00")?,
+            Self::Date => time::date_text(i32::from_be_bytes(bytes.array().ok()?))?,
+            Self::Time => time::clock_text(i64::from_be_bytes(bytes.array().ok()?)),
+            Self::Timestamp => time::timestamp_text(i64::from_be_bytes(bytes.array().ok()?), "")?,
+            Self::Timestamptz => {
+                time::timestamp_text(i64::from_be_bytes(bytes.array().ok()?), "+00")?
+            }
             Self::Interval => {
                 let interval = Interval {
-                    microseconds: bytes.try_get_i64().ok()?,
-                    days: bytes.try_get_i32().ok()?,
-                    months: bytes.try_get_i32().ok()?,
+                    microseconds: i64::from_be_bytes(bytes.array().ok()?),
+                    days: i32::from_be_bytes(bytes.array().ok()?),
+                    months: i32::from_be_bytes(bytes.array().ok()?),
                 };
                 interval.text()
             }
