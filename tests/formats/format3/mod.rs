@@ -69,6 +69,15 @@ fn sealed(builder: BrokerBuilder) -> BrokerBuilder {
     builder.sealed(true)
 }
 
+/// `RECORD=auto` has added a second `GET /added` to a sealed file of format 2.
+#[test]
+fn an_older_sealed_entry_answers_before_an_equal_newer_one() {
+    let file = include_str!("../../frozen/format3/carried_sealed.json");
+    let tape = Tape::new().with(|builder| sealed(builder).allow_unused(true));
+    let run = tape.holding(file).replay([get("/added"), get("/added")]);
+    assert_eq!(run.texts(), ["answer 3", "added"]);
+}
+
 /// A sealed recording as a version with other rules for secrets would have made it.
 fn sealed_under(rules: fn(BrokerBuilder) -> BrokerBuilder, requests: Vec<Request>) -> Tape {
     let tape = Tape::new().with(move |builder| rules(sealed(builder)));

@@ -160,7 +160,8 @@ impl KeyedQueues {
                 .into_iter()
                 .chain(&older_key)
                 .map(|own| (own, Binding::Choosing));
-            for (key, binding) in [(&key, Binding::All)].into_iter().chain(older) {
+            // Of two equal calls, `RECORD=auto` has given the first one the older entry.
+            for (key, binding) in older.chain([(&key, Binding::All)]) {
                 if let Some(queue) = self.by_digest.get(&sent.digest(key, vary, binding)?) {
                     let sealed = self.queues[*queue].choose(request, &as_numbered, search);
                     best = Choice::better(best, sealed);
