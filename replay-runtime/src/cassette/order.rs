@@ -20,7 +20,9 @@ pub(crate) fn constraints(
             overlap_end = overlap_end.max(position.saturating_add(later_calls) + 1);
         }
         let effect = match (
-            entry.is_order_bound().then(|| rules.effect(&request)),
+            entry
+                .is_order_bound()
+                .then(|| rules.recorded_effect(&request, &entry.response)),
             mutates(position),
         ) {
             (None | Some(Effect::None), _) => Effect::None,

@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::injection::Injection;
-use super::injection::says_it_writes;
+use super::injection::{Injection, says_it_reads, says_it_writes};
 use super::rules::Protocol;
 use crate::exchange::{Request, Response};
 use crate::order::Effect;
@@ -43,7 +42,22 @@ impl Protocol for Function {
         false
     }
 
-    /// Only its name says anything of that.
+    fn operation_name<'r>(&self, request: &'r Request) -> &'r str {
+        request.action.rsplit(':').next().unwrap_or_default()
+    }
+
+    /// A function that returns nothing is called for its effect. `None` is stored alike, so one
+    /// whose name says that it reads is left out.
+    fn recorded_effect(&self, request: &Request, response: &Response) -> Effect {
+        let is_nothing = matches!(&response.chunks[..], [only] if matches!(&only[..], b"null" | br#"{"Ok":null}"#));
+        if is_nothing && !says_it_reads(&request.action) {
+            Effect::Write
+        } else {
+            self.effect(request)
+        }
+    }
+
+    /// Before its answer, only its name says anything of that.
     fn effect(&self, request: &Request) -> Effect {
         if says_it_writes(&request.action) {
             Effect::Write

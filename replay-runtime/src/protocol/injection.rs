@@ -134,9 +134,7 @@ pub(super) fn with_chunks(recorded: &Response, chunks: Vec<Bytes>) -> Response {
 
 /// What the verb that an operation's name starts with shows: `GetUser`, `create_order`.
 pub(super) fn by_verb(operation: &str) -> Repetition {
-    const READING: &str = "batchget check count describe exists fetch find get head list load \
-                           lookup ping query read scan search select subscribe watch";
-    if has_verb(operation, READING) || has_verb(operation, REPEATABLE) {
+    if says_it_reads(operation) || has_verb(operation, REPEATABLE) {
         Repetition::Harmless
     } else if has_verb(operation, HARMFUL) {
         Repetition::Harmful
@@ -145,12 +143,19 @@ pub(super) fn by_verb(operation: &str) -> Repetition {
     }
 }
 
+pub(super) fn says_it_reads(operation: &str) -> bool {
+    const READING: &str = "batchget check count describe exists fetch find get head list load \
+                           lookup ping query read scan search select subscribe watch";
+    has_verb(operation, READING)
+}
+
 /// Whether an operation's name says that it changes something.
 pub(super) fn says_it_writes(operation: &str) -> bool {
-    const OTHERS: &str = "apply archive begin cancel clear close commit consume deploy destroy disable \
-                          drop edit enable execute flush grant lock mark merge move patch persist pop \
-                          purge register release rename replace reset revoke rollback save store \
-                          truncate unlock upload write";
+    const OTHERS: &str = "accept activate apply approve archive assign begin cancel clear close commit \
+                          confirm consume deactivate deploy destroy disable dispatch drop edit emit \
+                          enable execute flush grant import invite lock mark merge move notify patch \
+                          persist pop purge record register reject release rename replace reset \
+                          restore revoke rollback save settle ship store truncate unlock upload write";
     // By themselves these two are as often arithmetic, or a kind of collection.
     !matches!(operation, "add" | "set")
         && [REPEATABLE, HARMFUL, OTHERS]

@@ -127,6 +127,16 @@ pub(crate) trait Protocol: Sync {
         true
     }
 
+    /// The name that a service or a program has given to what a call does, if there is one.
+    fn operation_name<'r>(&self, _request: &'r Request) -> &'r str {
+        ""
+    }
+
+    /// Like [`Self::effect`], once the call's answer is known.
+    fn recorded_effect(&self, request: &Request, _response: &Response) -> Effect {
+        self.effect(request)
+    }
+
     /// What a call does, as far as its order among the others goes.
     fn effect(&self, request: &Request) -> Effect {
         if self.mutates(request) {

@@ -4,7 +4,7 @@ use replay_runtime::{ErrorKind, Mode, Request, Response};
 use serde_json::{Value, json};
 
 use crate::assert_settled;
-use crate::support::messages::{get, header, json_of, ok, plain, post, text_of, upload};
+use crate::support::messages::{get, header, json_of, ok, plain, post, text_of, typed, upload};
 use crate::support::play::recorded;
 use crate::support::tape::Tape;
 use crate::support::text::{assert_mentions, assert_omits};
@@ -200,5 +200,99 @@ fn a_login_in_a_line_protocol_is_replaced() {
     ] {
         let tape = recorded([(message(line, ""), plain(""))]);
         assert_omits(tape.text(), &["REDACTED"]);
+    }
+}
+
+/// Whether `value` is in the cassette of one call, which must replay.
+#[track_caller]
+fn is_stored(value: &str, request: Request, response: Response) -> bool {
+    let tape = recorded([(request.clone(), response)]);
+    assert_settled(&tape, request.target());
+    tape.replay([request]).passed();
+    tape.text().contains(value)
+}
+
+#[test]
+fn a_bare_answer_is_a_secret_if_its_path_asks_for_one() {
+    let token = opaque(1);
+    for (path, answer, expected) in [
+        ("/latest/api/token", &token[..], false),
+        ("/login", &token, false),
+        ("/latest/etag", &token, true),
+        ("/login/status", &token, true),
+        ("/token", "invalid_grant", true),
+    ] {
+        for body in [answer.to_owned(), format!("{answer}\n")] {
+            assert_eq!(
+                is_stored(answer, get(path), plain(body)),
+                expected,
+                "{path}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_session_that_a_login_gives_is_replaced_whatever_its_form() {
+    for id in [
+        "9f2c4e1ab07d4c55a3e8d61f0b7c92de",
+        "3f1c2a9e-7b4d-4e8a-9c21-5d6e7f8a9b0c",
+    ] {
+        for (path, name, expected) in [
+            ("/login", "session_id", false),
+            ("/users/sign_in", "sessionId", false),
+            ("/authenticate", "session", false),
+            ("/login", "user_id", true),
+            ("/chats", "session_id", true),
+        ] {
+            let answer = ok(json!({ name: id }));
+            assert_eq!(
+                is_stored(id, post(path, 1), answer),
+                expected,
+                "{path} {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_login_in_protobuf_with_no_names_keeps_only_who_logs_in() {
+    let message = |texts: [&str; 2]| {
+        let field = |(number, text): (u8, &str)| {
+            [&[number << 3 | 2, text.len() as u8], text.as_bytes()].concat()
+        };
+        let fields = Vec::from_iter((1..).zip(texts).flat_map(field));
+        [&[0, 0, 0, 0, fields.len() as u8][..], &fields].concat()
+    };
+    let (user, password, token) = ("ada77@example.com", "tulip-Garden-77!", opaque(1));
+    for (method, expected) in [("/auth.Auth/Login", false), ("/notes.Notes/Add", true)] {
+        let request = upload(method, "application/grpc", message([user, password]));
+        let response = typed("application/grpc", message(["welcome", &token]));
+        let stored = [user, "welcome", password, &token]
+            .map(|value| is_stored(value, request.clone(), response.clone()));
+        assert_eq!(stored, [true, true, expected, expected], "{method}");
+    }
+}
+
+#[test]
+fn a_short_hash_of_a_password_and_a_routing_key_that_is_a_credential_are_replaced() {
+    for (body, expected) in [
+        (json!({"password_hash": "xyz123"}), false),
+        (json!({"password_hash": "bcrypt"}), true),
+        (json!({"routing_key": shaped("<hex:32>", 1)}), false),
+        (json!({"routing_key": "orders.created.eu-west-1.v2"}), true),
+    ] {
+        assert_eq!(is_kept("/", &body), [expected; 2], "{body}");
+    }
+}
+
+#[test]
+fn a_token_in_the_key_of_a_session_is_replaced_but_a_uuid_is_not() {
+    let uuid = "3f1c2a9e-7b4d-4e8a-9c21-5d6e7f8a9b0c";
+    for (id, expected) in [("Zk3vQ8mVcX5nHg9RwF2kLs7Dy3bT", false), (uuid, true)] {
+        for kind in ["session", "app:sessions", "sid"] {
+            let request = Request::new("redis-wire", "GET", format!("{kind}:{id}"));
+            assert_eq!(is_stored(id, request, Response::new()), expected, "{kind}");
+        }
     }
 }

@@ -162,3 +162,32 @@ fn a_jwt_still_parses_and_keeps_only_its_expiry() {
     assert_eq!(claims["exp"], 4_102_444_800_u64);
     assert_omits(claims.to_string(), &["robot-17"]);
 }
+
+#[test]
+fn a_result_is_a_secret_if_its_functions_name_says_so() {
+    for (name, is_secret) in [
+        ("Vault::access_token", true),
+        ("get_api_key", true),
+        ("log_in", true),
+        ("user_for_token", false),
+        ("Tokens::checksum", false),
+    ] {
+        let results = || {
+            (
+                call(name, &1, || opaque(1)),
+                call(name, &2, || Ok::<_, ()>(opaque(2))),
+            )
+        };
+        let tape = Tape::new();
+        assert_eq!(tape.passing(Mode::Record, results).0, opaque(1));
+        let (bare, wrapped) = tape.passing(Mode::Replay, results);
+        for (result, real) in [(bare, opaque(1)), (wrapped.unwrap(), opaque(2))] {
+            assert_eq!(
+                result.starts_with("REDACTED"),
+                is_secret,
+                "{name}: {result}"
+            );
+            assert_eq!(tape.text().contains(&real), !is_secret, "{name}");
+        }
+    }
+}

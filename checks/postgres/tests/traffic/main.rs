@@ -23,7 +23,6 @@ fn postgres_secrets_are_replaced_or_refused() {
         "postgres",
         record,
         &[
-            "Grafana contact point",
             "Terraform pg state",
             "ThingsBoard device credentials",
             "one setting by name",

@@ -52,6 +52,17 @@ impl Protocol for Http {
         true
     }
 
+    /// The last segment of its path.
+    fn operation_name<'r>(&self, request: &'r Request) -> &'r str {
+        let path = request.target.split('?').next().unwrap_or_default();
+        let (start, last) = path
+            .trim_end_matches('/')
+            .rsplit_once('/')
+            .unwrap_or_default();
+        // After `https:/` comes a host.
+        if start.ends_with('/') { "" } else { last }
+    }
+
     fn mutates(&self, request: &Request) -> bool {
         !["GET", "HEAD", "OPTIONS", "TRACE", "QUERY"].contains(&request.action.as_str())
     }

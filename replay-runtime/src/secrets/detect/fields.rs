@@ -12,6 +12,7 @@ use super::names::words::{is_listed, words};
 use super::names::{self, Naming};
 use super::table::Context;
 use super::text::spans::{ends_with, scheme_length};
+use super::topic::{NO_TOPIC, Topic};
 use super::treatment::StatedEncoding;
 use crate::protocol::names::COLUMNS;
 use crate::protocol::parts::{MessagePart, Role};
@@ -34,19 +35,19 @@ pub(crate) fn find<'t>(
     side: Side,
     policy: &Policy,
 ) -> Vec<Detection<'t>> {
-    find_at(Naming::Common, tree, role, side, policy)
+    find_at(&NO_TOPIC, tree, role, side, policy)
 }
 
-/// Like [`find`], in a call whose path makes this of a bare `key`.
+/// Like [`find`], in a call with this topic.
 pub(crate) fn find_at<'t>(
-    bare_key: Naming,
+    topic: &Topic,
     tree: &'t Tree<'_>,
     role: Role<'_>,
     side: Side,
     policy: &Policy,
 ) -> Vec<Detection<'t>> {
     let mut finder = Finder::new(policy, side, matches!(role, Role::Body { .. }));
-    finder.bare_key = bare_key;
+    finder.topic = topic;
     let context = finder.field_context();
     match role {
         Role::Target(_) => finder.target(tree.root()),
@@ -116,7 +117,7 @@ impl<'t> Finder<'t, '_> {
                 }
                 continue;
             }
-            let family = Family::new(piece, None, self.bare_key);
+            let family = Family::new(piece, None, self.topic.bare_key);
             for node in piece.children().filter(|node| node.kind().is_value()) {
                 let name = node.name().unwrap_or_default();
                 if self.policy.redact.has_query(name) {
@@ -154,7 +155,7 @@ impl<'t> Finder<'t, '_> {
     }
 
     fn children(&mut self, parent: Node<'t>, evidence: Option<&Evidence<'t>>, context: Context) {
-        let family = Family::new(parent, evidence, self.bare_key);
+        let family = Family::new(parent, evidence, self.topic.bare_key);
         let is_key_material =
             evidence.is_some_and(|own| own.naming >= Naming::Ambiguous && is_byte_list(parent));
         let is_received = self.side == Side::Response;
@@ -195,6 +196,12 @@ impl<'t> Finder<'t, '_> {
             }
             return;
         }
+        let by_topic = self
+            .topic
+            .evidence(node, self.side)
+            .filter(|_| self.is_body);
+        let is_stronger = |own: &&Evidence<'_>| evidence.is_none_or(|old| own.naming > old.naming);
+        let evidence = by_topic.as_ref().filter(is_stronger).or(evidence);
         let is_taken = match (node.role(), evidence) {
             (NodeRole::Header, _) if node.step().is_some() => {
                 self.header(node, node.name().unwrap_or_default(), None)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::looks::{Looks, is_marker, is_pin};
 use super::names::Naming;
 use super::table::{Context, threshold};
+use super::topic::{NO_TOPIC, Topic};
 use super::treatment::{self, StatedEncoding};
 use crate::secrets::moment::Side;
 use crate::secrets::registry::candidate::Candidate;
@@ -71,8 +72,7 @@ pub(super) struct Finder<'t, 'p> {
     pub(super) side: Side,
     /// Selectors of the form `$.name` apply, since the tree is a body's.
     pub(super) is_body: bool,
-    /// What the path of the call makes of the name `key`.
-    pub(super) bare_key: Naming,
+    pub(super) topic: &'p Topic,
     pub(super) found: Vec<Detection<'t>>,
 }
 
@@ -82,7 +82,7 @@ impl<'t, 'p> Finder<'t, 'p> {
             policy,
             side,
             is_body,
-            bare_key: Naming::Common,
+            topic: &NO_TOPIC,
             found: Vec::new(),
         }
     }

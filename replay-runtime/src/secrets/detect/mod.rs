@@ -15,6 +15,7 @@ pub(crate) mod masks;
 pub(crate) mod names;
 mod table;
 pub(crate) mod text;
+pub(super) mod topic;
 mod treatment;
 mod unreadable;
 

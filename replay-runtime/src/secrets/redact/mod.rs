@@ -5,7 +5,7 @@ pub(crate) mod part;
 use std::borrow::Cow;
 
 use self::part::Redaction;
-use super::detect::names::{Naming, judge_key_at};
+use super::detect::topic::{NO_TOPIC, Topic};
 use super::detect::{self, Detection, Reason};
 use super::finding::Finding;
 use super::moment::{Moment, Side};
@@ -27,7 +27,7 @@ impl SecretRegistry {
         policy: &Policy,
     ) -> Result<(), Error> {
         if let Some(request) = request {
-            self.note_path(call, request);
+            self.note_topic(call, request);
             parts::edit_request(request, &mut |part| {
                 self.learn_part(part, Moment::request(call), policy)
             })?;
@@ -38,11 +38,11 @@ impl SecretRegistry {
     }
 
     /// A call's path tells a public key from a secret one, in its response too.
-    fn note_path(&mut self, call: usize, request: &Request) {
-        let path = request.target.split('?').next().unwrap_or_default();
-        match judge_key_at(path.as_bytes()) {
-            Naming::Common => self.bare_keys.remove(&call),
-            naming => self.bare_keys.insert(call, naming),
+    fn note_topic(&mut self, call: usize, request: &Request) {
+        let topic = Topic::of(request);
+        match topic == NO_TOPIC {
+            true => self.topics.remove(&call),
+            false => self.topics.insert(call, topic),
         };
     }
 
@@ -54,8 +54,8 @@ impl SecretRegistry {
         moment: Moment,
         policy: &Policy,
     ) -> Vec<Detection<'t>> {
-        let bare_key = *self.bare_keys.get(&moment.call).unwrap_or(&Naming::Common);
-        detect::find_at(bare_key, tree, role, moment.side, policy)
+        let topic = self.topics.get(&moment.call).unwrap_or(&NO_TOPIC);
+        detect::find_at(topic, tree, role, moment.side, policy)
     }
 
     /// Makes no edits.
@@ -140,7 +140,7 @@ impl SecretRegistry {
                 if self.len() > 0 {
                     *self = Self::default();
                 }
-                self.note_path(0, request);
+                self.note_topic(0, request);
                 Redaction::edits(self, part, Moment::request(0), policy, None)
             }
         })
@@ -154,7 +154,7 @@ impl SecretRegistry {
         policy: &Policy,
         mut log: Option<&mut Vec<Finding>>,
     ) -> Result<Cow<'r, Request>, Error> {
-        self.note_path(call, request);
+        self.note_topic(call, request);
         parts::edit_request(request, &mut |part| {
             self.edits(part, Moment::request(call), policy, log.as_deref_mut())
         })

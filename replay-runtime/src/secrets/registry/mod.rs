@@ -15,7 +15,7 @@ use base64::engine::general_purpose::STANDARD;
 use self::candidate::{Candidate, Spread, is_commonplace, is_short_mix};
 use self::memo::HeaderMemos;
 use self::multi_search::{DISTINCT_LENGTH, MultiSearch, SHORT_LENGTH};
-use super::detect::names::Naming;
+use super::detect::topic::Topic;
 use super::moment::{Moment, Side};
 use crate::protocol::parts::{MessagePart, Role};
 use crate::syntax::escapes::{self, Escape};
@@ -95,8 +95,8 @@ pub(crate) struct SecretRegistry {
     pub(crate) takes_placeholders: bool,
     /// Whether a shared set-up has handed over a secret that the client brought.
     pub(crate) knows_set_up_keys: bool,
-    /// By call, what its path makes of a bare `key`, where that is not the usual.
-    pub(super) bare_keys: BTreeMap<usize, Naming>,
+    /// The topic of each call that has one.
+    pub(super) topics: BTreeMap<usize, Topic>,
     request_memos: HeaderMemos,
     response_memos: HeaderMemos,
     /// The bodies in which nothing is packed and no name announces a secret. Not parsing them

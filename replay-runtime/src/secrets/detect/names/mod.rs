@@ -92,7 +92,7 @@ const RULES: &[NameRule] = rules! {
         asset blob business cache change concurrency correlation dedup dedupe deduplication entity
         file flag foreign gpg hash host idempotence idempotency identity image issue item job lock
         lookup media message natural next object ordering parent partition pgp project pub
-        public publicapi publishable publishableapi range request routing row s shard site sort ssh
+        public publicapi publishable publishableapi range request row s shard site sort ssh
         storage surrogate thread unique verify verifying
     ] key;
     Secret: [
@@ -241,6 +241,9 @@ fn judge_words(name: &[u8]) -> Naming {
             [.., last] if is_listed(DESCRIPTIONS, last) => Naming::Harmless,
             _ if count > 1 && is_listed(QUESTIONS, head[0]) => naming.min(Naming::Ambiguous),
             _ if suffix.iter().all(|word| is_listed(SAME, word)) => naming,
+            [last] if naming == Naming::Password && is_listed(words!(digest hash), last) => {
+                Naming::Ambiguous
+            }
             _ if naming >= Naming::Hint && !is_file_path(name) => Naming::Hint,
             _ => Naming::Harmless,
         };

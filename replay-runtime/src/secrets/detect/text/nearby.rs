@@ -97,6 +97,10 @@ fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
             };
             return Some(Cue(b"link", naming, 1, true));
         }
+        // With a UUID, it is as often a chat's or a game's.
+        (own, [b':', b'-'..=b'z', ..]) if ends_in(words!(session sessions sid), own) => {
+            return Some(Cue(b"link", Naming::Generic, 1, true));
+        }
         (b"BY", _) if word.before == b"IDENTIFIED" => b"password",
         (own, _) if names::judge(own) == Naming::Harmless => return None,
         _ if word.link == b" " => &text[word.span.start - 1 - word.before.len()..word.span.end],
