@@ -59,6 +59,89 @@ fn a_function_writes_if_its_name_says_so() {
 }
 
 #[test]
+fn a_function_that_returns_nothing_writes_unless_its_name_says_that_it_reads() {
+    let tape = Tape::new();
+    let run = |mode, names: [&str; 2]| {
+        let one = |name| call(name, &1, || Ok::<(), String>(()));
+        tape.within(mode, || {
+            names.map(|name| std::panic::catch_unwind(|| one(name)).is_ok())
+        })
+    };
+    for (names, is_bound) in [
+        (["Door::open", "Door::shut"], true),
+        (["Door::find_key", "Door::check"], false),
+    ] {
+        run(Mode::Record, names).1.unwrap();
+        assert_eq!(run(Mode::Replay, [names[1], names[0]]).1.is_err(), is_bound);
+    }
+}
+
+#[test]
+fn an_expiry_in_a_year_may_be_a_leap_day_off_but_not_a_month() {
+    let shape = r#""values": {"GENERATED_1": "unix millis, now + 365 d"}, "request""#;
+    let tape = recorded([(get("/?until=then"), plain(""))])
+        .edited("=then", "=GENERATED_1")
+        .edited(r#""request""#, shape);
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
+    let passes = |days: u128| {
+        let call = get(&format!("/?until={}", now + days * 24 * 60 * 60 * 1000));
+        tape.replay([call]).verdict.is_ok()
+    };
+    assert_eq!([335, 365, 366, 395].map(passes), [false, true, true, false]);
+}
+
+fn charge(key: &str) -> Request {
+    post("/charges", 5).with_header("idempotency-key", key)
+}
+
+#[test]
+fn a_retry_must_keep_the_idempotency_key_that_it_kept_when_recorded() {
+    let in_body: fn(&str) -> Request = |key| post("/charges", json!({ "idempotency_key": key }));
+    let in_query: fn(&str) -> Request = |key| post(&format!("/charges?idempotency_key={key}"), 5);
+    for charge in [charge, in_body, in_query] {
+        let echo = plain("").with_header("idempotency-key", "first-key-1");
+        for answer in [plain(""), echo] {
+            let keys = ["first-key-1", "first-key-1", "other-key-2"];
+            let tape = recorded(keys.map(|key| (charge(key), answer.clone())));
+            tape.replay(["a", "a", "b"].map(charge)).passed();
+            let report = tape
+                .replay(["a", "b", "c"].map(charge))
+                .failed(ErrorKind::Miss);
+            assert_mentions(report, &["retry with the same idempotency key"]);
+        }
+    }
+}
+
+#[test]
+fn an_idempotency_key_is_free_where_it_may_have_been_equal_by_chance_or_is_ignored() {
+    let refund = |key| post("/refunds", 5).with_header("idempotency-key", key);
+    recorded([charge("a"), refund("a")].map(|call| (call, plain(""))))
+        .replay([charge("a"), refund("b")])
+        .passed();
+
+    let retried = || [0, 1].map(|_| (charge("a"), plain("")));
+    let ignoring = recorded(retried()).with(|b| b.ignore(["header:idempotency-key"]));
+    ignoring.replay(["a", "b"].map(charge)).passed();
+    let older = recorded(retried()).edited("\"format\": 3", "\"format\": 2");
+    older.replay(["a", "b"].map(charge)).passed();
+
+    let bound = Tape::new().with(|b| b.match_headers(["idempotency-key"]));
+    bound.record(retried());
+    bound.replay(["a", "a"].map(charge)).passed();
+}
+
+#[test]
+fn tasks_that_race_with_the_same_call_may_retry_in_any_order() {
+    let tape = recorded(["a", "a", "b"].map(|key| (charge(key), plain(""))));
+    let swapped = ["x", "y", "x"].map(charge);
+    tape.replay(swapped.clone()).failed(ErrorKind::Miss);
+    let racing = tape
+        .text()
+        .replace("\"request\"", "\"racing\": true, \"request\"");
+    tape.edited(&tape.text(), &racing).replay(swapped).passed();
+}
+
+#[test]
 fn recording_again_stores_a_new_order_that_matters() {
     let calls = [get("/items/1"), request("DELETE", "/items/1")];
     let tape = recorded(calls.clone().map(|call| (call, plain(""))));
@@ -85,6 +168,11 @@ fn a_header_a_host_and_a_flag_with_a_volatile_name_are_bound() {
                 with("x-include-timestamp", "true"),
                 with("x-include-timestamp", "false"),
             ),
+            (
+                with("x-as-of-timestamp", "1577836800"),
+                with("x-as-of-timestamp", "1609459200"),
+            ),
+            (with("x-as-of-timestamp", "1577836800"), post("/", 1)),
             (flag(json!(true)), flag(json!(false))),
             (flag(json!("always")), flag(json!("never"))),
             (

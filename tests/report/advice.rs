@@ -133,3 +133,13 @@ fn a_late_miss_of_a_large_request_is_reported_without_a_comparison() {
     let last = run.answers[19].as_ref().unwrap_err();
     assert_mentions(last, &["POST https://api.test/", "not compared"]);
 }
+
+#[test]
+fn a_rehearsed_test_is_told_that_only_an_order_differs_and_gets_no_setting() {
+    let tags = |tags: [&str; 2]| post("/orders", json!({ "tags": tags }));
+    let tape = recorded([(tags(["a", "b"]), plain(""))]).with(|b| b.rehearse(true));
+    let report = |sent| tape.replay([tags(sent)]).failed(ErrorKind::Miss);
+    assert_mentions(report(["b", "a"]), &["Only the order differs"]);
+    assert_omits(report(["b", "a"]), &["unordered ="]);
+    assert_omits(report(["b", "c"]), &["Only the order differs"]);
+}

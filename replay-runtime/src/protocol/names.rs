@@ -50,7 +50,8 @@ pub(crate) fn is_idempotency_key(name: &[u8]) -> bool {
 }
 
 /// Whether the value of a field with a volatile name says something after all. A flag does, and so
-/// does a short value under a name that only ends like an idempotency key's.
+/// do a timestamp that selects data and a short value under a name that only ends like an
+/// idempotency key's.
 pub(crate) fn is_meant(name: &[u8], value: &[u8]) -> bool {
     const FLAGS: [&[u8]; 6] = [b"true", b"false", b"yes", b"no", b"on", b"off"];
     const SHORTEST_KEY: usize = 8;
@@ -62,6 +63,19 @@ pub(crate) fn is_meant(name: &[u8], value: &[u8]) -> bool {
     let is_like_a_key = value.len() >= SHORTEST_KEY && !value.iter().all(u8::is_ascii_lowercase);
     FLAGS.iter().any(|flag| value.eq_ignore_ascii_case(flag))
         || (!is_like_a_key && is_only_ending())
+        || selects_by_time(name)
+}
+
+/// Whether a header such as `x-as-of-timestamp` says which data is meant, and not when it was sent.
+fn selects_by_time(name: &[u8]) -> bool {
+    const QUALIFIERS: &str =
+        "after as-of asof before effective expected from modified since snapshot until";
+    let name = name.strip_suffix(b"-ms").unwrap_or(name);
+    name.strip_suffix(b"-timestamp").is_some_and(|start| {
+        QUALIFIERS
+            .split(' ')
+            .any(|own| start.ends_with(own.as_bytes()))
+    })
 }
 
 /// Whether a header holds a request id, a trace id or an idempotency key.

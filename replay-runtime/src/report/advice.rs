@@ -33,6 +33,8 @@ pub(super) enum Advice {
     GeneratePort,
     /// Add these to `unordered`.
     Unorder(Vec<String>),
+    /// Only an order differs, which a rehearsal sees vary only by chance.
+    RehearseOrder,
     /// What differs looks made up, and no setting covers that alone.
     Rehearse,
     /// These holes, with their shapes, did not take what was sent.
@@ -83,13 +85,14 @@ impl MissedCall<'_> {
             return Some(Advice::SendSecret);
         }
         let recorded = self.entries[nearest.entry].request()?;
+        let lists = cures::unordered(mismatches, recorded, self.sent, self.policy);
         // Recording again learns whatever varies, so what differs then is a change.
         if self.policy.settings.rehearse == Some(true) && self.policy.settings.sealed != Some(true)
         {
-            return None;
+            return lists.map(|_| Advice::RehearseOrder);
         }
         let registry = &mut matcher.registry;
-        if let Some(lists) = cures::unordered(mismatches, recorded, self.sent, self.policy) {
+        if let Some(lists) = lists {
             return shown(lists.iter(), registry).map(Advice::Unorder);
         }
         if let Some(items) = self.generated(nearest, matcher.table.started) {
@@ -183,7 +186,7 @@ impl Advice {
     pub(super) fn is_likely(&self) -> bool {
         !matches!(
             self,
-            Self::NameOrigin | Self::Unorder(_) | Self::SendShape(_)
+            Self::NameOrigin | Self::Unorder(_) | Self::RehearseOrder | Self::SendShape(_)
         )
     }
 }
@@ -217,6 +220,10 @@ impl fmt::Display for Advice {
                 f,
                 "Only the order differs. If it does not matter, put this in #[cassette(…)] or \
                  cassette.toml:\n    unordered = {selectors:?}"
+            ),
+            Self::RehearseOrder => f.write_str(
+                "Only the order differs. If it is random, as that of a short `HashSet` is, the recording\n  \
+                 saw one order by chance. Recording again will most likely learn that it varies.",
             ),
             Self::Rehearse => f.write_str(
                 "What differs looks made up. A rehearsal learns such values: record under \

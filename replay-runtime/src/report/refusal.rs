@@ -18,6 +18,8 @@ pub(crate) enum Refusal {
     NotPersisted,
     /// It has no idempotency key for the `checkpoint` closure.
     NoIdempotencyKey,
+    /// It was recorded as a retry with the first attempt's idempotency key.
+    NewIdempotencyKey,
     /// It carries this secret, which `secret_origins` binds to another origin.
     SecretOrigin(String),
     /// This credential header is not as it was recorded.
@@ -74,6 +76,12 @@ impl Refusal {
                     "it is a mutating call with no idempotency key for the `checkpoint` guard";
                 refused(ErrorKind::Checkpoint, reason)
                     .and("Send an `Idempotency-Key` header, or a field of that name.")
+            }
+            Self::NewIdempotencyKey => {
+                let reason = "it was recorded as a retry with the same idempotency key, and now has a new one";
+                let advice =
+                    "The service could carry it out twice. If the new key is right, record again";
+                refused(ErrorKind::Miss, reason).and(run.record(advice))
             }
             Self::SecretOrigin(name) => {
                 let reason = format!(

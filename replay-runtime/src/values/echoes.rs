@@ -1,6 +1,8 @@
 //! The ids that a client gives one call, and that a service may echo: request ids, idempotency keys
 //! and JSON-RPC ids. Their values are in no key. A stored request has a placeholder for those that
 //! were echoed, and replay binds it to what today's request has in the same place.
+//!
+//! A call and its retries share one placeholder for their idempotency key, and must again share a key.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +12,7 @@ use super::table::ValueTable;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts::{self, Role};
 use crate::protocol::{IGNORED, Protocol, json_rpc, names};
+use crate::settings::Policy;
 use crate::syntax::edit::Edit;
 use crate::syntax::find;
 
@@ -19,6 +22,7 @@ pub(crate) struct CallId {
     pub(super) value: Vec<u8>,
     /// Its name, if it is a JSON-RPC id or a progress token.
     pub(super) json_rpc_name: Option<&'static [u8]>,
+    is_idempotency_key: bool,
 }
 
 /// Whether a stored request has left out the value of something that may be an id.
@@ -48,6 +52,7 @@ pub(crate) fn ids(request: &Request) -> Result<Vec<CallId>, Error> {
             place,
             value: field.text.to_vec(),
             json_rpc_name: json_rpc::request_id_name(field.node),
+            is_idempotency_key: names::is_idempotency_key(field.name()),
         });
         None
     })?;
@@ -98,6 +103,69 @@ pub(crate) fn bind(
         }
     }
     Ok(())
+}
+
+/// A placeholder for each idempotency key that was sent again with the same request, by the position
+/// of each such call and the key's place in it. `calls` have their stored requests.
+///
+/// Other requests may share a key by chance, if it is made from the clock.
+pub(crate) fn keys_of_retries<'c>(
+    calls: impl Iterator<Item = (usize, &'c Request, &'c [CallId])>,
+    table: &mut ValueTable,
+) -> Result<BTreeMap<usize, BTreeMap<String, Placeholder>>, Error> {
+    let mut attempts = BTreeMap::<_, Vec<_>>::new();
+    let mut in_order = Vec::new();
+    for (position, stored, sent) in calls {
+        for key in sent.iter().filter(|id| id.is_idempotency_key) {
+            let call = (
+                &key.value,
+                &key.place,
+                &stored.action,
+                &stored.target,
+                &stored.body[..],
+            );
+            attempts.entry(call).or_default().push(position);
+            in_order.extend((attempts[&call].len() == 2).then_some((call, stored, key)));
+        }
+    }
+    let mut marks = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (call, stored, key) in in_order {
+        // A key that is stored as it is, as under `match_headers`, is compared anyway.
+        let is_blank = |id: &CallId| id.place == key.place && id.value == IGNORED.as_bytes();
+        if ids(stored)?.iter().any(is_blank) {
+            let placeholder = table.next(Kind::Id, 0);
+            table.set(placeholder, &key.value);
+            for position in &attempts[&call] {
+                marks
+                    .entry(*position)
+                    .or_default()
+                    .insert(key.place.clone(), placeholder);
+            }
+        }
+    }
+    Ok(marks)
+}
+
+/// The placeholder of an entry's idempotency key, if an earlier call has bound it to another key
+/// than this one has.
+pub(crate) fn changed_key(
+    stored: &Request,
+    sent: &Request,
+    table: &ValueTable,
+    policy: &Policy,
+) -> Result<Option<Placeholder>, Error> {
+    if !table.has_any(Kind::Id) || !may_have_echoes(stored) {
+        return Ok(None);
+    }
+    let (marks, mut changed) = (marks(stored)?, None);
+    edit_ids(sent, &mut |field, place| {
+        if names::is_idempotency_key(field.name()) && !field.is_selected(&policy.ignore) {
+            let is_other = |own: &&_| table.value(**own).is_some_and(|key| key != field.text);
+            changed = changed.or(marks.get(&place).filter(is_other).copied());
+        }
+        None
+    })?;
+    Ok(changed)
 }
 
 /// The placeholder of a sealed request's id, by its index among [`ids`].

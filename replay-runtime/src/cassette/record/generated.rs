@@ -25,7 +25,18 @@ pub(super) fn hide(
         return Ok(());
     }
     let arrivals = Arrivals::of(calls);
-    let mut tracer = EchoTracer::new(policy.settings.sealed == Some(true));
+    let is_sealed = policy.settings.sealed == Some(true);
+    let mut tracer = EchoTracer::new(is_sealed);
+    let with_ids = ids.iter().filter_map(|(position, ids)| {
+        let call = &calls[*position];
+        let is_counted = !is_sealed && call.placement.usage != Usage::Repeatable;
+        Some((
+            *position,
+            call.request.as_open().filter(|_| is_counted)?,
+            &ids[..],
+        ))
+    });
+    tracer.echoed = echoes::keys_of_retries(with_ids, &mut matcher.table)?;
     if policy.generated.reaches_fields() {
         hide_in_requests(calls, &arrivals, &mut tracer, matcher, policy)?;
     }

@@ -142,7 +142,7 @@ impl TimeShape {
         self.distance.is_none_or(|distance| {
             // Months differ in length, and so do days where the clocks change.
             let slack = match distance.abs() {
-                far if far >= 28 * DAY => far / 9,
+                far if far >= 28 * DAY => (far / 9).min(4 * DAY),
                 far if far >= DAY => (far / 20).min(2 * HOUR),
                 _ => SLACK,
             };
