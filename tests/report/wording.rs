@@ -5,7 +5,7 @@ use replay_runtime::{Broker, BrokerBuilder, ErrorKind, FileStore, Mode, Request}
 use serde_json::json;
 
 use crate::support::messages::{get, ok, plain, post};
-use crate::support::play::{Call, Run};
+use crate::support::play::{Call, Run, recorded};
 use crate::support::tape::Tape;
 use crate::support::text::assert_omits;
 use crate::support::tokens::{github, opaque};
@@ -108,6 +108,15 @@ fn a_token_other_than_the_one_issued() {
         tape.replay([get("/login"), get("/s/mine")])
             .failed(ErrorKind::Miss)
     );
+}
+
+#[test]
+fn two_swapped_calls_with_one_title() {
+    let [first, second] = [1, 2].map(|number| post("/items", number));
+    let tape = recorded([&first, &second].map(|call| (call.clone(), plain(""))));
+    let report = tape.replay([second, first]).failed(ErrorKind::Miss);
+    assert!(report.contains("that call → this one:"), "{report}");
+    assert!(report.contains("1 → 2"), "{report}");
 }
 
 #[test]

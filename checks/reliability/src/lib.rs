@@ -5,9 +5,9 @@ use std::path::Path;
 
 use replay_runtime::{Broker, Error, FileStore, Mode, Request, ResponseChunk};
 
-/// Records about 2 MiB in which every entry depends on `version`. Finishing the broker saves it.
+/// Records about 400 kB in which every entry depends on `version`. Finishing the broker saves it.
 pub fn recording(cassette: &Path, version: &str) -> Result<Broker, Error> {
-    let row = format!("a row of version {version}\n").repeat(400);
+    let row = format!("a row of version {version}\n").repeat(100);
     let builder = Broker::builder(FileStore::new(cassette)).mode(Mode::Record);
     let broker = builder
         .responder(move |_: &Request| Ok([ResponseChunk::data(row.clone())]))

@@ -178,6 +178,7 @@ impl Evidence<'_> {
         let disorder = Disorder {
             entry,
             other: self.cite(other),
+            differences: self.differences_of_namesakes(other, entry),
             recorded,
             today,
             is_ordered,
@@ -186,6 +187,24 @@ impl Evidence<'_> {
             call: self.title(request),
             disorder,
         }
+    }
+
+    /// What tells two entries apart if their titles don't, as for one statement with other values.
+    fn differences_of_namesakes(
+        &mut self,
+        old: usize,
+        new: usize,
+    ) -> Option<Listing<DifferenceLines>> {
+        if self.entry_title(old) != self.entry_title(new) {
+            return None;
+        }
+        let request = self.cassette.entries()[new].request()?;
+        let call = self
+            .matcher
+            .prepare(self.calls, request, self.policy)
+            .ok()?;
+        let candidate = self.compare(old, &call)?;
+        Some(self.near_entry(0, &candidate).differences).filter(|own| own.total > 0)
     }
 
     /// The request is that of `entry`, which followed another turn than it does, or none.

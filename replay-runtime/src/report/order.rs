@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::layout::{Citation, MOST_LINES, Report, RunInfo};
+use super::layout::{Citation, Listing, MOST_LINES, Report, RunInfo};
+use super::miss::DifferenceLines;
 use crate::exchange::{ErrorKind, shorten};
 
 const COLUMN_WIDTH: usize = 60;
@@ -12,6 +13,8 @@ pub(crate) struct Disorder {
     pub(super) entry: usize,
     /// The call that should have come before it, or after.
     pub(super) other: Citation,
+    /// From that call to this one, if they have one title.
+    pub(super) differences: Option<Listing<DifferenceLines>>,
     /// The calls from the first of the two on.
     pub(super) recorded: Vec<Citation>,
     pub(super) today: Vec<Citation>,
@@ -45,9 +48,12 @@ impl Disorder {
             ),
         };
         let relation = if is_early { relation } else { "it came after" };
+        let differences = self.differences.as_ref().map_or_else(String::new, |own| {
+            format!("\n  that call → this one:{}", own.lines("difference"))
+        });
         Report::new(kind, headline)
             .and(format!(
-                "it is entry {}, but {relation}\n    {}",
+                "it is entry {}, but {relation}\n    {}{differences}",
                 self.entry + 1,
                 self.other
             ))

@@ -28,7 +28,8 @@ pub fn client() -> reqwest::Client {
     or_panic(client_builder().build())
 }
 
-/// Like [`client`], to add options of your own. Leave its proxy, pool and TLS options as they are.
+/// Like [`client`], to add options of your own. Leave its proxy and TLS options as they are, and
+/// don't give it a pool.
 ///
 /// ```no_run
 /// let client = replay_runtime::http::client_builder().user_agent("shop-tests").build()?;
