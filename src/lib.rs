@@ -36,3 +36,9 @@ mod smtp {}
 
 #[doc = include_str!("../docs/mysql.md")]
 mod mysql {}
+
+#[doc = include_str!("../replay-macros/src/cassette/manual.md")]
+mod cassette {}
+
+#[doc = include_str!("../replay-macros/src/replayable/manual.md")]
+mod replayable {}

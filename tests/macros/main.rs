@@ -1,4 +1,4 @@
-//! `#[cassette]` and `#[replayable]` as they are meant to be used. Their compile errors are in `replay-macros/tests`.
+//! `#[cassette]` and `#[replayable]` as they are meant to be used. Their compile errors are in `tests/misuse`.
 
 #[path = "../../examples/support/api.rs"]
 mod api;
