@@ -412,7 +412,8 @@ mod tests {
                 Naming::Ambiguous,
                 "token secret has_password api_keys authCode tsig_key_value",
             ),
-            (Naming::Hint, "password_hash api_key_prod secret_id secrets"),
+            (Naming::Ambiguous, "password_hash"),
+            (Naming::Hint, "api_key_prod secret_id secrets"),
             (Naming::Generic, "STRIPE_KEY"),
             (Naming::Common, "key"),
             (
