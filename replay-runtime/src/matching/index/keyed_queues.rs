@@ -101,12 +101,10 @@ impl KeyedQueues {
 
     fn key(
         &mut self,
-        mut positions: Vec<usize>,
+        positions: Vec<usize>,
         entries: &[impl Indexed],
         policy: &Policy,
     ) -> Result<(), Error> {
-        // Loose keys fold actions together, and a queue has its entries in order.
-        positions.sort_unstable();
         for position in positions {
             if let Some(request) = entries[position].request() {
                 let key = Prepared::from_stored(request, self.rules, policy)?.key()?;
