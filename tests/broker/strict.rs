@@ -41,39 +41,30 @@ fn a_mutating_closure_says_what_writes() {
         .passed();
 }
 
-#[test]
-fn a_function_writes_if_its_name_says_so() {
+/// Whether a replay fails that makes two recorded function calls the other way round.
+fn are_bound<T>(names: [&str; 2], make: fn(&str) -> T) -> bool {
     let tape = Tape::new();
     let run = |mode, names: [&str; 2]| {
         tape.within(mode, || {
-            names.map(|name| std::panic::catch_unwind(|| call(name, &1, || 1)).is_ok())
+            names.map(|name| std::panic::catch_unwind(|| make(name)).is_ok())
         })
     };
-    for (names, is_bound) in [
-        (["Stock::save", "Stock::find"], true),
-        (["Stock::price", "Stock::find"], false),
-    ] {
-        run(Mode::Record, names).1.unwrap();
-        assert_eq!(run(Mode::Replay, [names[1], names[0]]).1.is_err(), is_bound);
-    }
+    run(Mode::Record, names).1.unwrap();
+    run(Mode::Replay, [names[1], names[0]]).1.is_err()
+}
+
+#[test]
+fn a_function_writes_if_its_name_says_so() {
+    let make = |name: &str| call(name, &1, || 1);
+    assert!(are_bound(["Stock::save", "Stock::find"], make));
+    assert!(!are_bound(["Stock::price", "Stock::find"], make));
 }
 
 #[test]
 fn a_function_that_returns_nothing_writes_unless_its_name_says_that_it_reads() {
-    let tape = Tape::new();
-    let run = |mode, names: [&str; 2]| {
-        let one = |name| call(name, &1, || Ok::<(), String>(()));
-        tape.within(mode, || {
-            names.map(|name| std::panic::catch_unwind(|| one(name)).is_ok())
-        })
-    };
-    for (names, is_bound) in [
-        (["Door::open", "Door::shut"], true),
-        (["Door::find_key", "Door::check"], false),
-    ] {
-        run(Mode::Record, names).1.unwrap();
-        assert_eq!(run(Mode::Replay, [names[1], names[0]]).1.is_err(), is_bound);
-    }
+    let make = |name: &str| call(name, &1, || Ok::<(), String>(()));
+    assert!(are_bound(["Door::open", "Door::shut"], make));
+    assert!(!are_bound(["Door::find_key", "Door::check"], make));
 }
 
 #[test]

@@ -44,11 +44,7 @@ pub(super) struct KeyedQueues {
 
 impl KeyedQueues {
     /// Indexes the entries that have these rules.
-    pub(crate) fn new(
-        rules: KeyRules,
-        entries: &[impl Indexed],
-        policy: &Policy,
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(rules: KeyRules, entries: &[impl Indexed]) -> Self {
         let mut keyed = Self {
             rules,
             has_older_keys: rules == KeyRules::Strict
@@ -82,11 +78,7 @@ impl KeyedQueues {
             let queue = keyed.by_digest.entry(entry.match_digest().to_owned());
             enqueue(&mut keyed.queues, queue, position);
         }
-        // A person may have written these, and a mistake in one should show at once.
-        if rules != KeyRules::Strict {
-            keyed.key_all(entries, policy)?;
-        }
-        Ok(keyed)
+        keyed
     }
 
     /// Makes every key that has not been needed so far.

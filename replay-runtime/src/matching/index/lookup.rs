@@ -76,7 +76,8 @@ impl ReplayIndex {
             .iter()
             .any(|entry| entry.key_rules() != KeyRules::Strict)
         {
-            index.keyed = index_by_key(entries, policy)?;
+            index.keyed = index_by_key(entries);
+            index.key_all(entries, policy)?;
         }
         Ok(index)
     }
@@ -116,7 +117,7 @@ impl ReplayIndex {
             return Ok(next.lookup);
         }
         if self.keyed.is_empty() {
-            self.keyed = index_by_key(entries, context.policy)?;
+            self.keyed = index_by_key(entries);
         }
         let mut best = call.group.and_then(|group| {
             let unifier = Unifier::as_numbered(search.table, &call.fresh);
@@ -164,6 +165,10 @@ impl ReplayIndex {
         policy: &Policy,
     ) -> Result<(), Error> {
         self.misses += 1;
+        self.key_all(entries, policy)
+    }
+
+    fn key_all(&mut self, entries: &[impl Indexed], policy: &Policy) -> Result<(), Error> {
         self.keyed
             .iter_mut()
             .try_for_each(|keyed| keyed.key_all(entries, policy))
@@ -195,14 +200,14 @@ impl ReplayIndex {
     }
 }
 
-fn index_by_key(entries: &[impl Indexed], policy: &Policy) -> Result<Vec<KeyedQueues>, Error> {
+fn index_by_key(entries: &[impl Indexed]) -> Vec<KeyedQueues> {
     let mut keyed = Vec::new();
     for rules in [KeyRules::Strict, KeyRules::Loose] {
         if entries.iter().any(|entry| entry.key_rules() == rules) {
-            keyed.push(KeyedQueues::new(rules, entries, policy)?);
+            keyed.push(KeyedQueues::new(rules, entries));
         }
     }
-    Ok(keyed)
+    keyed
 }
 
 /// The first unused entry, if the call is spelled as its request is. No entry could be better.
