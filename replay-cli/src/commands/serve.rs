@@ -54,7 +54,13 @@ impl Serve {
         if !self.strict {
             builder = builder.allow_unused(true);
         }
-        let replaces = Mode::from_env()? == Mode::Record && self.file.exists();
+        // Such a run saves only the entries of its own calls.
+        let drops_unused = match Mode::from_env()? {
+            Mode::Record => true,
+            Mode::Auto => self.strict,
+            _ => false,
+        };
+        let replaces = drops_unused && self.file.exists();
         if replaces {
             builder = reviewed(builder, Path::new("."), &self.file);
         }
@@ -87,7 +93,7 @@ impl Serve {
             ));
             Ok(signals.next().await)
         })?;
-        if broker.mode() == Mode::Record && !was_called.load(Ordering::SeqCst) {
+        if drops_unused && !was_called.load(Ordering::SeqCst) {
             let file = self.file.display();
             terminal::warning(format!("no call was made, so {file} was not written"));
             return Ok(Status::Success);

@@ -101,6 +101,24 @@ fn a_hangup_replaces_no_cassette_and_keeps_its_calls_for_review() {
 }
 
 #[test]
+fn a_strict_server_that_adds_calls_loses_none_to_a_hangup_or_an_early_stop() {
+    let project = Project::new();
+    let upstream = Upstream::start("1");
+    project.write("Cargo.toml", "[workspace]\n");
+    project.record("api.json", [get("https://api.test/old", "2")]);
+    let before = project.read("api.json");
+    let start = || {
+        let mut command = project.command("serve api.json --strict --upstream");
+        Running::start(command.arg(&upstream.url).env("RECORD", "auto"))
+    };
+    start().stop(Signal::TERM).exits(0).says("no call was made");
+    let server = start();
+    server.fetch("/user");
+    server.stop(Signal::HUP).exits(1).says("hangup");
+    assert_eq!(project.read("api.json"), before);
+}
+
+#[test]
 fn a_guard_in_cassette_toml_refuses_and_fails_the_run() {
     let project = Project::new();
     let upstream = Upstream::start("1");
