@@ -264,13 +264,15 @@ fn a_login_in_protobuf_with_no_names_keeps_only_who_logs_in() {
         let fields = Vec::from_iter((1..).zip(texts).flat_map(field));
         [&[0, 0, 0, 0, fields.len() as u8][..], &fields].concat()
     };
-    let (user, password, token) = ("ada77@example.com", "tulip-Garden-77!", opaque(1));
-    for (method, expected) in [("/auth.Auth/Login", false), ("/notes.Notes/Add", true)] {
-        let request = upload(method, "application/grpc", message([user, password]));
-        let response = typed("application/grpc", message(["welcome", &token]));
-        let stored = [user, "welcome", password, &token]
-            .map(|value| is_stored(value, request.clone(), response.clone()));
-        assert_eq!(stored, [true, true, expected, expected], "{method}");
+    let token = opaque(1);
+    for [user, password] in [["ada77@example.com", "tulip-Garden-77!"], ["ada", "tulip"]] {
+        for (method, expected) in [("/auth.Auth/Login", false), ("/notes.Notes/Add", true)] {
+            let request = upload(method, "application/grpc", message([user, password]));
+            let response = typed("application/grpc", message(["welcome", &token]));
+            let stored = [user, "welcome", password, &token]
+                .map(|value| is_stored(value, request.clone(), response.clone()));
+            assert_eq!(stored, [true, true, expected, expected], "{method} {user}");
+        }
     }
 }
 

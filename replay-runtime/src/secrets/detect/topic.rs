@@ -63,7 +63,12 @@ impl Topic {
                 let is_address = value.contains(&b'@') && value.contains(&b'.');
                 let takes_password = *is_login || secret.as_deref().is_some_and(names::is_password);
                 let is_password = is_numbered && takes_password && !is_address;
-                is_password.then_some((Naming::Ambiguous, &b"password"[..]))?
+                // The first text most often says who logs in, so it must look like a password.
+                let naming = match follows_a_text(node) {
+                    true => Naming::Password,
+                    false => Naming::Ambiguous,
+                };
+                is_password.then_some((naming, &b"password"[..]))?
             }
             _ if is_numbered => (Naming::Generic, b"token"),
             (_, Some(secret)) if is_result() => (Naming::Ambiguous, secret),
@@ -76,6 +81,13 @@ impl Topic {
         };
         Evidence::new(naming, name.to_vec().into())
     }
+}
+
+/// Whether a field of a protobuf message comes after one that is a string.
+fn follows_a_text(field: Node<'_>) -> bool {
+    let mut fields = field.parent().into_iter().flat_map(Node::children);
+    let first = fields.find(|own| own.kind() == NodeKind::String);
+    first.is_some_and(|first| first.field_number() < field.field_number())
 }
 
 fn is_login(name: &[u8]) -> bool {
