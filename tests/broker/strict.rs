@@ -104,6 +104,54 @@ fn a_retry_must_keep_the_idempotency_key_that_it_kept_when_recorded() {
 }
 
 #[test]
+fn a_call_that_had_its_own_idempotency_key_may_not_take_an_earlier_ones() {
+    let [one, two, three] = [(); 3].map(|()| uuid::Uuid::new_v4().to_string());
+    for amounts in [[5, 5], [5, 7]] {
+        let calls = |keys: [&str; 2]| {
+            [0, 1].map(|at| post("/charges", amounts[at]).with_header("idempotency-key", keys[at]))
+        };
+        let tape = recorded(calls([&one, &two]).map(|call| (call, plain(""))));
+        tape.replay(calls([&two, &three])).passed();
+        tape.replay(calls(["at-1735689600"; 2])).passed();
+        let report = tape.replay(calls([&three; 2])).failed(ErrorKind::Miss);
+        assert_mentions(report, &["an idempotency key of its own"]);
+
+        let tape = recorded(calls([&one; 2]).map(|call| (call, plain(""))));
+        tape.replay(calls([&three; 2])).passed();
+    }
+}
+
+#[test]
+fn a_racing_read_of_the_same_target_does_not_excuse_a_new_idempotency_key() {
+    let calls = |keys: [&str; 2]| [charge(keys[0]), charge(keys[1]), get("/charges")];
+    let tape = recorded(calls(["a", "a"]).map(|call| (call, plain(""))));
+    let mut text = tape.text();
+    text.insert_str(text.rfind("\"request\"").unwrap(), "\"racing\": true, ");
+    let tape = tape.edited(&tape.text(), &text);
+    tape.replay(calls(["x", "x"])).passed();
+    tape.replay(calls(["x", "y"])).failed(ErrorKind::Miss);
+}
+
+#[test]
+fn a_retry_must_keep_the_key_of_an_attempt_that_is_optional() {
+    let tape = recorded(["a", "a"].map(|key| (charge(key), plain(""))));
+    let text = tape.text();
+    let optional = text.replacen("\"request\"", "\"use\": \"optional\", \"request\"", 1);
+    let tape = tape.edited(&text, &optional);
+    tape.replay(["x", "x"].map(charge)).passed();
+    tape.replay(["x", "y"].map(charge)).failed(ErrorKind::Miss);
+}
+
+#[test]
+fn other_calls_whose_keys_have_one_placeholder_are_no_retries() {
+    let refund = |key| post("/refunds", 5).with_header("idempotency-key", key);
+    let calls = || [charge("a"), charge("a"), refund("b"), refund("b")];
+    // So it is when two processes have added to one file.
+    let merged = recorded(calls().map(|call| (call, plain("")))).edited("id_2", "id_1");
+    merged.replay(calls()).passed();
+}
+
+#[test]
 fn an_idempotency_key_is_free_where_it_may_have_been_equal_by_chance_or_is_ignored() {
     let refund = |key| post("/refunds", 5).with_header("idempotency-key", key);
     recorded([charge("a"), refund("a")].map(|call| (call, plain(""))))

@@ -88,6 +88,7 @@ pub(crate) struct RunState {
     pub(super) constraints: Option<Constraints>,
     /// Set if equal calls raced for their ids.
     pub(super) swaps: Option<Box<Swaps>>,
+    pub(super) idempotency_keys: super::replay::idempotency::IdempotencyKeys,
     pub(super) field_names: super::field_names::FieldNames,
     pub(super) servers: Vec<SeenServer>,
     #[cfg(feature = "_wire")]
@@ -404,6 +405,7 @@ impl RunState {
             asked: Vec::new(),
             constraints: None,
             swaps: None,
+            idempotency_keys: Default::default(),
             field_names: Default::default(),
             servers: Vec::new(),
             #[cfg(feature = "_wire")]

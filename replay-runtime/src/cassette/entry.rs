@@ -190,7 +190,12 @@ impl Entry {
 
     /// Whether it must keep its place among the calls that it could affect.
     pub(crate) fn is_order_bound(&self) -> bool {
-        self.provenance == Provenance::Recorded && self.placement.usage == Usage::Once
+        self.is_strict() && self.placement.usage == Usage::Once
+    }
+
+    /// Whether it was recorded in today's format, and so holds all that replay checks.
+    pub(crate) fn is_strict(&self) -> bool {
+        self.provenance == Provenance::Recorded
     }
 
     /// Its request, or what can be guessed of a sealed one.

@@ -1,10 +1,10 @@
 //! Names that mean the same in many protocols, since message queues and RPC systems borrow them
 //! from the web. Header names are in lower case.
 
-use crate::exchange::Response;
-use crate::syntax::form;
+use crate::exchange::{Request, Response};
 pub use crate::syntax::is_checksum;
 use crate::syntax::protobuf::NAMES_HEADER;
+use crate::syntax::{find, form};
 
 /// The value that is stored for a response's date.
 pub(crate) const PINNED_DATE: &str = "Thu, 01 Jan 1970 00:00:00 GMT";
@@ -47,6 +47,16 @@ pub(crate) fn is_idempotency_key(name: &[u8]) -> bool {
     }
     let squashed = squash(name);
     ENDINGS.iter().any(|ending| squashed.ends_with(ending))
+}
+
+/// False only if no name in the request [`is_idempotency_key`]. It parses nothing.
+pub(crate) fn may_have_idempotency_key(request: &Request) -> bool {
+    const PARTS: [&[u8]; 3] = [b"dempoten", b"DEMPOTEN", b"tToken"];
+    let has_part = |text: &[u8]| PARTS.iter().any(|part| find(text, part).is_some());
+    let mut headers = request.headers.iter();
+    headers.any(|(name, _)| has_part(name.as_bytes()))
+        || has_part(request.target.as_bytes())
+        || has_part(&request.body)
 }
 
 /// Whether the value of a field with a volatile name says something after all. A flag does, and so

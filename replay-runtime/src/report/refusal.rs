@@ -20,6 +20,8 @@ pub(crate) enum Refusal {
     NoIdempotencyKey,
     /// It was recorded as a retry with the first attempt's idempotency key.
     NewIdempotencyKey,
+    /// It was recorded with an idempotency key of its own, and has an earlier call's.
+    ReusedIdempotencyKey,
     /// It carries this secret, which `secret_origins` binds to another origin.
     SecretOrigin(String),
     /// This credential header is not as it was recorded.
@@ -81,6 +83,12 @@ impl Refusal {
                 let reason = "it was recorded as a retry with the same idempotency key, and now has a new one";
                 let advice =
                     "The service could carry it out twice. If the new key is right, record again";
+                refused(ErrorKind::Miss, reason).and(run.record(advice))
+            }
+            Self::ReusedIdempotencyKey => {
+                let reason = "it was recorded with an idempotency key of its own, and now has an \
+                              earlier call's";
+                let advice = "The service could take it for a retry. If it is one, record again";
                 refused(ErrorKind::Miss, reason).and(run.record(advice))
             }
             Self::SecretOrigin(name) => {

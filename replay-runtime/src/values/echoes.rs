@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use super::fields::{self, Field};
 use super::placeholder::{self, Form, Kind, Placeholder};
 use super::table::ValueTable;
+use super::uuid;
 use crate::exchange::{Error, Request};
 use crate::protocol::parts::{self, Role};
 use crate::protocol::{IGNORED, Protocol, json_rpc, names};
@@ -108,7 +109,7 @@ pub(crate) fn bind(
 /// A placeholder for each idempotency key that was sent again with the same request, by the position
 /// of each such call and the key's place in it. `calls` have their stored requests.
 ///
-/// Other requests may share a key by chance, if it is made from the clock.
+/// Other requests may share a key by chance, unless it [`is_unique`]. Then their bodies may differ.
 pub(crate) fn keys_of_retries<'c>(
     calls: impl Iterator<Item = (usize, &'c Request, &'c [CallId])>,
     table: &mut ValueTable,
@@ -122,7 +123,7 @@ pub(crate) fn keys_of_retries<'c>(
                 &key.place,
                 &stored.action,
                 &stored.target,
-                &stored.body[..],
+                (!is_unique(&key.value)).then_some(&stored.body[..]),
             );
             attempts.entry(call).or_default().push(position);
             in_order.extend((attempts[&call].len() == 2).then_some((call, stored, key)));
@@ -146,26 +147,31 @@ pub(crate) fn keys_of_retries<'c>(
     Ok(marks)
 }
 
-/// The placeholder of an entry's idempotency key, if an earlier call has bound it to another key
-/// than this one has.
-pub(crate) fn changed_key(
-    stored: &Request,
-    sent: &Request,
-    table: &ValueTable,
+/// Whether two calls can have this key only by design: it is a UUID, perhaps with a word. One that is
+/// made from the clock may come up twice.
+pub(crate) fn is_unique(key: &[u8]) -> bool {
+    uuid::find_all(key).first().is_some_and(|uuid| {
+        let mut rest = key[..uuid.span.start].iter().chain(&key[uuid.span.end..]);
+        !rest.any(u8::is_ascii_digit)
+    })
+}
+
+/// The first idempotency key of a request that `ignore` does not select.
+pub(crate) fn idempotency_key(
+    request: &Request,
     policy: &Policy,
-) -> Result<Option<Placeholder>, Error> {
-    if !table.has_any(Kind::Id) || !may_have_echoes(stored) {
+) -> Result<Option<Vec<u8>>, Error> {
+    if !names::may_have_idempotency_key(request) {
         return Ok(None);
     }
-    let (marks, mut changed) = (marks(stored)?, None);
-    edit_ids(sent, &mut |field, place| {
+    let mut key = None;
+    edit_ids(request, &mut |field, _| {
         if names::is_idempotency_key(field.name()) && !field.is_selected(&policy.ignore) {
-            let is_other = |own: &&_| table.value(**own).is_some_and(|key| key != field.text);
-            changed = changed.or(marks.get(&place).filter(is_other).copied());
+            key.get_or_insert_with(|| field.text.to_vec());
         }
         None
     })?;
-    Ok(changed)
+    Ok(key)
 }
 
 /// The placeholder of a sealed request's id, by its index among [`ids`].

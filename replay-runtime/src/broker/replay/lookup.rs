@@ -9,14 +9,14 @@ use crate::broker::guards;
 use crate::broker::rehearsal::learning::{self, Scope};
 use crate::broker::review::changed;
 use crate::broker::run::{Run, RunState};
-use crate::cassette::{Entry, Usage, expiry};
+use crate::cassette::{Usage, expiry};
 use crate::exchange::{Error, Request, Response};
 use crate::host;
 use crate::matching::key::prepare::Substituted;
 use crate::matching::{Context, Lookup, Match, Prepared};
 use crate::report::{Fault, Refusal};
 use crate::settings::Policy;
-use crate::values::{echoes, placeholder, time};
+use crate::values::time;
 
 /// The entry that answers a call.
 #[derive(Clone, Copy)]
@@ -83,10 +83,13 @@ pub(crate) fn find(
     if found.is_first_use && entry.placement.usage == Usage::Once {
         state.asked.push(found.entry);
     }
-    if found.is_first_use && is_retry_with_new_key(run, state, entry, request)? {
-        return Err(run.fault_of(request, state, |evidence| {
-            evidence.refused(request, Refusal::NewIdempotencyKey)
-        }));
+    if found.is_first_use && !state.is_past_injection() {
+        let keys = &mut state.idempotency_keys;
+        if let Some(refusal) = keys.check(run.entries(), found.entry, request, policy)? {
+            return Err(run.fault_of(request, state, |evidence| {
+                evidence.refused(request, refusal)
+            }));
+        }
     }
     state.matcher.accept(&found, entry, request)?;
     learning::hide_echoes(state, found.entry)?;
@@ -107,32 +110,6 @@ pub(crate) fn find(
         entry: found.entry,
         is_first_use: found.is_first_use,
     }))
-}
-
-/// Whether `entry` was recorded with the idempotency key of an earlier call, and now has another.
-fn is_retry_with_new_key(
-    run: &Run,
-    state: &RunState,
-    entry: &Entry,
-    sent: &Request,
-) -> Result<bool, Error> {
-    let is_checked = entry.is_order_bound() && !state.is_past_injection();
-    let Some(stored) = entry.request().filter(|_| is_checked) else {
-        return Ok(false);
-    };
-    let Some(key) = echoes::changed_key(stored, sent, &state.matcher.table, &run.policy)? else {
-        return Ok(false);
-    };
-    // Tasks that make the same call at once, each with its own key, take each other's entries.
-    let (mut is_concurrent, mut has_other_keys) = (false, false);
-    for position in 0..run.entries().len() {
-        let other = state.entry(run, position);
-        if let Some(request) = other.request().filter(|own| own.target == stored.target) {
-            is_concurrent |= other.placement.is_racing || !other.placement.order.is_empty();
-            has_other_keys |= !placeholder::in_request(request).contains(&key);
-        }
-    }
-    Ok(!(is_concurrent && has_other_keys))
 }
 
 /// The first unused entry, if the call is spelled as its request is, apart from its headers.

@@ -1,6 +1,7 @@
 //! Answering calls from the cassette.
 
 pub(crate) mod held;
+pub(crate) mod idempotency;
 pub(crate) mod lookup;
 pub(crate) mod migration;
 pub(crate) mod order;
