@@ -82,7 +82,11 @@ impl<'a> BoundHeaders<'a> {
         let policy = self.policy;
         let headers = normalize::headers(request, policy, Volatile::Blanked);
         for name in names_of([&headers]) {
-            let value = comparable(&headers, name).unwrap_or_default();
+            let mut value = comparable(&headers, name).unwrap_or_default();
+            // Looser entries were sealed without any such value, even one that selects data.
+            if self.binding != Binding::All && names::is_volatile_header(name) {
+                value = IGNORED.into();
+            }
             if self.binds(name, &value)
                 && !is_settled(self.protocol, policy, name)
                 && !policy.is_credential(name, &value)
