@@ -7,7 +7,7 @@ use replay_runtime::{ErrorKind, Mode};
 use rstest::rstest;
 use tempfile::NamedTempFile;
 
-use crate::fake::{Fake, HANG_UP, OK, bulk};
+use crate::fake::{Fake, HANG_UP, OK, array, bulk};
 use crate::rig::{passed, record, replay, run, sending, writing};
 use crate::support::authority::Authority;
 use crate::support::tape::Tape;
@@ -108,4 +108,27 @@ fn a_bad_url_is_refused_and_not_shown(
     assert_eq!(error.kind(), ErrorKind::Settings);
     assert_mentions(&error, &["redis://"]);
     assert_omits(error.to_string(), &["hunter2"]);
+}
+
+#[test]
+fn hello_gives_what_the_real_server_says_of_itself() {
+    let greeting = |id: u8, modules: [&str; 2]| {
+        let module = |name| array(&["name", name, "ver", "1", "args", "open-sesame"]);
+        let mut fields = ["server", "valkey", "version", "8.1.3", "id"]
+            .map(bulk)
+            .concat();
+        fields += &format!(":{id}\r\n{}*2\r\n", bulk("modules"));
+        Fake::answering(format!("*8\r\n{fields}{}", modules.map(module).concat()))
+    };
+    let (tape, hello) = (Tape::new(), || writing("HELLO 2\r\n"));
+    let fake = greeting(7, ["search", "json"]);
+    let live = record(&tape, &fake, hello());
+    assert_eq!(fake.seen(), ["HELLO 2"]);
+    assert_mentions(&live, &["valkey", "8.1.3", "search", "json"]);
+    assert_eq!(replay(&tape, hello()), live);
+    assert!(!tape.text().contains("open-sesame"));
+
+    let other = Tape::new();
+    record(&other, &greeting(9, ["json", "search"]), hello());
+    assert_eq!(other.text(), tape.text());
 }

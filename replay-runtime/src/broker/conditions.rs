@@ -32,6 +32,8 @@ pub(crate) type Outcome = Option<String>;
 #[derive(Default)]
 pub(super) struct Conditions {
     seen: BTreeMap<Question, History>,
+    /// Whether every live client has done a thing.
+    habits: BTreeMap<Question, bool>,
     /// Read from the cassette when it is first needed.
     recorded: Option<BTreeMap<Question, Condition>>,
 }
@@ -168,6 +170,12 @@ impl Broker {
         history.add(state.calls, outcome);
     }
 
+    /// Notes whether a live client has done a thing. It is stored, as `yes`, only if all have.
+    pub(crate) fn note_habit(&self, question: Question, has_done_it: bool) {
+        let habits = &mut self.run().state().conditions.habits;
+        *habits.entry(question).or_insert(true) &= has_done_it;
+    }
+
     /// Notes an outcome in the place of any others after so many calls.
     pub(crate) fn correct_condition(&self, question: Question, calls: usize, outcome: Outcome) {
         let seen = &mut self.run().state().conditions.seen;
@@ -216,6 +224,10 @@ impl Broker {
 
 /// Adds the run's new conditions to its journal. `RECORD=auto` keeps the cassette's.
 pub(super) fn store(run: &Run, state: &mut RunState) {
+    for (question, is_kept) in std::mem::take(&mut state.conditions.habits) {
+        let history = state.conditions.seen.entry(question).or_default();
+        history.add(0, is_kept.then(|| "yes".into()));
+    }
     for (question, history) in std::mem::take(&mut state.conditions.seen) {
         let is_new = !state.conditions.recorded(run).contains_key(&question);
         if let Some(condition) = Condition::of(history).filter(|_| is_new) {

@@ -6,7 +6,6 @@ use super::url::Url;
 use crate::broker::Broker;
 use crate::broker::servers::KnownServer;
 use crate::net::Endpoint;
-
 use crate::values::origins::first_random_port;
 use crate::values::placeholder::redacted;
 
@@ -41,12 +40,11 @@ pub(super) fn of_endpoint(broker: &Broker, protocol: Kind, endpoint: &Endpoint) 
     identify(broker, protocol, None, Some(address_at(endpoint)))
 }
 
-/// The scheme of a URL in the environment that points to `endpoint`.
-pub(super) fn scheme_at(protocol: Kind, endpoint: &Endpoint) -> Option<String> {
+/// The URLs in the environment that point to `endpoint`.
+pub(super) fn urls_at(protocol: Kind, endpoint: &Endpoint) -> impl Iterator<Item = Url> {
     let address = address_at(endpoint);
-    let mut urls = env::vars_os().filter_map(|(_, value)| Url::parse(value.to_str()?));
-    let url = urls.find(|url| url.port.is_some() && address_of(url, protocol) == address);
-    url.map(|url| url.scheme)
+    let urls = env::vars_os().filter_map(|(_, value)| Url::parse(value.to_str()?));
+    urls.filter(move |url| address_of(url, protocol) == address)
 }
 
 fn address_at(endpoint: &Endpoint) -> String {

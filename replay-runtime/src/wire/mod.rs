@@ -7,6 +7,7 @@
 //! | `identity` | What a server is called in a cassette |
 //! | `stand_in` | What the connections to one server share: the broker, the log, the backlog |
 //! | `tls`, `starttls` | What a client that asks for TLS is shown |
+//! | `encryption` | That a client which had TLS still has it in replay |
 //! | `end` | Why a session is over, and what that does to the test |
 //! | `connection`, `json` | A buffered stream, and the JSON of entries |
 //! | `call` | The path of a call, in which the guards run before anything is sent |
@@ -26,6 +27,7 @@
 
 mod call;
 mod connection;
+mod encryption;
 mod end;
 mod identity;
 mod json;
@@ -54,6 +56,7 @@ pub(crate) use self::protocol::{FirstSpeaker, SocketProtocol};
 #[cfg(feature = "intercept")]
 pub(crate) use self::protocol::{Intercepted, Reached};
 
+use self::url::Url;
 use crate::broker::Broker;
 use crate::net::Endpoint;
 
@@ -99,7 +102,8 @@ pub(crate) fn greets_at(
         return Some(false);
     };
     let usual = protocol.schemes[0];
-    if let Some(scheme) = identity::scheme_at(protocol.kind(), endpoint) {
+    let mut urls = identity::urls_at(protocol.kind(), endpoint);
+    if let Some(Url { scheme, .. }) = urls.find(|url| url.port.is_some()) {
         let starts_with_tls = scheme.strip_prefix(usual) == Some("s");
         return Some(protocol.schemes.contains(&&*scheme) && starts_with_tls == has_tls);
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 
+use super::encryption::Encryption;
 use super::identity::{self, Kind};
 use super::real_server::{RealServer, RequestTls, Tls};
 use super::stand_in::StandIn;
@@ -117,13 +118,25 @@ impl SocketProtocol {
             request_tls: self.request_tls,
             scheme: self.schemes[0].to_owned(),
             dialer,
-            ..RealServer::at(reached.endpoint)
+            ..RealServer::at(reached.endpoint.clone())
         });
         let mut stand_in = StandIn::new(broker, reached.names, server, real_server);
         stand_in.is_intercepted = true;
         stand_in.has_tls = reached.has_tls;
+        let is_turned_off = || self.has_tls_turned_off(&reached.endpoint);
+        let label = stand_in.label(self.name);
+        stand_in.encryption = Some(Encryption::new(broker, label, is_turned_off));
         stand_in.backlog.runs_on(Handle::current());
         Ok((self.service)(broker, Arc::new(stand_in)))
+    }
+
+    /// Whether it is the machine, and not the code, that does without TLS, as CI's URL may.
+    fn has_tls_turned_off(&self, endpoint: &Endpoint) -> bool {
+        let urls = identity::urls_at(self.kind(), endpoint);
+        let mut servers = urls
+            .filter(|url| self.schemes.contains(&&*url.scheme))
+            .filter_map(|url| (self.locate)(&url).ok()?);
+        matches!(endpoint, Endpoint::Unix(_)) || servers.any(|server| server.tls == Tls::Off)
     }
 
     fn prepare(

@@ -1,5 +1,6 @@
 //! What the connections to one stand-in server share.
 
+use super::encryption::Encryption;
 use super::real_server::RealServer;
 use super::url::Url;
 use crate::broker::servers::KnownServer;
@@ -21,6 +22,8 @@ pub(crate) struct StandIn {
     pub(super) is_intercepted: bool,
     /// They have begun with TLS, which has been ended for them.
     pub(super) has_tls: bool,
+    /// Unset if clients were given its URL, which says nothing of the real server's TLS.
+    pub(super) encryption: Option<Encryption>,
     /// The names that clients know it by.
     pub(super) names: Vec<String>,
     pub(super) backlog: Backlog,
@@ -41,6 +44,7 @@ impl StandIn {
             url: None,
             is_intercepted: false,
             has_tls: false,
+            encryption: None,
             names,
             backlog: Backlog::of(broker),
             observer: None,
@@ -81,6 +85,13 @@ impl StandIn {
         self.broker()?.see_login(&self.server, request, has_login)
     }
 
+    /// Notes whether a client has TLS. Replay fails the test for one that should have.
+    pub(super) fn see_tls(&self, has_tls: bool) {
+        if let (Some(encryption), Ok(broker)) = (&self.encryption, self.broker()) {
+            encryption.see_client(&broker, has_tls);
+        }
+    }
+
     /// Logs a call by its outcome.
     pub(super) fn log_result(
         &self,
@@ -92,7 +103,6 @@ impl StandIn {
             .map(|own| own.error.clone().map(Error::from))
         {
             Ok(None) => self.log(call, Ok("answered")),
-
             Ok(Some(error)) => self.log(call, Err(&error)),
             Err(error) => self.log(call, Err(error)),
         }

@@ -24,6 +24,8 @@ pub(super) struct StartTls<'a> {
     /// What the cassette calls the server. One that was given by its URL has the TLS that the URL
     /// asks for, whatever its client does.
     label: Option<String>,
+    /// Whether the client has TLS by now.
+    pub(super) is_on: bool,
     /// A connection on which the real server has agreed to TLS.
     agreed: Option<Stream>,
     /// With as much TLS as the client has been shown. Replay has none.
@@ -35,6 +37,7 @@ impl<'a> StartTls<'a> {
         Self {
             stand_in,
             label: stand_in.is_intercepted.then(|| stand_in.label(protocol)),
+            is_on: stand_in.has_tls,
             agreed: None,
             real_server: stand_in.real_server.clone(),
         }
@@ -145,6 +148,7 @@ impl<'a> StartTls<'a> {
                 server.offer = Some(Arc::new(server.dialer.opened.offer(None, stream)));
             }
         }
+        self.is_on = true;
         Ok(secured.stream)
     }
 }

@@ -63,6 +63,8 @@ fn for_either_back_end() -> Tests {
         differences::the_real_server_gets_one_connection_for_each(),
         postgres::a_client_that_demands_verified_tls_logs_in_only_to_a_trusted_server(),
         postgres::a_client_may_start_with_the_handshake(),
+        postgres::a_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off(),
+        redis::a_redis_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off(),
         protocols::a_websocket_is_recorded(),
         redis::redis_is_recorded_without_its_address_or_its_password(),
         redis::health_checks_are_as_without_us(),

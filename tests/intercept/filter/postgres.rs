@@ -37,3 +37,25 @@ pub fn a_client_may_start_with_the_handshake() {
     }
     assert_eq!(fake.seen(), ["direct app:open-sesame/shop"]);
 }
+
+pub fn a_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off() {
+    let authority = Authority::new();
+    let fake = Fake::with_tls(Some(authority.certify("localhost")));
+    let package = Package::new();
+    package.write("roots.pem", &authority.pem());
+    let [secure, plain] =
+        ["postgres", "plain-postgres"].map(|own| format!("{own} {}", fake.address));
+    package.script(RECORD, &secure).passes();
+    let with_mode = |mode| {
+        let url = format!("postgres://{}/shop?sslmode={mode}", fake.address);
+        let mut replay = package.script(REPLAY, &plain);
+        replay.env("DATABASE_URL", url);
+        replay
+    };
+    with_mode("prefer").fails().says("with TLS while recording");
+    with_mode("disable").passes().says("gave a session");
+
+    let both = format!("{secure}, {plain}");
+    package.script(RECORD, &both).passes();
+    package.script(REPLAY, &both).passes();
+}

@@ -9,6 +9,7 @@ use std::net::TcpListener;
 use self::fake::{Fake, OK, bulk};
 use crate::child::Expect;
 use crate::package::{Package, RECORD, REPLAY};
+use crate::support::authority::Authority;
 use crate::support::text::assert_omits;
 
 pub fn redis_is_recorded_without_its_address_or_its_password() {
@@ -72,4 +73,18 @@ pub fn health_checks_are_as_without_us() {
     };
     let expected = ["WRONGPASS", "out of range", "PONG Ada closed", "refused"];
     crate::differences::is_as_without_us(&Package::new(), start, &expected);
+}
+
+pub fn a_redis_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off() {
+    let authority = Authority::new();
+    let fake = Fake::with_tls(Some(authority.certify("localhost")), |_| bulk("Ada"));
+    let package = Package::new();
+    package.write("roots.pem", &authority.pem());
+    let secure = format!("secure-redis {}", fake.address);
+    for mode in [RECORD, REPLAY] {
+        package.script(mode, &secure).passes().says("gave $");
+    }
+    let mut plain = package.script(REPLAY, &format!("redis {}", fake.url()));
+    plain.fails().says("with TLS while recording");
+    plain.env("REDIS_URL", fake.url()).passes().says("gave Ada");
 }

@@ -16,6 +16,17 @@ pub fn take(action: &str, target: &str) -> Outcome {
     match action {
         "postgres" => block_on(log_in_with_verified_tls(target, false)),
         "direct-postgres" => block_on(log_in_with_verified_tls(target, true)),
+        "plain-postgres" => {
+            block_on(async { log_in(tokio::net::TcpStream::connect(target).await?).await })
+        }
+        "secure-redis" => block_on(async {
+            let stream = tokio::net::TcpStream::connect(target).await?;
+            let mut stream = secure(stream, Vec::new()).await?;
+            stream
+                .write_all(b"*2\r\n$3\r\nGET\r\n$4\r\nname\r\n")
+                .await?;
+            Ok(char::from(stream.read_u8().await?).into())
+        }),
         "unix-postgres" => {
             block_on(async { log_in(tokio::net::UnixStream::connect(target).await?).await })
         }
@@ -54,6 +65,14 @@ async fn log_in_with_verified_tls(address: &str, is_direct: bool) -> Outcome {
             return Err("no TLS".into());
         }
     }
+    let protocols = Vec::from_iter(is_direct.then(|| b"postgresql".to_vec()));
+    log_in(secure(stream, protocols).await?).await
+}
+
+async fn secure(
+    stream: tokio::net::TcpStream,
+    protocols: Vec<Vec<u8>>,
+) -> Result<impl AsyncRead + AsyncWrite + Unpin, Box<dyn std::error::Error>> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(
         CertificateDer::pem_file_iter(std::env::var("SSL_CERT_FILE")?)?.flatten(),
@@ -63,13 +82,9 @@ async fn log_in_with_verified_tls(address: &str, is_direct: bool) -> Outcome {
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();
-    config.alpn_protocols = Vec::from_iter(is_direct.then(|| b"postgresql".to_vec()));
-    log_in(
-        TlsConnector::from(Arc::new(config))
-            .connect("localhost".try_into()?, stream)
-            .await?,
-    )
-    .await
+    config.alpn_protocols = protocols;
+    let connector = TlsConnector::from(Arc::new(config));
+    Ok(connector.connect("localhost".try_into()?, stream).await?)
 }
 
 async fn log_in(stream: impl AsyncRead + AsyncWrite + Unpin) -> Outcome {

@@ -1,6 +1,6 @@
 //! What a Postgres URL says, and libpq's variables where it says nothing.
 //!
-//! Replay reads no variable, so that it is the same on every machine.
+//! No key depends on those variables, so that a replay is the same on every machine.
 
 use std::net::SocketAddr;
 use std::{env, fs};

@@ -25,6 +25,8 @@ pub(super) struct Link {
     pub(super) replies: Replies,
     pub(super) writer: WriteHalf<Stream>,
     setup: Setup,
+    /// The reply to the `HELLO` that has set its version, until a client gets it.
+    greeting: Option<Frame>,
     /// The commands that have been sent ahead of their calls, whose replies come first.
     ahead: VecDeque<Command>,
 }
@@ -85,6 +87,20 @@ impl Upstream {
         })
     }
 
+    /// Likewise, and gives the server's reply to `HELLO`.
+    pub(super) async fn greet(&mut self, setup: &Setup) -> Result<Frame, Error> {
+        let mut link = match self.take_link(setup).await? {
+            Ok(link) => link,
+            Err(rejection) => return Ok(rejection),
+        };
+        let greeting = match link.greeting.take() {
+            Some(greeting) => greeting,
+            None => link.call(&[&hello(setup.version)]).await?,
+        };
+        self.link = Some(link);
+        Ok(greeting)
+    }
+
     pub(super) fn is_ahead(&self) -> bool {
         self.link
             .as_ref()
@@ -123,6 +139,9 @@ impl Upstream {
             if reply.as_error().is_some() {
                 return Ok(Err(reply));
             }
+            if command.name == "HELLO" {
+                link.greeting = Some(reply);
+            }
         }
         link.setup = setup;
         Ok(Ok(link))
@@ -140,16 +159,16 @@ fn changes(from: &Setup, to: &Setup) -> Vec<Command> {
         commands.push(Command::new("AUTH", to.credentials.clone()));
     }
     if from.version != to.version {
-        let version = match to.version {
-            Version::Resp2 => "2",
-            Version::Resp3 => "3",
-        };
-        commands.push(Command::new("HELLO", [version.into()]));
+        commands.push(hello(to.version));
     }
     if from.database != to.database {
         commands.push(Command::new("SELECT", [to.database.to_string().into()]));
     }
     commands
+}
+
+fn hello(version: Version) -> Command {
+    Command::new("HELLO", [version.number().to_string().into()])
 }
 
 impl Link {
@@ -159,6 +178,7 @@ impl Link {
             replies: Replies(Reader::new(reader)),
             writer,
             setup: Setup::default(),
+            greeting: None,
             ahead: VecDeque::new(),
         }
     }

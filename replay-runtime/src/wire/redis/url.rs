@@ -35,9 +35,10 @@ pub(super) fn locate(url: &Url) -> Result<Option<RealServer>, Error> {
         return Ok(None);
     }
     let mut server = RealServer::at(endpoint);
-    if matches!(url.scheme.as_str(), "rediss" | "valkeys") {
-        server.tls = Tls::Verified;
-    }
+    server.tls = match url.scheme.as_str() {
+        "rediss" | "valkeys" => Tls::Verified,
+        _ => Tls::Off,
+    };
     let (user, password) = match (&url.password, url.parameter(&["pass", "password"])) {
         (Some(password), _) => (url.user.as_str(), password.as_str()),
         (None, Some(password)) => (url.parameter(&["user"]).unwrap_or(&url.user), password),

@@ -50,7 +50,6 @@ struct Session<'a> {
     tls: StartTls<'a>,
     /// Set if calls go live.
     upstream: Option<Upstream>,
-    has_tls: bool,
     has_said_hello: bool,
     has_login: bool,
     envelope: Option<Envelope>,
@@ -71,7 +70,6 @@ async fn serve(stream: Stream, mailer: Arc<Mailer>) {
         client: Connection::new(stream),
         tls: StartTls::new(&mailer.stand_in, NAME),
         upstream: None,
-        has_tls: mailer.stand_in.has_tls,
         has_said_hello: false,
         has_login: false,
         envelope: None,
@@ -121,7 +119,7 @@ impl Session<'_> {
             ("RSET", _) => self.reset().await,
             // The first also starts the TLS that the real server's URL asks for.
             _ if !self.has_said_hello && !is_intercepted && verb.len() == 4 => out_of_order("EHLO"),
-            (STARTTLS, _) if !self.has_tls => self.start_tls().await,
+            (STARTTLS, _) if !self.tls.is_on => self.start_tls().await,
             ("AUTH", _) => self.log_in(line, argument).await,
             (MAIL, Some(_)) => out_of_order("RSET"),
             (MAIL, None) => self.address(MAIL, line, argument).await,
@@ -200,7 +198,7 @@ impl Session<'_> {
                 if has_tls { "with TLS" } else { "" },
             ))
         };
-        let (mut request, other) = (request(self.has_tls), request(!self.has_tls));
+        let (mut request, other) = (request(self.tls.is_on), request(!self.tls.is_on));
         let (mut live, mut offers_tls) = (Response::new(), None);
         if let Some(upstream) = &mut self.upstream {
             call::admit(&broker, &request)?;
@@ -218,7 +216,7 @@ impl Session<'_> {
         self.has_said_hello = reply.is_positive();
         if reply.is_positive() && !is_extended {
             reply.lines.truncate(1);
-        } else if reply.is_positive() && !self.has_tls && self.tls.passes_on_offer(offers_tls) {
+        } else if reply.is_positive() && !self.tls.is_on && self.tls.passes_on_offer(offers_tls) {
             reply.lines.push(STARTTLS.into());
         }
         Ok(reply)
@@ -241,7 +239,7 @@ impl Session<'_> {
         if let Some((upstream, server)) = mirrored.zip(self.tls.real_server.clone()) {
             upstream.resume(server, secured).await?;
         }
-        (self.has_tls, self.envelope) = (true, None);
+        self.envelope = None;
         // After the handshake the client speaks first.
         Ok(Reply {
             code: 220,
@@ -349,7 +347,7 @@ impl Session<'_> {
         let stand_in = &*self.mailer.stand_in;
         let request = stand_in.labelled(envelope.request().with_body(message::to_json(&text)?));
         stand_in.see_login(&request, self.has_login)?;
-        self.check_encryption()?;
+        stand_in.see_tls(self.tls.is_on);
         let mut is_sent = false;
         let deliver = async |upstream: &mut Upstream, admitted, outgoing: &Request| {
             is_sent = true;
@@ -371,26 +369,6 @@ impl Session<'_> {
             upstream.ask("RSET").await?;
         }
         Ok(reply)
-    }
-
-    /// Fails a replay whose client sends in plain text what it had encrypted.
-    fn check_encryption(&self) -> Result<(), Error> {
-        let stand_in = &self.mailer.stand_in;
-        let (broker, question) = (
-            stand_in.broker()?,
-            Question::new("encrypted", &stand_in.label(NAME)),
-        );
-        if stand_in.is_intercepted && broker.goes_live() {
-            broker.note_condition(question, self.has_tls.then(|| "yes".into()));
-        } else if stand_in.is_intercepted
-            && broker.recorded_condition(&question).is_some()
-            && !self.has_tls
-        {
-            let report = "cassette miss: a mail was sent with TLS while recording, and now without\n\n  \
-                          If that is right, record again with RECORD=1.";
-            return Err(Error::new(ErrorKind::Miss, report));
-        }
-        Ok(())
     }
 
     async fn question(&mut self, request: Request) -> Result<Reply, End> {

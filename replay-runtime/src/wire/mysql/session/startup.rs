@@ -8,7 +8,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::database::{Database, corrupt, whole};
-
 use crate::exchange::{Error, ErrorKind, Headers, Request, Response};
 use crate::protocol::sql::MYSQL;
 use crate::wire::call;
@@ -39,7 +38,6 @@ struct Startup<'a> {
     client: &'a mut Packets,
     stand_in: &'a Arc<StandIn>,
     sessions: &'a Arc<Sessions>,
-
     tls: StartTls<'a>,
     upstream: Option<Upstream>,
 }
@@ -67,6 +65,7 @@ pub(super) async fn open(
     };
     startup.client.write(&greeting.to_packet());
     let login = startup.read_login(&greeting).await?;
+    stand_in.see_tls(startup.tls.is_on);
     startup.log_in(login, greeting).await
 }
 

@@ -103,7 +103,10 @@ async fn negotiate(
     let mut tls = StartTls::new(&cluster.stand_in, NAME);
     loop {
         match client.opening().await? {
-            Opening::Startup(startup) => return Ok((startup, tls.real_server)),
+            Opening::Startup(startup) => {
+                cluster.stand_in.see_tls(tls.is_on);
+                return Ok((startup, tls.real_server));
+            }
             Opening::Cancel(key) => {
                 cluster.cancel(&key).await;
                 return Err(End::Closed);

@@ -46,6 +46,15 @@ pub(crate) enum Aggregate {
     Attributes,
 }
 
+impl Version {
+    pub(crate) fn number(self) -> i64 {
+        match self {
+            Self::Resp2 => 2,
+            Self::Resp3 => 3,
+        }
+    }
+}
+
 impl Scalar {
     pub(crate) const ALL: [Self; 7] = [
         Self::Bulk,

@@ -1,12 +1,14 @@
 //! The commands with which a client logs in, or checks on its connection.
 //!
 //! A pool sends them as often as it likes, so they are no calls. While the test is live the real
-//! server is asked all the same, and what it refuses is stored as a condition.
+//! server is asked all the same. What it refuses is stored as a condition, and so is what it says of
+//! itself.
 
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
+use super::greeting;
 use super::state::Setup;
 use crate::broker::Broker;
 use crate::broker::conditions::Question;
@@ -14,7 +16,7 @@ use crate::exchange::{Error, TransportError, TransportErrorKind};
 use crate::host::lock;
 use crate::protocol::redis::NAME;
 use crate::wire::call;
-use crate::wire::redis::entry::request;
+use crate::wire::redis::entry::{reply, request};
 use crate::wire::redis::resp::command::{Command, Operation};
 use crate::wire::redis::resp::frame::Frame;
 use crate::wire::redis::upstream::Upstream;
@@ -41,8 +43,8 @@ impl Checks {
         matches!(name, "AUTH" | "HELLO" | "PING" | "SELECT")
     }
 
-    /// The error with which the server answers the command `name`, which leads to `setup`.
-    pub(super) async fn rejection(
+    /// The server's answer to the command `name`, which leads to `setup`, if it is not the usual one.
+    pub(super) async fn real_reply(
         &self,
         name: &str,
         setup: &Setup,
@@ -50,9 +52,11 @@ impl Checks {
         broker: &Broker,
     ) -> Result<Option<Frame>, Error> {
         let question = Question::new(name, &self.describe(setup));
+        let mut live = None;
         let outcome = if broker.goes_live() {
             let outcome = match self.ask(name, setup, upstream, broker).await {
-                Ok(reply) => reply
+                Ok(reply) => live
+                    .insert(reply)
                     .as_error()
                     .map(|text| String::from_utf8_lossy(text).into()),
                 Err(error) if error.transport().is_some() => Some(CLOSED.to_owned()),
@@ -68,8 +72,30 @@ impl Checks {
                 let cause = "the server has closed the connection, or can't be reached";
                 Err(TransportError::new(TransportErrorKind::Reset, cause).into())
             }
+            None if name == "HELLO" => self.greeting(live, setup, broker),
             text => Ok(text.map(Frame::error)),
         }
+    }
+
+    /// Stores the real server's answer to `HELLO`, or gives the stored one.
+    fn greeting(
+        &self,
+        live: Option<Frame>,
+        setup: &Setup,
+        broker: &Broker,
+    ) -> Result<Option<Frame>, Error> {
+        let (server, version) = (self.stand_in.label(NAME), setup.version.number());
+        let question = Question::new("greeting", &format!("{server}, RESP{version}"));
+        let stored = match live {
+            Some(live) => {
+                let json = greeting::stable(live).map(|own| reply::encode_plain(&own).body());
+                let outcome = json.map(|own| String::from_utf8_lossy(&own).into_owned());
+                broker.note_condition(question, outcome.clone());
+                outcome
+            }
+            None => broker.recorded_condition(&question),
+        };
+        stored.map(|own| reply::decode(own.as_bytes())).transpose()
     }
 
     async fn ask(
@@ -79,7 +105,9 @@ impl Checks {
         upstream: &mut Upstream,
         broker: &Broker,
     ) -> Result<Frame, Error> {
-        if name != "PING" {
+        if name == "HELLO" {
+            return upstream.greet(setup).await;
+        } else if name != "PING" {
             return upstream.set_up(setup).await;
         }
         let ping = Operation::Single(Command::new(name, []));

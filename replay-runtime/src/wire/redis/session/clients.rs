@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::state::CLIENT_ID;
+use super::greeting::CLIENT_ID;
 use crate::host::lock;
 use crate::wire::redis::resp::command::{Command, parse};
 

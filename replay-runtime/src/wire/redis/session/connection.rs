@@ -54,6 +54,7 @@ async fn serve(
     checks: Checks,
     stream: Stream,
 ) {
+    stand_in.see_tls(stand_in.has_tls);
     let (reader, writer) = tokio::io::split(stream);
     let (input, reading) = Input::new(reader);
     let (output, writing) = Output::new(writer);
@@ -165,13 +166,15 @@ impl Connection {
                 let setup = &self.session.setup;
                 match self
                     .checks
-                    .rejection(&name, setup, &mut self.upstream, broker)
+                    .real_reply(&name, setup, &mut self.upstream, broker)
                     .await
                 {
                     Ok(None) => self.reply(&reply),
-                    Ok(Some(rejection)) => {
-                        self.session.setup = setup_before.unwrap_or_default();
-                        self.reply(&rejection);
+                    Ok(Some(real)) => {
+                        if real.as_error().is_some() {
+                            self.session.setup = setup_before.unwrap_or_default();
+                        }
+                        self.reply(&real);
                     }
                     Err(error) => return self.fail(broker, &Request::new(NAME, name, ""), &error),
                 }

@@ -4,6 +4,7 @@ mod channels;
 mod checks;
 mod clients;
 mod connection;
+mod greeting;
 mod input;
 mod output;
 mod scripts;

@@ -5,11 +5,9 @@
 
 use bytes::Bytes;
 
+use super::greeting::{self, CLIENT_ID};
 use crate::wire::redis::resp::command::{Command, Operation, parse};
-use crate::wire::redis::resp::frame::{Aggregate, Frame, Version};
-
-/// No real client has this id, so a `CLIENT KILL` that names it harms none.
-pub(super) const CLIENT_ID: i64 = i32::MAX as i64;
+use crate::wire::redis::resp::frame::{Frame, Version};
 
 /// What a connection to the real server must be brought to, before it takes a client's command.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -203,7 +201,7 @@ impl Session {
             };
         }
         self.setup = setup;
-        greeting(self.setup.version)
+        greeting::usual(self.setup.version)
     }
 }
 
@@ -232,24 +230,6 @@ pub(super) fn is_plain(command: &Command) -> bool {
     ];
     let family = command.name.split(' ').next().unwrap_or_default();
     !OTHERS.contains(&family) && !family.ends_with("SUBSCRIBE") && refusal(command).is_none()
-}
-
-fn greeting(version: Version) -> Frame {
-    let version = match version {
-        Version::Resp2 => 2,
-        Version::Resp3 => 3,
-    };
-    let fields = [
-        ("server", Frame::bulk("redis")),
-        ("version", Frame::bulk("7.0.0")),
-        ("proto", Frame::Integer(version)),
-        ("id", Frame::Integer(CLIENT_ID)),
-        ("mode", Frame::bulk("standalone")),
-        ("role", Frame::bulk("master")),
-        ("modules", Frame::array(Vec::new())),
-    ];
-    let fields = fields.map(|(name, value)| [Frame::bulk(name), value]);
-    Frame::Aggregate(Aggregate::Map, fields.concat())
 }
 
 fn refusal(command: &Command) -> Option<&'static str> {
