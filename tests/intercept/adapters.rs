@@ -58,12 +58,21 @@ fn a_cassette_of_the_explicit_client_replays_under_intercept_and_the_reverse() {
 }
 
 #[test]
-fn a_long_replay_keeps_the_clients_connection_and_set_ups_still_get_their_calls() {
+fn a_long_replay_keeps_the_clients_connection() {
     let (package, upstream) = (Package::new(), Upstream::counter());
     let steps = format!("many {}", upstream.url(""));
-    for (mode, connections) in [(RECORD, "new"), (REPLAY, "kept")] {
-        let answer = format!("many gave 1 and 102, on {connections} connections.");
-        package.script(mode, &steps).passes().says(&answer);
+    for (mode, answer) in [(RECORD, "new connections"), (REPLAY, "kept connections")] {
+        package.script(mode, &steps).passes().says(answer);
+    }
+    assert_eq!(upstream.seen().len(), 100);
+}
+
+#[test]
+fn in_a_long_replay_a_call_beside_a_set_up_is_still_the_tests() {
+    let (package, upstream) = (Package::new(), Upstream::counter());
+    let steps = format!("many-and-set-up {}", upstream.url(""));
+    for mode in [RECORD, REPLAY] {
+        package.script(mode, &steps).passes().says("101 and 102");
     }
     assert_eq!(package.recorded_in("last"), ["GET /last"]);
     assert_eq!(upstream.seen().len(), 102);

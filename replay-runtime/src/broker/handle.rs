@@ -379,7 +379,7 @@ impl Broker {
     }
 
     /// The entries that may answer a call of this run.
-    #[cfg(any(feature = "intercept", feature = "reqwest", feature = "_starttls"))]
+    #[cfg(any(feature = "intercept", feature = "_starttls"))]
     pub(crate) fn replayable_entries(&self) -> &[crate::cassette::Entry] {
         match self.run.mode.replays() {
             false => &[],

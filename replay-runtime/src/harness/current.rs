@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::marker::PhantomData;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
@@ -292,6 +292,7 @@ impl Drop for LiveFunction {
 }
 
 static INNER_RUNS: Mutex<Vec<WeakBroker>> = Mutex::new(Vec::new());
+static HAS_HAD_INNER_RUN: AtomicBool = AtomicBool::new(false);
 
 /// Marks a shared set-up, or a `#[cassette]` function inside another, as running, until it is
 /// dropped. A socket does not show who uses it, so `intercept` gives this run all calls meanwhile.
@@ -300,6 +301,7 @@ pub(crate) struct InnerRun(WeakBroker);
 impl InnerRun {
     pub(crate) fn start(broker: &Broker) -> Self {
         lock(&INNER_RUNS).push(broker.downgrade());
+        HAS_HAD_INNER_RUN.store(true, Ordering::SeqCst);
         Self(broker.downgrade())
     }
 }
@@ -311,7 +313,13 @@ impl Drop for InnerRun {
 }
 
 /// The broker of the [`InnerRun`] that began last.
-#[cfg(feature = "proxy")]
+#[cfg(feature = "intercept")]
 pub(crate) fn innermost() -> Option<Broker> {
     lock(&INNER_RUNS).last()?.upgrade()
+}
+
+/// Whether an [`InnerRun`] has ever begun in this process.
+#[cfg(all(feature = "intercept", feature = "reqwest"))]
+pub(crate) fn has_had_inner_run() -> bool {
+    HAS_HAD_INNER_RUN.load(Ordering::SeqCst)
 }

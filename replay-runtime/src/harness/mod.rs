@@ -19,12 +19,12 @@ pub(crate) use announce::panic_message;
 #[cfg(feature = "intercept")]
 pub(crate) use announce::{announce, divert_announcements};
 pub(crate) use binding::{Binding, Destination, no_broker};
-#[cfg(feature = "intercept")]
-pub(crate) use current::InnerRun;
 pub(crate) use current::LiveFunction;
-#[cfg(feature = "proxy")]
-pub(crate) use current::innermost;
+#[cfg(all(feature = "intercept", feature = "reqwest"))]
+pub(crate) use current::has_had_inner_run;
 pub use current::{Bound, Entered, InCassette, bind, own_runtime};
+#[cfg(feature = "intercept")]
+pub(crate) use current::{InnerRun, innermost};
 pub use environment::{cassette_dir, secret};
 pub use file_name::cassette_file;
 pub use markers::Marker;

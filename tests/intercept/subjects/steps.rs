@@ -66,7 +66,8 @@ fn take(action: &str, target: &str) -> Outcome {
         "named" => exchange(&(dns::look_up(target)? + ":80"), &http_request(target)),
 
         "client" => block_on(get(replay_runtime::http::client(), target)),
-        "many" => block_on(get_many(target)),
+        "many" => block_on(get_many(replay_runtime::http::client(), target)),
+        "many-and-set-up" => block_on(get_many_and_set_up(target)),
         "server" => block_on(get(reqwest::Client::new(), Server::start(target)?.url())),
         "middleware" => block_on(get_by_middleware(target)),
         "layer" => block_on(get_by_layer(target)),
@@ -112,14 +113,26 @@ async fn get(client: reqwest::Client, url: &str) -> Outcome {
     Ok(client.get(url).send().await?.text().await?)
 }
 
-/// Makes 100 calls between two shared set-ups, all with one client. Counts their connections.
-async fn get_many(url: &str) -> Outcome {
+/// After 100 calls, makes one more while a shared set-up that has the same client is running.
+async fn get_many_and_set_up(url: &str) -> Outcome {
     let client = replay_runtime::http::client();
-    let set_up = async |name| {
-        let url = format!("{url}/{name}");
-        replay_runtime::shared_async(name, get(client.clone(), &url)).await
+    get_many(client.clone(), url).await?;
+    let (done, when_done) = tokio::sync::oneshot::channel();
+    let set_up = replay_runtime::shared_async("last", async {
+        when_done.await?;
+        get(client.clone(), &format!("{url}/last")).await
+    });
+    let beside = async {
+        let answer = get(client.clone(), &format!("{url}/beside")).await;
+        done.send(()).unwrap();
+        answer
     };
-    let first = set_up("first").await?;
+    let (last, beside) = tokio::join!(set_up, beside);
+    Ok(format!("{} and {}", beside?, last?))
+}
+
+/// Makes 100 calls, and counts their connections.
+async fn get_many(client: reqwest::Client, url: &str) -> Outcome {
     let mut connections = HashSet::new();
     for number in 0..100 {
         let response = client.get(format!("{url}/{number}")).send().await?;
@@ -130,15 +143,14 @@ async fn get_many(url: &str) -> Outcome {
                 .unwrap()
                 .local_addr(),
         );
-        assert_eq!(response.text().await?, (number + 2).to_string());
+        assert_eq!(response.text().await?, (number + 1).to_string());
     }
-    let last = set_up("last").await?;
     let kept = if connections.len() < 50 {
         "kept"
     } else {
         "new"
     };
-    Ok(format!("{first} and {last}, on {kept} connections"))
+    Ok(format!("{kept} connections"))
 }
 
 async fn get_by_http2(url: &str) -> Outcome {

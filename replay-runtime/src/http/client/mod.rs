@@ -1,5 +1,6 @@
 //! Plain reqwest clients. reqwest has no hook of its own, so they go by way of the proxy.
 
+#[cfg(feature = "intercept")]
 mod pool;
 mod routing;
 
@@ -73,18 +74,17 @@ pub mod blocking {
 
 fn try_builder() -> Result<reqwest::ClientBuilder, BoxError> {
     let broker = Broker::current().ok_or_else(|| no_broker("this client"))?;
-    let (routing, idle_connections) = if pool::may_keep_connections(&broker) {
-        (RoutingLayer::for_kept_connections(&broker)?, usize::MAX)
-    } else {
-        routing::proxy_for(&broker)?;
-        // A call passes the layer only if it needs a connection.
-        (RoutingLayer::default(), 0)
-    };
-    Ok(reqwest::Client::builder()
+    routing::proxy_for(&broker)?;
+    let builder = reqwest::Client::builder()
         .proxy(routing::proxy())
-        .connector_layer(routing)
-        .pool_max_idle_per_host(idle_connections)
-        .tls_backend_preconfigured(loopback_tls::client_config()?))
+        .connector_layer(RoutingLayer::default())
+        .tls_backend_preconfigured(loopback_tls::client_config()?);
+    #[cfg(feature = "intercept")]
+    if pool::may_keep_connections(&broker) {
+        return Ok(builder);
+    }
+    // A call passes the layer only if it needs a connection.
+    Ok(builder.pool_max_idle_per_host(0))
 }
 
 #[track_caller]

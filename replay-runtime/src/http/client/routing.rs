@@ -15,12 +15,12 @@ use tower_service::Service;
 
 use crate::broker::{Broker, WeakBroker};
 use crate::exchange::{Error, ErrorKind};
-use crate::harness::{Binding, Destination, innermost, no_broker};
+use crate::harness::{Binding, Destination, no_broker};
 use crate::host::lock;
 use crate::host::paused_clock::ClockHold;
 use crate::host::tasks::task_number;
 use crate::http::BoxError;
-use crate::http::listener::{Listen, Serves};
+use crate::http::listener::Listen;
 
 thread_local! {
     static CHOSEN_PROXY: Cell<Option<Url>> = const { Cell::new(None) };
@@ -39,44 +39,21 @@ pub(super) fn proxy() -> reqwest::Proxy {
 
 /// Makes a [`RoutingConnector`].
 #[derive(Clone, Default)]
-pub(super) struct RoutingLayer {
-    binding: Binding,
-    /// For a client that keeps its connections: its test, and the proxy that they lead to.
-    kept: Option<(WeakBroker, Url)>,
-}
-
-impl RoutingLayer {
-    pub(super) fn for_kept_connections(broker: &Broker) -> Result<Self, BoxError> {
-        let proxy = listed_proxy(broker, Serves::InnerRunsToo)?;
-        Ok(Self {
-            binding: Binding::default(),
-            kept: Some((broker.downgrade(), proxy)),
-        })
-    }
-
-    fn proxy_for(&self, broker: &Broker) -> Result<Url, BoxError> {
-        let is_inner = || innermost().is_some_and(|inner| broker.is(&inner.downgrade()));
-        match &self.kept {
-            // A set-up's own proxy would end with it, and leave a dead connection in the pool.
-            Some((test, proxy)) if broker.is(test) || is_inner() => Ok(proxy.clone()),
-            _ => proxy_for(broker),
-        }
-    }
-}
+pub(super) struct RoutingLayer(Binding);
 
 impl<S> tower_layer::Layer<S> for RoutingLayer {
     type Service = RoutingConnector<S>;
 
     fn layer(&self, inner: S) -> Self::Service {
-        let routing = self.clone();
-        RoutingConnector { routing, inner }
+        let binding = self.0.clone();
+        RoutingConnector { binding, inner }
     }
 }
 
 /// Lets reqwest's connector reach the current test's proxy, and nothing else.
 #[derive(Clone)]
 pub(super) struct RoutingConnector<S> {
-    routing: RoutingLayer,
+    binding: Binding,
     inner: S,
 }
 
@@ -85,10 +62,10 @@ impl<S> RoutingConnector<S> {
     where
         S: Service<T>,
     {
-        let Destination::Broker(broker) = self.routing.binding.destination()? else {
+        let Destination::Broker(broker) = self.binding.destination()? else {
             return Err(no_broker("this call").into());
         };
-        CHOSEN_PROXY.set(Some(self.routing.proxy_for(&broker)?));
+        CHOSEN_PROXY.set(Some(proxy_for(&broker)?));
         let connecting = self.inner.call(target);
         if CHOSEN_PROXY.take().is_some() {
             let report = "call refused: this client must use the cassette's proxy. Don't call \
@@ -136,25 +113,19 @@ where
 }
 
 /// The proxy of each running test, which all of its clients share.
-static PROXIES: Mutex<Vec<(WeakBroker, Serves, Url)>> = Mutex::new(Vec::new());
+static PROXIES: Mutex<Vec<(WeakBroker, Url)>> = Mutex::new(Vec::new());
 
 /// The URL of the proxy that serves `broker`, which is started if there is none.
 pub(super) fn proxy_for(broker: &Broker) -> Result<Url, BoxError> {
-    listed_proxy(broker, Serves::ItsBroker)
-}
-
-fn listed_proxy(broker: &Broker, serves: Serves) -> Result<Url, BoxError> {
-    if let Some((.., url)) = lock(&PROXIES)
+    if let Some((_, url)) = lock(&PROXIES)
         .iter()
-        .find(|(owner, own, _)| owner.is_like(broker) && *own == serves)
+        .find(|(owner, _)| owner.is_like(broker))
     {
         return Ok(url.clone());
     }
-    let (_, url) = Listen::new()
-        .with_broker(broker.clone())
-        .start_proxy(serves)?;
+    let (_, url) = Listen::new().with_broker(broker.clone()).start_proxy()?;
     let url = Url::parse(&url)?;
-    lock(&PROXIES).push((broker.downgrade(), serves, url.clone()));
+    lock(&PROXIES).push((broker.downgrade(), url.clone()));
     broker.hold(Listing(broker.downgrade()));
     Ok(url)
 }
@@ -164,6 +135,6 @@ struct Listing(WeakBroker);
 
 impl Drop for Listing {
     fn drop(&mut self) {
-        lock(&PROXIES).retain(|(owner, ..)| !owner.is(&self.0));
+        lock(&PROXIES).retain(|(owner, _)| !owner.is(&self.0));
     }
 }

@@ -18,7 +18,6 @@ use super::connection::{self, Handled};
 use super::paused::Peer;
 use super::relay::{Relay, url_at};
 use crate::exchange::{Error, shorten};
-use crate::harness::innermost;
 use crate::http::BoxError;
 use crate::http::body::Body;
 use crate::net::{Authority, loopback_tls};
@@ -30,27 +29,9 @@ const TLS_HANDSHAKE: u8 = 0x16;
 pub(super) struct Gateway {
     pub(super) relay: Relay,
     pub(super) address: SocketAddr,
-    pub(super) serves: Serves,
-}
-
-/// Whose calls a proxy gets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::http) enum Serves {
-    ItsBroker,
-    /// While a shared set-up or a `#[cassette]` function runs inside the test, they are that one's.
-    InnerRunsToo,
 }
 
 impl Gateway {
-    fn current_relay(&self) -> Relay {
-        match (self.serves == Serves::InnerRunsToo)
-            .then(innermost)
-            .flatten()
-        {
-            Some(inner) => self.relay.to(&inner),
-            None => self.relay.clone(),
-        }
-    }
     pub(super) async fn serve(self: Arc<Self>, stream: TcpStream) {
         let Ok(peer) = stream.peer_addr().map(Peer::new) else {
             return;
@@ -78,7 +59,7 @@ impl Gateway {
         };
         if request.method() != Method::CONNECT {
             let target = request.uri().to_string();
-            return peer.pass(&self.current_relay(), request, target).await;
+            return peer.pass(&self.relay, request, target).await;
         }
         let upgrade = hyper::upgrade::on(&mut request);
         tokio::spawn(async move {
@@ -105,7 +86,7 @@ impl Gateway {
         let origin = Target::web(&format!("{scheme}://{host}")).origin();
         let handle = move |request: http::Request<Incoming>| {
             let target = url_at(&origin, request.uri());
-            let relay = self.current_relay();
+            let relay = self.relay.clone();
             let peer = peer.clone();
             async move { peer.pass(&relay, request, target).await }
         };

@@ -16,8 +16,6 @@ pub(crate) mod relay;
 mod server;
 pub(crate) mod upstream;
 
-#[cfg(feature = "reqwest")]
-pub(super) use self::gateway::Serves;
 #[cfg(feature = "proxy")]
 pub use self::proxy::Proxy;
 use self::relay::Relay;

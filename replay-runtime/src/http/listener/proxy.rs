@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::gateway::{Gateway, Serves};
+use super::gateway::Gateway;
 use super::{Listen, bind};
 use crate::broker::Broker;
 use crate::exchange::{Error, ErrorKind};
@@ -116,7 +116,7 @@ impl Listen {
     /// ```
     pub fn proxy(self) -> Result<Proxy, Error> {
         let ca_pem = &*Authority::get()?.pem;
-        let (broker, url) = self.start_proxy(Serves::ItsBroker)?;
+        let (broker, url) = self.start_proxy()?;
         let ca_file = temporary_file(&broker, ".pem", ca_pem)?;
         let wgetrc = temporary_file(&broker, ".wgetrc", &format!("ca_certificate = {ca_file}\n"))?;
         Ok(Proxy {
@@ -128,14 +128,10 @@ impl Listen {
     }
 
     /// Gives the broker and the proxy's URL.
-    pub(in crate::http) fn start_proxy(self, serves: Serves) -> Result<(Broker, String), Error> {
+    pub(in crate::http) fn start_proxy(self) -> Result<(Broker, String), Error> {
         let (broker, listener, relay) = bind(self)?;
         let address = listener.address();
-        let gateway = Arc::new(Gateway {
-            relay,
-            address,
-            serves,
-        });
+        let gateway = Arc::new(Gateway { relay, address });
         listener.serve(&broker, move |stream| gateway.clone().serve(stream))?;
         Ok((broker, format!("http://{address}")))
     }

@@ -42,15 +42,6 @@ impl Relay {
         }
     }
 
-    /// The same, for another broker.
-    #[cfg(feature = "proxy")]
-    pub(super) fn to(&self, broker: &Broker) -> Self {
-        Self {
-            broker: broker.downgrade(),
-            ..self.clone()
-        }
-    }
-
     pub(crate) async fn pass(
         &self,
         request: http::Request<hyper::body::Incoming>,
