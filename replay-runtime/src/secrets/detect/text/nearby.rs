@@ -37,9 +37,46 @@ struct Word<'t> {
     before: &'t [u8],
 }
 
-/// A name, what it announces, how many more words it reaches, and whether the next is given to it.
+/// A name that announces a value among the words that follow.
 #[derive(Clone, Copy)]
-struct Cue<'t>(&'t [u8], Naming, usize, bool);
+struct Cue<'t> {
+    name: &'t [u8],
+    naming: Naming,
+    /// How many more words it reaches.
+    reach: usize,
+    /// Whether the next word is given to it, as after `password is`.
+    is_next: bool,
+    /// Whether its value is the next segment of a link or of a store's key.
+    is_in_link: bool,
+}
+
+impl<'t> Cue<'t> {
+    /// One that is given the next word.
+    fn new(name: &'t [u8], naming: Naming, reach: usize) -> Self {
+        Self {
+            name,
+            naming,
+            reach,
+            is_next: true,
+            is_in_link: false,
+        }
+    }
+
+    /// One whose value must stand out by itself.
+    fn weak(name: &'t [u8], naming: Naming, reach: usize) -> Self {
+        Self {
+            is_next: false,
+            ..Self::new(name, naming, reach)
+        }
+    }
+
+    fn in_link(naming: Naming) -> Self {
+        Self {
+            is_in_link: true,
+            ..Self::new(b"link", naming, 1)
+        }
+    }
+}
 
 /// Each such value in a text, and how strongly it is announced.
 pub(super) fn values(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
@@ -51,18 +88,22 @@ pub(super) fn values(text: &[u8]) -> Vec<(Assignment<'_>, Naming)> {
         (word.before, word.own) = (word.own, &text[word.span.clone()]);
         let is_in_link = |own: &str| find(word.link, own.as_bytes()).is_some();
         if !word.link.is_ascii() && FOREIGN.split(' ').any(is_in_link) {
-            cue = Some(Cue(b"password", Naming::Ambiguous, REACH, true));
+            cue = Some(Cue::new(b"password", Naming::Ambiguous, REACH));
         }
         let value = cue.and_then(|cue| value_of(cue, text, &word));
         if let Some((value, naming)) = value.or_else(|| attached(text, &word)) {
             word.span.end = word.span.end.max(value.value.end);
             // A long key is wrapped over many lines.
-            cue = Some(Cue(value.name, naming, 2, false));
+            cue = Some(Cue {
+                is_in_link: cue.is_some_and(|own| own.is_in_link && own.name == value.name),
+                ..Cue::weak(value.name, naming, 2)
+            });
             found.push((value, naming));
         } else if let Some(new) = cue_at(text, &word) {
             // In `password for the API key`, the stronger one still holds.
-            let held = cue.filter(|old| old.1 > new.1 && old.2 > 2 && new.0 != b"link");
-            cue = Some(held.map_or(new, |old| Cue(old.0, old.1, old.2, true)));
+            let held =
+                cue.filter(|old| old.naming > new.naming && old.reach > 2 && !new.is_in_link);
+            cue = Some(held.map_or(new, |old| Cue::new(old.name, old.naming, old.reach)));
         } else {
             cue = cue.and_then(|cue| after(cue, &word));
         }
@@ -81,7 +122,7 @@ fn is_value_byte(byte: u8) -> bool {
 fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
     let rest = &text[word.span.end..text.len().min(word.span.end + 200)];
     // What follows these is as often a port, a package or a host.
-    let weak = |reach| Some(Cue(b"password", Naming::Ambiguous, reach, false));
+    let weak = |reach| Some(Cue::weak(b"password", Naming::Ambiguous, reach));
     let name = match (word.own, rest) {
         ([.., b'.' | b'-'], _) => return None,
         (b"PASS", _) if word.before == b"---" => return None,
@@ -95,11 +136,11 @@ fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
             } else {
                 Naming::Generic
             };
-            return Some(Cue(b"link", naming, 1, true));
+            return Some(Cue::in_link(naming));
         }
         // With a UUID, it is as often a chat's or a game's.
         (own, [b':', b'-'..=b'z', ..]) if ends_in(words!(session sessions sid), own) => {
-            return Some(Cue(b"link", Naming::Generic, 1, true));
+            return Some(Cue::in_link(Naming::Generic));
         }
         (b"BY", _) if word.before == b"IDENTIFIED" => b"password",
         (own, _) if names::judge(own) == Naming::Harmless => return None,
@@ -108,35 +149,39 @@ fn cue_at<'t>(text: &'t [u8], word: &Word<'t>) -> Option<Cue<'t>> {
     };
     match names::judge(name) {
         Naming::Harmless => None,
-        naming @ (Naming::Pin | Naming::Common) => Some(Cue(name, naming, 1, true)),
-        naming @ (Naming::Generic | Naming::Hint) => Some(Cue(name, naming, 3, true)),
-        naming => Some(Cue(name, naming, REACH, true)),
+        naming @ (Naming::Pin | Naming::Common) => Some(Cue::new(name, naming, 1)),
+        naming @ (Naming::Generic | Naming::Hint) => Some(Cue::new(name, naming, 3)),
+        naming => Some(Cue::new(name, naming, REACH)),
     }
 }
 
 /// What is left of a cue after a word that is not its value.
-fn after<'t>(Cue(name, naming, reach, is_next): Cue<'t>, word: &Word<'_>) -> Option<Cue<'t>> {
-    let is_described = is_next && word.link == b" " && names::is_description(word.own);
+fn after<'t>(cue: Cue<'t>, word: &Word<'_>) -> Option<Cue<'t>> {
+    let is_described = cue.is_next && word.link == b" " && names::is_description(word.own);
     // The scan needs a key in PEM whole, and its first line ends with dashes.
     let is_last = matches!(
         word.own,
         [.., b'A'..=b'z', b'.'] | [b'A'..=b'Z', .., b'-', b'-']
     );
-    let is_next = is_next && is_listed(GIVERS, word.own);
+    let is_next = cue.is_next && is_listed(GIVERS, word.own);
     // A table's heading holds for all of its rows.
-    let reach = reach - usize::from(!is_next && !word.link.contains(&b'|'));
+    let reach = cue.reach - usize::from(!is_next && !word.link.contains(&b'|'));
     let is_over = reach == 0 || is_described || is_last || has_word(IDS, word.own);
-    (!is_over).then_some(Cue(name, naming, reach, is_next))
+    (!is_over).then_some(Cue {
+        reach,
+        is_next,
+        ..cue
+    })
 }
 
 fn value_of<'t>(cue: Cue<'t>, text: &[u8], word: &Word<'_>) -> Option<(Assignment<'t>, Naming)> {
-    let Cue(name, naming, _, is_next) = cue;
+    let (name, naming, is_next) = (cue.name, cue.naming, cue.is_next);
     let found = |span, notation, naming| Some((Assignment::new(name, span, notation), naming));
     // It is in the middle of a path, an address or a qualified name, or is a pattern.
     if word.link.iter().all(|byte| is_value_byte(*byte))
         || matches!(word.link, b":" | b"|" | [.., b'<'])
     {
-        return found(word.span.clone(), Notation::Nearby, naming).filter(|_| name == b"link");
+        return found(word.span.clone(), Notation::Nearby, naming).filter(|_| cue.is_in_link);
     }
     let (span, is_quoted) = extent(text, word.span.start);
     let value = &text[span.clone()];
