@@ -2,6 +2,7 @@
 
 use crate::rig::{replay, writing};
 use crate::support::tape::Tape;
+use crate::support::text::assert_mentions;
 
 /// Each command and its reply, with a space for each line end.
 const SESSION: [(&[u8], &str); 17] = [
@@ -42,4 +43,13 @@ fn the_frozen_cassette_replays() {
     let (resp2, resp3) = replies.split_once(" %7 ").unwrap();
     assert_eq!(resp2, SESSION.map(|(_, reply)| reply).join(" "));
     assert!(resp3.ends_with(" %1 $4 name $3 Ada ,1.5 "), "{resp3}");
+}
+
+#[test]
+fn a_frozen_greeting_replays() {
+    let tape = Tape::new().holding(include_str!("../frozen/format3/redis_greeting.json"));
+    let replies = replay(&tape, writing("HELLO 2\r\nHELLO 3\r\nGET a\r\n")).replace("\r\n", " ");
+    let (resp2, resp3) = replies.split_once(" %7 ").unwrap();
+    assert_mentions(resp2, &["*14 ", "$7 version $6 7.0.15", "$5 proto :2"]);
+    assert_mentions(resp3, &["$7 version $6 7.0.15", "$5 proto :3"]);
 }

@@ -2,6 +2,7 @@
 
 use replay_runtime::Mode;
 use replay_runtime::http::Listen;
+use rstest::rstest;
 use tokio::net::TcpStream;
 use tokio_tungstenite::client_async;
 use tokio_tungstenite::tungstenite::Message;
@@ -9,10 +10,12 @@ use tokio_tungstenite::tungstenite::Message;
 use crate::socket::{Socket, Stream};
 use crate::support::tape::Tape;
 
+#[rstest]
+#[case::format_2(include_str!("../frozen/format2/websocket.json"))]
+#[case::format_3(include_str!("../frozen/format3/websocket.json"))]
 #[tokio::test]
-async fn the_frozen_cassette_replays() {
-    let tape = Tape::new().holding(include_str!("../frozen/format2/websocket.json"));
-    let broker = tape.broker(Mode::Replay);
+async fn the_frozen_cassette_replays(#[case] cassette: &str) {
+    let broker = Tape::new().holding(cassette).broker(Mode::Replay);
     let listen = Listen::new().with_broker(broker.clone());
     let server = listen.server("ws://127.0.0.1:16392").unwrap();
     let address = server.url().strip_prefix("ws://").unwrap();

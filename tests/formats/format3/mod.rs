@@ -1,7 +1,8 @@
 //! What format 3 adds, and how older entries live in it.
 //!
-//! Its other frozen files are replayed by `kinds`, `tests/rehearsal/frozen.rs`,
-//! `tests/mysql/frozen.rs`, `tests/postgres/made_up.rs` and `tests/cassette/store/set_up.rs`.
+//! Its other frozen files are replayed by `kinds`, by each suite's `frozen.rs`, and by
+//! `tests/http/grpc/conversations.rs`, `tests/postgres/made_up.rs` and
+//! `tests/cassette/store/set_up.rs`.
 
 mod protobuf;
 mod recorded;

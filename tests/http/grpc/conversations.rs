@@ -16,7 +16,7 @@ through!([layer, server, proxy]:
     a_message_past_where_the_caller_left_misses,
     a_response_policy_does_not_hold_replies_back,
     two_conversations_never_take_each_others_entries,
-    frozen_conversations_of_both_formats_replay,
+    frozen_conversations_of_each_format_replay,
 );
 through!([layer]: a_request_that_fails_ends_the_call);
 
@@ -152,8 +152,12 @@ async fn a_request_that_fails_ends_the_call(rig: Rig) {
     .await;
 }
 
-async fn frozen_conversations_of_both_formats_replay(rig: Rig) {
-    for name in ["grpc_turns", "format2/conversations"] {
+async fn frozen_conversations_of_each_format_replay(rig: Rig) {
+    for name in [
+        "grpc_turns",
+        "format2/conversations",
+        "format3/conversations",
+    ] {
         let service = Service::start(rig.adapter).await;
         let broker = rig.frozen(name).tape.broker(Mode::Replay);
         assert_eq!(talk(&service, &broker, "yes").await.unwrap(), "YES");

@@ -14,6 +14,7 @@ mod differences;
 #[path = "../../postgres/fake.rs"]
 #[allow(dead_code, reason = "each test binary uses its own part")]
 mod fake_postgres;
+mod frozen;
 mod names;
 #[path = "../package.rs"]
 mod package;
@@ -65,6 +66,7 @@ fn for_either_back_end() -> Tests {
         postgres::a_client_may_start_with_the_handshake(),
         postgres::a_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off(),
         redis::a_redis_client_that_drops_tls_fails_unless_its_machine_has_turned_that_off(),
+        frozen::handshakes_fail_as_they_did(),
         protocols::a_websocket_is_recorded(),
         redis::redis_is_recorded_without_its_address_or_its_password(),
         redis::health_checks_are_as_without_us(),
@@ -74,6 +76,7 @@ fn for_either_back_end() -> Tests {
         unix::http_is_recorded_and_replay_reaches_nobody(""),
         unix::a_call_that_was_not_recorded_is_not_made(),
         unix::postgres_is_recorded(),
+        frozen::a_client_needs_the_tls_that_it_had(),
         unix::a_datagram_is_blocked(),
         unix::the_tests_own_socket_and_a_missing_one_are_left_alone(),
     ]);
@@ -91,6 +94,7 @@ fn for_the_filter() -> Tests {
         blocking::a_connection_is_blocked_in_every_mode("child ping ", UNKNOWN),
         blocking::a_datagram_is_blocked_in_every_mode("child udp"),
         differences::a_connection_may_be_idle_for_long(),
+        frozen::names_have_the_records_that_they_had(),
         names::each_name_gets_one_loopback_address(),
         names::a_call_to_a_names_address_is_a_call_to_that_name(),
         names::a_query_for_other_records_must_have_been_recorded(),
