@@ -218,6 +218,7 @@ impl Evidence<'_> {
         Fault::OtherConversation {
             call: self.title(request),
             entry: self.cite(entry),
+            differences: recorded_after.and_then(|turn| self.differences_of_namesakes(turn, entry)),
             recorded_after: recorded_after.map(|turn| self.cite(turn)),
             sent_after: sent_after.map(|turn| self.cite(turn)),
             is_of_session: !request.rules().allows_auto(),

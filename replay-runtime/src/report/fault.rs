@@ -2,7 +2,7 @@
 
 use super::causes::Cause;
 use super::layout::{Citation, Listing, Report, RunInfo, list_changes};
-use super::miss::Miss;
+use super::miss::{DifferenceLines, Miss};
 use super::order::Disorder;
 use super::refusal::Refusal;
 use crate::cassette::Change;
@@ -33,6 +33,8 @@ pub(crate) enum Fault {
         entry: Citation,
         recorded_after: Option<Citation>,
         sent_after: Option<Citation>,
+        /// From the turn that it was recorded after to itself, if they have one title.
+        differences: Option<Listing<DifferenceLines>>,
         /// Its conversation is a database's, which lives on one connection.
         is_of_session: bool,
     },
@@ -89,9 +91,16 @@ impl Fault {
                 entry,
                 recorded_after,
                 sent_after,
+                differences,
                 is_of_session,
-            } => other_conversation(&entry, recorded_after, sent_after, is_of_session, run)
-                .about(&call),
+            } => other_conversation(
+                &entry,
+                [recorded_after, sent_after],
+                differences,
+                is_of_session,
+                run,
+            )
+            .about(&call),
             Self::VersionMismatch {
                 call,
                 recorded,
@@ -128,8 +137,8 @@ fn used_up(last: &Citation, recorded: usize, cause: Option<Cause>, run: &RunInfo
 
 fn other_conversation(
     entry: &Citation,
-    recorded_after: Option<Citation>,
-    sent_after: Option<Citation>,
+    [recorded_after, sent_after]: [Option<Citation>; 2],
+    differences: Option<Listing<DifferenceLines>>,
     is_of_session: bool,
     run: &RunInfo,
 ) -> Report {
@@ -143,6 +152,12 @@ fn other_conversation(
         Some(turn) => format!("after {turn}"),
         None => "with nothing before it".to_owned(),
     };
+    let differences = differences.map_or_else(String::new, |own| {
+        format!(
+            "the call that it was recorded after → this one:{}",
+            own.lines("difference")
+        )
+    });
     let headline = "cassette miss: this call was recorded in another place of a conversation, \
                     such as a transaction or a stream";
     Report::new(ErrorKind::Miss, headline)
@@ -151,6 +166,7 @@ fn other_conversation(
             place(recorded_after),
             place(sent_after)
         ))
+        .and(differences)
         .and(cause)
         .and(run.record("If the call is right where it is now, record again"))
 }

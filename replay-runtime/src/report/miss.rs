@@ -47,7 +47,7 @@ pub(super) struct NearEntry {
 }
 
 /// Shows a difference on one line, or long values one above the other with a mark where they part.
-pub(super) struct DifferenceLines(pub(super) Excerpt);
+pub(crate) struct DifferenceLines(pub(super) Excerpt);
 
 impl Miss {
     /// One edit to a prompt fails a whole suite, so a plain edit gets only a few lines.

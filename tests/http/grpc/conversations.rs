@@ -88,7 +88,11 @@ async fn two_conversations_never_take_each_others_entries(rig: Rig) {
     let report = verdicts[2].as_ref().unwrap_err();
     assert_mentions(
         report,
-        &["another place of a conversation", "- recorded after"],
+        &[
+            "another place of a conversation",
+            "- recorded after",
+            "recorded after → this one",
+        ],
     );
 }
 
