@@ -78,3 +78,18 @@ fn each_placeholder_is_given_todays_value() {
         assert_eq!(echo(replayed.answer(3)), echo(&expected[3]));
     }
 }
+
+/// Format 3 binds these values, but format 2 kept them neither in a request nor in a digest.
+#[test]
+fn a_call_with_a_timestamp_that_selects_data_still_replays() {
+    let open = include_str!("../../frozen/format2/timestamps.json");
+    let sealed = include_str!("../../frozen/format2/sealed_timestamps.json");
+    for (file, is_sealed) in [(open, false), (sealed, true)] {
+        let tape = Tape::new().with(move |b| b.sealed(is_sealed).match_headers(["*"]));
+        let replayed = tape.holding(file).replay([
+            get("/0").with_header("x-as-of-timestamp", "1577836800"),
+            get("/1").with_header("x-include-timestamp", "true"),
+        ]);
+        assert_eq!(replayed.texts(), ["answer 0", "answer 1"]);
+    }
+}
