@@ -84,6 +84,15 @@ fn a_stored_hash_still_verifies_and_must_be_a_hash() {
 }
 
 #[test]
+fn a_hash_that_is_constant_or_has_a_label_must_stay_a_hash() {
+    for subject in ["a_fixed_salt", "a_version", "a_scheme"] {
+        let project = Project::of(&format!("secrets::hash_with_{subject}"));
+        project.holds(&["plain"]);
+        assert!(!project.cassette().contains("argon2id"), "{subject}");
+    }
+}
+
+#[test]
 fn a_jwt_that_the_test_made_is_read_back() {
     let project = Project::of("secrets::jwt");
     project.holds(&[]);

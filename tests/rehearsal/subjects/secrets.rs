@@ -26,6 +26,40 @@ fn password() {
     assert_eq!(hash(&password, salt), read);
 }
 
+/// Stores a hash behind the name of its scheme, alone and inside a statement.
+fn store_hash(label: &str, salt: &str) {
+    let password = "correct-horse-7";
+    let stored = match bug("plain") {
+        true => password.to_owned(),
+        false => format!("{label}{}", hash(password, salt)),
+    };
+    let statement = format!("ALTER ROLE ada PASSWORD '{stored}'");
+    call("execute", &statement, || 1);
+    put("ada", json!({"pwd": stored}));
+    assert_eq!(get("ada")["pwd"], stored);
+}
+
+#[cassette]
+#[test]
+#[ignore]
+fn hash_with_a_fixed_salt() {
+    store_hash("", "Zk6A8YtC8q9pUIp62bv4PL");
+}
+
+#[cassette]
+#[test]
+#[ignore]
+fn hash_with_a_version() {
+    store_hash("#02#", &token(22));
+}
+
+#[cassette]
+#[test]
+#[ignore]
+fn hash_with_a_scheme() {
+    store_hash("{argon2}", &token(22));
+}
+
 #[cassette]
 #[test]
 #[ignore]

@@ -13,6 +13,8 @@ use crate::values::uuid;
 pub(super) const UNIQUE_LENGTH: usize = 10;
 /// A longer text is a sentence, and no name or address.
 const LONGEST_NAME: usize = 10;
+/// The most bytes that name a scheme before a hash, as `{bcrypt}` or `pbkdf2_sha256` do.
+const LONGEST_LABEL: usize = 32;
 
 /// What the values of one hole have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ pub(crate) enum Shape {
     Hex(usize),
     /// Letters, digits and the signs of base64, from a third as many to three times.
     Token(usize),
-    /// A password's hash, such as `$argon2id$…`.
+    /// A password's hash, such as `$argon2id$…` or `{bcrypt}$2a$…`.
     Hash,
     Jwt,
     Email,
@@ -83,10 +85,12 @@ impl Shape {
         shapes.into_iter().find(takes_both).unwrap_or(Self::Text)
     }
 
-    /// The shape of a secret that had these values in two runs.
+    /// The shape of a secret that had these values in two runs. A dummy may stand in for a constant
+    /// one, unless it is a hash: that would let a plain password pass.
     pub(crate) fn of_secret(old: &[u8], new: &[u8]) -> Self {
         match Self::of(old, new) {
-            shape @ (Self::Uuid | Self::Hex(_) | Self::Hash | Self::Jwt) if old != new => shape,
+            Self::Hash => Self::Hash,
+            shape @ (Self::Uuid | Self::Hex(_) | Self::Jwt) if old != new => shape,
             _ => Self::Secret,
         }
     }
@@ -125,7 +129,7 @@ impl Shape {
                     (length / 3..=length.saturating_mul(3)).contains(&value.len())
                         && all(is_token_byte)
                 }
-                Self::Hash => hash_length(value) == Some(value.len()),
+                Self::Hash => is_hash(value),
                 Self::Jwt => Jwt::whole(value).is_some(),
                 Self::Email => email_length(value) == Some(value.len()),
                 Self::TempPath => temp_path_length(value) == Some(value.len()),
@@ -216,6 +220,13 @@ pub(super) fn is_name(text: &[u8]) -> bool {
 
 fn is_lower_or_sign(byte: &u8) -> bool {
     byte.is_ascii_lowercase() || byte.is_ascii_punctuation()
+}
+
+/// Whether a text is a password hash, with or without a label before it.
+fn is_hash(text: &[u8]) -> bool {
+    let is_label = |byte: &&u8| byte.is_ascii_graphic() && **byte != b'$';
+    let label = text.iter().take(LONGEST_LABEL).take_while(is_label).count();
+    hash_length(&text[label..]) == Some(text.len() - label)
 }
 
 /// The length of the password hash that a text begins with.
