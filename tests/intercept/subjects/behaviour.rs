@@ -261,9 +261,14 @@ fn writes_a_profile(#[values("a", "b")] name: &str) {
 
 #[cfg(target_os = "linux")]
 #[cassette(rehearse = false)]
-#[test]
+#[tokio::test]
 #[ignore = "run in a child process"]
-fn stops_its_daemons() {
+async fn stops_its_daemons() {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    // A suite that a script starts with `&` ignores this signal, and hands that mark of a daemon
+    // down to all its children. With a handler it does not.
+    let _quit = signal(SignalKind::quit()).unwrap();
     let is_there = |id: &str| fs::exists(format!("/proc/{id}")).unwrap();
     let mut own = Command::new("sh");
     own.args(["-c", "exit 7"]);
